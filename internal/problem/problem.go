@@ -1,0 +1,45 @@
+// Package problem describes what is wrong with an administrator's input, so
+// that the console, the admin API and the config loader can each show it in
+// their own way.
+package problem
+
+import "fmt"
+
+// Kind says why input was refused.
+type Kind int
+
+// The kinds of problem.
+const (
+	KindInvalid Kind = iota
+	KindNotFound
+	KindConflict
+)
+
+// Error is a refusal whose text is safe to show to the person who caused it.
+type Error struct {
+	Kind    Kind
+	Field   string // the input's JSON and form name, or "" for the input as a whole
+	Message string
+}
+
+func (e *Error) Error() string {
+	if e.Field == "" {
+		return e.Message
+	}
+	return e.Field + ": " + e.Message
+}
+
+// Invalid reports a field whose value cannot be used.
+func Invalid(field, format string, args ...any) error {
+	return &Error{KindInvalid, field, fmt.Sprintf(format, args...)}
+}
+
+// NotFound reports a name that refers to nothing.
+func NotFound(format string, args ...any) error {
+	return &Error{KindNotFound, "", fmt.Sprintf(format, args...)}
+}
+
+// Conflict reports input that clashes with what is already stored.
+func Conflict(field, format string, args ...any) error {
+	return &Error{KindConflict, field, fmt.Sprintf(format, args...)}
+}
