@@ -1,0 +1,127 @@
+package access
+
+import (
+	"time"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/store"
+)
+
+// Administrators are few and off the request path, so they are read from the
+// store each time. The table is keyed by folded name.
+const adminTable store.Table[adminRecord] = "administrators"
+
+// Role says what an administrator or an API token may do.
+type Role string
+
+// The roles.
+const (
+	RoleAdmin  Role = "admin"  // reads and changes everything
+	RoleViewer Role = "viewer" // reads everything
+)
+
+func (r Role) check() error {
+	if r != RoleAdmin && r != RoleViewer {
+		return problem.Invalid("role", "must be admin or viewer")
+	}
+	return nil
+}
+
+// Admin is an account for the console.
+type Admin struct {
+	Name        string    `json:"name"`
+	Role        Role      `json:"role" enum:"admin,viewer"`
+	HasPassword bool      `json:"has_password"`
+	Created     time.Time `json:"created"`
+}
+
+type adminRecord struct {
+	Admin
+	Password passwordHash `json:"password,omitzero"`
+}
+
+// Admins lists the accounts by name.
+func (d *Directory) Admins() ([]Admin, error) {
+	records, err := adminTable.Load(d.db)
+	return byName(records, func(r adminRecord) Admin { return r.Admin }), err
+}
+
+// CreateAdmin adds an account. It can sign in once it has used a PasswordLink.
+func (d *Directory) CreateAdmin(by, name string, role Role) (Admin, error) {
+	if err := cleanName(&name); err != nil {
+		return Admin{}, err
+	}
+	if err := role.check(); err != nil {
+		return Admin{}, err
+	}
+	admin := Admin{Name: name, Role: role, Created: stamp()}
+	return admin, d.commit(Event{Actor: by, Action: "administrator.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
+		if other, taken, err := adminTable.Get(tx, fold(name)); err != nil {
+			return err
+		} else if taken {
+			return problem.Conflict("name", "an administrator named %q already exists", other.Name)
+		}
+		return adminTable.Put(tx, fold(name), adminRecord{Admin: admin})
+	})
+}
+
+// SetRole changes an account's role, for its open sessions too.
+func (d *Directory) SetRole(by, name string, role Role) error {
+	if err := role.check(); err != nil {
+		return err
+	}
+	return d.changeAdmin(Event{Actor: by, Action: "administrator.update", Detail: string(role)}, name, func(tx *store.Tx, record adminRecord) error {
+		record.Role = role
+		return adminTable.Put(tx, fold(name), record)
+	})
+}
+
+// DeleteAdmin removes an account and ends its sessions.
+func (d *Directory) DeleteAdmin(by, name string) error {
+	return d.changeAdmin(Event{Actor: by, Action: "administrator.delete"}, name, func(tx *store.Tx, record adminRecord) error {
+		if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {
+			return err
+		}
+		return adminTable.Delete(tx, fold(name))
+	})
+}
+
+// changeAdmin applies and logs a change, unless it locks everyone out.
+func (d *Directory) changeAdmin(event Event, name string, change func(*store.Tx, adminRecord) error) error {
+	return d.db.Update(func(tx *store.Tx) error {
+		record, err := getAdmin(tx, name)
+		if err != nil {
+			return err
+		}
+		if err := change(tx, record); err != nil {
+			return err
+		}
+		if left, err := anyoneInCharge(tx); err != nil {
+			return err
+		} else if !left && record.inCharge() {
+			return problem.Conflict("", "%q is the last admin who can sign in; add another first", record.Name)
+		}
+		event.Target = record.Name
+		return logEvent(tx, event)
+	})
+}
+
+func (a Admin) inCharge() bool { return a.Role == RoleAdmin && a.HasPassword }
+
+func anyoneInCharge(tx *store.Tx) (bool, error) {
+	records, err := adminTable.All(tx)
+	for _, record := range records {
+		if record.inCharge() {
+			return true, nil
+		}
+	}
+	return false, err
+}
+
+func getAdmin(tx *store.Tx, name string) (adminRecord, error) {
+	record, found, err := adminTable.Get(tx, fold(name))
+	if err == nil && !found {
+		err = problem.NotFound("there is no administrator named %q", name)
+	}
+	return record, err
+}

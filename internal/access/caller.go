@@ -1,0 +1,100 @@
+package access
+
+import (
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
+)
+
+// The reasons why Authenticate refuses a secret. Their text is for the client.
+var (
+	ErrUnknownKey = errors.New("the API key is not known here")
+	ErrExpiredKey = errors.New("the API key has expired")
+	ErrRevokedKey = errors.New("the API key was revoked")
+	// ErrSuspended means that the key is good, but its client may not send requests.
+	ErrSuspended = errors.New("this client was suspended by an administrator")
+)
+
+// Caller is the sender of a request. It is shared between requests and must
+// not be changed.
+type Caller struct {
+	Team, Client, KeyID string
+	User, Agent         string
+	// Application and Environment are the key's pins; "" leaves them to the request.
+	Application, Environment string
+	// Salt is the secret that keeps this caller's prefix cache from others':
+	// the client's, or its team's if the team shares its cache.
+	Salt string
+	// Weight is the client's share in the fair queue, at least 1.
+	Weight int
+
+	models []string
+}
+
+// MayUse reports whether the caller may send requests to the named model.
+func (c *Caller) MayUse(model string) bool {
+	return len(c.models) == 0 || slices.Contains(c.models, model)
+}
+
+// grant is everything that one secret entitles its holder to.
+type grant struct {
+	caller    Caller
+	expires   time.Time
+	revoked   bool
+	suspended bool
+	lastUsed  *atomic.Int64
+}
+
+// Authenticate returns the holder of secret. It takes no lock and does no I/O.
+func (d *Directory) Authenticate(secret string, now time.Time) (*Caller, error) {
+	found, ok := d.grants.Load(digestOf(secret))
+	if !ok {
+		return nil, ErrUnknownKey
+	}
+	g := found.(*grant)
+	switch {
+	case g.revoked:
+		return nil, ErrRevokedKey
+	case expired(g.expires, now):
+		return nil, ErrExpiredKey
+	case g.suspended:
+		return nil, ErrSuspended
+	}
+	// Writing once a second at most keeps the cache line shared between cores.
+	if second := now.Unix(); g.lastUsed.Load() < second {
+		g.lastUsed.Store(second)
+	}
+	return &g.caller, nil
+}
+
+// expired reports whether a deadline, which is zero for "never", has passed.
+func expired(deadline, now time.Time) bool {
+	return !deadline.IsZero() && !now.Before(deadline)
+}
+
+// publishLocked makes the next request with any of keys see their current state.
+func (d *Directory) publishLocked(keys ...*liveKey) {
+	for _, key := range keys {
+		k := key.record
+		client := d.clients[fold(k.Client)]
+		salt := client.Salt
+		if team := d.teams[fold(client.Team)]; team.ShareCache {
+			salt = team.Salt
+		}
+		d.grants.Store(k.Digest, &grant{
+			caller: Caller{
+				Team: client.Team, Client: k.Client, KeyID: k.ID, User: k.User, Agent: k.Agent,
+				Application: k.Application, Environment: k.Environment,
+				Salt: salt, Weight: client.Weight, models: client.Models,
+			},
+			expires:   k.Expires,
+			revoked:   !k.Revoked.IsZero(),
+			suspended: client.Suspended,
+			lastUsed:  &key.lastUsed,
+		})
+		for _, old := range k.Retired {
+			d.grants.Store(old, &grant{revoked: true})
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package access
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/store"
+)
+
+// MaxWeight is the largest fair-queue weight.
+const MaxWeight = 1000
+
+// ClientSettings is what an administrator can change about a client. The zero
+// value is a client with no team that may use every model.
+type ClientSettings struct {
+	Team      string   `json:"team" required:"false" doc:"The client's team, or empty for none."`
+	Models    []string `json:"models" required:"false" doc:"The only models the client may use. Empty allows all."`
+	Weight    int      `json:"weight" required:"false" doc:"The client's share of a busy model, from 1 (the default) to 1000."`
+	Suspended bool     `json:"suspended" required:"false" doc:"Whether the client's requests are refused."`
+}
+
+// Client is a person or system that holds keys, and the unit of fair queueing.
+type Client struct {
+	Name string `json:"name"`
+	ClientSettings
+	Created  time.Time `json:"created"`
+	Revision int       `json:"revision" doc:"Rises with each change of the settings."`
+}
+
+type clientRecord struct {
+	Client
+	Salt string `json:"salt"`
+}
+
+// HasHadClients reports whether a client was ever made, even if since deleted.
+func (d *Directory) HasHadClients() (had bool, err error) {
+	err = d.db.View(func(tx *store.Tx) error {
+		had = tx.Bucket([]byte(clientTable)) != nil // the first Put makes it, and nothing removes it
+		return nil
+	})
+	return had, err
+}
+
+// Clients lists the clients by name.
+func (d *Directory) Clients() []Client {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	return byName(d.clients, func(r clientRecord) Client { return r.Client })
+}
+
+// Client returns the named client.
+func (d *Directory) Client(name string) (Client, error) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	record, err := d.clientLocked(name)
+	return record.Client, err
+}
+
+func (d *Directory) clientLocked(name string) (clientRecord, error) {
+	record, ok := d.clients[fold(name)]
+	if !ok {
+		return record, problem.NotFound("there is no client named %q", name)
+	}
+	return record, nil
+}
+
+// CreateClient adds a client, which has no key yet.
+func (d *Directory) CreateClient(by, name string, settings ClientSettings) (Client, error) {
+	if err := cleanName(&name); err != nil {
+		return Client{}, err
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if other, taken := d.clients[fold(name)]; taken {
+		return Client{}, problem.Conflict("name", "a client named %q already exists", other.Name)
+	}
+	return d.saveClientLocked(by, "client.create", clientRecord{Client{Name: name, Created: stamp()}, newSalt()}, settings)
+}
+
+// UpdateClient changes a client's settings with edit, which must not call the
+// directory. Unless revision is 0, it must be the client's current one.
+func (d *Directory) UpdateClient(by, name string, revision int, edit func(*ClientSettings)) (Client, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	record, err := d.clientLocked(name)
+	if err == nil {
+		err = checkRevision(revision, record.Revision)
+	}
+	if err != nil {
+		return Client{}, err
+	}
+	settings := record.ClientSettings
+	settings.Models = slices.Clone(settings.Models)
+	edit(&settings)
+	return d.saveClientLocked(by, "client.update", record, settings)
+}
+
+func (d *Directory) saveClientLocked(by, action string, record clientRecord, s ClientSettings) (Client, error) {
+	team, ok := d.teams[fold(s.Team)]
+	if !ok && tidy(s.Team) != "" {
+		return Client{}, problem.Invalid("team", "there is no team named %q", s.Team)
+	}
+	s.Team = team.Name
+	if s.Weight = cmp.Or(s.Weight, 1); s.Weight < 1 || s.Weight > MaxWeight {
+		return Client{}, problem.Invalid("weight", "must be from 1 to %d", MaxWeight)
+	}
+	s.Models = append([]string{}, slices.Compact(slices.Sorted(slices.Values(s.Models)))...)
+
+	event := Event{Actor: by, Action: action, Target: record.Name, Detail: s.changesFrom(record.ClientSettings)}
+	record.ClientSettings = s
+	record.Revision++
+	name := fold(record.Name)
+	if err := d.commit(event, func(tx *store.Tx) error { return clientTable.Put(tx, name, record) }); err != nil {
+		return Client{}, err
+	}
+	d.clients[name] = record
+	d.publishLocked(d.keysOf[name]...)
+	return record.Client, nil
+}
+
+func (s ClientSettings) changesFrom(old ClientSettings) string {
+	var changes []string
+	note := func(what string, from, to any) {
+		if from != to {
+			changes = append(changes, fmt.Sprintf("%s: %v → %v", what, from, to))
+		}
+	}
+	note("team", cmp.Or(old.Team, "none"), cmp.Or(s.Team, "none"))
+	note("models", cmp.Or(strings.Join(old.Models, ", "), "all"), cmp.Or(strings.Join(s.Models, ", "), "all"))
+	note("weight", cmp.Or(old.Weight, 1), s.Weight)
+	note("suspended", old.Suspended, s.Suspended)
+	return strings.Join(changes, "; ")
+}
+
+// DeleteClient removes a client and revokes its keys. Its usage stays in the
+// ledger, and its keys stay on record so that reports can name them.
+func (d *Directory) DeleteClient(by, name string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	record, err := d.clientLocked(name)
+	if err != nil {
+		return err
+	}
+	var revoked []keyRecord
+	for _, key := range d.keysOf[fold(name)] {
+		if k := key.current(); k.Revoked.IsZero() {
+			k.Revoked = stamp()
+			revoked = append(revoked, k)
+		}
+	}
+	err = d.commit(Event{Actor: by, Action: "client.delete", Target: record.Name}, func(tx *store.Tx) error {
+		if err := putKeys(tx, revoked...); err != nil {
+			return err
+		}
+		return clientTable.Delete(tx, fold(name))
+	})
+	if err != nil {
+		return err
+	}
+	for _, k := range revoked {
+		d.adoptLocked(k)
+	}
+	delete(d.clients, fold(name))
+	return nil
+}

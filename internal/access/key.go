@@ -1,0 +1,173 @@
+package access
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/store"
+)
+
+// KeyPrefix starts every client key.
+const KeyPrefix = "lp_"
+
+// KeySettings describes a key. Every field is optional.
+type KeySettings struct {
+	Label       string    `json:"label" required:"false" doc:"Where the key is used, such as a laptop."`
+	User        string    `json:"user,omitempty" doc:"The person to whom the key's usage is assigned."`
+	Agent       string    `json:"agent,omitempty" doc:"The agent to which the key's usage is assigned."`
+	Application string    `json:"application,omitempty" doc:"Pins the application, whatever a request reports."`
+	Environment string    `json:"environment,omitempty" doc:"Pins the environment, whatever a request reports."`
+	Expires     time.Time `json:"expires,omitzero" required:"false" doc:"When the key stops working. Left out, it never does."`
+}
+
+// Key is a client's credential, without its secret.
+type Key struct {
+	ID     string `json:"id"`
+	Client string `json:"client"`
+	KeySettings
+	Hint     string    `json:"hint" doc:"The secret's last characters."`
+	Created  time.Time `json:"created"`
+	LastUsed time.Time `json:"last_used,omitzero" required:"false"`
+	Revoked  time.Time `json:"revoked,omitzero" required:"false"`
+}
+
+// Works reports whether the key is neither revoked nor expired.
+func (k Key) Works(now time.Time) bool { return k.Revoked.IsZero() && !expired(k.Expires, now) }
+
+type keyRecord struct {
+	Key
+	Digest  digest   `json:"digest"`
+	Retired []digest `json:"retired,omitempty"` // of secrets replaced by rotation
+}
+
+// liveKey is a key as stored, plus the use it has seen since.
+type liveKey struct {
+	record   keyRecord
+	lastUsed atomic.Int64 // Unix seconds; 0 until used in this process
+}
+
+func (k *liveKey) current() keyRecord {
+	record := k.record
+	if second := k.lastUsed.Load(); second != 0 {
+		record.LastUsed = time.Unix(second, 0).UTC()
+	}
+	return record
+}
+
+// Keys lists a client's keys, newest first, revoked ones included.
+func (d *Directory) Keys(client string) []Key {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	keys := []Key{}
+	for _, key := range d.keysOf[fold(client)] {
+		keys = append(keys, key.current().Key)
+	}
+	slices.SortFunc(keys, func(a, b Key) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID)) })
+	return keys
+}
+
+// Key returns the key with the given ID, even if its client was deleted.
+func (d *Directory) Key(id string) (Key, error) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	record, err := d.keyLocked(id)
+	return record.Key, err
+}
+
+func (d *Directory) keyLocked(id string) (keyRecord, error) {
+	key, ok := d.keys[id]
+	if !ok {
+		return keyRecord{}, problem.NotFound("there is no key with the ID %q", id)
+	}
+	return key.current(), nil
+}
+
+// CreateKey gives a client a new key. The secret cannot be had again.
+func (d *Directory) CreateKey(by, client string, s KeySettings) (key Key, secret string, err error) {
+	if err := cmp.Or(cleanText("label", &s.Label), cleanText("user", &s.User), cleanText("agent", &s.Agent),
+		cleanText("application", &s.Application), cleanText("environment", &s.Environment)); err != nil {
+		return Key{}, "", err
+	}
+	if expired(s.Expires, time.Now()) {
+		return Key{}, "", problem.Invalid("expires", "is in the past")
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	owner, err := d.clientLocked(client)
+	if err != nil {
+		return Key{}, "", err
+	}
+	return d.issueLocked(by, "key.create", keyRecord{Key: Key{ID: newID("key_"), Client: owner.Name, KeySettings: s, Created: stamp()}})
+}
+
+// RotateKey replaces a key's secret and revokes the old one at once. The key
+// keeps its ID, and so its usage and limits.
+func (d *Directory) RotateKey(by, id string) (key Key, secret string, err error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	record, err := d.keyLocked(id)
+	if err != nil {
+		return Key{}, "", err
+	}
+	if !record.Works(time.Now()) {
+		return Key{}, "", problem.Conflict("", "a revoked or expired key cannot be rotated; create a new one")
+	}
+	record.Retired = append(slices.Clone(record.Retired), record.Digest)
+	return d.issueLocked(by, "key.rotate", record)
+}
+
+// RevokeKey ends a key for good. Revoking it again changes nothing.
+func (d *Directory) RevokeKey(by, id string) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	record, err := d.keyLocked(id)
+	if err != nil || !record.Revoked.IsZero() {
+		return err
+	}
+	record.Revoked = stamp()
+	return d.saveKeyLocked(by, "key.revoke", record)
+}
+
+func (d *Directory) issueLocked(by, action string, record keyRecord) (Key, string, error) {
+	secret := newSecret(KeyPrefix)
+	record.Digest, record.Hint = digestOf(secret), hint(KeyPrefix, secret)
+	if err := d.saveKeyLocked(by, action, record); err != nil {
+		return Key{}, "", err
+	}
+	return record.Key, secret, nil
+}
+
+func (d *Directory) saveKeyLocked(by, action string, record keyRecord) error {
+	event := Event{Actor: by, Action: action, Target: record.Client, Detail: strings.TrimSpace(record.Label + " " + record.ID)}
+	if err := d.commit(event, func(tx *store.Tx) error { return putKeys(tx, record) }); err != nil {
+		return err
+	}
+	d.adoptLocked(record)
+	return nil
+}
+
+// adoptLocked brings memory in line with a stored key.
+func (d *Directory) adoptLocked(record keyRecord) {
+	key, known := d.keys[record.ID]
+	if !known {
+		key = &liveKey{}
+		d.keys[record.ID] = key
+		client := fold(record.Client)
+		d.keysOf[client] = append(d.keysOf[client], key)
+	}
+	key.record = record
+	d.publishLocked(key)
+}
+
+func putKeys(tx *store.Tx, records ...keyRecord) error {
+	for _, record := range records {
+		if err := keyTable.Put(tx, record.ID, record); err != nil {
+			return err
+		}
+	}
+	return nil
+}

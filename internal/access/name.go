@@ -1,0 +1,75 @@
+package access
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"launchpad/internal/problem"
+)
+
+// MaxName is the length, in characters, of the longest name or label.
+const MaxName = 100
+
+// tidy removes the differences that a reader cannot see: outer and repeated
+// spaces, a pasted byte-order mark or zero-width space, and Unicode form.
+func tidy(text string) string {
+	return norm.NFC.String(strings.Join(strings.Fields(invisible.Replace(text)), " "))
+}
+
+var invisible = strings.NewReplacer("\ufeff", "", "\u200b", "")
+
+// fold is the key under which a name is filed.
+func fold(name string) string { return strings.ToLower(tidy(name)) }
+
+// cleanText tidies an optional one-line text in place.
+func cleanText(field string, text *string) error {
+	if !utf8.ValidString(*text) {
+		return problem.Invalid(field, "is not valid UTF-8 text")
+	}
+	*text = tidy(*text)
+	switch {
+	case utf8.RuneCountInString(*text) > MaxName:
+		return problem.Invalid(field, "is longer than %d characters", MaxName)
+	case strings.ContainsFunc(*text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }):
+		return problem.Invalid(field, "contains a control character")
+	}
+	return nil
+}
+
+// cleanName tidies a required name in place. A name must be able to stand as
+// one escaped segment of a URL path, which "." and ".." cannot.
+func cleanName(name *string) error {
+	if err := cleanText("name", name); err != nil {
+		return err
+	}
+	switch *name {
+	case "":
+		return problem.Invalid("name", "is required")
+	case ".", "..":
+		return problem.Invalid("name", "cannot be %q", *name)
+	}
+	return nil
+}
+
+// byName lists what view shows of each record, in the order of their folded names.
+func byName[R, V any](records map[string]R, view func(R) V) []V {
+	views := make([]V, 0, len(records))
+	for _, name := range slices.Sorted(maps.Keys(records)) {
+		views = append(views, view(records[name]))
+	}
+	return views
+}
+
+// checkRevision refuses an edit made from a stale copy. Revision 0 skips the check.
+func checkRevision(edited, stored int) error {
+	if cmp.Or(edited, stored) != stored {
+		return problem.Conflict("", "someone else changed this in the meantime; reload to see their change")
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package access
+
+import (
+	"slices"
+	"time"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/store"
+)
+
+const tokenPrefix = "lpadmin_"
+
+// tokenTable is keyed by the digest of a token's secret.
+const tokenTable store.Table[Token] = "api_tokens"
+
+// Token is a bearer credential for the admin API, without its secret.
+type Token struct {
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Role    Role      `json:"role" enum:"admin,viewer"`
+	Hint    string    `json:"hint" doc:"The secret's last characters."`
+	Creator string    `json:"creator"`
+	Created time.Time `json:"created"`
+}
+
+// Tokens lists the API tokens, newest first.
+func (d *Directory) Tokens() ([]Token, error) {
+	records, err := tokenTable.Load(d.db)
+	tokens := byName(records, func(t Token) Token { return t })
+	slices.SortStableFunc(tokens, func(a, b Token) int { return b.Created.Compare(a.Created) })
+	return tokens, err
+}
+
+// CreateToken adds an API token. The secret cannot be had again.
+func (d *Directory) CreateToken(by, name string, role Role) (token Token, secret string, err error) {
+	if err := cleanName(&name); err != nil {
+		return Token{}, "", err
+	}
+	if err := role.check(); err != nil {
+		return Token{}, "", err
+	}
+	secret = newSecret(tokenPrefix)
+	token = Token{newID("tok_"), name, role, hint(tokenPrefix, secret), by, stamp()}
+	return token, secret, d.commit(Event{Actor: by, Action: "token.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
+		return tokenTable.Put(tx, digestOf(secret).String(), token)
+	})
+}
+
+// RevokeToken removes the API token with the given ID.
+func (d *Directory) RevokeToken(by, id string) error {
+	return d.db.Update(func(tx *store.Tx) error {
+		tokens, err := tokenTable.All(tx)
+		if err != nil {
+			return err
+		}
+		for key, token := range tokens {
+			if token.ID != id {
+				continue
+			}
+			if err := tokenTable.Delete(tx, key); err != nil {
+				return err
+			}
+			return logEvent(tx, Event{Actor: by, Action: "token.revoke", Target: token.Name})
+		}
+		return problem.NotFound("there is no API token with the ID %q", id)
+	})
+}
+
+// TokenFor returns the API token that has the given secret.
+func (d *Directory) TokenFor(secret string) (token Token, err error) {
+	err = d.db.View(func(tx *store.Tx) error {
+		var found bool
+		if token, found, err = tokenTable.Get(tx, digestOf(secret).String()); err == nil && !found {
+			return ErrDenied
+		}
+		return err
+	})
+	return token, err
+}
