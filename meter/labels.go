@@ -1,0 +1,97 @@
+// Package meter is the request ledger: one durable row for each request, the
+// rollups that sum the rows by hour and by day, and the queries over both.
+package meter
+
+import (
+	"slices"
+	"strings"
+
+	"launchpad/internal/problem"
+)
+
+// Dimension is something that usage can be filtered and broken down by. The
+// numbers are part of the store's format: add new ones at the end.
+type Dimension uint8
+
+// The dimensions.
+const (
+	Team Dimension = iota
+	Client
+	Key // a key's id
+	User
+	Agent
+	Application
+	Environment
+	EndUser
+	Model
+	Provider // "" for a hosted model
+	Place    // Local or External
+	Traffic  // Production or Demo
+	PromptSize
+	dimensions
+)
+
+// The values of Place and Traffic.
+const (
+	Local      = "local"
+	External   = "external"
+	Production = "production"
+	Demo       = "demo"
+)
+
+var dimensionNames = [dimensions]string{
+	"team", "client", "key", "user", "agent", "application", "environment",
+	"end_user", "model", "provider", "place", "traffic", "prompt_size",
+}
+
+// String is the dimension's name in queries and JSON.
+func (d Dimension) String() string { return dimensionNames[d] }
+
+// Blank is what to call the requests that have no value on this dimension.
+func (d Dimension) Blank() string {
+	switch d {
+	case Team, User, Agent:
+		return "Unassigned"
+	case Provider:
+		return "This appliance"
+	default:
+		return "Not reported"
+	}
+}
+
+// Dimensions lists them all.
+func Dimensions() []Dimension {
+	all := make([]Dimension, dimensions)
+	for i := range all {
+		all[i] = Dimension(i)
+	}
+	return all
+}
+
+// ParseDimension is the inverse of String. Its error names field.
+func ParseDimension(field, name string) (Dimension, error) {
+	i := slices.Index(dimensionNames[:], name)
+	if i < 0 {
+		return 0, problem.Invalid(field, "%q is not one of %s", name, strings.Join(dimensionNames[:], ", "))
+	}
+	return Dimension(i), nil
+}
+
+// Labels are a request's value on each dimension.
+type Labels [dimensions]string
+
+// sizeClass is the PromptSize label of a prompt of so many tokens.
+func sizeClass(prompt int64) string {
+	switch {
+	case prompt < 1_000:
+		return "under 1k"
+	case prompt < 8_000:
+		return "1k to 8k"
+	case prompt < 32_000:
+		return "8k to 32k"
+	case prompt < 128_000:
+		return "32k to 128k"
+	default:
+		return "128k and over"
+	}
+}

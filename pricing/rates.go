@@ -1,0 +1,111 @@
+package pricing
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/shopspring/decimal"
+)
+
+// Tokens is one request's usage, or a sum of many, as disjoint counts.
+type Tokens struct {
+	Fresh      int64 `json:"fresh_input_tokens" cbor:"1,keyasint,omitempty"`
+	CacheRead  int64 `json:"cache_read_tokens" cbor:"2,keyasint,omitempty"`
+	CacheWrite int64 `json:"cache_write_tokens" cbor:"3,keyasint,omitempty"`
+	Output     int64 `json:"output_tokens" cbor:"4,keyasint,omitempty"`
+}
+
+// Prompt is the whole prompt, cached or not.
+func (t Tokens) Prompt() int64 { return t.Fresh + t.CacheRead + t.CacheWrite }
+
+// Add returns the sum of t and u.
+func (t Tokens) Add(u Tokens) Tokens {
+	return Tokens{t.Fresh + u.Fresh, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Output + u.Output}
+}
+
+// Rates are a model's prices, in dollars per million tokens. A nil cache rate
+// is blank, which means the input rate; blank and 0 differ.
+type Rates struct {
+	Input      decimal.Decimal  `json:"input_per_million" cbor:"1,keyasint"`
+	CacheRead  *decimal.Decimal `json:"cache_read_per_million" cbor:"2,keyasint,omitempty"`
+	CacheWrite *decimal.Decimal `json:"cache_write_per_million" cbor:"3,keyasint,omitempty"`
+	Output     decimal.Decimal  `json:"output_per_million" cbor:"4,keyasint"`
+}
+
+func (r Rates) orInput(rate *decimal.Decimal) decimal.Decimal {
+	if rate == nil {
+		return r.Input
+	}
+	return *rate
+}
+
+// Charge is what count tokens cost at a rate per million.
+func Charge(count int64, rate decimal.Decimal) decimal.Decimal {
+	return decimal.New(count, -6).Mul(rate)
+}
+
+// Cost is the estimated cost: each kind of token at its own rate.
+func (r Rates) Cost(t Tokens) decimal.Decimal {
+	return decimal.Sum(
+		Charge(t.Fresh, r.Input),
+		Charge(t.CacheRead, r.orInput(r.CacheRead)),
+		Charge(t.CacheWrite, r.orInput(r.CacheWrite)),
+		Charge(t.Output, r.Output))
+}
+
+// List is the list price: the whole prompt at the input rate, plus the output.
+func (r Rates) List(t Tokens) decimal.Decimal {
+	return Charge(t.Prompt(), r.Input).Add(Charge(t.Output, r.Output))
+}
+
+// DearestInput is the most that a prompt token can cost. Only a provider writes to a cache.
+func (r Rates) DearestInput(writes bool) decimal.Decimal {
+	dearest := decimal.Max(r.Input, r.orInput(r.CacheRead))
+	if writes {
+		return decimal.Max(dearest, r.orInput(r.CacheWrite))
+	}
+	return dearest
+}
+
+// TypedRates are rates as someone wrote them in a form, a request or the config file.
+type TypedRates struct {
+	Input      string `mapstructure:"input_per_million"`
+	CacheRead  string `mapstructure:"cache_read_per_million"`
+	CacheWrite string `mapstructure:"cache_write_per_million"`
+	Output     string `mapstructure:"output_per_million"`
+}
+
+// Parse reads the rates. Input and output are required.
+func (t TypedRates) Parse() (r Rates, err error) {
+	if r.Input, err = ParseAmount("input_per_million", t.Input); err != nil {
+		return r, err
+	}
+	if r.CacheRead, err = parseOptional("cache_read_per_million", t.CacheRead); err != nil {
+		return r, err
+	}
+	if r.CacheWrite, err = parseOptional("cache_write_per_million", t.CacheWrite); err != nil {
+		return r, err
+	}
+	r.Output, err = ParseAmount("output_per_million", t.Output)
+	return r, err
+}
+
+func parseOptional(field, typed string) (*decimal.Decimal, error) {
+	if strings.TrimSpace(typed) == "" {
+		return nil, nil
+	}
+	rate, err := ParseAmount(field, typed)
+	return &rate, err
+}
+
+// HostedDefaults completes the rates that the operator set for hosted models.
+// A cache-read rate that is left out is a tenth of the input rate.
+func HostedDefaults(set TypedRates) (Rates, error) {
+	set.Input = cmp.Or(set.Input, "0.15")
+	set.Output = cmp.Or(set.Output, "0.60")
+	r, err := set.Parse()
+	if r.CacheRead == nil {
+		r.CacheRead = new(r.Input.Shift(-1))
+	}
+	return r, err
+}

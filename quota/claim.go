@@ -1,0 +1,124 @@
+package quota
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/meter"
+	"launchpad/pricing"
+)
+
+// MinLoweredCap is the least that an output cap is lowered to. A shorter
+// answer would mostly be cut off, and agents then send more requests.
+const MinLoweredCap = 4096
+
+// Claim is the most that a request can use.
+type Claim struct {
+	Labels meter.Labels
+	Rates  pricing.Rates
+	// Prompt is an upper bound on the prompt's tokens, and Estimate their likely number.
+	Prompt, Estimate int64
+	// Final says that no tighter bound on the prompt can be had.
+	Final   bool
+	Output  int64 // the cap on each choice
+	Choices int64
+	// Unbounded names a part of the request whose cost has no upper bound.
+	Unbounded string
+}
+
+// The two ways in which a claim is neither held nor refused.
+var (
+	ErrCountPrompt = errors.New("the bound on the prompt does not fit a limit; count it and try again")
+	ErrContended   = errors.New("other requests' holds are in the way")
+)
+
+// demand is what a claim takes from one limit: a fixed part, and a part for each token of the output cap.
+type demand struct{ fixed, perToken decimal.Decimal }
+
+func (d demand) at(outputCap int64) decimal.Decimal {
+	return d.fixed.Add(d.perToken.Mul(decimal.NewFromInt(outputCap)))
+}
+
+// affords is the greatest output cap that fits in room, which must hold d.fixed.
+func (d demand) affords(room decimal.Decimal) int64 {
+	tokens, _ := room.Sub(d.fixed).QuoRem(d.perToken, 0)
+	return tokens.IntPart()
+}
+
+// demandOn works out the claim's worst case. A minute limit holds the likely
+// prompt alone, and carries the output as a debt.
+func (c *Claim) demandOn(l *Limit) demand {
+	prompt, choices := c.Prompt, c.Choices
+	if l.paces() {
+		prompt, choices = c.Estimate, 0
+	}
+	switch l.Dimension {
+	case Tokens:
+		return demand{decimal.NewFromInt(prompt), decimal.NewFromInt(choices)}
+	case Cost:
+		input := c.Rates.Input
+		if l.Basis != ListPrice {
+			input = c.Rates.DearestInput(c.Labels[meter.Provider] != "")
+		}
+		return demand{pricing.Charge(prompt, input), pricing.Charge(choices, c.Rates.Output)}
+	}
+	return demand{fixed: decimal.NewFromInt(1)}
+}
+
+// Refusal is a limit turning a request away.
+type Refusal struct {
+	Standing
+	// RetryAfter is set when the refusal passes shortly. Otherwise it stands until
+	// ResetsAt, or for good when that is zero.
+	RetryAfter time.Duration
+	message    string
+}
+
+func (r *Refusal) Error() string { return r.message }
+
+// refuse explains why the counter has no room for need.
+func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
+	r := &Refusal{Standing: c.standing(now)}
+	limit, show := c.Describe(now), c.Dimension.Format
+	switch amount := c.AmountAt(now); {
+	case c.paces() && need.GreaterThan(amount):
+		r.ResetsAt = time.Time{}
+		r.message = fmt.Sprintf("Launchpad quota: this request needs %s and can never fit: %s has a %s.", show(need), c.owner, limit)
+	case c.paces():
+		r.RetryAfter = max(time.Second, c.end.Sub(now))
+		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
+	default:
+		left := decimal.Max(decimal.Zero, amount.Sub(c.used))
+		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s: %s is used, and the %s left does not cover this request. The limit resets at %s.",
+			c.owner, limit, show(c.used), show(left), c.end.Format("2006-01-02 15:04 MST"))
+	}
+	return r
+}
+
+func (c *counter) refuseUnbounded(what string, now time.Time) *Refusal {
+	r := &Refusal{Standing: c.standing(now)}
+	r.ResetsAt = time.Time{}
+	r.message = fmt.Sprintf("Launchpad quota: %s has no upper bound on its cost, so it cannot be used while %s has a %s.", what, c.owner, c.Describe(now))
+	return r
+}
+
+func (c *counter) refuseContended(now time.Time) *Refusal {
+	return &Refusal{Standing: c.standing(now), RetryAfter: 5 * time.Second, message: fmt.Sprintf(
+		"Launchpad quota: %s has a %s, and what is left of it is held by requests in flight. Try again shortly.", c.owner, c.Describe(now))}
+}
+
+// outlasts reports whether r keeps a client out for longer than other does.
+func (r *Refusal) outlasts(other *Refusal) bool {
+	switch {
+	case other == nil:
+		return true
+	case (r.RetryAfter == 0) != (other.RetryAfter == 0):
+		return r.RetryAfter == 0
+	case r.RetryAfter > 0:
+		return r.RetryAfter > other.RetryAfter
+	}
+	return !other.ResetsAt.IsZero() && (r.ResetsAt.IsZero() || r.ResetsAt.After(other.ResetsAt))
+}

@@ -1,0 +1,160 @@
+package quota
+
+import (
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/meter"
+)
+
+// Hold is a request's worst case, set aside against all its limits until it is settled.
+type Hold struct {
+	At     time.Time // the admission time
+	Output int64     // the output cap, which may be lower than the claim's
+	// Capped says that a hard cap depends on the request keeping to Output.
+	Capped bool
+
+	claim  Claim
+	shares map[*counter]decimal.Decimal
+}
+
+func (h *Hold) take(c *counter) {
+	share := h.claim.demandOn(&c.Limit).at(h.Output)
+	h.shares[c] = share
+	c.held = c.held.Add(share)
+}
+
+// Check refuses a request on arrival if a limit has no room for even one
+// token of it, so that a spent client never queues.
+func (k *Keeper) Check(claim Claim, now time.Time) error {
+	claim.Prompt, claim.Estimate, claim.Final = 1, 1, true
+	claim.Output, claim.Choices = min(claim.Output, 1), 1
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	_, err := k.judgeLocked(&claim, k.tickLocked(now))
+	return err
+}
+
+// Hold sets the claim aside, against all its limits at once. Its error is a
+// *Refusal, ErrCountPrompt or ErrContended.
+func (k *Keeper) Hold(claim Claim, now time.Time) (*Hold, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	hold, _, err := k.holdLocked(&claim, k.tickLocked(now))
+	return hold, err
+}
+
+// holdLocked also returns the counter that is contended, with ErrContended.
+func (k *Keeper) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, error) {
+	v, err := k.judgeLocked(claim, now)
+	switch {
+	case !claim.Final && (err != nil || v.contended != nil || v.output < claim.Output):
+		return nil, nil, ErrCountPrompt
+	case err != nil:
+		return nil, nil, err
+	case v.contended != nil:
+		return nil, v.contended, ErrContended
+	}
+	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]decimal.Decimal, len(v.counters))}
+	for _, c := range v.counters {
+		h.take(c)
+	}
+	k.holds[h] = struct{}{}
+	return h, nil, nil
+}
+
+// verdict is what the limits make of a claim that none of them refuses.
+type verdict struct {
+	counters  []*counter // all that apply
+	output    int64      // the greatest cap that they all afford
+	capped    bool
+	contended *counter // one that would have room but for others' holds
+}
+
+func (k *Keeper) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
+	v := verdict{output: claim.Output, counters: k.applyingLocked(&claim.Labels)}
+	var worst *Refusal
+	for _, c := range v.counters {
+		if err := k.advanceLocked(c, now); err != nil {
+			return v, err
+		}
+		if c.Action != Block {
+			continue
+		}
+		if r := v.judge(c, claim, now); r != nil && r.outlasts(worst) {
+			worst = r
+		}
+	}
+	if worst != nil {
+		return v, worst
+	}
+	return v, nil
+}
+
+func (v *verdict) judge(c *counter, claim *Claim, now time.Time) *Refusal {
+	if c.Dimension == Cost && claim.Unbounded != "" {
+		return c.refuseUnbounded(claim.Unbounded, now)
+	}
+	d := claim.demandOn(&c.Limit)
+	least := d.at(min(claim.Output, MinLoweredCap))
+	if least.IsZero() && (!c.paces() || claim.Rates.Output.IsZero()) {
+		return nil // a free model stays usable
+	}
+	unspent := c.AmountAt(now).Sub(c.used)
+	room := unspent.Sub(c.held)
+	switch {
+	case least.GreaterThan(unspent), c.paces() && least.GreaterThan(room):
+		return c.refuse(least, now)
+	case least.GreaterThan(room), c.waiters > 0:
+		v.contended = c
+	case d.at(v.output).GreaterThan(room):
+		v.output = d.affords(room)
+	}
+	v.capped = v.capped || !d.perToken.IsZero()
+	return nil
+}
+
+func (k *Keeper) applyingLocked(labels *meter.Labels) (counters []*counter) {
+	for _, scope := range Scopes {
+		for _, c := range k.counters[scope.owner(labels)] {
+			if c.Target.covers(labels) {
+				counters = append(counters, c)
+			}
+		}
+	}
+	return counters
+}
+
+// Settle commits the request's row, and replaces its hold by what it used. The
+// row's id must carry h.At. The hold is gone even if the commit fails.
+func (k *Keeper) Settle(h *Hold, row *meter.Row, now time.Time) error {
+	k.settling.RLock()
+	defer k.settling.RUnlock()
+	err := k.ledger.Commit(row)
+	used := row.Totals()
+
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	now = k.tickLocked(now)
+	delete(k.holds, h)
+	for _, c := range k.applyingLocked(&h.claim.Labels) {
+		if c.counts(h.At) {
+			c.held = c.held.Sub(h.shares[c])
+			c.used = c.used.Add(c.measure(&used))
+		} else if c.Window == meter.Minute {
+			c.used = c.used.Add(c.measure(outputOf(row)))
+		}
+	}
+	k.wakeLocked(now)
+	return err
+}
+
+// outputOf is the debt that a row leaves to a later minute than its own.
+func outputOf(row *meter.Row) *meter.Totals {
+	var t meter.Totals
+	t.Output = row.Tokens.Output
+	t.Cost = row.Rates.Cost(t.Tokens)
+	t.List = t.Cost
+	return &t
+}

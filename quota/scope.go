@@ -1,0 +1,114 @@
+package quota
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"launchpad/internal/problem"
+	"launchpad/meter"
+)
+
+// Scope is a kind of thing that can have limits.
+type Scope string
+
+// The scopes.
+const (
+	Appliance   Scope = "appliance"
+	Team        Scope = "team"
+	Client      Scope = "client"
+	Key         Scope = "key"
+	User        Scope = "user"
+	Agent       Scope = "agent"
+	Application Scope = "application"
+	Environment Scope = "environment"
+)
+
+// Scopes lists them, widest first.
+var Scopes = []Scope{Appliance, Team, Client, Key, User, Agent, Application, Environment}
+
+// ParseScope reads a scope's name.
+func ParseScope(typed string) (Scope, error) { return oneOf("scope", typed, Scopes...) }
+
+// scopeLabels says which label names a scope's owner. The appliance has none.
+var scopeLabels = map[Scope]meter.Dimension{
+	Team: meter.Team, Client: meter.Client, Key: meter.Key, User: meter.User,
+	Agent: meter.Agent, Application: meter.Application, Environment: meter.Environment,
+}
+
+// Owner is whose usage a limit counts. A key is named by its id, and the appliance by "".
+type Owner struct {
+	Scope Scope  `json:"scope"`
+	Name  string `json:"name,omitempty"`
+}
+
+// owner is the scope's owner of a request with these labels.
+func (s Scope) owner(labels *meter.Labels) Owner {
+	if s == Appliance {
+		return Owner{Scope: s}
+	}
+	return Owner{s, labels[scopeLabels[s]]}
+}
+
+func (o Owner) String() string {
+	if o.Scope == Appliance {
+		return "the appliance"
+	}
+	return fmt.Sprintf("%s %q", o.Scope, o.Name)
+}
+
+func (o Owner) validate() error {
+	if _, named := scopeLabels[o.Scope]; !named && o.Scope != Appliance {
+		return problem.Invalid("scope", "%q is not a scope", o.Scope)
+	} else if named && o.Name == "" {
+		return problem.Invalid("name", "is required for a limit on a %s", o.Scope)
+	} else if !named && o.Name != "" {
+		return problem.Invalid("name", "the appliance has no name")
+	}
+	return nil
+}
+
+// Target is which traffic a limit counts: a constant below, "provider:NAME" or "model:NAME".
+type Target string
+
+// The targets that name nothing.
+const (
+	All    Target = "all"
+	Hosted Target = "hosted"
+	Egress Target = "egress"
+)
+
+func parseTarget(typed string) (Target, error) {
+	kind, name, named := strings.Cut(cmp.Or(strings.TrimSpace(typed), string(All)), ":")
+	kind, name = strings.ToLower(strings.TrimSpace(kind)), strings.TrimSpace(name)
+	switch t := Target(kind); {
+	case !named && (t == All || t == Hosted || t == Egress):
+		return t, nil
+	case name != "" && (kind == "provider" || kind == "model"):
+		return Target(kind + ":" + name), nil
+	}
+	return "", problem.Invalid("target", "%q is not all, hosted, egress, provider:NAME or model:NAME", typed)
+}
+
+// Model returns the model that the target names, if it names one.
+func (t Target) Model() (string, bool) { return strings.CutPrefix(string(t), "model:") }
+
+// Provider returns the provider that the target names, if it names one.
+func (t Target) Provider() (string, bool) { return strings.CutPrefix(string(t), "provider:") }
+
+func (t Target) covers(labels *meter.Labels) bool {
+	if model, ok := t.Model(); ok {
+		return model == labels[meter.Model]
+	}
+	if provider, ok := t.Provider(); ok {
+		return provider == labels[meter.Provider]
+	}
+	return t == All || (t == Hosted) == (labels[meter.Provider] == "")
+}
+
+func (t Target) describe() string {
+	if kind, name, named := strings.Cut(string(t), ":"); named {
+		return kind + " " + name
+	}
+	return string(t) + " traffic"
+}
