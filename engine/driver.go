@@ -1,0 +1,25 @@
+package engine
+
+// A driver is one value of Spec.Engine: the keys it takes and how it is started.
+type driver struct {
+	needs    string   // the key that must be set
+	takes    []string // the optional keys that apply
+	reserved []string // flags that Args may not set
+
+	// The rest is set for the engines that we know how to start.
+	program string
+	socket  bool // it can listen on a Unix socket
+	kind    *serverKind
+	// args are the flags that come before Spec.Args.
+	args func(spec Spec, weights string, at address) []string
+}
+
+var programKeys = []string{"binary", "args", "env"}
+
+var drivers = map[string]driver{
+	VLLM:     vllmDriver,
+	SGLang:   sglangDriver,
+	LlamaCpp: llamaDriver,
+	Command:  {needs: "command", takes: []string{"source", "args", "env", "url", "api_key"}},
+	Attached: {needs: "url", takes: []string{"source", "api_key"}},
+}

@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+)
+
+// An instance is one life of an engine.
+type instance struct {
+	*endpoint
+	process *process    // nil for an attached engine
+	kind    *serverKind // set before the first lease
+
+	progress    atomic.Uint64 // grows with each read of output
+	noTokenizer atomic.Bool
+	idle        chan struct{} // nudged when the last lease ends
+	doubted     chan struct{} // nudged when a lease fails
+
+	// Guarded by the model's mutex.
+	leases int
+	doubts int  // failed leases that no health check has answered yet
+	served bool // a lease ended well
+}
+
+func newInstance(e *endpoint, p *process) *instance {
+	return &instance{endpoint: e, process: p, idle: make(chan struct{}, 1), doubted: make(chan struct{}, 1)}
+}
+
+// lifetime is a context that also ends when the engine's process does.
+func (in *instance) lifetime(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	if in.process != nil {
+		context.AfterFunc(in.process.alive, cancel)
+	}
+	return ctx, cancel
+}
+
+// explain puts the end of an instance in plain words. The exit of its process
+// says more than the error that followed from it.
+func (in *instance) explain(err error) failure {
+	switch {
+	case in.process == nil:
+		return failure{cause: fmt.Sprintf("%s: %v", in.base, err)}
+	case in.process.alive.Err() != nil:
+		return failure{cause: in.process.exitCause()}
+	}
+	return failure{cause: err.Error()}
+}
+
+func (in *instance) stop(grace time.Duration) {
+	in.transport.CloseIdleConnections()
+	if in.process != nil {
+		in.process.stop(grace)
+	}
+}
+
+func (in *instance) countTokens(ctx context.Context, chat []byte) (int64, error) {
+	if in.kind.count == nil || in.noTokenizer.Load() {
+		return 0, ErrNoTokenizer
+	}
+	n, err := in.kind.count(ctx, in.endpoint, chat)
+	if isMissing(err) || errors.Is(err, ErrNoTokenizer) {
+		in.noTokenizer.Store(true)
+		return 0, ErrNoTokenizer
+	}
+	return n, err
+}

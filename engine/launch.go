@@ -1,0 +1,67 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"launchpad/internal/childenv"
+)
+
+// launch starts the replica's engine, or says why it could not.
+func (r *replica) launch(ctx context.Context) (*instance, failure) {
+	if r.spec.Engine == Attached {
+		r.update(ctx, func() {
+			if r.status.State == StateWaiting {
+				r.enterLocked(StateLoading)
+			}
+		})
+		return newInstance(newEndpoint(r.spec.URL, "", r.spec.APIKey), nil), failure{}
+	}
+	program, weights, f := r.gather(ctx)
+	if f != nil {
+		return nil, *f
+	}
+	r.enter(ctx, StateLoading)
+	run := r.model.fleet.runs.newRun()
+	at, err := run.address(ctx, r.spec)
+	if err != nil {
+		run.clean()
+		return nil, failure{cause: err.Error()}
+	}
+	argv, env := commandLine(r.spec, program, weights, at)
+	output := r.model.logs.begin(strings.Join(argv, " "), append(r.spec.secrets(), at.key))
+	p, err := startProcess(run, argv, env, output)
+	if err != nil {
+		run.clean()
+		return nil, failure{cause: fmt.Sprintf("cannot start: %v", err)}
+	}
+	r.update(ctx, func() { r.status.PID = p.pid })
+	return newInstance(newEndpoint(at.url, at.socket, at.key), p), failure{}
+}
+
+// commandLine is the argv and environment of an engine. The key travels in the
+// environment where the engine allows, since other users can read an argv.
+func commandLine(spec Spec, program, weights string, at address) (argv, env []string) {
+	fill := strings.NewReplacer(portWord, at.port, socketWord, at.socket, keyWord, at.key)
+	var keep []string
+	if d := drivers[spec.Engine]; d.args != nil {
+		argv = append([]string{program}, d.args(spec, weights, at)...)
+		if spec.Engine != LlamaCpp {
+			keep = []string{"HF_TOKEN"} // these fetch their own weights
+		}
+	}
+	argv = append(argv, replaceEach(slices.Concat(spec.Command, spec.Args), fill)...)
+	env = slices.Concat(childenv.Inherited(keep...), []string{
+		"LLAMA_API_KEY=" + at.key, "VLLM_API_KEY=" + at.key,
+		"CUDA_DEVICE_ORDER=PCI_BUS_ID", "PYTHONUNBUFFERED=1", "VLLM_NO_USAGE_STATS=1",
+	}, replaceEach(spec.Env, fill))
+	return argv, env
+}
+
+// gather finds the program and the weights of an engine that has a driver.
+func (r *replica) gather(context.Context) (program, weights string, f *failure) {
+	return cmp.Or(r.spec.Binary, drivers[r.spec.Engine].program), r.spec.Source, nil
+}

@@ -1,0 +1,49 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"launchpad/internal/dialect"
+)
+
+var sglangDriver = driver{
+	needs: "source", takes: programKeys,
+	reserved: []string{"--host", "--port", "--api-key", "--served-model-name", "--model", "--model-path"},
+	program:  "sglang", kind: sglangServer, args: sglangArgs,
+}
+
+var sglangServer = &serverKind{
+	name: SGLang,
+	profile: dialect.Profile{
+		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage,
+	},
+	inspect: inspectSGLang,
+	count:   countByChat,
+}
+
+func sglangArgs(spec Spec, weights string, at address) []string {
+	args := []string{
+		"serve", "--model-path", weights, "--served-model-name", spec.Name,
+		"--host", loopback, "--port", at.port, "--api-key", at.key,
+		"--enable-cache-report", "--enable-metrics",
+	}
+	if spec.ContextTokens > 0 {
+		args = append(args, "--context-length", strconv.FormatInt(spec.ContextTokens, 10))
+	}
+	if spec.MaxConcurrency > 0 {
+		args = append(args, "--max-running-requests", strconv.Itoa(spec.MaxConcurrency))
+	}
+	return args
+}
+
+func inspectSGLang(ctx context.Context, e *endpoint, f *facts) error {
+	info, err := e.ask(ctx, "/server_info", nil)
+	f.Concurrency = int(info.Get("max_running_requests").Int())
+	// A KV pool smaller than the model's window is the real limit.
+	if pool := info.Get("max_total_num_tokens").Int(); pool > 0 {
+		f.ContextTokens = min(pool, cmp.Or(f.ContextTokens, pool))
+	}
+	return err
+}

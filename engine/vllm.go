@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/tidwall/gjson"
+
+	"launchpad/internal/dialect"
+)
+
+const continuousUsage = `"continuous_usage_stats":true`
+
+var vllmDriver = driver{
+	needs: "source", takes: programKeys,
+	reserved: []string{"--host", "--port", "--uds", "--api-key", "--served-model-name", "--model"},
+	program:  "vllm", socket: true, kind: vllmServer, args: vllmArgs,
+}
+
+var vllmServer = &serverKind{
+	name:    VLLM,
+	profile: dialect.Profile{Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
+	count:   countByChat,
+}
+
+func vllmArgs(spec Spec, weights string, at address) []string {
+	args := []string{
+		"serve", weights, "--served-model-name", spec.Name, "--uds", at.socket,
+		"--enable-prompt-tokens-details", "--disable-uvicorn-access-log",
+	}
+	if spec.ContextTokens > 0 {
+		args = append(args, "--max-model-len", strconv.FormatInt(spec.ContextTokens, 10))
+	}
+	if spec.MaxConcurrency > 0 {
+		args = append(args, "--max-num-seqs", strconv.Itoa(spec.MaxConcurrency))
+	}
+	return args
+}
+
+// countByChat asks a /tokenize that takes messages and tools.
+func countByChat(ctx context.Context, e *endpoint, chat []byte) (int64, error) {
+	body := append(make([]byte, 0, len(chat)), '{')
+	for key, value := range gjson.ParseBytes(chat).ForEach {
+		switch key.Str {
+		case "model", "messages", "tools", "chat_template_kwargs", "add_generation_prompt", "continue_final_message":
+			if len(body) > 1 {
+				body = append(body, ',')
+			}
+			body = append(append(append(body, key.Raw...), ':'), value.Raw...)
+		}
+	}
+	answer, err := e.ask(ctx, "/tokenize", append(body, '}'))
+	if err != nil {
+		return 0, err
+	}
+	count := answer.Get("count")
+	if count.Type != gjson.Number {
+		return 0, ErrNoTokenizer
+	}
+	return count.Int(), nil
+}
