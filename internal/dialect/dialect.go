@@ -37,23 +37,3 @@ type Writer interface {
 	// Fail ends an answer whose status line has already been sent.
 	Fail(dst []byte, e *Error) []byte
 }
-
-// Event is one piece of an answer's content.
-type Event struct{}
-
-// End is how an answer finished.
-type End struct {
-	Usage Usage // what the ledger holds, which the caller sets before Close
-}
-
-// Usage is an answer's token counts.
-type Usage struct {
-	Prompt    int64 // the whole prompt, cached or not
-	Cached    int64 // the part of Prompt that was read from a cache
-	Written   int64 // the part of Prompt that was written to a provider's cache
-	Output    int64
-	Reasoning int64 // the part of Output that was reasoning
-
-	// A count that was not reported is unknown, not 0.
-	HasPrompt, HasCached, HasOutput bool
-}

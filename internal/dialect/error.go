@@ -1,6 +1,11 @@
 package dialect
 
-import "time"
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+)
 
 // Code is the kind of an Error, for dialects that have a word for it.
 type Code string
@@ -40,4 +45,39 @@ type Refusal struct {
 	Status int
 	Header map[string]string // what makes this dialect's clients retry, or stop
 	Body   []byte
+}
+
+// TooLong is the error that makes an agent compact its conversation. A count of 0 is not known.
+func TooLong(prompt, window int64) *Error {
+	message := "prompt is too long"
+	switch {
+	case window <= 0:
+	case prompt > window:
+		message += fmt.Sprintf(": %d tokens > %d maximum", prompt, window)
+	case prompt > 0:
+		message += fmt.Sprintf(": %d tokens leave no room for the answer in a window of %d", prompt, window)
+	default:
+		message += fmt.Sprintf(" for the model's window of %d tokens", window)
+	}
+	return &Error{Status: http.StatusBadRequest, Code: CodeContextLength, Message: message}
+}
+
+// longestWait is the longest Retry-After that Claude Code and the SDKs wait out.
+const longestWait = time.Minute
+
+// Retryable reports whether the client should try again by itself.
+func (e *Error) Retryable() bool { return e.RetryAfter > 0 && e.Code != CodeQuotaSpent }
+
+// Refusal pairs body with e's status and the headers that ask for a retry or forbid one.
+func (e *Error) Refusal(body []byte) Refusal {
+	header := map[string]string{"Content-Type": "application/json", "X-Should-Retry": strconv.FormatBool(e.Retryable())}
+	if e.Retryable() {
+		header["Retry-After"] = Seconds(min(e.RetryAfter, longestWait))
+	}
+	return Refusal{Status: e.Status, Header: header, Body: body}
+}
+
+// Seconds renders a wait for Retry-After: rounded up, and at least 1.
+func Seconds(wait time.Duration) string {
+	return strconv.FormatInt(int64((max(wait, 1)-1)/time.Second)+1, 10)
 }

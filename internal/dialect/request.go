@@ -1,47 +1,147 @@
 package dialect
 
-// Request is a generation request in no particular dialect.
+import (
+	"io"
+
+	"launchpad/internal/dialect/span"
+)
+
+// Request is a generation request in no particular dialect. Its texts and raw
+// JSON point into the body that it was read from; its strings do not.
 type Request struct {
 	Model     string
 	Stream    bool
 	MaxTokens int64  // the client's output cap for each choice; 0 when it set none
 	Choices   int64  // how many answers were asked for; at least 1
 	EndUser   string // from the dialect's own field
-	Images    int
+	// Conversation is the client's own name for the conversation, if the body has one.
+	Conversation string
+	Images       int
+	// ToolBytes is the size of the tool definitions that are sent. MediaBytes is
+	// the size of the images' base64, which only a model with vision is sent.
+	ToolBytes, MediaBytes int
+	// Unbounded names a thing that is sent on and has no upper bound on its cost, if any.
+	Unbounded string
 	// Notices name what was dropped that the client may miss, in printable ASCII.
 	Notices []string
+
+	Messages []Message
+	// Prefill says that the answer continues the last message, which is the assistant's.
+	Prefill bool
+
+	Tools []*Tool
+	// LoadsTools says that more tools may be loaded as the conversation goes on.
+	LoadsTools bool
+	ToolChoice string    // "auto", "none", "required" or ""
+	ForcedTool span.Text // the one tool that must be called
+	Parallel   []byte    // whether calls may be parallel, as JSON
+
+	Temperature, TopP, TopK, Stop []byte // JSON, as the client wrote it
+	Format                        Format
+	Thinking                      string // "on", "off" or ""
+	ThinkingBudget                int64  // tokens; 0 when the client set none
+	Effort                        string
+
+	WantsUsage bool // a chat client asked for the usage chunk
+	// ChatFields are a chat request's other members, and TemplateFields its
+	// harmless chat_template_kwargs. Each member follows a comma.
+	ChatFields, TemplateFields []byte
 }
 
-// Profile is what one model on one engine can take.
-type Profile struct {
-	Model  string // the name the engine knows it by
-	Vision bool
-	// ReasoningField is the message field that carries earlier reasoning:
-	// "reasoning" or "reasoning_content". When it is not known, both are written.
-	ReasoningField string
-	// InlineSystem says that the chat template takes system messages in
-	// mid-conversation. Otherwise they become tagged text in the adjacent turn.
-	InlineSystem bool
-	// Efforts maps a client's effort level to the template's. Unmapped levels are left out.
-	Efforts map[string]string
-	// Grammar names the engine's schema compiler, "llamacpp" or "xgrammar", and
-	// so which keywords are relaxed. "" relaxes what either would choke on.
-	Grammar string
-	// Salts says that the engine keeps prefix caches apart by cache_salt.
-	Salts bool
-	// StreamFields are JSON members added to a streamed request, and
-	// StreamOptions are added to its stream_options, such as `"timings_per_token":true`.
-	StreamFields, StreamOptions string
+// Format is the shape that the answer's text must have.
+type Format struct {
+	JSON              bool // a JSON object, which follows Schema if there is one
+	Name, Description span.Text
+	Schema            Schema
+	Strict            []byte // JSON
 }
 
-// Sending is what the gateway decided about one attempt.
-type Sending struct {
-	Profile
-	Stream    bool
-	MaxTokens int64 // replaces the client's cap and bounds any thinking budget; 0 sends no cap
-	// Salt keeps this caller's prefix cache apart from others'. It goes in
-	// cache_salt where that works, and otherwise opens the prompt.
-	Salt string
-	// Thinking is "on" or "off" to overrule the client, or "".
-	Thinking string
+// Role is who a message is from.
+type Role string
+
+// The roles.
+const (
+	System     Role = "system"
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+)
+
+// Message is one turn, or one tool's result.
+type Message struct {
+	Role      Role
+	Parts     []Part
+	Reasoning []span.Text // an assistant's
+	Calls     []Call      // an assistant's
+	CallID    span.Text   // the call that a result answers, as the client knows it
+	// Listed says that a chat client sent the content as a list of parts.
+	Listed     bool
+	ChatFields []byte // as in Request
+}
+
+// PartKind says what a Part holds.
+type PartKind uint8
+
+// The kinds of part.
+const (
+	TextPart     PartKind = iota // Text
+	ReminderPart                 // Text from the system, within another role's turn
+	ToolPart                     // Tool, which is loaded at this point
+	ImagePart                    // base64 in Text, its media type in Type, and Detail
+	AudioPart                    // base64 in Text, and its format in Type
+)
+
+// Part is one piece of a message.
+type Part struct {
+	Kind               PartKind
+	Text, Type, Detail span.Text
+	Tool               *Tool
+}
+
+// Call is a tool call in the history.
+type Call struct {
+	ID, Name   span.Text // ID is as the client knows it
+	Input      []byte    // a JSON object
+	ChatFields []byte    // as in Request
+}
+
+// Tool is a function that the model may call.
+type Tool struct {
+	Name, Description span.Text
+	Schema            Schema
+	Strict            []byte // JSON
+	// Deferred tools stay out of the prompt's start, and are shown by a ToolPart.
+	Deferred bool
+	// Origin is what a Responses client calls this tool.
+	Origin Origin
+}
+
+// Origin is a Responses tool before it was flattened into a function.
+type Origin struct{ Type, Namespace, Name string }
+
+// Opening writes what comes before the assistant's first turn, which identifies
+// a conversation and stays the same over its turns.
+func (r *Request) Opening(h io.Writer) {
+	for _, m := range r.Messages {
+		if m.Role == Assistant {
+			return
+		}
+		for _, p := range m.Parts {
+			_, _ = h.Write(p.Text) // a hash takes every write
+			_, _ = h.Write(separator)
+		}
+	}
+}
+
+var separator = []byte{0}
+
+// Relaxed lists the schema keywords that are left out for a Profile's Grammar, for the log.
+func (r *Request) Relaxed(grammar string) []string {
+	relaxed := r.Format.Schema.relaxed(nil, "output format", grammar)
+	for _, t := range r.Tools {
+		if !t.Deferred && len(t.Schema.cuts) > 0 {
+			relaxed = t.Schema.relaxed(relaxed, "tool "+printable(t.Name.String()), grammar)
+		}
+	}
+	return relaxed
 }

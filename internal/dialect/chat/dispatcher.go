@@ -1,0 +1,30 @@
+package chat
+
+import "launchpad/internal/dialect/span"
+
+// llama.cpp's grammar admits calls only to the tools in the request, and adding
+// a tool there would change the prompt's start. So a tool that is loaded later
+// is called through this one, which is there from the first turn. Clients never see it.
+const (
+	dispatcher     = "call_loaded_tool"
+	dispatcherTool = `{"type":"function","function":{"name":"` + dispatcher + `",` +
+		`"description":"Calls a tool whose definition was given in the conversation, in a <loaded_tool> tag.",` +
+		`"parameters":{"type":"object","properties":{"name":{"type":"string"},` +
+		`"arguments":{"type":"object","additionalProperties":true}},"required":["name","arguments"]}}}`
+)
+
+// dispatched returns the dispatcher's input for a call to the named tool.
+func dispatched(name span.Text, input []byte) []byte {
+	return append(span.AppendRaw(span.AppendText(nil, `{"name":`, name), `,"arguments":`, input), '}')
+}
+
+// undispatch turns a whole call to the dispatcher into the call that it stands for.
+func (b *block) undispatch(doc *span.Doc) {
+	input, _ := doc.Parse(b.arguments)
+	name, arguments := input.Get("name").Text(), input.Get("arguments")
+	if len(name) > 0 {
+		b.name, b.arguments = name, argumentsOf(arguments).Decoded()
+		b.unsent, b.nesting = span.AppendEscaped(nil, b.arguments), nesting{}
+		b.nesting.scan(b.arguments)
+	}
+}

@@ -1,0 +1,32 @@
+package chat
+
+import (
+	"net/http"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+)
+
+// Refuse implements dialect.Codec.
+func (Codec) Refuse(e *dialect.Error) dialect.Refusal { return e.Refusal(appendError(nil, e)) }
+
+func appendError(dst []byte, e *dialect.Error) []byte {
+	dst = span.AppendText(dst, `{"error":{"message":`, span.Escape(e.Message))
+	dst = span.AppendText(dst, `,"type":`, span.Text(errorType(e)))
+	if e.Code == "" {
+		return append(dst, `,"param":null,"code":null}}`...)
+	}
+	return append(span.AppendText(dst, `,"param":null,"code":`, span.Text(e.Code)), "}}"...)
+}
+
+func errorType(e *dialect.Error) string {
+	switch {
+	case e.Code == dialect.CodeQuotaSpent:
+		return "insufficient_quota"
+	case e.Status == http.StatusTooManyRequests:
+		return "rate_limit_error"
+	case e.Status >= http.StatusInternalServerError:
+		return "server_error"
+	}
+	return "invalid_request_error"
+}

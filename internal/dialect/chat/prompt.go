@@ -1,0 +1,115 @@
+package chat
+
+import (
+	"bytes"
+	"slices"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+)
+
+const paragraph = `\n\n`
+
+func (u upstream) appendMessages(dst []byte) []byte {
+	var deferred map[string]bool
+	if u.dispatch {
+		deferred = map[string]bool{}
+		for _, t := range u.Tools {
+			if t.Deferred {
+				deferred[string(t.Name)] = true
+			}
+		}
+	}
+	dst = append(dst, `,"messages":[`...)
+	for _, m := range u.turns() {
+		dst = append(append(append(span.AppendComma(dst), `{"role":"`...), m.Role...), '"')
+		if m.Role == dialect.ToolResult {
+			dst = span.AppendText(dst, `,"tool_call_id":`, dialect.EngineID(m.CallID))
+		}
+		dst = u.appendReasoning(dst, m.Reasoning)
+		dst = u.appendContent(append(dst, `,"content":`...), &m)
+		dst = append(append(appendCalls(dst, m.Calls, deferred), m.ChatFields...), '}')
+	}
+	return append(dst, ']')
+}
+
+func (u upstream) appendReasoning(dst []byte, pieces []span.Text) []byte {
+	for _, field := range [...]string{"reasoning_content", "reasoning"} {
+		if len(pieces) == 0 || u.s.ReasoningField != "" && u.s.ReasoningField != field {
+			continue
+		}
+		dst = append(append(append(append(dst, `,"`...), field...), `":"`...), pieces[0]...)
+		for _, piece := range pieces[1:] {
+			dst = append(append(dst, paragraph...), piece...)
+		}
+		dst = append(dst, '"')
+	}
+	return dst
+}
+
+func (u upstream) appendContent(dst []byte, m *dialect.Message) []byte {
+	if len(m.Parts) == 0 || !m.Listed && !slices.ContainsFunc(m.Parts, isMedia) {
+		dst = append(dst, '"')
+		for i := range m.Parts {
+			if i > 0 {
+				dst = append(dst, paragraph...)
+			}
+			dst = u.appendText(dst, &m.Parts[i])
+		}
+		return append(dst, '"')
+	}
+	dst = append(dst, '[')
+	for i := range m.Parts {
+		dst = u.appendPart(span.AppendComma(dst), &m.Parts[i])
+	}
+	return append(dst, ']')
+}
+
+func (u upstream) appendPart(dst []byte, p *dialect.Part) []byte {
+	switch p.Kind {
+	case dialect.ImagePart:
+		dst = append(append(dst, `{"type":"image_url","image_url":{"url":"data:`...), p.Type...)
+		dst = append(append(append(dst, ";base64,"...), p.Text...), '"')
+		if len(p.Detail) > 0 && !bytes.Equal(p.Detail, []byte("original")) { // which engines refuse
+			dst = span.AppendText(dst, `,"detail":`, p.Detail)
+		}
+		return append(dst, "}}"...)
+	case dialect.AudioPart:
+		dst = span.AppendText(dst, `{"type":"input_audio","input_audio":{"data":`, p.Text)
+		return append(span.AppendText(dst, `,"format":`, p.Type), "}}"...)
+	default:
+		return append(u.appendText(append(dst, `{"type":"text","text":"`...), p), `"}`...)
+	}
+}
+
+func (u upstream) appendText(dst []byte, p *dialect.Part) []byte {
+	switch {
+	case p.Kind == dialect.ToolPart:
+		dst = span.AppendEscaped(append(dst, "<loaded_tool>"...), appendFunction(nil, p.Tool, "none"))
+		if dst = append(dst, "</loaded_tool>"...); u.dispatch {
+			dst = append(dst, `\nCall it through `+dispatcher+"."...)
+		}
+		return dst
+	case p.Kind == dialect.ReminderPart && !bytes.HasPrefix(p.Text, []byte("<system-reminder>")):
+		return append(append(append(dst, `<system-reminder>\n`...), p.Text...), `\n</system-reminder>`...)
+	default:
+		return append(dst, p.Text...)
+	}
+}
+
+func appendCalls(dst []byte, calls []dialect.Call, deferred map[string]bool) []byte {
+	if len(calls) == 0 {
+		return dst
+	}
+	dst = append(dst, `,"tool_calls":[`...)
+	for _, c := range calls {
+		if deferred[string(c.Name)] {
+			c.Name, c.Input = span.Text(dispatcher), dispatched(c.Name, c.Input)
+		}
+		dst = span.AppendText(span.AppendComma(dst), `{"id":`, dialect.EngineID(c.ID))
+		dst = span.AppendText(dst, `,"type":"function","function":{"name":`, c.Name)
+		dst = append(span.AppendEscaped(append(dst, `,"arguments":"`...), c.Input), `"}`...)
+		dst = append(append(dst, c.ChatFields...), '}')
+	}
+	return append(dst, ']')
+}

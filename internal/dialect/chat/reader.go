@@ -1,0 +1,183 @@
+package chat
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+	"launchpad/internal/dialect/sse"
+)
+
+// Reader reads an engine's answer and drives a client's writer. Its errors are
+// *dialect.Error, and it is of no more use after one.
+type Reader struct {
+	w         dialect.Writer
+	maxTokens int64
+	events    sse.Reader
+	doc       span.Doc
+	event     dialect.Event
+	dst       []byte // during a call
+	choices   []*choice
+	counts    counts
+
+	started, done bool
+	deltas, size  int64 // of the content so far
+}
+
+// NewReader reads an answer to a request that was sent with the cap maxTokens, or 0 for none.
+func NewReader(w dialect.Writer, maxTokens int64) *Reader {
+	return &Reader{w: w, maxTokens: maxTokens}
+}
+
+// Done reports whether the whole answer has been read.
+func (r *Reader) Done() bool { return r.done }
+
+// Started reports whether the writer has been given content. Until then, nothing is appended.
+func (r *Reader) Started() bool { return r.started }
+
+// Usage returns the latest counts that the engine reported.
+func (r *Reader) Usage() dialect.Usage { return r.counts.usage() }
+
+// Generated estimates the output tokens so far, for when no count came.
+func (r *Reader) Generated() int64 {
+	const bytesPerToken = 4
+	return max(r.deltas, (r.size+bytesPerToken-1)/bytesPerToken)
+}
+
+// Feed reads the next bytes of a stream, which may be split anywhere, and does not retain them.
+func (r *Reader) Feed(dst, data []byte) ([]byte, error) {
+	r.dst = dst
+	return r.result(r.events.Feed(data, r.read))
+}
+
+// Whole reads an answer that was not streamed.
+func (r *Reader) Whole(dst, body []byte) ([]byte, error) {
+	r.dst = dst
+	err := r.chunk(body, true)
+	r.done = err == nil
+	return r.result(err)
+}
+
+// Finish hands the writer what was held back and says how the answer ended. It
+// fails if the answer was cut short.
+func (r *Reader) Finish(dst []byte) ([]byte, dialect.End, error) {
+	r.dst = dst
+	end, err := r.finish()
+	dst, err = r.result(err)
+	return dst, end, err
+}
+
+func (r *Reader) finish() (dialect.End, error) {
+	if err := r.events.Flush(r.read); err != nil {
+		return dialect.End{}, err
+	}
+	whole := len(r.choices) > 0
+	for _, c := range r.choices {
+		whole = whole && (c.finished || r.done && r.deltas > 0)
+	}
+	if !whole {
+		return dialect.End{}, failed(http.StatusBadGateway, "the engine's answer was cut short", nil)
+	}
+	usage := r.Usage()
+	atCap := len(r.choices) == 1 && r.maxTokens > 0 && usage.Output >= r.maxTokens
+	end := dialect.End{Stop: r.choices[0].end(atCap), Usage: usage}
+	for _, c := range r.choices[1:] {
+		end.Others = append(end.Others, c.end(false))
+	}
+	return end, nil
+}
+
+func (r *Reader) result(err error) ([]byte, error) {
+	dst := r.dst
+	r.dst = nil
+	r.doc.Release()
+	if err == nil {
+		return dst, nil
+	}
+	if _, ok := errors.AsType[*dialect.Error](err); ok {
+		return dst, err
+	}
+	return dst, failed(http.StatusBadGateway, "the engine's answer could not be read", err)
+}
+
+func (r *Reader) read(data []byte, failure bool) error {
+	switch {
+	case r.done:
+		return nil
+	case failure:
+		return ReadError(http.StatusOK, data)
+	case data[0] != '{' && string(bytes.TrimSpace(data)) == "[DONE]":
+		r.done = true
+		return nil
+	}
+	return r.chunk(data, false)
+}
+
+func (r *Reader) chunk(data []byte, whole bool) error {
+	root, err := r.doc.Parse(data)
+	if err != nil {
+		return err
+	}
+	var choices, usage, timings span.Value
+	failure, prefilling := false, false
+	for key, v := range root.Members() {
+		switch string(key.Word()) {
+		case "id", "created", "model", "__verbose", "obfuscation":
+		case "choices":
+			choices = v
+		case "usage":
+			usage = v
+		case "timings":
+			timings = v
+		case "prompt_progress": // its timings may be the previous request's
+			prefilling = true
+		case "object":
+			failure = failure || v.Is("error")
+		case "error":
+			failure = failure || v.Set()
+		default:
+			r.field(dialect.AnswerField, 0, key, v)
+		}
+	}
+	if !prefilling {
+		r.counts.readTimings(timings)
+	}
+	r.counts.readUsage(usage)
+	if failure {
+		return ReadError(http.StatusOK, data)
+	}
+	for v := range choices.Items() {
+		index, _ := v.Get("index").Count()
+		if index >= dialect.MaxChoices {
+			return fmt.Errorf("choice %d is out of range", index)
+		}
+		for len(r.choices) <= int(index) {
+			r.choices = append(r.choices, &choice{r: r, index: len(r.choices)})
+		}
+		if err := r.choices[index].read(v, whole); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *Reader) field(kind dialect.EventKind, choice int, key, v span.Value) {
+	if v.Set() {
+		r.event = dialect.Event{Kind: kind, Choice: choice, Name: key.Text(), Value: v}
+		r.dst = r.w.Event(r.dst, &r.event)
+	}
+}
+
+// send gives the writer r.event.
+func (r *Reader) send() {
+	r.started = true
+	r.dst = r.w.Event(r.dst, &r.event)
+}
+
+func (r *Reader) count(text span.Text) {
+	r.deltas++
+	r.size += int64(len(text))
+}

@@ -1,0 +1,104 @@
+package chat
+
+import (
+	"slices"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+)
+
+// arranger puts messages in a form that strict chat templates take. It only
+// ever changes the last turn, so a longer conversation extends a shorter one.
+type arranger struct {
+	turns  []dialect.Message
+	media  []dialect.Part // from turns that cannot hold it; waits for the last tool result
+	opened bool           // the last turn is a user turn of our making
+}
+
+func (u upstream) turns() []dialect.Message {
+	a := arranger{turns: make([]dialect.Message, 0, len(u.Messages)+1)}
+	if u.s.Salt != "" && !u.s.Salts {
+		a.push(dialect.Message{Role: dialect.System, Parts: []dialect.Part{{Text: span.Escape("[session " + u.s.Salt + "]")}}})
+	}
+	for _, m := range u.Messages {
+		if m.Role != dialect.ToolResult {
+			a.placeMedia()
+		}
+		if slices.ContainsFunc(m.Parts, isMedia) {
+			m.Parts = a.sortMedia(m, u.s.Vision)
+		}
+		switch last := a.lastRole(); {
+		case m.Role == dialect.System && last == dialect.System && len(a.turns) == 1,
+			m.Role == dialect.User && a.opened:
+			a.extend(m.Parts)
+		case m.Role == dialect.System && last != "" && !u.s.InlineSystem:
+			a.remind(m.Parts)
+		default:
+			a.push(m)
+		}
+	}
+	a.placeMedia()
+	return a.turns
+}
+
+func isMedia(p dialect.Part) bool { return p.Kind == dialect.ImagePart || p.Kind == dialect.AudioPart }
+
+func (a *arranger) lastRole() dialect.Role {
+	if len(a.turns) == 0 {
+		return ""
+	}
+	return a.turns[len(a.turns)-1].Role
+}
+
+func (a *arranger) push(m dialect.Message) {
+	m.Parts = slices.Clip(m.Parts) // so that extend leaves the request alone
+	a.turns, a.opened = append(a.turns, m), false
+}
+
+func (a *arranger) extend(parts []dialect.Part) {
+	last := &a.turns[len(a.turns)-1]
+	last.Parts = append(last.Parts, parts...)
+}
+
+func (a *arranger) openUserTurn() {
+	a.push(dialect.Message{Role: dialect.User})
+	a.opened = true
+}
+
+// remind adds a system message to the turn before it. After a tool's result it
+// joins that result: a new user turn makes many templates drop earlier reasoning.
+func (a *arranger) remind(parts []dialect.Part) {
+	if a.lastRole() == dialect.Assistant {
+		a.openUserTurn()
+	}
+	for _, p := range parts {
+		if p.Kind == dialect.TextPart {
+			p.Kind = dialect.ReminderPart
+		}
+		a.extend([]dialect.Part{p})
+	}
+	a.opened = a.lastRole() == dialect.User
+}
+
+// sortMedia returns m's parts with a note in place of the media that cannot stay.
+func (a *arranger) sortMedia(m dialect.Message, vision bool) []dialect.Part {
+	parts := slices.Clone(m.Parts)
+	for i, p := range parts {
+		switch {
+		case p.Kind == dialect.ImagePart && !vision:
+			parts[i] = dialect.Part{Text: span.Text("[image left out: this model cannot see images]")}
+		case isMedia(p) && m.Role != dialect.User:
+			parts[i] = dialect.Part{Text: span.Text("[attached to the next user message]")}
+			a.media = append(a.media, p)
+		}
+	}
+	return parts
+}
+
+func (a *arranger) placeMedia() {
+	if len(a.media) > 0 {
+		a.openUserTurn()
+		a.extend(a.media)
+		a.media = nil
+	}
+}

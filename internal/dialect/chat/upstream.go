@@ -1,0 +1,129 @@
+package chat
+
+import (
+	"strconv"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+)
+
+// AppendRequest appends the body of one attempt at req, which it does not change.
+// The same arguments always give the same bytes.
+func AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
+	u := upstream{Request: req, s: &s, dispatch: req.LoadsTools && s.Grammar == "llamacpp"}
+	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
+	dst = u.appendMessages(u.appendTools(dst))
+	if s.MaxTokens > 0 {
+		dst = span.AppendInt(dst, `,"max_tokens":`, s.MaxTokens)
+	}
+	if req.Choices > 1 {
+		dst = span.AppendInt(dst, `,"n":`, req.Choices)
+	}
+	dst = span.AppendRaw(dst, `,"temperature":`, req.Temperature)
+	dst = span.AppendRaw(dst, `,"top_p":`, req.TopP)
+	dst = span.AppendRaw(dst, `,"top_k":`, req.TopK)
+	dst = span.AppendRaw(dst, `,"stop":`, req.Stop)
+	dst = append(u.appendThinking(u.appendFormat(dst)), req.ChatFields...)
+	if req.Prefill {
+		dst = append(dst, `,"continue_final_message":true,"add_generation_prompt":false`...)
+	}
+	if s.Salts && s.Salt != "" {
+		dst = span.AppendText(dst, `,"cache_salt":`, span.Escape(s.Salt))
+	}
+	if !s.Stream {
+		return append(dst, `,"stream":false}`...)
+	}
+	dst = append(dst, `,"stream":true,"stream_options":{"include_usage":true`...)
+	dst = append(span.AppendRaw(dst, ",", []byte(s.StreamOptions)), '}')
+	return append(span.AppendRaw(dst, ",", []byte(s.StreamFields)), '}')
+}
+
+type upstream struct {
+	*dialect.Request
+	s        *dialect.Sending
+	dispatch bool // deferred tools are called through the dispatcher
+}
+
+func (u upstream) appendTools(dst []byte) []byte {
+	before := len(dst)
+	dst = append(dst, `,"tools":[`...)
+	for _, t := range u.Tools {
+		if !t.Deferred {
+			dst = append(span.AppendComma(dst), `{"type":"function","function":`...)
+			dst = append(appendFunction(dst, t, u.s.Grammar), '}')
+		}
+	}
+	if u.dispatch {
+		dst = append(span.AppendComma(dst), dispatcherTool...)
+	}
+	if dst[len(dst)-1] == '[' { // engines refuse an empty list, and a choice without one
+		return dst[:before]
+	}
+	dst = append(dst, ']')
+	switch {
+	case u.ForcedTool != nil:
+		dst = append(span.AppendText(dst, `,"tool_choice":{"type":"function","function":{"name":`, u.ForcedTool), "}}"...)
+	case u.ToolChoice != "":
+		dst = span.AppendText(dst, `,"tool_choice":`, span.Text(u.ToolChoice))
+	}
+	return span.AppendRaw(dst, `,"parallel_tool_calls":`, u.Parallel)
+}
+
+func appendFunction(dst []byte, t *dialect.Tool, grammar string) []byte {
+	dst = span.AppendText(dst, `{"name":`, t.Name)
+	dst = append(span.AppendText(dst, `,"description":`, t.Description), `,"parameters":`...)
+	if len(t.Schema.Raw) <= len("{}") {
+		dst = append(dst, `{"type":"object","properties":{}}`...)
+	} else {
+		dst = t.Schema.Append(dst, grammar)
+	}
+	return append(span.AppendRaw(dst, `,"strict":`, t.Strict), '}')
+}
+
+func (u upstream) appendFormat(dst []byte) []byte {
+	f := u.Format
+	switch {
+	case !f.JSON:
+		return dst
+	case f.Schema.Raw == nil:
+		return append(dst, `,"response_format":{"type":"json_object"}`...)
+	case len(f.Name) == 0:
+		f.Name = span.Text("response")
+	}
+	dst = span.AppendText(dst, `,"response_format":{"type":"json_schema","json_schema":{"name":`, f.Name)
+	if len(f.Description) > 0 {
+		dst = span.AppendText(dst, `,"description":`, f.Description)
+	}
+	dst = f.Schema.Append(append(dst, `,"schema":`...), u.s.Grammar)
+	return append(span.AppendRaw(dst, `,"strict":`, f.Strict), "}}"...)
+}
+
+// appendThinking sets each switch under both of the names that templates know it by.
+func (u upstream) appendThinking(dst []byte) []byte {
+	thinking, effort := u.Thinking, u.s.Efforts[u.Effort]
+	if u.s.Thinking != "" {
+		thinking = u.s.Thinking
+	}
+	if u.Prefill { // the answer has begun, so it is too late to think
+		thinking = "off"
+	}
+	kwargs := append([]byte(nil), u.TemplateFields...)
+	if thinking != "" {
+		on := strconv.FormatBool(thinking == "on")
+		kwargs = append(kwargs, `,"enable_thinking":`+on+`,"thinking":`+on...)
+	}
+	if effort != "" && (thinking == "off") == (u.Effort == "none") {
+		dst = span.AppendText(dst, `,"reasoning_effort":`, span.Escape(effort))
+		kwargs = span.AppendText(kwargs, `,"reasoning_effort":`, span.Escape(effort))
+	}
+	if budget := u.ThinkingBudget; budget > 0 && thinking == "on" && u.s.BudgetField != "" {
+		if u.s.MaxTokens > 0 && budget >= u.s.MaxTokens {
+			budget = u.s.MaxTokens * 3 / 4 // leaves room for the answer
+		}
+		dst = span.AppendInt(span.AppendText(dst, ",", span.Escape(u.s.BudgetField)), ":", budget)
+	}
+	if len(kwargs) == 0 {
+		return dst
+	}
+	return append(span.AppendRaw(dst, `,"chat_template_kwargs":{`, kwargs[1:]), '}')
+}

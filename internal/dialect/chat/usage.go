@@ -1,0 +1,81 @@
+package chat
+
+import (
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+)
+
+// counts is what an engine has reported. Each report overwrites the counts that it has.
+type counts struct {
+	reported dialect.Usage
+	timed    dialect.Usage // from llama.cpp's timings, which stand in for counts not reported
+}
+
+func (c *counts) readUsage(v span.Value) {
+	if !v.Set() {
+		return
+	}
+	u, prompt := &c.reported, v.Get("prompt_tokens_details")
+	u.HasPrompt = overwrite(&u.Prompt, v.Get("prompt_tokens")) || u.HasPrompt
+	u.HasCached = overwrite(&u.Cached, prompt.Get("cached_tokens").Or(v.Get("prompt_cache_hit_tokens"))) || u.HasCached
+	overwrite(&u.Written, prompt.Get("cache_write_tokens").Or(v.Get("cache_creation_input_tokens")))
+	overwrite(&u.Reasoning, v.Get("completion_tokens_details").Get("reasoning_tokens").Or(v.Get("reasoning_tokens")))
+	if !overwrite(&u.Output, v.Get("completion_tokens")) {
+		return
+	}
+	u.HasOutput = true
+	// Some providers count reasoning in the total but not in completion_tokens.
+	total, _ := v.Get("total_tokens").Count()
+	if apart := total - u.Prompt - u.Output; u.HasPrompt && apart > 0 && (u.Reasoning == apart || u.Reasoning == 0) {
+		u.Output, u.Reasoning = u.Output+apart, apart
+	}
+}
+
+func (c *counts) readTimings(v span.Value) {
+	if !v.Set() {
+		return
+	}
+	u := &c.timed
+	u.HasOutput = overwrite(&u.Output, v.Get("predicted_n")) || u.HasOutput
+	if fresh, ok := v.Get("prompt_n").Count(); ok {
+		u.HasCached = overwrite(&u.Cached, v.Get("cache_n")) || u.HasCached
+		u.Prompt, u.HasPrompt = fresh+u.Cached, true
+	}
+}
+
+// overwrite ignores a count that no model could have reached, so that sums cannot overflow.
+func overwrite(count *int64, v span.Value) bool {
+	n, ok := v.Count()
+	if ok = ok && n < 1<<40; ok {
+		*count = n
+	}
+	return ok
+}
+
+func (c *counts) usage() dialect.Usage {
+	u := c.reported
+	if !u.HasPrompt {
+		u.Prompt, u.HasPrompt = c.timed.Prompt, c.timed.HasPrompt
+	}
+	if !u.HasCached {
+		u.Cached, u.HasCached = c.timed.Cached, c.timed.HasCached
+	}
+	if !u.HasOutput {
+		u.Output, u.HasOutput = c.timed.Output, c.timed.HasOutput
+	}
+	u.Cached = min(u.Cached, u.Prompt)
+	u.Written = min(u.Written, u.Prompt-u.Cached)
+	u.Reasoning = min(u.Reasoning, u.Output)
+	return u
+}
+
+func appendUsage(dst []byte, u dialect.Usage) []byte {
+	dst = span.AppendInt(dst, `,"usage":{"prompt_tokens":`, u.Prompt)
+	dst = span.AppendInt(dst, `,"completion_tokens":`, u.Output)
+	dst = span.AppendInt(dst, `,"total_tokens":`, u.Prompt+u.Output)
+	dst = span.AppendInt(dst, `,"prompt_tokens_details":{"cached_tokens":`, u.Cached)
+	if u.Written > 0 {
+		dst = span.AppendInt(dst, `,"cache_write_tokens":`, u.Written)
+	}
+	return append(span.AppendInt(dst, `},"completion_tokens_details":{"reasoning_tokens":`, u.Reasoning), "}}"...)
+}

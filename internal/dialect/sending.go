@@ -1,0 +1,39 @@
+package dialect
+
+// Profile is what one model on one engine can take.
+type Profile struct {
+	Model  string // the name the engine knows it by
+	Vision bool
+	// ReasoningField is the message field that carries earlier reasoning:
+	// "reasoning" or "reasoning_content". When it is not known, both are written.
+	ReasoningField string
+	// InlineSystem says that the chat template takes system messages in
+	// mid-conversation. Otherwise they become tagged text in the adjacent turn.
+	InlineSystem bool
+	// Efforts maps a client's effort level to the template's. Unmapped levels are left out.
+	Efforts map[string]string
+	// BudgetField is the request field that caps reasoning tokens, such as
+	// "thinking_budget_tokens". Without one, a client's budget is left out.
+	BudgetField string
+	// Grammar names the engine's schema compiler, "llamacpp" or "xgrammar", and
+	// so which keywords are relaxed. "" relaxes what either would choke on, and
+	// "none" is for an upstream that takes any schema.
+	Grammar string
+	// Salts says that the engine keeps prefix caches apart by cache_salt.
+	Salts bool
+	// StreamFields are JSON members added to a streamed request, and
+	// StreamOptions are added to its stream_options, such as `"timings_per_token":true`.
+	StreamFields, StreamOptions string
+}
+
+// Sending is what the gateway decided about one attempt.
+type Sending struct {
+	Profile
+	Stream    bool
+	MaxTokens int64 // replaces the client's cap and bounds any thinking budget; 0 sends no cap
+	// Salt keeps this caller's prefix cache apart from others'. It goes in
+	// cache_salt where that works, and otherwise opens the prompt.
+	Salt string
+	// Thinking is "on" or "off" to overrule the client, or "".
+	Thinking string
+}

@@ -1,0 +1,187 @@
+package span
+
+import (
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Kind is a JSON type.
+type Kind uint8
+
+// The kinds.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	Array
+	Object
+)
+
+func (k Kind) String() string {
+	return [...]string{"null", "true or false", "a number", "a string", "an array", "an object"}[k]
+}
+
+// Value is one value of a Doc. The zero Value is an absent one, and reads as
+// null. A method for another kind of value returns nothing.
+type Value struct {
+	doc *Doc
+	i   uint32
+}
+
+// Kind returns v's type.
+func (v Value) Kind() Kind {
+	if v.doc == nil {
+		return Null
+	}
+	return v.doc.nodes[v.i].kind
+}
+
+// Set reports whether v is present and not null.
+func (v Value) Set() bool { return v.Kind() != Null }
+
+// Raw returns v as it was written, or nil for null.
+func (v Value) Raw() []byte {
+	if !v.Set() {
+		return nil
+	}
+	n := &v.doc.nodes[v.i]
+	return v.doc.src[n.start:n.end:n.end]
+}
+
+// Range returns the offsets of v in its document.
+func (v Value) Range() (start, end int) {
+	n := &v.doc.nodes[v.i]
+	return int(n.start), int(n.end)
+}
+
+// Text returns a string's inside.
+func (v Value) Text() Text {
+	if v.Kind() != String {
+		return nil
+	}
+	n := &v.doc.nodes[v.i]
+	return v.doc.src[n.start+1 : n.end-1 : n.end-1]
+}
+
+// Word returns a string decoded. It allocates only when the string has escapes.
+func (v Value) Word() []byte {
+	t := v.Text()
+	if t != nil && v.doc.nodes[v.i].escaped {
+		return t.Decoded()
+	}
+	return t
+}
+
+// String returns a string decoded.
+func (v Value) String() string { return string(v.Word()) }
+
+// Is reports whether v is the string s.
+func (v Value) Is(s string) bool { return v.Kind() == String && string(v.Word()) == s }
+
+// True reports whether v is true.
+func (v Value) True() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
+
+// Float returns a number, which is infinite when it is out of range.
+func (v Value) Float() float64 {
+	f, _ := strconv.ParseFloat(string(v.Raw()), 64)
+	return f
+}
+
+// Count returns a whole number from 0 to 2^53, however it was spelt.
+func (v Value) Count() (n int64, ok bool) {
+	if v.Kind() != Number {
+		return 0, false
+	}
+	for i, c := range v.Raw() {
+		if c-'0' > 9 || i == 15 {
+			if f := v.Float(); f >= 0 && f <= 1<<53 && f == math.Trunc(f) {
+				return int64(f), true
+			}
+			return 0, false
+		}
+		n = n*10 + int64(c-'0')
+	}
+	return n, true
+}
+
+// Empty reports whether v has no items or members.
+func (v Value) Empty() bool { return v.doc == nil || v.doc.nodes[v.i].next == v.i+1 }
+
+// Items yields an array's items.
+func (v Value) Items() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.Kind() != Array {
+			return
+		}
+		nodes := v.doc.nodes
+		for i := v.i + 1; i < nodes[v.i].next; i = nodes[i].next {
+			if !yield(Value{v.doc, i}) {
+				return
+			}
+		}
+	}
+}
+
+// Members yields an object's names and values in order, repeated names included.
+func (v Value) Members() iter.Seq2[Value, Value] {
+	return func(yield func(Value, Value) bool) {
+		if v.Kind() != Object {
+			return
+		}
+		nodes := v.doc.nodes
+		for i := v.i + 1; i < nodes[v.i].next; i = nodes[i+1].next {
+			if !yield(Value{v.doc, i}, Value{v.doc, i + 1}) {
+				return
+			}
+		}
+	}
+}
+
+// Get returns an object's last member of that name.
+func (v Value) Get(name string) (found Value) {
+	if v.Kind() != Object {
+		return found
+	}
+	nodes := v.doc.nodes
+	for i := v.i + 1; i < nodes[v.i].next; i = nodes[i+1].next {
+		if n := &nodes[i]; (n.escaped || int(n.end-n.start) == len(name)+2) && (Value{v.doc, i}).Is(name) {
+			found = Value{v.doc, i + 1}
+		}
+	}
+	return found
+}
+
+// Or returns v if it is set, and otherwise other.
+func (v Value) Or(other Value) Value {
+	if v.Set() {
+		return v
+	}
+	return other
+}
+
+// Path says where v is, such as "messages.2.content". It is "" for the root.
+func (v Value) Path() string {
+	var steps []string
+	for parent := (Value{v.doc, 0}); parent.i != v.i; {
+		within, n := parent, 0
+		holds := func(child Value) bool { return child.i <= v.i && v.i < v.doc.nodes[child.i].next }
+		for item := range within.Items() {
+			if holds(item) {
+				parent, steps = item, append(steps, strconv.Itoa(n))
+			}
+			n++
+		}
+		for name, member := range within.Members() {
+			if name.i == v.i {
+				v = member
+			}
+			if holds(member) {
+				parent, steps = member, append(steps, name.String())
+			}
+		}
+	}
+	return strings.Join(steps, ".")
+}
