@@ -89,14 +89,14 @@ func (r reading) block(parts []dialect.Part, block span.Value) []dialect.Part {
 	case "redacted_thinking", "fallback", "mcp_tool_listing":
 		return parts
 	case "server_tool_use", "mcp_tool_use", "browser_state":
-		return append(parts, record(block))
+		return append(parts, dialect.Record(block))
 	case "container_upload":
 		r.RefuseFetch(block)
 	case "tool_use", "tool_result", "thinking":
 		r.Fail(kind, "a %s block does not belong here", kind)
 	default:
 		if bytes.HasSuffix(kind.Word(), []byte("_tool_result")) {
-			return append(parts, record(block))
+			return append(parts, dialect.Record(block))
 		}
 		r.Fail(kind, "the block type %q is not supported", kind)
 	}
@@ -125,34 +125,4 @@ func (r reading) document(block span.Value) []dialect.Part {
 		r.Notice("citations dropped: the model cannot make them")
 	}
 	return dialect.Document(r.Text(block, "title"), content...)
-}
-
-// record shows what a provider's own tool did in an earlier turn, as JSON text.
-func record(block span.Value) dialect.Part {
-	return dialect.Part{Text: span.AppendEscaped(nil, appendReadable(nil, block))}
-}
-
-// appendReadable appends v without its opaque members, and without the cache
-// marker, which moves from turn to turn.
-func appendReadable(dst []byte, v span.Value) []byte {
-	switch v.Kind() {
-	case span.Null:
-		return append(dst, "null"...)
-	case span.Array:
-		dst = append(dst, '[')
-		for item := range v.Items() {
-			dst = appendReadable(span.AppendComma(dst), item)
-		}
-		return append(dst, ']')
-	case span.Object:
-		dst = append(dst, '{')
-		for key, member := range v.Members() {
-			if !key.Is("cache_control") && !bytes.HasPrefix(key.Word(), []byte("encrypted_")) && !member.Get("type").Is("base64") {
-				dst = appendReadable(append(append(span.AppendComma(dst), key.Raw()...), ':'), member)
-			}
-		}
-		return append(dst, '}')
-	default:
-		return append(dst, v.Raw()...)
-	}
 }
