@@ -1,0 +1,110 @@
+// The console's behaviour. Pages come whole from the server, and ask for these
+// touches with data attributes:
+//
+//   data-open="id"  a button that opens a dialog     data-close   one that closes it
+//   data-reopen     a dialog that opens on load      data-copy    a button that copies its <pre>
+//   data-submit     a control that submits its form  data-live    a region kept up to date
+//   data-preview    an <output> filled, as its form is typed in, from the URL given
+
+const LIVE_INTERVAL_MS = 3000;
+
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element && target.closest("button");
+  if (!button) return;
+  if (button.dataset.open) open(document.getElementById(button.dataset.open));
+  if ("close" in button.dataset) button.closest("dialog")?.close();
+  if ("copy" in button.dataset) copy(button);
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target instanceof HTMLSelectElement && "submit" in target.dataset) target.form?.requestSubmit();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLInputElement) preview(target.form);
+});
+
+// A double click must not make two keys.
+document.addEventListener("submit", (event) => {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  if (form.ariaBusy) event.preventDefault();
+  if (form.method === "post") form.ariaBusy = "true";
+});
+
+// Unset filters stay out of the address.
+document.addEventListener("formdata", (event) => {
+  if (/** @type {HTMLFormElement} */ (event.target).method !== "get") return;
+  const { formData } = /** @type {FormDataEvent} */ (event);
+  for (const [name, value] of [...formData]) if (value === "") formData.delete(name);
+}, true);
+
+// After Back, controls show what the page shows, not what was chosen on leaving it.
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) location.reload();
+});
+
+open(document.querySelector("dialog[data-reopen]"));
+const live = document.querySelector("[data-live]");
+if (live) setTimeout(refresh, LIVE_INTERVAL_MS, live);
+
+/** @param {Element | null} dialog */
+function open(dialog) {
+  if (!(dialog instanceof HTMLDialogElement)) return;
+  dialog.showModal();
+  preview(dialog.querySelector("form"));
+}
+
+/** @param {HTMLButtonElement} button */
+async function copy(button) {
+  const text = button.parentElement?.querySelector("pre");
+  if (!text) return;
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    getSelection()?.selectAllChildren(text);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+let previews = 0;
+
+/** @param {HTMLFormElement | null} form */
+async function preview(form) {
+  const output = form?.querySelector("output");
+  if (!form || !output?.dataset.preview) return;
+  const turn = ++previews;
+  const query = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  const text = await load(`${output.dataset.preview}?${query}`);
+  if (turn === previews) output.value = text ?? "";
+}
+
+/**
+ * Replaces a region with the server's current one, unless the reader is busy in it.
+ * @param {Element} region
+ */
+async function refresh(region) {
+  if (!document.hidden) {
+    const html = await load(location.href);
+    const fresh = html && new DOMParser().parseFromString(html, "text/html").querySelector("[data-live]");
+    const busy = region.contains(document.activeElement) || !getSelection()?.isCollapsed;
+    if (fresh && !busy && !fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
+    document.querySelector("[data-stale]")?.toggleAttribute("hidden", Boolean(fresh));
+  }
+  setTimeout(refresh, LIVE_INTERVAL_MS, region);
+}
+
+/**
+ * @param {string} url
+ * @returns {Promise<string | null>} the answer, or null if the daemon gave none
+ */
+async function load(url) {
+  try {
+    const response = await fetch(url);
+    if (response.redirected) location.reload(); // the session has ended
+    return response.ok && !response.redirected ? await response.text() : null;
+  } catch {
+    return null;
+  }
+}

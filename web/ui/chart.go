@@ -1,0 +1,53 @@
+package ui
+
+import "math"
+
+// Chart is a bar chart of stacked series over time. Its numbers only place the
+// bars: every figure that a reader sees is text from the caller.
+type Chart struct {
+	Title  string
+	Series []string // at most four, from the bottom up
+	Bars   []Bar
+	Tick   func(value float64) string // labels the value axis
+	Least  float64                    // the smallest step that Tick can label
+}
+
+// Bar is one period of a chart.
+type Bar struct {
+	Label  string    // short, for the time axis
+	Period string    // in full, for the tooltip
+	Values []float64 // by series
+	Texts  []string  // by series
+}
+
+// gridSteps is the number of intervals on the value axis.
+const gridSteps = 4
+
+// step returns a round interval such that gridSteps of them hold the tallest bar.
+func (c Chart) step() float64 {
+	need := c.Least
+	for _, bar := range c.Bars {
+		need = max(need, bar.upTo(len(bar.Values))/gridSteps)
+	}
+	magnitude := math.Pow(10, math.Floor(math.Log10(need)))
+	for _, round := range []float64{1, 2, 3, 5} {
+		if need <= round*magnitude {
+			return round * magnitude
+		}
+	}
+	return 10 * magnitude
+}
+
+// upTo sums the bar's first n series.
+func (b Bar) upTo(n int) (sum float64) {
+	for _, value := range b.Values[:n] {
+		sum += value
+	}
+	return sum
+}
+
+// labelled spaces the time axis's labels so that they fit a phone.
+func (c Chart) labelled(i int) bool {
+	every := (len(c.Bars) + 4) / 5
+	return i%every == every/2
+}

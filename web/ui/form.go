@@ -1,0 +1,113 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// The hidden fields with which a form says what it does, and to which row.
+const (
+	ActionField  = "do"
+	SubjectField = "subject"
+)
+
+// Refusal is a submitted form and the reason why it was refused.
+type Refusal struct {
+	Values  url.Values
+	Field   string // "" for the form as a whole
+	Message string
+
+	// shown lets the field, the form and the page each show the message only
+	// if nothing closer to the cause has.
+	shown bool
+}
+
+// take returns the message, the first time only.
+func (r *Refusal) take() string {
+	if r == nil || r.shown {
+		return ""
+	}
+	r.shown = true
+	return r.Message
+}
+
+// Form is one form of a page. It posts to the page's own address, and comes
+// back with what was typed if it is refused.
+type Form struct {
+	Action  string
+	Subject string // the row it acts on, if the page has one such form a row
+}
+
+// id names one of the form's elements. The subject is users' text, so it is hashed.
+func (f Form) id(part string) string {
+	if f.Subject == "" {
+		return f.Action + "-" + part
+	}
+	sum := fnv.New64a()
+	sum.Write([]byte(f.Subject))
+	return fmt.Sprintf("%s-%x-%s", f.Action, sum.Sum64(), part)
+}
+
+func (f Form) refusal(ctx context.Context) *Refusal {
+	r := PageOf(ctx).Refused
+	if r == nil || r.Values.Get(ActionField) != f.Action || r.Values.Get(SubjectField) != f.Subject {
+		return nil
+	}
+	return r
+}
+
+// Field describes one control of a form.
+type Field struct {
+	Name, Label  string
+	Value        string
+	Help         string
+	Placeholder  string
+	Type         string // an input type; text if ""
+	Mode         string // an inputmode
+	Autocomplete string // off if ""
+	Focus        bool
+}
+
+// Option is one choice of a field.
+type Option struct{ Value, Label string }
+
+// Options makes choices that are their own labels.
+func Options(values ...string) []Option {
+	options := make([]Option, len(values))
+	for i, value := range values {
+		options[i] = Option{value, value}
+	}
+	return options
+}
+
+func (f Form) value(ctx context.Context, field Field) string {
+	if r := f.refusal(ctx); r != nil {
+		return r.Values.Get(field.Name)
+	}
+	return field.Value
+}
+
+func (f Form) checked(ctx context.Context, name, value string, initial []string) bool {
+	if r := f.refusal(ctx); r != nil {
+		initial = r.Values[name]
+	}
+	return slices.Contains(initial, value)
+}
+
+// fault returns what is wrong with a field, if anything.
+func (f Form) fault(ctx context.Context, field Field) string {
+	r := f.refusal(ctx)
+	if r == nil || r.Field != field.Name {
+		return ""
+	}
+	message := r.take()
+	// Many messages continue from the field's name: "is required".
+	if verb, _, _ := strings.Cut(message, " "); slices.Contains([]string{"is", "must", "cannot", "contains"}, verb) {
+		message = field.Label + " " + message
+	}
+	return Sentence(message)
+}

@@ -1,0 +1,48 @@
+// Package ui is the console's one set of components, with their styles and
+// script. It knows how things look and nothing of what they mean.
+//
+// The content policy allows no inline style or script, so geometry goes in SVG
+// attributes and behaviour hangs on data attributes (see assets/console.js).
+package ui
+
+import (
+	"context"
+	"time"
+)
+
+// Page is what every component may know about the request being answered.
+type Page struct {
+	Path    string
+	Account string
+	CanEdit bool      // false hides every control that would change something
+	Now     time.Time // in the configured zone
+	Notice  string    // the result of the step before, shown once
+	Refused *Refusal  // the form that the step before refused
+}
+
+type pageKey struct{}
+
+// WithPage returns a context in which components can be rendered.
+func WithPage(ctx context.Context, page *Page) context.Context {
+	return context.WithValue(ctx, pageKey{}, page)
+}
+
+// PageOf returns the page given to WithPage.
+func PageOf(ctx context.Context) *Page { return ctx.Value(pageKey{}).(*Page) }
+
+// Tone is the meaning of a colour.
+type Tone string
+
+// The tones.
+const (
+	Neutral Tone = "neutral"
+	Good    Tone = "good"
+	Warning Tone = "warning"
+	Danger  Tone = "danger"
+)
+
+// Link is an entry in a row of tabs or choices.
+type Link struct {
+	Label, URL string
+	Current    bool
+}
