@@ -56,12 +56,12 @@ func (d *Directory) CreateAdmin(by, name string, role Role) (Admin, error) {
 	}
 	admin := Admin{Name: name, Role: role, Created: stamp()}
 	return admin, d.commit(Event{Actor: by, Action: "administrator.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
-		if other, taken, err := adminTable.Get(tx, fold(name)); err != nil {
+		if other, taken, err := adminTable.Get(tx, Fold(name)); err != nil {
 			return err
 		} else if taken {
 			return problem.Conflict("name", "an administrator named %q already exists", other.Name)
 		}
-		return adminTable.Put(tx, fold(name), adminRecord{Admin: admin})
+		return adminTable.Put(tx, Fold(name), adminRecord{Admin: admin})
 	})
 }
 
@@ -72,7 +72,7 @@ func (d *Directory) SetRole(by, name string, role Role) error {
 	}
 	return d.changeAdmin(Event{Actor: by, Action: "administrator.update", Detail: string(role)}, name, func(tx *store.Tx, record adminRecord) error {
 		record.Role = role
-		return adminTable.Put(tx, fold(name), record)
+		return adminTable.Put(tx, Fold(name), record)
 	})
 }
 
@@ -82,7 +82,7 @@ func (d *Directory) DeleteAdmin(by, name string) error {
 		if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {
 			return err
 		}
-		return adminTable.Delete(tx, fold(name))
+		return adminTable.Delete(tx, Fold(name))
 	})
 }
 
@@ -119,7 +119,7 @@ func anyoneInCharge(tx *store.Tx) (bool, error) {
 }
 
 func getAdmin(tx *store.Tx, name string) (adminRecord, error) {
-	record, found, err := adminTable.Get(tx, fold(name))
+	record, found, err := adminTable.Get(tx, Fold(name))
 	if err == nil && !found {
 		err = problem.NotFound("there is no administrator named %q", name)
 	}

@@ -77,9 +77,9 @@ func expired(deadline, now time.Time) bool {
 func (d *Directory) publishLocked(keys ...*liveKey) {
 	for _, key := range keys {
 		k := key.record
-		client := d.clients[fold(k.Client)]
+		client := d.clients[Fold(k.Client)]
 		salt := client.Salt
-		if team := d.teams[fold(client.Team)]; team.ShareCache {
+		if team := d.teams[Fold(client.Team)]; team.ShareCache {
 			salt = team.Salt
 		}
 		d.grants.Store(k.Digest, &grant{

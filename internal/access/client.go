@@ -61,7 +61,7 @@ func (d *Directory) Client(name string) (Client, error) {
 }
 
 func (d *Directory) clientLocked(name string) (clientRecord, error) {
-	record, ok := d.clients[fold(name)]
+	record, ok := d.clients[Fold(name)]
 	if !ok {
 		return record, problem.NotFound("there is no client named %q", name)
 	}
@@ -75,7 +75,7 @@ func (d *Directory) CreateClient(by, name string, settings ClientSettings) (Clie
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if other, taken := d.clients[fold(name)]; taken {
+	if other, taken := d.clients[Fold(name)]; taken {
 		return Client{}, problem.Conflict("name", "a client named %q already exists", other.Name)
 	}
 	return d.saveClientLocked(by, "client.create", clientRecord{Client{Name: name, Created: stamp()}, newSalt()}, settings)
@@ -100,7 +100,7 @@ func (d *Directory) UpdateClient(by, name string, revision int, edit func(*Clien
 }
 
 func (d *Directory) saveClientLocked(by, action string, record clientRecord, s ClientSettings) (Client, error) {
-	team, ok := d.teams[fold(s.Team)]
+	team, ok := d.teams[Fold(s.Team)]
 	if !ok && tidy(s.Team) != "" {
 		return Client{}, problem.Invalid("team", "there is no team named %q", s.Team)
 	}
@@ -113,7 +113,7 @@ func (d *Directory) saveClientLocked(by, action string, record clientRecord, s C
 	event := Event{Actor: by, Action: action, Target: record.Name, Detail: s.changesFrom(record.ClientSettings)}
 	record.ClientSettings = s
 	record.Revision++
-	name := fold(record.Name)
+	name := Fold(record.Name)
 	if err := d.commit(event, func(tx *store.Tx) error { return clientTable.Put(tx, name, record) }); err != nil {
 		return Client{}, err
 	}
@@ -146,7 +146,7 @@ func (d *Directory) DeleteClient(by, name string) error {
 		return err
 	}
 	var revoked []keyRecord
-	for _, key := range d.keysOf[fold(name)] {
+	for _, key := range d.keysOf[Fold(name)] {
 		if k := key.current(); k.Revoked.IsZero() {
 			k.Revoked = stamp()
 			revoked = append(revoked, k)
@@ -156,7 +156,7 @@ func (d *Directory) DeleteClient(by, name string) error {
 		if err := putKeys(tx, revoked...); err != nil {
 			return err
 		}
-		return clientTable.Delete(tx, fold(name))
+		return clientTable.Delete(tx, Fold(name))
 	})
 	if err != nil {
 		return err
@@ -164,6 +164,6 @@ func (d *Directory) DeleteClient(by, name string) error {
 	for _, k := range revoked {
 		d.adoptLocked(k)
 	}
-	delete(d.clients, fold(name))
+	delete(d.clients, Fold(name))
 	return nil
 }

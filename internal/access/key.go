@@ -63,7 +63,7 @@ func (d *Directory) Keys(client string) []Key {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	keys := []Key{}
-	for _, key := range d.keysOf[fold(client)] {
+	for _, key := range d.keysOf[Fold(client)] {
 		keys = append(keys, key.current().Key)
 	}
 	slices.SortFunc(keys, func(a, b Key) int { return cmp.Or(b.Created.Compare(a.Created), cmp.Compare(a.ID, b.ID)) })
@@ -156,7 +156,7 @@ func (d *Directory) adoptLocked(record keyRecord) {
 	if !known {
 		key = &liveKey{}
 		d.keys[record.ID] = key
-		client := fold(record.Client)
+		client := Fold(record.Client)
 		d.keysOf[client] = append(d.keysOf[client], key)
 	}
 	key.record = record

@@ -24,8 +24,8 @@ func tidy(text string) string {
 
 var invisible = strings.NewReplacer("\ufeff", "", "\u200b", "")
 
-// fold is the key under which a name is filed.
-func fold(name string) string { return strings.ToLower(tidy(name)) }
+// Fold is the key under which a name is filed: the same for all its spellings.
+func Fold(name string) string { return strings.ToLower(tidy(name)) }
 
 // cleanText tidies an optional one-line text in place.
 func cleanText(field string, text *string) error {
@@ -69,7 +69,7 @@ func byName[R, V any](records map[string]R, view func(R) V) []V {
 // checkRevision refuses an edit made from a stale copy. Revision 0 skips the check.
 func checkRevision(edited, stored int) error {
 	if cmp.Or(edited, stored) != stored {
-		return problem.Conflict("", "someone else changed this in the meantime; reload to see their change")
+		return problem.Conflict("", "someone else changed this in the meantime; check their change, then try again")
 	}
 	return nil
 }

@@ -108,7 +108,7 @@ func (d *Directory) SetPassword(link, password string, now time.Time) (session s
 			return err
 		}
 		record.Password, record.HasPassword = hash, true
-		if err := adminTable.Put(tx, fold(record.Name), record); err != nil {
+		if err := adminTable.Put(tx, Fold(record.Name), record); err != nil {
 			return err
 		}
 		if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {

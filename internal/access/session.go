@@ -37,7 +37,7 @@ func (d *Directory) SignIn(name, password string, now time.Time) (session string
 	if err != nil {
 		return "", err
 	}
-	record := records[fold(name)]
+	record := records[Fold(name)]
 	if !record.HasPassword {
 		record.Password = unmatchable()
 	}

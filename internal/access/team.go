@@ -41,7 +41,7 @@ func (d *Directory) Team(name string) (Team, error) {
 }
 
 func (d *Directory) teamLocked(name string) (teamRecord, error) {
-	record, ok := d.teams[fold(name)]
+	record, ok := d.teams[Fold(name)]
 	if !ok {
 		return record, problem.NotFound("there is no team named %q", name)
 	}
@@ -55,7 +55,7 @@ func (d *Directory) CreateTeam(by, name string, settings TeamSettings) (Team, er
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if other, taken := d.teams[fold(name)]; taken {
+	if other, taken := d.teams[Fold(name)]; taken {
 		return Team{}, problem.Conflict("name", "a team named %q already exists", other.Name)
 	}
 	return d.saveTeamLocked(by, "team.create", teamRecord{Team{name, settings, stamp()}, newSalt()})
@@ -75,10 +75,10 @@ func (d *Directory) UpdateTeam(by, name string, settings TeamSettings) (Team, er
 
 func (d *Directory) saveTeamLocked(by, action string, record teamRecord) (Team, error) {
 	event := Event{Actor: by, Action: action, Target: record.Name, Detail: fmt.Sprintf("shares its prefix cache: %t", record.ShareCache)}
-	if err := d.commit(event, func(tx *store.Tx) error { return teamTable.Put(tx, fold(record.Name), record) }); err != nil {
+	if err := d.commit(event, func(tx *store.Tx) error { return teamTable.Put(tx, Fold(record.Name), record) }); err != nil {
 		return Team{}, err
 	}
-	d.teams[fold(record.Name)] = record
+	d.teams[Fold(record.Name)] = record
 	for name, client := range d.clients {
 		if client.Team == record.Name {
 			d.publishLocked(d.keysOf[name]...)
@@ -101,9 +101,9 @@ func (d *Directory) DeleteTeam(by, name string) error {
 		}
 	}
 	event := Event{Actor: by, Action: "team.delete", Target: record.Name}
-	if err := d.commit(event, func(tx *store.Tx) error { return teamTable.Delete(tx, fold(name)) }); err != nil {
+	if err := d.commit(event, func(tx *store.Tx) error { return teamTable.Delete(tx, Fold(name)) }); err != nil {
 		return err
 	}
-	delete(d.teams, fold(name))
+	delete(d.teams, Fold(name))
 	return nil
 }

@@ -56,7 +56,8 @@ func Clock(ctx context.Context, t time.Time) string {
 	return t.In(PageOf(ctx).Now.Location()).Format("Jan 2, 2006, 15:04 MST")
 }
 
-func relative(ctx context.Context, t time.Time) string {
+// Relative writes how long ago t was, or how soon it is.
+func Relative(ctx context.Context, t time.Time) string {
 	now := PageOf(ctx).Now
 	gap := t.Sub(now).Abs()
 	var span string
@@ -80,3 +81,6 @@ func relative(ctx context.Context, t time.Time) string {
 
 // length is an SVG length: a fraction of the drawing, kept inside it.
 func length(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*min(max(fraction, 0), 1)) }
+
+// Bytes writes a size in binary units.
+func Bytes[N ~int64 | ~uint64](n N) string { return humanize.IBytesN(uint64(n), 3) }

@@ -46,3 +46,10 @@ type Link struct {
 	Label, URL string
 	Current    bool
 }
+
+// Pages is where a page stands in a long list. An address is "" at that end of it.
+type Pages struct {
+	Place                    string
+	Previous, Next           string
+	PreviousLabel, NextLabel string // if not "Previous" and "Next"
+}

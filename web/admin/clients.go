@@ -1,0 +1,76 @@
+package admin
+
+import (
+	"launchpad/internal/access"
+	"launchpad/quota"
+)
+
+// CreateClient adds a client.
+func (s *Service) CreateClient(by, name string, settings access.ClientSettings) (access.Client, error) {
+	if err := s.checkModels("models", settings.Models...); err != nil {
+		return access.Client{}, err
+	}
+	return s.Directory.CreateClient(by, name, settings)
+}
+
+// ClientChange changes those of a client's settings that it has.
+type ClientChange struct {
+	Team      *string   `json:"team,omitempty" doc:"Empty takes the client out of its team."`
+	Models    *[]string `json:"models,omitempty" doc:"Empty allows all."`
+	Weight    *int      `json:"weight,omitempty"`
+	Suspended *bool     `json:"suspended,omitempty"`
+	Revision  int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the client's revision."`
+}
+
+// UpdateClient applies a change, which the client's next request sees.
+func (s *Service) UpdateClient(by, name string, change ClientChange) (access.Client, error) {
+	client, err := s.Directory.Client(name)
+	if err != nil {
+		return client, err
+	}
+	if change.Models != nil {
+		if err := s.checkModels("models", without(*change.Models, client.Models)...); err != nil {
+			return client, err
+		}
+	}
+	return s.Directory.UpdateClient(by, name, change.Revision, func(settings *access.ClientSettings) {
+		assign(&settings.Team, change.Team)
+		assign(&settings.Models, change.Models)
+		assign(&settings.Weight, change.Weight)
+		assign(&settings.Suspended, change.Suspended)
+	})
+}
+
+func assign[T any](to, from *T) {
+	if from != nil {
+		*to = *from
+	}
+}
+
+// DeleteClient removes a client with its keys and limits. Its usage stays.
+func (s *Service) DeleteClient(by, name string) error {
+	owner, err := s.Owner(quota.Client, name)
+	if err != nil {
+		return err
+	}
+	if err := s.Directory.DeleteClient(by, name); err != nil {
+		return err
+	}
+	owners := []quota.Owner{owner}
+	for _, key := range s.Directory.Keys(name) {
+		owners = append(owners, quota.Owner{Scope: quota.Key, Name: key.ID})
+	}
+	return s.dropLimits(by, owners...)
+}
+
+// DeleteTeam removes a team that has no clients, and its limits.
+func (s *Service) DeleteTeam(by, name string) error {
+	owner, err := s.Owner(quota.Team, name)
+	if err != nil {
+		return err
+	}
+	if err := s.Directory.DeleteTeam(by, name); err != nil {
+		return err
+	}
+	return s.dropLimits(by, owner)
+}

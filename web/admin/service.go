@@ -1,0 +1,57 @@
+// Package admin is what an administrator can do, with no HTTP in it. The
+// console and the admin API both call it, so they cannot differ.
+//
+// What internal/access already does whole and audits, they call there. A method
+// that changes something takes the actor as by, and leaves an audit event.
+package admin
+
+import (
+	"log/slog"
+	"sync"
+	"time"
+
+	"launchpad/gpu"
+	"launchpad/internal/access"
+	"launchpad/meter"
+	"launchpad/pricing"
+	"launchpad/quota"
+)
+
+// Deps is the running daemon, as an administrator sees it.
+type Deps struct {
+	Log       *slog.Logger
+	Directory *access.Directory
+	Ledger    *meter.Ledger
+	Book      *pricing.Book
+	Keeper    *quota.Keeper
+
+	Models       func() []Model // the served models, in the order in which to show them
+	DefaultModel func() string
+	GPUs         func() gpu.Snapshot
+
+	Zone *time.Location
+	// PublicURL is where clients reach us. If "", it is where the browser did.
+	PublicURL string
+	// AdminToken, if set, is a bearer token for the admin API.
+	AdminToken string
+	// TLSProxy says that browsers reach us over HTTPS, though we speak plain HTTP.
+	TLSProxy bool
+}
+
+// Service carries out administrators' requests.
+type Service struct {
+	Deps
+
+	repricing sync.Mutex // makes checking a price's revision and changing it one step
+}
+
+// Now is the current time in the configured zone.
+func (s *Service) Now() time.Time { return time.Now().In(s.Zone) }
+
+// audit logs a change that was made outside the directory.
+func (s *Service) audit(by, action, target, from, to string) error {
+	return s.Directory.Record(access.Event{Actor: by, Action: action, Target: target, Detail: from + " → " + to})
+}
+
+// PasswordPath is the console's page for a password link's token.
+func PasswordPath(token string) string { return "/password/" + token }

@@ -1,0 +1,49 @@
+package console
+
+import (
+	"cmp"
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"launchpad/web/ui"
+)
+
+func showActivity(v *visit) (templ.Component, error) {
+	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64) // anything else is the newest page
+	events, err := v.Directory.Events(before, pageRows+1)
+	pages := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
+	if before > 0 {
+		pages.Previous = "/activity"
+	}
+	if len(events) > pageRows {
+		events = events[:pageRows]
+		pages.Next = "/activity?before=" + strconv.FormatUint(events[pageRows-1].ID, 10)
+	}
+	return activityPage(events, pages), err
+}
+
+// deeds says each action in words that its target follows.
+var deeds = map[string]string{
+	"administrator.create":   "Created the account",
+	"administrator.delete":   "Deleted the account",
+	"administrator.link":     "Made a password link for",
+	"administrator.password": "Set the password of",
+	"administrator.update":   "Changed the role of",
+	"client.create":          "Created the client",
+	"client.delete":          "Deleted the client",
+	"client.update":          "Changed the client",
+	"key.create":             "Created a key for",
+	"key.revoke":             "Revoked a key of",
+	"key.rotate":             "Rotated a key of",
+	"limits.update":          "Changed the limits of",
+	"price.reset":            "Reset the rates of",
+	"price.update":           "Set the rates of",
+	"team.create":            "Created the team",
+	"team.delete":            "Deleted the team",
+	"team.update":            "Changed the team",
+	"token.create":           "Created the API token",
+	"token.revoke":           "Revoked the API token",
+}
+
+func deed(action string) string { return cmp.Or(deeds[action], action) }

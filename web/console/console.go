@@ -1,0 +1,80 @@
+// Package console is the administrators' web interface: pages rendered on the
+// server from package ui's components.
+//
+// A page is a view and some actions. Its forms post to its own address, and
+// every post is answered with a redirect, so reloading never repeats a change.
+package console
+
+import (
+	"net/http"
+
+	"github.com/gin-gonic/gin"
+
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+// maxForm bounds a form's body, in bytes.
+const maxForm = 64 << 10
+
+// Console serves the pages.
+type Console struct {
+	service  *admin.Service
+	origins  http.CrossOriginProtection
+	throttle *throttle
+	flashes  flashes
+}
+
+// New returns the console of a service.
+func New(service *admin.Service) *Console {
+	return &Console{service: service, throttle: newThrottle()}
+}
+
+// Register adds the routes.
+func (con *Console) Register(router *gin.RouterGroup) {
+	router.GET(ui.AssetPath+":name", gin.WrapF(ui.ServeAsset))
+
+	open := router.Group("", con.readForm)
+	open.GET("/sign-in", con.showSignIn)
+	open.POST("/sign-in", con.signIn)
+	open.GET(admin.PasswordPath(":token"), con.showSetPassword)
+	open.POST(admin.PasswordPath(":token"), con.setPassword)
+	open.POST("/sign-out", con.signOut)
+
+	inside := open.Group("", con.requireSession)
+	page := func(path string, show view, actions map[string]action) {
+		inside.GET(path, con.show(show))
+		if actions != nil {
+			inside.POST(path, con.act(actions))
+		}
+	}
+	page("/", showOverview, nil)
+	page("/usage", showUsage, nil)
+	page("/clients", showClients, clientsActions)
+	page("/clients/:name", showClient, clientActions)
+	page("/activity", showActivity, nil)
+	page(pricingPath, showPricing, pricingActions)
+	page(administratorsPath, showAdministrators, administratorsActions)
+	inside.GET(examplePath, showExample)
+	inside.GET("/settings", func(c *gin.Context) { c.Redirect(http.StatusSeeOther, pricingPath) })
+}
+
+// NotFound answers a path that has no page.
+func (con *Console) NotFound(c *gin.Context) {
+	con.visit(c).render(http.StatusNotFound, gateMessage("Page not found", "There is nothing at this address."))
+}
+
+// readForm refuses a post that another site made the browser send, and parses the rest.
+func (con *Console) readForm(c *gin.Context) {
+	if con.origins.Check(c.Request) != nil {
+		con.visit(c).render(http.StatusForbidden, gateMessage("Request refused", "It came from another site, so nothing was changed."))
+		return
+	}
+	if c.Request.Method != http.MethodPost {
+		return
+	}
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxForm)
+	if c.Request.ParseForm() != nil {
+		con.visit(c).render(http.StatusBadRequest, gateMessage("Request refused", "The form is malformed or over 64 KB, so nothing was changed."))
+	}
+}

@@ -1,0 +1,80 @@
+package console
+
+import (
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"launchpad/engine"
+	"launchpad/internal/connect"
+	"launchpad/meter"
+	"launchpad/quota"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+// maxAlerts bounds the spent limits that the overview names.
+const maxAlerts = 3
+
+type overview struct {
+	admin.Appliance
+	today, month meter.Totals
+	spent        []quota.Standing
+	setup        []connect.Snippet
+}
+
+func showOverview(v *visit) (templ.Component, error) {
+	today, err := v.UsageIn("today")
+	if err != nil {
+		return nil, err
+	}
+	month, err := v.UsageIn("month")
+	if err != nil {
+		return nil, err
+	}
+	standings, err := v.Standings(v.Keeper.Owners()...)
+	spent := slices.DeleteFunc(standings, func(s quota.Standing) bool {
+		return s.Window == "" || s.Window == meter.Minute || gaugeOf(s, v.now).used < 1
+	})
+	return overviewPage(overview{v.Status(), today.Totals, month.Totals, spent, v.setup("YOUR_KEY", nil)}), err
+}
+
+// setup is each agent's set-up for a key. It names the default model, unless
+// that is not among those allowed.
+func (v *visit) setup(key string, allowed []string) []connect.Snippet {
+	endpoint := connect.Endpoint{URL: v.origin(), Key: key, Model: v.DefaultModel()}
+	if len(allowed) > 0 && !slices.Contains(allowed, endpoint.Model) {
+		endpoint.Model = allowed[0]
+	}
+	for _, model := range v.Models() {
+		if model.Name == endpoint.Model {
+			endpoint.ContextTokens = model.ContextTokens
+		}
+	}
+	return connect.Snippets(endpoint)
+}
+
+func stateTone(state engine.State) ui.Tone {
+	switch state {
+	case engine.StateReady:
+		return ui.Good
+	case engine.StateFailed:
+		return ui.Danger
+	case engine.StateStopped:
+		return ui.Neutral
+	}
+	return ui.Warning
+}
+
+// cacheShare is how much of the prompts the engines did not have to compute, and what to say of it.
+func cacheShare(t meter.Totals) (share, note string) {
+	switch {
+	case t.Prompt() == 0:
+		return ui.Missing, "No prompts yet"
+	case t.CacheUnreported > 0 && t.CacheRead == 0:
+		return ui.Missing, "The engine does not report it"
+	case t.CacheUnreported > 0:
+		return ui.Percent(t.CacheRead, t.Prompt()), "Not reported for " + ui.Plural(t.CacheUnreported, "request")
+	}
+	return ui.Percent(t.CacheRead, t.Prompt()), "Of this month’s prompt tokens"
+}

@@ -1,0 +1,147 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"launchpad/internal/access"
+	"launchpad/internal/problem"
+	"launchpad/web/ui"
+)
+
+func (v *visit) cookieName() string {
+	if v.secure() {
+		return "__Host-launchpad" // no other host of the domain can set one so named
+	}
+	return "launchpad"
+}
+
+// setCookie keeps a session's token in the browser; a negative lifetime removes it.
+func (v *visit) setCookie(session string, lifetime time.Duration) {
+	http.SetCookie(v.c.Writer, &http.Cookie{
+		Name: v.cookieName(), Value: session, Path: "/", MaxAge: int(lifetime.Seconds()),
+		HttpOnly: true, Secure: v.secure(), SameSite: http.SameSiteLaxMode,
+	})
+}
+
+func (con *Console) requireSession(c *gin.Context) {
+	v := con.visit(c)
+	session, _ := c.Cookie(v.cookieName())
+	switch account, err := v.Directory.Session(session, v.now); {
+	case errors.Is(err, access.ErrDenied):
+		target := "/sign-in"
+		if next := c.Request.URL.RequestURI(); next != "/" {
+			target += "?next=" + url.QueryEscape(next)
+		}
+		c.Redirect(http.StatusSeeOther, target)
+		c.Abort()
+	case err != nil:
+		v.fail(err)
+	default:
+		v.account, v.session = account, session
+	}
+}
+
+func (con *Console) showSignIn(c *gin.Context) { con.visit(c).signInPage(http.StatusOK) }
+
+func (v *visit) signInPage(status int) {
+	admins, err := v.Directory.Admins()
+	if err != nil {
+		v.fail(err)
+		return
+	}
+	fresh := true
+	for _, admin := range admins {
+		fresh = fresh && !admin.HasPassword
+	}
+	v.render(status, signInPage(fresh))
+}
+
+func (con *Console) signIn(c *gin.Context) {
+	v := con.visit(c)
+	refund, wait := con.throttle.try(c.Request.RemoteAddr, v.form("name"), v.now)
+	if wait > 0 {
+		seconds := int(wait/time.Second) + 1
+		c.Header("Retry-After", strconv.Itoa(seconds))
+		v.refuse(signInForm, "", "too many failed attempts; try again in "+ui.Plural(seconds, "second"))
+		v.signInPage(http.StatusTooManyRequests)
+		return
+	}
+	switch session, err := v.Directory.SignIn(v.form("name"), v.form("password"), v.now); {
+	case errors.Is(err, access.ErrDenied):
+		v.refuse(signInForm, "password", "the name or the password is wrong")
+		v.signInPage(http.StatusOK)
+	case err != nil:
+		v.fail(err)
+	default:
+		refund()
+		v.enter(session, c.Query("next"))
+	}
+}
+
+// refuse shows a form again with the name that was typed, but never a password.
+func (v *visit) refuse(form ui.Form, field, message string) {
+	v.flash.refused = &ui.Refusal{Values: url.Values{ui.ActionField: {form.Action}, "name": {v.form("name")}}, Field: field, Message: message}
+}
+
+// enter starts a session, and goes on to next if that is one of our own pages.
+func (v *visit) enter(session, next string) {
+	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
+		next = "/"
+	}
+	v.setCookie(session, access.SessionLifetime)
+	v.c.Redirect(http.StatusSeeOther, next)
+}
+
+func (con *Console) signOut(c *gin.Context) {
+	v := con.visit(c)
+	if session, err := c.Cookie(v.cookieName()); err == nil {
+		if err := v.Directory.SignOut(session); err != nil {
+			v.fail(err)
+			return
+		}
+	}
+	v.setCookie("", -time.Second)
+	c.Redirect(http.StatusSeeOther, "/sign-in")
+}
+
+func (con *Console) showSetPassword(c *gin.Context) { con.visit(c).setPasswordPage() }
+
+func (v *visit) setPasswordPage() {
+	switch holder, err := v.Directory.LinkHolder(v.c.Param("token"), v.now); {
+	case errors.Is(err, access.ErrDenied):
+		v.render(http.StatusGone, spentLink)
+	case err != nil:
+		v.fail(err)
+	default:
+		v.render(http.StatusOK, setPasswordPage(holder.Name))
+	}
+}
+
+var spentLink = gateMessage("This link no longer works",
+	"It has been used, or is over a day old. Ask an admin for a new one. If no admin has a password yet, restart Launchpad and it prints one.")
+
+func (con *Console) setPassword(c *gin.Context) {
+	v := con.visit(c)
+	session, err := "", problem.Invalid("again", "the two passwords differ")
+	if v.form("password") == v.form("again") {
+		session, err = v.Directory.SetPassword(c.Param("token"), v.form("password"), v.now)
+	}
+	switch p, refused := errors.AsType[*problem.Error](err); {
+	case refused:
+		v.refuse(passwordForm, p.Field, p.Message)
+		v.setPasswordPage()
+	case errors.Is(err, access.ErrDenied):
+		v.render(http.StatusGone, spentLink)
+	case err != nil:
+		v.fail(err)
+	default:
+		v.enter(session, "/")
+	}
+}

@@ -1,0 +1,143 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"launchpad/internal/access"
+	"launchpad/internal/problem"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+// visit is one request for a page.
+type visit struct {
+	*admin.Service
+	c       *gin.Context
+	now     time.Time
+	account access.Admin // zero before sign-in
+	session string
+	flash   outcome // of the action that led here
+}
+
+// A view gathers a page's data and returns the page.
+type view func(*visit) (templ.Component, error)
+
+// An action carries out one of a page's forms.
+type action func(*visit) (outcome, error)
+
+// outcome is what an action has to say, on the page that follows it.
+type outcome struct {
+	next    string // where to go, if not back to the same page
+	notice  string
+	reveal  templ.Component // a secret, shown this once
+	refused *ui.Refusal
+}
+
+func notice(text string, err error) (outcome, error) { return outcome{notice: text}, err }
+
+const visitKey = "console.visit"
+
+func (con *Console) visit(c *gin.Context) *visit {
+	v := &visit{Service: con.service, c: c, now: con.service.Now()}
+	c.Set(visitKey, v)
+	return v
+}
+
+// visitOf returns the visit that requireSession began.
+func visitOf(c *gin.Context) *visit { return c.MustGet(visitKey).(*visit) }
+
+func (v *visit) by() string { return v.account.Name }
+
+func (v *visit) canEdit() bool { return v.account.Role == access.RoleAdmin }
+
+func (v *visit) form(name string) string { return v.c.Request.PostForm.Get(name) }
+
+func (v *visit) subject() string { return v.form(ui.SubjectField) }
+
+func (v *visit) secure() bool { return v.TLSProxy || v.c.Request.TLS != nil }
+
+// origin is the daemon's address, for handing to others.
+func (v *visit) origin() string {
+	scheme := "http://"
+	if v.secure() {
+		scheme = "https://"
+	}
+	return cmp.Or(v.PublicURL, scheme+v.c.Request.Host)
+}
+
+func (con *Console) show(show view) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		v := visitOf(c)
+		v.flash = con.flashes.take(v.session, c.Request.URL.Path)
+		page, err := show(v)
+		if err != nil {
+			v.fail(err)
+			return
+		}
+		v.render(http.StatusOK, page)
+	}
+}
+
+func (con *Console) act(actions map[string]action) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		v := visitOf(c)
+		act := actions[v.form(ui.ActionField)]
+		switch {
+		case !v.canEdit():
+			v.render(http.StatusForbidden, messagePage("Not allowed", "A viewer can see everything, but change nothing."))
+			return
+		case act == nil:
+			v.fail(problem.Invalid("", "this page has no such action"))
+			return
+		}
+		out, err := act(v)
+		if p, ok := errors.AsType[*problem.Error](err); ok {
+			out = outcome{refused: &ui.Refusal{Values: c.Request.PostForm, Field: p.Field, Message: p.Message}}
+		} else if err != nil {
+			v.fail(err)
+			return
+		}
+		out.next = cmp.Or(out.next, c.Request.URL.RequestURI())
+		con.flashes.put(v.session, out)
+		c.Redirect(http.StatusSeeOther, out.next)
+	}
+}
+
+// fail answers with an error. Only a problem's text is for the reader.
+func (v *visit) fail(err error) {
+	page := messagePage
+	if v.session == "" {
+		page = gateMessage
+	}
+	switch p, ok := errors.AsType[*problem.Error](err); {
+	case !ok:
+		v.Log.Error("console request failed", "route", v.c.FullPath(), "error", err)
+		v.render(http.StatusInternalServerError, page("Something went wrong", "The daemon’s log has the cause."))
+	case p.Kind == problem.KindNotFound:
+		v.render(http.StatusNotFound, page("Not found", ui.Sentence(p.Message)))
+	default:
+		v.render(http.StatusBadRequest, page("That did not work", ui.Sentence(p.Error())))
+	}
+}
+
+// render answers with a page, and lets no later handler run.
+func (v *visit) render(status int, page templ.Component) {
+	v.c.Abort()
+	ctx := ui.WithPage(v.c.Request.Context(), &ui.Page{
+		Path: v.c.Request.URL.Path, Account: v.account.Name, CanEdit: v.canEdit(), Now: v.now,
+		Notice: v.flash.notice, Refused: v.flash.refused,
+	})
+	var html bytes.Buffer
+	if err := page.Render(ctx, &html); err != nil {
+		v.c.Status(http.StatusInternalServerError) // rendering fails only when the browser has gone
+		return
+	}
+	v.c.Data(status, "text/html; charset=utf-8", html.Bytes())
+}

@@ -1,0 +1,76 @@
+// Package web puts the console and the admin API on the daemon's router.
+//
+// Its parts: admin is what an administrator can do, api offers that as JSON,
+// console offers it as pages, and ui is the components that pages are made of.
+package web
+
+import (
+	"net/url"
+	"strings"
+
+	"github.com/gin-gonic/gin"
+
+	"launchpad/web/admin"
+	"launchpad/web/api"
+	"launchpad/web/console"
+)
+
+// Deps is the running daemon, as an administrator sees it.
+type Deps = admin.Deps
+
+// Web is the console and the admin API.
+type Web struct {
+	service *admin.Service
+	console *console.Console
+}
+
+// New returns the console and the admin API of a daemon.
+func New(deps Deps) *Web {
+	service := &admin.Service{Deps: deps}
+	return &Web{service, console.New(service)}
+}
+
+// PasswordPath is the console's page for a password link's token.
+func PasswordPath(token string) string { return admin.PasswordPath(token) }
+
+// Register adds the routes. It makes router match on the escaped path, so that
+// a name can hold a slash.
+func (w *Web) Register(router *gin.Engine) {
+	router.UseRawPath = true
+	group := router.Group("", harden, decodeParams)
+	api.Register(router, group, w.service)
+	w.console.Register(group)
+}
+
+// NotFound answers a path that has no route: in JSON under /api, else with a page.
+func (w *Web) NotFound(c *gin.Context) {
+	harden(c)
+	if strings.HasPrefix(c.Request.URL.Path, "/api/") {
+		api.NotFound(c)
+	} else {
+		w.console.NotFound(c)
+	}
+}
+
+func harden(c *gin.Context) {
+	c.Header("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "+
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
+	c.Header("X-Content-Type-Options", "nosniff")
+	c.Header("Referrer-Policy", "same-origin")
+	c.Header("Cache-Control", "no-store")
+}
+
+// decodeParams decodes path parameters again, since gin reads a plus in one as a space.
+func decodeParams(c *gin.Context) {
+	if c.Request.URL.RawPath == "" {
+		return // gin matched on the decoded path, and left the values alone
+	}
+	segments := strings.Split(c.Request.URL.RawPath, "/")
+	c.Params = c.Params[:0]
+	for i, part := range strings.Split(c.FullPath(), "/") {
+		if name, ok := strings.CutPrefix(part, ":"); ok {
+			value, _ := url.PathUnescape(segments[i]) // the server has refused bad escapes
+			c.AddParam(name, value)
+		}
+	}
+}
