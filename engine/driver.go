@@ -1,5 +1,7 @@
 package engine
 
+import "launchpad/internal/install"
+
 // A driver is one value of Spec.Engine: the keys it takes and how it is started.
 type driver struct {
 	needs    string   // the key that must be set
@@ -7,7 +9,7 @@ type driver struct {
 	reserved []string // flags that Args may not set
 
 	// The rest is set for the engines that we know how to start.
-	program string
+	program install.Package
 	socket  bool // it can listen on a Unix socket
 	kind    *serverKind
 	// args are the flags that come before Spec.Args.

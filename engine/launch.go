@@ -1,9 +1,11 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -46,15 +48,16 @@ func (r *replica) launch(ctx context.Context) (*instance, failure) {
 // environment where the engine allows, since other users can read an argv.
 func commandLine(spec Spec, program, weights string, at address) (argv, env []string) {
 	fill := strings.NewReplacer(portWord, at.port, socketWord, at.socket, keyWord, at.key)
-	var keep []string
+	env = childenv.Inherited()
 	if d := drivers[spec.Engine]; d.args != nil {
 		argv = append([]string{program}, d.args(spec, weights, at)...)
 		if spec.Engine != LlamaCpp {
-			keep = []string{"HF_TOKEN"} // these fetch their own weights
+			// These fetch their own weights, and compile with tools from their environment's bin.
+			env = append(childenv.Inherited("HF_TOKEN"), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
 		}
 	}
 	argv = append(argv, replaceEach(slices.Concat(spec.Command, spec.Args), fill)...)
-	env = slices.Concat(childenv.Inherited(keep...), []string{
+	env = slices.Concat(env, []string{
 		"LLAMA_API_KEY=" + at.key, "VLLM_API_KEY=" + at.key,
 		"CUDA_DEVICE_ORDER=PCI_BUS_ID", "PYTHONUNBUFFERED=1", "VLLM_NO_USAGE_STATS=1",
 	}, replaceEach(spec.Env, fill))
@@ -62,6 +65,30 @@ func commandLine(spec Spec, program, weights string, at address) (argv, env []st
 }
 
 // gather finds the program and the weights of an engine that has a driver.
-func (r *replica) gather(context.Context) (program, weights string, f *failure) {
-	return cmp.Or(r.spec.Binary, drivers[r.spec.Engine].program), r.spec.Source, nil
+func (r *replica) gather(ctx context.Context) (program, weights string, f *failure) {
+	d, stateDir := drivers[r.spec.Engine], r.model.fleet.opts.StateDir
+	if d.args == nil {
+		return "", "", nil
+	}
+	program, err := d.program.Find(stateDir)
+	if r.spec.Binary != "" {
+		program, err = exec.LookPath(r.spec.Binary)
+	}
+	if err != nil {
+		return "", "", &failure{cause: err.Error(), retry: gatherRetry}
+	}
+	w := Weights{StateDir: stateDir, Spec: r.spec, Progress: func(done, total int64) {
+		r.update(ctx, func() { r.status.Pull = &Pull{done, total} })
+	}}
+	if weights, ok := w.Local(); ok {
+		return program, weights, nil
+	}
+	if ref, remote := w.ref(); remote && r.spec.Engine != LlamaCpp {
+		return program, ref.String(), nil // it may be in the engine's own cache
+	}
+	r.enter(ctx, StatePulling)
+	if weights, err = w.Fetch(ctx); err != nil {
+		return "", "", &failure{cause: err.Error(), retry: gatherRetry}
+	}
+	return program, weights, nil
 }

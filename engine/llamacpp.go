@@ -7,12 +7,13 @@ import (
 	"strconv"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/install"
 )
 
 var llamaDriver = driver{
 	needs: "source", takes: programKeys,
 	reserved: []string{"--host", "--port", "--api-key", "--api-key-file", "-a", "--alias", "-m", "--model", "--api-prefix"},
-	program:  "llama-server", socket: true, kind: llamaServer, args: llamaArgs,
+	program:  install.LlamaCpp, socket: true, kind: llamaServer, args: llamaArgs,
 }
 
 var llamaServer = &serverKind{
@@ -27,7 +28,7 @@ var llamaServer = &serverKind{
 func llamaArgs(spec Spec, weights string, at address) []string {
 	args := []string{
 		"--model", weights, "--alias", spec.Name, "--host", at.socket,
-		"--jinja", "--metrics", "--no-webui", "--no-slots",
+		"--jinja", "--metrics",
 	}
 	switch {
 	case spec.ContextTokens > 0 && !spec.hasFlag("-c", "--ctx-size", "-np", "--parallel"):

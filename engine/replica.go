@@ -10,10 +10,10 @@ import (
 const (
 	// maxStrikes failures in a row are a crash loop.
 	maxStrikes = 5
-	// An attached engine, or a download, may come back with nothing changed
-	// here, so those are tried again from the failed state.
+	// An attached engine, a download or a missing file may come right with
+	// nothing changed here, so those are tried again from the failed state.
 	attachedRetry = time.Second
-	pullRetry     = time.Minute
+	gatherRetry   = time.Minute
 	forever       = 100 * 365 * 24 * time.Hour
 )
 

@@ -6,12 +6,13 @@ import (
 	"strconv"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/install"
 )
 
 var sglangDriver = driver{
 	needs: "source", takes: programKeys,
 	reserved: []string{"--host", "--port", "--api-key", "--served-model-name", "--model", "--model-path"},
-	program:  "sglang", kind: sglangServer, args: sglangArgs,
+	program:  install.SGLang, kind: sglangServer, args: sglangArgs,
 }
 
 var sglangServer = &serverKind{
@@ -28,6 +29,11 @@ func sglangArgs(spec Spec, weights string, at address) []string {
 		"serve", "--model-path", weights, "--served-model-name", spec.Name,
 		"--host", loopback, "--port", at.port, "--api-key", at.key,
 		"--enable-cache-report", "--enable-metrics",
+	}
+	for _, parser := range []string{"--tool-call-parser", "--reasoning-parser"} {
+		if !spec.hasFlag(parser) {
+			args = append(args, parser, "auto")
+		}
 	}
 	if spec.ContextTokens > 0 {
 		args = append(args, "--context-length", strconv.FormatInt(spec.ContextTokens, 10))

@@ -27,6 +27,9 @@ func (s Spec) Validate() error {
 	if _, ok := drivers[s.Engine]; !ok {
 		return problem.Invalid("engine", "%q must be one of vllm, sglang, llamacpp, command and attached", s.Engine)
 	}
+	if s.Engine == SGLang && strings.Contains(s.Name, ":") {
+		return problem.Invalid("name", "SGLang does not take a colon in a model's name")
+	}
 	return cmp.Or(s.validateKeys(), s.validateURL(), s.validateValues())
 }
 

@@ -6,7 +6,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"launchpad/configs"
 	"launchpad/internal/dialect"
+	"launchpad/internal/install"
 )
 
 const continuousUsage = `"continuous_usage_stats":true`
@@ -14,22 +16,33 @@ const continuousUsage = `"continuous_usage_stats":true`
 var vllmDriver = driver{
 	needs: "source", takes: programKeys,
 	reserved: []string{"--host", "--port", "--uds", "--api-key", "--served-model-name", "--model"},
-	program:  "vllm", socket: true, kind: vllmServer, args: vllmArgs,
+	program:  install.VLLM, socket: true, kind: vllmServer, args: vllmArgs,
 }
 
 var vllmServer = &serverKind{
 	name:    VLLM,
-	profile: dialect.Profile{Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
+	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
 	count:   countByChat,
 }
 
 func vllmArgs(spec Spec, weights string, at address) []string {
 	args := []string{
 		"serve", weights, "--served-model-name", spec.Name, "--uds", at.socket,
-		"--enable-prompt-tokens-details", "--disable-uvicorn-access-log",
+		"--enable-prompt-tokens-details", "--disable-uvicorn-access-log", "--enable-auto-tool-choice",
 	}
-	if spec.ContextTokens > 0 {
+	tools, reasoning := configs.VLLMParsers(spec.Source)
+	if !spec.hasFlag("--tool-call-parser") {
+		args = append(args, "--tool-call-parser", tools)
+	}
+	if reasoning != "" && !spec.hasFlag("--reasoning-parser") {
+		args = append(args, "--reasoning-parser", reasoning)
+	}
+	switch {
+	case spec.hasFlag("--max-model-len", "--config"):
+	case spec.ContextTokens > 0:
 		args = append(args, "--max-model-len", strconv.FormatInt(spec.ContextTokens, 10))
+	default:
+		args = append(args, "--max-model-len", "auto") // the largest that fits
 	}
 	if spec.MaxConcurrency > 0 {
 		args = append(args, "--max-num-seqs", strconv.Itoa(spec.MaxConcurrency))
@@ -42,7 +55,7 @@ func countByChat(ctx context.Context, e *endpoint, chat []byte) (int64, error) {
 	body := append(make([]byte, 0, len(chat)), '{')
 	for key, value := range gjson.ParseBytes(chat).ForEach {
 		switch key.Str {
-		case "model", "messages", "tools", "chat_template_kwargs", "add_generation_prompt", "continue_final_message":
+		case "model", "messages", "tools", "reasoning_effort", "chat_template_kwargs", "add_generation_prompt", "continue_final_message":
 			if len(body) > 1 {
 				body = append(body, ',')
 			}
