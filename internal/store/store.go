@@ -64,6 +64,10 @@ func open(path string) (db *DB, err error) {
 			_ = db.Close()
 		}
 	}()
+	// bbolt would take an empty file for a new store.
+	if info, err := os.Stat(path); err == nil && info.Size() < 2*int64(os.Getpagesize()) {
+		return nil, damaged("it is cut short")
+	}
 	db, err = bolt.Open(path, 0o600, &bolt.Options{
 		Timeout:         200 * time.Millisecond,
 		InitialMmapSize: mapSize,

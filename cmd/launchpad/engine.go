@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/engine"
+	"launchpad/internal/config"
+	"launchpad/internal/install"
+)
+
+func newEngine() *cobra.Command {
+	packages := map[string]install.Package{engine.VLLM: install.VLLM, engine.SGLang: install.SGLang, engine.LlamaCpp: install.LlamaCpp}
+	var path string
+	installCmd := &cobra.Command{
+		Use:       "install vllm|sglang|llamacpp",
+		Short:     "Install a pinned engine under the state directory, and print its path",
+		ValidArgs: []string{engine.VLLM, engine.SGLang, engine.LlamaCpp},
+		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := config.Load(path)
+			if err != nil {
+				return err
+			}
+			program, err := packages[args[0]].Install(cmd.Context(), cfg.StateDir, cmd.ErrOrStderr())
+			if err == nil {
+				fmt.Fprintln(cmd.OutOrStdout(), program)
+			}
+			return err
+		},
+	}
+	installCmd.Flags().StringVar(&path, "config", "", "the config `FILE`")
+	cmd := &cobra.Command{Use: "engine", Short: "Manage inference engines"}
+	cmd.AddCommand(installCmd)
+	return cmd
+}

@@ -1,0 +1,31 @@
+// Launchpad turns a GPU box into a shared, metered inference service.
+package main
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// version is set by the Makefile.
+var version = "dev"
+
+func main() {
+	if err := newRoot().Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "launchpad:", err)
+		os.Exit(1)
+	}
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "launchpad",
+		Short:         "Serve local models to coding agents, metered, priced and capped",
+		Version:       version,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(newServe(), newConfig(), newEngine(), newGPUSampler())
+	return root
+}

@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/gpu"
+	"launchpad/internal/app"
+	"launchpad/internal/config"
+)
+
+func newServe() *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the daemon",
+		Long:  "Run the daemon. With no config file it finds or installs an engine, and serves a small model.",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := config.Load(path)
+			if err != nil {
+				return err
+			}
+			return app.Run(cfg, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	cmd.Flags().StringVar(&path, "config", "", "the config `FILE`")
+	return cmd
+}
+
+func newConfig() *cobra.Command {
+	cmd := &cobra.Command{Use: "config", Short: "Work with a config file"}
+	cmd.AddCommand(&cobra.Command{
+		Use:   "check FILE",
+		Short: "Check a config file without starting anything",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			cfg, err := config.Load(args[0])
+			if err == nil {
+				fmt.Fprintf(cmd.OutOrStdout(), "OK: listens on %s, models: %d\n", cfg.Listen, len(cfg.Models))
+			}
+			return err
+		},
+	})
+	return cmd
+}
+
+// newGPUSampler is the child process in which the daemon calls NVML.
+func newGPUSampler() *cobra.Command {
+	return &cobra.Command{
+		Use:    gpu.SamplerCommand,
+		Hidden: true,
+		RunE:   func(cmd *cobra.Command, _ []string) error { return gpu.RunSampler(cmd.Context(), cmd.OutOrStdout()) },
+	}
+}

@@ -1,0 +1,117 @@
+// Package app wires the daemon together, and starts, reloads and stops it.
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/gpu"
+	"launchpad/internal/access"
+	"launchpad/internal/config"
+	"launchpad/internal/gateway"
+	"launchpad/internal/route"
+	"launchpad/internal/store"
+	"launchpad/meter"
+	"launchpad/pricing"
+	"launchpad/quota"
+)
+
+// App is the running daemon.
+type App struct {
+	config *config.Config // as it was at the start; a reload changes the parts, not this
+	log    *slog.Logger
+	out    io.Writer // for the person who started it
+
+	db        *store.DB
+	directory *access.Directory
+	book      *pricing.Book
+	ledger    *meter.Ledger
+	keeper    *quota.Keeper
+	fleet     *engine.Fleet
+	router    *route.Router
+	gpus      *gpu.Monitor
+	gateway   *gateway.Gateway
+
+	listener net.Listener
+	server   *http.Server
+	url      string // where clients reach us
+	caFile   string // our own CA's certificate, if we use one
+
+	reloading sync.Mutex
+	starter   []engine.Spec // the starter model, once it is prepared
+
+	// requests is the parent of every request's context.
+	requests     context.Context
+	stopRequests context.CancelCauseFunc
+	cleanups     []func() error // run in reverse
+}
+
+// Open takes the state directory and the port, and starts the engines. Close undoes it.
+func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
+	a := &App{config: cfg, log: log, out: out}
+	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
+	for _, step := range []func() error{a.openStore, a.listen, a.openEngines, a.openServer} {
+		if err := step(); err != nil {
+			return nil, errors.Join(err, a.Close())
+		}
+	}
+	return a, nil
+}
+
+func (a *App) openStore() (err error) {
+	if a.db, err = store.Open(a.config.StateDir); err != nil {
+		return err
+	}
+	a.onClose(a.db.Close)
+	if a.directory, err = access.Open(a.db); err != nil {
+		return err
+	}
+	a.onClose(a.directory.Close)
+	if a.book, err = pricing.OpenBook(a.db, a.config.HostedRates); err != nil {
+		return err
+	}
+	if a.ledger, err = meter.Open(a.db, a.log); err != nil {
+		return err
+	}
+	a.onClose(a.ledger.Close)
+	a.keeper, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now())
+	return err
+}
+
+func (a *App) openEngines() (err error) {
+	a.gpus = gpu.NewMonitor(gpu.Options{Log: a.log})
+	a.background(a.gpus.Run)
+	if a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log}); err != nil {
+		return err
+	}
+	a.onClose(func() error { a.fleet.Close(); return nil })
+	a.router = route.New(a.fleet)
+	return a.apply(a.config)
+}
+
+func (a *App) onClose(cleanup func() error) { a.cleanups = append(a.cleanups, cleanup) }
+
+// background runs a loop until Close, which waits for it.
+func (a *App) background(loop func(context.Context)) {
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { loop(ctx) })
+	a.onClose(func() error { stop(); running.Wait(); return nil })
+}
+
+// Close stops the engines and closes the store. It does not wait for requests: see Drain.
+func (a *App) Close() (err error) {
+	for _, cleanup := range slices.Backward(a.cleanups) {
+		err = errors.Join(err, cleanup())
+	}
+	a.cleanups = nil
+	return err
+}

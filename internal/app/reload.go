@@ -1,0 +1,41 @@
+package app
+
+import (
+	"cmp"
+
+	"launchpad/internal/config"
+)
+
+// apply puts the settings that can change into force.
+func (a *App) apply(cfg *config.Config) error {
+	specs, defaultModel := cfg.Models, cfg.DefaultModel
+	if len(specs) == 0 && len(a.starter) > 0 {
+		specs, defaultModel = a.starter, a.starter[0].Name
+	}
+	if err := a.fleet.Apply(specs); err != nil {
+		return err
+	}
+	a.router.SetDefault(defaultModel)
+	a.book.SetHostedDefaults(cfg.HostedRates)
+	return nil
+}
+
+// Reload reads the config again. If it cannot be used, nothing changes.
+func (a *App) Reload() {
+	a.reloading.Lock()
+	defer a.reloading.Unlock()
+	cfg, err := config.Load(a.config.Path)
+	if err == nil {
+		err = a.apply(cfg)
+	}
+	if err != nil {
+		a.log.Error("the config was not reloaded", "error", err)
+		return
+	}
+	a.log.Info("config reloaded", "file", cmp.Or(cfg.Path, "none"))
+	old := a.config
+	if cfg.Listen != old.Listen || cfg.PublicURL != old.PublicURL || cfg.TLS != old.TLS ||
+		cfg.StateDir != old.StateDir || cfg.Timezone != old.Timezone || cfg.DrainTimeout != old.DrainTimeout {
+		a.log.Warn("changes to listen, public_url, tls, state_dir, timezone and drain_timeout take effect at the next start")
+	}
+}

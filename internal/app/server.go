@@ -1,0 +1,112 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"launchpad/internal/certs"
+	"launchpad/internal/gateway"
+)
+
+func (a *App) listen() (err error) {
+	a.listener, err = net.Listen("tcp", a.config.Listen)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		where := "the variable LAUNCHPAD_LISTEN"
+		if a.config.Path != "" {
+			where = "listen in " + a.config.Path
+		}
+		return fmt.Errorf("cannot listen on %s: address already in use; stop what has that port, or set %s to another", a.config.Listen, where)
+	} else if err != nil {
+		return err
+	}
+	listener := a.listener
+	a.onClose(func() error { _ = listener.Close(); return nil }) // the server may have closed it
+
+	address := url.URL{Scheme: "http", Host: listener.Addr().String()}
+	host, _, _ := net.SplitHostPort(a.config.Listen)
+	if bound := listener.Addr().(*net.TCPAddr); bound.IP.IsUnspecified() {
+		name, _ := os.Hostname()
+		address.Host = net.JoinHostPort(cmp.Or(name, "localhost"), fmt.Sprint(bound.Port))
+	}
+	if a.config.UsesTLS() {
+		address.Scheme = "https"
+		source, err := a.certificates(host)
+		if err != nil {
+			return err
+		}
+		a.listener = tls.NewListener(listener, &tls.Config{GetCertificate: source, NextProtos: []string{"h2", "http/1.1"}})
+	}
+	a.url = cmp.Or(a.config.PublicURL, address.String())
+	return nil
+}
+
+func (a *App) certificates(host string) (certs.Source, error) {
+	if set := a.config.TLS; set.CertFile != "" {
+		return certs.FromFiles(set.CertFile, set.KeyFile, a.log)
+	}
+	authority, err := certs.OpenAuthority(a.config.StateDir)
+	if err != nil {
+		return nil, err
+	}
+	a.caFile = authority.File
+	public, _ := url.Parse(a.config.PublicURL) // the config checked it
+	return authority.Source(host, public.Hostname()), nil
+}
+
+func (a *App) openServer() error {
+	a.gateway = gateway.New(gateway.Deps{
+		Log: a.log, Directory: a.directory, Router: a.router, Book: a.book, Ledger: a.ledger, Keeper: a.keeper,
+	})
+	gin.SetMode(gin.ReleaseMode)
+	routes := gin.New()
+	probe := []string{http.MethodGet, http.MethodHead}
+	routes.Match(probe, "/healthz", func(c *gin.Context) { c.Status(http.StatusOK) })
+	routes.Match(probe, "/readyz", a.readyz)
+	a.gateway.Register(routes)
+	a.registerWeb(routes)
+	a.server = &http.Server{
+		Handler:           routes,
+		BaseContext:       func(net.Listener) context.Context { return a.requests },
+		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 30 * time.Second,
+		IdleTimeout:       10 * time.Minute, // longer than clients keep a connection, so that they close first
+		MaxHeaderBytes:    128 << 10,
+	}
+	return nil
+}
+
+func (a *App) readyz(c *gin.Context) {
+	if model, ok := a.fleet.Model(a.router.Default()); ok && model.Serving() && a.ledger.Err() == nil {
+		c.Status(http.StatusOK)
+	} else {
+		c.Status(http.StatusServiceUnavailable)
+	}
+}
+
+// Drain stops taking requests and waits for those in flight. Any that outlast
+// ctx are ended with an error that asks for a retry, and are settled.
+func (a *App) Drain(ctx context.Context) {
+	if a.server.Shutdown(ctx) == nil {
+		return
+	}
+	a.log.Warn("ending the requests that are still running")
+	a.stopRequests(gateway.ErrShutdown)
+	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer cancel()
+	if a.server.Shutdown(last) != nil {
+		_ = a.server.Close() // frees the writers whose clients do not read
+		a.gateway.Wait()
+	}
+}

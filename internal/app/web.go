@@ -1,0 +1,31 @@
+package app
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"launchpad/web"
+	"launchpad/web/admin"
+)
+
+// registerWeb adds the console and the admin API.
+func (a *App) registerWeb(routes *gin.Engine) {
+	w := web.New(web.Deps{
+		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper,
+		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
+		Zone: a.config.Zone, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
+	})
+	w.Register(routes)
+	routes.NoRoute(func(c *gin.Context) {
+		if !a.gateway.NoRoute(c) {
+			w.NotFound(c)
+		}
+	})
+}
+
+func (a *App) models() []admin.Model {
+	models := []admin.Model{}
+	for _, model := range a.fleet.Models() {
+		models = append(models, admin.Model{Status: model.Status(), Waiting: a.gateway.Waiting(model.Name())})
+	}
+	return models
+}

@@ -1,0 +1,111 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/coreos/go-systemd/v22/journal"
+
+	"launchpad/engine"
+	"launchpad/internal/access"
+	"launchpad/internal/connect"
+	"launchpad/internal/starter"
+	"launchpad/web"
+)
+
+const (
+	firstClient = "default"
+	// setupLinkFile holds the password link when our output is the journal, which must hold no secret.
+	setupLinkFile = "setup-link"
+)
+
+// welcome brings up the starter model, if it is wanted, and tells the person
+// who started us what to do next. With no config file they get a key too.
+func (a *App) welcome(ctx context.Context) error {
+	wantsStarter := a.config.StarterModel && len(a.config.Models) == 0
+	if a.config.Path != "" || !wantsStarter {
+		if err := a.showConsole(); err != nil || !wantsStarter {
+			return err
+		}
+		if _, err := a.startStarter(ctx); err != nil && ctx.Err() == nil {
+			a.log.Error("there is no starter model", "error", err)
+		}
+		return nil
+	}
+	endpoint, err := a.startStarter(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.out, "\nLaunchpad is serving %s.\n", endpoint.Model)
+	if err := a.showConsole(); err != nil {
+		return err
+	}
+	return a.showKey(endpoint)
+}
+
+func (a *App) startStarter(ctx context.Context) (connect.Endpoint, error) {
+	spec, err := starter.Prepare(ctx, a.config.StateDir, a.out)
+	if err != nil {
+		return connect.Endpoint{}, err
+	}
+	a.reloading.Lock()
+	a.starter = []engine.Spec{spec}
+	if len(a.fleet.Models()) == 0 { // a reload may have brought real ones
+		err = a.apply(a.config)
+	}
+	a.reloading.Unlock()
+	model, ok := a.fleet.Model(spec.Name)
+	if !ok {
+		return connect.Endpoint{}, err
+	}
+	info, err := model.Ready(ctx)
+	if err != nil {
+		return connect.Endpoint{}, fmt.Errorf("start %s: %w\n%s", spec.Name, err, strings.Join(model.Logs(), "\n"))
+	}
+	return connect.Endpoint{URL: a.url, Model: spec.Name, ContextTokens: info.ContextTokens}, nil
+}
+
+func (a *App) showConsole() error {
+	fmt.Fprintf(a.out, "\nConsole: %s\n", a.url)
+	if a.caFile != "" {
+		fmt.Fprintf(a.out, "Browsers and agents must trust %s\n", a.caFile)
+	}
+	file := filepath.Join(a.config.StateDir, setupLinkFile)
+	_ = os.Remove(file) // there is one only after a start with no password
+	token, err := a.directory.SetupLink(time.Now())
+	if err != nil || token == "" {
+		return err
+	}
+	link := a.url + web.PasswordPath(token)
+	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal {
+		fmt.Fprintf(a.out, "The one-time link that sets the admin password is in %s\n", file)
+		return os.WriteFile(file, []byte(link+"\n"), 0o600)
+	}
+	fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", link)
+	return nil
+}
+
+func (a *App) showKey(endpoint connect.Endpoint) error {
+	had, err := a.directory.HasHadClients()
+	if err != nil {
+		return err
+	}
+	if had {
+		endpoint.Key = "YOUR_KEY"
+		fmt.Fprintln(a.out, "Use the key from the first start, or make another under Clients.")
+	} else {
+		if _, err := a.directory.CreateClient(access.System, firstClient, access.ClientSettings{}); err != nil {
+			return err
+		}
+		if _, endpoint.Key, err = a.directory.CreateKey(access.System, firstClient, access.KeySettings{Label: "first key"}); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.out, "Your first client key (shown only now): %s\n", endpoint.Key)
+	}
+	fmt.Fprintf(a.out, "\nTo use Claude Code, paste this into another terminal:\n\n%s\n", connect.Claude(endpoint))
+	return nil
+}

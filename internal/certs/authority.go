@@ -1,0 +1,124 @@
+package certs
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/google/renameio/v2"
+)
+
+const (
+	authorityLife = 20 * 365 * 24 * time.Hour
+	leafLife      = 90 * 24 * time.Hour
+)
+
+// Authority is the daemon's own CA. Clients trust it once; the certificates it signs live in memory.
+type Authority struct {
+	// File holds the CA's certificate, for clients.
+	File string
+	ca   tls.Certificate
+}
+
+// OpenAuthority loads the CA in dir, or makes one.
+func OpenAuthority(dir string) (*Authority, error) {
+	a := &Authority{File: filepath.Join(dir, "ca.crt")}
+	keyFile := filepath.Join(dir, "ca.key")
+	_, err := os.Stat(a.File)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = createAuthority(a.File, keyFile)
+	}
+	if err == nil {
+		a.ca, err = tls.LoadX509KeyPair(a.File, keyFile)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open the CA in %s: %w", dir, err)
+	}
+	return a, nil
+}
+
+// createAuthority writes the certificate last, so that one on disk always has its key.
+func createAuthority(certFile, keyFile string) error {
+	host, _ := os.Hostname() // only a label
+	ca, err := sign(&x509.Certificate{
+		Subject: pkix.Name{CommonName: "Launchpad CA " + host},
+		IsCA:    true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
+	}, authorityLife, nil)
+	if err != nil {
+		return err
+	}
+	key, err := x509.MarshalPKCS8PrivateKey(ca.PrivateKey)
+	if err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600); err != nil {
+		return err
+	}
+	return renameio.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Certificate[0]}), 0o644)
+}
+
+// Source serves a certificate for the given names, the host's name and its addresses, and renews it in time.
+func (a *Authority) Source(names ...string) Source {
+	var mu sync.Mutex
+	var leaf *tls.Certificate
+	return func(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if leaf == nil || time.Until(leaf.Leaf.NotAfter) < leafLife/2 {
+			leaf, err = sign(serverTemplate(names), leafLife, &a.ca)
+		}
+		return leaf, err
+	}
+}
+
+func serverTemplate(names []string) *x509.Certificate {
+	template := &x509.Certificate{
+		Subject:  pkix.Name{CommonName: "Launchpad"},
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	}
+	host, _ := os.Hostname() // what cannot be found is left out
+	addrs, _ := net.InterfaceAddrs()
+	for _, addr := range addrs {
+		if network, ok := addr.(*net.IPNet); ok {
+			template.IPAddresses = append(template.IPAddresses, network.IP)
+		}
+	}
+	for _, name := range append([]string{"localhost", host}, names...) {
+		if ip := net.ParseIP(name); ip != nil {
+			template.IPAddresses = append(template.IPAddresses, ip)
+		} else if name != "" {
+			template.DNSNames = append(template.DNSNames, name)
+		}
+	}
+	return template
+}
+
+// sign makes a key and its certificate. With no issuer, the certificate signs itself.
+func sign(template *x509.Certificate, life time.Duration, issuer *tls.Certificate) (*tls.Certificate, error) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	if err != nil {
+		return nil, err
+	}
+	if issuer == nil {
+		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
+	}
+	template.NotBefore, template.NotAfter = time.Now().Add(-24*time.Hour), time.Now().Add(life) // clients' clocks may lag
+	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
+	if err != nil {
+		return nil, err
+	}
+	leaf, err := x509.ParseCertificate(der)
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+}

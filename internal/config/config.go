@@ -1,0 +1,137 @@
+// Package config reads the config file and the LAUNCHPAD_* variables, once,
+// into a struct that is valid and never changes.
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	_ "time/tzdata" // a minimal server has no zone files
+
+	"launchpad/engine"
+	"launchpad/internal/problem"
+	"launchpad/pricing"
+)
+
+// Config is every setting.
+type Config struct {
+	Listen       string        `mapstructure:"listen"`
+	PublicURL    string        `mapstructure:"public_url"`
+	TLS          TLS           `mapstructure:"tls"`
+	StateDir     string        `mapstructure:"state_dir"`
+	Timezone     string        `mapstructure:"timezone"`
+	DrainTimeout time.Duration `mapstructure:"drain_timeout"`
+	DefaultModel string        `mapstructure:"default_model"`
+	Pricing      struct {
+		HostedDefaults pricing.TypedRates `mapstructure:"hosted_defaults"`
+	} `mapstructure:"pricing"`
+	ResponseCache struct {
+		Enabled bool          `mapstructure:"enabled"`
+		TTL     time.Duration `mapstructure:"ttl"`
+	} `mapstructure:"response_cache"`
+	Models []engine.Spec `mapstructure:"models"`
+	// StarterModel serves a small model while Models is empty. It is on when there is no file.
+	StarterModel bool `mapstructure:"starter_model"`
+
+	Path        string         `mapstructure:"-"` // the file; "" when there is none
+	AdminToken  string         `mapstructure:"-"`
+	Zone        *time.Location `mapstructure:"-"`
+	HostedRates pricing.Rates  `mapstructure:"-"`
+}
+
+// TLS says how connections are protected.
+type TLS struct {
+	CertFile string `mapstructure:"cert_file"`
+	KeyFile  string `mapstructure:"key_file"`
+	// BehindProxy is the operator's word that a proxy in front does TLS.
+	BehindProxy bool `mapstructure:"behind_proxy"`
+}
+
+// UsesTLS reports whether we do TLS ourselves. Plain HTTP is for loopback, and for a proxy.
+func (c *Config) UsesTLS() bool {
+	host, _, _ := net.SplitHostPort(c.Listen)
+	loopback := host == "localhost" || net.ParseIP(host).IsLoopback()
+	return c.TLS.CertFile != "" || !loopback && !c.TLS.BehindProxy
+}
+
+// complete checks the settings and derives what follows from them.
+func (c *Config) complete() (err error) {
+	if err := c.checkNetwork(); err != nil {
+		return err
+	}
+	if c.Zone, err = time.LoadLocation(c.Timezone); err != nil {
+		return problem.Invalid("timezone", "%q is not a zone name such as UTC or Europe/Berlin", c.Timezone)
+	}
+	if c.HostedRates, err = pricing.HostedDefaults(c.Pricing.HostedDefaults); err != nil {
+		return fmt.Errorf("pricing.hosted_defaults.%w", err)
+	}
+	if c.DrainTimeout < 0 {
+		return problem.Invalid("drain_timeout", "is negative")
+	}
+	if c.ResponseCache.Enabled {
+		return problem.Invalid("response_cache.enabled", "this release has no response cache")
+	}
+	if c.StateDir, err = stateDir(c.StateDir); err != nil {
+		return problem.Invalid("state_dir", "%v", err)
+	}
+	return c.completeModels()
+}
+
+func (c *Config) checkNetwork() error {
+	_, port, splitErr := net.SplitHostPort(c.Listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); errors.Join(splitErr, portErr) != nil {
+		return problem.Invalid("listen", "%q is not an address such as 127.0.0.1:8400", c.Listen)
+	}
+	if (c.TLS.CertFile == "") != (c.TLS.KeyFile == "") {
+		return problem.Invalid("tls", "set both cert_file and key_file, or neither")
+	}
+	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
+	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Host == "" || u.Path != "" || u.Scheme != "http" && u.Scheme != "https") {
+		return problem.Invalid("public_url", "%q is not an address such as https://gpu.example.com:8400", c.PublicURL)
+	}
+	return nil
+}
+
+// stateDir defaults to systemd's directory for the service, or else to the user's own.
+func stateDir(set string) (string, error) {
+	dir := cmp.Or(set, os.Getenv("STATE_DIRECTORY"))
+	if dir == "" {
+		dir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), "~/.local/state"), "launchpad")
+	}
+	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
+	return filepath.Abs(dir)
+}
+
+func (c *Config) completeModels() error {
+	var names []string
+	for i := range c.Models {
+		spec := &c.Models[i]
+		if err := spec.Validate(); err != nil {
+			return fmt.Errorf("models[%d].%w", i, err)
+		}
+		if slices.Contains(names, spec.Name) {
+			return problem.Invalid(fmt.Sprintf("models[%d].name", i), "%q is the name of an earlier model", spec.Name)
+		}
+		names = append(names, spec.Name)
+	}
+	switch {
+	case c.DefaultModel == "" && len(names) > 1:
+		return problem.Invalid("default_model", "is required with several models; choose one of %s", strings.Join(names, ", "))
+	case c.DefaultModel == "" && len(names) == 1:
+		c.DefaultModel = names[0]
+	case c.DefaultModel != "" && !slices.Contains(names, c.DefaultModel):
+		return problem.Invalid("default_model", "%q is not the name of a model in models", c.DefaultModel)
+	}
+	return nil
+}

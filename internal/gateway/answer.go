@@ -1,0 +1,158 @@
+package gateway
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"launchpad/internal/dialect"
+	"launchpad/meter"
+)
+
+// stallLimit is how long a client may leave its answer unread before it counts as gone.
+const stallLimit = 2 * time.Minute
+
+var errHungUp = errors.New("the client hung up")
+
+// answer is the client's side of a request. It holds the status line back for
+// as long as it can, since only a real HTTP error makes a client compact or
+// stop, and after that keeps the client from timing out.
+type answer struct {
+	w       http.ResponseWriter
+	header  http.Header // may be changed until begin
+	codec   dialect.Codec
+	head    dialect.Head
+	writer  dialect.Writer
+	streams bool
+
+	mu       sync.Mutex // shared with the heartbeat
+	pending  []byte     // rendered, and not yet sent
+	timer    *time.Timer
+	openBy   time.Time // when the status line is sent, content or not
+	opened   bool
+	closed   bool
+	lastSent time.Time
+	deadline time.Time // of writes
+}
+
+func newAnswer(w http.ResponseWriter, codec dialect.Codec) *answer {
+	return &answer{w: w, header: w.Header(), codec: codec}
+}
+
+func (a *answer) identify(id meter.ID) {
+	value := []string{id.String()}
+	a.header["Request-Id"], a.header["X-Request-Id"] = value, value // Anthropic's name and OpenAI's
+}
+
+// begin prepares the answer to a request that is about to be sent to an engine.
+func (a *answer) begin(req *dialect.Request, id meter.ID, model string, heartbeat time.Duration, openBy time.Time) {
+	a.identify(id)
+	a.header.Set("X-Launchpad-Model", model)
+	if len(req.Notices) > 0 {
+		a.header.Set("X-Launchpad-Notice", strings.Join(req.Notices, "; "))
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.head = dialect.Head{ID: id.String(), Model: req.Model, Created: id.Time().Unix()}
+	a.writer = a.codec.NewWriter(req, a.head)
+	a.streams, a.openBy = req.Stream, openBy
+	a.timer = time.AfterFunc(heartbeat, func() { a.beat(heartbeat) })
+}
+
+// discard forgets what a failed attempt gathered for a client that does not stream.
+func (a *answer) discard(req *dialect.Request) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.streams {
+		a.writer = a.codec.NewWriter(req, a.head)
+	}
+}
+
+// accepted notes that the engine took the request, so a stream's status line need wait no longer.
+func (a *answer) accepted() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.streams {
+		a.openBy = time.Time{}
+	}
+}
+
+func (a *answer) beat(interval time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed {
+		return
+	}
+	if now := time.Now(); (a.opened || now.After(a.openBy)) && now.Sub(a.lastSent) >= interval/2 {
+		a.pending = a.writer.Heartbeat(a.pending)
+		_ = a.flushLocked() // a failed write cancels the request's context
+	}
+	a.timer.Reset(interval)
+}
+
+func (a *answer) render(appendTo func([]byte) ([]byte, error)) (err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.pending, err = appendTo(a.pending)
+	return err
+}
+
+func (a *answer) flush() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.pending) == 0 {
+		return nil
+	}
+	return a.flushLocked()
+}
+
+func (a *answer) flushLocked() error {
+	if a.writeLocked() != nil || http.NewResponseController(a.w).Flush() != nil {
+		return errHungUp
+	}
+	return nil
+}
+
+func (a *answer) writeLocked() error {
+	if !a.opened {
+		a.opened = true
+		a.header.Set("Content-Type", "application/json")
+		if a.streams {
+			a.header.Set("Content-Type", "text/event-stream; charset=utf-8")
+		}
+		a.header.Set("Cache-Control", "no-cache")
+		a.header.Set("X-Accel-Buffering", "no")
+	}
+	if a.lastSent = time.Now(); a.deadline.Sub(a.lastSent) < stallLimit/2 {
+		a.deadline = a.lastSent.Add(stallLimit)
+		_ = http.NewResponseController(a.w).SetWriteDeadline(a.deadline) // a writer without deadlines is no connection
+	}
+	_, err := a.w.Write(a.pending)
+	a.pending = a.pending[:0]
+	return err
+}
+
+// close ends the answer: as a success if err is nil, else with a real status if that is still possible.
+func (a *answer) close(end dialect.End, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.closed = true; a.timer != nil {
+		a.timer.Stop()
+	}
+	switch {
+	case err == nil:
+		a.pending = a.writer.Close(a.pending, end)
+		if !a.opened && !a.streams {
+			a.header.Set("Content-Length", strconv.Itoa(len(a.pending)))
+		}
+	case a.opened || len(a.pending) > 0:
+		a.pending = a.writer.Fail(a.pending, explain(err))
+	default:
+		refuse(a.w, a.codec, err)
+		return
+	}
+	_ = a.writeLocked() // the row is committed, whether or not the client stayed for the end
+}

@@ -1,0 +1,94 @@
+package gateway
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"launchpad/internal/access"
+	"launchpad/meter"
+	"launchpad/quota"
+)
+
+// Each distinct tag makes its own rollups, which are kept for good, so a
+// client gets maxTagValues of each kind a day. The rest count as overflowTag.
+const (
+	maxTagValues = 1000
+	overflowTag  = "(other)"
+)
+
+// tags turns what callers say about themselves into labels.
+type tags struct {
+	keeper *quota.Keeper
+
+	mu   sync.Mutex
+	day  time.Time
+	seen map[clientTag]map[string]bool
+}
+
+type clientTag struct {
+	client string
+	kind   meter.Dimension
+}
+
+func newTags(keeper *quota.Keeper) *tags {
+	return &tags{keeper: keeper, seen: map[clientTag]map[string]bool{}}
+}
+
+// labels says who is asking. What the key pins, a header cannot change.
+func (t *tags) labels(caller *access.Caller, header http.Header, now time.Time) meter.Labels {
+	labels := meter.Labels{
+		meter.Team: caller.Team, meter.Client: caller.Client, meter.Key: caller.KeyID,
+		meter.User: caller.User, meter.Agent: caller.Agent,
+		meter.Application: caller.Application, meter.Environment: caller.Environment,
+	}
+	t.report(&labels, meter.Application, header.Get("X-Launchpad-Application"), now)
+	t.report(&labels, meter.Environment, header.Get("X-Launchpad-Environment"), now)
+	t.report(&labels, meter.EndUser, header.Get("X-Launchpad-End-User"), now)
+	return labels
+}
+
+// report sets a label that is not set yet.
+func (t *tags) report(labels *meter.Labels, kind meter.Dimension, reported string, now time.Time) {
+	if labels[kind] != "" || reported == "" {
+		return
+	}
+	value := cleanTag(reported)
+	if !t.admit(clientTag{labels[meter.Client], kind}, value, now) &&
+		len(t.keeper.Limits(quota.Owner{Scope: quota.Scope(kind.String()), Name: value})) == 0 {
+		value = overflowTag
+	}
+	labels[kind] = value
+}
+
+func (t *tags) admit(of clientTag, value string, now time.Time) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if day := now.Truncate(24 * time.Hour); day.After(t.day) {
+		t.day = day
+		clear(t.seen)
+	}
+	if t.seen[of] == nil {
+		t.seen[of] = map[string]bool{}
+	}
+	if len(t.seen[of]) < maxTagValues {
+		t.seen[of][value] = true
+	}
+	return t.seen[of][value]
+}
+
+// cleanTag keeps the first access.MaxName printable characters.
+func cleanTag(reported string) string {
+	kept := make([]rune, 0, access.MaxName)
+	for _, r := range strings.TrimSpace(reported) {
+		if len(kept) == cap(kept) {
+			break
+		}
+		if unicode.IsGraphic(r) {
+			kept = append(kept, r)
+		}
+	}
+	return strings.TrimSpace(string(kept))
+}

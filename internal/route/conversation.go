@@ -1,0 +1,54 @@
+package route
+
+import (
+	"hash/maphash"
+	"net/http"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"launchpad/internal/dialect"
+)
+
+const conversationsKept = 50_000
+
+// conversationHeaders carry a conversation's id: Claude Code's, Codex's and OpenCode's.
+var conversationHeaders = []string{"X-Claude-Code-Session-Id", "Thread-Id", "Session-Id", "X-Session-Id"}
+
+// Turn is what a conversation's last request left behind. It is zero before the first.
+type Turn struct {
+	Replica string // holds the prefix
+	Prompt  int64  // tokens, as the engine counted them
+	Bytes   int64  // of the text in that prompt
+}
+
+// Conversations remembers the last turn of the most recent conversations.
+type Conversations struct {
+	*lru.Cache[uint64, Turn]
+	seed maphash.Seed
+}
+
+// NewConversations returns an empty memory.
+func NewConversations() *Conversations {
+	turns, _ := lru.New[uint64, Turn](conversationsKept) // fails only on a size below 1
+	return &Conversations{turns, maphash.MakeSeed()}
+}
+
+// Key identifies a client's conversation with a model, by the id that it sent or else by its opening.
+func (c *Conversations) Key(client, model string, header http.Header, req *dialect.Request) uint64 {
+	id := req.Conversation
+	for _, name := range conversationHeaders {
+		if value := header.Get(name); value != "" {
+			id = value
+			break
+		}
+	}
+	var h maphash.Hash
+	h.SetSeed(c.seed)
+	// An agent sends its subagents' requests, and tool-less ones for titles, under the same id.
+	maphash.WriteComparable(&h, [...]string{client, model, id, header.Get("X-Claude-Code-Agent-Id")})
+	maphash.WriteComparable(&h, req.ToolBytes > 0)
+	if id == "" {
+		req.Opening(&h)
+	}
+	return h.Sum64()
+}

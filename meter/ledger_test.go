@@ -1,0 +1,178 @@
+package meter
+
+import (
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"launchpad/internal/store"
+	"launchpad/internal/store/storetest"
+	"launchpad/pricing"
+)
+
+var epoch = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func open(t testing.TB, db *store.DB) *Ledger {
+	t.Helper()
+	l, err := Open(db, slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = l.Close() })
+	return l
+}
+
+func randomRow(r *rand.Rand) *Row {
+	pick := func(prefix string, n int) string { return fmt.Sprint(prefix, r.IntN(n)) }
+	row := &Row{ID: NewID(epoch.Add(time.Duration(r.Int64N(int64(5 * 24 * time.Hour))))), Outcome: Answered}
+	row.Labels = Labels{Client: pick("c", 4), Key: pick("k", 6), Model: pick("m", 2), Traffic: Production}
+	if r.IntN(2) == 0 {
+		row.Labels[Team], row.Labels[Application] = pick("t", 2), pick("a", 3)
+	}
+	row.Rates, _ = pricing.HostedDefaults(pricing.TypedRates{Input: pick("0.", 999)})
+	row.Price(pricing.Tokens{Fresh: r.Int64N(9000), CacheRead: r.Int64N(90000), Output: r.Int64N(900)}, Computed)
+	if r.IntN(10) == 0 {
+		row.Outcome = Refused
+	}
+	return row
+}
+
+func commitAll(t testing.TB, l *Ledger, rows []*Row) {
+	var committing sync.WaitGroup
+	for _, row := range rows {
+		committing.Go(func() {
+			if err := l.Commit(row); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	committing.Wait()
+}
+
+func TestEveryQueryAgreesWithTheRows(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	db := storetest.New(t)
+	rows := make([]*Row, 2000)
+	for i := range rows {
+		rows[i] = randomRow(r)
+	}
+	l := open(t, db)
+	commitAll(t, l, rows)
+	_ = l.Close()
+	l = open(t, db)
+
+	for range 150 {
+		grain := []time.Duration{1, time.Hour, 24 * time.Hour}[r.IntN(3)]
+		f := Filter{From: randomRow(r).ID.Time().Truncate(grain), To: randomRow(r).ID.Time().Truncate(grain), Where: map[Dimension]string{}}
+		if r.IntN(4) == 0 {
+			f.From, f.To = time.Time{}, time.Time{}
+		}
+		for range r.IntN(3) {
+			d := Dimension(r.IntN(int(dimensions)))
+			f.Where[d] = randomRow(r).Labels[d]
+		}
+		by := Dimension(r.IntN(int(dimensions)))
+
+		var want Totals
+		wantGroups := map[string]*Totals{}
+		for _, row := range rows {
+			if at := row.ID.Time(); f.matches(&row.Labels) && (f.To.IsZero() || !at.Before(f.From) && at.Before(f.To)) {
+				want.Add(new(row.Totals()))
+				addTo(wantGroups, row.Labels[by], new(row.Totals()))
+			}
+		}
+		groups, total, err := l.Breakdown(f, by)
+		gotGroups := map[string]*Totals{}
+		for _, g := range groups {
+			gotGroups[g.Value] = &g.Totals
+		}
+		sum, _ := l.Totals(f)
+		if diff := cmp.Diff([]any{want, want, wantGroups}, []any{total, sum, gotGroups}); err != nil || diff != "" {
+			t.Fatalf("%+v by %s: %v\n%s", f, by, err, diff)
+		}
+		if f.To.IsZero() {
+			continue
+		}
+		var series Totals
+		points, _ := l.Series(f, Day, time.FixedZone("", 5*3600+1800))
+		for _, p := range points {
+			series.Add(&p.Totals)
+		}
+		if diff := cmp.Diff(want, series); diff != "" {
+			t.Fatalf("series of %+v:\n%s", f, diff)
+		}
+	}
+}
+
+func TestARowComesBackAsItWasWritten(t *testing.T) {
+	l := open(t, storetest.New(t))
+	row := randomRow(rand.New(rand.NewPCG(3, 4)))
+	row.Outcome, row.Took = Cancelled, time.Second
+	row.Rates, _ = pricing.TypedRates{Input: "1", CacheRead: "0", Output: "2"}.Parse() // 0 and blank must stay apart
+	commitAll(t, l, []*Row{row})
+	var got []*Row
+	for row := range l.Rows(Filter{}) {
+		got = append(got, row)
+	}
+	if diff := cmp.Diff([]*Row{row}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAMillionTinyCostsSumExactly(t *testing.T) {
+	row := Row{Outcome: Answered}
+	row.Rates, _ = pricing.TypedRates{Input: "0.1", Output: "0"}.Parse()
+	row.Price(pricing.Tokens{Fresh: 1}, Computed)
+	var sum Totals
+	for range 1_000_000 {
+		sum.Add(new(row.Totals()))
+	}
+	if sum.Cost.String() != "0.1" {
+		t.Errorf("got %s", sum.Cost)
+	}
+}
+
+func TestAFloodOfRefusalsIsCountedButNotListed(t *testing.T) {
+	l := open(t, storetest.New(t))
+	for i := range 1000 {
+		_ = l.Commit(&Row{ID: NewID(epoch.Add(time.Duration(i))), Outcome: Refused, Labels: Labels{Client: "noisy"}})
+	}
+	_ = l.Close()
+	listed := 0
+	for range l.Rows(Filter{}) {
+		listed++
+	}
+	if sum, _ := l.Totals(Filter{}); listed != refusalsListed || sum.Refused != 1000 || sum.Requests != 0 {
+		t.Errorf("%d rows, totals %+v", listed, sum)
+	}
+}
+
+func TestRowsOutliveAFullDisk(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		db := storetest.New(t)
+		l := open(t, db)
+		db.MaxSize, db.AllocSize = 1, 0
+		r := rand.New(rand.NewPCG(5, 6))
+		var want Totals
+		for l.Err() == nil {
+			row := randomRow(r)
+			row.Outcome = Answered
+			want.Add(new(row.Totals()))
+			if err := l.Commit(row); (err == nil) != (l.Err() == nil) || want.Requests > 1e5 {
+				t.Fatalf("Commit says %v and Err says %v", err, l.Err())
+			}
+		}
+		_ = db.Update(func(*store.Tx) error { db.MaxSize = 0; return nil })
+		time.Sleep(2 * retryInterval)
+		got, _ := l.Totals(Filter{})
+		if diff := cmp.Diff(want, got); l.Err() != nil || diff != "" {
+			t.Errorf("after space returned: %v\n%s", l.Err(), diff)
+		}
+	})
+}

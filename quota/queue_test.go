@@ -1,0 +1,94 @@
+package quota
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// load is one client's traffic: so many requests at a time, each holding a slot for took.
+type load struct {
+	client           string
+	weight, parallel int
+	took             time.Duration
+	expected         int64 // the work claimed in advance; the real work is took, in milliseconds
+
+	served  time.Duration
+	longest time.Duration // of its waits
+}
+
+func simulate(t *testing.T, slots int, length time.Duration, loads ...*load) {
+	synctest.Test(t, func(t *testing.T) {
+		q := NewQueue(func() int { return slots })
+		ctx, cancel := context.WithTimeout(t.Context(), length)
+		defer cancel()
+		var mu sync.Mutex
+		var clients sync.WaitGroup
+		for _, l := range loads {
+			for range l.parallel {
+				clients.Go(func() {
+					for ctx.Err() == nil {
+						ticket, _ := q.Enter(l.client, l.weight, 0)
+						arrived := time.Now()
+						if ticket.Wait(ctx, l.expected) == nil {
+							mu.Lock()
+							l.served, l.longest = l.served+l.took, max(l.longest, time.Since(arrived))
+							mu.Unlock()
+							time.Sleep(l.took)
+						}
+						ticket.Leave(l.took.Milliseconds())
+					}
+				})
+			}
+			synctest.Wait()
+		}
+		clients.Wait()
+		if running, waiting := q.Depth(); running+waiting+q.total+len(q.bytes)+len(q.shares) != 0 {
+			t.Errorf("left behind: %+v", q)
+		}
+	})
+}
+
+func TestALightClientDoesNotWaitBehindAFlood(t *testing.T) {
+	for _, expected := range []int64{1, 1000, 100_000} { // right or wrong, the estimate must not matter
+		flood := &load{client: "flood", parallel: 100, took: time.Second, expected: expected}
+		light := &load{client: "light", parallel: 1, took: time.Second, expected: expected}
+		simulate(t, 4, 500*time.Second, flood, light)
+		if light.longest > 2*time.Second || flood.served+light.served < 4*499*time.Second {
+			t.Errorf("expecting %d: the light client waited %s; %s and %s were served", expected, light.longest, flood.served, light.served)
+		}
+	}
+}
+
+func TestSlotsAreSharedByWorkAndWeight(t *testing.T) {
+	long := &load{client: "long", parallel: 20, took: 5 * time.Second, expected: 1000}
+	short := &load{client: "short", parallel: 20, took: 200 * time.Millisecond, expected: 1000}
+	heavy := &load{client: "heavy", weight: 2, parallel: 20, took: time.Second, expected: 1000}
+	simulate(t, 4, 1000*time.Second, long, short, heavy)
+	for l, want := range map[*load]float64{long: 1000, short: 1000, heavy: 2000} {
+		if got := l.served.Seconds(); got < 0.95*want || got > 1.05*want {
+			t.Errorf("%s was given %v s, want about %v", l.client, got, want)
+		}
+	}
+}
+
+func TestOneClientCannotFillTheQueue(t *testing.T) {
+	q := NewQueue(func() int { return 1 })
+	var last *Ticket
+	for range maxClientBytes / (32 << 20) {
+		last, _ = q.Enter("big", 1, 32<<20)
+	}
+	if _, err := q.Enter("big", 1, 1); !errors.Is(err, ErrQueueFull) {
+		t.Errorf("past its bound: %v", err)
+	}
+	if _, err := q.Enter("other", 1, 1); err != nil {
+		t.Errorf("another client: %v", err)
+	}
+	last.Leave(0)
+	if _, err := q.Enter("big", 1, 1); err != nil {
+		t.Errorf("after one left: %v", err)
+	}
+}

@@ -1,0 +1,229 @@
+// Package harness runs the real launchpad binary for tests, and calls it as its users do.
+package harness
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// AdminToken is every test daemon's LAUNCHPAD_ADMIN_TOKEN.
+const AdminToken = "admin-token-for-tests"
+
+// Root is the repository's top directory.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+var build = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(Root(), "bin", "test", "launchpad")
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return "", err
+	}
+	lock := flock.New(path + ".lock") // test packages run side by side
+	if err := lock.Lock(); err != nil {
+		return "", err
+	}
+	defer lock.Close()
+	if out, err := exec.Command("go", "build", "-C", Root(), "-o", path, "./cmd/launchpad").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return path, nil
+})
+
+// Binary builds launchpad, once, and returns its path.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Need returns the path of a program. Without it the test is skipped, except in CI, where it fails.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil && os.Getenv("CI") != "" {
+		t.Fatalf("%s is not installed", program)
+	} else if err != nil {
+		t.Skipf("%s is not installed", program)
+	}
+	return path
+}
+
+// Eventually waits for a condition.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	tick, deadline := time.Tick(5*time.Millisecond), time.After(90*time.Second)
+	for !holds() {
+		select {
+		case <-tick:
+		case <-deadline:
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+// Daemon is one launchpad serve, with a state directory and a port of its own.
+type Daemon struct {
+	URL        string
+	StateDir   string
+	ConfigFile string
+	Env        []string // may be added to before Launch
+	HTTP       *http.Client
+
+	t      testing.TB
+	cmd    *exec.Cmd
+	exited chan struct{}
+	mu     sync.Mutex
+	output bytes.Buffer
+}
+
+// Attached is a config with one model, "coder", served by the engine at url.
+func Attached(url string) string {
+	return fmt.Sprintf("models:\n  - name: coder\n    engine: attached\n    url: %s\n", url)
+}
+
+// Start launches a daemon and waits until its default model serves.
+func Start(t testing.TB, config string) *Daemon {
+	t.Helper()
+	d := New(t, config)
+	d.Launch()
+	d.AwaitReady()
+	return d
+}
+
+// New prepares a daemon. The config needs no listen and no state_dir.
+func New(t testing.TB, config string) *Daemon {
+	dir := t.TempDir()
+	d := &Daemon{t: t, StateDir: filepath.Join(dir, "state"), ConfigFile: filepath.Join(dir, "launchpad.yaml"), HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}}
+	d.Env = append(os.Environ(), "LAUNCHPAD_ADMIN_TOKEN="+AdminToken, "LAUNCHPAD_LISTEN=127.0.0.1:0", "LAUNCHPAD_STATE_DIR="+d.StateDir)
+	d.Configure(config)
+	t.Cleanup(func() {
+		if d.cmd != nil {
+			d.Signal(syscall.SIGTERM)
+			d.stopNow()
+		}
+		if t.Failed() {
+			t.Logf("the daemon's output:\n%s", d.Output())
+		}
+	})
+	return d
+}
+
+// stopNow repeats the signal, which cuts a drain short, until the daemon is gone.
+func (d *Daemon) stopNow() {
+	Eventually(d.t, "the daemon has stopped", func() bool {
+		d.Signal(syscall.SIGINT)
+		return d.Exited()
+	})
+}
+
+// Configure rewrites the config file.
+func (d *Daemon) Configure(config string) {
+	if err := os.WriteFile(d.ConfigFile, []byte(config), 0o600); err != nil {
+		d.t.Fatal(err)
+	}
+}
+
+// Command is the binary with this daemon's environment.
+func (d *Daemon) Command(args ...string) *exec.Cmd {
+	cmd := exec.Command(Binary(d.t), args...)
+	cmd.Env = d.Env
+	return cmd
+}
+
+var consoleLine = regexp.MustCompile(`Console: (\S+)\n`)
+
+// Launch starts the process, again if it has exited, and waits until it listens.
+func (d *Daemon) Launch() {
+	d.t.Helper()
+	earlier := len(d.Output())
+	cmd, exited := d.Command("serve", "--config", d.ConfigFile), make(chan struct{})
+	cmd.Stdout, cmd.Stderr = d, d
+	if err := cmd.Start(); err != nil {
+		d.t.Fatal(err)
+	}
+	d.cmd, d.exited = cmd, exited
+	go func() {
+		_ = cmd.Wait() // Wait reports the exit status
+		close(exited)
+	}()
+	Eventually(d.t, "the daemon listens", func() bool {
+		if d.Exited() {
+			d.t.Fatal("the daemon exited")
+		}
+		match := consoleLine.FindStringSubmatch(d.Output()[earlier:])
+		if match != nil {
+			d.URL = match[1]
+		}
+		return match != nil
+	})
+}
+
+// AwaitReady waits until the default model serves.
+func (d *Daemon) AwaitReady() {
+	d.t.Helper()
+	Eventually(d.t, "the daemon is ready", func() bool { return d.Do(http.MethodGet, "/readyz", "", nil).Status == http.StatusOK })
+}
+
+var setupLine = regexp.MustCompile(`works once\): (\S+)\n`)
+
+// SetupLink is the link that sets the admin password.
+func (d *Daemon) SetupLink() string {
+	d.t.Helper()
+	Eventually(d.t, "the password link is printed", func() bool { return setupLine.MatchString(d.Output()) })
+	links := setupLine.FindAllStringSubmatch(d.Output(), -1)
+	return links[len(links)-1][1]
+}
+
+// PID is the daemon's process id.
+func (d *Daemon) PID() int { return d.cmd.Process.Pid }
+
+// Signal sends the daemon a signal, if it still runs.
+func (d *Daemon) Signal(s os.Signal) { _ = d.cmd.Process.Signal(s) }
+
+// Exited reports whether the process has ended.
+func (d *Daemon) Exited() bool {
+	select {
+	case <-d.exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// Wait waits for the process to end, and returns its exit status.
+func (d *Daemon) Wait() int {
+	d.t.Helper()
+	Eventually(d.t, "the daemon exits", d.Exited)
+	return d.cmd.ProcessState.ExitCode()
+}
+
+// Write collects the daemon's output.
+func (d *Daemon) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.output.Write(p)
+}
+
+// Output is all that the daemon has printed and logged.
+func (d *Daemon) Output() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.output.String()
+}
