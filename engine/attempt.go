@@ -107,18 +107,20 @@ func (r *replica) watch(ctx context.Context, in *instance) error {
 		misses = 0
 		if doubts > 0 {
 			r.update(ctx, func() { in.doubts -= doubts; r.model.wakeLocked() })
-		} else if in.process == nil {
-			r.refresh(ctx, in)
+		} else if in.process == nil && !r.refresh(ctx, in) {
+			return errors.New("another kind of server now answers")
 		}
 	}
 }
 
 // refresh asks an attached engine about itself again, as its owner may have
-// given it another model or window.
-func (r *replica) refresh(ctx context.Context, in *instance) {
-	if facts, err := describe(ctx, in.endpoint, r.spec); err == nil {
+// given it another model or window. It reports false if it is another engine.
+func (r *replica) refresh(ctx context.Context, in *instance) bool {
+	facts, err := describe(ctx, in.endpoint, r.spec)
+	if err == nil {
 		r.update(ctx, func() { r.facts = facts; r.reviseLocked() })
 	}
+	return err != nil || facts.kind == in.kind
 }
 
 // drain waits for the leases on an instance that gets no new ones.

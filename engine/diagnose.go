@@ -31,14 +31,15 @@ var symptoms = []struct {
 }
 
 // diagnose names the likely cause of an exit, and quotes the line that shows it.
-func diagnose(status string, output []string) string {
+// The last line of an engine that had served is not quoted, as it may hold a prompt.
+func diagnose(status string, output []string, served bool) string {
 	for _, s := range symptoms {
 		if i := slices.IndexFunc(output, s.pattern.MatchString); i >= 0 {
 			return fmt.Sprintf("%s (%s): %s", s.cause, status, excerpt(output[i]))
 		}
 	}
-	if len(output) == 0 {
-		return fmt.Sprintf("exited with no output (%s)", status)
+	if len(output) == 0 || served {
+		return fmt.Sprintf("exited (%s)", status)
 	}
 	return fmt.Sprintf("exited (%s): %s", status, excerpt(output[len(output)-1]))
 }

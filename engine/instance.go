@@ -45,7 +45,7 @@ func (in *instance) explain(err error) failure {
 	case in.process == nil:
 		return failure{cause: fmt.Sprintf("%s: %v", in.base, err)}
 	case in.process.alive.Err() != nil:
-		return failure{cause: in.process.exitCause()}
+		return failure{cause: in.process.exitCause(in.kind != nil)}
 	}
 	return failure{cause: err.Error()}
 }

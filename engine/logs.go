@@ -102,7 +102,7 @@ func (s Spec) secrets() []string {
 func redactor(secrets []string) *strings.Replacer {
 	var pairs []string
 	for _, secret := range secrets {
-		if secret != "" && secret != keyWord {
+		if len(secret) > 3 && secret != keyWord { // anything shorter is a switch, such as 1 or off
 			pairs = append(pairs, secret, redacted)
 		}
 	}

@@ -36,7 +36,7 @@ func startProcess(run *run, argv, env []string, output *logTail) (*process, erro
 		output.readFrom(pr)
 	}()
 
-	cmd := exec.Command(argv[0], argv[1:]...) //nolint:noctx // stop ends the whole group
+	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(env, run.marks()...), pw, pw
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
 	started := make(chan error)
@@ -85,7 +85,7 @@ func (p *process) signal() syscall.Signal {
 }
 
 // exitCause explains why the leader exited, from its status and last words.
-func (p *process) exitCause() string {
+func (p *process) exitCause(served bool) string {
 	if p.signal() == syscall.SIGKILL {
 		return "killed by SIGKILL, from an operator or because the machine ran out of memory"
 	}
@@ -94,5 +94,5 @@ func (p *process) exitCause() string {
 	case <-p.read:
 	case <-time.After(time.Second):
 	}
-	return diagnose(p.state.String(), p.output.snapshot())
+	return diagnose(p.state.String(), p.output.snapshot(), served)
 }

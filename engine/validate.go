@@ -15,6 +15,7 @@ var (
 	modelName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]{0,127}$`)
 	envEntry    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
 	effortEntry = regexp.MustCompile(`^\s*[\w-]+\s*(=\s*[\w-]+\s*)?$`)
+	gluedFlag   = regexp.MustCompile(`^(--[\w-]+)\s`)
 	headerSafe  = regexp.MustCompile(`^\s*[!-~]*\s*$`)
 )
 
@@ -88,6 +89,11 @@ func (s Spec) validateValues() error {
 		return problem.Invalid("reasoning_field", "%q must be reasoning or reasoning_content", s.ReasoningField)
 	case !headerSafe.MatchString(s.APIKey):
 		return problem.Invalid("api_key", "must be printable ASCII with no spaces")
+	}
+	for _, arg := range s.Args {
+		if m := gluedFlag.FindStringSubmatch(arg); m != nil {
+			return problem.Invalid("args", "%s and its value must be separate entries", m[1])
+		}
 	}
 	for i, entry := range s.Env {
 		if !envEntry.MatchString(entry) {

@@ -74,7 +74,7 @@ func (c Child) run(args []string) error {
 			network, address = "unix", value
 		}
 	}
-	listener, err := net.Listen(network, address) //nolint:noctx // lives as long as the process
+	listener, err := net.Listen(network, address)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (c Child) run(args []string) error {
 }
 
 func (c Child) forkWorker() error {
-	worker := exec.Command("sh", "-c", `trap "" TERM; exec sleep 600`) //nolint:noctx // meant to be left behind
+	worker := exec.Command("sh", "-c", `trap "" TERM; exec sleep 600`)
 	worker.Stderr, worker.SysProcAttr = os.Stderr, &syscall.SysProcAttr{Setsid: c.Detach}
 	if err := worker.Start(); err != nil {
 		return err

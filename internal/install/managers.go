@@ -50,5 +50,5 @@ func run(ctx context.Context, program string, args ...string) error {
 		return nil
 	}
 	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
-	return fmt.Errorf("%s: %w: %.600s", filepath.Base(program), err, strings.Join(lines[max(0, len(lines)-3):], "; "))
+	return fmt.Errorf("%s: %w\n%.600s", filepath.Base(program), err, strings.Join(lines[max(0, len(lines)-3):], "\n"))
 }

@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"launchpad/engine/enginetest"
+	"launchpad/internal/hub/hubtest"
+)
+
+const (
+	tinyModel = "../testdata/tiny.gguf"
+	window    = 4096
+)
+
+var capable = enginetest.Options{OwnedBy: VLLM, ContextTokens: window, Tokenize: true}
+
+// standIn is a program that takes a driver's flags and runs the fake.
+func standIn(t *testing.T) string {
+	path, argv := filepath.Join(t.TempDir(), "engine"), enginetest.Child{Options: capable}.Command(t)
+	script := fmt.Sprintf("#!/bin/sh\nexec '%s' \"$@\"\n", strings.Join(argv[:3], "' '"))
+	check(t, os.WriteFile(path, []byte(script), 0o700))
+	return path
+}
+
+func TestEveryDriverKeepsTheContract(t *testing.T) {
+	for name, makeSpec := range map[string]func(*testing.T) Spec{
+		"vllm":    func(t *testing.T) Spec { return Spec{Engine: VLLM, Source: "org/m", Binary: standIn(t)} },
+		"sglang":  func(t *testing.T) Spec { return Spec{Engine: SGLang, Source: "org/m", Binary: standIn(t)} },
+		"command": func(t *testing.T) Spec { return child(t, enginetest.Child{Options: capable}) },
+		"attached": func(t *testing.T) Spec {
+			opts := capable
+			opts.APIKey = "key"
+			return Spec{Engine: Attached, URL: enginetest.New(t, opts).URL + "/v1/ ", APIKey: "key\n"}
+		},
+		"real llama-server": func(t *testing.T) Spec {
+			enginetest.Program(t, "llama-server")
+			return Spec{Engine: LlamaCpp, Source: tinyModel, ContextTokens: window, Args: []string{"-t", "1"}}
+		},
+		"real llama-server as a command": func(t *testing.T) Spec {
+			program := enginetest.Program(t, "llama-server")
+			return Spec{Engine: Command, Command: []string{program, "-m", tinyModel, "-c", "4096", "-t", "1", "--port", "{port}"}}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tooDeepForASocket := filepath.Join(t.TempDir(), strings.Repeat("d", maxSocketPath))
+			m := apply(t, openFleet(t, Options{StateDir: tooDeepForASocket}), makeSpec(t))
+			keepsContract(t, m)
+			m.Restart()
+			keepsContract(t, m)
+		})
+	}
+}
+
+func keepsContract(t *testing.T, m *Model) {
+	t.Helper()
+	info := ready(t, m)
+	if info.ContextTokens != window || info.Concurrency < 1 || info.Profile.StreamFields+info.Profile.StreamOptions == "" {
+		t.Errorf("got %+v", info)
+	}
+	withTools := strings.Replace(hello, "{", `{"tools":[{"type":"function","function":{"name":"ls","description":"List","parameters":{"type":"object"}}}],`, 1)
+	for _, body := range []string{hello, withTools} {
+		count, err := m.CountTokens(t.Context(), []byte(body))
+		check(t, err)
+		answer, err := chat(t.Context(), m, body)
+		if usage := gjson.Get(answer, "usage"); err != nil || usage.Get("prompt_tokens").Int() != count || !usage.Get("prompt_tokens_details.cached_tokens").Exists() {
+			t.Errorf("counted %d, then %s: %v", count, answer, err)
+		}
+	}
+
+	l, err := m.Lease(t.Context(), "")
+	check(t, err)
+	defer l.Release(false)
+	keyless := *l.instance.endpoint
+	keyless.header = http.Header{}
+	if _, err := keyless.ask(t.Context(), "/v1/chat/completions", []byte(hello)); err == nil || !strings.Contains(err.Error(), "401") {
+		t.Errorf("without the key: %v", err)
+	}
+}
+
+func TestLlamaServerKeepsAConversationCachedAcrossOthers(t *testing.T) {
+	enginetest.Program(t, "llama-server")
+	for _, slots := range []int{1, 2} {
+		m := start(t, Spec{Engine: LlamaCpp, Source: tinyModel, ContextTokens: window, MaxConcurrency: slots, Args: []string{"-t", "1"}})
+		cachedShare := func(system, user string) float64 {
+			answer, err := chat(t.Context(), m, fmt.Sprintf(
+				`{"max_tokens":1,"messages":[{"role":"system","content":%q},{"role":"user","content":%q}]}`, strings.Repeat(system, 400), user))
+			check(t, err)
+			return gjson.Get(answer, "usage.prompt_tokens_details.cached_tokens").Float() / gjson.Get(answer, "usage.prompt_tokens").Float()
+		}
+		cachedShare("agent ", "one")
+		for _, other := range []string{"title ", "sub ", "third "} {
+			cachedShare(other, "x")
+		}
+		if share := cachedShare("agent ", "two"); share < 0.98 {
+			t.Errorf("with %d slots, %.2f of the prompt was cached", slots, share)
+		}
+		if logs := strings.Join(m.Logs(), "\n"); strings.Contains(logs, "agent agent") {
+			t.Errorf("a prompt is in the logs:\n%s", logs)
+		}
+	}
+}
+
+func TestLlamaServerFailuresHavePlainCauses(t *testing.T) {
+	enginetest.Program(t, "llama-server")
+	for want, spec := range map[string]Spec{
+		"bad flag":           {Source: tinyModel, Args: []string{"--no-such-flag"}},
+		"or damaged weights": {Source: "../go.mod"},
+		"missing weights":    {Source: "/no/such.gguf"},
+		"/no/such/server":    {Source: tinyModel, Binary: "/no/such/server"},
+	} {
+		spec.Engine = LlamaCpp
+		if _, err := start(t, spec).Ready(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("want %q, got %v", want, err)
+		}
+	}
+}
+
+func TestAHubModelShowsItsPullThenServes(t *testing.T) {
+	repos := hubtest.Repos{
+		"org/m":     {"m-Q8_0-00001-of-00002.gguf": "one", "m-Q8_0-00002-of-00002.gguf": "two"},
+		"org/other": {"config.json": `{"model_type":"qwen3"}`, "huge.safetensors": "w"},
+	}
+	release := make(chan struct{})
+	hubtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "00002-of") {
+			<-release
+		} else if strings.Contains(r.URL.Path, "huge") {
+			t.Error("weights that cannot be converted were downloaded")
+		}
+		repos.ServeHTTP(w, r)
+	}))
+	m := start(t, Spec{Engine: LlamaCpp, Source: "org/m:q8_0", Binary: standIn(t)})
+	eventually(t, "half the pull", func() bool {
+		s := m.Status()
+		return s.State == StatePulling && s.Pull != nil && *s.Pull == Pull{3, 6}
+	})
+	close(release)
+	if ready(t, m); !strings.Contains(m.Logs()[0], "00001-of-00002.gguf") || m.Status().Pull != nil {
+		t.Errorf("started as %s", m.Logs()[0])
+	}
+	if _, err := start(t, Spec{Engine: LlamaCpp, Source: "org/other", Binary: standIn(t)}).Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "needs GGUF") {
+		t.Error(err)
+	}
+}
+
+func TestEnginesInheritNoSecrets(t *testing.T) {
+	for _, name := range []string{"LAUNCHPAD_ADMIN_TOKEN", "LAUNCHPAD_LISTEN", "NOTIFY_SOCKET", "WATCHDOG_USEC", "ANTHROPIC_API_KEY", "HF_TOKEN"} {
+		t.Setenv(name, "ours-alone")
+	}
+	spec := child(t, enginetest.Child{})
+	spec.Env = []string{"Mixed_Case={port}"}
+	m := start(t, spec)
+	ready(t, m)
+	env, err := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pidOf(m)))
+	if err != nil || strings.Contains(string(env), "ours-alone") || !strings.Contains(string(env), "Mixed_Case=") {
+		t.Errorf("the engine has one of our secrets, or not its own variable: %v", err)
+	}
+}
+
+func TestPythonEnginesGetWhatAgentsAndMeteringNeed(t *testing.T) {
+	for _, c := range []struct {
+		spec       Spec
+		has, lacks string
+	}{
+		{Spec{Engine: VLLM, Source: "Qwen/Qwen3-Coder-30B"}, "--enable-prompt-tokens-details,--enable-auto-tool-choice,--tool-call-parser qwen3_coder,--uds", "--reasoning-parser"},
+		{Spec{Engine: VLLM, Source: "/m/qwen3-8b", Args: []string{"--tool_call_parser=x"}}, "--reasoning-parser qwen3", "hermes"},
+		{Spec{Engine: SGLang, ContextTokens: 9}, "--enable-cache-report,--tool-call-parser auto,--host 127.0.0.1,--context-length 9", "--log-requests"},
+	} {
+		argv, _ := commandLine(c.spec, "program", "weights", address{})
+		line := strings.Join(argv, " ")
+		for want := range strings.SplitSeq(c.has, ",") {
+			if !strings.Contains(line, want) || strings.Contains(line, c.lacks) {
+				t.Errorf("want %q and not %q in %s", want, c.lacks, line)
+			}
+		}
+	}
+}

@@ -1,0 +1,220 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"launchpad/engine/enginetest"
+)
+
+const hello = `{"max_tokens":4,"messages":[{"role":"user","content":"Say hello to everyone in the room, please."}]}`
+
+func openFleet(t testing.TB, opts Options) *Fleet {
+	t.Helper()
+	if opts.StateDir == "" {
+		opts.StateDir = t.TempDir()
+	}
+	opts.Backoff = time.Millisecond
+	f, err := NewFleet(opts)
+	check(t, err)
+	t.Cleanup(f.Close)
+	return f
+}
+
+// start runs spec, as "m", in a fleet of its own.
+func start(t testing.TB, spec Spec) *Model {
+	t.Helper()
+	return apply(t, openFleet(t, Options{}), spec)
+}
+
+func apply(t testing.TB, f *Fleet, spec Spec) *Model {
+	t.Helper()
+	spec.Name = "m"
+	check(t, f.Apply([]Spec{spec}))
+	return f.Models()[0]
+}
+
+func child(t testing.TB, c enginetest.Child) Spec {
+	return Spec{Name: "m", Engine: Command, Command: c.Command(t)}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func ready(t testing.TB, m *Model) Info {
+	t.Helper()
+	info, err := m.Ready(t.Context())
+	if err != nil {
+		t.Fatalf("%v\n%s", err, strings.Join(m.Logs(), "\n"))
+	}
+	return info
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(time.Minute)
+	for tick := time.Tick(time.Millisecond); !holds(); <-tick {
+		if time.Now().After(deadline) {
+			t.Fatal("still waiting for: " + what)
+		}
+	}
+}
+
+func pidOf(m *Model) int { return m.Status().Replicas[0].PID }
+
+func living(pid int) bool {
+	p, ok := readStat(pid)
+	return ok && !p.ended
+}
+
+func post(ctx context.Context, l *Lease, body string) (string, error) {
+	resp, err := l.Post(ctx, "/v1/chat/completions", []byte(body))
+	if err != nil {
+		return "", err
+	}
+	defer resp.Body.Close()
+	answer, err := io.ReadAll(resp.Body)
+	if resp.StatusCode != http.StatusOK {
+		err = errors.New(string(answer))
+	}
+	return string(answer), err
+}
+
+func chat(ctx context.Context, m *Model, body string) (string, error) {
+	l, err := m.Lease(ctx, "")
+	if err != nil {
+		return "", err
+	}
+	answer, err := post(ctx, l, body)
+	l.Release(err != nil)
+	return answer, err
+}
+
+func saying(text string) enginetest.Child {
+	return enginetest.Child{Options: enginetest.Options{Default: enginetest.Reply{Text: []string{text}}}}
+}
+
+func TestApplyRestartsOnlyWhatChanged(t *testing.T) {
+	f := openFleet(t, Options{})
+	a, b := child(t, saying("a")), child(t, saying("b"))
+	a.Name, b.Name = "a", "b"
+	check(t, f.Apply([]Spec{a, b}))
+	ma, mb := f.Models()[0], f.Models()[1]
+	ready(t, ma)
+	ready(t, mb)
+	pidA, pidB := pidOf(ma), pidOf(mb)
+
+	if err := f.Apply([]Spec{a, a}); err == nil || len(f.Models()) != 2 || !mb.Serving() {
+		t.Fatalf("a repeated name: %v", err)
+	}
+	a.Vision, a.MaxConcurrency, a.Env, b.Env = true, 3, []string{}, []string{"X=1"}
+	check(t, f.Apply([]Spec{a, b}))
+	if info := ready(t, ma); pidOf(ma) != pidA || !info.Profile.Vision || info.Concurrency != 3 {
+		t.Errorf("a has pid %d, was %d, with %+v", pidOf(ma), pidA, info)
+	}
+	if ready(t, mb); pidOf(mb) == pidB || living(pidB) {
+		t.Error("b's old engine is still there")
+	}
+}
+
+func TestARemovedModelDrainsBeforeItStops(t *testing.T) {
+	f := openFleet(t, Options{})
+	m := apply(t, f, child(t, saying("a")))
+	l, err := m.Lease(t.Context(), "")
+	check(t, err)
+	pid := pidOf(m)
+	check(t, f.Apply(nil))
+	if _, err := m.Lease(t.Context(), ""); !errors.Is(err, ErrStopped) {
+		t.Errorf("a new lease: %v", err)
+	}
+	successor := apply(t, f, child(t, saying("b")))
+	if _, err := post(t.Context(), l, hello); err != nil || successor.Status().State != StateWaiting {
+		t.Errorf("while draining: %v, and the successor is %s", err, successor.Status().State)
+	}
+	l.Release(false)
+	if ready(t, successor); living(pid) {
+		t.Error("both run at once")
+	}
+}
+
+func TestADrainEndsAtItsTimeout(t *testing.T) {
+	f := openFleet(t, Options{DrainTimeout: time.Millisecond})
+	m := apply(t, f, child(t, saying("a")))
+	l, err := m.Lease(t.Context(), "")
+	check(t, err)
+	ready(t, apply(t, f, child(t, saying("b"))))
+	if l.Release(true); m.Status().InFlight != 0 || !m.Serving() {
+		t.Errorf("got %+v", m.Status())
+	}
+}
+
+func TestSwapsAndRestartsUnderLoadFailNoRequest(t *testing.T) {
+	f := openFleet(t, Options{})
+	m := apply(t, f, child(t, saying("first")))
+	stop := underLoad(t, func() error { _, err := chat(t.Context(), m, hello); return err })
+	defer stop()
+	for _, text := range []string{"a", "b", "c", "d"} {
+		apply(t, f, child(t, saying("passing")))
+		apply(t, f, child(t, saying(text)))
+		ready(t, m)
+		m.Restart()
+		m.Restart()
+		answer, err := chat(t.Context(), m, hello)
+		if got := gjson.Get(answer, "choices.0.message.content").Str; err != nil || got != text {
+			t.Fatalf("got %q, not %q: %v", got, text, err)
+		}
+	}
+}
+
+func underLoad(t *testing.T, request func() error) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	var clients sync.WaitGroup
+	for range 3 {
+		clients.Go(func() {
+			for ctx.Err() == nil {
+				if err := request(); err != nil {
+					t.Error(err)
+					return
+				}
+			}
+		})
+	}
+	return func() { cancel(); clients.Wait() }
+}
+
+func TestCloseWakesWaitersAndFreesTheStateDirectory(t *testing.T) {
+	dir := t.TempDir()
+	f := openFleet(t, Options{StateDir: dir})
+	m := apply(t, f, child(t, enginetest.Child{LoadedFile: filepath.Join(dir, "never")}))
+	if _, err := NewFleet(Options{StateDir: dir}); err == nil || !strings.Contains(err.Error(), "another daemon") {
+		t.Errorf("a second fleet: %v", err)
+	}
+	go f.Close()
+	if _, err := m.Ready(t.Context()); !errors.Is(err, ErrStopped) {
+		t.Errorf("a waiter: %v", err)
+	}
+	f.Close()
+	openFleet(t, Options{StateDir: dir})
+}
+
+func BenchmarkLease(b *testing.B) {
+	m := start(b, Spec{Engine: Attached, URL: enginetest.New(b, enginetest.Options{}).URL})
+	for b.Loop() {
+		l, _ := m.Lease(b.Context(), "")
+		l.Progress()
+		l.Release(false)
+	}
+}

@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"launchpad/internal/problem"
+)
+
+func TestABadSpecNamesItsKey(t *testing.T) {
+	const url = "http://127.0.0.1:1"
+	for _, c := range []struct {
+		key  string
+		spec Spec
+	}{
+		{"name", Spec{Name: "two words", Engine: Attached, URL: url}},
+		{"name", Spec{Name: "m:7b", Engine: SGLang, Source: "x"}},
+		{"engine", Spec{Engine: "llama"}},
+		{"source", Spec{Engine: VLLM, Source: " "}},
+		{"url", Spec{Engine: Attached}},
+		{"url", Spec{Engine: Attached, URL: "localhost:8000"}},
+		{"url", Spec{Engine: Attached, URL: "http://me:private@127.0.0.1"}},
+		{"url", Spec{Engine: VLLM, Source: "x", URL: url}},
+		{"command", Spec{Engine: Command}},
+		{"command", Spec{Engine: Command, Command: []string{"server"}}},
+		{"command", Spec{Engine: Attached, URL: url, Command: []string{"server"}}},
+		{"args", Spec{Engine: VLLM, Source: "x", Args: []string{"--host=0.0.0.0"}}},
+		{"args", Spec{Engine: VLLM, Source: "x", Args: []string{"--max-model-len 4096"}}},
+		{"env", Spec{Engine: VLLM, Source: "x", Env: []string{"HF_TOKEN: private"}}},
+		{"api_key", Spec{Engine: Attached, URL: url, APIKey: "private\nkey"}},
+		{"load_timeout", Spec{Engine: Attached, URL: url, LoadTimeout: 600}},
+		{"context_tokens", Spec{Engine: Attached, URL: url, ContextTokens: -1}},
+		{"max_concurrency", Spec{Engine: Attached, URL: url, MaxConcurrency: -1}},
+		{"reasoning_field", Spec{Engine: Attached, URL: url, ReasoningField: "thinking"}},
+		{"efforts", Spec{Engine: Attached, URL: url, Efforts: []string{"high="}}},
+	} {
+		if c.spec.Name == "" {
+			c.spec.Name = "Acme/Coder-2.5"
+		}
+		err := c.spec.Validate()
+		if p, ok := errors.AsType[*problem.Error](err); !ok || p.Field != c.key || strings.Contains(p.Message, "private") {
+			t.Errorf("%+v: want a problem with %s, got %v", c.spec, c.key, err)
+		}
+	}
+}
+
+func TestARedactedSpecHoldsNoCredentials(t *testing.T) {
+	spec := Spec{APIKey: "private1", Env: []string{"HF_TOKEN=private2", "HF_HOME=/srv"}, Command: []string{"x", "--api-key=private1"}}
+	if shown := fmt.Sprint(spec.Redacted()); strings.Contains(shown, "private") || !strings.Contains(shown, "/srv") || spec.Env[0] != "HF_TOKEN=private2" {
+		t.Errorf("shown as %s", shown)
+	}
+}
+
+func TestLogsAreBoundedAndPlain(t *testing.T) {
+	var book logBook
+	tail := book.begin("x", nil)
+	tail.readFrom(strings.NewReader(strings.Repeat("old\n", 1000) + strings.Repeat("é", 1<<20) + "\n10%\r\x1b[31mred\x1b[0m"))
+	lines := book.lines()
+	if len(lines) != 1+keptLines || lines[keptLines] != "red" || len(strings.Join(lines, "")) > keptLines*maxLineBytes {
+		t.Errorf("%d lines, ending in %q", len(lines), lines[len(lines)-1])
+	}
+}
