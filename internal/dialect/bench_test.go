@@ -7,11 +7,7 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
 	"launchpad/internal/dialect/dialecttest"
-	"launchpad/internal/dialect/messages"
-	"launchpad/internal/dialect/responses"
 )
-
-var codecs = []dialect.Codec{messages.Codec{}, chat.Codec{}, responses.Codec{}}
 
 func bodyFor(c dialect.Codec, turn dialecttest.Turn) []byte {
 	return map[string]func() []byte{"messages": turn.Messages, "chat": turn.Chat, "responses": turn.Responses}[c.Name()]()

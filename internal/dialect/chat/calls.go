@@ -26,11 +26,11 @@ func (c *choice) call(v span.Value, whole bool) error {
 		b = nil
 	case len(name) > 0 && len(b.name) > 0 && !bytes.Equal(name, b.name) && (len(b.arguments) > 0 || v.Get("type").Set()):
 		b = nil // another call under the same index and id
-	case b.nesting.closed && isBlank(arguments):
+	case b.complete() && isBlank(arguments):
 		b.renamed = b.renamed || len(name) > 0
 		b.keepFields(v)
 		return nil
-	case b.nesting.closed && (len(name) > 0 || b.renamed):
+	case b.complete() && (len(name) > 0 || b.renamed):
 		name, b = b.name, nil // the same tool again
 	case b.ended:
 		return errors.New("a tool call went on after its end")
@@ -58,6 +58,8 @@ func (c *choice) call(v span.Value, whole bool) error {
 	c.advance(false)
 	return nil
 }
+
+func (b *block) complete() bool { return b.nesting.closed && len(b.name) > 0 }
 
 // find returns the latest call that a fragment could continue. A new id starts a new call.
 func (c *choice) find(slot int64, id span.Text) *block {
@@ -115,6 +117,7 @@ func (c *choice) endCall(b *block) {
 		b.arguments, b.unsent = []byte("{}"), span.Text("{}")
 	}
 	switch input, _ := doc.Parse(b.arguments); {
+	case b.state == dialect.CallCut:
 	case input.Kind() == span.Object:
 		b.arguments = input.Raw()
 	case b.nesting.depth > 0:

@@ -136,7 +136,7 @@ func (c *choice) advance(over bool) {
 			c.r.send()
 			continue
 		}
-		if over || b.nesting.closed && len(b.name) > 0 && len(c.queue) > 1 {
+		if over || b.complete() && len(c.queue) > 1 {
 			c.endCall(b)
 			continue
 		}
@@ -152,9 +152,12 @@ func (c *choice) advance(over bool) {
 func (c *choice) end(atCap bool) dialect.Stop {
 	if n := len(c.calls); n > 0 && (atCap || c.stop.Reason == dialect.HitCap) {
 		c.stop.Reason = dialect.HitCap
-		// A call cut before its arguments must not pass for one that has none.
+		// A cut call must not pass for one that has no arguments, nor for a
+		// whole one because the engine closed its brackets.
 		if last := c.calls[n-1]; len(last.arguments) == 0 {
 			last.name = nil
+		} else {
+			last.state = dialect.CallCut
 		}
 	}
 	c.advance(true)

@@ -7,8 +7,15 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
-// Refuse implements dialect.Codec.
-func (Codec) Refuse(e *dialect.Error) dialect.Refusal { return e.Refusal(appendError(nil, e)) }
+// Refuse implements dialect.Codec. OpenCode tries any 429 five more times, so
+// a spent quota has it get those over with, and show the message, at once.
+func (Codec) Refuse(e *dialect.Error) dialect.Refusal {
+	refusal := e.Refusal(appendError(nil, e))
+	if e.Code == dialect.CodeQuotaSpent {
+		refusal.Header["Retry-After-Ms"] = "0"
+	}
+	return refusal
+}
 
 func appendError(dst []byte, e *dialect.Error) []byte {
 	dst = span.AppendText(dst, `{"error":{"message":`, span.Escape(e.Message))

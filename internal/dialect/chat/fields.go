@@ -3,6 +3,7 @@ package chat
 import (
 	"bytes"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"launchpad/internal/dialect/span"
@@ -19,7 +20,7 @@ func set(names string) map[string]bool {
 // The members that we read and write ourselves, or leave out as harmless.
 var (
 	requestFields = set(`model messages stream stream_options max_tokens max_completion_tokens n temperature top_p stop
-		tools tool_choice parallel_tool_calls response_format reasoning_effort chat_template_kwargs functions function_call
+		tools tool_choice parallel_tool_calls response_format json_schema reasoning_effort chat_template_kwargs functions function_call
 		user safety_identifier prompt_cache_key store metadata service_tier`)
 	messageFields = set(`role content refusal reasoning reasoning_content tool_calls tool_call_id function_call audio`)
 	callFields    = set(`id type index function`)
@@ -29,13 +30,13 @@ var (
 // the output cap, multiply the work, change how usage is reported, or reach
 // what other clients have cached.
 var controls = set(`
-	max_new_tokens max_output_tokens max_length num_predict min_tokens min_new_tokens ignore_eos
+	num_predict min_tokens min_new_tokens ignore_eos
 	best_of use_beam_search beam_width num_beams num_return_sequences length_penalty early_stopping
 	echo prompt_logprobs logprob_token_ids logprob_start_len token_ids_logprob top_logprobs_num post_sampling_probs
 	cache_salt extra_key cache_prompt id_slot slot_id session_params session_id skip_reading_prefix_cache
 	priority rid request_id id_task routing_key data_parallel_rank routed_dp_rank custom_labels
 	chat_template chat_template_content_format documents prompt input_ids prompt_token_ids prompt_embeds input_embeds
-	truncate_prompt_tokens truncation_side max_dynamic_patch min_dynamic_patch
+	truncate_prompt_tokens truncation_side min_dynamic_patch
 	vllm_xargs extra_args extra_body sampling_params custom_params options keep_alive num_ctx
 	logits_processors logits_processor_pattern custom_logit_processor
 	timings_per_token include_usage continuous_usage_stats stream_interval response_fields verbose log_metrics no_logs
@@ -43,13 +44,21 @@ var controls = set(`
 
 // controlFamilies are controls that come in many spellings.
 var controlFamilies = regexp.MustCompile(
-	`^(n_|t_max_|_|lora|speculative|bootstrap_|disagg|mm_|media_|return_(progress|hidden|routed|cached|prompt|meta))|_transfer_params$|(^|_)(url|uri|path|file)s?$`)
+	`^(n_|max_|t_max_|_|lora|speculative|bootstrap_|disagg|mm_|media_|return_(progress|hidden|routed|cached|prompt|meta))|(_transfer_params|_last_n)$|(^|_)(url|uri|path|file)s?$`)
+
+var repeat = regexp.MustCompile(`\{\s*(\d+)\s*,\s*(\d+)\s*\}`)
 
 func (r reading) otherFields(root span.Value) {
 	r.ChatFields = r.unknown(root, requestFields)
 	for _, name := range [...]string{"functions", "function_call"} {
 		if v := root.Get(name); v.Set() {
 			r.Fail(v, "is not supported; use tools and tool_choice")
+		}
+	}
+	for _, bounds := range repeat.FindAllSubmatch(root.Get("grammar").Word(), -1) {
+		least, _ := strconv.Atoi(string(bounds[1]))
+		if most, _ := strconv.Atoi(string(bounds[2])); least > most { // llama.cpp would unroll it for ever
+			r.Fail(root.Get("grammar"), "repeats something at least %d and at most %d times", least, most)
 		}
 	}
 	if root.Get("web_search_options").Set() {
@@ -76,18 +85,24 @@ func (r reading) unknown(object span.Value, known map[string]bool) (fields []byt
 }
 
 // checked are fields that pass through only in the spelling that we validate.
-var checked = set("logprobs top_logprobs web_search_options")
+var checked = set("grammar logprobs top_logprobs web_search_options")
 
 // refuseRemoteRefs looks through an engine's own schema fields, such as guided_json.
 func (r reading) refuseRemoteRefs(v span.Value) {
-	if hasRemoteRef(v) {
+	schema := v
+	if word := bytes.TrimSpace(v.Word()); bytes.HasPrefix(word, []byte("{")) {
+		schema, _ = new(span.Doc).Parse(word)
+	}
+	if hasRemoteRef(schema) {
 		r.Fail(v, "a $ref to another document is not supported")
 	}
 }
 
+var remoteRef = regexp.MustCompile(`"\$ref"\s*:\s*"[^#]`)
+
 func hasRemoteRef(v span.Value) bool {
-	if word := bytes.TrimSpace(v.Word()); len(word) > 0 && word[0] == '{' {
-		v, _ = new(span.Doc).Parse(word)
+	if bytes.Contains(v.Word(), []byte(`"$ref"`)) { // a schema within a string within a field
+		return remoteRef.Match(v.Word())
 	}
 	for item := range v.Items() {
 		if hasRemoteRef(item) {

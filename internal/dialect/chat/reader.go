@@ -21,6 +21,7 @@ type Reader struct {
 	event     dialect.Event
 	dst       []byte // during a call
 	choices   []*choice
+	latest    int // the choice that was read last
 	counts    counts
 
 	started, done bool
@@ -82,7 +83,7 @@ func (r *Reader) finish() (dialect.End, error) {
 		return dialect.End{}, failed(http.StatusBadGateway, "the engine's answer was cut short", nil)
 	}
 	usage := r.Usage()
-	atCap := len(r.choices) == 1 && r.maxTokens > 0 && usage.Output >= r.maxTokens
+	atCap := len(r.choices) == 1 && r.maxTokens > 0 && usage.Output == r.maxTokens
 	end := dialect.End{Stop: r.choices[0].end(atCap), Usage: usage}
 	for _, c := range r.choices[1:] {
 		end.Others = append(end.Others, c.end(false))
@@ -142,13 +143,22 @@ func (r *Reader) chunk(data []byte, whole bool) error {
 			r.field(dialect.AnswerField, 0, key, v)
 		}
 	}
+	if failure {
+		err = ReadError(http.StatusOK, data)
+	} else {
+		err = r.readChoices(choices, whole)
+	}
 	if !prefilling {
-		r.counts.readTimings(timings)
+		r.counts.readTimings(timings, r.latest)
 	}
 	r.counts.readUsage(usage)
-	if failure {
-		return ReadError(http.StatusOK, data)
+	if whole && len(r.choices) > 1 && timings.Set() {
+		r.counts.forgetOutput()
 	}
+	return err
+}
+
+func (r *Reader) readChoices(choices span.Value, whole bool) error {
 	for v := range choices.Items() {
 		index, _ := v.Get("index").Count()
 		if index >= dialect.MaxChoices {
@@ -157,6 +167,7 @@ func (r *Reader) chunk(data []byte, whole bool) error {
 		for len(r.choices) <= int(index) {
 			r.choices = append(r.choices, &choice{r: r, index: len(r.choices)})
 		}
+		r.latest = int(index)
 		if err := r.choices[index].read(v, whole); err != nil {
 			return err
 		}

@@ -27,7 +27,7 @@ func (r reading) request(root span.Value) {
 	r.MaxTokens = cmp.Or(r.Cap(root.Get("max_completion_tokens")), r.Cap(root.Get("max_tokens")))
 	r.Choices = max(1, r.Count(root.Get("n"), 1, dialect.MaxChoices))
 	r.Count(root.Get("top_logprobs"), 0, 20)
-	r.Want(root.Get("logprobs"), span.Bool)
+	r.Logprobs = r.Want(root.Get("logprobs"), span.Bool).True()
 	r.WantsUsage = r.Want(r.Want(root.Get("stream_options"), span.Object).Get("include_usage"), span.Bool).True()
 	stop := root.Get("stop")
 	if r.Stop = stop.Raw(); stop.Kind() != span.String {
@@ -36,6 +36,9 @@ func (r reading) request(root span.Value) {
 	r.OpenAIFields(root, root.Get("reasoning_effort"))
 	format := root.Get("response_format")
 	r.OutputFormat(format, format.Get("json_schema").Or(format))
+	if schema := r.Want(root.Get("json_schema"), span.Object); schema.Set() { // llama.cpp's spelling
+		r.Format = dialect.Format{JSON: true, Schema: dialect.ReadSchema(schema)}
+	}
 	r.templateSwitches(root.Get("chat_template_kwargs"))
 
 	for tool := range r.Want(root.Get("tools"), span.Array).Items() {

@@ -45,15 +45,17 @@ type upstream struct {
 }
 
 func (u upstream) appendTools(dst []byte) []byte {
+	// llama.cpp ignores a named choice, so it is given no other tool to choose.
+	only := u.ForcedTool != nil && u.s.Grammar == "llamacpp"
 	before := len(dst)
 	dst = append(dst, `,"tools":[`...)
 	for _, t := range u.Tools {
-		if !t.Deferred {
+		if !t.Deferred && (!only || t.Name.String() == u.ForcedTool.String()) {
 			dst = append(span.AppendComma(dst), `{"type":"function","function":`...)
 			dst = append(appendFunction(dst, t, u.s.Grammar), '}')
 		}
 	}
-	if u.dispatch {
+	if u.dispatch && !only {
 		dst = append(span.AppendComma(dst), dispatcherTool...)
 	}
 	if dst[len(dst)-1] == '[' { // engines refuse an empty list, and a choice without one
@@ -61,6 +63,8 @@ func (u upstream) appendTools(dst []byte) []byte {
 	}
 	dst = append(dst, ']')
 	switch {
+	case only:
+		dst = append(dst, `,"tool_choice":"required"`...)
 	case u.ForcedTool != nil:
 		dst = append(span.AppendText(dst, `,"tool_choice":{"type":"function","function":{"name":`, u.ForcedTool), "}}"...)
 	case u.ToolChoice != "":

@@ -9,6 +9,8 @@ import (
 type counts struct {
 	reported dialect.Usage
 	timed    dialect.Usage // from llama.cpp's timings, which stand in for counts not reported
+	// llama.cpp counts the output of each choice apart, in its usage as well.
+	outputs []int64
 }
 
 func (c *counts) readUsage(v span.Value) {
@@ -31,16 +33,27 @@ func (c *counts) readUsage(v span.Value) {
 	}
 }
 
-func (c *counts) readTimings(v span.Value) {
+func (c *counts) readTimings(v span.Value, choice int) {
 	if !v.Set() {
 		return
 	}
 	u := &c.timed
-	u.HasOutput = overwrite(&u.Output, v.Get("predicted_n")) || u.HasOutput
+	for len(c.outputs) <= choice {
+		c.outputs = append(c.outputs, 0)
+	}
+	before := c.outputs[choice]
+	u.HasOutput = overwrite(&c.outputs[choice], v.Get("predicted_n")) || u.HasOutput
+	u.Output += c.outputs[choice] - before
 	if fresh, ok := v.Get("prompt_n").Count(); ok {
 		u.HasCached = overwrite(&u.Cached, v.Get("cache_n")) || u.HasCached
 		u.Prompt, u.HasPrompt = fresh+u.Cached, true
 	}
+}
+
+// forgetOutput is for a whole answer from llama.cpp, which counts only one of its choices.
+func (c *counts) forgetOutput() {
+	c.reported.Output, c.reported.HasOutput = 0, false
+	c.timed.Output, c.timed.HasOutput = 0, false
 }
 
 // overwrite ignores a count that no model could have reached, so that sums cannot overflow.
@@ -60,7 +73,7 @@ func (c *counts) usage() dialect.Usage {
 	if !u.HasCached {
 		u.Cached, u.HasCached = c.timed.Cached, c.timed.HasCached
 	}
-	if !u.HasOutput {
+	if !u.HasOutput || len(c.outputs) > 1 && c.timed.Output > u.Output {
 		u.Output, u.HasOutput = c.timed.Output, c.timed.HasOutput
 	}
 	u.Cached = min(u.Cached, u.Prompt)

@@ -66,7 +66,7 @@ func code(rng *rand.Rand, size int) string {
 }
 
 func (t Turn) conversation() conversation {
-	rng := rand.New(rand.NewPCG(t.Seed, 0)) //nolint:gosec // repeatable on purpose
+	rng := rand.New(rand.NewPCG(t.Seed, 0))
 	c := conversation{system: prose(rng, 7000), prompt: prose(rng, 300), environment: prose(rng, 2000)}
 	for i := range t.Tools {
 		schema := fmt.Appendf(nil, `{"type":"object","properties":{"path":{"type":"string","description":%q},`+

@@ -18,16 +18,19 @@ func (Codec) Name() string { return "messages" }
 func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
 	return dialect.Read(body, func(r *dialect.Reading, root span.Value) {
 		r.MaxTokens = r.Cap(r.Need(root, "max_tokens", span.Number))
-		reading{r}.request(root)
+		read(r, root)
 	})
 }
 
 // ReadCountRequest reads the body of a count_tokens request.
-func ReadCountRequest(body []byte) (*dialect.Request, error) {
-	return dialect.Read(body, func(r *dialect.Reading, root span.Value) { reading{r}.request(root) })
+func ReadCountRequest(body []byte) (*dialect.Request, error) { return dialect.Read(body, read) }
+
+type reading struct {
+	*dialect.Reading
+	shown map[*dialect.Tool]bool // the deferred tools that have been loaded
 }
 
-type reading struct{ *dialect.Reading }
+func read(r *dialect.Reading, root span.Value) { reading{r, map[*dialect.Tool]bool{}}.request(root) }
 
 func (r reading) request(root span.Value) {
 	r.Count(root.Get("top_k"), 0, math.MaxInt32)

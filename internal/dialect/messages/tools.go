@@ -60,7 +60,8 @@ func (r reading) toolChoice(v span.Value) {
 // loaded shows a tool where the conversation loads it, which leaves the prompt's start alone.
 func (r reading) loaded(name span.Value) dialect.Part {
 	t := r.Tool(name.String())
-	if t != nil && t.Deferred {
+	if t != nil && t.Deferred && !r.shown[t] {
+		r.shown[t] = true
 		return dialect.Part{Kind: dialect.ToolPart, Tool: t}
 	}
 	return toolNote(name, t != nil)

@@ -74,7 +74,10 @@ func appendUsage(dst []byte, u dialect.Usage) []byte {
 	dst = span.AppendInt(dst, `,"usage":{"input_tokens":`, u.Fresh())
 	dst = span.AppendInt(dst, `,"cache_creation_input_tokens":`, u.Written)
 	dst = span.AppendInt(dst, `,"cache_read_input_tokens":`, u.Cached)
-	return append(span.AppendInt(dst, `,"output_tokens":`, u.Output), '}')
+	if dst = span.AppendInt(dst, `,"output_tokens":`, u.Output); u.Reasoning > 0 {
+		dst = append(span.AppendInt(dst, `,"output_tokens_details":{"thinking_tokens":`, u.Reasoning), '}')
+	}
+	return append(dst, '}')
 }
 
 type streamWriter struct {

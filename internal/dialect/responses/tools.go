@@ -12,6 +12,8 @@ import (
 
 const (
 	searchTool = "tool_search"
+	// defaultNamespace holds the tools that prompts call by their bare names.
+	defaultNamespace = "functions"
 	// customInput is the one argument of the function that stands for a custom tool.
 	customInput  = "input"
 	customSchema = `{"type":"object","properties":{"` + customInput + `":{"type":"string",` +
@@ -84,7 +86,7 @@ func (r *reading) found(tools span.Value) []dialect.Part {
 func (r *reading) flatName(namespace, name string) span.Text {
 	const longest = 64
 	flat := name
-	if namespace != "" {
+	if namespace != "" && namespace != defaultNamespace {
 		flat = strings.TrimSuffix(namespace, "__") + "__" + name
 	}
 	other := r.Tool(flat)

@@ -1,0 +1,79 @@
+package dialect_test
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/tidwall/gjson"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/chat"
+)
+
+func valid(doc string) bool { return json.Valid([]byte(doc)) && utf8.ValidString(doc) }
+
+func FuzzRequests(f *testing.F) {
+	for schema := range hardSchemas {
+		f.Add(body(asMessages, toolWith(schema)))
+	}
+	f.Add(body(asMessages, `"system":"x-anthropic-billing-header: a\nb","tools":[{"name":"f","defer_loading":true,"input_examples":[{}]}],"messages":[`+twoCalls+
+		`,{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":[`+png+`,{"type":"tool_reference","tool_name":"f"}]},`+
+		`{"type":"document","source":{"type":"text","data":"d"}},{"type":"mcp_tool_result","content":[null]}]},{"role":"system","content":"s"}]`))
+	f.Add(body(asChat, `"x":1,"chat_template_kwargs":{"thinking":true},"response_format":{"type":"json_object"},"messages":[{"role":"user","content":[`+
+		`{"type":"image_url","image_url":{"url":"data:image\/png;base64,AA"}},{"type":"file","file":{"file_data":"data:text/plain;base64,aGk="}}]},`+
+		`{"role":"assistant","tool_calls":[{"id":"call_lp_00000000YQ","function":{"name":"f","arguments":"{\"a\":1}"}}]},{"role":"tool","tool_call_id":"a"}]`))
+	f.Add(body(asResponses, `"tools":[{"type":"tool_search","execution":"client"},{"type":"namespace","name":"n","description":"d","tools":[{"type":"custom","name":"c"}]}],`+
+		`"input":[{"type":"custom_tool_call","call_id":"a","namespace":"n","name":"c","input":"i"},`+
+		`{"type":"tool_search_output","call_id":"a","tools":[{"type":"function","name":"f"}]}],"tool_choice":{"type":"function","name":"f"}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		for _, c := range codecs {
+			req, err := c.ReadRequest(body)
+			if err != nil {
+				if refusal := c.Refuse(err.(*dialect.Error)); refusal.Status != 400 || !valid(string(refusal.Body)) { //nolint:errorlint // the contract
+					t.Fatalf("%s refused with %d %s", c.Name(), refusal.Status, refusal.Body)
+				}
+				continue
+			}
+			if strings.ContainsFunc(strings.Join(req.Notices, ""), func(c rune) bool { return c < ' ' || c > '~' }) {
+				t.Fatalf("notices %q", req.Notices)
+			}
+			for _, p := range profiles {
+				sent := string(chat.AppendRequest(nil, req, dialect.Sending{Profile: p, Salt: "s", MaxTokens: 5, Stream: true}))
+				if !valid(sent) || gjson.Get(sent, "[max_tokens,stream,stream_options]").Raw != `[5,true,{"include_usage":true}]` {
+					t.Fatalf("%s sent %s", c.Name(), sent)
+				}
+			}
+		}
+	})
+}
+
+func FuzzAnswers(f *testing.F) {
+	pieces, whole := randomAnswer(rand.New(rand.NewPCG(3, 4)))
+	f.Add(pieces, uint8(9))
+	f.Add(whole, uint8(0))
+	f.Add(events(`{"x":{"y":[1]},"choices":[{"index":1,"logprobs":{"content":[1]},"delta":{"z":"s","refusal":"r"}},{"delta":`+call(0, "a", "c", `{"input":"i"}`)+`}]}`, "[DONE]"), uint8(1))
+	f.Add(events(`{"choices":[{"delta":`+call(0, "a", "call_loaded_tool", `{"name":"tool_search","arguments":{}}`)+`,"finish_reason":"length"}]}`), uint8(2))
+	f.Add(events(`{"error":{"message":"template","code":400}}`), uint8(3))
+	f.Fuzz(func(t *testing.T, upstream []byte, size uint8) {
+		for c, tools := range map[dialect.Codec]string{
+			asMessages: "", asChat: "", asResponses: `,"tools":[{"type":"custom","name":"c"},{"type":"tool_search","execution":"client"}]`,
+		} {
+			for _, mode := range []string{"true", "false"} {
+				req := read(t, c, `"stream":`+mode+tools)
+				want, _, _ := relay(c, req, upstream, len(upstream)+1)
+				if got, _, _ := relay(c, req, upstream, int(size)+1); got != want {
+					t.Fatalf("%s: splitting changed\n%s\nto\n%s", c.Name(), want, got)
+				}
+				if req.Stream {
+					want = eventList(want)
+				}
+				if !valid(want) {
+					t.Fatalf("%s wrote %s", c.Name(), want)
+				}
+			}
+		}
+	})
+}

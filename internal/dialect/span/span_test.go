@@ -1,0 +1,93 @@
+package span
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func decode(v Value) any {
+	switch v.Kind() {
+	case Bool:
+		return v.True()
+	case Number:
+		return json.Number(v.Raw())
+	case String:
+		return v.String()
+	case Array:
+		items := []any{}
+		for item := range v.Items() {
+			items = append(items, decode(item))
+		}
+		return items
+	case Object:
+		members := map[string]any{}
+		for key := range v.Members() {
+			members[key.String()] = decode(v.Get(key.String()))
+		}
+		return members
+	}
+	return nil
+}
+
+func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
+	for _, seed := range []string{
+		`{"a":[1,-0.5e+3,true,false,null],"\u0061":"x\n\"\\\/","":{}}`, `"\ud83d\ude00 \ud83d \ude00 \ud83d\u0041"`, ` [ ] `, `[1,]`, `{"a":1,}`,
+		`01`, `1.`, `-`, `1e`, `"\u12"`, `"\x"`, "\"a\tb\"", `nul`, `{"a" 1}`, `{} {}`, ``, `"é and more than eight ! # bytes"`, `"\`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, src []byte) {
+		before := bytes.Clone(src)
+		v, err := new(Doc).Parse(src)
+		if !bytes.Equal(src, before) {
+			t.Fatal("the input was changed")
+		}
+		if !utf8.Valid(src) || bytes.HasPrefix(src, []byte("\ufeff")) || err != nil && strings.Contains(err.Error(), "nested") {
+			return
+		}
+		if json.Valid(src) != (err == nil) {
+			t.Fatalf("%q: got error %v", src, err)
+		}
+		if got := Text(AppendEscaped(nil, src)).String(); got != string(src) {
+			t.Fatalf("%q came back from escaping as %q", src, got)
+		}
+		var want any
+		decoder := json.NewDecoder(bytes.NewReader(src))
+		if decoder.UseNumber(); err == nil && (decoder.Decode(&want) != nil || !reflect.DeepEqual(decode(v), want)) {
+			t.Fatalf("%q: got %#v, want %#v", src, decode(v), want)
+		}
+	})
+}
+
+func TestDamagedTextIsRepaired(t *testing.T) {
+	for src, want := range map[string]string{
+		`"a\ud83d"`: `"a\ufffd"`, `"\ude00\ud83d\ude00"`: `"\ufffd\ud83d\ude00"`, "\"a\xf0\x9f\"": "\"a\ufffd\"", "\ufeff1": "1",
+	} {
+		if v, err := new(Doc).Parse([]byte(src)); err != nil || string(v.Raw()) != want {
+			t.Errorf("%q: got %q, %v; want %q", src, v.Raw(), err, want)
+		}
+	}
+}
+
+func TestDepthAndSizeAreLimited(t *testing.T) {
+	for want, src := range map[string]string{
+		"deep": strings.Repeat("[", 1<<20), "values": "[" + strings.Repeat("0,", MaxValues) + "0]",
+	} {
+		if _, err := new(Doc).Parse([]byte(src)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an error about %s", err, want)
+		}
+	}
+}
+
+func TestCountTakesOnlyWholeNumbers(t *testing.T) {
+	for src, want := range map[string]int64{"0": 0, "12": 12, "12.0": 12, "1e3": 1000, "-1": -1, "1.5": -1, "1e999": -1, "18446744073709551617": -1, `"1"`: -1} {
+		v, _ := new(Doc).Parse([]byte(src))
+		if n, ok := v.Count(); ok != (want >= 0) || ok && n != want {
+			t.Errorf("%s: got %d, %v", src, n, ok)
+		}
+	}
+}
