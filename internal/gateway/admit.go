@@ -25,7 +25,7 @@ const (
 // admit waits for the model to load, for the request's turn and for its hold,
 // for no longer than the status line can wait.
 func (c *call) admit(ctx context.Context) (err error) {
-	ctx, cancel := context.WithDeadline(ctx, c.arrived.Add(c.headerWait))
+	ctx, cancel := context.WithDeadline(ctx, c.arrived.Add(headerWait))
 	defer cancel()
 	model := c.target.Model
 	if c.ticket, err = c.queue(model.Name()).Enter(c.Caller.Client, c.Caller.Weight, len(c.Body)); err != nil {

@@ -12,8 +12,13 @@ import (
 	"launchpad/meter"
 )
 
-// stallLimit is how long a client may leave its answer unread before it counts as gone.
-const stallLimit = 2 * time.Minute
+const (
+	// headerWait is how long a status line can wait: Claude Code gives up on one at 300 s.
+	headerWait = 240 * time.Second
+	heartbeat  = 10 * time.Second
+	// stallLimit is how long a client may leave its answer unread before it counts as gone.
+	stallLimit = 2 * time.Minute
+)
 
 var errHungUp = errors.New("the client hung up")
 
@@ -48,7 +53,7 @@ func (a *answer) identify(id meter.ID) {
 }
 
 // begin prepares the answer to a request that is about to be sent to an engine.
-func (a *answer) begin(req *dialect.Request, id meter.ID, model string, heartbeat time.Duration, openBy time.Time) {
+func (a *answer) begin(req *dialect.Request, id meter.ID, model string, openBy time.Time) {
 	a.identify(id)
 	a.header.Set("X-Launchpad-Model", model)
 	if len(req.Notices) > 0 {
@@ -59,7 +64,7 @@ func (a *answer) begin(req *dialect.Request, id meter.ID, model string, heartbea
 	a.head = dialect.Head{ID: id.String(), Model: req.Model, Created: id.Time().Unix()}
 	a.writer = a.codec.NewWriter(req, a.head)
 	a.streams, a.openBy = req.Stream, openBy
-	a.timer = time.AfterFunc(heartbeat, func() { a.beat(heartbeat) })
+	a.timer = time.AfterFunc(heartbeat, a.beat)
 }
 
 // discard forgets what a failed attempt gathered for a client that does not stream.
@@ -80,17 +85,17 @@ func (a *answer) accepted() {
 	}
 }
 
-func (a *answer) beat(interval time.Duration) {
+func (a *answer) beat() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.closed {
 		return
 	}
-	if now := time.Now(); (a.opened || now.After(a.openBy)) && now.Sub(a.lastSent) >= interval/2 {
+	if now := time.Now(); (a.opened || now.After(a.openBy)) && now.Sub(a.lastSent) >= heartbeat/2 {
 		a.pending = a.writer.Heartbeat(a.pending)
 		_ = a.flushLocked() // a failed write cancels the request's context
 	}
-	a.timer.Reset(interval)
+	a.timer.Reset(heartbeat)
 }
 
 func (a *answer) render(appendTo func([]byte) ([]byte, error)) (err error) {

@@ -36,7 +36,7 @@ func (c *call) sending() dialect.Sending {
 // its close. An attempt that fails before any content is made once more.
 func (c *call) exchange(ctx context.Context) error {
 	c.row.ID = meter.NewID(c.hold.At)
-	c.out.begin(c.req, c.row.ID, c.target.Model.Name(), c.heartbeat, c.arrived.Add(c.headerWait))
+	c.out.begin(c.req, c.row.ID, c.target.Model.Name(), c.arrived.Add(headerWait))
 	c.replica = c.previous.Replica
 	err := c.attempt(ctx)
 	failure, ok := errors.AsType[*dialect.Error](err)
@@ -78,7 +78,7 @@ func (c *call) attempt(ctx context.Context) (err error) {
 
 // lease waits for an engine that restarts, for as long as the status line can.
 func (c *call) lease(ctx context.Context) (*engine.Lease, error) {
-	ctx, cancel := context.WithTimeout(ctx, max(time.Until(c.arrived.Add(c.headerWait)), c.headerWait/8))
+	ctx, cancel := context.WithTimeout(ctx, max(time.Until(c.arrived.Add(headerWait)), headerWait/8))
 	defer cancel()
 	lease, err := c.target.Model.Lease(ctx, c.replica)
 	if err != nil {

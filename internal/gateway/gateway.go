@@ -35,18 +35,11 @@ type Gateway struct {
 	tags          *tags
 	queues        sync.Map     // *quota.Queue by model name
 	serving       sync.RWMutex // read-held by each request
-
-	// headerWait is how long a status line can wait: Claude Code gives up on one at 300 s.
-	headerWait time.Duration
-	heartbeat  time.Duration // the longest silence in an open answer, give or take itself
 }
 
 // New returns a gateway.
 func New(deps Deps) *Gateway {
-	return &Gateway{
-		Deps: deps, conversations: route.NewConversations(), tags: newTags(deps.Keeper),
-		headerWait: 240 * time.Second, heartbeat: 10 * time.Second,
-	}
+	return &Gateway{Deps: deps, conversations: route.NewConversations(), tags: newTags(deps.Keeper)}
 }
 
 // Incoming is a request whose sender is known.
