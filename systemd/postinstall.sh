@@ -22,5 +22,5 @@ if systemctl is-active --quiet launchpad 2>/dev/null; then
 	echo "Launchpad is installed. To run the new version: systemctl restart launchpad"
 else
 	echo "Launchpad is installed. Edit /etc/launchpad/launchpad.yaml, then: systemctl enable --now launchpad"
-	echo "The link that sets the admin password will be in /var/lib/launchpad/setup-link."
+	echo "To set the admin password after that: launchpad admin reset-password"
 fi

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/engine"
-	"launchpad/internal/config"
 	"launchpad/internal/install"
 )
 
@@ -19,7 +18,7 @@ func newEngine() *cobra.Command {
 		ValidArgs: []string{engine.VLLM, engine.SGLang, engine.LlamaCpp},
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := config.Load(path)
+			cfg, err := loadConfig(path)
 			if err != nil {
 				return err
 			}

@@ -41,6 +41,7 @@ type App struct {
 	gateway   *gateway.Gateway
 
 	listener net.Listener
+	control  net.Listener // for commands on the box
 	server   *http.Server
 	url      string // where clients reach us
 	caFile   string // our own CA's certificate, if we use one
@@ -58,7 +59,7 @@ type App struct {
 func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	a := &App{config: cfg, log: log, out: out}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
-	for _, step := range []func() error{a.openStore, a.listen, a.openEngines, a.openServer} {
+	for _, step := range []func() error{a.openStore, a.listen, a.listenForCommands, a.openEngines, a.openServer} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}

@@ -29,8 +29,9 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
 
-	failed := make(chan error, 2)
+	failed := make(chan error, 3)
 	go func() { failed <- a.server.Serve(a.listener) }()
+	go func() { failed <- a.server.Serve(a.control) }()
 	a.log.Info("listening", "address", a.listener.Addr(), "url", a.url)
 	notify(daemon.SdNotifyReady)
 	a.background(a.feedWatchdog)

@@ -17,7 +17,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/certs"
+	"launchpad/internal/control"
 	"launchpad/internal/gateway"
+	"launchpad/web/api"
 )
 
 func (a *App) listen() (err error) {
@@ -52,6 +54,14 @@ func (a *App) listen() (err error) {
 	return nil
 }
 
+func (a *App) listenForCommands() (err error) {
+	if a.control, err = control.Listen(a.config.StateDir); err != nil {
+		return fmt.Errorf("open the command socket: %w", err)
+	}
+	a.onClose(func() error { _ = a.control.Close(); return nil })
+	return nil
+}
+
 func (a *App) certificates(host string) (certs.Source, error) {
 	if set := a.config.TLS; set.CertFile != "" {
 		return certs.FromFiles(set.CertFile, set.KeyFile, a.log)
@@ -78,13 +88,20 @@ func (a *App) openServer() error {
 	a.registerWeb(routes)
 	a.server = &http.Server{
 		Handler:           routes,
-		BaseContext:       func(net.Listener) context.Context { return a.requests },
+		BaseContext:       a.baseContext,
 		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute, // longer than clients keep a connection, so that they close first
 		MaxHeaderBytes:    128 << 10,
 	}
 	return nil
+}
+
+func (a *App) baseContext(listener net.Listener) context.Context {
+	if listener == a.control {
+		return api.Trust(a.requests)
+	}
+	return a.requests
 }
 
 func (a *App) readyz(c *gin.Context) {

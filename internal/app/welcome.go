@@ -3,8 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -17,11 +15,7 @@ import (
 	"launchpad/web"
 )
 
-const (
-	firstClient = "default"
-	// setupLinkFile holds the password link when our output is the journal, which must hold no secret.
-	setupLinkFile = "setup-link"
-)
+const firstClient = "default"
 
 // welcome brings up the starter model, if it is wanted, and tells the person
 // who started us what to do next. With no config file they get a key too.
@@ -74,18 +68,15 @@ func (a *App) showConsole() error {
 	if a.caFile != "" {
 		fmt.Fprintf(a.out, "Browsers and agents must trust %s\n", a.caFile)
 	}
-	file := filepath.Join(a.config.StateDir, setupLinkFile)
-	_ = os.Remove(file) // there is one only after a start with no password
 	token, err := a.directory.SetupLink(time.Now())
 	if err != nil || token == "" {
 		return err
 	}
-	link := a.url + web.PasswordPath(token)
-	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal {
-		fmt.Fprintf(a.out, "The one-time link that sets the admin password is in %s\n", file)
-		return os.WriteFile(file, []byte(link+"\n"), 0o600)
+	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal { // which must hold no secret
+		fmt.Fprintln(a.out, "To set the admin password, run: sudo launchpad admin reset-password")
+	} else {
+		fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", a.url+web.PasswordPath(token))
 	}
-	fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", link)
 	return nil
 }
 

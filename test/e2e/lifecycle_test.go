@@ -154,3 +154,14 @@ func TestAnyAddressButLoopbackGetsTLS(t *testing.T) {
 	d.URL, d.HTTP = "https://127.0.0.1"+port, &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}}
 	want(t, d.Do(http.MethodGet, "/healthz", "", nil), http.StatusOK)
 }
+
+func TestTheCommandLineGetsALockedOutAdminBackIn(t *testing.T) {
+	b := newBox(t, enginetest.Options{})
+	b.SetupLink()
+	b.Env = append(b.Env, "LAUNCHPAD_ADMIN_TOKEN=")
+	link := b.Run("admin", "reset-password")
+	want(t, b.Do(http.MethodGet, strings.TrimPrefix(strings.TrimSpace(link), b.URL), "", nil), http.StatusOK, `type="password"`)
+	if out, err := b.Command("admin", "reset-password", "--url", b.URL).CombinedOutput(); err == nil || !strings.Contains(string(out), "LAUNCHPAD_ADMIN_TOKEN") {
+		t.Errorf("over the network, with no token: %v: %s", err, out)
+	}
+}

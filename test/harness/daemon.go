@@ -147,6 +147,19 @@ func (d *Daemon) Command(args ...string) *exec.Cmd {
 	return cmd
 }
 
+// Run runs a command, which must succeed, and returns its standard output.
+func (d *Daemon) Run(args ...string) string {
+	d.t.Helper()
+	var stderr bytes.Buffer
+	cmd := d.Command(args...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		d.t.Fatalf("launchpad %q: %v: %s%s", args, err, out, &stderr)
+	}
+	return string(out)
+}
+
 var consoleLine = regexp.MustCompile(`Console: (\S+)\n`)
 
 // Launch starts the process, again if it has exited, and waits until it listens.

@@ -32,6 +32,8 @@ type Deps struct {
 	Zone *time.Location
 	// PublicURL is where clients reach us. If "", it is where the browser did.
 	PublicURL string
+	// URL is PublicURL, or else our best guess at it, for when no browser is asking.
+	URL string
 	// AdminToken, if set, is a bearer token for the admin API.
 	AdminToken string
 	// TLSProxy says that browsers reach us over HTTPS, though we speak plain HTTP.

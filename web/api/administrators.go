@@ -23,6 +23,7 @@ type roleUpdate struct {
 
 type passwordLink struct {
 	Path string `json:"path" doc:"A page of the console that sets the password. It works once, for a day."`
+	URL  string `json:"url" doc:"The same page, at the daemon's own address."`
 }
 
 func (a *api) administrators() {
@@ -41,7 +42,7 @@ func (a *api) administrators() {
 	})
 	route(a, "POST /administrators/{name}/password-link", "Create a password link", func(by string, in *named) (passwordLink, error) {
 		token, err := a.Directory.PasswordLink(by, in.Name, a.Now())
-		return passwordLink{admin.PasswordPath(token)}, err
+		return passwordLink{admin.PasswordPath(token), a.URL + admin.PasswordPath(token)}, err
 	})
 }
 

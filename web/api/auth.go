@@ -21,8 +21,16 @@ type actorKey struct{}
 
 func actor(ctx context.Context) string { return ctx.Value(actorKey{}).(string) }
 
+// Trust marks a request's context as coming from the box's own command line, which needs no token.
+func Trust(ctx context.Context) context.Context {
+	return context.WithValue(ctx, actorKey{}, "the command line")
+}
+
 // authorize stands before every route, so no operation can forget it.
 func (a *api) authorize(c *gin.Context) {
+	if c.Request.Context().Value(actorKey{}) != nil {
+		return
+	}
 	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
 	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") {
 		secret = ""

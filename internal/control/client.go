@@ -1,0 +1,101 @@
+package control
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// Client calls one daemon's admin API.
+type Client struct {
+	http        *http.Client
+	base, token string
+	explain     func(error) error // says why the daemon could not be reached
+}
+
+// Local returns a client of the daemon that has stateDir.
+func Local(stateDir string) *Client {
+	dial := func(context.Context, string, string) (net.Conn, error) {
+		return atSocket(stateDir, func(address *net.UnixAddr) (net.Conn, error) { return net.DialUnix("unix", nil, address) })
+	}
+	return &Client{http: &http.Client{Transport: &http.Transport{DialContext: dial}}, base: "http://localhost", explain: func(err error) error {
+		if errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("%s is not yours to open; use sudo, or give --url and set LAUNCHPAD_ADMIN_TOKEN", stateDir)
+		}
+		return fmt.Errorf("no daemon is running on the state directory %s; start it, or point at it with --config, LAUNCHPAD_STATE_DIR or --url", stateDir)
+	}}
+}
+
+// Remote returns a client of the daemon at an address.
+func Remote(address, token string) *Client {
+	return &Client{http: http.DefaultClient, base: strings.TrimRight(address, "/"), token: token, explain: func(err error) error {
+		return fmt.Errorf("reach %s: %w", address, err)
+	}}
+}
+
+// Open calls a path under /api/v1, and returns the body of a successful answer
+// for the caller to close. in is sent as it is if it is a reader, else as JSON.
+func (c *Client) Open(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {
+	body, isReader := in.(io.Reader)
+	if in != nil && !isReader {
+		data, err := json.Marshal(in)
+		if err != nil {
+			return nil, err
+		}
+		body = bytes.NewReader(data)
+	}
+	req, err := http.NewRequestWithContext(ctx, method, c.base+"/api/v1"+path, body)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Authorization", "Bearer "+c.token)
+	resp, err := c.http.Do(req)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		return nil, cmp.Or(ctx.Err(), c.explain(failure.Err))
+	}
+	if resp.StatusCode >= http.StatusMultipleChoices {
+		defer resp.Body.Close()
+		return nil, refusal(resp)
+	}
+	return resp.Body, nil
+}
+
+// Call is Open, with the answer decoded into out unless that is nil or there is none.
+func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
+	body, err := c.Open(ctx, method, path, in)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	if out == nil {
+		return nil
+	}
+	if err := json.NewDecoder(body).Decode(out); !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+func refusal(resp *http.Response) error {
+	var said struct {
+		Detail string
+		Errors []struct{ Location, Message string }
+	}
+	_ = json.NewDecoder(resp.Body).Decode(&said) // something else may be listening there
+	message := cmp.Or(said.Detail, resp.Status)
+	for _, e := range said.Errors {
+		if !strings.Contains(message, e.Message) {
+			message += fmt.Sprintf("; %s: %s", strings.TrimPrefix(e.Location, "body."), e.Message)
+		}
+	}
+	return errors.New(message)
+}
