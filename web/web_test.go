@@ -1,0 +1,126 @@
+package web_test
+
+import (
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"github.com/tidwall/gjson"
+
+	"launchpad/engine"
+	"launchpad/gpu"
+	"launchpad/internal/access"
+	"launchpad/internal/store/storetest"
+	"launchpad/meter"
+	"launchpad/pricing"
+	"launchpad/quota"
+	"launchpad/web"
+	"launchpad/web/admin"
+)
+
+const adminToken = "operator-token"
+
+// site is the console and the admin API over a real store, with no engine behind it.
+type site struct {
+	web.Deps
+	t      testing.TB
+	router *gin.Engine
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func newSite(t testing.TB, options ...func(*web.Deps)) *site {
+	db, log, zone := storetest.New(t), slog.New(slog.DiscardHandler), must(time.LoadLocation("Asia/Tokyo"))
+	deps := web.Deps{
+		Log: log, Zone: zone, AdminToken: adminToken,
+		Directory: must(access.Open(db)),
+		Ledger:    must(meter.Open(db, log)),
+		Book:      must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{})))),
+		Models: func() []admin.Model {
+			return []admin.Model{{Status: engine.Status{Name: "coder", State: engine.StateReady}}}
+		},
+		DefaultModel: func() string { return "coder" },
+		GPUs:         func() gpu.Snapshot { return gpu.Snapshot{Cause: "no driver is installed"} },
+	}
+	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
+	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
+	for _, option := range options {
+		option(&deps)
+	}
+	return &site{deps, t, route(deps)}
+}
+
+func route(deps web.Deps) *gin.Engine {
+	gin.SetMode(gin.ReleaseMode)
+	router, w := gin.New(), web.New(deps)
+	w.Register(router)
+	router.NoRoute(w.NotFound)
+	return router
+}
+
+// send makes a request such as "GET /", with headers in name and value pairs.
+func (s *site) send(pattern, body string, headers ...string) *httptest.ResponseRecorder {
+	method, target, _ := strings.Cut(pattern, " ")
+	request := httptest.NewRequest(method, target, strings.NewReader(body))
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded") // as a browser's form and curl -d both say
+	for i := 0; i < len(headers); i += 2 {
+		request.Header.Set(headers[i], headers[i+1])
+	}
+	response := httptest.NewRecorder()
+	s.router.ServeHTTP(response, request)
+	return response
+}
+
+// api calls the admin API, and wants the given status.
+func (s *site) api(status int, pattern, body string) gjson.Result {
+	s.t.Helper()
+	response := s.send(strings.Replace(pattern, " ", " /api/v1", 1), body, "Authorization", "Bearer "+adminToken)
+	if response.Code != status {
+		s.t.Fatalf("%s %s: got %d %s, want %d", pattern, body, response.Code, response.Body, status)
+	}
+	return gjson.Parse(response.Body.String())
+}
+
+func (s *site) want(got gjson.Result, pathsAndValues ...string) {
+	s.t.Helper()
+	for i := 0; i < len(pathsAndValues); i += 2 {
+		if path, want := pathsAndValues[i], pathsAndValues[i+1]; got.Get(path).Raw != want {
+			s.t.Errorf("%s is %s, want %s in %s", path, got.Get(path).Raw, want, got.Raw)
+		}
+	}
+}
+
+// use records a request of 400 fresh tokens, 9,600 cache reads and 60 of output.
+func (s *site) use(client string, at time.Time) {
+	row := &meter.Row{ID: meter.NewID(at), Outcome: meter.Answered, Rates: s.Book.Price("coder").Rates}
+	row.Labels[meter.Client], row.Labels[meter.Model] = client, "coder"
+	row.Price(pricing.Tokens{Fresh: 400, CacheRead: 9600, Output: 60}, meter.Computed)
+	if err := s.Ledger.Commit(row); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func TestUnknownPathsAreAnsweredInKind(t *testing.T) {
+	s := newSite(t)
+	for path, kind := range map[string]string{"/api/v1/nothing": "application/problem+json", "/nothing": "text/html", "/assets/nothing": "text/plain"} {
+		if got := s.send("GET "+path, ""); got.Code != http.StatusNotFound || !strings.HasPrefix(got.Header().Get("Content-Type"), kind) {
+			t.Errorf("%s: got %d %s", path, got.Code, got.Header().Get("Content-Type"))
+		}
+	}
+}
+
+func BenchmarkStartUp(b *testing.B) {
+	s := newSite(b)
+	for b.Loop() {
+		route(s.Deps)
+	}
+}
