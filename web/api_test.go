@@ -142,6 +142,7 @@ func TestDaysAreThoseOfTheConfiguredZone(t *testing.T) {
 	}
 	s.want(s.api(200, "GET /usage?from=2026-03-01&to=2026-03-02&step=day&by=team&without=user", ""),
 		"totals.requests", "2", "series.#.requests", "[1,1]", "groups.#.requests", "[2]")
+	s.want(s.api(200, "GET /usage?from=0001-01-01&to=9999-12-31", ""), "totals.requests", "4")
 }
 
 func TestDeletingAClientDropsItsLimitsAndKeepsItsUsage(t *testing.T) {

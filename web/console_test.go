@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -147,6 +148,16 @@ func TestAKeyIsShownOnce(t *testing.T) {
 	}
 }
 
+func TestAKeyWorksThroughItsLastDay(t *testing.T) {
+	s := newSite(t)
+	cookie := s.signIn()
+	s.api(201, "POST /clients", `{"name":"ci"}`)
+	s.shows(s.submit(cookie, "/clients/ci", "do=create-key&expires=2001-01-01"), "Last day is in the past")
+	s.submit(cookie, "/clients/ci", "do=create-key&label=a&expires=2099-03-31")
+	s.submit(cookie, "/clients/ci", "do=create-key&label=b&expires=9999-12-31")
+	s.want(s.api(200, "GET /clients/ci/keys", ""), `keys.#(label=="a").expires`, `"2099-04-01T00:00:00+09:00"`, "keys.#", "2")
+}
+
 func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
 	s := newSite(t)
 	cookie := s.signIn()
@@ -204,5 +215,28 @@ func TestAMissingGPUReadingIsNotZero(t *testing.T) {
 	s.shows(page, "not reported", "700 W of 700 W", "41.0 GiB of 80.0 GiB", "The driver stopped answering")
 	if strings.Contains(page, "power cap") {
 		t.Error("the power cap is shown as a fault")
+	}
+}
+
+// BenchmarkPages renders each page over a month of 100,000 requests from 50 clients.
+func BenchmarkPages(b *testing.B) {
+	s := newSite(b)
+	cookie := s.signIn()
+	var clients sync.WaitGroup
+	for i := range 50 {
+		name := must(s.Directory.CreateClient("admin", fmt.Sprint("client-", i), access.ClientSettings{})).Name
+		clients.Go(func() {
+			for j := range 2000 {
+				s.use(name, time.Now().Add(-time.Duration(j)*30*24*time.Hour/2000))
+			}
+		})
+	}
+	clients.Wait()
+	for _, path := range []string{"/", "/usage", "/usage?range=30d&by=client", "/clients", "/clients/client-1", "/activity", "/settings/pricing"} {
+		b.Run("page="+strings.ReplaceAll(path[1:], "/", "."), func(b *testing.B) {
+			for b.Loop() {
+				s.page(cookie, path)
+			}
+		})
 	}
 }

@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -142,7 +141,7 @@ func (d *Directory) issueLocked(by, action string, record keyRecord) (Key, strin
 }
 
 func (d *Directory) saveKeyLocked(by, action string, record keyRecord) error {
-	event := Event{Actor: by, Action: action, Target: record.Client, Detail: strings.TrimSpace(record.Label + " " + record.ID)}
+	event := Event{Actor: by, Action: action, Target: record.Client, Detail: cmp.Or(record.Label, record.Hint) + " (" + record.ID + ")"}
 	if err := d.commit(event, func(tx *store.Tx) error { return putKeys(tx, record) }); err != nil {
 		return err
 	}

@@ -112,7 +112,7 @@ func (b *tab) tour(state string, paths ...string) {
 const faults = `axe.run({resultTypes: ["violations"]}).then(({violations}) => [
 	...violations.filter(v => ["serious", "critical"].includes(v.impact)).map(v => v.id + ": " + v.nodes[0].html + " " + v.nodes[0].failureSummary),
 	...[document.documentElement, ...document.querySelectorAll("dialog[open], .table")]
-		.filter(e => e.scrollWidth > e.clientWidth).map(e => "too wide: " + (e.ariaLabel ?? e.tagName)),
+		.filter(e => e.checkVisibility() && e.scrollWidth > e.clientWidth).map(e => "too wide: " + (e.ariaLabel ?? e.tagName)),
 ])`
 
 // inspect checks the page, light and dark, wide and narrow.

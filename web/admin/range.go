@@ -53,7 +53,9 @@ func (s *Service) ParseDay(field, typed string) (start, end time.Time, err error
 	if err != nil {
 		return start, end, problem.Invalid(field, "%q is not a date like 2026-01-31 or a time like 2026-01-31T09:00:00Z", typed)
 	}
-	start, end = meter.Day.Period(noon, s.Zone)
+	if start, end = meter.Day.Period(noon, s.Zone); end.Year() > 9999 {
+		end = end.Add(-time.Second) // JSON has no later time
+	}
 	return start, end, nil
 }
 

@@ -138,7 +138,7 @@ func clientPage(p *clientView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Tile("Spend", "Estimated, this month").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Tile("Spend this month", "Estimated cost").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -165,7 +165,7 @@ func clientPage(p *clientView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Tile("Requests", requestsNote(p.month)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Tile("Requests this month", requestsNote(p.month)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -192,7 +192,7 @@ func clientPage(p *clientView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Tile("Tokens", "Prompts and output").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Tile("Tokens this month", "Prompts and output").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -7,6 +7,7 @@ package console
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -14,8 +15,11 @@ import (
 	"launchpad/web/ui"
 )
 
-// maxForm bounds a form's body, in bytes.
-const maxForm = 64 << 10
+// The bounds of a form's body, which anyone may send to the sign-in page.
+const (
+	maxFormBytes = 64 << 10
+	maxFormTime  = 30 * time.Second
+)
 
 // Console serves the pages.
 type Console struct {
@@ -73,7 +77,8 @@ func (con *Console) readForm(c *gin.Context) {
 	if c.Request.Method != http.MethodPost {
 		return
 	}
-	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxForm)
+	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxFormBytes)
+	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(maxFormTime)) // fails only on a closed connection
 	if c.Request.ParseForm() != nil {
 		con.visit(c).render(http.StatusBadRequest, gateMessage("Request refused", "The form is malformed or over 64 KB, so nothing was changed."))
 	}

@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -71,7 +72,15 @@ func (g gauge) title() string {
 	case quota.Cost:
 		return amount + " per " + string(g.Window)
 	}
-	return amount + " " + string(g.Dimension) + " per " + string(g.Window)
+	return ui.Plural(g.amount.IntPart(), strings.TrimSuffix(string(g.Dimension), "s")) + " per " + string(g.Window)
+}
+
+// spent says how far the limit is used up, in words that "its limit" follows.
+func (g gauge) spent() string {
+	if g.used >= 1 {
+		return "has used up"
+	}
+	return "has used " + ui.Percent(g.used, 1) + " of"
 }
 
 func (g gauge) summary() string { return g.figure(g.Used) + " of " + g.title() }
@@ -84,7 +93,7 @@ func (g gauge) terms() (terms []string) {
 		}
 	}
 	add(g.Scope != quota.Client, "set on "+g.Owner.String())
-	add(g.Target != quota.All, string(g.Target)+" only")
+	add(g.Target != quota.All, strings.Replace(string(g.Target), ":", " ", 1)+" only")
 	add(g.Basis == quota.ListPrice, "at list price")
 	add(g.Action == quota.Warn, "warns only")
 	add(!g.amount.Equal(g.Amount), "raised for now from "+g.Dimension.Format(g.Amount))

@@ -78,8 +78,8 @@ func limits(p *clientView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			templ_7745c5c3_Err = add.Select(ui.Field{Name: "dimension", Label: "Of"}, []ui.Option{
-				{Value: "cost", Label: "Dollars, estimated"},
-				{Value: "cost list", Label: "Dollars, list price"},
+				{Value: "cost", Label: "Dollars"},
+				{Value: "cost list", Label: "Dollars at list price"},
 				{Value: "tokens", Label: "Tokens"},
 				{Value: "requests", Label: "Requests"},
 				{Value: "concurrency", Label: "Requests at once"},
@@ -91,7 +91,7 @@ func limits(p *clientView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = add.Select(ui.Field{Name: "action", Label: "When reached"}, []ui.Option{{Value: "block", Label: "Refuse requests"}, {Value: "warn", Label: "Only warn"}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = add.Select(ui.Field{Name: "action", Label: "When reached"}, []ui.Option{{Value: "block", Label: "Refuse"}, {Value: "warn", Label: "Only warn"}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

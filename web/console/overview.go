@@ -8,18 +8,17 @@ import (
 	"launchpad/engine"
 	"launchpad/internal/connect"
 	"launchpad/meter"
-	"launchpad/quota"
 	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
-// maxAlerts bounds the spent limits that the overview names.
+// maxAlerts bounds the nearly spent limits that the overview names.
 const maxAlerts = 3
 
 type overview struct {
 	admin.Appliance
 	today, month meter.Totals
-	spent        []quota.Standing
+	spent        []gauge
 	setup        []connect.Snippet
 }
 
@@ -32,10 +31,9 @@ func showOverview(v *visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	standings, err := v.Standings(v.Keeper.Owners()...)
-	spent := slices.DeleteFunc(standings, func(s quota.Standing) bool {
-		return s.Window == "" || s.Window == meter.Minute || gaugeOf(s, v.now).used < 1
-	})
+	gauges, err := v.gauges(v.Keeper.Owners()...)
+	// A limit that only paces traffic fills and empties all the time.
+	spent := slices.DeleteFunc(gauges, func(g gauge) bool { return g.Window == "" || g.Window == meter.Minute || g.used < nearlySpent })
 	return overviewPage(overview{v.Status(), today.Totals, month.Totals, spent, v.setup("YOUR_KEY", nil)}), err
 }
 

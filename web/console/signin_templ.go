@@ -90,7 +90,7 @@ func signInPage(fresh bool) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = signInForm.Input(ui.Field{Name: "name", Label: "Name", Placeholder: access.FirstAdmin, Autocomplete: "username", Focus: ui.PageOf(ctx).Refused == nil}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = signInForm.Input(ui.Field{Name: "name", Label: "Name", Autocomplete: "username", Focus: ui.PageOf(ctx).Refused == nil}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -92,9 +92,12 @@ func (u *usageView) filtered(d meter.Dimension, value *string) string {
 	case *value == "":
 		params.Add("without", d.String())
 	}
-	next := meter.Client
-	if d == meter.Client {
+	next := meter.Client // the breakdown that says most about one row of d
+	switch d {
+	case meter.Client:
 		next = meter.Key
+	case meter.Key:
+		next = meter.Model
 	}
 	return address("/usage", params, d.String(), *value, "by", next.String())
 }

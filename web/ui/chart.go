@@ -30,8 +30,9 @@ func (c Chart) step() float64 {
 		need = max(need, bar.upTo(len(bar.Values))/gridSteps)
 	}
 	magnitude := math.Pow(10, math.Floor(math.Log10(need)))
-	for _, round := range []float64{1, 2, 3, 5} {
-		if need <= round*magnitude {
+	for _, round := range []float64{1, 1.5, 2, 3, 5} {
+		// Half of the least step could not be labelled.
+		if need <= round*magnitude && (round != 1.5 || magnitude > 2*c.Least) {
 			return round * magnitude
 		}
 	}
@@ -46,8 +47,8 @@ func (b Bar) upTo(n int) (sum float64) {
 	return sum
 }
 
-// labelled spaces the time axis's labels so that they fit a phone.
-func (c Chart) labelled(i int) bool {
-	every := (len(c.Bars) + 4) / 5
+// labelled reports whether a bar has one of the time axis's labels, of which there is room for most.
+func (c Chart) labelled(i, most int) bool {
+	every := (len(c.Bars) + most - 1) / most
 	return i%every == every/2
 }

@@ -70,8 +70,10 @@ func Relative(ctx context.Context, t time.Time) string {
 		span = Plural(gap.Round(time.Minute)/time.Minute, "minute")
 	case gap < 36*time.Hour:
 		span = Plural(gap.Round(time.Hour)/time.Hour, "hour")
-	default:
+	case gap < 45*24*time.Hour:
 		span = Plural(gap.Round(24*time.Hour)/(24*time.Hour), "day")
+	default:
+		return t.In(now.Location()).Format("on Jan 2, 2006")
 	}
 	if t.After(now) {
 		return "in " + span

@@ -8,6 +8,9 @@
 
 const LIVE_INTERVAL_MS = 3000;
 
+/** Counts the previews asked for, so that a late answer cannot replace a newer one. */
+let previews = 0;
+
 document.addEventListener("click", ({ target }) => {
   const button = target instanceof Element && target.closest("button");
   if (!button) return;
@@ -50,6 +53,7 @@ if (live) setTimeout(refresh, LIVE_INTERVAL_MS, live);
 /** @param {Element | null} dialog */
 function open(dialog) {
   if (!(dialog instanceof HTMLDialogElement)) return;
+  dialog.querySelector("form")?.reset(); // drops what was typed before a Cancel
   dialog.showModal();
   preview(dialog.querySelector("form"));
 }
@@ -67,8 +71,6 @@ async function copy(button) {
   }
   setTimeout(() => (button.textContent = "Copy"), 2000);
 }
-
-let previews = 0;
 
 /** @param {HTMLFormElement | null} form */
 async function preview(form) {
