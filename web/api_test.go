@@ -99,7 +99,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		request, body, why string
 	}{
 		{409, "POST /clients", `{"name":" CI "}`, "already exists"},
-		{422, "POST /clients", `{"nmae":"x"}`, "nmae"},
+		{422, "POST /clients", `{"title":"x"}`, "title"},
 		{400, "POST /clients", `{"name":`, "JSON"},
 		{413, "POST /clients", `{"name":"` + strings.Repeat("x", 2<<20) + `"}`, "too large"},
 		{422, "POST /clients", `{"name":"x","models":["codr"]}`, "codr"},

@@ -92,7 +92,7 @@ func (g gauge) terms() (terms []string) {
 			terms = append(terms, term)
 		}
 	}
-	add(g.Scope != quota.Client, "set on "+g.Owner.String())
+	add(g.Scope != quota.Client, "set on "+g.String())
 	add(g.Target != quota.All, strings.Replace(string(g.Target), ":", " ", 1)+" only")
 	add(g.Basis == quota.ListPrice, "at list price")
 	add(g.Action == quota.Warn, "warns only")
