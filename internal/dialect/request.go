@@ -26,8 +26,7 @@ type Request struct {
 	Notices []string
 
 	Messages []Message
-	// Prefill says that the answer continues the last message, which is the
-	// assistant's. llama.cpp repeats that message in an answer that is not streamed.
+	// Prefill says that the answer continues the last message, which is the assistant's.
 	Prefill bool
 
 	Tools []*Tool
@@ -43,9 +42,7 @@ type Request struct {
 	ThinkingBudget                int64  // tokens; 0 when the client set none
 	Effort                        string
 
-	// Logprobs says that a chat client asked for them. llama.cpp refuses to
-	// stream them for a request that has tools.
-	Logprobs   bool
+	Logprobs   bool // a chat client asked for them
 	WantsUsage bool // a chat client asked for the usage chunk
 	// ChatFields are a chat request's other members, and TemplateFields its
 	// harmless chat_template_kwargs. Each member follows a comma.

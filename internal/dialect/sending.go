@@ -37,3 +37,15 @@ type Sending struct {
 	// Thinking is "on" or "off" to overrule the client, or "".
 	Thinking string
 }
+
+// Streams decides Sending.Stream. It is what the gateway prefers, unless the
+// engine would get req wrong that way.
+func (p Profile) Streams(req *Request, preferred bool) bool {
+	switch {
+	case p.Grammar == "llamacpp" && req.Logprobs && len(req.Tools) > 0:
+		return false // llama.cpp refuses to stream these together
+	case req.Prefill || req.Choices > 1:
+		return true // in a whole answer it repeats the prefill, and counts only one choice
+	}
+	return preferred
+}

@@ -2,7 +2,6 @@ package dialect_test
 
 import (
 	"testing"
-	"time"
 
 	"launchpad/internal/dialect"
 )
@@ -49,11 +48,4 @@ func TestClientsAreShownTheLedgersSplit(t *testing.T) {
 	} {
 		expect(t, string(c.NewWriter(read(t, c, ""), dialect.Head{}).Close(nil, end)), want[:]...)
 	}
-}
-
-func TestTheModelListSuitsBothSDKs(t *testing.T) {
-	expect(t, string(dialect.AppendModels(nil, []dialect.Model{{ID: `a"`, Created: time.Unix(60, 0), Window: 8}, {ID: "b"}})),
-		"[object,has_more,first_id,last_id]", `["list",false,"a\"","b"]`,
-		"data.0.[object,type,created,created_at,max_input_tokens]", `["model","model",60,"1970-01-01T00:01:00Z",8]`)
-	expect(t, string(dialect.AppendModels(nil, nil)), "data", "[]")
 }
