@@ -94,7 +94,9 @@ func (a *App) openEngines() (err error) {
 		return err
 	}
 	a.onClose(func() error { a.fleet.Close(); return nil })
-	a.router = route.New(a.fleet)
+	if a.router, err = route.Open(a.db, a.fleet); err != nil {
+		return err
+	}
 	return a.apply(a.config)
 }
 

@@ -79,7 +79,7 @@ func (r *Reading) checkRoot(root span.Value) {
 }
 
 func (r *Reading) finish(root span.Value) {
-	if len(r.Messages) == 0 {
+	if len(r.Messages) == 0 && !r.Embeds {
 		r.Fail(root.Get("messages").Or(root.Get("input")), "at least one message is required")
 	}
 	r.checkToolChoice(root.Get("tool_choice"))

@@ -25,6 +25,8 @@ type Request struct {
 	// Notices name what was dropped that the client may miss, in printable ASCII.
 	Notices []string
 
+	// Embeds says that this asks for embeddings. It then has no messages, only ChatFields.
+	Embeds   bool
 	Messages []Message
 	// Prefill says that the answer continues the last message, which is the assistant's.
 	Prefill bool

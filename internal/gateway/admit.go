@@ -65,6 +65,9 @@ func (g *Gateway) queue(name string) *quota.Queue {
 // refuses a prompt that leaves nothing. Counting costs the engine a second
 // reading of the prompt, so it is done only when the estimate leaves little room.
 func (c *call) fitWindow(ctx context.Context) error {
+	if c.req.Embeds { // each input has the window to itself, and there is no output
+		return nil
+	}
 	window := c.info.ContextTokens
 	if c.maxTokens = cmp.Or(c.req.MaxTokens, window); window == 0 {
 		return nil
@@ -108,7 +111,7 @@ func (c *call) split(prompt int64) pricing.Tokens {
 // holds, it does so without an engine slot, and then queues again.
 func (c *call) takeHold(ctx context.Context) (err error) {
 	c.row.Rates = c.Book.Price(c.row.Labels[meter.Model]).Rates // they may have changed while it waited
-	wanted := cmp.Or(c.maxTokens, fallbackCap)
+	wanted := c.outputCap()
 	c.hold, err = c.Keeper.Hold(c.claim(wanted), time.Now())
 	if errors.Is(err, quota.ErrCountPrompt) {
 		c.countPrompt(ctx)
@@ -131,6 +134,14 @@ func (c *call) takeHold(ctx context.Context) (err error) {
 		c.out.header.Set("X-Launchpad-Max-Tokens-Lowered", fmt.Sprint(c.hold.Output))
 	}
 	return nil
+}
+
+// outputCap is the output to hold for.
+func (c *call) outputCap() int64 {
+	if c.req.Embeds {
+		return 0
+	}
+	return cmp.Or(c.maxTokens, fallbackCap)
 }
 
 func (c *call) claim(outputCap int64) quota.Claim {

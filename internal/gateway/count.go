@@ -24,7 +24,7 @@ func (g *Gateway) countTokens(c *gin.Context, in Incoming) error {
 	size := sizeOf(req, len(in.Body), route.Turn{})
 	if ctx := c.Request.Context(); target.Model.Serving() {
 		if info, err := target.Model.Ready(ctx); err == nil {
-			size.count(ctx, g.Log, target.Model, req, dialect.Sending{Profile: info.Profile, Salt: in.Caller.Salt})
+			size.count(ctx, g.Log, target.Model, req, dialect.Sending{Profile: info.Profile, Salt: in.Caller.Salt, Thinking: target.Thinking})
 		}
 	}
 	c.JSON(http.StatusOK, gin.H{"input_tokens": size.high})

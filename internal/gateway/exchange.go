@@ -13,6 +13,7 @@ import (
 	"launchpad/engine"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
+	"launchpad/internal/dialect/embeddings"
 	"launchpad/meter"
 )
 
@@ -27,9 +28,17 @@ const (
 
 func (c *call) sending() dialect.Sending {
 	return dialect.Sending{
-		Profile: c.info.Profile, MaxTokens: c.maxTokens, Salt: c.Caller.Salt,
-		Stream: c.req.Stream || c.maxTokens == 0 || c.maxTokens > shortAnswer,
+		Profile: c.info.Profile, MaxTokens: c.maxTokens, Salt: c.Caller.Salt, Thinking: c.target.Thinking,
+		Stream: c.info.Profile.Streams(c.req, c.req.Stream || c.maxTokens == 0 || c.maxTokens > shortAnswer),
 	}
+}
+
+// server is the dialect that the request is sent on in.
+func (c *call) server() dialect.Server {
+	if c.req.Embeds {
+		return embeddings.Server{}
+	}
+	return chat.Server{}
 }
 
 // exchange sends the request and relays the answer, up to but not including
@@ -38,6 +47,11 @@ func (c *call) exchange(ctx context.Context) error {
 	c.row.ID = meter.NewID(c.hold.At)
 	c.out.begin(c.req, c.row.ID, c.target.Model.Name(), c.arrived.Add(headerWait))
 	c.replica = c.previous.Replica
+	if c.previous.Replica == "" { // once for each conversation
+		if relaxed := c.req.Relaxed(c.info.Profile.Grammar); len(relaxed) > 0 {
+			c.Log.Info("left out schema keywords that the engine cannot compile", "model", c.target.Model.Name(), "keywords", relaxed)
+		}
+	}
 	err := c.attempt(ctx)
 	failure, ok := errors.AsType[*dialect.Error](err)
 	switch {
@@ -66,7 +80,7 @@ func (c *call) attempt(ctx context.Context) (err error) {
 	}()
 	c.row.Attempts++
 	c.replica, c.sent = lease.Replica(), true
-	reader := chat.NewReader(c.out.writer, c.maxTokens)
+	reader := c.server().NewReader(c.out.writer, c.sending())
 	err = c.relay(ctx, lease, reader)
 	c.reported, c.produced = reader.Usage(), reader.Generated()
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errHungUp) {
@@ -87,9 +101,10 @@ func (c *call) lease(ctx context.Context) (*engine.Lease, error) {
 	return lease, nil
 }
 
-func (c *call) relay(ctx context.Context, lease *engine.Lease, reader *chat.Reader) error {
-	body := chat.AppendRequest(make([]byte, 0, len(c.Body)+len(c.Body)/16+1024), c.req, c.sending())
-	resp, err := lease.Post(ctx, "/v1/chat/completions", body)
+func (c *call) relay(ctx context.Context, lease *engine.Lease, reader dialect.Reader) error {
+	server := c.server()
+	body := server.AppendRequest(make([]byte, 0, len(c.Body)+len(c.Body)/16+1024), c.req, c.sending())
+	resp, err := lease.Post(ctx, "/v1"+server.Path(), body)
 	if err != nil {
 		return err
 	}
@@ -105,7 +120,7 @@ func (c *call) relay(ctx context.Context, lease *engine.Lease, reader *chat.Read
 	}()
 	if resp.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough to go on
-		return chat.ReadError(resp.StatusCode, text)
+		return server.ReadError(resp.StatusCode, text)
 	}
 	c.out.accepted()
 	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
@@ -126,7 +141,7 @@ func (c *call) relay(ctx context.Context, lease *engine.Lease, reader *chat.Read
 var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
 
 // relayStream forwards all that each read brought, at once: no token waits for another.
-func (c *call) relayStream(lease *engine.Lease, reader *chat.Reader, stream io.Reader) error {
+func (c *call) relayStream(lease *engine.Lease, reader dialect.Reader, stream io.Reader) error {
 	buf := readBuffers.Get().(*[16 << 10]byte)
 	defer readBuffers.Put(buf)
 	for {
@@ -144,7 +159,7 @@ func (c *call) relayStream(lease *engine.Lease, reader *chat.Reader, stream io.R
 	}
 }
 
-func (c *call) relayWhole(reader *chat.Reader, body io.Reader) error {
+func (c *call) relayWhole(reader dialect.Reader, body io.Reader) error {
 	whole, err := io.ReadAll(io.LimitReader(body, maxAnswerBytes))
 	if err != nil {
 		return err
@@ -153,7 +168,7 @@ func (c *call) relayWhole(reader *chat.Reader, body io.Reader) error {
 }
 
 // render adds to the answer. Once a stream has content there can be no other attempt, so the request is let go.
-func (c *call) render(reader *chat.Reader, appendTo func([]byte) ([]byte, error)) error {
+func (c *call) render(reader dialect.Reader, appendTo func([]byte) ([]byte, error)) error {
 	err := c.out.render(appendTo)
 	if c.row.FirstToken == 0 && reader.Started() {
 		c.row.FirstToken = time.Since(c.arrived)

@@ -13,7 +13,9 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
+	"launchpad/internal/dialect/embeddings"
 	"launchpad/internal/dialect/messages"
+	"launchpad/internal/dialect/responses"
 	"launchpad/meter"
 )
 
@@ -22,6 +24,9 @@ func (g *Gateway) Register(r gin.IRouter) {
 	r.POST("/v1/messages", g.handle(messages.Codec{}, g.generate))
 	r.POST("/v1/messages/count_tokens", g.handle(messages.Codec{}, g.countTokens))
 	r.POST("/v1/chat/completions", g.handle(chat.Codec{}, g.generate))
+	r.POST("/v1/responses", g.handle(responses.Codec{}, g.generate))
+	r.GET("/v1/responses", refuseWebSocket)
+	r.POST("/v1/embeddings", g.handle(embeddings.Codec{}, g.generate))
 	r.GET("/v1/models", g.handle(nil, g.listModels))
 	r.GET("/v1/models/*name", g.handle(nil, g.showModel))
 }
@@ -83,6 +88,11 @@ func (g *Gateway) authenticate(header http.Header) (*access.Caller, error) {
 func (g *Gateway) generate(c *gin.Context, in Incoming) error {
 	g.Serve(c.Request.Context(), c.Writer, in)
 	return nil
+}
+
+// refuseWebSocket gives the status on which Codex falls back to plain HTTP.
+func refuseWebSocket(c *gin.Context) {
+	refuse(c.Writer, responses.Codec{}, &dialect.Error{Status: http.StatusUpgradeRequired, Message: "WebSockets are not supported; POST the request instead"})
 }
 
 // NoRoute answers an API request that matches no route, and reports whether it was one.

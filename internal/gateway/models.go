@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"errors"
 	"net/http"
 	"strings"
 	"time"
@@ -8,50 +9,47 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/engine"
+	"launchpad/internal/dialect"
+	"launchpad/meter"
+	"launchpad/quota"
 )
 
-// modelEntry has the fields of both Anthropic's and OpenAI's model objects, so one list suits both SDKs.
-type modelEntry struct {
-	ID             string    `json:"id"`
-	Object         string    `json:"object"`
-	Type           string    `json:"type"`
-	DisplayName    string    `json:"display_name"`
-	OwnedBy        string    `json:"owned_by"`
-	Created        int64     `json:"created"`
-	CreatedAt      time.Time `json:"created_at"`
-	MaxInputTokens int64     `json:"max_input_tokens,omitempty"`
-}
-
-func describe(model *engine.Model) modelEntry {
+func describe(model *engine.Model) dialect.Model {
 	status := model.Status()
-	return modelEntry{
-		ID: model.Name(), Object: "model", Type: "model", DisplayName: model.Name(), OwnedBy: "launchpad",
-		Created: status.Since.Unix(), CreatedAt: status.Since.UTC().Truncate(time.Second), MaxInputTokens: status.ContextTokens,
-	}
+	return dialect.Model{ID: model.Name(), Created: status.Since, Window: status.ContextTokens}
 }
 
+// listModels lists what the caller can use now: not a model that has failed, or whose budget is spent.
 func (g *Gateway) listModels(c *gin.Context, in Incoming) error {
-	entries := []modelEntry{}
+	var models []dialect.Model
 	for _, model := range g.Router.Models(in.Caller) {
-		entries = append(entries, describe(model))
+		if model.Status().State != engine.StateFailed && g.affords(in, model.Name()) {
+			models = append(models, describe(model))
+		}
 	}
-	page := gin.H{"object": "list", "data": entries, "has_more": false, "first_id": nil, "last_id": nil}
-	if len(entries) > 0 {
-		page["first_id"], page["last_id"] = entries[0].ID, entries[len(entries)-1].ID
-	}
-	c.JSON(http.StatusOK, page)
+	writeJSON(c.Writer, http.StatusOK, dialect.AppendModels(nil, models))
 	return nil
 }
 
+// affords reports whether no limit on this model alone keeps the caller out for long. When a
+// limit on everything is spent, the list stays whole: an empty one would hide the reason.
+func (g *Gateway) affords(in Incoming, model string) bool {
+	now := time.Now()
+	claim := quota.Claim{Labels: g.tags.labels(in.Caller, in.Header, now), Rates: g.Book.Price(model).Rates, Output: 1}
+	claim.Labels[meter.Model] = model
+	refusal, refused := errors.AsType[*quota.Refusal](g.Keeper.Check(claim, now))
+	return !refused || refusal.RetryAfter > 0 || refusal.Target == quota.All
+}
+
+// showModel describes the model that would serve a name.
 func (g *Gateway) showModel(c *gin.Context, in Incoming) error {
 	name := strings.TrimPrefix(c.Param("name"), "/")
 	if name == "" {
 		return g.listModels(c, in)
 	}
 	target, err := g.Router.Resolve(in.Caller, name)
-	if err != nil {
-		return err
+	if err == nil {
+		writeJSON(c.Writer, http.StatusOK, dialect.AppendModel(nil, describe(target.Model)))
 	}
-	c.JSON(http.StatusOK, describe(target.Model))
-	return nil
+	return err
 }

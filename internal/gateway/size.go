@@ -46,6 +46,9 @@ func sizeOf(req *dialect.Request, bodyBytes int, previous route.Turn) promptSize
 	// Templates print tool schemas with spaces, and add instructions for calling them.
 	tools := int64(req.ToolBytes/2 + min(req.ToolBytes*8, templateAllowance))
 	s.bound = text + tools + images*imageAllowance + templateAllowance + templateSlack
+	if req.Embeds { // no template, and no route that counts it
+		s.bound, s.final = text, true
+	}
 	return s
 }
 

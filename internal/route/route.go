@@ -4,25 +4,42 @@ package route
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"launchpad/engine"
 	"launchpad/internal/access"
 	"launchpad/internal/dialect"
+	"launchpad/internal/store"
 )
 
 // Router resolves the names that clients ask for.
 type Router struct {
 	fleet        *engine.Fleet
 	defaultModel atomic.Pointer[string]
+
+	db      *store.DB
+	editing sync.Mutex
+	tiers   atomic.Pointer[map[string][]Rule]
 }
 
-// New returns a router over the fleet's models.
-func New(fleet *engine.Fleet) *Router {
-	r := &Router{fleet: fleet}
+// Open returns a router over the fleet's models, with the stored tier maps.
+func Open(db *store.DB, fleet *engine.Fleet) (*Router, error) {
+	tiers, err := tierTable.Load(db)
+	if err != nil {
+		return nil, fmt.Errorf("load tier maps: %w", err)
+	}
+	r := &Router{fleet: fleet, db: db}
+	r.tiers.Store(&tiers)
 	r.SetDefault("")
-	return r
+	return r, nil
+}
+
+func (r *Router) knows(name string) bool {
+	_, ok := r.fleet.Model(name)
+	return ok
 }
 
 // SetDefault names the model that serves Claude's names.
@@ -33,14 +50,17 @@ func (r *Router) Default() string { return *r.defaultModel.Load() }
 
 // Target is where a request goes.
 type Target struct {
-	Model *engine.Model
+	Model    *engine.Model
+	Thinking string // "on" or "off" to overrule the client
 }
 
 // Resolve finds what serves the name that a caller asked for. Its error is a *dialect.Error.
 func (r *Router) Resolve(caller *access.Caller, name string) (Target, error) {
 	model, ok := r.fleet.Model(name)
-	if !ok && strings.HasPrefix(name, "claude-") {
-		model, ok = r.fleet.Model(r.Default())
+	var rule Rule
+	if !ok {
+		rule, _ = r.tier(caller.Client, name)
+		model, ok = r.fleet.Model(rule.Model)
 	}
 	switch {
 	case !ok:
@@ -50,13 +70,17 @@ func (r *Router) Resolve(caller *access.Caller, name string) (Target, error) {
 		return Target{}, &dialect.Error{Status: http.StatusForbidden,
 			Message: fmt.Sprintf("client %q may not use model %q; %s", caller.Client, model.Name(), r.choices(caller))}
 	}
-	return Target{Model: model}, nil
+	return Target{model, rule.Thinking}, nil
 }
 
-// Models returns the models that a caller may use.
+// Models returns the models that a caller may use, the default first.
 func (r *Router) Models(caller *access.Caller) (models []*engine.Model) {
 	for _, model := range r.fleet.Models() {
-		if caller.MayUse(model.Name()) {
+		switch {
+		case !caller.MayUse(model.Name()):
+		case model.Name() == r.Default():
+			models = slices.Insert(models, 0, model)
+		default:
 			models = append(models, model)
 		}
 	}

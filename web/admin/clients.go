@@ -47,13 +47,16 @@ func assign[T any](to, from *T) {
 	}
 }
 
-// DeleteClient removes a client with its keys and limits. Its usage stays.
+// DeleteClient removes a client with its keys, limits and tier map. Its usage stays.
 func (s *Service) DeleteClient(by, name string) error {
 	owner, err := s.Owner(quota.Client, name)
 	if err != nil {
 		return err
 	}
 	if err := s.Directory.DeleteClient(by, name); err != nil {
+		return err
+	}
+	if err := s.Router.SetTiers(owner.Name, nil); err != nil {
 		return err
 	}
 	owners := []quota.Owner{owner}

@@ -12,6 +12,7 @@ import (
 
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -24,6 +25,7 @@ type Deps struct {
 	Ledger    *meter.Ledger
 	Book      *pricing.Book
 	Keeper    *quota.Keeper
+	Router    *route.Router
 
 	Models       func() []Model // the served models, in the order in which to show them
 	DefaultModel func() string

@@ -1,0 +1,141 @@
+// Package embeddings is OpenAI's embeddings dialect, which clients and engines both speak.
+package embeddings
+
+import (
+	"bytes"
+	"encoding/json"
+	"net/http"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/chat"
+	"launchpad/internal/dialect/span"
+)
+
+// Codec is the dialect as a client speaks it. Its errors are chat's.
+type Codec struct{ chat.Codec }
+
+// Name implements dialect.Codec.
+func (Codec) Name() string { return "embeddings" }
+
+// ReadRequest implements dialect.Codec. Only OpenAI's own fields go on, since
+// engines take messages, URLs and controls on this route too.
+func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
+	return dialect.Read(body, func(r *dialect.Reading, root span.Value) {
+		r.Embeds, r.Stream = true, false
+		r.EndUser = r.Name(root.Get("user"))
+		if !root.Get("input").Set() {
+			r.Fail(root, "input is required")
+		} else if input := root.Get("input"); !isInput(input, 2) {
+			r.Fail(input, "must be a text, or a list of texts, of tokens or of lists of tokens, and not empty")
+		}
+		if format := root.Get("encoding_format"); format.Set() && !format.Is("float") && !format.Is("base64") {
+			r.Fail(format, "must be float or base64")
+		}
+		r.Cap(root.Get("dimensions"))
+		for _, name := range [...]string{"input", "encoding_format", "dimensions"} {
+			r.ChatFields = span.AppendRaw(r.ChatFields, `,"`+name+`":`, root.Get(name).Raw())
+		}
+	})
+}
+
+func isInput(v span.Value, depth int) bool {
+	if v.Kind() != span.Array {
+		_, isToken := v.Count()
+		return len(v.Text()) > 0 && v.Kind() == span.String && depth > 0 || isToken && depth < 2
+	}
+	for item := range v.Items() {
+		if depth == 0 || !isInput(item, depth-1) {
+			return false
+		}
+	}
+	return !v.Empty()
+}
+
+// NewWriter implements dialect.Codec.
+func (Codec) NewWriter(_ *dialect.Request, head dialect.Head) dialect.Writer {
+	return &writer{model: head.Model}
+}
+
+type writer struct {
+	model string
+	data  []byte
+}
+
+func (w *writer) Event(dst []byte, e *dialect.Event) []byte {
+	w.data = e.Arguments // the reader's own copy
+	return dst
+}
+
+func (w *writer) Heartbeat(dst []byte) []byte { return append(dst, ' ') }
+
+func (w *writer) Close(dst []byte, end dialect.End) []byte {
+	dst = span.AppendRaw(dst, `{"object":"list","data":`, w.data)
+	dst = span.AppendText(dst, `,"model":`, span.Escape(w.model))
+	dst = span.AppendInt(dst, `,"usage":{"prompt_tokens":`, end.Usage.Prompt)
+	return append(span.AppendInt(dst, `,"total_tokens":`, end.Usage.Prompt), "}}"...)
+}
+
+func (w *writer) Fail(dst []byte, e *dialect.Error) []byte {
+	return append(dst, Codec{}.Refuse(e).Body...)
+}
+
+// Server is the dialect as an engine speaks it.
+type Server struct{}
+
+// Path implements dialect.Server.
+func (Server) Path() string { return "/embeddings" }
+
+// AppendRequest implements dialect.Server.
+func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
+	return append(append(span.AppendText(dst, `{"model":`, span.Escape(s.Model)), req.ChatFields...), '}')
+}
+
+// ReadError implements dialect.Server.
+func (Server) ReadError(status int, body []byte) *dialect.Error {
+	if status == http.StatusNotFound || status == http.StatusNotImplemented {
+		return &dialect.Error{Status: http.StatusBadRequest, Message: "this model does not make embeddings"}
+	}
+	return chat.ReadError(status, body)
+}
+
+// NewReader implements dialect.Server.
+func (Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader { return &reader{w: w} }
+
+var errUnreadable = &dialect.Error{Status: http.StatusBadGateway, Message: "the engine's answer holds no embeddings"}
+
+type reader struct {
+	w     dialect.Writer
+	usage dialect.Usage
+	done  bool
+}
+
+func (r *reader) Whole(dst, body []byte) ([]byte, error) {
+	// An answer can hold more numbers than a span.Doc indexes, and none of them needs reading.
+	var answer struct {
+		Data  json.RawMessage
+		Usage struct {
+			Tokens *uint32 `json:"prompt_tokens"`
+		}
+	}
+	if r.done = json.Unmarshal(body, &answer) == nil && bytes.HasPrefix(answer.Data, []byte("[")); !r.done {
+		return dst, errUnreadable
+	}
+	r.usage = dialect.Usage{HasOutput: true, HasCached: true}
+	if tokens := answer.Usage.Tokens; tokens != nil {
+		r.usage.Prompt, r.usage.HasPrompt = int64(*tokens), true
+	}
+	return r.w.Event(dst, &dialect.Event{Kind: dialect.AnswerField, Arguments: answer.Data}), nil
+}
+
+func (r *reader) Finish(dst []byte) ([]byte, dialect.End, error) {
+	if !r.done {
+		return dst, dialect.End{}, errUnreadable
+	}
+	return dst, dialect.End{Usage: r.usage}, nil
+}
+
+func (r *reader) Feed(dst, _ []byte) ([]byte, error) { return dst, errUnreadable }
+func (r *reader) Done() bool                         { return r.done }
+func (r *reader) Started() bool                      { return r.done }
+func (r *reader) Usage() dialect.Usage               { return r.usage }
+func (r *reader) Generated() int64                   { return 0 }

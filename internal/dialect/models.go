@@ -1,0 +1,40 @@
+package dialect
+
+import (
+	"time"
+
+	"launchpad/internal/dialect/span"
+)
+
+// Model is an entry of /v1/models.
+type Model struct {
+	ID      string
+	Created time.Time
+	Window  int64 // tokens; 0 when it is not known
+}
+
+// AppendModels appends a one-page list that both the Anthropic and the OpenAI SDKs read.
+func AppendModels(dst []byte, models []Model) []byte {
+	dst = append(dst, `{"object":"list","data":[`...)
+	for _, m := range models {
+		dst = AppendModel(span.AppendComma(dst), m)
+	}
+	if len(models) == 0 {
+		return append(dst, `],"has_more":false,"first_id":null,"last_id":null}`...)
+	}
+	dst = span.AppendText(dst, `],"has_more":false,"first_id":`, span.Escape(models[0].ID))
+	return append(span.AppendText(dst, `,"last_id":`, span.Escape(models[len(models)-1].ID)), '}')
+}
+
+// AppendModel appends one entry.
+func AppendModel(dst []byte, m Model) []byte {
+	created := max(0, m.Created.Unix())
+	dst = span.AppendText(dst, `{"id":`, span.Escape(m.ID))
+	dst = span.AppendText(dst, `,"object":"model","type":"model","owned_by":"launchpad","display_name":`, span.Escape(m.ID))
+	dst = span.AppendInt(dst, `,"created":`, created)
+	dst = span.AppendText(dst, `,"created_at":`, time.Unix(created, 0).UTC().AppendFormat(nil, time.RFC3339))
+	if m.Window > 0 {
+		dst = span.AppendInt(dst, `,"max_input_tokens":`, m.Window)
+	}
+	return append(dst, '}')
+}

@@ -1,0 +1,30 @@
+package dialect
+
+// Server is a dialect as an engine or a provider speaks it.
+type Server interface {
+	// Path follows the server's base URL, which ends in its API's version.
+	Path() string
+	// AppendRequest appends the body of one attempt at req, which it does not change.
+	AppendRequest(dst []byte, req *Request, s Sending) []byte
+	// NewReader starts to read the answer to an attempt, for the client's writer.
+	NewReader(w Writer, s Sending) Reader
+	// ReadError reads an answer whose status is not 200.
+	ReadError(status int, body []byte) *Error
+}
+
+// Reader reads one answer, streamed or whole, and appends what the client's
+// writer makes of it to dst. Its errors are *Error.
+type Reader interface {
+	// Feed reads the next bytes of a stream, which may be split anywhere.
+	Feed(dst, data []byte) ([]byte, error)
+	// Whole reads an answer that was not streamed.
+	Whole(dst, body []byte) ([]byte, error)
+	// Finish says how the answer ended, and fails if it was cut short.
+	Finish(dst []byte) ([]byte, End, error)
+	// Started reports whether the writer has been given content, and Done whether it has all of it.
+	Started() bool
+	Done() bool
+	// Usage is the latest counts that were reported, and Generated an estimate of the output so far.
+	Usage() Usage
+	Generated() int64
+}

@@ -1,0 +1,97 @@
+package route
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tidwall/match"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/store"
+)
+
+const (
+	maxRules   = 200
+	maxPattern = 200
+)
+
+// Rule sends the names that match a pattern to a model.
+type Rule struct {
+	Pattern  string `json:"pattern" doc:"A name in which * stands for any text, such as claude-haiku-*. Case does not matter."`
+	Model    string `json:"model"`
+	Thinking string `json:"thinking,omitempty" doc:"on or off overrules what the client asks for."`
+}
+
+// tierTable's keys are "/" and a client's name; the box's own map has no name.
+const tierTable store.Table[[]Rule] = "tier_maps"
+
+// Tiers returns a client's rules, or the box's for "", most specific first.
+func (r *Router) Tiers(client string) []Rule {
+	return append([]Rule{}, (*r.tiers.Load())["/"+client]...)
+}
+
+// SetTiers replaces a client's rules, or the box's for "". They apply to the next request.
+func (r *Router) SetTiers(client string, rules []Rule) error {
+	rules, err := r.checkRules(rules)
+	if err != nil {
+		return err
+	}
+	r.editing.Lock()
+	defer r.editing.Unlock()
+	err = r.db.Update(func(tx *store.Tx) error {
+		if len(rules) == 0 {
+			return tierTable.Delete(tx, "/"+client)
+		}
+		return tierTable.Put(tx, "/"+client, rules)
+	})
+	if err != nil {
+		return fmt.Errorf("save tier map: %w", err)
+	}
+	tiers := maps.Clone(*r.tiers.Load())
+	tiers["/"+client] = rules
+	r.tiers.Store(&tiers)
+	return nil
+}
+
+// checkRules returns the rules in clean form, so ordered that the first match is the most specific.
+func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
+	if len(typed) > maxRules {
+		return nil, problem.Invalid("rules", "a tier map can have at most %d", maxRules)
+	}
+	clean := func(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
+	for i, t := range typed {
+		rule := Rule{clean(t.Pattern), strings.TrimSpace(t.Model), clean(t.Thinking)}
+		field := fmt.Sprintf("rules[%d].", i)
+		switch {
+		case rule.Pattern == "" || len(rule.Pattern) > maxPattern || strings.ContainsFunc(rule.Pattern, unicode.IsSpace):
+			return nil, problem.Invalid(field+"pattern", "must be one name of at most %d bytes, such as claude-haiku-*", maxPattern)
+		case slices.ContainsFunc(rules, func(earlier Rule) bool { return earlier.Pattern == rule.Pattern }):
+			return nil, problem.Invalid(field+"pattern", "%s already has a rule", rule.Pattern)
+		case !r.knows(rule.Model):
+			return nil, problem.Invalid(field+"model", "there is no model named %q", rule.Model)
+		case rule.Thinking != "" && rule.Thinking != "on" && rule.Thinking != "off":
+			return nil, problem.Invalid(field+"thinking", "must be on, off or left out")
+		}
+		rules = append(rules, rule)
+	}
+	literal := func(rule Rule) int { return 2*len(rule.Pattern) - 3*strings.Count(rule.Pattern, "*") }
+	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(literal(b), literal(a)) })
+	return rules, nil
+}
+
+// tier finds the rule for a name: the client's, else the box's, else that Claude's names go to the default model.
+func (r *Router) tier(client, name string) (Rule, bool) {
+	name, tiers := strings.ToLower(name), *r.tiers.Load()
+	for _, rules := range [...][]Rule{tiers["/"+client], tiers["/"], {{Pattern: "claude-*", Model: r.Default()}}} {
+		for _, rule := range rules {
+			if matched, _ := match.MatchLimit(name, rule.Pattern, 100); matched {
+				return rule, true
+			}
+		}
+	}
+	return Rule{}, false
+}
