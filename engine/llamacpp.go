@@ -19,7 +19,7 @@ var llamaDriver = driver{
 var llamaServer = &serverKind{
 	name: LlamaCpp,
 	profile: dialect.Profile{
-		ReasoningField: "reasoning_content", Grammar: "llamacpp", StreamFields: `"timings_per_token":true`,
+		ReasoningField: "reasoning_content", Grammar: "llamacpp", BudgetField: "thinking_budget_tokens", StreamFields: `"timings_per_token":true`,
 	},
 	inspect: inspectLlama,
 	count:   countByTemplate,

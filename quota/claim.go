@@ -27,6 +27,8 @@ type Claim struct {
 	Choices int64
 	// Unbounded names a part of the request whose cost has no upper bound.
 	Unbounded string
+	// Unpriced says that the model has no rates, which is not the same as free.
+	Unpriced bool
 }
 
 // The two ways in which a claim is neither held nor refused.
@@ -98,10 +100,11 @@ func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
 	return r
 }
 
-func (c *counter) refuseUnbounded(what string, now time.Time) *Refusal {
+// refuseUnknowable refuses for good what cannot be held for.
+func (c *counter) refuseUnknowable(why string, now time.Time) *Refusal {
 	r := &Refusal{Standing: c.standing(now)}
 	r.ResetsAt = time.Time{}
-	r.message = fmt.Sprintf("Launchpad quota: %s has no upper bound on its cost, so it cannot be used while %s has a %s.", what, c.owner, c.Describe(now))
+	r.message = fmt.Sprintf("Launchpad quota: %s, so it cannot be used while %s has a %s.", why, c.owner, c.Describe(now))
 	return r
 }
 

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -94,7 +95,10 @@ func (k *Keeper) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
 
 func (v *verdict) judge(c *counter, claim *Claim, now time.Time) *Refusal {
 	if c.Dimension == Cost && claim.Unbounded != "" {
-		return c.refuseUnbounded(claim.Unbounded, now)
+		return c.refuseUnknowable(claim.Unbounded+" has no upper bound on its cost", now)
+	}
+	if c.Dimension == Cost && claim.Unpriced {
+		return c.refuseUnknowable(fmt.Sprintf("model %q has no price", claim.Labels[meter.Model]), now)
 	}
 	d := claim.demandOn(&c.Limit)
 	least := d.at(min(claim.Output, MinLoweredCap))
@@ -132,8 +136,17 @@ func (k *Keeper) Settle(h *Hold, row *meter.Row, now time.Time) error {
 	k.settling.RLock()
 	defer k.settling.RUnlock()
 	err := k.ledger.Commit(row)
-	used := row.Totals()
+	k.replace(h, row, now)
+	return err
+}
 
+// Release gives up a hold that nothing was used of, and that leaves no row.
+func (k *Keeper) Release(h *Hold, now time.Time) {
+	k.replace(h, &meter.Row{Outcome: meter.Refused}, now)
+}
+
+func (k *Keeper) replace(h *Hold, row *meter.Row, now time.Time) {
+	used := row.Totals()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	now = k.tickLocked(now)
@@ -147,7 +160,6 @@ func (k *Keeper) Settle(h *Hold, row *meter.Row, now time.Time) error {
 		}
 	}
 	k.wakeLocked(now)
-	return err
 }
 
 // outputOf is the debt that a row leaves to a later minute than its own.

@@ -121,6 +121,16 @@ func (o ownedLimits) save(db *store.DB, now time.Time) error {
 	})
 }
 
+// Recount loads every counter again, after stored rows were changed.
+func (k *Keeper) Recount(now time.Time) error {
+	k.settling.Lock()
+	defer k.settling.Unlock()
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	all := slices.Concat(slices.Collect(maps.Values(k.counters))...)
+	return k.loadLocked(slices.DeleteFunc(all, func(c *counter) bool { return c.paces() }), k.tickLocked(now))
+}
+
 // Limits returns an owner's limits.
 func (k *Keeper) Limits(owner Owner) []Limit {
 	k.mu.Lock()

@@ -78,8 +78,11 @@ type Usage struct {
 	Prompt    int64 // the whole prompt, cached or not
 	Cached    int64 // the part of Prompt that was read from a cache
 	Written   int64 // the part of Prompt that was written to a provider's cache
+	Written1h int64 // the part of Written that is kept for an hour
 	Output    int64
 	Reasoning int64 // the part of Output that was reasoning
+	// Class is the service class that a provider says it served, such as "priority"; "" for the standard one.
+	Class string
 
 	// A count that was not reported is unknown, not 0.
 	HasPrompt, HasCached, HasOutput bool

@@ -4,12 +4,20 @@ package dialect
 type Server interface {
 	// Path follows the server's base URL, which ends in its API's version.
 	Path() string
+	// Check says what becomes of req on this server, or refuses it with an *Error.
+	Check(req *Request) (Fit, error)
 	// AppendRequest appends the body of one attempt at req, which it does not change.
 	AppendRequest(dst []byte, req *Request, s Sending) []byte
 	// NewReader starts to read the answer to an attempt, for the client's writer.
 	NewReader(w Writer, s Sending) Reader
 	// ReadError reads an answer whose status is not 200.
 	ReadError(status int, body []byte) *Error
+}
+
+// Fit is what becomes of a request on one server.
+type Fit struct {
+	Notices   []string // name what is dropped
+	Unbounded string   // names something that is sent on and has no upper bound on its cost
 }
 
 // Reader reads one answer, streamed or whole, and appends what the client's

@@ -8,6 +8,11 @@ type Server struct{}
 // Path implements dialect.Server.
 func (Server) Path() string { return "/chat/completions" }
 
+// Check implements dialect.Server.
+func (Server) Check(req *dialect.Request) (dialect.Fit, error) {
+	return dialect.Fit{Notices: req.Notices, Unbounded: req.Unbounded}, nil
+}
+
 // AppendRequest implements dialect.Server.
 func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	return AppendRequest(dst, req, s)

@@ -85,6 +85,9 @@ type Server struct{}
 // Path implements dialect.Server.
 func (Server) Path() string { return "/embeddings" }
 
+// Check implements dialect.Server.
+func (Server) Check(*dialect.Request) (dialect.Fit, error) { return dialect.Fit{}, nil }
+
 // AppendRequest implements dialect.Server.
 func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	return append(append(span.AppendText(dst, `{"model":`, span.Escape(s.Model)), req.ChatFields...), '}')
