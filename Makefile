@@ -18,9 +18,12 @@ bin/launchpad: $(SOURCES)
 	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/launchpad
 	@touch $@
 
-run: export LAUNCHPAD_STATE_DIR ?= $(CURDIR)/.state
 run: bin/launchpad
-	@exec bin/launchpad serve $(if $(CONFIG),--config '$(CONFIG)')
+ifdef CONFIG
+	@exec bin/launchpad serve --config '$(CONFIG)'
+else
+	@LAUNCHPAD_STATE_DIR="$${LAUNCHPAD_STATE_DIR:-$(CURDIR)/.state}" exec bin/launchpad serve
+endif
 
 # What cannot be installed here makes the tests that need it skip, or fail in CI.
 test: bin/launchpad

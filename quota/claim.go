@@ -31,6 +31,12 @@ type Claim struct {
 	Unpriced bool
 }
 
+// Least is the claim of the smallest request that there could be, for when a request's size cannot be known yet.
+func (c Claim) Least() Claim {
+	c.Prompt, c.Estimate, c.Output, c.Choices = 1, 1, min(c.Output, 1), 1
+	return c
+}
+
 // The two ways in which a claim is neither held nor refused.
 var (
 	ErrCountPrompt = errors.New("the bound on the prompt does not fit a limit; count it and try again")
@@ -93,9 +99,12 @@ func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
 		r.RetryAfter = max(time.Second, c.end.Sub(now))
 		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
 	default:
-		left := decimal.Max(decimal.Zero, amount.Sub(c.used))
-		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s: %s is used, and the %s left does not cover this request. The limit resets at %s.",
-			c.owner, limit, show(c.used), show(left), c.end.Format("2006-01-02 15:04 MST"))
+		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), c.end.Format("2006-01-02 15:04 MST"))
+		if need.GreaterThan(amount) && amount.GreaterThan(c.used) {
+			r.message += fmt.Sprintf(" This request could take up to %s, more than the whole limit: shorten it, or lower max_tokens.", show(need))
+		} else if amount.GreaterThan(c.used) {
+			r.message += fmt.Sprintf(" This request could take up to %s.", show(need))
+		}
 	}
 	return r
 }

@@ -26,11 +26,8 @@ func (h *Hold) take(c *counter) {
 	c.held = c.held.Add(share)
 }
 
-// Check refuses a request on arrival if a limit has no room for even one
-// token of it, so that a spent client never queues.
+// Check refuses, before it queues, a claim that Hold would refuse. It holds nothing.
 func (k *Keeper) Check(claim Claim, now time.Time) error {
-	claim.Prompt, claim.Estimate, claim.Final = 1, 1, true
-	claim.Output, claim.Choices = min(claim.Output, 1), 1
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	_, err := k.judgeLocked(&claim, k.tickLocked(now))

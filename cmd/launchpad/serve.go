@@ -7,6 +7,7 @@ import (
 
 	"launchpad/gpu"
 	"launchpad/internal/app"
+	"launchpad/internal/certs"
 	"launchpad/internal/config"
 )
 
@@ -37,6 +38,9 @@ func newConfig() *cobra.Command {
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := config.Load(args[0])
+			if err == nil && cfg.TLS.CertFile != "" {
+				_, err = certs.FromFiles(cfg.TLS.CertFile, cfg.TLS.KeyFile, nil)
+			}
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "OK: listens on %s, models: %d\n", cfg.Listen, len(cfg.Models))
 			}

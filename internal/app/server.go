@@ -17,6 +17,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/certs"
+	"launchpad/internal/config"
 	"launchpad/internal/control"
 	"launchpad/internal/gateway"
 	"launchpad/web/api"
@@ -25,11 +26,7 @@ import (
 func (a *App) listen() (err error) {
 	a.listener, err = net.Listen("tcp", a.config.Listen)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		where := "the variable LAUNCHPAD_LISTEN"
-		if a.config.Path != "" {
-			where = "listen in " + a.config.Path
-		}
-		return fmt.Errorf("cannot listen on %s: address already in use; stop what has that port, or set %s to another", a.config.Listen, where)
+		return fmt.Errorf("listen: %s: address already in use; stop what has that port, or set another in %s", a.config.Listen, config.Origin(a.config.Path, "listen"))
 	} else if err != nil {
 		return err
 	}

@@ -67,6 +67,9 @@ func (c *Config) complete() (err error) {
 	if err := c.checkNetwork(); err != nil {
 		return err
 	}
+	if strings.EqualFold(c.Timezone, "UTC") {
+		c.Timezone = "UTC"
+	}
 	if c.Zone, err = time.LoadLocation(c.Timezone); err != nil {
 		return problem.Invalid("timezone", "%q is not a zone name such as UTC or Europe/Berlin", c.Timezone)
 	}
@@ -105,6 +108,9 @@ func stateDir(set string) (string, error) {
 	dir := cmp.Or(set, os.Getenv("STATE_DIRECTORY"))
 	if dir == "" {
 		dir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), "~/.local/state"), "launchpad")
+	}
+	if strings.HasPrefix(dir, "$") {
+		return "", fmt.Errorf("variables are not expanded in %q; write the path, or start it with ~/", dir)
 	}
 	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
 		home, err := os.UserHomeDir()

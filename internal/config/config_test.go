@@ -62,18 +62,22 @@ func TestVariablesOverruleTheFile(t *testing.T) {
 
 func TestAMistakeNamesTheFileAndTheKey(t *testing.T) {
 	for text, want := range map[string]string{
-		"lisen: 127.0.0.1:1":      "lisen: no such setting",
-		"modles: []":              "modles: no such setting",
-		"lisen:":                  "lisen: no such setting",
-		"respons_cache: {}":       "respons_cache: no such setting",
-		"listen: 8400":            "listen:",
-		"timezone: Mars/Olympus":  "timezone:",
-		"drain_timeout: soon":     "drain_timeout:",
-		"listen: a\nlisten: b":    `"listen" already defined`,
-		"listen: [":               "line 1",
-		"tls: {cert_file: a}":     "tls:",
-		"public_url: example.com": "public_url:",
-		"models: {coder: {}}":     "models: must be a list",
+		"lisen: 127.0.0.1:1":              "lisen: no such setting",
+		"modles: []":                      "modles: no such setting",
+		"lisen:":                          "lisen: no such setting",
+		"respons_cache: {}":               "respons_cache: no such setting",
+		"listen: a\n---\nlisen: b":        "line 3: a second document",
+		"listen:127.0.0.1:1":              "a space after the colon",
+		"state_dir: $HOME/x":              "not expanded",
+		"models: [{context_tokens: 32k}]": `models[0].context_tokens: "32k" is not a whole number`,
+		"listen: 8400":                    "listen:",
+		"timezone: Mars/Olympus":          "timezone:",
+		"drain_timeout: soon":             "drain_timeout:",
+		"listen: a\nlisten: b":            `"listen" already defined`,
+		"listen: [":                       "line 1",
+		"tls: {cert_file: a}":             "tls:",
+		"public_url: example.com":         "public_url:",
+		"models: {coder: {}}":             "models: must be a list",
 		"pricing: {hosted_defaults: {input_per_milion: 1}}":           "pricing.hosted_defaults.input_per_milion: no such setting",
 		"pricing: {hosted_defaults: {input_per_million: -1}}":         "pricing.hosted_defaults.input_per_million: -1 is negative",
 		"models: [{name: m, engine: vllm, sorce: x}]":                 "models[0].sorce: no such setting",
@@ -103,6 +107,13 @@ func TestOnlyLoopbackIsServedInTheClear(t *testing.T) {
 
 func TestTheExampleIsValid(t *testing.T) {
 	if _, err := Load("../../configs/launchpad.yaml"); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestABadVariableIsNotBlamedOnTheFile(t *testing.T) {
+	t.Setenv("LAUNCHPAD_TIMEZONE", "Mars")
+	if _, err := loadText(t, "---\n"+oneModel+"---\n"); err == nil || !strings.HasPrefix(err.Error(), "LAUNCHPAD_TIMEZONE: ") {
 		t.Error(err)
 	}
 }

@@ -1,9 +1,10 @@
 package config
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"reflect"
 	"slices"
@@ -26,9 +27,19 @@ var defaults = map[string]string{
 func Load(path string) (*Config, error) {
 	c, err := load(path)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", cmp.Or(path, "LAUNCHPAD_* variables"), err)
+		key, _, _ := strings.Cut(err.Error(), ":")
+		return nil, fmt.Errorf("%s: %w", Origin(path, key), err)
 	}
 	return c, nil
+}
+
+// Origin names where a key is set: its variable if that is set or there is no file, and otherwise the file.
+func Origin(path, key string) string {
+	variable := "LAUNCHPAD_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+	if os.Getenv(variable) != "" || path == "" {
+		return variable
+	}
+	return path
 }
 
 func load(path string) (*Config, error) {
@@ -82,6 +93,9 @@ func checkKeys(settings map[string]any) error {
 // byKey cuts a decoder's report down to its first key and cause.
 func byKey(err error) error {
 	if cause, ok := errors.AsType[*mapstructure.DecodeError](err); ok {
+		if bad, ok := errors.AsType[*mapstructure.ParseError](err); ok && bad.Expected.CanInt() {
+			return fmt.Errorf("%s: %q is not a whole number", cause.Name(), bad.Value)
+		}
 		return fmt.Errorf("%s: %w", cause.Name(), cause.Unwrap())
 	}
 	return err
@@ -107,12 +121,26 @@ func readFile(path string) (settings map[string]any, err error) {
 	if err != nil {
 		return nil, errors.Unwrap(err) // the caller names the path
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil {
-		return nil, err
+	for documents := yaml.NewDecoder(bytes.NewReader(data)); ; {
+		var document yaml.Node
+		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
+			return settings, nil
+		} else if err != nil {
+			return nil, err
+		}
+		switch root := document.Content[0]; {
+		case root.Tag == "!!null":
+			continue
+		case settings != nil:
+			return nil, fmt.Errorf("line %d: a second document starts here; remove the --- before it", root.Line)
+		case root.Kind != yaml.MappingNode:
+			return nil, fmt.Errorf(`line %d: expected "key: value", with a space after the colon`, root.Line)
+		}
+		keepAsWritten(&document)
+		if err := document.Decode(&settings); err != nil {
+			return nil, err
+		}
 	}
-	keepAsWritten(&document)
-	return settings, document.Decode(&settings)
 }
 
 // keepAsWritten makes every value text, so that no rate passes through a

@@ -144,5 +144,5 @@ func (c *call) check() error {
 	if err := c.Ledger.Err(); err != nil {
 		return ledgerError(err)
 	}
-	return c.Keeper.Check(c.claim(c.outputCap()), c.arrived)
+	return c.Keeper.Check(c.claim(c.outputCap()).Least(), c.arrived)
 }

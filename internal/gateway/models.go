@@ -37,7 +37,7 @@ func (g *Gateway) affords(in Incoming, model string) bool {
 	now := time.Now()
 	claim := quota.Claim{Labels: g.tags.labels(in.Caller, in.Header, now), Rates: g.Book.Price(model).Rates, Output: 1}
 	claim.Labels[meter.Model] = model
-	refusal, refused := errors.AsType[*quota.Refusal](g.Keeper.Check(claim, now))
+	refusal, refused := errors.AsType[*quota.Refusal](g.Keeper.Check(claim.Least(), now))
 	return !refused || refusal.RetryAfter > 0 || refusal.Target == quota.All
 }
 
