@@ -29,13 +29,16 @@ type Caller struct {
 	// Weight is the client's share in the fair queue, at least 1.
 	Weight int
 
-	models []string
+	models, providers []string
 }
 
 // MayUse reports whether the caller may send requests to the named model.
 func (c *Caller) MayUse(model string) bool {
 	return len(c.models) == 0 || slices.Contains(c.models, model)
 }
+
+// MayReach reports whether the caller's requests may be sent to the named provider.
+func (c *Caller) MayReach(provider string) bool { return slices.Contains(c.providers, provider) }
 
 // grant is everything that one secret entitles its holder to.
 type grant struct {
@@ -86,7 +89,7 @@ func (d *Directory) publishLocked(keys ...*liveKey) {
 			caller: Caller{
 				Team: client.Team, Client: k.Client, KeyID: k.ID, User: k.User, Agent: k.Agent,
 				Application: k.Application, Environment: k.Environment,
-				Salt: salt, Weight: client.Weight, models: client.Models,
+				Salt: salt, Weight: client.Weight, models: client.Models, providers: client.Providers,
 			},
 			expires:   k.Expires,
 			revoked:   !k.Revoked.IsZero(),

@@ -15,10 +15,11 @@ import (
 const MaxWeight = 1000
 
 // ClientSettings is what an administrator can change about a client. The zero
-// value is a client with no team that may use every model.
+// value is a client with no team that may use every hosted model, and no provider.
 type ClientSettings struct {
 	Team      string   `json:"team" required:"false" doc:"The client's team, or empty for none."`
 	Models    []string `json:"models" required:"false" doc:"The only models the client may use. Empty allows all."`
+	Providers []string `json:"providers" required:"false" doc:"The providers that the client's requests may be sent to. Empty denies all."`
 	Weight    int      `json:"weight" required:"false" doc:"The client's share of a busy model, from 1 (the default) to 1000."`
 	Suspended bool     `json:"suspended" required:"false" doc:"Whether the client's requests are refused."`
 }
@@ -95,6 +96,7 @@ func (d *Directory) UpdateClient(by, name string, revision int, edit func(*Clien
 	}
 	settings := record.ClientSettings
 	settings.Models = slices.Clone(settings.Models)
+	settings.Providers = slices.Clone(settings.Providers)
 	edit(&settings)
 	return d.saveClientLocked(by, "client.update", record, settings)
 }
@@ -108,7 +110,7 @@ func (d *Directory) saveClientLocked(by, action string, record clientRecord, s C
 	if s.Weight = cmp.Or(s.Weight, 1); s.Weight < 1 || s.Weight > MaxWeight {
 		return Client{}, problem.Invalid("weight", "must be from 1 to %d", MaxWeight)
 	}
-	s.Models = append([]string{}, slices.Compact(slices.Sorted(slices.Values(s.Models)))...)
+	s.Models, s.Providers = sortedSet(s.Models), sortedSet(s.Providers)
 
 	event := Event{Actor: by, Action: action, Target: record.Name, Detail: s.changesFrom(record.ClientSettings)}
 	record.ClientSettings = s
@@ -122,6 +124,10 @@ func (d *Directory) saveClientLocked(by, action string, record clientRecord, s C
 	return record.Client, nil
 }
 
+func sortedSet(names []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
+}
+
 func (s ClientSettings) changesFrom(old ClientSettings) string {
 	var changes []string
 	note := func(what string, from, to any) {
@@ -131,6 +137,7 @@ func (s ClientSettings) changesFrom(old ClientSettings) string {
 	}
 	note("team", cmp.Or(old.Team, "none"), cmp.Or(s.Team, "none"))
 	note("models", cmp.Or(strings.Join(old.Models, ", "), "all"), cmp.Or(strings.Join(s.Models, ", "), "all"))
+	note("providers", cmp.Or(strings.Join(old.Providers, ", "), "none"), cmp.Or(strings.Join(s.Providers, ", "), "none"))
 	note("weight", cmp.Or(old.Weight, 1), s.Weight)
 	note("suspended", old.Suspended, s.Suspended)
 	return strings.Join(changes, "; ")

@@ -17,6 +17,7 @@ func (s *Service) CreateClient(by, name string, settings access.ClientSettings) 
 type ClientChange struct {
 	Team      *string   `json:"team,omitempty" doc:"Empty takes the client out of its team."`
 	Models    *[]string `json:"models,omitempty" doc:"Empty allows all."`
+	Providers *[]string `json:"providers,omitempty" doc:"Empty denies all."`
 	Weight    *int      `json:"weight,omitempty"`
 	Suspended *bool     `json:"suspended,omitempty"`
 	Revision  int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the client's revision."`
@@ -36,6 +37,7 @@ func (s *Service) UpdateClient(by, name string, change ClientChange) (access.Cli
 	return s.Directory.UpdateClient(by, name, change.Revision, func(settings *access.ClientSettings) {
 		assign(&settings.Team, change.Team)
 		assign(&settings.Models, change.Models)
+		assign(&settings.Providers, change.Providers)
 		assign(&settings.Weight, change.Weight)
 		assign(&settings.Suspended, change.Suspended)
 	})
