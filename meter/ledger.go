@@ -12,6 +12,7 @@ import (
 
 var (
 	rowBucket    = []byte("rows")
+	flightBucket = []byte("in_flight")
 	rollupBucket = []byte("rollups")
 
 	errClosed = errors.New("the ledger is closed")
@@ -41,10 +42,12 @@ type Ledger struct {
 }
 
 type batch struct {
-	rows []*Row
-	sums sums
-	done chan struct{}
-	err  error // set before done is closed
+	begun []*Row
+	ended []ID
+	rows  []*Row
+	sums  sums
+	done  chan struct{}
+	err   error // set before done is closed
 }
 
 func newBatch() *batch { return &batch{sums: sums{}, done: make(chan struct{})} }
@@ -54,7 +57,8 @@ func Open(db *store.DB, log *slog.Logger) (*Ledger, error) {
 	err := db.Update(func(tx *store.Tx) error {
 		_, rowsErr := tx.CreateBucketIfNotExists(rowBucket)
 		_, rollupsErr := tx.CreateBucketIfNotExists(rollupBucket)
-		return errors.Join(rowsErr, rollupsErr)
+		_, flightErr := tx.CreateBucketIfNotExists(flightBucket)
+		return errors.Join(rowsErr, rollupsErr, flightErr)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open ledger: %w", err)
@@ -140,7 +144,7 @@ func (l *Ledger) write() {
 func (l *Ledger) flush() error {
 	l.mu.Lock()
 	b := l.next
-	if len(b.sums) == 0 {
+	if len(b.sums)+len(b.begun)+len(b.ended) == 0 {
 		l.mu.Unlock()
 		return nil
 	}
@@ -169,7 +173,54 @@ func (l *Ledger) flush() error {
 	return b.err
 }
 
+// Begin returns once an in_flight copy of the row is on disk. The row's tokens
+// and prices are what it is settled at if the daemon dies. It counts in no sum
+// until a Commit with the same ID replaces it. After an error, Abandon it.
+func (l *Ledger) Begin(row *Row) error {
+	begun := *row
+	begun.Status = InFlight
+	b, err := l.enqueue(func(b *batch) { b.begun = append(b.begun, &begun) })
+	if err != nil {
+		return err
+	}
+	<-b.done
+	return b.err
+}
+
+// Abandon drops an in_flight row whose call was not billed. It does not wait for the disk.
+func (l *Ledger) Abandon(id ID) {
+	_, _ = l.enqueue(func(b *batch) { b.ended = append(b.ended, id) })
+}
+
+func (l *Ledger) enqueue(add func(*batch)) (*batch, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return nil, errClosed
+	}
+	add(l.next)
+	select {
+	case l.wake <- struct{}{}:
+	default:
+	}
+	return l.next, nil
+}
+
 func (b *batch) save(tx *store.Tx) error {
+	flying := tx.Bucket(flightBucket)
+	for _, row := range b.begun {
+		if err := put(flying, row.ID[:], row); err != nil {
+			return err
+		}
+	}
+	for _, row := range b.rows {
+		b.ended = append(b.ended, row.ID)
+	}
+	for _, id := range b.ended {
+		if err := flying.Delete(id[:]); err != nil {
+			return err
+		}
+	}
 	rows := tx.Bucket(rowBucket)
 	rows.FillPercent = 0.9 // ids arrive nearly in order
 	for _, row := range b.rows {

@@ -48,41 +48,99 @@ type Status string
 
 // The statuses.
 const (
-	Computed  Status = "computed"  // from the counts that the engine reported
-	Estimated Status = "estimated" // the counts never came
+	Computed   Status = "computed"   // from the counts that the engine reported
+	Estimated  Status = "estimated"  // the counts never came
+	InFlight   Status = "in_flight"  // a paid call that has not ended
+	Pending    Status = "pending"    // the model has no price yet
+	Reconciled Status = "reconciled" // priced later
 )
 
-// Row is one request. It holds no prompt and no answer. The field numbers are
-// part of the store's format.
-type Row struct {
-	ID      ID      `cbor:"-"`
-	Labels  Labels  `cbor:"1,keyasint"`
-	Dialect string  `cbor:"2,keyasint,omitempty"`
-	Outcome Outcome `cbor:"3,keyasint"`
-	// HTTPStatus and Reason say why a request was not answered.
-	HTTPStatus int    `cbor:"4,keyasint,omitempty"`
-	Reason     string `cbor:"5,keyasint,omitempty"`
+// Cache says how the response cache answered a request. It is blank if an engine ran.
+type Cache string
 
-	Status Status         `cbor:"6,keyasint,omitempty"`
-	Tokens pricing.Tokens `cbor:"7,keyasint"`
-	// CacheUnreported says that the engine gave no cache-read count, so the whole prompt stands as fresh.
-	CacheUnreported bool            `cbor:"8,keyasint,omitempty"`
-	Rates           pricing.Rates   `cbor:"9,keyasint"` // as they were, so that a price change never rewrites the past
-	Cost            decimal.Decimal `cbor:"10,keyasint"`
-	List            decimal.Decimal `cbor:"11,keyasint"`
+// The ways in which a request runs no engine.
+const (
+	CacheHit    Cache = "hit"
+	CacheJoined Cache = "joined" // it shared the run of an identical request
+)
 
-	LoweredCap int64         `cbor:"12,keyasint,omitempty"` // the output cap, if a limit lowered it
-	Attempts   int           `cbor:"13,keyasint,omitempty"`
-	Queued     time.Duration `cbor:"14,keyasint,omitempty"` // each duration counts from arrival
-	FirstToken time.Duration `cbor:"15,keyasint,omitempty"`
-	Took       time.Duration `cbor:"16,keyasint,omitempty"`
+// Attempt is one try at a request.
+type Attempt struct {
+	Model, Provider, Replica string
+	Outcome                  Outcome
+	HTTPStatus               int
+	Reason                   string
+	Took                     time.Duration
+	// Row is the Superseded row of an earlier attempt that was billed, and Cost and List are that row's.
+	Row        ID
+	Cost, List decimal.Decimal
 }
 
-// Price records the tokens used, and what they cost at the row's rates.
+// Counterfactual is what a request would have cost on some model. A nil cost means that the model had no price.
+type Counterfactual struct {
+	Model string
+	Cost  *decimal.Decimal
+}
+
+// Row is one request, or an earlier attempt at one that was billed. It holds no prompt and no answer.
+type Row struct {
+	ID        ID
+	Labels    Labels
+	Dialect   string
+	Requested string // the model that the client named
+	Outcome   Outcome
+	// HTTPStatus and Reason say why a request was not answered.
+	HTTPStatus int
+	Reason     string
+	Cache      Cache
+	// Attempts lists every attempt, on the request's last row.
+	Attempts []Attempt
+	// Superseded marks an earlier attempt. It counts in tokens and money, but not as a request.
+	Superseded bool
+
+	Status Status
+	Tokens pricing.Tokens
+	// CacheUnreported says that the engine gave no cache-read count, so the whole prompt stands as fresh.
+	CacheUnreported bool
+	// TokensEstimated outlasts the status, which a missing price takes over.
+	TokensEstimated bool
+	Class           string        // the service class that the provider served
+	Unpriced        bool          // the model has no price, so Rates, Cost and List mean nothing
+	Rates           pricing.Rates // as they were, so that a price change never rewrites the past
+	Cost, List      decimal.Decimal
+
+	Estimate                     *decimal.Decimal // the list price expected before sending
+	Comparison, Reference, Floor Counterfactual
+	Removed                      int64           // prompt tokens that optimization took out
+	Compression                  decimal.Decimal // what those would have cost on the reference
+	Overhead                     decimal.Decimal // our own model calls for the request
+
+	LoweredCap               int64         // the output cap, if a limit lowered it
+	Queued, FirstToken, Took time.Duration // each counts from arrival
+}
+
+// Bill is Price at the tier of the model's price that the prompt and r.Class fall in.
+// If the model has no price, the row is Pending.
+func (r *Row) Bill(price pricing.Price, tokens pricing.Tokens, status Status) {
+	r.Rates, r.Unpriced = price.At(tokens.Prompt(), r.Class), !price.Priced()
+	r.Price(tokens, status)
+}
+
+// Price records the tokens used, and what they cost at the row's rates. If
+// r.Cache is set, the whole prompt is cache reads and both prices are 0.
 func (r *Row) Price(tokens pricing.Tokens, status Status) {
-	r.Tokens, r.Status = tokens, status
-	r.Cost, r.List = r.Rates.Cost(tokens), r.Rates.List(tokens)
+	r.Tokens, r.Status, r.TokensEstimated = tokens, status, status == Estimated
 	r.Labels[PromptSize] = sizeClass(tokens.Prompt())
+	r.Cost, r.List = decimal.Zero, decimal.Zero
+	switch {
+	case r.Cache != "":
+		r.Tokens = pricing.Tokens{CacheRead: tokens.Prompt(), Output: tokens.Output}
+		r.Unpriced, r.CacheUnreported, r.Estimate = false, false, nil
+	case r.Unpriced || status == Pending:
+		r.Unpriced, r.Status = true, Pending
+	default:
+		r.Cost, r.List = r.Rates.Cost(tokens), r.Rates.List(tokens)
+	}
 }
 
 // Totals sums rows. The field numbers are part of the store's format.
@@ -105,7 +163,7 @@ func (r *Row) Totals() Totals {
 		return Totals{Refused: 1}
 	}
 	return Totals{
-		Requests: 1, Tokens: r.Tokens, Cost: r.Cost, List: r.List,
+		Requests: one(!r.Superseded), Tokens: r.Tokens, Cost: r.Cost, List: r.List,
 		Failed:          one(r.Outcome == Failed),
 		Cancelled:       one(r.Outcome == Cancelled),
 		Estimated:       one(r.Status == Estimated),

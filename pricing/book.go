@@ -1,90 +1,182 @@
 package pricing
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"launchpad/internal/store"
 )
 
-// Source says where a model's rates came from.
-type Source string
+// DefaultComparison is the comparison model until the operator picks one.
+const DefaultComparison = "anthropic/claude-opus-5"
 
-// The sources, strongest first.
-const (
-	SourceOverride Source = "override"
-	SourceDefault  Source = "default"
-)
-
-// Price is the rates in force for one model.
-type Price struct {
-	Rates
-	Source  Source    `json:"source"`
-	Changed time.Time `json:"changed_at,omitzero"` // when the override was set
+// Baselines are the models that savings are measured against.
+type Baselines struct {
+	Comparison string `json:"comparison_model"` // for on-box savings
+	Reference  string `json:"reference_model"`  // for optimization savings; "" is automatic
 }
 
-const overrides store.Table[Price] = "price_overrides"
+// Resolver says what a model is: hosted, or a provider's, with its list key if it has one.
+type Resolver func(model string) (listKey string, hosted bool)
+
+type override struct {
+	Rates
+	Changed time.Time `json:"changed_at"`
+}
+
+const (
+	overrideTable store.Table[override]  = "price_overrides"
+	importedTable store.Table[Listing]   = "price_imports"
+	baselineTable store.Table[Baselines] = "price_baselines"
+	baselineKey                          = "baselines"
+)
 
 // Book knows every model's price. A change prices the next request.
 type Book struct {
-	db *store.DB
-
-	writing   sync.Mutex // orders changes, and is held across the disk write so that mu need not be
-	mu        sync.RWMutex
-	hosted    Rates
-	overrides map[string]Price
+	db      *store.DB
+	writing sync.Mutex // orders changes
+	current atomic.Pointer[edition]
 }
 
-// OpenBook loads the overrides. hosted prices a hosted model that has none.
+// edition is the book between two changes.
+type edition struct {
+	hosted    Rates
+	resolve   Resolver
+	overrides map[string]override
+	catalog   Catalog
+	baselines Baselines
+	memo      *memo
+}
+
+// memo keeps the prices that were worked out. Clients choose model names, so it is bounded.
+type memo struct {
+	prices sync.Map // by lookup
+	size   atomic.Int64
+}
+
+type lookup struct {
+	model, listKey string
+	hosted         bool
+}
+
+const memoSize = 4096
+
+// OpenBook loads the book. hosted prices a hosted model that has no override.
+// Until SetResolver, every model is hosted but those that have a list key for a name.
 func OpenBook(db *store.DB, hosted Rates) (*Book, error) {
-	stored, err := overrides.Load(db)
-	if err != nil {
+	e := &edition{hosted: hosted, memo: &memo{}, resolve: func(model string) (string, bool) { return "", !isListKey(model) }}
+	if err := db.View(e.load); err != nil {
 		return nil, fmt.Errorf("load prices: %w", err)
 	}
-	return &Book{db: db, hosted: hosted, overrides: stored}, nil
+	b := &Book{db: db}
+	b.current.Store(e)
+	return b, nil
 }
 
-// Price returns the price of a hosted model.
-func (b *Book) Price(model string) Price {
-	b.mu.RLock()
-	defer b.mu.RUnlock()
-	if price, ok := b.overrides[model]; ok {
-		return price
+func (e *edition) load(tx *store.Tx) (err error) {
+	if e.overrides, err = overrideTable.All(tx); err != nil {
+		return err
 	}
-	return Price{Rates: b.hosted, Source: SourceDefault}
+	if e.baselines, _, err = baselineTable.Get(tx, baselineKey); err != nil {
+		return err
+	}
+	e.baselines.Comparison = cmp.Or(e.baselines.Comparison, DefaultComparison)
+	imported, err := importedTable.All(tx)
+	e.catalog = maps.Clone(builtIn())
+	for key, listing := range imported {
+		if listing.AsOf >= e.catalog[key].AsOf { // a newer build can bring a newer price
+			e.catalog[key] = listing
+		}
+	}
+	return err
 }
+
+func isListKey(model string) bool {
+	vendor, _, ok := strings.Cut(model, "/")
+	return ok && slices.Contains(Vendors, vendor)
+}
+
+// Price returns the price of a hosted model, of a provider's ("PROVIDER/ID"),
+// or of a list key, whose provider need not be set up.
+func (b *Book) Price(model string) Price {
+	e := b.current.Load()
+	of := e.lookup(model)
+	if price, ok := e.memo.prices.Load(of); ok {
+		return price.(Price)
+	}
+	price := e.standing(of)
+	if set, ok := e.overrides[model]; ok {
+		price = price.overridden(set.Rates, set.Changed)
+	}
+	if e.memo.size.Add(1) <= memoSize {
+		e.memo.prices.Store(of, price)
+	}
+	return price
+}
+
+// Standing is the price that a model has without its override.
+func (b *Book) Standing(model string) Price {
+	e := b.current.Load()
+	return e.standing(e.lookup(model))
+}
+
+func (e *edition) lookup(model string) lookup {
+	listKey, hosted := e.resolve(model)
+	return lookup{model, cmp.Or(listKey, model), hosted}
+}
+
+func (e *edition) standing(of lookup) Price {
+	if of.hosted {
+		return Price{Rates: e.hosted, Source: SourceDefault}
+	}
+	if key, ok := e.catalog.find(of.listKey); ok {
+		return e.catalog[key].price(key)
+	}
+	return Price{Source: SourceNone}
+}
+
+// Catalog returns the list prices in force. The caller must not change them.
+func (b *Book) Catalog() Catalog { return b.current.Load().catalog }
+
+// Listed returns the ids of a vendor's models that have a list price, in order.
+func (b *Book) Listed(vendor string) (ids []string) {
+	for key := range b.Catalog() {
+		if id, ok := strings.CutPrefix(key, vendor+"/"); ok {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Overridden returns the models that have an override, in order.
+func (b *Book) Overridden() []string { return slices.Sorted(maps.Keys(b.current.Load().overrides)) }
+
+// Baselines returns the models that savings are measured against.
+func (b *Book) Baselines() Baselines { return b.current.Load().baselines }
+
+// SetResolver sets how models are told apart. resolve runs on every Price.
+func (b *Book) SetResolver(resolve Resolver) { b.amend(func(e *edition) { e.resolve = resolve }) }
 
 // SetHostedDefaults replaces the rates of hosted models that have no override.
-func (b *Book) SetHostedDefaults(hosted Rates) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.hosted = hosted
-}
+func (b *Book) SetHostedDefaults(hosted Rates) { b.amend(func(e *edition) { e.hosted = hosted }) }
 
-// Override replaces all of a model's rates.
-func (b *Book) Override(model string, rates Rates, now time.Time) error {
-	price := Price{rates, SourceOverride, now}
-	return b.change(
-		func(tx *store.Tx) error { return overrides.Put(tx, model, price) },
-		func() { b.overrides[model] = price })
-}
-
-// Reset removes a model's override.
-func (b *Book) Reset(model string) error {
-	return b.change(
-		func(tx *store.Tx) error { return overrides.Delete(tx, model) },
-		func() { delete(b.overrides, model) })
-}
-
-func (b *Book) change(save func(*store.Tx) error, apply func()) error {
+func (b *Book) amend(apply func(*edition)) {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	if err := b.db.Update(save); err != nil {
-		return fmt.Errorf("save price: %w", err)
-	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	apply()
-	return nil
+	next := b.draft()
+	apply(next)
+	b.current.Store(next)
+}
+
+func (b *Book) draft() *edition {
+	next := *b.current.Load()
+	next.memo = &memo{}
+	return &next
 }

@@ -13,6 +13,8 @@ type Tokens struct {
 	CacheRead  int64 `json:"cache_read_tokens" cbor:"2,keyasint,omitempty"`
 	CacheWrite int64 `json:"cache_write_tokens" cbor:"3,keyasint,omitempty"`
 	Output     int64 `json:"output_tokens" cbor:"4,keyasint,omitempty"`
+	// CacheWrite1h is the part of CacheWrite that is kept for an hour.
+	CacheWrite1h int64 `json:"cache_write_1h_tokens,omitempty" cbor:"30,keyasint,omitempty"`
 }
 
 // Prompt is the whole prompt, cached or not.
@@ -20,7 +22,7 @@ func (t Tokens) Prompt() int64 { return t.Fresh + t.CacheRead + t.CacheWrite }
 
 // Add returns the sum of t and u.
 func (t Tokens) Add(u Tokens) Tokens {
-	return Tokens{t.Fresh + u.Fresh, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Output + u.Output}
+	return Tokens{t.Fresh + u.Fresh, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Output + u.Output, t.CacheWrite1h + u.CacheWrite1h}
 }
 
 // Rates are a model's prices, in dollars per million tokens. A nil cache rate
@@ -30,6 +32,8 @@ type Rates struct {
 	CacheRead  *decimal.Decimal `json:"cache_read_per_million" cbor:"2,keyasint,omitempty"`
 	CacheWrite *decimal.Decimal `json:"cache_write_per_million" cbor:"3,keyasint,omitempty"`
 	Output     decimal.Decimal  `json:"output_per_million" cbor:"4,keyasint"`
+	// CacheWrite1h prices what is kept for an hour. Blank means the cache-write rate.
+	CacheWrite1h *decimal.Decimal `json:"cache_write_1h_per_million,omitempty" cbor:"5,keyasint,omitempty"`
 }
 
 func (r Rates) orInput(rate *decimal.Decimal) decimal.Decimal {
@@ -39,6 +43,36 @@ func (r Rates) orInput(rate *decimal.Decimal) decimal.Decimal {
 	return *rate
 }
 
+// Kind is a kind of token that has a rate of its own.
+type Kind int
+
+// The kinds.
+const (
+	Fresh Kind = iota
+	CacheRead
+	CacheWrite
+	CacheWrite1h
+	Output
+	kinds
+)
+
+// ByKind has a rate for each kind of token.
+type ByKind [kinds]decimal.Decimal
+
+// ByKind fills in the blank rates.
+func (r Rates) ByKind() ByKind {
+	return ByKind{r.Input, r.orInput(r.CacheRead), r.orInput(r.CacheWrite), r.orInput(cmp.Or(r.CacheWrite1h, r.CacheWrite)), r.Output}
+}
+
+func (k ByKind) rates() Rates {
+	return Rates{k[Fresh], &k[CacheRead], &k[CacheWrite], k[Output], &k[CacheWrite1h]}
+}
+
+// ByKind counts each token once.
+func (t Tokens) ByKind() [kinds]int64 {
+	return [...]int64{t.Fresh, t.CacheRead, t.CacheWrite - t.CacheWrite1h, t.CacheWrite1h, t.Output}
+}
+
 // Charge is what count tokens cost at a rate per million.
 func Charge(count int64, rate decimal.Decimal) decimal.Decimal {
 	return decimal.New(count, -6).Mul(rate)
@@ -46,11 +80,14 @@ func Charge(count int64, rate decimal.Decimal) decimal.Decimal {
 
 // Cost is the estimated cost: each kind of token at its own rate.
 func (r Rates) Cost(t Tokens) decimal.Decimal {
-	return decimal.Sum(
-		Charge(t.Fresh, r.Input),
-		Charge(t.CacheRead, r.orInput(r.CacheRead)),
-		Charge(t.CacheWrite, r.orInput(r.CacheWrite)),
-		Charge(t.Output, r.Output))
+	rates := r.ByKind()
+	cost := Charge(t.Fresh, r.Input)
+	for kind, count := range t.ByKind() {
+		if count != 0 && Kind(kind) != Fresh {
+			cost = cost.Add(Charge(count, rates[kind]))
+		}
+	}
+	return cost
 }
 
 // List is the list price: the whole prompt at the input rate, plus the output.
@@ -60,11 +97,11 @@ func (r Rates) List(t Tokens) decimal.Decimal {
 
 // DearestInput is the most that a prompt token can cost. Only a provider writes to a cache.
 func (r Rates) DearestInput(writes bool) decimal.Decimal {
-	dearest := decimal.Max(r.Input, r.orInput(r.CacheRead))
+	rates := r.ByKind()
 	if writes {
-		return decimal.Max(dearest, r.orInput(r.CacheWrite))
+		return decimal.Max(r.Input, rates[CacheRead], rates[CacheWrite], rates[CacheWrite1h])
 	}
-	return dearest
+	return decimal.Max(r.Input, rates[CacheRead])
 }
 
 // TypedRates are rates as someone wrote them in a form, a request or the config file.

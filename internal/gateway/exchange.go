@@ -55,7 +55,7 @@ func (c *call) exchange(ctx context.Context) error {
 	err := c.attempt(ctx)
 	failure, ok := errors.AsType[*dialect.Error](err)
 	switch {
-	case !ok || c.req == nil || ctx.Err() != nil || c.row.Attempts == 0:
+	case !ok || c.req == nil || ctx.Err() != nil || len(c.row.Attempts) == 0:
 		return err
 	case failure.Code == dialect.CodeContextLength && c.maxTokens > 0 && !c.size.counted:
 		// Perhaps only the cap was too much. Without one the engine stops at the
@@ -78,7 +78,7 @@ func (c *call) attempt(ctx context.Context) (err error) {
 		failure, _ := errors.AsType[*dialect.Error](err)
 		lease.Release(ctx.Err() == nil && failure != nil && failure.Status >= http.StatusInternalServerError)
 	}()
-	c.row.Attempts++
+	c.row.Attempts = append(c.row.Attempts, meter.Attempt{Model: c.row.Labels[meter.Model], Replica: lease.Replica()})
 	c.replica, c.sent = lease.Replica(), true
 	reader := c.server().NewReader(c.out.writer, c.sending())
 	err = c.relay(ctx, lease, reader)

@@ -58,7 +58,7 @@ func (c *call) conclude(err error) {
 	case c.sent:
 		c.row.Outcome = meter.Cancelled
 		c.price()
-	case c.row.Attempts > 0 && failure.Status >= http.StatusInternalServerError:
+	case len(c.row.Attempts) > 0 && failure.Status >= http.StatusInternalServerError:
 		c.row.Outcome = meter.Failed
 	default:
 		c.row.Outcome = meter.Refused
@@ -74,9 +74,9 @@ func (c *call) reason(failure *dialect.Error) string {
 	switch {
 	case failure.Status == http.StatusTooManyRequests, failure.Status == statusHungUp, failure.Code == dialect.CodeContextLength:
 		return failure.Message
-	case c.row.Attempts > 0 && failure.Status >= http.StatusInternalServerError:
+	case len(c.row.Attempts) > 0 && failure.Status >= http.StatusInternalServerError:
 		return "the engine failed"
-	case c.row.Attempts > 0:
+	case len(c.row.Attempts) > 0:
 		return "the engine refused the request"
 	case failure.Status == http.StatusBadRequest:
 		return "the request is not valid"

@@ -1,0 +1,40 @@
+package pricing
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Listing is a provider's list price for one model.
+type Listing struct {
+	Rates
+	Tiers         []Tier `json:"tiers,omitempty"`
+	ContextTokens int64  `json:"context_tokens,omitempty"`
+	MaxOutput     int64  `json:"max_output_tokens,omitempty"`
+	AsOf          string `json:"as_of,omitempty"`      // a date, YYYY-MM-DD
+	SourceURL     string `json:"source_url,omitempty"` // where the figures are published
+}
+
+// Catalog is list prices by list key: "anthropic/ID", "openai/ID" or "gemini/ID".
+type Catalog map[string]Listing
+
+// Vendors are the providers that have list prices.
+var Vendors = []string{"anthropic", "openai", "gemini"}
+
+// snapshot ends the id of a dated or numbered version of a model, or of its moving alias.
+var snapshot = regexp.MustCompile(`(-\d{8}|-\d{4}-\d\d-\d\d|-\d\d-\d{4}|-\d\d-\d\d|-\d{3,4}|-latest|-0)$`)
+
+// find returns the key that prices a model: its own, or else that of the model it is a version of.
+func (c Catalog) find(key string) (string, bool) {
+	key = strings.Replace(strings.ToLower(key), "/models/", "/", 1)
+	for _, name := range []string{key, snapshot.ReplaceAllString(key, "")} {
+		if _, ok := c[name]; ok {
+			return name, true
+		}
+	}
+	return "", false
+}
+
+func (l Listing) price(key string) Price {
+	return Price{Rates: l.Rates, Tiers: l.Tiers, Source: SourceList, ListKey: key, ContextTokens: l.ContextTokens, MaxOutput: l.MaxOutput}
+}
