@@ -15,8 +15,10 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/cache"
 	"launchpad/internal/config"
 	"launchpad/internal/gateway"
+	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store"
 	"launchpad/meter"
@@ -36,7 +38,9 @@ type App struct {
 	ledger    *meter.Ledger
 	keeper    *quota.Keeper
 	fleet     *engine.Fleet
+	providers *provider.Registry
 	router    *route.Router
+	cache     *cache.Cache
 	gpus      *gpu.Monitor
 	gateway   *gateway.Gateway
 
@@ -79,6 +83,12 @@ func (a *App) openStore() (err error) {
 	if a.book, err = pricing.OpenBook(a.db, a.config.HostedRates); err != nil {
 		return err
 	}
+	if a.providers, err = provider.Open(a.db, a.config.StateDir); err != nil {
+		return err
+	}
+	if a.cache, err = cache.Open(a.db); err != nil {
+		return err
+	}
 	if a.ledger, err = meter.Open(a.db, a.log); err != nil {
 		return err
 	}
@@ -94,9 +104,10 @@ func (a *App) openEngines() (err error) {
 		return err
 	}
 	a.onClose(func() error { a.fleet.Close(); return nil })
-	if a.router, err = route.Open(a.db, a.fleet); err != nil {
+	if a.router, err = route.Open(a.db, a.fleet, a.providers); err != nil {
 		return err
 	}
+	a.book.SetResolver(a.router.PriceKey)
 	return a.apply(a.config)
 }
 

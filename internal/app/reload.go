@@ -2,6 +2,8 @@ package app
 
 import (
 	"cmp"
+	"fmt"
+	"os"
 
 	"launchpad/internal/config"
 )
@@ -17,6 +19,7 @@ func (a *App) apply(cfg *config.Config) error {
 	}
 	a.router.SetDefault(defaultModel)
 	a.book.SetHostedDefaults(cfg.HostedRates)
+	a.cache.Declare(cfg.Cache)
 	return nil
 }
 
@@ -25,6 +28,9 @@ func (a *App) Reload() {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
 	cfg, err := config.Load(a.config.Path)
+	if info, statErr := os.Stat(a.config.Path); statErr == nil && info.Size() == 0 {
+		err = fmt.Errorf("%s is empty", a.config.Path) // as it is for a moment while an editor saves it
+	}
 	if err == nil {
 		err = a.apply(cfg)
 	}

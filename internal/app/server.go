@@ -74,7 +74,8 @@ func (a *App) certificates(host string) (certs.Source, error) {
 
 func (a *App) openServer() error {
 	a.gateway = gateway.New(gateway.Deps{
-		Log: a.log, Directory: a.directory, Router: a.router, Book: a.book, Ledger: a.ledger, Keeper: a.keeper,
+		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache,
+		Book: a.book, Ledger: a.ledger, Keeper: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
 	})
 	gin.SetMode(gin.ReleaseMode)
 	routes := gin.New()

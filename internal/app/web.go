@@ -10,7 +10,7 @@ import (
 // registerWeb adds the console and the admin API.
 func (a *App) registerWeb(routes *gin.Engine) {
 	w := web.New(web.Deps{
-		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper, Router: a.router,
+		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper, Router: a.router, Cache: a.cache,
 		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
 		Zone: a.config.Zone, URL: a.url, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
 	})

@@ -17,34 +17,37 @@ import (
 	_ "time/tzdata" // a minimal server has no zone files
 
 	"launchpad/engine"
+	"launchpad/internal/cache"
 	"launchpad/internal/problem"
 	"launchpad/pricing"
 )
 
 // Config is every setting.
 type Config struct {
-	Listen       string        `mapstructure:"listen"`
-	PublicURL    string        `mapstructure:"public_url"`
-	TLS          TLS           `mapstructure:"tls"`
-	StateDir     string        `mapstructure:"state_dir"`
-	Timezone     string        `mapstructure:"timezone"`
-	DrainTimeout time.Duration `mapstructure:"drain_timeout"`
-	DefaultModel string        `mapstructure:"default_model"`
-	Pricing      struct {
+	Listen        string        `mapstructure:"listen"`
+	PublicURL     string        `mapstructure:"public_url"`
+	TLS           TLS           `mapstructure:"tls"`
+	StateDir      string        `mapstructure:"state_dir"`
+	Timezone      string        `mapstructure:"timezone"`
+	DrainTimeout  time.Duration `mapstructure:"drain_timeout"`
+	ProviderDrain time.Duration `mapstructure:"provider_drain"`
+	DefaultModel  string        `mapstructure:"default_model"`
+	Pricing       struct {
 		HostedDefaults pricing.TypedRates `mapstructure:"hosted_defaults"`
 	} `mapstructure:"pricing"`
 	ResponseCache struct {
-		Enabled bool          `mapstructure:"enabled"`
+		Enabled *bool         `mapstructure:"enabled"`
 		TTL     time.Duration `mapstructure:"ttl"`
 	} `mapstructure:"response_cache"`
 	Models []engine.Spec `mapstructure:"models"`
 	// StarterModel serves a small model while Models is empty. It is on when there is no file.
 	StarterModel bool `mapstructure:"starter_model"`
 
-	Path        string         `mapstructure:"-"` // the file; "" when there is none
-	AdminToken  string         `mapstructure:"-"`
-	Zone        *time.Location `mapstructure:"-"`
-	HostedRates pricing.Rates  `mapstructure:"-"`
+	Path        string          `mapstructure:"-"` // the file; "" when there is none
+	AdminToken  string          `mapstructure:"-"`
+	Zone        *time.Location  `mapstructure:"-"`
+	HostedRates pricing.Rates   `mapstructure:"-"`
+	Cache       *cache.Settings `mapstructure:"-"` // nil leaves the response cache to the console
 }
 
 // TLS says how connections are protected.
@@ -79,8 +82,13 @@ func (c *Config) complete() (err error) {
 	if c.DrainTimeout < 0 {
 		return problem.Invalid("drain_timeout", "is negative")
 	}
-	if c.ResponseCache.Enabled {
-		return problem.Invalid("response_cache.enabled", "this release has no response cache")
+	if set := c.ResponseCache; set.Enabled != nil {
+		c.Cache = &cache.Settings{Enabled: *set.Enabled, TTL: cmp.Or(set.TTL, cache.DefaultTTL)}
+		if err := c.Cache.Validate(); err != nil {
+			return fmt.Errorf("response_cache.%w", err)
+		}
+	} else if set.TTL != 0 {
+		return problem.Invalid("response_cache.enabled", "is required with a ttl")
 	}
 	if c.StateDir, err = stateDir(c.StateDir); err != nil {
 		return problem.Invalid("state_dir", "%v", err)

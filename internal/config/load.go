@@ -16,10 +16,9 @@ import (
 )
 
 var defaults = map[string]string{
-	"listen":             "127.0.0.1:8400",
-	"timezone":           "UTC",
-	"drain_timeout":      "5m",
-	"response_cache.ttl": "60m",
+	"listen":        "127.0.0.1:8400",
+	"timezone":      "UTC",
+	"drain_timeout": "5m",
 }
 
 // Load reads the file at path, if path is not "", and lays the LAUNCHPAD_*

@@ -4,47 +4,74 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
-	"launchpad/internal/dialect"
+	"launchpad/engine"
+	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
 )
 
 const (
-	// ampleOutput is room enough for an answer that it is not worth counting the prompt to find a little more.
-	ampleOutput = 16_384
-	// fallbackCap is held for when neither the client nor the window caps the output.
+	// fallbackCap is held for when neither the client nor the model caps the output.
 	fallbackCap = 32_768
-	// likelyOutput is what the queue expects of an answer until it has ended.
+	// likelyOutput is what is expected of a conversation's first answer.
 	likelyOutput = 256
 )
 
-// admit waits for the model to load, for the request's turn and for its hold,
-// for no longer than the status line can wait.
-func (c *call) admit(ctx context.Context) (err error) {
-	ctx, cancel := context.WithDeadline(ctx, c.arrived.Add(headerWait))
+// admit waits for the model to load, for the request's turn and for its hold.
+func (l *leg) admit(ctx context.Context) error {
+	if l.target.External != nil {
+		l.info.Profile = l.target.External.Profile()
+		l.maxTokens = min(l.req.MaxTokens, cmp.Or(l.price.MaxOutput, l.req.MaxTokens))
+	} else if err := l.enterQueue(ctx); err != nil {
+		return err
+	}
+	if err := l.takeHold(ctx); err != nil {
+		return err
+	}
+	l.row.Queued = time.Since(l.arrived)
+	return l.stillAllowed()
+}
+
+func (l *leg) enterQueue(ctx context.Context) (err error) {
+	if l.ticket, err = l.queue(l.target.Name).Enter(l.Caller.Client, l.Caller.Weight, len(l.Body)); err != nil {
+		l.queueing = true
+		return unavailable(err, "too many requests are waiting for model %q", l.target.Name)
+	}
+	loading, cancel := l.whileLoading(ctx)
 	defer cancel()
-	model := c.target.Model
-	if c.ticket, err = c.queue(model.Name()).Enter(c.Caller.Client, c.Caller.Weight, len(c.Body)); err != nil {
-		return unavailable(err, "too many requests are waiting for model %q", model.Name())
+	if l.info, err = l.target.Hosted.Ready(loading); err != nil {
+		return notServing(l.target.Name, err)
 	}
-	if c.info, err = model.Ready(ctx); err != nil {
-		return notServing(model, err)
-	}
-	if err := c.fitWindow(ctx); err != nil {
+	if err := l.fitWindow(ctx); err != nil {
 		return err
 	}
-	if err := c.awaitTurn(ctx); err != nil {
-		return err
+	// A request that its turn would see refused does not wait for that.
+	if err := l.Keeper.Check(l.claim(), time.Now()); err != nil {
+		l.countPrompt(ctx)
+		if err := l.Keeper.Check(l.claim(), time.Now()); err != nil {
+			return err
+		}
 	}
-	if err := c.takeHold(ctx); err != nil {
-		return err
+	return l.awaitTurn(ctx)
+}
+
+// whileLoading bounds a wait for the engine. With somewhere else to go, a
+// request waits neither for a restart nor for a load that is already slow.
+func (l *leg) whileLoading(ctx context.Context) (context.Context, context.CancelFunc) {
+	since := time.Now()
+	if l.impatient {
+		switch status := l.target.Hosted.Status(); status.State {
+		case engine.StateReady:
+		case engine.StateRestarting:
+			since = time.Time{}
+		default:
+			since = status.Since
+		}
 	}
-	c.row.Queued = time.Since(c.arrived)
-	return nil
+	return context.WithDeadline(ctx, l.patience(route.Down, since))
 }
 
 // Waiting is how many requests wait for their turn at a model.
@@ -61,93 +88,86 @@ func (g *Gateway) queue(name string) *quota.Queue {
 	return q.(*quota.Queue)
 }
 
-// fitWindow clamps the output cap to what the prompt leaves of the window, or
-// refuses a prompt that leaves nothing. Counting costs the engine a second
-// reading of the prompt, so it is done only when the estimate leaves little room.
-func (c *call) fitWindow(ctx context.Context) error {
-	if c.req.Embeds { // each input has the window to itself, and there is no output
-		return nil
+func (l *leg) awaitTurn(ctx context.Context) error {
+	ctx, cancel := context.WithDeadline(ctx, l.patience(route.Busy, time.Now()))
+	defer cancel()
+	if err := l.ticket.Wait(ctx, quota.Work(l.expected())); err != nil {
+		l.queueing = true
+		return unavailable(err, "model %q is busy, and this request's turn did not come in time", l.target.Name)
 	}
-	window := c.info.ContextTokens
-	if c.maxTokens = cmp.Or(c.req.MaxTokens, window); window == 0 {
-		return nil
-	}
-	if window-c.size.high < min(c.maxTokens, ampleOutput) {
-		c.countPrompt(ctx)
-	}
-	prompt, room := c.size.least, window-c.size.high
-	if c.info.Truncates {
-		prompt = c.size.high // this engine would cut the prompt and not say so
-	}
-	if prompt >= window {
-		return dialect.TooLong(prompt, window)
-	}
-	// An estimate is no reason to cut an answer short: if this is too much, the engine says so.
-	room = max(room, min(quota.MinLoweredCap, window-prompt))
-	c.maxTokens = min(c.maxTokens, room)
 	return nil
 }
 
-func (c *call) countPrompt(ctx context.Context) {
-	c.size.count(ctx, c.Log, c.target.Model, c.req, c.sending())
-}
-
-func (c *call) awaitTurn(ctx context.Context) error {
-	expected := c.split(c.size.likely)
-	expected.Output = likelyOutput
-	if err := c.ticket.Wait(ctx, quota.Work(expected)); err != nil {
-		return unavailable(err, "model %q is busy, and this request's turn did not come in time", c.target.Model.Name())
-	}
-	return nil
+// expected is the usage that the request is likely to have.
+func (l *leg) expected() pricing.Tokens {
+	tokens := l.split(l.size.likely)
+	tokens.Output = min(cmp.Or(l.previous.Output, likelyOutput), l.outputCap()) * l.choices
+	return tokens
 }
 
 // split divides a prompt whose cache reads are not known: the conversation's previous prompt was cached.
-func (c *call) split(prompt int64) pricing.Tokens {
-	cached := min(c.previous.Prompt, prompt)
+func (l *leg) split(prompt int64) pricing.Tokens {
+	cached := min(l.previous.Prompt, prompt)
 	return pricing.Tokens{Fresh: prompt - cached, CacheRead: cached}
 }
 
 // takeHold sets the request's worst case aside. If it has to wait for other
 // holds, it does so without an engine slot, and then queues again.
-func (c *call) takeHold(ctx context.Context) (err error) {
-	c.row.Rates = c.Book.Price(c.row.Labels[meter.Model]).Rates // they may have changed while it waited
-	wanted := c.outputCap()
-	c.hold, err = c.Keeper.Hold(c.claim(wanted), time.Now())
+func (l *leg) takeHold(ctx context.Context) (err error) {
+	l.price = l.Book.Price(l.target.Name) // it may have changed while the request waited
+	l.hold, err = l.Keeper.Hold(l.claim(), time.Now())
 	if errors.Is(err, quota.ErrCountPrompt) {
-		c.countPrompt(ctx)
-		c.hold, err = c.Keeper.Hold(c.claim(wanted), time.Now())
+		l.countPrompt(ctx)
+		l.hold, err = l.Keeper.Hold(l.claim(), time.Now())
 	}
 	if errors.Is(err, quota.ErrContended) {
-		c.ticket.Yield()
-		if c.hold, err = c.Keeper.Await(ctx, c.claim(wanted), time.Now); err == nil {
-			err = c.awaitTurn(ctx)
-		}
+		err = l.awaitHold(ctx, l.claim())
 	}
-	if err != nil {
+	if l.hold == nil {
 		return err
 	}
-	if c.maxTokens > 0 || c.hold.Capped {
-		c.maxTokens = c.hold.Output
+	l.row.ID = meter.NewID(l.hold.At)
+	if l.hold.Output < l.outputCap() {
+		l.row.LoweredCap = l.hold.Output
 	}
-	if c.hold.Output < wanted {
-		c.row.LoweredCap = c.hold.Output
-		c.out.header.Set("X-Launchpad-Max-Tokens-Lowered", fmt.Sprint(c.hold.Output))
+	if l.maxTokens > 0 || l.hold.Capped {
+		l.maxTokens = l.hold.Output
 	}
-	return nil
+	return err
+}
+
+func (l *leg) awaitHold(ctx context.Context, claim quota.Claim) (err error) {
+	if l.ticket != nil {
+		l.ticket.Yield()
+	}
+	waiting, cancel := context.WithDeadline(ctx, l.patience(route.Spent, time.Now()))
+	defer cancel()
+	if l.hold, err = l.Keeper.Await(waiting, claim, time.Now); err != nil || l.ticket == nil {
+		return err
+	}
+	return l.awaitTurn(ctx)
 }
 
 // outputCap is the output to hold for.
-func (c *call) outputCap() int64 {
-	if c.req.Embeds {
+func (l *leg) outputCap() int64 {
+	if l.req.Embeds {
 		return 0
 	}
-	return cmp.Or(c.maxTokens, fallbackCap)
+	return cmp.Or(l.maxTokens, min(fallbackCap, cmp.Or(l.price.MaxOutput, fallbackCap)))
 }
 
-func (c *call) claim(outputCap int64) quota.Claim {
+func (l *leg) claim() quota.Claim {
 	return quota.Claim{
-		Labels: c.row.Labels, Rates: c.row.Rates,
-		Prompt: c.size.bound, Estimate: c.size.likely, Final: c.size.final,
-		Output: outputCap, Choices: c.req.Choices, Unbounded: c.req.Unbounded,
+		Labels: l.row.Labels, Rates: l.price.Dearest(l.size.bound, l.fit.Class), Unpriced: !l.price.Priced(),
+		Prompt: l.size.bound, Estimate: l.size.likely, Final: l.size.final,
+		Output: l.outputCap(), Choices: l.choices, Unbounded: l.fit.Unbounded,
 	}
+}
+
+// stillAllowed refuses a request whose key was revoked, or whose client was suspended or deleted, while it waited.
+func (l *leg) stillAllowed() (err error) {
+	if l.Secret != "" {
+		_, err = l.identify(l.Secret)
+	}
+	return err
 }

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -20,8 +19,6 @@ const (
 	stallLimit = 2 * time.Minute
 )
 
-var errHungUp = errors.New("the client hung up")
-
 // answer is the client's side of a request. It holds the status line back for
 // as long as it can, since only a real HTTP error makes a client compact or
 // stop, and after that keeps the client from timing out.
@@ -38,7 +35,6 @@ type answer struct {
 	timer    *time.Timer
 	openBy   time.Time // when the status line is sent, content or not
 	opened   bool
-	closed   bool
 	lastSent time.Time
 	deadline time.Time // of writes
 }
@@ -48,23 +44,65 @@ func newAnswer(w http.ResponseWriter, codec dialect.Codec) *answer {
 }
 
 func (a *answer) identify(id meter.ID) {
-	value := []string{id.String()}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !a.opened {
+		a.identifyLocked(id.String())
+	}
+}
+
+func (a *answer) identifyLocked(id string) {
+	value := []string{id}
 	a.header["Request-Id"], a.header["X-Request-Id"] = value, value // Anthropic's name and OpenAI's
 }
 
-// begin prepares the answer to a request that is about to be sent to an engine.
-func (a *answer) begin(req *dialect.Request, id meter.ID, model string, openBy time.Time) {
-	a.identify(id)
-	a.header.Set("X-Launchpad-Model", model)
-	if len(req.Notices) > 0 {
-		a.header.Set("X-Launchpad-Notice", strings.Join(req.Notices, "; "))
+// The headers that tell of the model's part in an answer.
+const (
+	modelHeader   = "X-Launchpad-Model"
+	noticeHeader  = "X-Launchpad-Notice"
+	loweredHeader = "X-Launchpad-Max-Tokens-Lowered"
+)
+
+// begin prepares the answer to a request that is about to be sent.
+func (l *leg) begin() {
+	l.out.header.Set(modelHeader, l.target.Name)
+	if len(l.fit.Notices) > 0 {
+		l.out.header.Set(noticeHeader, strings.Join(l.fit.Notices, "; "))
 	}
+	if l.row.LoweredCap > 0 {
+		l.out.header.Set(loweredHeader, strconv.FormatInt(l.row.LoweredCap, 10))
+	}
+	l.out.begin(l.req, l.row.ID, l.arrived.Add(headerWait))
+}
+
+func (a *answer) begin(req *dialect.Request, id meter.ID, openBy time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.head = dialect.Head{ID: id.String(), Model: req.Model, Created: id.Time().Unix()}
-	a.writer = a.codec.NewWriter(req, a.head)
-	a.streams, a.openBy = req.Stream, openBy
+	a.identifyLocked(a.head.ID)
+	a.writer, a.streams, a.openBy = a.codec.NewWriter(req, a.head), req.Stream, openBy
 	a.timer = time.AfterFunc(heartbeat, a.beat)
+}
+
+// reset undoes begin, for another model to answer. It reports false if the status line has been sent.
+func (a *answer) reset() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.opened {
+		return false
+	}
+	a.stopBeatingLocked()
+	for _, name := range [...]string{modelHeader, noticeHeader, loweredHeader} {
+		delete(a.header, name)
+	}
+	return true
+}
+
+func (a *answer) stopBeatingLocked() {
+	if a.timer != nil {
+		a.timer.Stop()
+		a.timer = nil
+	}
 }
 
 // discard forgets what a failed attempt gathered for a client that does not stream.
@@ -88,40 +126,38 @@ func (a *answer) accepted() {
 func (a *answer) beat() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.closed {
+	if a.timer == nil {
 		return
 	}
 	if now := time.Now(); (a.opened || now.After(a.openBy)) && now.Sub(a.lastSent) >= heartbeat/2 {
 		a.pending = a.writer.Heartbeat(a.pending)
-		_ = a.flushLocked() // a failed write cancels the request's context
+		a.flushLocked()
 	}
 	a.timer.Reset(heartbeat)
 }
 
-func (a *answer) render(appendTo func([]byte) ([]byte, error)) (err error) {
+func (a *answer) render(data []byte, read func(dst, data []byte) ([]byte, error)) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.pending, err = appendTo(a.pending)
+	a.pending, err = read(a.pending, data)
 	return err
 }
 
-func (a *answer) flush() error {
+func (a *answer) flush() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if len(a.pending) == 0 {
-		return nil
+	if len(a.pending) > 0 {
+		a.flushLocked()
 	}
-	return a.flushLocked()
 }
 
-func (a *answer) flushLocked() error {
-	if a.writeLocked() != nil || http.NewResponseController(a.w).Flush() != nil {
-		return errHungUp
-	}
-	return nil
+// flushLocked reports no error, since the server cancels the request's context when a write fails.
+func (a *answer) flushLocked() {
+	a.writeLocked()
+	_ = http.NewResponseController(a.w).Flush()
 }
 
-func (a *answer) writeLocked() error {
+func (a *answer) writeLocked() {
 	if !a.opened {
 		a.opened = true
 		a.header.Set("Content-Type", "application/json")
@@ -135,18 +171,15 @@ func (a *answer) writeLocked() error {
 		a.deadline = a.lastSent.Add(stallLimit)
 		_ = http.NewResponseController(a.w).SetWriteDeadline(a.deadline) // a writer without deadlines is no connection
 	}
-	_, err := a.w.Write(a.pending)
+	_, _ = a.w.Write(a.pending)
 	a.pending = a.pending[:0]
-	return err
 }
 
 // close ends the answer: as a success if err is nil, else with a real status if that is still possible.
 func (a *answer) close(end dialect.End, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.closed = true; a.timer != nil {
-		a.timer.Stop()
-	}
+	a.stopBeatingLocked()
 	switch {
 	case err == nil:
 		a.pending = a.writer.Close(a.pending, end)
@@ -159,5 +192,5 @@ func (a *answer) close(end dialect.End, err error) {
 		refuse(a.w, a.codec, err)
 		return
 	}
-	_ = a.writeLocked() // the row is committed, whether or not the client stayed for the end
+	a.writeLocked()
 }

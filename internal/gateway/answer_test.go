@@ -16,7 +16,7 @@ import (
 func begun(stream bool) (*answer, *httptest.ResponseRecorder) {
 	w := httptest.NewRecorder()
 	a := newAnswer(w, messages.Codec{})
-	a.begin(&dialect.Request{Stream: stream, Choices: 1}, meter.NewID(time.Now()), "coder", time.Now().Add(headerWait))
+	a.begin(&dialect.Request{Stream: stream, Choices: 1}, meter.NewID(time.Now()), time.Now().Add(headerWait))
 	return a, w
 }
 

@@ -5,28 +5,33 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/messages"
 	"launchpad/internal/route"
 )
 
-// countTokens counts the prompt as the engine would get it, or else estimates
+// countTokens counts the prompt as the model would get it, or else estimates
 // high. It bills nothing, holds nothing and loads no model.
-func (g *Gateway) countTokens(c *gin.Context, in Incoming) error {
-	req, err := messages.ReadCountRequest(in.Body)
-	if err != nil {
+func (g *Gateway) countTokens(gc *gin.Context, in Incoming) (err error) {
+	c, ctx := &call{Gateway: g, Incoming: in}, gc.Request.Context()
+	if c.req, err = messages.ReadCountRequest(in.Body); err != nil {
 		return err
 	}
-	target, err := g.Router.Resolve(in.Caller, req.Model)
-	if err != nil {
+	if c.plan, err = g.Router.Resolve(in.Caller, c.req.Model); err != nil {
 		return err
 	}
-	size := sizeOf(req, len(in.Body), route.Turn{})
-	if ctx := c.Request.Context(); target.Model.Serving() {
-		if info, err := target.Model.Ready(ctx); err == nil {
-			size.count(ctx, g.Log, target.Model, req, dialect.Sending{Profile: info.Profile, Salt: in.Caller.Salt, Thinking: target.Thinking})
+	l := c.newLeg(c.plan.First())
+	l.server, l.size = serverOf(l.target, c.req), sizeOf(c.req, route.Turn{})
+	if _, err := l.server.Check(c.req); err != nil {
+		return err
+	}
+	if model := l.target.Hosted; model == nil {
+		l.info.Profile = l.target.External.Profile()
+		l.countPrompt(ctx)
+	} else if model.Serving() {
+		if l.info, err = model.Ready(ctx); err == nil {
+			l.countPrompt(ctx)
 		}
 	}
-	c.JSON(http.StatusOK, gin.H{"input_tokens": size.high})
+	gc.JSON(http.StatusOK, gin.H{"input_tokens": l.size.high})
 	return nil
 }

@@ -8,21 +8,28 @@ import (
 	"strconv"
 	"time"
 
-	"launchpad/engine"
 	"launchpad/internal/dialect"
 	"launchpad/quota"
 )
 
-// statusHungUp is what the ledger records for a client that left.
-const statusHungUp = 499
-
 // retrySoon is the wait that we ask for when we cannot know a better one.
 const retrySoon = 5 * time.Second
 
-var errInternal = &dialect.Error{Status: http.StatusInternalServerError, Message: "Launchpad had an internal error"}
+var (
+	errInternal = &dialect.Error{Status: http.StatusInternalServerError, Message: "Launchpad had an internal error"}
+	errHungUp   = &dialect.Error{Status: 499, Message: "the client hung up"}
+)
 
 // ErrShutdown is the cause with which to cancel the requests that outlast a drain.
 var ErrShutdown = unavailable(nil, "Launchpad is shutting down")
+
+// interruption says why a request's context ended.
+func interruption(ctx context.Context) error {
+	if errors.Is(context.Cause(ctx), ErrShutdown) {
+		return ErrShutdown
+	}
+	return errHungUp
+}
 
 func unavailable(cause error, format string, args ...any) error {
 	return &dialect.Error{Status: http.StatusServiceUnavailable, Message: fmt.Sprintf(format, args...), RetryAfter: retrySoon, Cause: cause}
@@ -32,20 +39,20 @@ func ledgerError(cause error) error {
 	return unavailable(cause, "Launchpad cannot write its ledger, and serves nothing that it cannot record; an administrator should check its disk")
 }
 
-func notServing(model *engine.Model, cause error) error {
+func notServing(model string, cause error) error {
 	if errors.Is(cause, context.DeadlineExceeded) {
-		return unavailable(cause, "model %q is not ready yet", model.Name())
+		return unavailable(cause, "model %q is not ready yet", model)
 	}
-	return unavailable(cause, "model %q is not running; an administrator can see why in the console", model.Name())
+	return unavailable(cause, "model %q is not running; an administrator can see why in the console", model)
 }
 
-// engineError keeps what an engine said, and keeps the details of a broken connection from the client.
-func engineError(model *engine.Model, cause error) error {
+// upstreamError keeps what a server said, and keeps the details of a broken connection from the client.
+func upstreamError(model string, cause error) *dialect.Error {
 	if said, ok := errors.AsType[*dialect.Error](cause); ok {
 		return said
 	}
 	return &dialect.Error{Status: http.StatusBadGateway, RetryAfter: time.Second, Cause: cause,
-		Message: fmt.Sprintf("the engine of model %q stopped before its answer was complete", model.Name())}
+		Message: fmt.Sprintf("the connection to model %q failed before its answer was complete", model)}
 }
 
 // explain turns any error into what the client is told.
@@ -59,9 +66,6 @@ func explain(err error) *dialect.Error {
 			e.Code, e.ResetsAt = dialect.CodeQuotaSpent, r.ResetsAt
 		}
 		return e
-	}
-	if errors.Is(err, errHungUp) {
-		return &dialect.Error{Status: statusHungUp, Message: err.Error()}
 	}
 	return &dialect.Error{Status: errInternal.Status, Message: errInternal.Message, Cause: err}
 }

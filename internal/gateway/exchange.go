@@ -1,180 +1,138 @@
 package gateway
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	"launchpad/engine"
 	"launchpad/internal/dialect"
-	"launchpad/internal/dialect/chat"
-	"launchpad/internal/dialect/embeddings"
 	"launchpad/meter"
+	"launchpad/pricing"
 )
 
-const (
-	// shortAnswer is the longest answer that an engine may send in one piece. A
-	// longer one is streamed even if the client does not stream, so that a
-	// hang-up is charged for its output and a hung engine is noticed.
-	shortAnswer = 1024
-	// maxAnswerBytes bounds an answer that comes in one piece, and maxErrorBytes an error.
-	maxAnswerBytes, maxErrorBytes = 256 << 20, 64 << 10
-)
+const maxErrorBytes = 64 << 10
 
-func (c *call) sending() dialect.Sending {
-	return dialect.Sending{
-		Profile: c.info.Profile, MaxTokens: c.maxTokens, Salt: c.Caller.Salt, Thinking: c.target.Thinking,
-		Stream: c.info.Profile.Streams(c.req, c.req.Stream || c.maxTokens == 0 || c.maxTokens > shortAnswer),
+// exchange sends the request and relays the answer.
+func (l *leg) exchange(ctx context.Context) error {
+	expected := l.expected()
+	if l.price.Priced() {
+		l.row.Estimate = new(l.price.At(expected.Prompt(), l.fit.Class).List(expected))
 	}
-}
-
-// server is the dialect that the request is sent on in.
-func (c *call) server() dialect.Server {
-	if c.req.Embeds {
-		return embeddings.Server{}
+	l.begin()
+	if l.target.External != nil {
+		return l.callProvider(ctx, expected)
 	}
-	return chat.Server{}
-}
-
-// exchange sends the request and relays the answer, up to but not including
-// its close. An attempt that fails before any content is made once more.
-func (c *call) exchange(ctx context.Context) error {
-	c.row.ID = meter.NewID(c.hold.At)
-	c.out.begin(c.req, c.row.ID, c.target.Model.Name(), c.arrived.Add(headerWait))
-	c.replica = c.previous.Replica
-	if c.previous.Replica == "" { // once for each conversation
-		if relaxed := c.req.Relaxed(c.info.Profile.Grammar); len(relaxed) > 0 {
-			c.Log.Info("left out schema keywords that the engine cannot compile", "model", c.target.Model.Name(), "keywords", relaxed)
+	if l.replica = l.previous.Replica; l.replica == "" { // once for each conversation
+		if relaxed := l.req.Relaxed(l.info.Profile.Grammar); len(relaxed) > 0 {
+			l.Log.Info("left out schema keywords that the engine cannot compile", "model", l.target.Name, "keywords", relaxed)
 		}
 	}
-	err := c.attempt(ctx)
-	failure, ok := errors.AsType[*dialect.Error](err)
-	switch {
-	case !ok || c.req == nil || ctx.Err() != nil || len(c.row.Attempts) == 0:
-		return err
-	case failure.Code == dialect.CodeContextLength && c.maxTokens > 0 && !c.size.counted:
-		// Perhaps only the cap was too much. Without one the engine stops at the
-		// end of its window, which is sooner than the cap, and so within the hold.
-		c.maxTokens = 0
-	case failure.RetryAfter == 0:
-		return err
-	}
-	c.row.FirstToken = 0
-	c.out.discard(c.req)
-	return c.attempt(ctx)
-}
-
-func (c *call) attempt(ctx context.Context) (err error) {
-	lease, err := c.lease(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		failure, _ := errors.AsType[*dialect.Error](err)
-		lease.Release(ctx.Err() == nil && failure != nil && failure.Status >= http.StatusInternalServerError)
-	}()
-	c.row.Attempts = append(c.row.Attempts, meter.Attempt{Model: c.row.Labels[meter.Model], Replica: lease.Replica()})
-	c.replica, c.sent = lease.Replica(), true
-	reader := c.server().NewReader(c.out.writer, c.sending())
-	err = c.relay(ctx, lease, reader)
-	c.reported, c.produced = reader.Usage(), reader.Generated()
-	if err != nil && ctx.Err() == nil && !errors.Is(err, errHungUp) {
-		c.sent = false
-		return engineError(c.target.Model, err)
-	}
-	return err
-}
-
-// lease waits for an engine that restarts, for as long as the status line can.
-func (c *call) lease(ctx context.Context) (*engine.Lease, error) {
-	ctx, cancel := context.WithTimeout(ctx, max(time.Until(c.arrived.Add(headerWait)), headerWait/8))
+	loading, cancel := l.whileLoading(ctx)
 	defer cancel()
-	lease, err := c.target.Model.Lease(ctx, c.replica)
-	if err != nil {
-		return nil, notServing(c.target.Model, err)
+	tried := len(l.attempts)
+	if err := l.callEngine(ctx, loading); err == nil || len(l.attempts) == tried || !l.retries(ctx, explain(err)) {
+		return err
 	}
-	return lease, nil
+	l.out.discard(l.req)
+	if !l.impatient { // an answer that has begun can wait for a restart, whatever the time
+		loading, cancel = context.WithTimeout(ctx, headerWait)
+		defer cancel()
+	}
+	return l.callEngine(ctx, loading)
 }
 
-func (c *call) relay(ctx context.Context, lease *engine.Lease, reader dialect.Reader) error {
-	server := c.server()
-	body := server.AppendRequest(make([]byte, 0, len(c.Body)+len(c.Body)/16+1024), c.req, c.sending())
-	resp, err := lease.Post(ctx, "/v1"+server.Path(), body)
+// retries reports whether an attempt that failed is made once more, and mends it if it can.
+func (l *leg) retries(ctx context.Context, failure *dialect.Error) bool {
+	switch {
+	case l.req == nil || ctx.Err() != nil:
+		return false
+	case failure.Code != dialect.CodeContextLength:
+		return failure.RetryAfter > 0
+	case l.maxTokens <= 1 || l.size.counted:
+		return false
+	}
+	// Perhaps only the cap was too much. With none, the engine stops at the end of its window.
+	if l.maxTokens /= 2; !l.hold.Capped {
+		l.maxTokens = 0
+	}
+	return true
+}
+
+func (l *leg) callEngine(ctx, loading context.Context) (err error) {
+	lease, err := l.target.Hosted.Lease(loading, l.replica)
 	if err != nil {
-		return err
+		return notServing(l.target.Name, err)
 	}
-	defer func() {
-		if !reader.Done() {
-			_ = resp.Body.Close() // which stops the engine
-			return
-		}
-		go func() { // a connection is reused only if it was read to its end; ctx bounds the wait
-			_, _ = io.CopyN(io.Discard, resp.Body, maxErrorBytes)
-			_ = resp.Body.Close()
-		}()
-	}()
-	if resp.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough to go on
-		return server.ReadError(resp.StatusCode, text)
+	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
+	l.replica = lease.Replica()
+	return l.attempt(ctx, lease, func(body []byte) (*http.Response, error) { return lease.Post(ctx, "/v1"+l.server.Path(), body) })
+}
+
+// callProvider first records the call, so that it is paid for even if the daemon dies.
+func (l *leg) callProvider(ctx context.Context, expected pricing.Tokens) error {
+	flying := l.lastRow()
+	flying.Outcome = meter.Cancelled
+	flying.Bill(l.price, expected, meter.Estimated)
+	l.compare(flying)
+	if err := l.Ledger.Begin(flying); err != nil {
+		return ledgerError(err)
 	}
-	c.out.accepted()
-	if strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {
-		err = c.relayStream(lease, reader, resp.Body)
-	} else {
-		err = c.relayWhole(reader, resp.Body)
+	if l.ProviderDrain > 0 {
+		var stop func()
+		ctx, stop = l.outlive(ctx, func(stop func()) { time.AfterFunc(l.ProviderDrain, stop) })
+		defer stop()
 	}
-	if err != nil {
-		return err
-	}
-	lease.Progress()
-	return c.render(reader, func(dst []byte) (_ []byte, err error) {
-		dst, c.end, err = reader.Finish(dst)
-		return dst, err
+	return l.attempt(ctx, nil, func(body []byte) (*http.Response, error) {
+		return l.target.External.Post(ctx, l.server.Path(), body, l.Header)
 	})
 }
 
-var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
-
-// relayStream forwards all that each read brought, at once: no token waits for another.
-func (c *call) relayStream(lease *engine.Lease, reader dialect.Reader, stream io.Reader) error {
-	buf := readBuffers.Get().(*[16 << 10]byte)
-	defer readBuffers.Put(buf)
-	for {
-		n, readErr := stream.Read(buf[:])
-		lease.Progress()
-		if err := c.render(reader, func(dst []byte) ([]byte, error) { return reader.Feed(dst, buf[:n]) }); err != nil {
-			return err
-		}
-		switch flushErr := c.out.flush(); {
-		case errors.Is(readErr, io.EOF) || reader.Done():
-			return nil
-		case readErr != nil || flushErr != nil:
-			return cmp.Or(flushErr, readErr)
-		}
-	}
-}
-
-func (c *call) relayWhole(reader dialect.Reader, body io.Reader) error {
-	whole, err := io.ReadAll(io.LimitReader(body, maxAnswerBytes))
-	if err != nil {
+// attempt makes one call, and records how it went and whether it is to be paid for. lease is nil for a provider.
+func (l *leg) attempt(ctx context.Context, lease *engine.Lease, post func(body []byte) (*http.Response, error)) error {
+	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return c.render(reader, func(dst []byte) ([]byte, error) { return reader.Whole(dst, whole) })
+	began, sending := time.Now(), l.sending()
+	r := l.newRelay(l.server, sending, lease)
+	l.row.Outcome, l.billed = meter.Cancelled, true // unless it is seen to end otherwise
+	resp, err := post(l.server.AppendRequest(make([]byte, 0, len(l.Body)+len(l.Body)/16+1024), l.req, sending))
+	accepted := err == nil && resp.StatusCode == http.StatusOK
+	if accepted {
+		err = r.run(resp.Body, strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"))
+	} else if err == nil {
+		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough to go on
+		_ = resp.Body.Close()
+		err = l.server.ReadError(resp.StatusCode, text)
+	}
+
+	attempt := meter.Attempt{Model: l.target.Name, Provider: l.target.Provider(), Replica: l.replica, Took: time.Since(began)}
+	if err = l.judge(ctx, r, err); err != nil {
+		// A provider charges for what it has begun; a hosted engine's failure costs nothing.
+		l.billed = l.row.Outcome == meter.Cancelled || accepted && l.target.External != nil && (l.reported.HasPrompt || r.reader.Started())
+		attempt.HTTPStatus, attempt.Reason = explain(err).Status, l.reason(explain(err))
+	}
+	attempt.Outcome = l.row.Outcome
+	l.attempts = append(l.attempts, attempt)
+	return err
 }
 
-// render adds to the answer. Once a stream has content there can be no other attempt, so the request is let go.
-func (c *call) render(reader dialect.Reader, appendTo func([]byte) ([]byte, error)) error {
-	err := c.out.render(appendTo)
-	if c.row.FirstToken == 0 && reader.Started() {
-		c.row.FirstToken = time.Since(c.arrived)
-		if c.req.Stream {
-			c.req, c.Body = nil, nil
-		}
+// judge sets the outcome of a relay that ended with err, and returns the error for the client.
+func (l *leg) judge(ctx context.Context, r *relay, err error) error {
+	l.reported, l.produced = r.reader.Usage(), r.reader.Generated()
+	switch {
+	case err == nil:
+		l.row.Outcome = meter.Answered
+		return nil
+	case ctx.Err() != nil:
+		l.row.Outcome = meter.Cancelled
+		return interruption(ctx)
 	}
-	return err
+	failure := upstreamError(l.target.Name, err)
+	if l.row.Outcome = meter.Refused; failure.Status >= http.StatusInternalServerError || r.reader.Started() || l.reported.HasPrompt {
+		l.row.Outcome = meter.Failed
+	}
+	return failure
 }

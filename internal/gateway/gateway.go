@@ -9,9 +9,10 @@ import (
 	"sync"
 	"time"
 
-	"launchpad/engine"
 	"launchpad/internal/access"
+	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
+	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -23,9 +24,16 @@ type Deps struct {
 	Log       *slog.Logger
 	Directory *access.Directory
 	Router    *route.Router
+	Providers *provider.Registry
+	Cache     *cache.Cache
 	Book      *pricing.Book
 	Ledger    *meter.Ledger
 	Keeper    *quota.Keeper
+
+	// Lifetime ends the work that outlives its client, with ErrShutdown.
+	Lifetime context.Context
+	// ProviderDrain is how long a provider's answer is read on after its client hung up, to learn its real usage.
+	ProviderDrain time.Duration
 }
 
 // Gateway serves clients.
@@ -46,37 +54,28 @@ func New(deps Deps) *Gateway {
 type Incoming struct {
 	Codec   dialect.Codec
 	Caller  *access.Caller
+	Secret  string // the caller's key, if it came with one, to check again after a wait
 	Header  http.Header
 	Body    []byte
 	Traffic string // meter.Production or meter.Demo
 }
 
-// call is one request on its way through the pipeline. Each step fills in its own fields.
+// call is one request on its way through the pipeline.
 type call struct {
 	*Gateway
 	Incoming
 	arrived time.Time
 	out     *answer
-	row     meter.Row
 
-	req     *dialect.Request // let go, with Body, once content has been forwarded
-	choices int64
+	req       *dialect.Request // let go, with Body, once content has been forwarded
+	labels    meter.Labels     // who is asking
+	requested string
+	choices   int64
+	plan      route.Plan
 
-	target       route.Target
-	conversation uint64
-	previous     route.Turn
-	size         promptSize
-
-	info      engine.Info
-	ticket    *quota.Ticket
-	hold      *quota.Hold
-	maxTokens int64 // the cap that the engine is sent; 0 for none
-
-	sent     bool // an engine has had the request, and has not failed it
-	replica  string
-	reported dialect.Usage
-	produced int64 // an estimate of the output
-	end      dialect.End
+	shared   *cache.Run // the run that this request makes for the response cache, if any
+	leg      *leg       // the model that it is at; the request ends as this does
+	attempts []meter.Attempt
 }
 
 // Serve answers one request. Every way out of it settles exactly once.
@@ -87,7 +86,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	var err error = errInternal // what a panic leaves behind
 	defer func() {
 		err = c.settle(ctx, err)
-		c.out.close(c.end, err)
+		c.out.close(c.leg.end, err)
 	}()
 	err = c.run(ctx)
 }
@@ -98,51 +97,40 @@ func (g *Gateway) Wait() {
 	defer g.serving.Unlock()
 }
 
-func (c *call) run(ctx context.Context) error {
+func (c *call) run(ctx context.Context) (err error) {
 	if err := c.parse(); err != nil {
 		return err
 	}
-	if err := c.route(); err != nil {
+	if c.plan, err = c.Router.Resolve(c.Caller, c.requested); err != nil {
 		return err
 	}
-	if err := c.check(); err != nil {
-		return err
-	}
-	if err := c.admit(ctx); err != nil {
-		return err
-	}
-	return c.exchange(ctx)
-}
-
-func (c *call) parse() (err error) {
-	c.row.Dialect = c.Codec.Name()
-	c.row.Labels = c.tags.labels(c.Caller, c.Header, c.arrived)
-	c.row.Labels[meter.Traffic] = c.Traffic
-	if c.req, err = c.Codec.ReadRequest(c.Body); err != nil {
-		return err
-	}
-	c.choices = c.req.Choices
-	c.tags.report(&c.row.Labels, meter.EndUser, c.req.EndUser, c.arrived)
-	return nil
-}
-
-func (c *call) route() (err error) {
-	if c.target, err = c.Router.Resolve(c.Caller, c.req.Model); err != nil {
-		return err
-	}
-	model := c.target.Model.Name()
-	c.row.Labels[meter.Model], c.row.Labels[meter.Place] = model, meter.Local
-	c.row.Rates = c.Book.Price(model).Rates
-	c.conversation = c.conversations.Key(c.Caller.Client, model, c.Header, c.req)
-	c.previous, _ = c.conversations.Get(c.conversation)
-	c.size = sizeOf(c.req, len(c.Body), c.previous)
-	return nil
-}
-
-// check turns away, before it queues, a request that could not be recorded or paid for.
-func (c *call) check() error {
 	if err := c.Ledger.Err(); err != nil {
 		return ledgerError(err)
 	}
-	return c.Keeper.Check(c.claim(c.outputCap()).Least(), c.arrived)
+	if c.cacheable() {
+		return c.throughCache(ctx)
+	}
+	return c.followPlan(ctx)
+}
+
+func (c *call) parse() (err error) {
+	c.labels = c.tags.labels(c.Caller, c.Header, c.arrived)
+	c.labels[meter.Traffic] = c.Traffic
+	if c.req, err = c.Codec.ReadRequest(c.Body); err != nil {
+		return err
+	}
+	c.requested, c.choices = c.req.Model, c.req.Choices
+	c.tags.report(&c.labels, meter.EndUser, c.req.EndUser, c.arrived)
+	return nil
+}
+
+// outlive returns a context for work that may go on after ctx has ended, and a
+// function that ends the work. If ctx ends first, left is called and decides.
+func (g *Gateway) outlive(ctx context.Context, left func(stop func())) (context.Context, func()) {
+	work, stop := context.WithCancel(g.Lifetime)
+	unwatch := context.AfterFunc(ctx, func() { left(stop) })
+	return work, func() {
+		unwatch()
+		stop()
+	}
 }

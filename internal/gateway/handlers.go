@@ -41,9 +41,9 @@ func (g *Gateway) handle(codec dialect.Codec, h handler) gin.HandlerFunc {
 		if codec == nil {
 			codec = guessCodec(c.Request)
 		}
-		in := Incoming{Codec: codec, Header: c.Request.Header, Traffic: meter.Production}
+		in := Incoming{Codec: codec, Secret: secretOf(c.Request.Header), Header: c.Request.Header, Traffic: meter.Production}
 		var err error
-		if in.Caller, err = g.authenticate(in.Header); err == nil {
+		if in.Caller, err = g.identify(in.Secret); err == nil {
 			in.Body, err = readBody(c.Writer, c.Request)
 		}
 		if err != nil {
@@ -61,16 +61,19 @@ func guessCodec(r *http.Request) dialect.Codec {
 	return chat.Codec{}
 }
 
-// authenticate prefers whichever header holds a key of ours: an agent may also send a provider's from its environment.
-func (g *Gateway) authenticate(header http.Header) (*access.Caller, error) {
+// secretOf prefers whichever header holds a key of ours: an agent may also send a provider's from its environment.
+func secretOf(header http.Header) string {
 	scheme, bearer, _ := strings.Cut(header.Get("Authorization"), " ")
 	if bearer = strings.TrimSpace(bearer); !strings.EqualFold(scheme, "Bearer") {
 		bearer = ""
 	}
-	secret := bearer
-	if !strings.HasPrefix(bearer, access.KeyPrefix) {
-		secret = cmp.Or(header.Get("X-Api-Key"), bearer)
+	if strings.HasPrefix(bearer, access.KeyPrefix) {
+		return bearer
 	}
+	return cmp.Or(header.Get("X-Api-Key"), bearer)
+}
+
+func (g *Gateway) identify(secret string) (*access.Caller, error) {
 	if secret == "" {
 		return nil, &dialect.Error{Status: http.StatusUnauthorized, Code: dialect.CodeInvalidKey,
 			Message: "no API key was sent; send a Launchpad key as a bearer token or in x-api-key"}

@@ -1,13 +1,9 @@
 package gateway
 
 import (
-	"context"
-	"errors"
-	"log/slog"
+	"bytes"
 
-	"launchpad/engine"
 	"launchpad/internal/dialect"
-	"launchpad/internal/dialect/chat"
 	"launchpad/internal/route"
 )
 
@@ -15,6 +11,8 @@ import (
 const (
 	// imageAllowance is the most that a common vision model spends on one image; imageLikely is usual.
 	imageAllowance, imageLikely = 16_384, 1_600
+	// pieceAllowance covers the role, tags or placeholder around one message, part or call; pieceLikely is usual.
+	pieceAllowance, pieceLikely = 64, 3
 	// templateAllowance covers a chat template's own words. A few templates add a
 	// long system prompt, so the bound is roomier while a tokenizer may yet tighten it.
 	templateAllowance, templateSlack = 512, 1_536
@@ -22,52 +20,79 @@ const (
 
 // promptSize is what is known of a prompt's length in tokens before the engine has read it.
 type promptSize struct {
-	bytes   int64 // of its text
+	bytes   int64 // of its text, decoded
 	images  int64
 	least   int64 // seldom above the truth
 	likely  int64
 	high    int64 // seldom below it
 	bound   int64 // never below it
+	written int64 // the bytes that bound allows for
 	final   bool  // the tokenizer has been asked
 	counted bool  // and it answered
 }
 
-// sizeOf estimates from the size of the body. A token is at least a byte, and
-// agents' text runs at three to four; an earlier turn gives the real ratio.
-func sizeOf(req *dialect.Request, bodyBytes int, previous route.Turn) promptSize {
-	text, images := int64(max(bodyBytes-req.MediaBytes, 1)), int64(req.Images)
-	s := promptSize{bytes: text, images: images, least: text * 10 / 48, likely: text/4 + 1, high: text/3 + 16}
+// sizeOf estimates from the length of what will be sent. A token is at least a
+// byte, and agents' text runs at three to four; an earlier turn gives the real ratio.
+func sizeOf(req *dialect.Request, previous route.Turn) promptSize {
+	written, escaped, pieces := measure(req)
+	text, images := max(written-escaped, 1), int64(req.Images)
+	extra := pieces*pieceLikely + images*imageLikely
+	s := promptSize{bytes: text, images: images, written: written, least: text * 10 / 48, likely: text/4 + extra + 1, high: text/3 + 2*extra + 16}
 	if previous.Bytes > 0 && images == 0 {
-		s.likely = min(text, text*previous.Prompt/previous.Bytes)
-		s.least, s.high = min(s.least, s.likely), max(s.high, s.likely+s.likely/8)
+		s.likely = text * previous.Prompt / previous.Bytes
+		s.least, s.high = min(s.least, s.likely), s.likely+max(s.likely/8, (text-previous.Bytes)/4)
 	}
-	s.likely += images * imageLikely
-	s.high += images * imageLikely
 	// Templates print tool schemas with spaces, and add instructions for calling them.
-	tools := int64(req.ToolBytes/2 + min(req.ToolBytes*8, templateAllowance))
-	s.bound = text + tools + images*imageAllowance + templateAllowance + templateSlack
+	tools := int64(req.ToolBytes/2 + min(req.ToolBytes*8, 2*templateAllowance))
+	s.bound = written + pieces*pieceAllowance + tools + images*imageAllowance + templateAllowance + templateSlack
 	if req.Embeds { // no template, and no route that counts it
-		s.bound, s.final = text, true
+		s.bound, s.final = written, true
 	}
+	s.likely = min(s.likely, s.bound)
 	return s
 }
 
-// count replaces the estimates by the engine's own count, if it has a tokenizer. It asks only once.
-func (s *promptSize) count(ctx context.Context, log *slog.Logger, model *engine.Model, req *dialect.Request, sending dialect.Sending) {
-	if s.final {
-		return
-	}
-	s.final = true
-	sending.Stream = false
-	tokens, err := model.CountTokens(ctx, chat.AppendRequest(nil, req, sending))
-	if err != nil {
-		if !errors.Is(err, engine.ErrNoTokenizer) && ctx.Err() == nil {
-			log.Warn("the engine could not count a prompt", "model", model.Name())
+// measure returns the bytes of the prompt's texts as JSON, about how many of them
+// only spell \u escapes, and the number of pieces that they come in.
+func measure(req *dialect.Request) (written, escaped, pieces int64) {
+	add := func(text []byte) {
+		written, pieces = written+int64(len(text)), pieces+1
+		// A client that escapes does so throughout, so a sample tells.
+		if sample := text[:min(len(text), 512)]; len(sample) > 0 {
+			escaped += int64(3 * bytes.Count(sample, []byte(`\u`)) * len(text) / len(sample))
 		}
+	}
+	written = int64(req.ToolBytes + len(req.ChatFields) + len(req.TemplateFields) + len(req.Format.Schema.Raw))
+	for i := range req.Messages {
+		m := &req.Messages[i]
+		written, pieces = written+int64(len(m.CallID)+len(m.ChatFields)), pieces+1
+		for _, p := range m.Parts {
+			if p.Kind == dialect.ImagePart {
+				p.Text = nil
+			}
+			add(p.Text)
+		}
+		for _, text := range m.Reasoning {
+			add(text)
+		}
+		for _, c := range m.Calls {
+			add(c.Input)
+			written += int64(len(c.Input)/4 + len(c.ID) + len(c.Name) + len(c.ChatFields)) // templates respace arguments
+		}
+	}
+	return written, min(escaped, written/2), pieces
+}
+
+// cover raises the bound to allow for so many bytes.
+func (s *promptSize) cover(bytes int) { s.bound += max(0, int64(bytes)-s.written) }
+
+// settleOn replaces the estimates by a tokenizer's count, or notes that there is none to be had.
+func (s *promptSize) settleOn(tokens int64, counted bool) {
+	if s.final, s.counted = true, counted; !counted {
 		s.bound -= templateSlack
 		return
 	}
 	// Not every tokenizer route expands images.
-	s.counted = true
-	s.least, s.likely, s.high, s.bound = tokens, tokens+s.images*imageLikely, tokens+s.images*imageLikely, tokens+s.images*imageAllowance
+	s.least, s.likely, s.bound = tokens, tokens+s.images*imageLikely, tokens+s.images*imageAllowance
+	s.high = s.likely
 }

@@ -19,6 +19,7 @@ type Turn struct {
 	Replica string // holds the prefix
 	Prompt  int64  // tokens, as the engine counted them
 	Bytes   int64  // of the text in that prompt
+	Output  int64
 }
 
 // Conversations remembers the last turn of the most recent conversations.

@@ -1,45 +1,40 @@
-// Package route decides which model serves a request, and remembers where each conversation was last served.
+// Package route decides which models may serve a request, in which order, and
+// remembers where each conversation was last served.
 package route
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"launchpad/engine"
 	"launchpad/internal/access"
 	"launchpad/internal/dialect"
+	"launchpad/internal/provider"
 	"launchpad/internal/store"
 )
 
 // Router resolves the names that clients ask for.
 type Router struct {
 	fleet        *engine.Fleet
+	providers    *provider.Registry
 	defaultModel atomic.Pointer[string]
-
-	db      *store.DB
-	editing sync.Mutex
-	tiers   atomic.Pointer[map[string][]Rule]
+	tiers        *store.Mirror[[]Rule]
+	aliases      *store.Mirror[Alias]
 }
 
-// Open returns a router over the fleet's models, with the stored tier maps.
-func Open(db *store.DB, fleet *engine.Fleet) (*Router, error) {
-	tiers, err := tierTable.Load(db)
-	if err != nil {
-		return nil, fmt.Errorf("load tier maps: %w", err)
-	}
-	r := &Router{fleet: fleet, db: db}
-	r.tiers.Store(&tiers)
+// Open returns a router with the stored tier maps and aliases.
+func Open(db *store.DB, fleet *engine.Fleet, providers *provider.Registry) (r *Router, err error) {
+	r = &Router{fleet: fleet, providers: providers}
 	r.SetDefault("")
-	return r, nil
-}
-
-func (r *Router) knows(name string) bool {
-	_, ok := r.fleet.Model(name)
-	return ok
+	if r.tiers, err = tierTable.Mirror(db); err != nil {
+		return nil, err
+	}
+	r.aliases, err = aliasTable.Mirror(db)
+	return r, err
 }
 
 // SetDefault names the model that serves Claude's names.
@@ -48,54 +43,146 @@ func (r *Router) SetDefault(model string) { r.defaultModel.Store(&model) }
 // Default returns the default model's name.
 func (r *Router) Default() string { return *r.defaultModel.Load() }
 
-// Target is where a request goes.
+// Target is one model: hosted here, or a provider's.
 type Target struct {
-	Model    *engine.Model
-	Thinking string // "on" or "off" to overrule the client
+	Name     string
+	Hosted   *engine.Model
+	External *provider.Model
+	// Denied is a *dialect.Error that says why the caller may not use it.
+	Denied error
 }
+
+// Provider is the provider's name, or "" for a hosted model.
+func (t Target) Provider() string {
+	if t.External == nil {
+		return ""
+	}
+	return t.External.Provider()
+}
+
+// Plan is where a request may go.
+type Plan struct {
+	Targets  []Target // in the order in which to try them; at least one is not denied
+	Fallback Fallback
+	Thinking string // "on" or "off" to overrule the client
+	// Named is the model that the client chose, by its name or through the tier map; "" for an alias of several.
+	Named string
+}
+
+// First is the first target that the caller may use.
+func (p *Plan) First() Target { return p.Targets[slices.IndexFunc(p.Targets, allowed)] }
+
+func allowed(t Target) bool { return t.Denied == nil }
 
 // Resolve finds what serves the name that a caller asked for. Its error is a *dialect.Error.
-func (r *Router) Resolve(caller *access.Caller, name string) (Target, error) {
-	model, ok := r.fleet.Model(name)
-	var rule Rule
-	if !ok {
-		rule, _ = r.tier(caller.Client, name)
-		model, ok = r.fleet.Model(rule.Model)
+func (r *Router) Resolve(caller *access.Caller, name string) (Plan, error) {
+	plan := r.plan(name)
+	if len(plan.Targets) == 0 {
+		rule, _ := r.tier(caller.Client, name)
+		plan = r.plan(rule.modelFor(name))
+		plan.Thinking = rule.Thinking
 	}
-	switch {
-	case !ok:
-		return Target{}, &dialect.Error{Status: http.StatusNotFound, Code: dialect.CodeModelNotFound,
+	if len(plan.Targets) == 0 {
+		return plan, &dialect.Error{Status: http.StatusNotFound, Code: dialect.CodeModelNotFound,
 			Message: fmt.Sprintf("there is no model %.100q here; %s", name, r.choices(caller))}
-	case !caller.MayUse(model.Name()):
-		return Target{}, &dialect.Error{Status: http.StatusForbidden,
-			Message: fmt.Sprintf("client %q may not use model %q; %s", caller.Client, model.Name(), r.choices(caller))}
 	}
-	return Target{model, rule.Thinking}, nil
+	r.authorize(caller, plan.Targets)
+	if !slices.ContainsFunc(plan.Targets, func(t Target) bool { return t.Name == plan.Named && allowed(t) }) {
+		plan.Named = ""
+	}
+	if !slices.ContainsFunc(plan.Targets, allowed) {
+		return plan, &dialect.Error{Status: http.StatusForbidden, Message: plan.Targets[0].Denied.Error() + "; " + r.choices(caller)}
+	}
+	return plan, nil
 }
 
-// Models returns the models that a caller may use, the default first.
-func (r *Router) Models(caller *access.Caller) (models []*engine.Model) {
-	for _, model := range r.fleet.Models() {
-		switch {
-		case !caller.MayUse(model.Name()):
-		case model.Name() == r.Default():
-			models = slices.Insert(models, 0, model)
-		default:
-			models = append(models, model)
+// plan reads a name as an alias, or else as a model. An alias may have a model's name, to give that model fallbacks.
+func (r *Router) plan(name string) (plan Plan) {
+	alias, isAlias := r.aliases.Get(name)
+	if !isAlias {
+		alias.Models = []string{name}
+	}
+	plan.Fallback = alias.Fallback
+	for _, model := range alias.Models {
+		if target, ok := r.Target(model); ok {
+			plan.Targets = append(plan.Targets, target)
+			if model == name || len(alias.Models) == 1 {
+				plan.Named = model
+			}
 		}
 	}
-	return models
+	return plan
+}
+
+// Target finds a model by its own name, whoever asks.
+func (r *Router) Target(name string) (Target, bool) {
+	if model, ok := r.fleet.Model(name); ok {
+		return Target{Name: name, Hosted: model}, true
+	}
+	if model, ok := r.providers.Model(name); ok {
+		return Target{Name: model.Name(), External: model}, true
+	}
+	return Target{}, false
+}
+
+// authorize judges each model for itself, so that no alias leads where the caller may not go.
+func (r *Router) authorize(caller *access.Caller, targets []Target) {
+	for i, t := range targets {
+		var why string
+		switch {
+		case t.External != nil && !caller.MayReach(t.Provider()):
+			why = fmt.Sprintf("client %q may not send requests to provider %q", caller.Client, t.Provider())
+		case t.External != nil && r.providers.Stopped():
+			why = "an administrator has stopped all requests to providers"
+		case !caller.MayUse(t.Name):
+			why = fmt.Sprintf("client %q may not use model %q", caller.Client, t.Name)
+		default:
+			continue
+		}
+		targets[i].Denied = &dialect.Error{Status: http.StatusForbidden, Message: why}
+	}
+}
+
+// Offer is a name that a caller can ask for.
+type Offer struct {
+	Name string
+	Plan
+}
+
+// Offers lists the hosted models, the aliases and the given further names that a caller may use, the default first.
+func (r *Router) Offers(caller *access.Caller, further ...string) (offers []Offer) {
+	names := []string{r.Default()}
+	for _, model := range r.fleet.Models() {
+		names = append(names, model.Name())
+	}
+	for _, alias := range r.Aliases() {
+		names = append(names, alias.Name)
+	}
+	listed := map[string]bool{}
+	for _, name := range append(names, further...) {
+		plan := r.plan(name)
+		if r.authorize(caller, plan.Targets); !listed[name] && slices.ContainsFunc(plan.Targets, allowed) {
+			offers, listed[name] = append(offers, Offer{name, plan}), true
+		}
+	}
+	return offers
 }
 
 func (r *Router) choices(caller *access.Caller) string {
 	var names []string
-	for _, model := range r.Models(caller) {
-		names = append(names, model.Name())
+	for _, offer := range r.Offers(caller) {
+		names = append(names, offer.Name)
 	}
-	if len(names) == 0 {
-		return "this key can use no model yet"
+	return "this key can use " + cmp.Or(strings.Join(names, ", "), "no model yet")
+}
+
+// PriceKey says how the price book knows a model.
+func (r *Router) PriceKey(model string) (listKey string, hosted bool) {
+	target, ok := r.Target(model)
+	if target.External != nil {
+		return target.External.ListKey(), false
 	}
-	return "this key can use " + strings.Join(names, ", ")
+	return model, ok
 }
 
 // Slots is how many requests the named model can be sent at once. It is never

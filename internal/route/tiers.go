@@ -3,7 +3,6 @@ package route
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -22,8 +21,15 @@ const (
 // Rule sends the names that match a pattern to a model.
 type Rule struct {
 	Pattern  string `json:"pattern" doc:"A name in which * stands for any text, such as claude-haiku-*. Case does not matter."`
-	Model    string `json:"model"`
+	Model    string `json:"model" doc:"A model or an alias. PROVIDER/* is that provider's model of the name asked for."`
 	Thinking string `json:"thinking,omitempty" doc:"on or off overrules what the client asks for."`
+}
+
+func (rule Rule) modelFor(name string) string {
+	if provider, ok := strings.CutSuffix(rule.Model, "/*"); ok {
+		return provider + "/" + name
+	}
+	return rule.Model
 }
 
 // tierTable's keys are "/" and a client's name; the box's own map has no name.
@@ -31,7 +37,7 @@ const tierTable store.Table[[]Rule] = "tier_maps"
 
 // Tiers returns a client's rules, or the box's for "", most specific first.
 func (r *Router) Tiers(client string) []Rule {
-	return append([]Rule{}, (*r.tiers.Load())["/"+client]...)
+	return append([]Rule{}, r.tiers.All()["/"+client]...)
 }
 
 // SetTiers replaces a client's rules, or the box's for "". They apply to the next request.
@@ -40,21 +46,10 @@ func (r *Router) SetTiers(client string, rules []Rule) error {
 	if err != nil {
 		return err
 	}
-	r.editing.Lock()
-	defer r.editing.Unlock()
-	err = r.db.Update(func(tx *store.Tx) error {
-		if len(rules) == 0 {
-			return tierTable.Delete(tx, "/"+client)
-		}
-		return tierTable.Put(tx, "/"+client, rules)
-	})
-	if err != nil {
-		return fmt.Errorf("save tier map: %w", err)
+	if len(rules) == 0 {
+		return r.tiers.Delete("/" + client)
 	}
-	tiers := maps.Clone(*r.tiers.Load())
-	tiers["/"+client] = rules
-	r.tiers.Store(&tiers)
-	return nil
+	return r.tiers.Put("/"+client, rules)
 }
 
 // checkRules returns the rules in clean form, so ordered that the first match is the most specific.
@@ -71,8 +66,8 @@ func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
 			return nil, problem.Invalid(field+"pattern", "must be one name of at most %d bytes, such as claude-haiku-*", maxPattern)
 		case slices.ContainsFunc(rules, func(earlier Rule) bool { return earlier.Pattern == rule.Pattern }):
 			return nil, problem.Invalid(field+"pattern", "%s already has a rule", rule.Pattern)
-		case !r.knows(rule.Model):
-			return nil, problem.Invalid(field+"model", "there is no model named %q", rule.Model)
+		case !r.leadsSomewhere(rule):
+			return nil, problem.Invalid(field+"model", "there is no model or alias named %q", rule.Model)
 		case rule.Thinking != "" && rule.Thinking != "on" && rule.Thinking != "off":
 			return nil, problem.Invalid(field+"thinking", "must be on, off or left out")
 		}
@@ -85,7 +80,7 @@ func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
 
 // tier finds the rule for a name: the client's, else the box's, else that Claude's names go to the default model.
 func (r *Router) tier(client, name string) (Rule, bool) {
-	name, tiers := strings.ToLower(name), *r.tiers.Load()
+	name, tiers := strings.ToLower(name), r.tiers.All()
 	for _, rules := range [...][]Rule{tiers["/"+client], tiers["/"], {{Pattern: "claude-*", Model: r.Default()}}} {
 		for _, rule := range rules {
 			if matched, _ := match.MatchLimit(name, rule.Pattern, 100); matched {
@@ -94,4 +89,12 @@ func (r *Router) tier(client, name string) (Rule, bool) {
 		}
 	}
 	return Rule{}, false
+}
+
+func (r *Router) leadsSomewhere(rule Rule) bool {
+	if provider, ok := strings.CutSuffix(rule.Model, "/*"); ok {
+		_, err := r.providers.Provider(provider)
+		return err == nil
+	}
+	return len(r.plan(rule.Model).Targets) > 0
 }

@@ -12,6 +12,7 @@ import (
 
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/cache"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -26,6 +27,7 @@ type Deps struct {
 	Book      *pricing.Book
 	Keeper    *quota.Keeper
 	Router    *route.Router
+	Cache     *cache.Cache
 
 	Models       func() []Model // the served models, in the order in which to show them
 	DefaultModel func() string

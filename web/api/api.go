@@ -43,6 +43,8 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.limits()
 	a.prices()
 	a.tiers()
+	a.aliases()
+	a.responseCache()
 	a.administrators()
 	a.tokens()
 	a.activity()

@@ -1,0 +1,111 @@
+package gateway
+
+import (
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/internal/cache"
+	"launchpad/internal/dialect"
+)
+
+// maxAnswerBytes bounds an answer that comes in one piece.
+const maxAnswerBytes = 256 << 20
+
+// relay carries one attempt's answer to the client, and to the response cache if the request leads a run.
+type relay struct {
+	*leg
+	source cache.Source
+	reader dialect.Reader
+	lease  *engine.Lease // told of progress, if there is one
+}
+
+func (l *leg) newRelay(server dialect.Server, sending dialect.Sending, lease *engine.Lease) *relay {
+	if l.row.FirstToken = 0; l.shared != nil {
+		l.shared.Restart()
+	}
+	return &relay{l, cache.Source{Model: l.target.Name, Server: server, Sending: sending}, server.NewReader(l.out.writer, sending), lease}
+}
+
+// run relays body, and closes it.
+func (r *relay) run(body io.ReadCloser, streamed bool) (err error) {
+	r.out.accepted()
+	if r.source.Streamed = streamed; streamed {
+		err = r.stream(body)
+	} else {
+		err = r.whole(body)
+	}
+	if err != nil {
+		return err
+	}
+	err = r.render(nil, func(dst, _ []byte) (_ []byte, err error) {
+		dst, r.end, err = r.reader.Finish(dst)
+		return dst, err
+	})
+	if err == nil {
+		r.commitToAnswer()
+	}
+	return err
+}
+
+var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
+
+// stream forwards all that each read brought, at once: no token waits for another.
+func (r *relay) stream(body io.ReadCloser) (err error) {
+	buf := readBuffers.Get().(*[16 << 10]byte)
+	defer readBuffers.Put(buf)
+	for feed := r.reader.Feed; err == nil && !r.reader.Done(); {
+		n, readErr := body.Read(buf[:])
+		if err = r.render(buf[:n], feed); err == nil {
+			err = readErr
+		}
+		r.out.flush()
+	}
+	if err == nil {
+		go func() { // a connection is reused only if it was read to its end; the request's context bounds the wait
+			_, _ = io.CopyN(io.Discard, body, maxErrorBytes)
+			_ = body.Close()
+		}()
+		return nil
+	}
+	_ = body.Close() // which stops the engine
+	if errors.Is(err, io.EOF) || r.reader.Done() {
+		return nil
+	}
+	return err
+}
+
+func (r *relay) whole(body io.ReadCloser) error {
+	defer body.Close()
+	data, err := io.ReadAll(io.LimitReader(body, maxAnswerBytes))
+	if err != nil {
+		return err
+	}
+	return r.render(data, r.reader.Whole)
+}
+
+func (r *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)) error {
+	if r.lease != nil {
+		r.lease.Progress()
+	}
+	if r.shared != nil {
+		r.shared.Append(data)
+	}
+	err := r.out.render(data, read)
+	if r.row.FirstToken == 0 && r.reader.Started() {
+		if r.row.FirstToken = time.Since(r.arrived); r.out.streams {
+			r.commitToAnswer()
+		}
+	}
+	return err
+}
+
+// commitToAnswer is for when there can be no other attempt: the request is let go, and others may share the answer.
+func (r *relay) commitToAnswer() {
+	if r.req != nil && r.shared != nil {
+		r.shared.Publish(r.source)
+	}
+	r.req, r.Body = nil, nil
+}

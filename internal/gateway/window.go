@@ -1,0 +1,67 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"launchpad/engine"
+	"launchpad/internal/dialect"
+	"launchpad/internal/provider"
+)
+
+const (
+	// ampleOutput is room enough for an answer that it is not worth counting the prompt to find a little more.
+	ampleOutput = 16_384
+	// scantOutput is the least that an estimate cuts the cap to. If that is too much, the engine says so.
+	scantOutput = 1_024
+)
+
+// fitWindow clamps the output cap to what the prompt leaves of the window, or
+// refuses a prompt that leaves nothing. Counting costs the engine a second
+// reading of the prompt, so it is done only when the estimate leaves little room.
+func (l *leg) fitWindow(ctx context.Context) error {
+	if l.req.Embeds { // each input has the window to itself, and there is no output
+		return nil
+	}
+	window := l.info.ContextTokens
+	if l.maxTokens = cmp.Or(l.req.MaxTokens, window); window == 0 {
+		return nil
+	}
+	room := window - l.size.high
+	if room < min(l.maxTokens, ampleOutput) {
+		l.countPrompt(ctx)
+		prompt := l.size.least
+		if l.info.Truncates {
+			prompt = l.size.high // this engine would cut the prompt and not say so
+		}
+		if prompt >= window {
+			return dialect.TooLong(prompt, window)
+		}
+		room = max(window-max(l.size.likely, prompt), min(scantOutput, window-prompt))
+	}
+	l.maxTokens = min(l.maxTokens, room)
+	return nil
+}
+
+// countPrompt asks the model's tokenizer, once, if it has one.
+func (l *leg) countPrompt(ctx context.Context) {
+	if l.size.final {
+		return
+	}
+	sending := l.sending()
+	sending.Stream = false
+	var tokens int64
+	var err error
+	if l.target.External != nil {
+		tokens, err = l.target.External.CountTokens(ctx, l.req, sending, l.Header)
+	} else {
+		tokens, err = l.target.Hosted.CountTokens(ctx, l.server.AppendRequest(nil, l.req, sending))
+	}
+	if l.size.settleOn(tokens, err == nil); err == nil && l.target.External != nil {
+		l.size.bound += tokens/50 + 64 // providers call their count an estimate
+	}
+	if err != nil && !errors.Is(err, engine.ErrNoTokenizer) && !errors.Is(err, provider.ErrNoCounter) && ctx.Err() == nil {
+		l.Log.Warn("a prompt could not be counted", "model", l.target.Name) // the cause may quote it
+	}
+}
