@@ -14,6 +14,9 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/cache"
+	"launchpad/internal/provider"
+	routing "launchpad/internal/route"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -51,6 +54,9 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 		DefaultModel: func() string { return "coder" },
 		GPUs:         func() gpu.Snapshot { return gpu.Snapshot{Cause: "no driver is installed"} },
 	}
+	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir()}))
+	t.Cleanup(fleet.Close)
+	deps.Router, deps.Cache = must(routing.Open(db, fleet, must(provider.Open(db, t.TempDir())))), must(cache.Open(db))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	for _, option := range options {

@@ -39,7 +39,7 @@ func (s *Service) ModelNames() (names []string) {
 func (s *Service) checkModels(field string, names ...string) error {
 	served := s.ModelNames()
 	for _, name := range names {
-		if !slices.Contains(served, name) {
+		if target, _ := s.Router.Target(name); target.Name != name && !slices.Contains(served, name) || name == "" {
 			return problem.Invalid(field, "there is no model named %q; the models are %s", name, strings.Join(served, ", "))
 		}
 	}
