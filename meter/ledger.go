@@ -11,9 +11,11 @@ import (
 )
 
 var (
-	rowBucket    = []byte("rows")
-	flightBucket = []byte("in_flight")
-	rollupBucket = []byte("rollups")
+	rowBucket      = []byte("rows")
+	flightBucket   = []byte("rows_in_flight")
+	awaitingBucket = []byte("rows_awaiting_prices")
+	rollupBucket   = []byte("rollups")
+	periodBucket   = []byte("rollup_periods")
 
 	errClosed = errors.New("the ledger is closed")
 )
@@ -30,71 +32,82 @@ const (
 type Ledger struct {
 	db      *store.DB
 	log     *slog.Logger
+	zone    *time.Location
 	wake    chan struct{}
 	stopped chan struct{}
 
 	mu       sync.Mutex
-	next     *batch // what the next transaction will write
+	next     *batch // what the next transaction will write, or nil
 	err      error  // why the last one failed
 	closed   bool
+	flying   map[ID]bool
 	minute   time.Time
 	refusals map[string]int // rows in that minute, by client
 }
 
-type batch struct {
-	begun []*Row
-	ended []ID
-	rows  []*Row
-	sums  sums
-	done  chan struct{}
-	err   error // set before done is closed
-}
+// Open is OpenIn for UTC.
+func Open(db *store.DB, log *slog.Logger) (*Ledger, error) { return OpenIn(db, log, time.UTC) }
 
-func newBatch() *batch { return &batch{sums: sums{}, done: make(chan struct{})} }
-
-// Open starts the ledger's writer.
-func Open(db *store.DB, log *slog.Logger) (*Ledger, error) {
-	err := db.Update(func(tx *store.Tx) error {
-		_, rowsErr := tx.CreateBucketIfNotExists(rowBucket)
-		_, rollupsErr := tx.CreateBucketIfNotExists(rollupBucket)
-		_, flightErr := tx.CreateBucketIfNotExists(flightBucket)
-		return errors.Join(rowsErr, rollupsErr, flightErr)
+// OpenIn settles the calls that the last run left in flight, and starts the
+// ledger's writer. Queries are right in any zone, and quickest in this one.
+func OpenIn(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) {
+	l := &Ledger{
+		db: db, log: log, zone: zone, flying: map[ID]bool{}, refusals: map[string]int{},
+		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+	}
+	err := l.update(func(p *posting) error {
+		for _, name := range [][]byte{rowBucket, flightBucket, awaitingBucket, rollupBucket, periodBucket} {
+			if _, err := p.tx.CreateBucketIfNotExists(name); err != nil {
+				return err
+			}
+		}
+		return settleLeftovers(p)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open ledger: %w", err)
-	}
-	l := &Ledger{
-		db: db, log: log, next: newBatch(), refusals: map[string]int{},
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	go l.write()
 	return l, nil
 }
 
-// Commit returns once the row is on disk. After an error the ledger keeps the
-// row and writes it when it can, so the caller must not commit it again. A
+// Commit returns once the row is on disk. It replaces a row that has the same
+// ID. After an error the ledger keeps the row and writes it when it can. A
 // refusal has no cost to lose: Commit does not wait for it.
 func (l *Ledger) Commit(row *Row) error {
+	e := newEntry(row)
+	b, err := l.enqueue(func(b *batch) {
+		l.landLocked(b, e.id)
+		if row.Outcome != Refused || l.listsRefusalLocked(row) {
+			b.rows = append(b.rows, e)
+		} else {
+			b.count(minuteOfLabels{l.minute, e.labels}, e.share)
+		}
+	})
+	if err != nil || row.Outcome == Refused {
+		return err
+	}
+	return b.wait()
+}
+
+func (l *Ledger) enqueue(addLocked func(*batch)) (*batch, error) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	if l.closed {
-		l.mu.Unlock()
-		return errClosed
+		return nil, errClosed
 	}
-	b := l.next
-	b.sums.add(row)
-	if row.Outcome != Refused || l.listsRefusalLocked(row) {
-		b.rows = append(b.rows, row)
-	}
+	addLocked(l.nextLocked())
 	select {
 	case l.wake <- struct{}{}:
 	default:
 	}
-	l.mu.Unlock()
-	if row.Outcome == Refused {
-		return nil
+	return l.next, nil
+}
+
+func (l *Ledger) nextLocked() *batch {
+	if l.next == nil {
+		l.next = &batch{done: make(chan struct{})}
 	}
-	<-b.done
-	return b.err
+	return l.next
 }
 
 func (l *Ledger) listsRefusalLocked(row *Row) bool {
@@ -123,110 +136,4 @@ func (l *Ledger) Close() error {
 	l.mu.Unlock()
 	<-l.stopped
 	return l.Err()
-}
-
-func (l *Ledger) write() {
-	defer close(l.stopped)
-	var retry <-chan time.Time
-	for open := true; open; {
-		select {
-		case _, open = <-l.wake:
-		case <-retry:
-		}
-		retry = nil
-		if err := l.flush(); err != nil {
-			retry = time.After(retryInterval)
-		}
-	}
-}
-
-// flush commits the waiting batch. If that fails, the batch's contents join the next one.
-func (l *Ledger) flush() error {
-	l.mu.Lock()
-	b := l.next
-	if len(b.sums)+len(b.begun)+len(b.ended) == 0 {
-		l.mu.Unlock()
-		return nil
-	}
-	l.next = newBatch()
-	l.mu.Unlock()
-
-	if err := l.db.Update(b.save); err != nil {
-		b.err = fmt.Errorf("write ledger: %w", err)
-	}
-
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	defer close(b.done)
-	if b.err != nil {
-		l.next.rows = append(l.next.rows, b.rows...)
-		for key, t := range b.sums {
-			addTo(l.next.sums, key, t)
-		}
-	}
-	if b.err != nil && l.err == nil {
-		l.log.Error("the ledger cannot be written; requests are refused until it can", "error", b.err)
-	} else if b.err == nil && l.err != nil {
-		l.log.Info("the ledger can be written again")
-	}
-	l.err = b.err
-	return b.err
-}
-
-// Begin returns once an in_flight copy of the row is on disk. The row's tokens
-// and prices are what it is settled at if the daemon dies. It counts in no sum
-// until a Commit with the same ID replaces it. After an error, Abandon it.
-func (l *Ledger) Begin(row *Row) error {
-	begun := *row
-	begun.Status = InFlight
-	b, err := l.enqueue(func(b *batch) { b.begun = append(b.begun, &begun) })
-	if err != nil {
-		return err
-	}
-	<-b.done
-	return b.err
-}
-
-// Abandon drops an in_flight row whose call was not billed. It does not wait for the disk.
-func (l *Ledger) Abandon(id ID) {
-	_, _ = l.enqueue(func(b *batch) { b.ended = append(b.ended, id) })
-}
-
-func (l *Ledger) enqueue(add func(*batch)) (*batch, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return nil, errClosed
-	}
-	add(l.next)
-	select {
-	case l.wake <- struct{}{}:
-	default:
-	}
-	return l.next, nil
-}
-
-func (b *batch) save(tx *store.Tx) error {
-	flying := tx.Bucket(flightBucket)
-	for _, row := range b.begun {
-		if err := put(flying, row.ID[:], row); err != nil {
-			return err
-		}
-	}
-	for _, row := range b.rows {
-		b.ended = append(b.ended, row.ID)
-	}
-	for _, id := range b.ended {
-		if err := flying.Delete(id[:]); err != nil {
-			return err
-		}
-	}
-	rows := tx.Bucket(rowBucket)
-	rows.FillPercent = 0.9 // ids arrive nearly in order
-	for _, row := range b.rows {
-		if err := put(rows, row.ID[:], row); err != nil {
-			return err
-		}
-	}
-	return b.sums.save(tx.Bucket(rollupBucket))
 }

@@ -82,9 +82,12 @@ func TestEveryQueryAgreesWithTheRows(t *testing.T) {
 		var want Totals
 		wantGroups := map[string]*Totals{}
 		for _, row := range rows {
-			if at := row.ID.Time(); f.matches(&row.Labels) && (f.To.IsZero() || !at.Before(f.From) && at.Before(f.To)) {
+			if f.matches(row) {
 				want.Add(new(row.Totals()))
-				addTo(wantGroups, row.Labels[by], new(row.Totals()))
+				if wantGroups[row.Labels[by]] == nil {
+					wantGroups[row.Labels[by]] = &Totals{}
+				}
+				wantGroups[row.Labels[by]].Add(new(row.Totals()))
 			}
 		}
 		groups, total, err := l.Breakdown(f, by)

@@ -6,55 +6,128 @@ import (
 	"time"
 )
 
-// Totals sums the filter's requests.
-func (l *Ledger) Totals(f Filter) (sum Totals, err error) {
-	err = l.Scan(f, nil, func(_ *Labels, t *Totals) { sum.Add(t) })
-	return sum, err
+// Query says which requests to sum, and how.
+type Query struct {
+	Filter
+	By []Dimension // a breakdown by each
+	// Step, unless it is "", adds a point for each calendar period of Zone that the
+	// range touches. Both ends of the range must then be set; the caller bounds its length.
+	Step Window
+	Zone *time.Location
+}
+
+// Report answers a Query. Its groups and its points add up to its totals exactly, even while requests arrive.
+type Report struct {
+	Totals Totals
+	Analysis
+	Groups map[Dimension][]Group // dearest first
+	Series []Point
+	// ExpiredBefore is set if the query needed rows that have expired. Those requests are left out.
+	ExpiredBefore time.Time
 }
 
 // Group is the requests that have one value on a dimension. See Dimension.Blank for "".
 type Group struct {
 	Value string `json:"value"`
 	Totals
-}
-
-// Breakdown sums the filter's requests by one dimension, dearest first. The
-// groups add up to the total exactly, even while requests arrive.
-func (l *Ledger) Breakdown(f Filter, by Dimension) (groups []Group, total Totals, err error) {
-	sums := map[string]*Totals{}
-	if err := l.Scan(f, []Dimension{by}, func(labels *Labels, t *Totals) { addTo(sums, labels[by], t) }); err != nil {
-		return nil, total, err
-	}
-	groups = make([]Group, 0, len(sums))
-	for value, sum := range sums {
-		groups = append(groups, Group{value, *sum})
-		total.Add(sum)
-	}
-	slices.SortFunc(groups, func(a, b Group) int {
-		return cmp.Or(b.Cost.Cmp(a.Cost), cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Value, b.Value))
-	})
-	return groups, total, nil
+	Analysis
 }
 
 // Point is the requests of one period.
 type Point struct {
 	Start time.Time `json:"start"`
 	Totals
+	Analysis
 }
 
-// Series sums the filter's requests for each calendar period that its range
-// touches. Both ends of the range must be set; the caller bounds its length.
-// Ends on whole hours, or in the future on one, are the quickest.
-func (l *Ledger) Series(f Filter, step Window, zone *time.Location) ([]Point, error) {
-	var points []Point
-	for from := f.From; from.Before(f.To); {
-		start, end := step.Period(from, zone)
-		sum, err := l.Totals(Filter{from, clamp(end, from, f.To), f.Where})
-		if err != nil {
-			return nil, err
+// Report reads the ledger once, however many breakdowns the query has.
+func (l *Ledger) Report(q Query) (r Report, err error) {
+	var total, part sums
+	breakdowns := make([]breakdown, len(q.By))
+	s := l.newScan(q.Filter, q.By, func(labels *storedLabels, sum *sums) {
+		part.add(sum)
+		for i, d := range q.By {
+			breakdowns[i].add(labels[d], sum)
 		}
-		points = append(points, Point{start, sum})
-		from = end
+	})
+	for left := q.span(); !left.empty(); {
+		step := left
+		if q.Step != "" {
+			step.from, step.to = q.Step.Period(left.from, q.Zone)
+		}
+		part = sums{}
+		if err := s.run(step.within(left)); err != nil {
+			return r, err
+		}
+		if total.add(&part); q.Step != "" {
+			r.Series = append(r.Series, Point{step.from, part.totals(), part.analysis()})
+		}
+		left.from = step.to
 	}
-	return points, nil
+	r.Totals, r.Analysis, r.Groups = total.totals(), total.analysis(), map[Dimension][]Group{}
+	for i, d := range q.By {
+		r.Groups[d] = breakdowns[i].groups()
+	}
+	kept, err := l.Retention()
+	if s.oldestRow.Before(kept.ExpiredBefore) {
+		r.ExpiredBefore = kept.ExpiredBefore
+	}
+	return r, err
+}
+
+type breakdown struct {
+	byValue map[string]*sums
+}
+
+func (b *breakdown) add(value []byte, s *sums) {
+	if sum := b.byValue[string(value)]; sum != nil {
+		sum.add(s)
+		return
+	}
+	if b.byValue == nil {
+		b.byValue = map[string]*sums{}
+	}
+	b.byValue[string(value)] = new(*s)
+}
+
+func (b *breakdown) groups() []Group {
+	groups := make([]Group, 0, len(b.byValue))
+	for value, sum := range b.byValue {
+		groups = append(groups, Group{value, sum.totals(), sum.analysis()})
+	}
+	slices.SortFunc(groups, func(a, b Group) int {
+		return cmp.Or(b.Cost.Cmp(a.Cost), cmp.Compare(b.Requests, a.Requests), cmp.Compare(a.Value, b.Value))
+	})
+	return groups
+}
+
+// Totals sums the filter's requests.
+func (l *Ledger) Totals(f Filter) (Totals, error) {
+	r, err := l.Report(Query{Filter: f})
+	return r.Totals, err
+}
+
+// Breakdown sums the filter's requests by one dimension, dearest first.
+func (l *Ledger) Breakdown(f Filter, by Dimension) (groups []Group, total Totals, err error) {
+	r, err := l.Report(Query{Filter: f, By: []Dimension{by}})
+	return r.Groups[by], r.Totals, err
+}
+
+// Series sums the filter's requests for each calendar period that its range touches.
+func (l *Ledger) Series(f Filter, step Window, zone *time.Location) ([]Point, error) {
+	r, err := l.Report(Query{Filter: f, Step: step, Zone: zone})
+	return r.Series, err
+}
+
+// First is the start of the first hour that has a request. It is zero if there is none.
+func (l *Ledger) First() (time.Time, error) {
+	days, err := l.periods(daily, always)
+	if len(days) == 0 {
+		return time.Time{}, err
+	}
+	hours, err := l.periods(hourly, days[0].span)
+	if len(hours) == 0 {
+		return time.Time{}, err
+	}
+	return hours[0].from, nil
 }

@@ -1,36 +1,20 @@
 package meter
 
 import (
-	"encoding/binary"
+	"bytes"
+	"fmt"
 	"slices"
 	"time"
 
-	"github.com/fxamacker/cbor/v2"
-	bolt "go.etcd.io/bbolt"
+	"launchpad/internal/store"
 )
-
-// A grain is the length of a rollup's period. Periods are in UTC, so stored
-// sums stay right when the configured zone changes; a local day is covered by hours.
-type grain byte
-
-const (
-	hourly grain = 'h'
-	daily  grain = 'd'
-)
-
-func (g grain) length() time.Duration {
-	if g == daily {
-		return 24 * time.Hour
-	}
-	return time.Hour
-}
 
 // A rollup is a set of dimensions that rows are summed by, named by its index
 // in rollups. The list is part of the store's format.
 type rollup byte
 
 // rollups runs from the fewest sums to the most, so the first that covers a query is the quickest.
-var rollups = [][]Dimension{
+var rollups = [...][]Dimension{
 	{PromptSize, Model, Provider, Place, Traffic},
 	{Environment, Model, Provider, Place, Traffic},
 	{Application, Model, Provider, Place, Traffic},
@@ -40,93 +24,132 @@ var rollups = [][]Dimension{
 
 // covering returns a rollup that has all the dimensions.
 func covering(needed []Dimension) (r rollup, ok bool) {
-	i := slices.IndexFunc(rollups, func(has []Dimension) bool {
+	i := slices.IndexFunc(rollups[:], func(has []Dimension) bool {
 		return !slices.ContainsFunc(needed, func(d Dimension) bool { return !slices.Contains(has, d) })
 	})
 	return rollup(i), i >= 0
 }
 
-// prefixSize is the length of a key's grain, period and rollup. Keys sort in
-// that order, so all that one commit changes lies on a few pages.
+// prefixSize is the length of a key's grain, period and rollup, which the labels
+// follow. Keys sort in that order, so all that one commit changes lies on a few pages.
 const prefixSize = 1 + 8 + 1
 
-func (r rollup) appendPrefix(dst []byte, g grain, period time.Time) []byte {
-	return append(binary.BigEndian.AppendUint64(append(dst, byte(g)), uint64(period.Unix())), byte(r))
+func (r rollup) appendPrefix(dst []byte, p period) []byte {
+	return append(appendTime(append(dst, byte(p.grain)), p.from), byte(r))
 }
 
-func periodOf(key []byte) time.Time { return time.Unix(int64(binary.BigEndian.Uint64(key[1:])), 0) }
-
-func (r rollup) appendLabels(dst []byte, labels *Labels) []byte {
-	for _, d := range rollups[r] {
-		dst = append(binary.AppendUvarint(dst, uint64(len(labels[d]))), labels[d]...)
+// read calls visit with a period's sums that match, until it returns false.
+func (r rollup) read(tx *store.Tx, p period, m matcher, visit func(*storedLabels, *sums) bool) error {
+	var (
+		labels storedLabels
+		s      sums
+	)
+	prefix := r.appendPrefix(nil, p)
+	if i := slices.IndexFunc(m, func(c condition) bool { return c.on == rollups[r][0] }); i >= 0 {
+		prefix = appendText(prefix, m[i].value)
 	}
-	return dst
-}
-
-// readLabels is the inverse of appendLabels. Neighbouring keys share most
-// values, so it keeps the strings that have not changed.
-func (r rollup) readLabels(src []byte, labels *Labels) {
-	for _, d := range rollups[r] {
-		size, n := binary.Uvarint(src)
-		value := src[n : n+int(size)]
-		if labels[d] != string(value) {
-			labels[d] = string(value)
+	c := tx.Bucket(rollupBucket).Cursor()
+	for key, data := c.Seek(prefix); bytes.HasPrefix(key, prefix); key, data = c.Next() {
+		if labels.cut(key[prefixSize:], rollups[r]); !m.matches(&labels) {
+			continue
 		}
-		src = src[n+int(size):]
-	}
-}
-
-// sums are additions to the rollups, gathered so that a commit touches each stored sum once.
-type sums map[hourOfLabels]*Totals
-
-type hourOfLabels struct {
-	hour   int64
-	labels Labels
-}
-
-func (s sums) add(row *Row) {
-	addTo(s, hourOfLabels{row.ID.Time().Truncate(time.Hour).Unix(), row.Labels}, new(row.Totals()))
-}
-
-func addTo[K comparable](sums map[K]*Totals, key K, t *Totals) {
-	if sum := sums[key]; sum != nil {
-		sum.Add(t)
-	} else {
-		sums[key] = new(*t)
-	}
-}
-
-func (s sums) save(b *bolt.Bucket) error {
-	byKey := make(map[string]*Totals, 2*len(rollups))
-	var key []byte
-	for of, t := range s {
-		for _, g := range []grain{hourly, daily} {
-			period := time.Unix(of.hour, 0).Truncate(g.length())
-			for r := range rollup(len(rollups)) {
-				key = r.appendLabels(r.appendPrefix(key[:0], g, period), &of.labels)
-				addTo(byKey, string(key), t)
-			}
+		if _, err := s.cut(data); err != nil {
+			return fmt.Errorf("rollup of %s: %w", p.from, err)
+		}
+		if !visit(&labels, &s) {
+			break
 		}
 	}
-	for key, sum := range byKey {
-		if data := b.Get([]byte(key)); data != nil {
-			var stored Totals
-			if err := cbor.Unmarshal(data, &stored); err != nil {
+	return nil
+}
+
+// A posting gathers a transaction's additions to the rollups, so that it touches each stored sum once.
+type posting struct {
+	tx      *store.Tx
+	zone    *time.Location
+	current [len(grains)]period
+	byKey   map[string]*sums
+	key     []byte
+}
+
+func (l *Ledger) update(write func(*posting) error) error {
+	return l.db.Update(func(tx *store.Tx) error {
+		p := &posting{tx: tx, zone: l.zone, byKey: make(map[string]*sums, len(grains)*len(rollups))}
+		if err := write(p); err != nil {
+			return err
+		}
+		return p.save()
+	})
+}
+
+func (p *posting) add(at time.Time, labels *Labels, s *sums) (err error) {
+	for i, g := range grains {
+		if !p.current[i].holds(at) {
+			if p.current[i], err = periodAt(p.tx, g, at, p.zone); err != nil {
 				return err
 			}
-			sum.Add(&stored)
 		}
-		if err := put(b, []byte(key), sum); err != nil {
+		for r, of := range rollups {
+			p.key = rollup(r).appendPrefix(p.key[:0], p.current[i])
+			for _, d := range of {
+				p.key = appendText(p.key, labels[d])
+			}
+			if sum := p.byKey[string(p.key)]; sum != nil {
+				sum.add(s)
+			} else {
+				p.byKey[string(p.key)] = new(*s)
+			}
+		}
+	}
+	return nil
+}
+
+func (p *posting) save() error {
+	var stored sums
+	b := p.tx.Bucket(rollupBucket)
+	for key, sum := range p.byKey {
+		p.key = append(p.key[:0], key...)
+		data := b.Get(p.key)
+		if data != nil {
+			if _, err := stored.cut(data); err != nil {
+				return err
+			}
+			sum.add(&stored)
+		}
+		if err := b.Put(p.key, sum.append(make([]byte, 0, len(data)+8))); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func put(b *bolt.Bucket, key []byte, value any) error {
-	data, err := cbor.Marshal(value)
-	if err != nil {
+// put stores a row and adds it to the rollups. It replaces a row that has the same id.
+func (p *posting) put(e *entry) error {
+	rows := p.tx.Bucket(rowBucket)
+	rows.FillPercent = 0.95 // ids arrive nearly in order
+	if data := rows.Get(e.id[:]); data != nil {
+		if err := p.withdraw(record{e.id, data}); err != nil {
+			return err
+		}
+	}
+	if err := rows.Put(e.id[:], e.data); err != nil {
 		return err
 	}
-	return b.Put(key, data)
+	if err := noteAwaiting(p.tx, e); err != nil {
+		return err
+	}
+	return p.add(e.id.Time(), &e.labels, e.share)
+}
+
+func (p *posting) withdraw(old record) error {
+	var (
+		stored storedLabels
+		labels Labels
+		share  sums
+	)
+	if _, err := old.head(&stored, &share); err != nil {
+		return err
+	}
+	stored.copyTo(&labels, allDimensions)
+	return p.add(old.id.Time(), &labels, share.negated())
 }

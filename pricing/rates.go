@@ -9,12 +9,12 @@ import (
 
 // Tokens is one request's usage, or a sum of many, as disjoint counts.
 type Tokens struct {
-	Fresh      int64 `json:"fresh_input_tokens" cbor:"1,keyasint,omitempty"`
-	CacheRead  int64 `json:"cache_read_tokens" cbor:"2,keyasint,omitempty"`
-	CacheWrite int64 `json:"cache_write_tokens" cbor:"3,keyasint,omitempty"`
-	Output     int64 `json:"output_tokens" cbor:"4,keyasint,omitempty"`
+	Fresh      int64 `json:"fresh_input_tokens"`
+	CacheRead  int64 `json:"cache_read_tokens"`
+	CacheWrite int64 `json:"cache_write_tokens"`
+	Output     int64 `json:"output_tokens"`
 	// CacheWrite1h is the part of CacheWrite that is kept for an hour.
-	CacheWrite1h int64 `json:"cache_write_1h_tokens,omitempty" cbor:"30,keyasint,omitempty"`
+	CacheWrite1h int64 `json:"cache_write_1h_tokens,omitempty"`
 }
 
 // Prompt is the whole prompt, cached or not.
@@ -28,12 +28,12 @@ func (t Tokens) Add(u Tokens) Tokens {
 // Rates are a model's prices, in dollars per million tokens. A nil cache rate
 // is blank, which means the input rate; blank and 0 differ.
 type Rates struct {
-	Input      decimal.Decimal  `json:"input_per_million" cbor:"1,keyasint"`
-	CacheRead  *decimal.Decimal `json:"cache_read_per_million" cbor:"2,keyasint,omitempty"`
-	CacheWrite *decimal.Decimal `json:"cache_write_per_million" cbor:"3,keyasint,omitempty"`
-	Output     decimal.Decimal  `json:"output_per_million" cbor:"4,keyasint"`
+	Input      decimal.Decimal  `json:"input_per_million"`
+	CacheRead  *decimal.Decimal `json:"cache_read_per_million"`
+	CacheWrite *decimal.Decimal `json:"cache_write_per_million"`
+	Output     decimal.Decimal  `json:"output_per_million"`
 	// CacheWrite1h prices what is kept for an hour. Blank means the cache-write rate.
-	CacheWrite1h *decimal.Decimal `json:"cache_write_1h_per_million,omitempty" cbor:"5,keyasint,omitempty"`
+	CacheWrite1h *decimal.Decimal `json:"cache_write_1h_per_million,omitempty"`
 }
 
 func (r Rates) orInput(rate *decimal.Decimal) decimal.Decimal {
@@ -55,6 +55,10 @@ const (
 	Output
 	kinds
 )
+
+func (k Kind) String() string {
+	return [kinds]string{"fresh input", "cache reads", "cache writes", "one-hour cache writes", "output"}[k]
+}
 
 // ByKind has a rate for each kind of token.
 type ByKind [kinds]decimal.Decimal

@@ -1,0 +1,94 @@
+package meter
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"launchpad/internal/problem"
+)
+
+// Filter picks the requests admitted in [From, To) whose labels equal Where's.
+// A zero time leaves that end open. A value of "" picks the requests that have none.
+type Filter struct {
+	From, To time.Time
+	Where    map[Dimension]string
+}
+
+// always is the times that an ID can hold.
+var always = span{time.Unix(0, 0), time.Unix(0, math.MaxInt64)}
+
+func (f Filter) span() span {
+	if f.To.IsZero() {
+		f.To = always.to
+	}
+	return span{f.From, f.To}.within(always)
+}
+
+func (f Filter) matches(row *Row) bool {
+	for d, value := range f.Where {
+		if row.Labels[d] != value {
+			return false
+		}
+	}
+	return f.span().holds(row.ID.Time())
+}
+
+// A matcher is a filter's Where, in a form that is quick to try on stored labels.
+type matcher []condition
+
+type condition struct {
+	on    Dimension
+	value string
+}
+
+func (f Filter) matcher() (m matcher) {
+	for d, value := range f.Where {
+		m = append(m, condition{d, value})
+	}
+	return m
+}
+
+func (m matcher) matches(labels *storedLabels) bool {
+	for _, c := range m {
+		if string(labels[c.on]) != c.value {
+			return false
+		}
+	}
+	return true
+}
+
+// Kind picks requests by how they went. The zero Kind picks them all.
+type Kind string
+
+// Kinds lists the kinds that can be asked for.
+var Kinds = []Kind{"answered", "failed", "refused", "cancelled", "retried", "cached", "estimated", "pending"}
+
+var kindTerms = map[Kind]term{
+	"failed": failed, "refused": refused, "cancelled": cancelled, "retried": retried,
+	"cached": cacheHits, "estimated": estimated, "pending": pending,
+}
+
+// ParseKind checks a kind's name. Its error names field.
+func ParseKind(field, name string) (Kind, error) {
+	if name == "" || slices.Contains(Kinds, Kind(name)) {
+		return Kind(name), nil
+	}
+	names := make([]string, len(Kinds))
+	for i, k := range Kinds {
+		names[i] = string(k)
+	}
+	return "", problem.Invalid(field, "%q is not one of %s", name, strings.Join(names, ", "))
+}
+
+// in reports whether any of the summed rows is of the kind.
+func (k Kind) in(s *sums) bool {
+	switch k {
+	case "":
+		return true
+	case "answered":
+		return s.n[requests] > s.n[failed]+s.n[cancelled]
+	}
+	return s.n[kindTerms[k]] > 0
+}

@@ -1,0 +1,103 @@
+package meter
+
+import (
+	"fmt"
+	"time"
+)
+
+// A batch is what one transaction writes.
+type batch struct {
+	begun    []record
+	landed   []ID // no longer in flight
+	rows     []*entry
+	unlisted map[minuteOfLabels]*sums // refusals that get no row
+
+	done chan struct{}
+	err  error // set before done is closed
+}
+
+type minuteOfLabels struct {
+	minute time.Time
+	labels Labels
+}
+
+func (b *batch) count(of minuteOfLabels, s *sums) {
+	if b.unlisted == nil {
+		b.unlisted = map[minuteOfLabels]*sums{}
+	}
+	addTo(b.unlisted, of, s)
+}
+
+func (b *batch) wait() error {
+	<-b.done
+	return b.err
+}
+
+func (b *batch) save(p *posting) error {
+	if err := b.saveFlights(p.tx); err != nil {
+		return err
+	}
+	for _, e := range b.rows {
+		if err := p.put(e); err != nil {
+			return err
+		}
+	}
+	for of, s := range b.unlisted {
+		if err := p.add(of.minute, &of.labels, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// inherit takes over what a failed batch must still write. Its calls were never made, so it leaves those out.
+func (b *batch) inherit(failed *batch) {
+	b.landed = append(failed.landed, b.landed...)
+	b.rows = append(failed.rows, b.rows...)
+	for of, s := range failed.unlisted {
+		b.count(of, s)
+	}
+}
+
+func (l *Ledger) write() {
+	defer close(l.stopped)
+	var retry <-chan time.Time
+	for open := true; open; {
+		select {
+		case _, open = <-l.wake:
+		case <-retry:
+		}
+		retry = nil
+		if err := l.flush(); err != nil {
+			retry = time.After(retryInterval)
+		}
+	}
+}
+
+// flush commits the waiting batch. If that fails, the batch's contents join the next one.
+func (l *Ledger) flush() error {
+	l.mu.Lock()
+	b := l.next
+	l.next = nil
+	l.mu.Unlock()
+	if b == nil {
+		return nil
+	}
+	if err := l.update(b.save); err != nil {
+		b.err = fmt.Errorf("write ledger: %w", err)
+	}
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer close(b.done)
+	if b.err != nil {
+		l.nextLocked().inherit(b)
+	}
+	if b.err != nil && l.err == nil {
+		l.log.Error("the ledger cannot be written; requests are refused until it can", "error", b.err)
+	} else if b.err == nil && l.err != nil {
+		l.log.Info("the ledger can be written again")
+	}
+	l.err = b.err
+	return b.err
+}
