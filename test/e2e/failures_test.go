@@ -13,7 +13,6 @@ import (
 
 func TestAnAttemptThatFailsBeforeAnyOutputIsMadeOnceMore(t *testing.T) {
 	b := newBox(t, enginetest.Options{Default: enginetest.Reply{Usage: usage(10, 0, 1)}})
-	broken := enginetest.Reply{Status: http.StatusInternalServerError, Body: "oops"}
 	b.engine.Queue(broken)
 	want(t, b.post(messagesPath, turn("hi", 5000, true)), http.StatusOK, "Hello", "message_stop")
 

@@ -16,9 +16,9 @@ import (
 )
 
 // twoModels is a box whose default, "coder", has a neighbour, "small".
-func twoModels(t *testing.T) (b *box, small *enginetest.Engine) {
+func twoModels(t *testing.T, coderKeys ...string) (b *box, small *enginetest.Engine) {
 	small = enginetest.New(t, enginetest.Options{})
-	return newBox(t, enginetest.Options{}, fmt.Sprintf("  - {name: small, engine: attached, url: %s}", small.URL), "default_model: coder"), small
+	return newBox(t, enginetest.Options{}, strings.Join(coderKeys, "\n"), fmt.Sprintf("  - {name: small, engine: attached, url: %s}", small.URL), "default_model: coder"), small
 }
 
 func (b *box) servedBy(key, name string) string {
