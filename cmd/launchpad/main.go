@@ -26,6 +26,6 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newConfig(), newEngine(), newAdmin(), newGPUSampler())
+	root.AddCommand(newServe(), newConfig(), newEngine(), newAdmin(), newConnect(), newGPUSampler())
 	return root
 }

@@ -60,7 +60,7 @@ func (a *App) startStarter(ctx context.Context) (connect.Endpoint, error) {
 	if err != nil {
 		return connect.Endpoint{}, fmt.Errorf("start %s: %w\n%s", spec.Name, err, strings.Join(model.Logs(), "\n"))
 	}
-	return connect.Endpoint{URL: a.url, Model: spec.Name, ContextTokens: info.ContextTokens}, nil
+	return connect.Endpoint{URL: a.url, Model: spec.Name, ContextTokens: info.ContextTokens, CAFile: a.caFile}, nil
 }
 
 func (a *App) showConsole() error {

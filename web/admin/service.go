@@ -38,6 +38,8 @@ type Deps struct {
 	PublicURL string
 	// URL is PublicURL, or else our best guess at it, for when no browser is asking.
 	URL string
+	// CAFile is our own CA's certificate, if we use one.
+	CAFile string
 	// AdminToken, if set, is a bearer token for the admin API.
 	AdminToken string
 	// TLSProxy says that browsers reach us over HTTPS, though we speak plain HTTP.

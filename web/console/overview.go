@@ -40,9 +40,9 @@ func showOverview(v *visit) (templ.Component, error) {
 // setup is each agent's set-up for a key. It names the default model, unless
 // that is not among those allowed.
 func (v *visit) setup(key string, allowed []string) []connect.Snippet {
-	endpoint := connect.Endpoint{URL: v.origin(), Key: key, Model: v.DefaultModel()}
+	endpoint := connect.Endpoint{URL: v.origin(), Key: key, Model: v.DefaultModel(), CAFile: v.CAFile}
 	if len(allowed) > 0 && !slices.Contains(allowed, endpoint.Model) {
-		endpoint.Model = allowed[0]
+		endpoint.Model, endpoint.Pinned = allowed[0], true
 	}
 	for _, model := range v.Models() {
 		if model.Name == endpoint.Model {

@@ -1,0 +1,141 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// maxAnswer bounds what is read of a list of models.
+const maxAnswer = 4 << 20
+
+// ErrUntrusted means that no CA that we were given signed the daemon's certificate.
+var ErrUntrusted = errors.New("its certificate is not signed by a CA that is trusted here")
+
+// Discover completes an endpoint as a person typed it, by asking the daemon.
+// Model, ContextTokens and CAFile may be left out.
+func (t *Tool) Discover(ctx context.Context, e Endpoint) (_ Endpoint, err error) {
+	if e, err = e.clean(); err != nil {
+		return e, err
+	}
+	var list struct{ Data []model }
+	if err := e.get(ctx, "/v1/models", &list); err != nil {
+		return e, err
+	}
+	if len(list.Data) == 0 {
+		return e, fmt.Errorf("%s has no model that this key can use now", e.URL)
+	}
+	chosen := list.Data[0]
+	e.Pinned = true
+	if e.Model != "" {
+		at := slices.IndexFunc(list.Data, func(m model) bool { return m.ID == e.Model })
+		if at < 0 {
+			return e, fmt.Errorf("this key cannot use a model %q now; choose from %q", e.Model, list.Data)
+		}
+		chosen = list.Data[at]
+	} else if t == claude {
+		var tier model
+		if e.get(ctx, "/v1/models/"+claudeDefault, &tier) == nil && slices.Contains(list.Data, tier) {
+			chosen, e.Pinned = tier, false
+		}
+	}
+	e.Model, e.ContextTokens = chosen.ID, cmp.Or(e.ContextTokens, chosen.Window)
+	return e, nil
+}
+
+type model struct {
+	ID     string `json:"id"`
+	Window int64  `json:"max_input_tokens"`
+}
+
+func (m model) String() string { return m.ID }
+
+func (e Endpoint) clean() (_ Endpoint, err error) {
+	e.Model, e.Key = strings.TrimSpace(e.Model), strings.TrimPrefix(strings.TrimSpace(e.Key), "Bearer ")
+	if e.Key == "" || strings.ContainsFunc(e.Key, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
+		return e, errors.New("a client key is one word that starts with lp_")
+	}
+	if e.ContextTokens != 0 && e.ContextTokens < 1024 {
+		return e, fmt.Errorf("a window of %d tokens is too small; give it in full, such as 32768", e.ContextTokens)
+	}
+	if e.CAFile != "" {
+		if e.CAFile, err = filepath.Abs(e.CAFile); err != nil {
+			return e, err
+		}
+	}
+	e.URL, err = baseURL(strings.TrimSpace(e.URL))
+	return e, err
+}
+
+// baseURL drops a trailing /v1. With no scheme, only loopback is taken for plain HTTP.
+func baseURL(typed string) (string, error) {
+	bare := !strings.Contains(typed, "://")
+	if bare {
+		typed = "https://" + typed
+	}
+	u, err := url.Parse(typed)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+		return "", errors.New("the address must look like https://gpu-box:8400")
+	}
+	if bare && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
+		u.Scheme = "http"
+	}
+	return u.Scheme + "://" + u.Host + strings.TrimSuffix(strings.TrimRight(u.EscapedPath(), "/"), "/v1"), nil
+}
+
+func (e Endpoint) client() (*http.Client, error) {
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
+	if e.CAFile != "" {
+		pem, err := os.ReadFile(e.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the CA: %w", err)
+		}
+		transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		if !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no PEM certificate", e.CAFile)
+		}
+	}
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the agents get this very address
+	return &http.Client{Transport: transport, Timeout: 30 * time.Second, CheckRedirect: stay}, nil
+}
+
+func (e Endpoint) get(ctx context.Context, path string, out any) error {
+	client, err := e.client()
+	if err != nil {
+		return err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, e.URL+path, nil)
+	if err != nil {
+		return err
+	}
+	req.Header.Set("Authorization", "Bearer "+e.Key)
+	resp, err := client.Do(req)
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return fmt.Errorf("reach %s: %w", e.URL, ErrUntrusted)
+	} else if err != nil {
+		return fmt.Errorf("reach %s: %w", e.URL, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
+	if resp.StatusCode == http.StatusOK && err == nil && json.Unmarshal(body, out) == nil {
+		return nil
+	}
+	var said struct{ Error struct{ Message string } }
+	_ = json.Unmarshal(body, &said) // something else may be listening there
+	return fmt.Errorf("%s answered %s: %s", req.URL, resp.Status,
+		cmp.Or(said.Error.Message, "that is no list of models; check the address, and whether it begins with https://"))
+}

@@ -1,0 +1,127 @@
+// Package settings changes keys in other programs' JSON and TOML files, and leaves every other byte as it was.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode/utf8"
+
+	"github.com/google/renameio/v2"
+)
+
+const (
+	maxFile       = 8 << 20
+	byteOrderMark = "\uFEFF"
+	private       = 0o600
+)
+
+// Edit gives the key at a path a string or an int64. With a nil Value it takes the key out.
+type Edit struct {
+	Path  []string
+	Value any
+}
+
+// Set is an Edit.
+func Set(value any, path ...string) Edit { return Edit{path, value} }
+
+// Format is a kind of file.
+type Format struct {
+	Comment string // what begins a line of comment
+	edit    func(text []byte, newline string, e Edit) ([]byte, error)
+}
+
+// Apply returns a file's content with the edits made. It refuses content that is broken.
+func (f Format) Apply(content []byte, edits []Edit) (_ []byte, err error) {
+	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
+	}
+	text, marked := bytes.CutPrefix(content, []byte(byteOrderMark))
+	newline := "\n"
+	if bytes.Contains(text, []byte("\r\n")) {
+		newline = "\r\n"
+	}
+	for _, e := range edits {
+		if text, err = f.edit(text, newline, e); err != nil {
+			return nil, err
+		}
+	}
+	if marked {
+		text = append([]byte(byteOrderMark), text...)
+	}
+	return text, nil
+}
+
+// Update edits a file, or makes it, in one step, and leaves it readable by its owner alone.
+// If that changes what it held, that is kept in a new file, whose path is returned.
+func Update(path string, f Format, edits []Edit) (backup string, err error) {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	} else if _, isLink := os.Readlink(path); isLink == nil {
+		return "", fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
+	}
+	before, err := read(path)
+	if err != nil {
+		return "", err
+	}
+	after, err := f.Apply(before, edits)
+	if err != nil {
+		return "", fmt.Errorf("%s was left as it is: %w", path, err)
+	}
+	if bytes.Equal(before, after) {
+		return "", os.Chmod(path, private)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return "", err
+	}
+	if len(before) > 0 {
+		if backup, err = keep(path, before); err != nil {
+			return "", fmt.Errorf("back up %s: %w", path, err)
+		}
+	}
+	return backup, replace(path, after)
+}
+
+func read(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular() || info.Size() > maxFile:
+		return nil, fmt.Errorf("%s is not a plain file of at most %d MiB", path, maxFile>>20)
+	}
+	return os.ReadFile(path)
+}
+
+// keep writes a backup under a name that no earlier one has.
+func keep(path string, content []byte) (string, error) {
+	name := path + ".bak"
+	for n := 2; ; n++ {
+		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, private)
+		if err == nil {
+			_, err = file.Write(content)
+			return name, errors.Join(err, file.Sync(), file.Close())
+		} else if !errors.Is(err, fs.ErrExist) {
+			return "", err
+		}
+		name = fmt.Sprintf("%s.bak%d", path, n)
+	}
+}
+
+// replace does not use renameio.WriteFile, which would keep the old file's permissions.
+func replace(path string, content []byte) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(private))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Cleanup() }() // nothing is left to clean after a success
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
