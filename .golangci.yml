@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [agents]
 linters:
   default: standard
   enable: [copyloopvar, errorlint, misspell, nilerr, nolintlint, unconvert, usestdlibvars, wastedassign]

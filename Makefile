@@ -8,8 +8,10 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.14.0
 SOURCES := go.mod go.sum $(shell find cmd configs engine gpu internal meter pricing quota web -not -name '*_test.go')
+WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
+	PATH="$$PATH$${server:+:$$(dirname "$$server")}"
 
-.PHONY: build run test lint generate install uninstall clean
+.PHONY: build run test e2e lint generate install uninstall clean
 
 build: bin/launchpad
 
@@ -28,11 +30,14 @@ endif
 # What cannot be installed here makes the tests that need it skip, or fail in CI.
 test: bin/launchpad
 	-@$(MAKE) --no-print-directory node_modules
-	@server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
-	PATH="$$PATH$${server:+:$$(dirname "$$server")}" sh -xc 'go test -count=1 $(TESTFLAGS) ./...'
+	@$(WITH_LLAMA) sh -xc 'go test -count=1 $(TESTFLAGS) ./...'
+
+# The real Claude Code, Codex and OpenCode.
+e2e: bin/launchpad test/agents/node_modules
+	@$(WITH_LLAMA) sh -xc 'go test -count=1 -v -tags agents $(TESTFLAGS) ./test/agents'
 
 lint: $(LINT)/golangci-lint node_modules
-	go vet ./...
+	go vet -tags agents ./...
 	'$(LINT)/golangci-lint' run
 	npx tsc
 	go tool templ generate -check
@@ -45,6 +50,10 @@ $(LINT)/golangci-lint:
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund
+	@touch $@
+
+test/agents/node_modules: test/agents/package-lock.json
+	npm ci --prefix test/agents --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 # An edited config is kept. With DESTDIR, files are only staged.

@@ -12,6 +12,8 @@ const (
 	claudeDefault = "claude-opus-5-6"
 	// smallestAgentWindow holds an agent's own prompt, of 30 to 55 KB, and some work.
 	smallestAgentWindow = 24_576
+	// smallestAutoWindow holds auto mode's check: 146 KB of rules, and the conversation.
+	smallestAutoWindow = 64_000
 
 	// Claude Code takes a compaction window only within these bounds, and
 	// counts the output cap against it up to claudeMostReserved.
@@ -53,8 +55,18 @@ func claudeEnv(e Endpoint) []variable {
 	return append(append(env, claudeWindow(e)...),
 		variable{"API_TIMEOUT_MS", fmt.Sprint(patience.Milliseconds())},
 		variable{"CLAUDE_STREAM_IDLE_TIMEOUT_MS", fmt.Sprint(patience.Milliseconds())},
-		// Auto mode then asks the model about each action. We have no server-side check to offer it.
-		variable{"CLAUDE_CODE_AUTO_MODE_SERVER", "0"})
+		claudeAutoMode(e))
+}
+
+// claudeAutoMode has auto mode ask the model about each action, as we have no
+// server-side check. Left out, auto mode asks the person. That is right for a
+// small window, where each check would overflow and set off a compaction.
+func claudeAutoMode(e Endpoint) variable {
+	v := variable{name: "CLAUDE_CODE_AUTO_MODE_SERVER"}
+	if e.ContextTokens == 0 || e.ContextTokens >= smallestAutoWindow {
+		v.value = "0"
+	}
+	return v
 }
 
 // claudeWindow makes Claude Code compact in time, under its own model names and under ours.

@@ -78,6 +78,9 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 	default:
 		lines = append(lines, fmt.Sprintf("The model has a window of only %d tokens. %s needs most of that, or more, for its own prompt.", e.ContextTokens, t.Title))
 	}
+	if auto := claudeAutoMode(e); t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow {
+		lines = append(lines, "That is too small for the check that "+auto.name+"=0 runs, so auto mode will ask you instead.")
+	}
 	if e.CAFile != "" && t.caVariable != "" {
 		lines = append(lines, t.Title+" takes the CA from its environment. Add this to your shell profile:", export(t.caVariable, e.CAFile))
 	}

@@ -59,11 +59,11 @@ func TestTheSetUpFollowsTheDaemon(t *testing.T) {
 	const claudes = ".claude/settings.json"
 	says(t, written(".codex/config.toml", "codex"), key, `model = "big"`, "model_context_window = 131072", d.URL+"/v1")
 	says(t, written(".config/opencode/opencode.json", "opencode", "--model", "small"), key, `"launchpad/small"`, `"context": 32768`)
-	says(t, written(claudes, "claude", "--model", "small"), `OPUS_MODEL": "small"`, `PCT_OVERRIDE": "26.8"`, "!MAX_CONTEXT")
-	says(t, written(claudes, "claude"), key, `MAX_CONTEXT_TOKENS": "131072"`, "!_MODEL", "!PCT_OVERRIDE")
+	says(t, written(claudes, "claude", "--model", "small"), `OPUS_MODEL": "small"`, `PCT_OVERRIDE": "26.8"`, "!MAX_CONTEXT", "!AUTO_MODE")
+	says(t, written(claudes, "claude"), key, `MAX_CONTEXT_TOKENS": "131072"`, "!_MODEL", "!PCT_OVERRIDE", `AUTO_MODE_SERVER": "0"`)
 
 	d.Admin(http.MethodPut, "/tier-map", `{"rules":[{"pattern":"claude-opus-*","model":"small"}]}`)
-	says(t, written(claudes, "claude"), `PCT_OVERRIDE": "26.8"`, "!_MODEL")
+	says(t, written(claudes, "claude"), `PCT_OVERRIDE": "26.8"`, "!_MODEL", "!AUTO_MODE")
 
 	for _, typed := range []string{d.URL + "/", " " + d.URL + "/v1/", strings.TrimPrefix(d.URL, "http://")} {
 		out, _ := run(d, home, " "+key+"\r\n", "claude", "--url", typed)

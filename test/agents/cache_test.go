@@ -28,8 +28,10 @@ func TestClaudeCodeKeepsLlamaServersPrefixCacheWarm(t *testing.T) {
 		reported := d.usage(d.run(turn.args...).events)
 		after := daemon.Usage(client)
 		fresh, cached := after.Fresh-before.Fresh, after.CacheRead-before.CacheRead
-		share := 100 * float64(cached) / float64(fresh+cached)
-		t.Logf("%s: %d of %d prompt tokens were cache reads, %.1f%%", turn.name, cached, fresh+cached, share)
+		// Claude Code follows some random answers up. Those requests must not raise the share.
+		prompt := (fresh + cached) / (after.Requests - before.Requests)
+		share := max(0, 100*float64(prompt-fresh)/float64(prompt))
+		t.Logf("%s: %d fresh tokens for a prompt of %d, so %.1f%% were cache reads", turn.name, fresh, prompt, share)
 		if share < turn.least {
 			t.Errorf("want at least %v%%", turn.least)
 		}
