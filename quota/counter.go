@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -20,7 +19,7 @@ type counter struct {
 }
 
 func (c *counter) applies(labels *meter.Labels) bool {
-	return c.owner.Scope.owner(labels) == c.owner && c.Target.covers(labels)
+	return c.owner.Scope.owner(labels) == c.owner.key() && c.Target.covers(labels)
 }
 
 // counts reports whether a request admitted at t belongs to the current period.
@@ -35,7 +34,7 @@ func (k *Keeper) advanceLocked(c *counter, now time.Time) error {
 	}
 	start, end := c.Window.Period(now, k.zone)
 	if !start.After(c.newest) { // the clock was set back
-		return k.loadLocked([]*counter{c}, now)
+		return k.loadLocked(c, now)
 	}
 	debt := decimal.Zero
 	if c.Window == meter.Minute {
@@ -46,58 +45,25 @@ func (k *Keeper) advanceLocked(c *counter, now time.Time) error {
 	return nil
 }
 
-// loadLocked sets counters from the ledger and from the requests in flight.
-// It reads the ledger once for each scope and window, however many counters share them.
-func (k *Keeper) loadLocked(counters []*counter, now time.Time) error {
-	type kind struct {
-		scope  Scope
-		window meter.Window
-	}
-	kinds := map[kind]map[Owner][]*counter{}
-	for _, c := range counters {
-		if c.Window == "" {
-			continue
-		}
-		of := kind{c.owner.Scope, c.Window}
-		if kinds[of] == nil {
-			kinds[of] = map[Owner][]*counter{}
-		}
-		kinds[of][c.owner] = append(kinds[of][c.owner], c)
-	}
-	used := map[*counter]decimal.Decimal{}
-	for of, owners := range kinds {
-		var filter meter.Filter
-		filter.From, filter.To = of.window.Period(now, k.zone)
-		by := []meter.Dimension{meter.Model, meter.Provider}
-		if label, named := scopeLabels[of.scope]; named {
-			by = append(by, label)
-			if len(owners) == 1 { // lets the ledger skip everyone else's sums
-				for owner := range owners {
-					filter.Where = map[meter.Dimension]string{label: owner.Name}
-				}
-			}
-		}
-		err := k.ledger.Scan(filter, by, func(labels *meter.Labels, t *meter.Totals) {
-			for _, c := range owners[of.scope.owner(labels)] {
-				if c.Target.covers(labels) {
-					used[c] = used[c].Add(c.measure(t))
-				}
-			}
-		})
+// loadLocked sets a counter from the ledger and from the requests in flight.
+func (k *Keeper) loadLocked(c *counter, now time.Time) error {
+	used := decimal.Zero
+	if c.Window != "" {
+		t, err := k.tallyLocked(tallyKind{c.owner.Scope, c.Window}, now)
 		if err != nil {
-			return fmt.Errorf("count usage: %w", err)
+			return err
 		}
-	}
-	for _, c := range counters {
-		if c.Window != "" {
-			c.start, c.end = c.Window.Period(now, k.zone)
-			c.newest = later(c.newest, c.start)
-		}
-		c.used, c.held = used[c], decimal.Zero
-		for h := range k.holds {
-			if c.applies(&h.claim.Labels) && c.counts(h.At) {
-				h.take(c)
+		for _, p := range t.parts[c.owner.key()] {
+			if c.Target.covers(&meter.Labels{meter.Model: p.model, meter.Provider: p.provider}) {
+				used = used.Add(c.measure(&p.used))
 			}
+		}
+		c.start, c.end, c.newest = t.start, t.end, later(c.newest, t.start)
+	}
+	c.used, c.held = used, decimal.Zero
+	for h := range k.holds {
+		if c.counts(h.At) && c.applies(&h.claim.Labels) {
+			h.take(c)
 		}
 	}
 	return nil

@@ -77,11 +77,18 @@ func (k *Keeper) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
 		if err := k.advanceLocked(c, now); err != nil {
 			return v, err
 		}
-		if c.Action != Block {
+		if c.Action != Block || k.policy.Unenforced {
 			continue
 		}
-		if r := v.judge(c, claim, now); r != nil && r.outlasts(worst) {
+		r := v.judge(c, claim, now)
+		if r == nil {
+			continue
+		}
+		if r.outlasts(worst) {
 			worst = r
+		}
+		if claim.Final && !r.ResetsAt.IsZero() {
+			k.noteLocked(c, true)
 		}
 	}
 	if worst != nil {
@@ -148,10 +155,12 @@ func (k *Keeper) replace(h *Hold, row *meter.Row, now time.Time) {
 	defer k.mu.Unlock()
 	now = k.tickLocked(now)
 	delete(k.holds, h)
+	k.updateTalliesLocked(h, &used, now)
 	for _, c := range k.applyingLocked(&h.claim.Labels) {
 		if c.counts(h.At) {
 			c.held = c.held.Sub(h.shares[c])
 			c.used = c.used.Add(c.measure(&used))
+			k.noteLocked(c, false)
 		} else if c.Window == meter.Minute {
 			c.used = c.used.Add(c.measure(outputOf(row)))
 		}

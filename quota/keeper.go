@@ -8,22 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shopspring/decimal"
-
-	"launchpad/internal/problem"
 	"launchpad/internal/store"
 	"launchpad/meter"
 )
-
-// maxLimits bounds the limits of one owner.
-const maxLimits = 100
-
-type ownedLimits struct {
-	Owner  Owner   `json:"owner"`
-	Limits []Limit `json:"limits"`
-}
-
-const limitTable store.Table[ownedLimits] = "limits"
 
 // Keeper knows every limit and how much of it is used and held.
 type Keeper struct {
@@ -37,7 +24,11 @@ type Keeper struct {
 	settling sync.RWMutex
 
 	mu       sync.Mutex
-	counters map[Owner][]*counter
+	policy   Policy
+	counters map[Owner][]*counter // by key
+	tallies  map[tallyKind]*tally
+	notes    map[*counter]note
+	noted    chan struct{}
 	holds    map[*Hold]struct{}
 	waiters  []*waiter // in arrival order
 	latest   time.Time
@@ -49,76 +40,16 @@ func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time
 	if err != nil {
 		return nil, fmt.Errorf("load limits: %w", err)
 	}
-	k := &Keeper{db: db, ledger: ledger, zone: zone, counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}}
-	var all []*counter
-	for _, owned := range stored {
-		k.counters[owned.Owner] = owned.counters()
-		all = append(all, k.counters[owned.Owner]...)
-	}
-	return k, k.loadLocked(all, now)
-}
-
-func (o ownedLimits) counters() []*counter {
-	counters := make([]*counter, len(o.Limits))
-	for i, l := range o.Limits {
-		counters[i] = &counter{Limit: l, owner: o.Owner}
-	}
-	return counters
-}
-
-// SetLimits replaces all of an owner's limits. They count what their periods have already used.
-func (k *Keeper) SetLimits(owner Owner, limits []Limit, now time.Time) error {
-	return k.EditLimits(owner, now, func([]Limit) ([]Limit, error) { return limits, nil })
-}
-
-// EditLimits replaces an owner's limits by what edit makes of them, with no other change in between.
-func (k *Keeper) EditLimits(owner Owner, now time.Time, edit func([]Limit) ([]Limit, error)) error {
-	if err := owner.validate(); err != nil {
-		return err
-	}
-	k.editing.Lock()
-	defer k.editing.Unlock()
-	limits, err := edit(k.Limits(owner))
+	policies, err := policyTable.Load(db)
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("load policy: %w", err)
 	}
-	owned := ownedLimits{owner, limits}
-	if err := owned.save(k.db, now); err != nil {
-		return err
+	k := &Keeper{
+		db: db, ledger: ledger, zone: zone, policy: policies[policyKey], noted: make(chan struct{}, 1),
+		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKind]*tally{}, notes: map[*counter]note{},
 	}
-
-	k.settling.Lock()
-	defer k.settling.Unlock()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	now = k.tickLocked(now)
-	counters := owned.counters()
-	if err := k.loadLocked(counters, now); err != nil {
-		return err
-	}
-	if k.counters[owner] = counters; len(counters) == 0 {
-		delete(k.counters, owner)
-	}
-	k.wakeLocked(now)
-	return nil
-}
-
-func (o ownedLimits) save(db *store.DB, now time.Time) error {
-	if len(o.Limits) > maxLimits {
-		return problem.Invalid("limits", "%s can have at most %d limits", o.Owner, maxLimits)
-	}
-	for i, l := range o.Limits {
-		if j := slices.IndexFunc(o.Limits[:i], func(m Limit) bool { return l.Same(&m) }); j >= 0 {
-			return problem.Invalid("limits", "%s would have both a %s and a %s; keep one", o.Owner, o.Limits[j].Describe(now), l.Describe(now))
-		}
-	}
-	key := string(o.Owner.Scope) + "/" + o.Owner.Name
-	return db.Update(func(tx *store.Tx) error {
-		if len(o.Limits) == 0 {
-			return limitTable.Delete(tx, key)
-		}
-		return limitTable.Put(tx, key, o)
-	})
+	defer clear(k.tallies)
+	return k, k.adopt(slices.Collect(maps.Values(stored)), now)
 }
 
 // Recount loads every counter again, after stored rows were changed.
@@ -127,60 +58,60 @@ func (k *Keeper) Recount(now time.Time) error {
 	defer k.settling.Unlock()
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	all := slices.Concat(slices.Collect(maps.Values(k.counters))...)
-	return k.loadLocked(slices.DeleteFunc(all, func(c *counter) bool { return c.paces() }), k.tickLocked(now))
+	now = k.tickLocked(now)
+	defer k.wakeLocked(now)
+	clear(k.tallies)
+	for _, counters := range k.counters {
+		for _, c := range counters {
+			if c.paces() {
+				continue
+			}
+			if err := k.loadLocked(c, now); err != nil {
+				return err
+			}
+			k.noteLocked(c, false)
+		}
+	}
+	return nil
 }
 
 // Limits returns an owner's limits.
 func (k *Keeper) Limits(owner Owner) []Limit {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	limits := make([]Limit, len(k.counters[owner]))
-	for i, c := range k.counters[owner] {
+	counters := k.counters[owner.key()]
+	limits := make([]Limit, len(counters))
+	for i, c := range counters {
 		limits[i] = c.Limit
 	}
 	return limits
 }
 
+// Spelling returns an owner's name as its limits were set under it, or else as given.
+func (k *Keeper) Spelling(owner Owner) Owner {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if counters := k.counters[owner.key()]; len(counters) > 0 {
+		return counters[0].owner
+	}
+	return owner
+}
+
 // Owners lists everyone who has a limit.
 func (k *Keeper) Owners() []Owner {
 	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.SortedFunc(maps.Keys(k.counters), func(a, b Owner) int {
-		return cmp.Or(slices.Index(Scopes, a.Scope)-slices.Index(Scopes, b.Scope), cmp.Compare(a.Name, b.Name))
-	})
-}
-
-// Standing is where one limit stands.
-type Standing struct {
-	Owner
-	Limit
-	Used      decimal.Decimal `json:"used"`
-	Held      decimal.Decimal `json:"held"` // set aside for requests in flight
-	Remaining decimal.Decimal `json:"remaining"`
-	ResetsAt  time.Time       `json:"resets_at,omitzero"`
-}
-
-// Standings returns where each of the owners' limits stands.
-func (k *Keeper) Standings(now time.Time, owners ...Owner) ([]Standing, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	now = k.tickLocked(now)
-	standings := []Standing{}
-	for _, owner := range owners {
-		for _, c := range k.counters[owner] {
-			if err := k.advanceLocked(c, now); err != nil {
-				return nil, err
-			}
-			standings = append(standings, c.standing(now))
-		}
+	owners := make([]Owner, 0, len(k.counters))
+	for _, counters := range k.counters {
+		owners = append(owners, counters[0].owner)
 	}
-	return standings, nil
-}
-
-func (c *counter) standing(now time.Time) Standing {
-	remaining := decimal.Max(decimal.Zero, c.AmountAt(now).Sub(c.used).Sub(c.held))
-	return Standing{c.owner, c.Limit, c.used, c.held, remaining, c.end}
+	k.mu.Unlock()
+	slices.SortFunc(owners, func(a, b Owner) int {
+		if a.Scope != b.Scope {
+			return slices.Index(Scopes, a.Scope) - slices.Index(Scopes, b.Scope)
+		}
+		return cmp.Compare(a.Name, b.Name)
+	})
+	return owners
 }
 
 // clockSkew is how far behind a caller's now can be, merely from waiting for a lock.
@@ -194,3 +125,6 @@ func (k *Keeper) tickLocked(now time.Time) time.Time {
 	}
 	return k.latest
 }
+
+// Zone is the time zone whose calendar the periods follow.
+func (k *Keeper) Zone() *time.Location { return k.zone }

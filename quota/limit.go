@@ -79,7 +79,7 @@ type TypedLimit struct {
 
 // Parse reads the limit. Its error names the field.
 func (t TypedLimit) Parse() (l Limit, err error) {
-	if l.Target, err = parseTarget(t.Target); err != nil {
+	if l.Target, err = ParseTarget(t.Target); err != nil {
 		return l, err
 	}
 	if l.Dimension, err = oneOf("dimension", t.Dimension, Cost, Tokens, Requests, Concurrency); err != nil {
@@ -140,10 +140,17 @@ func (d Dimension) Format(amount decimal.Decimal) string {
 
 // AmountAt is the amount in force at now, with any raise.
 func (l *Limit) AmountAt(now time.Time) decimal.Decimal {
-	if l.Raise != nil && now.Before(l.Raise.Until) {
+	if l.raisedAt(now) {
 		return l.Amount.Add(l.Raise.By)
 	}
 	return l.Amount
+}
+
+func (l *Limit) raisedAt(now time.Time) bool { return l.Raise != nil && now.Before(l.Raise.Until) }
+
+// ID tells a limit from its owner's others.
+func (l *Limit) ID() string {
+	return fmt.Sprint(l.Dimension, " ", l.Window, " ", l.Action, " ", l.Basis, " ", l.Target)
 }
 
 // Same reports whether two limits differ in nothing but their amounts.

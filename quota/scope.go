@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"launchpad/internal/names"
 	"launchpad/internal/problem"
 	"launchpad/meter"
 )
@@ -42,12 +43,18 @@ type Owner struct {
 	Name  string `json:"name,omitempty"`
 }
 
-// owner is the scope's owner of a request with these labels.
+// key is the same for every spelling of the owner's name, so that a caller cannot spell its way out of a limit.
+func (o Owner) key() Owner { return Owner{o.Scope, names.Fold(o.Name)} }
+
+// ID tells the owner from all others.
+func (o Owner) ID() string { return string(o.Scope) + "/" + o.key().Name }
+
+// owner is the key of the scope's owner of a request with these labels.
 func (s Scope) owner(labels *meter.Labels) Owner {
 	if s == Appliance {
 		return Owner{Scope: s}
 	}
-	return Owner{s, labels[scopeLabels[s]]}
+	return Owner{s, labels[scopeLabels[s]]}.key()
 }
 
 func (o Owner) String() string {
@@ -61,7 +68,7 @@ func (o Owner) validate() error {
 	if _, named := scopeLabels[o.Scope]; !named && o.Scope != Appliance {
 		return problem.Invalid("scope", "%q is not a scope", o.Scope)
 	} else if named && o.Name == "" {
-		return problem.Invalid("name", "is required for a limit on a %s", o.Scope)
+		return problem.Invalid("name", "is required for the scope %s", o.Scope)
 	} else if !named && o.Name != "" {
 		return problem.Invalid("name", "the appliance has no name")
 	}
@@ -78,7 +85,8 @@ const (
 	Egress Target = "egress"
 )
 
-func parseTarget(typed string) (Target, error) {
+// ParseTarget reads a target. Blank is All.
+func ParseTarget(typed string) (Target, error) {
 	kind, name, named := strings.Cut(cmp.Or(strings.TrimSpace(typed), string(All)), ":")
 	kind, name = strings.ToLower(strings.TrimSpace(kind)), strings.TrimSpace(name)
 	switch t := Target(kind); {

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"sync/atomic"
 	"time"
+
+	"launchpad/meter"
+	"launchpad/quota"
 )
 
 // The reasons why Authenticate refuses a secret. Their text is for the client.
@@ -39,6 +42,20 @@ func (c *Caller) MayUse(model string) bool {
 
 // MayReach reports whether the caller's requests may be sent to the named provider.
 func (c *Caller) MayReach(provider string) bool { return slices.Contains(c.providers, provider) }
+
+// Reaches reports whether any of the caller's requests could count against a target.
+func (c *Caller) Reaches(target quota.Target) bool {
+	model, named := target.Model()
+	return !named || c.MayUse(model)
+}
+
+// Labels is what the key says of its requests.
+func (c *Caller) Labels() meter.Labels {
+	return meter.Labels{
+		meter.Team: c.Team, meter.Client: c.Client, meter.Key: c.KeyID, meter.User: c.User, meter.Agent: c.Agent,
+		meter.Application: c.Application, meter.Environment: c.Environment,
+	}
+}
 
 // grant is everything that one secret entitles its holder to.
 type grant struct {

@@ -103,14 +103,13 @@ func (d *Directory) UpdateClient(by, name string, revision int, edit func(*Clien
 
 func (d *Directory) saveClientLocked(by, action string, record clientRecord, s ClientSettings) (Client, error) {
 	team, ok := d.teams[Fold(s.Team)]
-	if !ok && tidy(s.Team) != "" {
+	if !ok && Fold(s.Team) != "" {
 		return Client{}, problem.Invalid("team", "there is no team named %q", s.Team)
 	}
 	s.Team = team.Name
-	if s.Weight = cmp.Or(s.Weight, 1); s.Weight < 1 || s.Weight > MaxWeight {
-		return Client{}, problem.Invalid("weight", "must be from 1 to %d", MaxWeight)
+	if err := s.clean(); err != nil {
+		return Client{}, err
 	}
-	s.Models, s.Providers = sortedSet(s.Models), sortedSet(s.Providers)
 
 	event := Event{Actor: by, Action: action, Target: record.Name, Detail: s.changesFrom(record.ClientSettings)}
 	record.ClientSettings = s
@@ -126,6 +125,14 @@ func (d *Directory) saveClientLocked(by, action string, record clientRecord, s C
 
 func sortedSet(names []string) []string {
 	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
+}
+
+func (s *ClientSettings) clean() error {
+	if s.Weight = cmp.Or(s.Weight, 1); s.Weight < 1 || s.Weight > MaxWeight {
+		return problem.Invalid("weight", "must be from 1 to %d", MaxWeight)
+	}
+	s.Models, s.Providers = sortedSet(s.Models), sortedSet(s.Providers)
+	return nil
 }
 
 func (s ClientSettings) changesFrom(old ClientSettings) string {

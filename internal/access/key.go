@@ -28,18 +28,22 @@ type Key struct {
 	ID     string `json:"id"`
 	Client string `json:"client"`
 	KeySettings
-	Hint     string    `json:"hint" doc:"The secret's last characters."`
-	Created  time.Time `json:"created"`
-	LastUsed time.Time `json:"last_used,omitzero" required:"false"`
-	Revoked  time.Time `json:"revoked,omitzero" required:"false"`
+	Hint        string    `json:"hint" doc:"The secret's last characters."`
+	Created     time.Time `json:"created"`
+	LastUsed    time.Time `json:"last_used,omitzero" required:"false"`
+	Revoked     time.Time `json:"revoked,omitzero" required:"false"`
+	LinkExpires time.Time `json:"link_expires,omitzero" required:"false" doc:"Set until the key is collected through its link."`
 }
 
 // Works reports whether the key is neither revoked nor expired.
-func (k Key) Works(now time.Time) bool { return k.Revoked.IsZero() && !expired(k.Expires, now) }
+func (k Key) Works(now time.Time) bool {
+	return k.Revoked.IsZero() && !expired(k.Expires, now) && !expired(k.LinkExpires, now)
+}
 
 type keyRecord struct {
 	Key
 	Digest  digest   `json:"digest"`
+	Link    digest   `json:"link,omitzero"`
 	Retired []digest `json:"retired,omitempty"` // of secrets replaced by rotation
 }
 
@@ -87,20 +91,31 @@ func (d *Directory) keyLocked(id string) (keyRecord, error) {
 
 // CreateKey gives a client a new key. The secret cannot be had again.
 func (d *Directory) CreateKey(by, client string, s KeySettings) (key Key, secret string, err error) {
-	if err := cmp.Or(cleanText("label", &s.Label), cleanText("user", &s.User), cleanText("agent", &s.Agent),
-		cleanText("application", &s.Application), cleanText("environment", &s.Environment)); err != nil {
-		return Key{}, "", err
-	}
-	if expired(s.Expires, time.Now()) {
-		return Key{}, "", problem.Invalid("expires", "is in the past")
-	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	owner, err := d.clientLocked(client)
+	record, err := d.newKeyLocked(client, s)
 	if err != nil {
 		return Key{}, "", err
 	}
-	return d.issueLocked(by, "key.create", keyRecord{Key: Key{ID: newID("key_"), Client: owner.Name, KeySettings: s, Created: stamp()}})
+	return d.issueLocked(by, "key.create", record)
+}
+
+func (s *KeySettings) clean() error {
+	if expired(s.Expires, time.Now()) {
+		return problem.Invalid("expires", "is in the past")
+	}
+	return cmp.Or(cleanText("label", &s.Label), cleanText("user", &s.User), cleanText("agent", &s.Agent),
+		cleanText("application", &s.Application), cleanText("environment", &s.Environment))
+}
+
+func (d *Directory) newKeyLocked(client string, s KeySettings) (keyRecord, error) {
+	owner, missing := d.clientLocked(client)
+	err := cmp.Or(s.clean(), missing)
+	return newKey(owner.Name, s), err
+}
+
+func newKey(client string, s KeySettings) keyRecord {
+	return keyRecord{Key: Key{ID: newID("key_"), Client: client, KeySettings: s, Created: stamp()}}
 }
 
 // RotateKey replaces a key's secret and revokes the old one at once. The key
@@ -134,6 +149,7 @@ func (d *Directory) RevokeKey(by, id string) error {
 func (d *Directory) issueLocked(by, action string, record keyRecord) (Key, string, error) {
 	secret := newSecret(KeyPrefix)
 	record.Digest, record.Hint = digestOf(secret), hint(KeyPrefix, secret)
+	record.Link, record.LinkExpires = digest{}, time.Time{}
 	if err := d.saveKeyLocked(by, action, record); err != nil {
 		return Key{}, "", err
 	}
@@ -141,7 +157,7 @@ func (d *Directory) issueLocked(by, action string, record keyRecord) (Key, strin
 }
 
 func (d *Directory) saveKeyLocked(by, action string, record keyRecord) error {
-	event := Event{Actor: by, Action: action, Target: record.Client, Detail: cmp.Or(record.Label, record.Hint) + " (" + record.ID + ")"}
+	event := Event{Actor: by, Action: action, Target: record.Client, Detail: cmp.Or(record.Label, record.Hint, "no label") + " (" + record.ID + ")"}
 	if err := d.commit(event, func(tx *store.Tx) error { return putKeys(tx, record) }); err != nil {
 		return err
 	}

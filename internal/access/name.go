@@ -8,31 +8,22 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
+	"launchpad/internal/names"
 	"launchpad/internal/problem"
 )
 
 // MaxName is the length, in characters, of the longest name or label.
 const MaxName = 100
 
-// tidy removes the differences that a reader cannot see: outer and repeated
-// spaces, a pasted byte-order mark or zero-width space, and Unicode form.
-func tidy(text string) string {
-	return norm.NFC.String(strings.Join(strings.Fields(invisible.Replace(text)), " "))
-}
-
-var invisible = strings.NewReplacer("\ufeff", "", "\u200b", "")
-
 // Fold is the key under which a name is filed: the same for all its spellings.
-func Fold(name string) string { return strings.ToLower(tidy(name)) }
+func Fold(name string) string { return names.Fold(name) }
 
 // cleanText tidies an optional one-line text in place.
 func cleanText(field string, text *string) error {
 	if !utf8.ValidString(*text) {
 		return problem.Invalid(field, "is not valid UTF-8 text")
 	}
-	*text = tidy(*text)
+	*text = names.Tidy(*text)
 	switch {
 	case utf8.RuneCountInString(*text) > MaxName:
 		return problem.Invalid(field, "is longer than %d characters", MaxName)
@@ -44,15 +35,17 @@ func cleanText(field string, text *string) error {
 
 // cleanName tidies a required name in place. A name must be able to stand as
 // one escaped segment of a URL path, which "." and ".." cannot.
-func cleanName(name *string) error {
-	if err := cleanText("name", name); err != nil {
+func cleanName(name *string) error { return cleanNameAs("name", name) }
+
+func cleanNameAs(field string, name *string) error {
+	if err := cleanText(field, name); err != nil {
 		return err
 	}
 	switch *name {
 	case "":
-		return problem.Invalid("name", "is required")
+		return problem.Invalid(field, "is required")
 	case ".", "..":
-		return problem.Invalid("name", "cannot be %q", *name)
+		return problem.Invalid(field, "cannot be %q", *name)
 	}
 	return nil
 }

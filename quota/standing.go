@@ -1,0 +1,135 @@
+package quota
+
+import (
+	"math"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/meter"
+)
+
+// Standing is where one limit stands. It has a Raise only while that lasts.
+type Standing struct {
+	Owner
+	Limit
+	Used      decimal.Decimal `json:"used"`
+	Held      decimal.Decimal `json:"held"` // set aside for requests in flight
+	Remaining decimal.Decimal `json:"remaining"`
+	ResetsAt  time.Time       `json:"resets_at,omitzero"`
+}
+
+func (c *counter) standing(now time.Time) Standing {
+	s := Standing{c.owner, c.Limit, c.used, c.held, c.remaining(now), c.end}
+	if !c.raisedAt(now) {
+		s.Raise = nil
+	}
+	return s
+}
+
+func (c *counter) remaining(now time.Time) decimal.Decimal {
+	if left := c.AmountAt(now).Sub(c.used).Sub(c.held); left.IsPositive() {
+		return left
+	}
+	return decimal.Zero
+}
+
+// Share is part as a fraction of whole, for drawing and sorting. Nothing is left of a whole of 0.
+func Share(part, whole decimal.Decimal) float64 {
+	if !whole.IsPositive() {
+		return 1
+	}
+	p, _ := part.Coefficient().Float64()
+	w, _ := whole.Coefficient().Float64()
+	return math.Round(p/w*math.Pow10(12+int(part.Exponent()-whole.Exponent()))) / 1e12
+}
+
+// Standings returns where each of the owners' limits stands.
+func (k *Keeper) Standings(now time.Time, owners ...Owner) ([]Standing, error) {
+	standings := make([]Standing, 0, len(owners))
+	for _, owner := range owners {
+		if err := k.appendStandings(&standings, owner, now); err != nil {
+			return nil, err
+		}
+	}
+	return standings, nil
+}
+
+// appendStandings locks for one owner at a time, so that a long list holds no request up.
+func (k *Keeper) appendStandings(to *[]Standing, owner Owner, now time.Time) error {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	now = k.tickLocked(now)
+	for _, c := range k.counters[owner.key()] {
+		if err := k.advanceLocked(c, now); err != nil {
+			return err
+		}
+		*to = append(*to, c.standing(now))
+	}
+	return nil
+}
+
+// Binding returns the limits that a caller with these labels can run into, on the targets that it reaches.
+func (k *Keeper) Binding(labels *meter.Labels, reaches func(Target) bool, now time.Time) ([]Standing, error) {
+	owners := make([]Owner, len(Scopes))
+	for i, scope := range Scopes {
+		owners[i] = scope.owner(labels)
+	}
+	all, err := k.Standings(now, owners...)
+	binding := []Standing{}
+	for _, s := range all {
+		if reaches(s.Target) {
+			binding = append(binding, s)
+		}
+	}
+	return binding, err
+}
+
+// Headroom is what a request's limits leave.
+type Headroom struct {
+	Unenforced bool
+	// Tightest has the blocking limit with the least left, of each dimension that has a window.
+	Tightest []Standing
+	// Passed is a warning limit that is used up, if there is one.
+	Passed *Standing
+}
+
+// Headroom reads the limits that apply to a request.
+func (k *Keeper) Headroom(labels *meter.Labels, now time.Time) (room Headroom) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if room.Unenforced = k.policy.Unenforced; room.Unenforced {
+		return room
+	}
+	now = k.tickLocked(now)
+	for _, c := range k.applyingLocked(labels) {
+		if k.advanceLocked(c, now) != nil {
+			continue // the request itself is refused for this
+		}
+		if c.Action == Block && c.Window != "" {
+			room.consider(c.standing(now))
+		} else if c.Action == Warn && c.passed(now) {
+			room.Passed = new(c.standing(now))
+		}
+	}
+	return room
+}
+
+func (c *counter) passed(now time.Time) bool {
+	if c.Dimension == Concurrency {
+		return c.held.GreaterThan(c.AmountAt(now))
+	}
+	return c.used.GreaterThanOrEqual(c.AmountAt(now))
+}
+
+func (room *Headroom) consider(s Standing) {
+	for i, t := range room.Tightest {
+		if t.Dimension == s.Dimension {
+			if order := s.Remaining.Cmp(t.Remaining); order < 0 || order == 0 && s.ResetsAt.After(t.ResetsAt) {
+				room.Tightest[i] = s
+			}
+			return
+		}
+	}
+	room.Tightest = append(room.Tightest, s)
+}
