@@ -5,7 +5,10 @@
 // the latest.
 package gpu
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Snapshot is every GPU at one moment.
 type Snapshot struct {
@@ -17,6 +20,8 @@ type Snapshot struct {
 	Stale bool `json:"stale"`
 	// Cause says why there are no Devices, or why they are stale.
 	Cause string `json:"cause,omitempty"`
+	// Xids are the errors raised since the snapshot before. Only Monitor.Readings has them.
+	Xids []Xid `json:"xids,omitempty" hidden:"true"`
 }
 
 // Device is one GPU, or one MIG slice of it. A reading that the device does
@@ -40,6 +45,8 @@ type Device struct {
 	EnergyMillijoules  *uint64  `json:"energy_millijoules,omitempty"` // since the driver loaded
 	TemperatureCelsius *uint32  `json:"temperature_celsius,omitempty"`
 	UncorrectedECC     *uint64  `json:"uncorrected_ecc_errors,omitempty"`
+	// XidsWatched says that the driver reports this device's Xid errors to us.
+	XidsWatched bool `json:"xids_watched,omitempty"`
 	// Throttling names what holds the clocks down. "power cap" is normal at full load.
 	Throttling []string `json:"throttling,omitempty"`
 
@@ -52,4 +59,28 @@ type Process struct {
 	// PID may belong to another PID namespace. Never signal it.
 	PID         uint32  `json:"pid"`
 	MemoryBytes *uint64 `json:"memory_bytes,omitempty"`
+	// Groups are the process groups of the process and its ancestors, in our PID
+	// namespace. There are none unless PID names a CUDA process here.
+	Groups []int `json:"process_groups,omitempty"`
 }
+
+// BelongsTo reports whether the process is in the group that leader leads, or descends from it.
+func (p Process) BelongsTo(leader int) bool { return slices.Contains(p.Groups, leader) }
+
+// Users lists the processes on a GPU, or on its slices if it has any.
+func (d Device) Users() (users []Process) {
+	for _, slice := range d.Slices {
+		users = append(users, slice.Processes...)
+	}
+	if len(users) == 0 {
+		return d.Processes
+	}
+	return users
+}
+
+// Slowdowns is Throttling without the power cap, which normally holds a busy GPU's clocks.
+func (d Device) Slowdowns() []string {
+	return slices.DeleteFunc(slices.Clone(d.Throttling), func(reason string) bool { return reason == powerCap })
+}
+
+const powerCap = "power cap"

@@ -33,7 +33,8 @@ type Options struct {
 
 // Monitor keeps the latest readings. It is safe for concurrent use.
 type Monitor struct {
-	opts Options
+	opts     Options
+	readings chan Snapshot
 
 	mu     sync.Mutex
 	latest Snapshot
@@ -48,7 +49,10 @@ func NewMonitor(opts Options) *Monitor {
 		// Unlike the binary's path, this survives an upgrade in place.
 		opts.Command = []string{"/proc/self/exe", SamplerCommand}
 	}
-	return &Monitor{opts: opts, latest: Snapshot{Devices: []Device{}, Cause: "the first reading has not arrived yet"}}
+	return &Monitor{
+		opts: opts, readings: make(chan Snapshot, 32),
+		latest: Snapshot{Devices: []Device{}, Cause: "the first reading has not arrived yet"},
+	}
 }
 
 // Snapshot returns at once. Its slices must not be changed.
@@ -57,6 +61,10 @@ func (m *Monitor) Snapshot() Snapshot {
 	defer m.mu.Unlock()
 	return m.latest
 }
+
+// Readings delivers each snapshot as the sampler gave it, never a stale one, to
+// one receiver. A receiver that falls a minute behind misses some.
+func (m *Monitor) Readings() <-chan Snapshot { return m.readings }
 
 // Run keeps a sampler running until ctx ends.
 func (m *Monitor) Run(ctx context.Context) {
@@ -139,6 +147,11 @@ func (m *Monitor) sample(ctx context.Context, emit func(Snapshot)) error {
 
 // record keeps the last good devices, marked stale, when s has none.
 func (m *Monitor) record(s Snapshot) {
+	select {
+	case m.readings <- s:
+	default:
+	}
+	s.Xids = nil
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if s.Cause != "" && s.Cause != m.latest.Cause {

@@ -69,7 +69,7 @@ func identify(h nvml.Device, index int) (Device, nvml.Return) {
 	readMemory(h, &d)
 	processes, _ := h.GetComputeRunningProcesses()
 	for _, p := range processes {
-		process := Process{PID: p.Pid}
+		process := Process{PID: p.Pid, Groups: groupsOf(os.DirFS("/proc"), int(p.Pid))}
 		if p.UsedGpuMemory != math.MaxUint64 { // NVML's "not available"
 			process.MemoryBytes = &p.UsedGpuMemory
 		}
@@ -114,7 +114,7 @@ func readThrottling(h nvml.Device) (reasons []string) {
 		mask uint64
 		name string
 	}{
-		{nvml.ClocksEventReasonSwPowerCap, "power cap"},
+		{nvml.ClocksEventReasonSwPowerCap, powerCap},
 		{nvml.ClocksEventReasonSwThermalSlowdown | nvml.ClocksThrottleReasonHwThermalSlowdown, "temperature"},
 		{nvml.ClocksThrottleReasonHwPowerBrakeSlowdown, "power brake"},
 		{nvml.ClocksThrottleReasonHwSlowdown, "hardware slowdown"},

@@ -29,8 +29,10 @@ func sampleLibrary(ctx context.Context, lib nvml.Interface, w io.Writer) error {
 		return out.Encode(Snapshot{Cause: explain(ret)})
 	}
 	defer lib.Shutdown() //nolint:errcheck // the process ends next
+	xids := watchXids(lib)
 	for tick := time.Tick(sampleInterval); ; {
 		s := readAll(lib, time.Now())
+		xids.report(&s)
 		if err := out.Encode(s); err != nil || s.Cause != "" {
 			return err
 		}

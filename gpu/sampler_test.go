@@ -75,7 +75,11 @@ func mockDevice(f *frame) *mock.Device {
 		GetPowerManagementLimitFunc:      replay[uint32](f, "GetPowerManagementLimit"),
 		GetTotalEnergyConsumptionFunc:    replay[uint64](f, "GetTotalEnergyConsumption"),
 		GetCurrentClocksEventReasonsFunc: replay[uint64](f, "GetCurrentClocksEventReasons"),
-		GetMigModeFunc:                   func() (int, int, nvml.Return) { return 0, 0, nvml.SUCCESS },
+		RegisterEventsFunc: func(uint64, nvml.EventSet) nvml.Return {
+			_, ret := replay[bool](f, "RegisterEvents_xid")()
+			return ret
+		},
+		GetMigModeFunc: func() (int, int, nvml.Return) { return 0, 0, nvml.SUCCESS },
 		GetTemperatureFunc: func(nvml.TemperatureSensors) (uint32, nvml.Return) {
 			return replay[uint32](f, "GetTemperature")()
 		},
@@ -89,6 +93,7 @@ func mockDevice(f *frame) *mock.Device {
 func mockLibrary(devices ...nvml.Device) *mock.Interface {
 	return &mock.Interface{
 		InitFunc:                   func() nvml.Return { return nvml.SUCCESS },
+		EventSetCreateFunc:         func() (nvml.EventSet, nvml.Return) { return nil, nvml.ERROR_NOT_SUPPORTED },
 		ShutdownFunc:               func() nvml.Return { return nvml.SUCCESS },
 		SystemGetDriverVersionFunc: func() (string, nvml.Return) { return "580.178.04", nvml.SUCCESS },
 		DeviceGetCountFunc:         func() (int, nvml.Return) { return len(devices), nvml.SUCCESS },

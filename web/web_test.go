@@ -15,6 +15,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/internal/access"
 	"launchpad/internal/cache"
+	"launchpad/internal/energy"
 	"launchpad/internal/provider"
 	routing "launchpad/internal/route"
 	"launchpad/internal/store/storetest"
@@ -57,6 +58,7 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir()}))
 	t.Cleanup(fleet.Close)
 	deps.Router, deps.Cache = must(routing.Open(db, fleet, must(provider.Open(db, t.TempDir())))), must(cache.Open(db))
+	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	for _, option := range options {

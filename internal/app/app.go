@@ -17,6 +17,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/cache"
 	"launchpad/internal/config"
+	"launchpad/internal/energy"
 	"launchpad/internal/gateway"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
@@ -42,6 +43,7 @@ type App struct {
 	router    *route.Router
 	cache     *cache.Cache
 	gpus      *gpu.Monitor
+	energy    *energy.Meter
 	gateway   *gateway.Gateway
 
 	listener net.Listener
@@ -63,7 +65,7 @@ type App struct {
 func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	a := &App{config: cfg, log: log, out: out}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
-	for _, step := range []func() error{a.openStore, a.listen, a.listenForCommands, a.openEngines, a.openServer} {
+	for _, step := range []func() error{a.openStore, a.listen, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}

@@ -13,6 +13,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/internal/access"
 	"launchpad/internal/cache"
+	"launchpad/internal/energy"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -32,6 +33,7 @@ type Deps struct {
 	Models       func() []Model // the served models, in the order in which to show them
 	DefaultModel func() string
 	GPUs         func() gpu.Snapshot
+	Energy       *energy.Meter
 
 	Zone *time.Location
 	// PublicURL is where clients reach us. If "", it is where the browser did.

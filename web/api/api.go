@@ -42,6 +42,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.keys()
 	a.limits()
 	a.prices()
+	a.gpus()
 	a.tiers()
 	a.aliases()
 	a.responseCache()

@@ -33,6 +33,8 @@ var deeds = map[string]string{
 	"client.create":          "Created the client",
 	"client.delete":          "Deleted the client",
 	"client.update":          "Changed the client",
+	"cost_figures.clear":     "Removed the costs of",
+	"cost_figures.update":    "Set the costs of",
 	"key.create":             "Created a key for",
 	"key.revoke":             "Revoked a key of",
 	"key.rotate":             "Rotated a key of",

@@ -53,6 +53,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 		}
 	}
 	page("/", showOverview, nil)
+	page(gpusPath, showGPUs, gpusActions)
 	page("/usage", showUsage, nil)
 	page("/clients", showClients, clientsActions)
 	page("/clients/:name", showClient, clientActions)

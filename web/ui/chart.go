@@ -10,6 +10,7 @@ type Chart struct {
 	Bars   []Bar
 	Tick   func(value float64) string // labels the value axis
 	Least  float64                    // the smallest step that Tick can label
+	Step   float64                    // fixes the value axis, if not 0
 }
 
 // Bar is one period of a chart.
@@ -25,6 +26,9 @@ const gridSteps = 4
 
 // step returns a round interval such that gridSteps of them hold the tallest bar.
 func (c Chart) step() float64 {
+	if c.Step > 0 {
+		return c.Step
+	}
 	need := c.Least
 	for _, bar := range c.Bars {
 		need = max(need, bar.upTo(len(bar.Values))/gridSteps)

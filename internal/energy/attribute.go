@@ -1,0 +1,131 @@
+package energy
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/gpu"
+	"launchpad/meter"
+)
+
+const (
+	// maxGap is the longest time between readings that counts as measured. Across
+	// a longer one nobody knows who drew the energy, or whether the counter was reset.
+	maxGap = 30 * time.Second
+	// maxWatts is more than any card draws. A counter that says otherwise has jumped.
+	maxWatts = 10_000
+)
+
+// sighting is a card at one reading.
+type sighting struct {
+	gpu.Device
+	tenants []Tenant
+}
+
+// interval is a card between two readings.
+type interval struct {
+	before, after sighting
+	millijoules   int64
+}
+
+// recordEnergy shares out what each card drew since the last reading.
+func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
+	from, previous, busy := m.read, m.previous, m.running
+	m.read, m.previous, m.running = s.Time, map[string]sighting{}, map[string]bool{}
+	for _, model := range models {
+		if model.InFlight > 0 {
+			m.running[model.Name] = true
+		}
+	}
+	elapsed := span{from.UnixMilli(), s.Time.UnixMilli()}
+	var intervals []interval
+	for _, d := range s.Devices {
+		now := sighting{d, Tenants(d, models)}
+		m.previous[d.UUID] = now
+		if drew, ok := drawn(previous[d.UUID].Device, d, elapsed.length()); ok {
+			intervals = append(intervals, interval{previous[d.UUID], now, drew})
+		}
+	}
+	if len(intervals) == 0 {
+		return
+	}
+	maps.Copy(busy, m.running)
+	// A short request can come and go between two readings.
+	for row, err := range m.ledger.Rows(meter.Filter{From: from, To: s.Time}) {
+		if err == nil && row.Outcome != meter.Refused {
+			busy[row.Labels[meter.Model]] = true
+		}
+	}
+
+	sum := hour{Spans: []span{elapsed}, Models: map[string]modelUse{}}
+	for i, millis := range split(elapsed.length(), alike(len(intervals))) {
+		m.attribute(&sum, intervals[i], millis, busy)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.hours.edit(from, time.Hour).add(&sum, elapsed)
+}
+
+// drawn is the millijoules that a card drew between two readings: by its
+// counter, or by its power if it has none or that was reset.
+func drawn(before, after gpu.Device, millis int64) (int64, bool) {
+	if millis <= 0 || millis > maxGap.Milliseconds() {
+		return 0, false
+	}
+	if a, b := before.EnergyMillijoules, after.EnergyMillijoules; a != nil && b != nil && *b > *a && *b-*a <= uint64(maxWatts*millis) {
+		return int64(*b - *a), true
+	}
+	if a, b := before.PowerWatts, after.PowerWatts; a != nil && b != nil && max(*a, *b) <= maxWatts {
+		return int64((*a + *b) / 2 * float64(millis)), true
+	}
+	return 0, false
+}
+
+// attribute adds a card's interval, and its part of the machine's time, to sum.
+// Tenants share the time, and what the card draws at rest, by the memory that
+// they hold. What it draws above that goes to those that were working.
+func (m *Meter) attribute(sum *hour, in interval, millis int64, busy map[string]bool) {
+	tenants, elapsed := in.after.tenants, sum.Spans[0].length()
+	if len(tenants) == 0 {
+		tenants = in.before.tenants
+	}
+	if len(tenants) == 0 {
+		sum.Vacant = sum.Vacant.plus(use{in.millijoules, millis})
+		return
+	}
+	held, working := holdings(tenants), make([]int64, len(tenants))
+	for i, t := range tenants {
+		if busy[t.Model] && t.Model != "" {
+			working[i] = held[i]
+		}
+	}
+	if last := len(tenants) - 1; slices.Max(working) == 0 {
+		switch {
+		case !in.before.utilized() && !in.after.utilized():
+			m.idleWatts[in.after.UUID], working = in.millijoules/elapsed, held
+		case tenants[last].Model == "":
+			working[last] = 1 // the work was a stranger's
+		default:
+			working = held // an engine is loading
+		}
+	}
+	atRest := min(m.idleWatts[in.after.UUID]*elapsed, in.millijoules)
+	rest, work, times := split(atRest, held), split(in.millijoules-atRest, working), split(millis, held)
+	for i, t := range tenants {
+		drew, model := use{rest[i] + work[i], times[i]}, sum.Models[t.Model]
+		switch {
+		case t.Model == "":
+			sum.Others = sum.Others.plus(drew)
+			continue
+		case busy[t.Model]:
+			model.Busy, model.BusyMillis = model.Busy.plus(drew), elapsed
+		default:
+			model.Idle = model.Idle.plus(drew)
+		}
+		sum.Models[t.Model] = model
+	}
+}
+
+func (s sighting) utilized() bool { return s.UtilizationPercent != nil && *s.UtilizationPercent > 0 }
