@@ -32,7 +32,7 @@ type override struct {
 
 const (
 	overrideTable store.Table[override]  = "price_overrides"
-	importedTable store.Table[Listing]   = "price_imports"
+	importedTable store.Table[imported]  = "price_imports"
 	baselineTable store.Table[Baselines] = "price_baselines"
 	baselineKey                          = "baselines"
 )
@@ -87,11 +87,11 @@ func (e *edition) load(tx *store.Tx) (err error) {
 		return err
 	}
 	e.baselines.Comparison = cmp.Or(e.baselines.Comparison, DefaultComparison)
-	imported, err := importedTable.All(tx)
+	imports, err := importedTable.All(tx)
 	e.catalog = maps.Clone(builtIn())
-	for key, listing := range imported {
-		if listing.AsOf >= e.catalog[key].AsOf { // a newer build can bring a newer price
-			e.catalog[key] = listing
+	for key, listing := range imports {
+		if listing.On >= e.catalog[key].AsOf {
+			e.catalog[key] = listing.Listing
 		}
 	}
 	return err

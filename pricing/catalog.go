@@ -15,7 +15,8 @@ type Listing struct {
 	SourceURL     string `json:"source_url,omitempty"` // where the figures are published
 }
 
-// Catalog is list prices by list key: "anthropic/ID", "openai/ID" or "gemini/ID".
+// Catalog is list prices by list key, in lower case: "anthropic/ID", "openai/ID",
+// "gemini/ID", or "PROVIDER/ID" for another endpoint.
 type Catalog map[string]Listing
 
 // Vendors are the providers that have list prices.
@@ -26,8 +27,9 @@ var snapshot = regexp.MustCompile(`(-\d{8}|-\d{4}-\d\d-\d\d|-\d\d-\d{4}|-\d\d-\d
 
 // find returns the key that prices a model: its own, or else that of the model it is a version of.
 func (c Catalog) find(key string) (string, bool) {
-	key = strings.Replace(strings.ToLower(key), "/models/", "/", 1)
-	for _, name := range []string{key, snapshot.ReplaceAllString(key, "")} {
+	key = strings.ToLower(key)
+	plain := strings.Replace(key, "/models/", "/", 1) // as Gemini lists its own
+	for _, name := range []string{key, plain, snapshot.ReplaceAllString(plain, "")} {
 		if _, ok := c[name]; ok {
 			return name, true
 		}

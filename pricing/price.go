@@ -29,8 +29,8 @@ type Tier struct {
 type Price struct {
 	Rates
 	Tiers   []Tier    `json:"tiers,omitempty"`
-	Source  Source    `json:"source"`
-	Changed time.Time `json:"changed_at,omitzero"` // when the override was set
+	Source  Source    `json:"source" doc:"override, list, default or unpriced. An unpriced model's rates mean nothing."`
+	Changed time.Time `json:"changed_at,omitzero" required:"false"` // when the override was set
 	// ListKey names the model's entry in the catalog. It and the two sizes are zero if there is none.
 	ListKey       string `json:"list_key,omitempty"`
 	ContextTokens int64  `json:"context_tokens,omitempty"`
@@ -89,13 +89,17 @@ func (p Price) Dearest(promptBound int64, askedClass string) Rates {
 // scaledPlaces is where a scaled rate is rounded, if it does not end sooner.
 const scaledPlaces = 6
 
-// scale changes each rate in the proportion of to to from. Where from is 0 there is none, and to stands.
+// proportion changes rate as from changed into to. Where from is 0 there is no proportion, and to stands.
+func proportion(rate, from, to decimal.Decimal) decimal.Decimal {
+	if from.IsZero() {
+		return to
+	}
+	return rate.Mul(to).DivRound(from, max(scaledPlaces, -to.Exponent()))
+}
+
 func scale(rates, from, to ByKind) ByKind {
 	for kind, rate := range rates {
-		if rates[kind] = to[kind]; !from[kind].IsZero() {
-			places := max(scaledPlaces, -to[kind].Exponent())
-			rates[kind] = rate.Mul(to[kind]).DivRound(from[kind], places)
-		}
+		rates[kind] = proportion(rate, from[kind], to[kind])
 	}
 	return rates
 }
@@ -104,9 +108,7 @@ func scale(rates, from, to ByKind) ByKind {
 func (p Price) overridden(rates Rates, at time.Time) Price {
 	list, set := p.ByKind(), rates.ByKind()
 	if p.CacheWrite1h != nil {
-		from := list
-		from[CacheWrite1h] = list[CacheWrite]
-		set[CacheWrite1h] = scale(list, from, set)[CacheWrite1h]
+		set[CacheWrite1h] = proportion(list[CacheWrite1h], list[CacheWrite], set[CacheWrite])
 		rates.CacheWrite1h = &set[CacheWrite1h]
 	}
 	p.Tiers = slices.Clone(p.Tiers)

@@ -2,6 +2,7 @@ package pricing
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
@@ -60,12 +61,23 @@ func (k Kind) String() string {
 	return [kinds]string{"fresh input", "cache reads", "cache writes", "one-hour cache writes", "output"}[k]
 }
 
+// RateName is the name of the kind's rate in JSON, forms and files.
+func (k Kind) RateName() string {
+	return [kinds]string{"input_per_million", "cache_read_per_million", "cache_write_per_million", "cache_write_1h_per_million", "output_per_million"}[k]
+}
+
 // ByKind has a rate for each kind of token.
 type ByKind [kinds]decimal.Decimal
 
 // ByKind fills in the blank rates.
 func (r Rates) ByKind() ByKind {
 	return ByKind{r.Input, r.orInput(r.CacheRead), r.orInput(r.CacheWrite), r.orInput(cmp.Or(r.CacheWrite1h, r.CacheWrite)), r.Output}
+}
+
+// Equal reports whether two sets of rates charge the same.
+func (r Rates) Equal(s Rates) bool {
+	a, b := r.ByKind(), s.ByKind()
+	return slices.EqualFunc(a[:], b[:], decimal.Decimal.Equal)
 }
 
 func (k ByKind) rates() Rates {

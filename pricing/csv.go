@@ -1,0 +1,147 @@
+package pricing
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/sheet"
+)
+
+// WriteCSV writes a row for each model's base rates, and one for each of its tiers.
+func (c Catalog) WriteCSV(out io.Writer) error {
+	w := sheet.NewWriter(out, sheet.CSV)
+	writeTier(w, "", Tier{}, Listing{})
+	if err := w.Header(); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(c)) {
+		about := c[key]
+		for _, t := range append([]Tier{{Rates: about.Rates}}, about.Tiers...) {
+			writeTier(w, key, t, about)
+			if err := w.End(); err != nil {
+				return err
+			}
+			about = Listing{}
+		}
+	}
+	return w.Flush()
+}
+
+func writeTier(w *sheet.Writer, key string, t Tier, about Listing) {
+	size := func(name string, tokens int64) {
+		if tokens == 0 {
+			w.Blank(name)
+		} else {
+			w.Count(name, tokens)
+		}
+	}
+	w.Text("model", key)
+	w.Text("service_class", t.Class)
+	size("above_prompt_tokens", t.Above)
+	for kind, rate := range t.written() {
+		w.Money(Kind(kind).RateName(), rate)
+	}
+	size("context_tokens", about.ContextTokens)
+	size("max_output_tokens", about.MaxOutput)
+	w.Text("as_of", about.AsOf)
+	w.Text("source_url", about.SourceURL)
+}
+
+// written is the rates as they were given, with nil for a blank.
+type written [kinds]*decimal.Decimal
+
+func (r Rates) written() written {
+	return written{&r.Input, r.CacheRead, r.CacheWrite, r.CacheWrite1h, &r.Output}
+}
+
+// rates needs the input and output rates.
+func (w written) rates() Rates {
+	return Rates{*w[Fresh], w[CacheRead], w[CacheWrite], *w[Output], w[CacheWrite1h]}
+}
+
+var (
+	listKey = regexp.MustCompile(`^[\pL\pN][^/\s]{0,99}/\S{1,200}$`)
+	// A comma that cannot be a thousands separator shows that all of a file's rates have decimal commas.
+	surelyDecimalComma = regexp.MustCompile(`(^|\D)0?,\d|,(\d{1,2}|\d{4,})(\D|$)`)
+	wholeNumber        = regexp.MustCompile(`^[1-9]\d{0,2}([,.\pZ'’]\d{3})+$`)
+	notDigit           = regexp.MustCompile(`\D`)
+	isoDate            = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	webAddress         = regexp.MustCompile(`^https?://\S{1,500}$`)
+	className          = regexp.MustCompile(`^([a-z][a-z0-9_-]{0,31})?$`)
+	notAvailable       = regexp.MustCompile(`(?i)^(#?n/?a|null|none|nan|[-–—])$`)
+)
+
+func parseCSV(text []byte) (Catalog, error) {
+	rows, err := sheet.Read(fileField, text, "model", Fresh.RateName(), Output.RateName())
+	if err != nil {
+		return nil, err
+	}
+	decimalCommas := slices.ContainsFunc(rows, func(row sheet.Row) bool {
+		for kind := range kinds {
+			if surelyDecimalComma.MatchString(row.Cells[kind.RateName()]) {
+				return true
+			}
+		}
+		return false
+	})
+	b := builder{}
+	for _, row := range rows {
+		maps.DeleteFunc(row.Cells, func(_, cell string) bool { return notAvailable.MatchString(cell) })
+		if err := b.addRow(row.Cells, decimalCommas); err != nil {
+			return nil, problem.Invalid(fileField, "line %d: %v", row.Line, err)
+		}
+	}
+	return b.catalog()
+}
+
+func (b builder) addRow(cells map[string]string, decimalCommas bool) (err error) {
+	key := strings.ToLower(cells["model"])
+	if !listKey.MatchString(key) {
+		return fmt.Errorf("model: %.60q is not like anthropic/claude-opus-5; a list price is for a provider's model", cells["model"])
+	}
+	var rates written
+	for kind := range kinds {
+		typed := cells[kind.RateName()]
+		if decimalCommas && !strings.Contains(typed, ".") {
+			typed = strings.Replace(typed, ",", ".", 1)
+		}
+		if rates[kind], err = parseOptional(kind.RateName(), typed); err != nil {
+			return err
+		} else if rates[kind] == nil && (kind == Fresh || kind == Output) {
+			return problem.Invalid(kind.RateName(), "is required")
+		}
+	}
+	t := Tier{Class: strings.ToLower(cells["service_class"]), Rates: rates.rates()}
+	if t.Class == "standard" || t.Class == "default" {
+		t.Class = ""
+	} else if !className.MatchString(t.Class) {
+		return fmt.Errorf("service_class: %.60q is not a name like priority or flex", t.Class)
+	}
+	about := Listing{AsOf: isoDate.FindString(cells["as_of"]), SourceURL: webAddress.FindString(cells["source_url"])}
+	for name, size := range map[string]*int64{"above_prompt_tokens": &t.Above, "context_tokens": &about.ContextTokens, "max_output_tokens": &about.MaxOutput} {
+		if *size, err = parseTokens(name, cells[name]); err != nil {
+			return err
+		}
+	}
+	return b.add(key, t, about)
+}
+
+func parseTokens(field, typed string) (int64, error) {
+	if wholeNumber.MatchString(typed) {
+		return strconv.ParseInt(notDigit.ReplaceAllString(typed, ""), 10, 64)
+	}
+	count, err := ParseAmount(field, cmp.Or(typed, "0"))
+	if err != nil || !count.IsInteger() {
+		return 0, problem.Invalid(field, "%.60q is not a whole number of tokens", typed)
+	}
+	return count.IntPart(), nil
+}

@@ -1,0 +1,165 @@
+package pricing
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/configs"
+	"launchpad/internal/problem"
+	"launchpad/internal/sheet"
+	"launchpad/internal/store"
+)
+
+// The bounds on a price file.
+const (
+	MaxFileBytes = 32 << 20
+	maxListings  = 5000
+	maxTiers     = 32
+)
+
+const fileField = "file"
+
+var builtIn = sync.OnceValue(func() Catalog {
+	c, err := parseCSV(configs.Prices)
+	if err != nil {
+		panic("configs/prices.csv: " + err.Error())
+	}
+	return c
+})
+
+// ParseCatalog reads our CSV or LiteLLM's price JSON. A listing that has no date gets now's.
+func ParseCatalog(data []byte, now time.Time) (c Catalog, err error) {
+	if len(data) > MaxFileBytes {
+		return nil, problem.Invalid(fileField, "is over the limit of %d MB", MaxFileBytes>>20)
+	}
+	text, today := sheet.Text(data), now.Format(time.DateOnly)
+	switch start := bytes.TrimSpace(text); {
+	case len(start) == 0:
+		return nil, problem.Invalid(fileField, "is empty")
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return nil, problem.Invalid(fileField, "is a workbook or an archive; save it as CSV")
+	case start[0] == '{':
+		c, err = parseLiteLLM(text, today)
+	default:
+		c, err = parseCSV(text)
+	}
+	for key, listing := range c {
+		listing.AsOf = cmp.Or(listing.AsOf, today)
+		c[key] = listing
+	}
+	return c, err
+}
+
+// A builder gathers listings from their tiers, which may come in any order.
+type builder map[string]Listing
+
+func (b builder) add(key string, t Tier, about Listing) error {
+	listing := b[key]
+	switch i := slices.IndexFunc(listing.Tiers, func(u Tier) bool { return u.Class == t.Class && u.Above == t.Above }); {
+	case i >= 0 && listing.Tiers[i].Equal(t.Rates):
+		return nil
+	case i >= 0:
+		return fmt.Errorf("%s is listed twice, with different rates", key)
+	case len(listing.Tiers) == maxTiers:
+		return fmt.Errorf("%s has more than %d tiers", key, maxTiers)
+	case t.Class == "" && t.Above == 0:
+		about.Tiers = listing.Tiers
+		listing = about
+	}
+	listing.Tiers = append(listing.Tiers, t)
+	if b[key] = listing; len(b) > maxListings {
+		return errors.New("the file has more than 5,000 models")
+	}
+	return nil
+}
+
+func (b builder) catalog() (Catalog, error) {
+	if len(b) == 0 {
+		return nil, problem.Invalid(fileField, "has no prices of Anthropic, OpenAI or Gemini, or of a provider by name")
+	}
+	for _, key := range slices.Sorted(maps.Keys(b)) {
+		listing := b[key]
+		slices.SortFunc(listing.Tiers, func(t, u Tier) int { return cmp.Or(cmp.Compare(t.Class, u.Class), cmp.Compare(t.Above, u.Above)) })
+		base := listing.Tiers[0]
+		if base.Class != "" || base.Above != 0 {
+			return nil, problem.Invalid(fileField, "%s has no base rates: a row with no service_class and no above_prompt_tokens", key)
+		}
+		listing.Rates, listing.Tiers = base.Rates, listing.Tiers[1:]
+		b[key] = listing
+	}
+	return Catalog(b), nil
+}
+
+// Revision is how an import would change one list price.
+type Revision struct {
+	Model   string   `json:"model"`
+	Before  *Listing `json:"before,omitempty" doc:"Left out for a new model."`
+	After   Listing  `json:"after"`
+	Warning string   `json:"warning,omitempty"`
+}
+
+// Revisions lists what importing newer would change, in order. A model that newer leaves out keeps its price.
+func (c Catalog) Revisions(newer Catalog) []Revision {
+	revisions := []Revision{}
+	for _, key := range slices.Sorted(maps.Keys(newer)) {
+		r := Revision{Model: key, After: newer[key]}
+		if before, ok := c[key]; ok {
+			r.Before = &before
+			r.After.ContextTokens, r.After.MaxOutput = cmp.Or(r.After.ContextTokens, before.ContextTokens), cmp.Or(r.After.MaxOutput, before.MaxOutput)
+			if before.same(r.After) {
+				continue
+			}
+		}
+		r.Warning = r.warning()
+		revisions = append(revisions, r)
+	}
+	return revisions
+}
+
+func (l Listing) same(m Listing) bool {
+	sameTier := func(t, u Tier) bool { return t.Class == u.Class && t.Above == u.Above && t.Equal(u.Rates) }
+	return l.Equal(m.Rates) && slices.EqualFunc(l.Tiers, m.Tiers, sameTier) && l.ContextTokens == m.ContextTokens && l.MaxOutput == m.MaxOutput
+}
+
+// warning catches a rate in the wrong unit, which would make requests free or lock everyone out.
+func (r Revision) warning() string {
+	for _, rate := range []decimal.Decimal{r.After.Input, r.After.Output} {
+		if rate.IsPositive() && rate.LessThan(decimal.New(1, -3)) || rate.GreaterThan(decimal.New(2, 3)) {
+			return fmt.Sprintf("%s per million tokens is unusual; check the unit", Exact(rate))
+		}
+	}
+	if r.Before != nil && len(r.After.Tiers) < len(r.Before.Tiers) {
+		return "it has fewer long-context or service tiers than before"
+	}
+	return ""
+}
+
+// imported is a listing from a file. It stands until a build brings one that is newer than the import.
+type imported struct {
+	Listing
+	On string `json:"imported_on"`
+}
+
+// Import makes the revisions, and keeps them as history.
+func (b *Book) Import(by string, revisions []Revision, now time.Time) error {
+	return b.change(func(tx *store.Tx) error {
+		for _, r := range revisions {
+			change := Change{At: now, By: by, Model: r.Model, Action: "import", After: &r.After.Rates}
+			if r.Before != nil {
+				change.Before = &r.Before.Rates
+			}
+			if err := errors.Join(importedTable.Put(tx, r.Model, imported{r.After, now.Format(time.DateOnly)}), change.save(tx)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}

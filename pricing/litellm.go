@@ -1,0 +1,154 @@
+package pricing
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/internal/problem"
+)
+
+// liteEntry is one model of LiteLLM's model_prices_and_context_window.json.
+type liteEntry map[string]any
+
+func (e liteEntry) text(name string) string {
+	text, _ := e[name].(string)
+	return text
+}
+
+func (e liteEntry) size(name string) int64 {
+	number, _ := e[name].(json.Number)
+	size, _ := number.Float64()
+	return int64(min(max(size, 0), 1e12))
+}
+
+// liteRate matches the name of a rate per token: its kind, its threshold in thousands and its service class.
+var liteRate = regexp.MustCompile(`^(input_cost_per_token|cache_read_input_token_cost|cache_creation_input_token_cost(?:_above_1hr)?|output_cost_per_token)(?:_above_(\d{1,6})k_tokens)?(?:_([a-z]+))?$`)
+
+// notByText matches models that are charged for more than text tokens, or by a price that only one account has.
+var notByText = regexp.MustCompile(`audio|-tts|omni|genie|robotics|deep-research|-search-|gemma|-exp-|/ft:`)
+
+var liteKinds = map[string]Kind{
+	"input_cost_per_token": Fresh, "cache_read_input_token_cost": CacheRead, "cache_creation_input_token_cost": CacheWrite,
+	"cache_creation_input_token_cost_above_1hr": CacheWrite1h, "output_cost_per_token": Output,
+}
+
+// parseLiteLLM takes the Vendors' text and embedding models that have a price and are not retired by today.
+func parseLiteLLM(text []byte, today string) (Catalog, error) {
+	var file map[string]any
+	d := json.NewDecoder(bytes.NewReader(text))
+	d.UseNumber()
+	if err := d.Decode(&file); err != nil {
+		return nil, problem.Invalid(fileField, "is not LiteLLM's price JSON: %v", err)
+	}
+	b := builder{}
+	// Backward, so that "gemini/x" comes before its duplicate "gemini-x".
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(file))) {
+		var e liteEntry
+		e, _ = file[name].(map[string]any)
+		if target := e.text("alias_of"); target != "" {
+			e, _ = file[target].(map[string]any)
+		}
+		vendor := e.text("litellm_provider")
+		key := strings.ToLower(vendor + "/" + strings.TrimPrefix(name, vendor+"/"))
+		if _, seen := b[key]; seen || !listKey.MatchString(key) || strings.Count(key, "/") > 1 || notByText.MatchString(key) || !e.current(today) {
+			continue
+		}
+		if err := b.addEntry(key, e); err != nil {
+			return nil, problem.Invalid(fileField, "%s: %v", name, err)
+		}
+	}
+	return b.catalog()
+}
+
+func (e liteEntry) current(today string) bool {
+	retired := isoDate.FindString(e.text("deprecation_date"))
+	return slices.Contains(Vendors, e.text("litellm_provider")) && (retired == "" || retired >= today) &&
+		slices.Contains([]string{"chat", "responses", "embedding", ""}, e.text("mode"))
+}
+
+func (b builder) addEntry(key string, e liteEntry) error {
+	tiers, err := e.tiers()
+	base := tiers[reach{}]
+	// The file gives 0 for models that are charged by something other than tokens.
+	if err != nil || base[Fresh] == nil || base[Fresh].IsZero() {
+		return err
+	}
+	if base[Output] == nil && e.text("mode") != "embedding" {
+		return nil
+	}
+	base[Output] = cmp.Or(base[Output], new(decimal.Zero))
+	tiers[reach{}] = base
+	about := Listing{ContextTokens: e.size("max_input_tokens"), MaxOutput: e.size("max_output_tokens"), SourceURL: webAddress.FindString(e.text("source"))}
+	for of, rates := range tiers {
+		if rates[Fresh] == nil {
+			continue
+		}
+		// A rate that a tier leaves out keeps its proportion to the input rate.
+		for kind, rate := range base {
+			if rates[kind] == nil && rate != nil {
+				rates[kind] = new(proportion(*rate, *base[Fresh], *rates[Fresh]))
+			}
+		}
+		if err := b.add(key, Tier{of.class, of.above, rates.rates()}, about); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reach is the requests that a tier prices.
+type reach struct {
+	class string
+	above int64
+}
+
+func (e liteEntry) tiers() (map[reach]written, error) {
+	tiers := map[reach]written{}
+	for name, value := range e {
+		match := liteRate.FindStringSubmatch(name)
+		if match == nil || match[3] == "batches" || value == nil {
+			continue
+		}
+		rate, err := liteNumber(name, value)
+		if err != nil {
+			return nil, err
+		}
+		thousands, _ := strconv.ParseInt(match[2], 10, 64) // 0 if there is no threshold
+		of := reach{match[3], 1000 * thousands}
+		rates := tiers[of]
+		rates[liteKinds[match[1]]] = new(rate.Shift(6).Round(9)) // the file's numbers were once floats
+		tiers[of] = rates
+	}
+	// Anthropic's fast mode is given as a multiple of every rate.
+	if extra, _ := e["provider_specific_entry"].(map[string]any); extra["fast"] != nil && tiers[reach{}][Fresh] != nil {
+		times, err := liteNumber("fast", extra["fast"])
+		if err != nil {
+			return nil, err
+		}
+		tiers[reach{class: "fast"}] = written{Fresh: new(tiers[reach{}][Fresh].Mul(times))}
+	}
+	return tiers, nil
+}
+
+func liteNumber(name string, value any) (decimal.Decimal, error) {
+	text, _ := value.(string)
+	if number, ok := value.(json.Number); ok {
+		text = number.String()
+	}
+	if !decimalPoint.MatchString(text) || len(text) > 4*maxDigits {
+		return decimal.Zero, problem.Invalid(name, "%.40v is not a number of 0 or more", value)
+	}
+	number, err := decimal.NewFromString(text)
+	if err == nil && number.GreaterThan(decimal.New(1, 3)) {
+		err = problem.Invalid(name, "%s is too great", text)
+	}
+	return number, err
+}
