@@ -54,7 +54,7 @@ func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
 	maps.Copy(busy, m.running)
 	// A short request can come and go between two readings.
 	for row, err := range m.ledger.Rows(meter.Filter{From: from, To: s.Time}) {
-		if err == nil && row.Outcome != meter.Refused {
+		if err == nil && row.Outcome != meter.Refused && row.Cache == "" {
 			busy[row.Labels[meter.Model]] = true
 		}
 	}

@@ -75,10 +75,9 @@ func parseIn(field, typed string, unit *regexp.Regexp, many int64) (decimal.Deci
 	return amount, err
 }
 
-const (
-	figuresTable store.Table[Figures] = "energy_settings"
-	figuresKey                        = "figures"
-)
+const figuresTable store.Table[Figures] = "energy_settings"
+
+const figuresKey = "figures"
 
 // Figures returns nil until the operator has entered them.
 func (m *Meter) Figures() (*Figures, error) {

@@ -49,8 +49,8 @@ type UnitCost struct {
 func (c *ModelCost) rate() {
 	count, work := c.Tokens.Prompt()+c.Tokens.Output, quota.Work(c.Tokens)
 	if c.BusySeconds < minBusySeconds || count < minTokens {
-		c.Cause = fmt.Sprintf("not enough readings: it needs %d s of work and %s tokens, and has %s s and %s",
-			minBusySeconds, humanize.Comma(minTokens), humanize.Comma(c.BusySeconds), humanize.Comma(count))
+		c.Cause = fmt.Sprintf("not enough readings: %d of %d seconds of work, and %s of %s tokens",
+			min(c.BusySeconds, minBusySeconds), minBusySeconds, humanize.Comma(min(count, minTokens)), humanize.Comma(minTokens))
 		return
 	}
 	unit := func(s CostShare) UnitCost {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"launchpad/meter"
-	"launchpad/pricing"
 	"launchpad/quota"
 )
 
@@ -77,28 +75,4 @@ func (m *Meter) TrueCost(from, to, now time.Time) (TrueCost, error) {
 		return cmp.Or(cmp.Compare(b.Millijoules, a.Millijoules), cmp.Compare(a.Client, b.Client))
 	})
 	return r, nil
-}
-
-// tokens sums, by model and client, the requests that began while energy was
-// measured. It takes the gaps away from the whole range, since the ledger has
-// that summed already. The gaps go first, so a row that lands meanwhile is never only taken away.
-func (m *Meter) tokens(b *bill) (map[string]map[string]pricing.Tokens, error) {
-	sums := map[string]map[string]pricing.Tokens{}
-	scan := func(s span, sign int64) error {
-		hosted := meter.Filter{From: time.UnixMilli(s.From), To: time.UnixMilli(s.To), Where: map[meter.Dimension]string{meter.Provider: ""}}
-		return m.ledger.Scan(hosted, []meter.Dimension{meter.Model, meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
-			model, client := labels[meter.Model], labels[meter.Client]
-			if sums[model] == nil {
-				sums[model] = map[string]pricing.Tokens{}
-			}
-			sums[model][client] = sums[model][client].Add(pricing.Tokens{Fresh: sign * t.Fresh, CacheRead: sign * t.CacheRead, Output: sign * t.Output})
-		})
-	}
-	whole := b.asked.within(span{b.From.Truncate(time.Hour).UnixMilli(), b.To.Truncate(time.Hour).Add(time.Hour).UnixMilli()})
-	for _, gap := range b.used.gaps(whole) {
-		if err := scan(gap.within(whole), -1); err != nil {
-			return nil, err
-		}
-	}
-	return sums, scan(whole, 1)
 }

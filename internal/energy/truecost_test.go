@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/meter"
 	"launchpad/pricing"
 )
 
@@ -51,6 +52,22 @@ func TestARequestBetweenTwoReadingsMakesItsModelBusy(t *testing.T) {
 	b.run(time.Minute, "", card{100, 0, map[int]uint64{coder: 1}})
 	if m := b.report().Models[0]; m.BusySeconds != 10 || m.Busy.Millijoules != 1e6 {
 		t.Errorf("got %s", show(m))
+	}
+}
+
+func TestAnswersFromTheResponseCacheTakeNoEnergy(t *testing.T) {
+	b := newBox(t)
+	b.serve("coder", "ci", pricing.Tokens{Output: 100})
+	for _, at := range []time.Duration{25 * time.Second, 5 * time.Minute} { // the second is not measured either
+		hit := &meter.Row{ID: meter.NewID(start.Add(at)), Outcome: meter.Answered, Cache: meter.CacheHit, Tokens: pricing.Tokens{CacheRead: 900, Output: 70}}
+		hit.Labels[meter.Model], hit.Labels[meter.Client] = "coder", "replayer"
+		if err := b.ledger.Commit(hit); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b.run(time.Minute, "", card{100, 0, map[int]uint64{coder: 1}})
+	if r := b.report(); r.Models[0].Tokens != (pricing.Tokens{Output: 100}) || r.Models[0].BusySeconds != 10 || len(r.Clients) != 1 {
+		t.Errorf("got %s", show(r))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"math"
 	"net/http"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -29,6 +30,17 @@ func gpuDaemon(t *testing.T) (*harness.Daemon, gputest.Driver) {
 	d := harness.New(t, fmt.Sprintf("models:\n  - {name: coder, engine: command, command: %s, env: [%q]}\n", command, driver.OnGPU()))
 	d.Env = append(d.Env, driver.Env())
 	return d, driver
+}
+
+// startStranger puts a process that is no engine on the first card, and returns its pid.
+func startStranger(t *testing.T, driver gputest.Driver) int {
+	stranger := exec.CommandContext(t.Context(), "sleep", "600")
+	stranger.Env = []string{driver.OnGPU()}
+	if err := stranger.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = stranger.Wait() })
+	return stranger.Process.Pid
 }
 
 // seedEnergy records 20 hours, up to an hour ago, of two models on one card, before the daemon starts.
@@ -57,18 +69,13 @@ func TestTrueCostGoesFromReadingsToAppliedRates(t *testing.T) {
 	d, driver := gpuDaemon(t)
 	seedUsage(t, d.StateDir, []string{"ci", "code-review", "<script>"})
 	seedEnergy(d.StateDir)
-	stranger := exec.CommandContext(t.Context(), "sleep", "600")
-	stranger.Env = []string{driver.OnGPU()}
-	if err := stranger.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = stranger.Wait() })
+	startStranger(t, driver)
 	b := launch(t, d)
 	b.setPassword(b.SetupLink())
 	b.press("GPUs")
 	driver.Raise(48)
 	b.awaits("An uncorrectable memory error")
-	b.awaits("20.0 GiB of 80.0 GiB")
+	b.awaits("coder#1")
 	b.visit("/gpus")
 	b.sees("Other processes", "Costs are not entered", "Not enough readings", "<script>", "Unused models")
 	b.inspect("gpus-unpriced")
@@ -86,6 +93,7 @@ func TestTrueCostGoesFromReadingsToAppliedRates(t *testing.T) {
 	}
 	b.inspect("gpus-full")
 
+	b.visit("/gpus")
 	b.open("Suggest rates")
 	b.inspect("gpus-suggestion")
 	suggested := eval[string](b, field("Output")+".value")
@@ -135,7 +143,7 @@ func TestMeasuredEnergyOutlivesTheDaemon(t *testing.T) {
 	seedEnergy(d.StateDir)
 	d.Launch()
 	after := d.Admin(http.MethodGet, "/gpus/cost?from="+time.Now().Add(-30*time.Minute).UTC().Format(time.RFC3339), nil)
-	if after.Get("energy_millijoules").Int() < before.Get("energy_millijoules").Int()/2 {
+	if after.Get("energy_millijoules").Int() < before.Get("energy_millijoules").Int() {
 		t.Errorf("before: %s\nafter: %s", before.Body, after.Body)
 	}
 
@@ -167,5 +175,27 @@ func TestAFailingDriverLeavesEnginesServing(t *testing.T) {
 				t.Errorf("status %d after %d restarts; stale: %s", r.Status, restarts, read("stale"))
 			}
 		})
+	}
+}
+
+func TestCardsAreKnownByUUIDAndStrangersOnThemAreLeftAlone(t *testing.T) {
+	d, driver := gpuDaemon(t)
+	stranger := startStranger(t, driver)
+	d.Launch()
+	d.AwaitReady()
+	harness.Eventually(t, "the engine and the stranger are told apart", func() bool {
+		tenants := d.Admin(http.MethodGet, "/gpus", nil).Get("memory_by_engine")
+		return tenants.Get(gputest.H100+".#.model").Raw == `["coder"]` && tenants.Get(gputest.H100+".#").Int() == 2 && tenants.Get(gputest.L40S).Raw == "[]"
+	})
+	pid := d.Admin(http.MethodGet, "/status", nil).Get("models.0.replicas.0.pid").Int()
+	if env := must(os.ReadFile(fmt.Sprintf("/proc/%d/environ", pid))); !strings.Contains(string(env), "CUDA_DEVICE_ORDER=PCI_BUS_ID") {
+		t.Error("the engine would number the cards in CUDA's order")
+	}
+	d.Signal(syscall.SIGKILL)
+	d.Wait()
+	d.Launch() // cleans up after the last daemon
+	d.AwaitReady()
+	if stat := string(must(os.ReadFile(fmt.Sprintf("/proc/%d/stat", stranger)))); !strings.Contains(stat, ") S ") {
+		t.Errorf("the stranger no longer sleeps: %s", stat)
 	}
 }

@@ -21,7 +21,7 @@ var gpusActions = map[string]action{
 			Electricity: v.form("electricity_per_kwh"), HardwarePrice: v.form("hardware_price"),
 			LifetimeYears: v.form("lifetime_years"), InService: v.form("in_service"),
 		}, v.form("revision"))
-		return atCost(v, "Costs saved. They price all readings, past ones too."), err
+		return atCost(v, "Costs saved."), err
 	},
 	"clear-figures": func(v *visit) (outcome, error) {
 		_, err := v.ClearCostFigures(v.by(), v.form("revision"))
@@ -106,7 +106,7 @@ func (g *gpuView) costNote(known string, metered bool) string {
 	case g.cost.Total == nil:
 		return "Costs are not entered"
 	case metered && g.cost.Partial:
-		return "Partial: some time was not measured"
+		return "Partial: readings have gaps"
 	}
 	return known
 }
@@ -123,3 +123,10 @@ func joules(amount decimal.Decimal) string {
 }
 
 func measuredRate(rate decimal.Decimal) string { return pricing.Exact(energy.Significant(rate)) }
+
+func unitText(u energy.UnitCost) string {
+	if u.Cost == nil {
+		return joules(u.Joules)
+	}
+	return measuredRate(*u.Cost) + ", " + joules(u.Joules)
+}
