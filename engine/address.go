@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 // The placeholders of a command.
@@ -18,6 +19,8 @@ const (
 	portWord   = "{port}"
 	socketWord = "{socket}"
 	keyWord    = "{api_key}"
+	idWord     = "{id}"
+	gpusWord   = "{gpus}"
 )
 
 const (
@@ -29,14 +32,20 @@ const (
 	firstPort, lastPort = 20000, 32767
 )
 
-// An address is where an engine is told to listen, and the key it is to demand.
+// An address is where an engine is told to listen and to compute, and the key it is to demand.
 type address struct {
 	url, port, socket, key string
+	id                     string // of this start
+	claim                  *claim
+	free                   map[string]uint64 // on each GPU, just before the start
 }
 
 // address chooses a place that nothing else listens on.
 func (r *run) address(ctx context.Context, spec Spec) (at address, err error) {
-	at.key = cmp.Or(spec.APIKey, rand.Text())
+	at.id, at.key = strings.ToLower(r.ID), rand.Text()
+	if spec.Engine == Command {
+		at.key = cmp.Or(spec.APIKey, at.key)
+	}
 	switch {
 	case spec.URL != "":
 		at.url = spec.URL

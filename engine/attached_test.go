@@ -42,7 +42,7 @@ func TestABusyEngineIsNotJudgedByItsHealth(t *testing.T) {
 	var refusals atomic.Int32
 	m := apply(t, openFleet(t, Options{HealthInterval: time.Millisecond}), serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		if l := working.Load(); l != nil {
-			l.Progress()
+			l.instance.progress.Add(1)
 			refusals.Add(1)
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}

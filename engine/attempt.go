@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"sync"
 	"time"
 )
 
@@ -13,18 +15,20 @@ const (
 	stableAfter = time.Minute
 	// restartDrain is short because a restart is often the cure for a stuck engine.
 	restartDrain = 15 * time.Second
-	// maxMisses failed health checks in a row, with no output between, end an instance.
+	// maxMisses failed health checks in a row, with no work to excuse them, end an instance.
 	maxMisses = 3
 )
 
-// attempt takes an engine through one life: fetch, start, load, serve, stop.
-// Its result means nothing if ctx has ended.
+var errIdle = errors.New("idle")
+
+// attempt takes an engine through one life: fetch, place, start, load, serve,
+// stop. Its result means nothing if ctx has ended.
 func (r *replica) attempt(ctx context.Context) failure {
 	in, f := r.launch(ctx)
 	if in == nil {
 		return f
 	}
-	defer in.stop(r.model.fleet.opts.StopGrace)
+	defer r.stop(in)
 
 	life, end := in.lifetime(ctx)
 	defer end()
@@ -34,38 +38,46 @@ func (r *replica) attempt(ctx context.Context) failure {
 		return in.explain(err)
 	}
 	r.log.Info("engine is ready", "server", facts.kind.name, "took", time.Since(began).Round(time.Millisecond))
-	in.kind = facts.kind
+	r.model.fleet.rack.mark(r.claim, true)
+	in.endTurn()
+	in.loaded = true
 	r.update(ctx, func() {
-		r.serving, r.facts = in, facts
+		r.serving, r.facts, r.model.lastUse = in, facts, time.Now()
 		r.reviseLocked()
 		r.enterLocked(StateReady)
 	})
 
 	began = time.Now()
-	err = r.watch(life, in)
-	if ctx.Err() != nil {
+	err = r.serve(life, in)
+	switch {
+	case ctx.Err() != nil:
 		r.drain(in, context.Cause(ctx))
 		return failure{}
+	case errors.Is(err, errIdle):
+		return failure{idle: true}
 	}
-	f = in.explain(err)
+	f, r.hung = in.explain(err), errors.Is(err, errHung)
 	r.update(ctx, func() {
-		f.isolated = in.served || in.progress.Load() > 0 || time.Since(began) > stableAfter || in.process.wasKilled()
+		f.isolated = in.progress.Load() > 0 || !r.hung && (in.served || time.Since(began) > stableAfter || in.process.wasKilled())
 		r.status.Cause = f.cause
 		r.enterLocked(StateRestarting)
 	})
+	if life.Err() == nil { // else its connections have ended, some perhaps with whole answers
+		r.abortLeases(in, err)
+	}
 	return f
 }
 
 // load waits until the engine is healthy and has described itself. An attached
 // engine gets one try, since nothing says that it is on its way.
 func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
-	limit := cmp.Or(r.model.Spec().LoadTimeout, defaultLoadTimeout)
+	limit := cmp.Or(time.Duration(r.currentSettings().LoadTimeout), defaultLoadTimeout)
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	for wait := 5 * time.Millisecond; ; wait = min(wait*5/4, 250*time.Millisecond) {
 		err := in.health(ctx)
 		if err == nil {
-			return describe(ctx, in.endpoint, r.spec)
+			break
 		}
 		if in.process == nil {
 			return facts{}, err
@@ -74,16 +86,38 @@ func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 			return facts{}, fmt.Errorf("not healthy within load_timeout (%s): %w", limit, err)
 		}
 	}
+	f, err := describe(ctx, in.endpoint, r.spec)
+	if in.kind, in.modelID = f.kind, f.Profile.Model; err == nil && r.hung && in.process == nil {
+		// Nothing has restarted it, and its health was good all along.
+		if err = r.probe(ctx, in); err != nil {
+			err = fmt.Errorf("%w: it still makes no token: %w", errHung, err)
+		}
+	}
+	r.hung = r.hung && err != nil
+	return f, err
+}
+
+// serve keeps watch over an engine, and says why that ended.
+func (r *replica) serve(ctx context.Context, in *instance) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	var watchers sync.WaitGroup
+	watchers.Go(func() { r.follow(ctx, in) })
+	for _, watch := range []func(context.Context, *instance) error{r.watch, r.guard, r.awaitIdle} {
+		watchers.Go(func() { end(watch(ctx, in)) })
+	}
+	watchers.Wait()
+	return context.Cause(ctx)
 }
 
 // watch checks the engine's health, regularly and whenever a request failed on
-// it, until it is lost or ctx ends.
+// it, until it is lost or ctx ends. One that is at work is left to guard.
 func (r *replica) watch(ctx context.Context, in *instance) error {
 	opts := r.model.fleet.opts
-	var lastProgress uint64
-	for misses := 0; ; {
+	var err error
+	for misses, life := 0, in.life(); ; {
 		wait, doubted := opts.HealthInterval, in.doubted
-		if misses > 0 {
+		if err != nil {
 			wait, doubted = min(wait, time.Second), nil
 		}
 		select {
@@ -94,12 +128,12 @@ func (r *replica) watch(ctx context.Context, in *instance) error {
 		}
 		var doubts int // only those raised before the check are answered by it
 		r.update(ctx, func() { doubts = in.doubts })
-		err := in.health(ctx)
-		progress := in.progress.Load()
-		busy := misses > 0 && progress != lastProgress
-		lastProgress = progress
-		if err != nil && !busy {
-			if misses++; misses == maxMisses {
+		failedBefore, lifeBefore := err != nil, life
+		err, life = in.health(ctx), in.life()
+		if err != nil && (!failedBefore || life == lifeBefore) {
+			if !isUnreachable(err) && len(r.waitingLeases(in)) > 0 {
+				misses = 0
+			} else if misses++; misses == maxMisses {
 				return fmt.Errorf("stopped answering health checks: %w", err)
 			}
 			continue
@@ -113,17 +147,23 @@ func (r *replica) watch(ctx context.Context, in *instance) error {
 	}
 }
 
+// isUnreachable reports whether no connection could be made, which no amount of work explains.
+func isUnreachable(err error) bool {
+	e, ok := errors.AsType[*net.OpError](err)
+	return ok && e.Op == "dial" && !e.Temporary()
+}
+
 // refresh asks an attached engine about itself again, as its owner may have
 // given it another model or window. It reports false if it is another engine.
 func (r *replica) refresh(ctx context.Context, in *instance) bool {
 	facts, err := describe(ctx, in.endpoint, r.spec)
 	if err == nil {
-		r.update(ctx, func() { r.facts = facts; r.reviseLocked() })
+		r.update(ctx, func() { r.facts = facts; r.reviseLocked(); r.model.countSlotsLocked() })
 	}
 	return err != nil || facts.kind == in.kind
 }
 
-// drain waits for the leases on an instance that gets no new ones.
+// drain waits for the leases on an instance that gets no new ones, and fails those that outstay it.
 func (r *replica) drain(in *instance, why error) {
 	limit := r.model.fleet.opts.DrainTimeout
 	if errors.Is(why, errRestart) {
@@ -135,12 +175,32 @@ func (r *replica) drain(in *instance, why error) {
 	defer end()
 	for {
 		var leases int
-		if r.update(ctx, func() { leases = in.leases }); leases == 0 {
-			return
+		if r.update(ctx, func() { leases = len(in.leases) }); leases == 0 {
+			break
 		}
 		select {
 		case <-in.idle:
 		case <-ctx.Done():
 		}
 	}
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		r.abortLeases(in, ErrStopped)
+	}
+}
+
+// stop ends an instance. One that still runs waits for its GPUs' turn.
+func (r *replica) stop(in *instance) {
+	in.transport.CloseIdleConnections()
+	if in.process == nil {
+		return
+	}
+	fleet := r.model.fleet
+	defer in.endTurn()
+	if in.loaded {
+		life, end := in.lifetime(fleet.ctx)
+		defer end()
+		defer fleet.rack.turn(life, in.turns)()
+	}
+	in.process.stop(fleet.opts.StopGrace)
+	fleet.rack.mark(r.claim, false)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -19,6 +20,12 @@ type serverKind struct {
 	inspect func(context.Context, *endpoint, *facts) error
 	// count measures a chat request's prompt. It may be nil.
 	count func(context.Context, *endpoint, []byte) (int64, error)
+
+	needsGPU bool
+	// batch is the most prompt tokens between two moves of its counters; 0 if there is no such bound.
+	batch int64
+	// patience is added to hang_timeout.
+	patience time.Duration
 }
 
 // unknownServer is any other OpenAI-compatible server. Many copy vLLM's /tokenize.

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const addressInUse = "its address is in use"
+
 // symptoms are tried in order, so causes come before their consequences.
 var symptoms = []struct {
 	pattern *regexp.Regexp
@@ -17,7 +19,7 @@ var symptoms = []struct {
 	{regexp.MustCompile(`(?i)out of memory|OutOfMemory|failed to allocate|cannot allocate memory|bad_alloc|not enough memory|less than desired GPU memory|larger than the available KV cache|No available memory for the cache`),
 		"out of memory; use a smaller model or context_tokens, or free the GPU"},
 	{regexp.MustCompile(`(?i)address already in use|couldn't bind`),
-		"its address is in use"},
+		addressInUse},
 	{regexp.MustCompile(`(?i)gated repo|GatedRepoError`),
 		"the model is gated; accept its licence on the hub and set HF_TOKEN"},
 	{regexp.MustCompile(`(?i)no CUDA GPUs are available|found no NVIDIA driver|driver version is insufficient|driver on your system is too old|Failed to infer device type`),

@@ -16,12 +16,15 @@ type driver struct {
 	args func(spec Spec, weights string, at address) []string
 }
 
-var programKeys = []string{"binary", "args", "env"}
+var (
+	localKeys   = []string{"args", "env", "replicas", "idle_unload", "gpus", "memory_gb", "devices"}
+	programKeys = append([]string{"binary"}, localKeys...)
+)
 
 var drivers = map[string]driver{
 	VLLM:     vllmDriver,
 	SGLang:   sglangDriver,
 	LlamaCpp: llamaDriver,
-	Command:  {needs: "command", takes: []string{"source", "args", "env", "url", "api_key"}},
+	Command:  {needs: "command", takes: append([]string{"source", "url", "api_key", "stop"}, localKeys...)},
 	Attached: {needs: "url", takes: []string{"source", "api_key"}},
 }

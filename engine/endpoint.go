@@ -34,7 +34,7 @@ type endpoint struct {
 func newEndpoint(base, socket, key string) *endpoint {
 	dialer := &net.Dialer{Timeout: 5 * time.Second}
 	e := &endpoint{
-		base:   strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(base), "/"), "/v1"),
+		base:   baseURL(base),
 		header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"launchpad"}},
 		transport: &http.Transport{
 			DialContext:         dialer.DialContext,
@@ -54,6 +54,10 @@ func newEndpoint(base, socket, key string) *endpoint {
 		}
 	}
 	return e
+}
+
+func baseURL(url string) string {
+	return strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(url), "/"), "/v1")
 }
 
 // send follows no redirect, and does not keep a large body alive while the answer streams.
@@ -109,20 +113,30 @@ func isMissing(err error) bool {
 func (e *endpoint) ask(ctx context.Context, path string, body []byte) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
 	defer cancel()
+	answer, err := e.fetch(ctx, path, body)
+	return gjson.ParseBytes(answer), err
+}
+
+// fetch is ask for any kind of answer, with no time limit of its own.
+func (e *endpoint) fetch(ctx context.Context, path string, body []byte) ([]byte, error) {
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
 	}
 	resp, err := e.send(ctx, method, path, body)
 	if err != nil {
-		return gjson.Result{}, err
+		return nil, err
 	}
+	return readAnswer(path, resp)
+}
+
+func readAnswer(path string, resp *http.Response) ([]byte, error) {
 	defer resp.Body.Close()
 	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
 	if resp.StatusCode != http.StatusOK {
-		return gjson.Result{}, &statusError{path, resp.StatusCode}
+		return nil, &statusError{path, resp.StatusCode}
 	}
-	return gjson.ParseBytes(answer), err
+	return answer, err
 }
 
 // health asks /health, or the model list of a server that has none, as Ollama.

@@ -4,7 +4,8 @@
 // one goroutine that keeps one engine alive, and each life of that engine is an
 // instance. A request holds a Lease on an instance, which is drained before it
 // is stopped. A driver knows how to start an engine; a server kind knows how
-// to question it.
+// to question it. A rollout takes a Model from one Spec to another, and the
+// rack gives out the GPUs.
 package engine
 
 import (
@@ -18,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"launchpad/gpu"
 	"launchpad/internal/problem"
 )
 
@@ -35,6 +37,13 @@ type Options struct {
 	// Backoff is the first pause before a restart, which doubles with each
 	// failure in a row. The default is 250 ms.
 	Backoff time.Duration
+	// GPUs gives the latest readings. Without it, no GPU is known.
+	GPUs func() gpu.Snapshot
+	// ScrapeInterval is the time between readings of a busy engine's metrics. The default is 250 ms.
+	ScrapeInterval time.Duration
+	// ProbeAfter is the age, and the idle time, at which an engine of ours is
+	// asked for a token. The default is 10 minutes.
+	ProbeAfter time.Duration
 }
 
 // Fleet is every model of one state directory. It is safe for concurrent use.
@@ -46,8 +55,13 @@ type Fleet struct {
 	running sync.WaitGroup
 	models  atomic.Pointer[[]*Model]
 
-	mu      sync.Mutex // serialises Apply and Close
-	leaving []*replica // retired, and perhaps still holding memory
+	rack      rack
+	slotsGrew atomic.Pointer[func(model string)]
+
+	mu sync.Mutex // serialises changes to models, and Close
+
+	leavingMu sync.Mutex // taken after a model's
+	leaving   []*replica // retired, and perhaps still holding memory
 }
 
 // NewFleet kills whatever engines an earlier daemon left behind in
@@ -62,7 +76,12 @@ func NewFleet(opts Options) (*Fleet, error) {
 	opts.StopGrace = cmp.Or(opts.StopGrace, 10*time.Second)
 	opts.HealthInterval = cmp.Or(opts.HealthInterval, 5*time.Second)
 	opts.Backoff = cmp.Or(opts.Backoff, 250*time.Millisecond)
-	f := &Fleet{opts: opts}
+	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, 250*time.Millisecond)
+	opts.ProbeAfter = cmp.Or(opts.ProbeAfter, 10*time.Minute)
+	if opts.GPUs == nil {
+		opts.GPUs = func() gpu.Snapshot { return gpu.Snapshot{} }
+	}
+	f := &Fleet{opts: opts, rack: rack{read: opts.GPUs, turns: map[string]chan struct{}{}}}
 	if f.runs, err = openRunDir(filepath.Join(opts.StateDir, "run"), opts.Log); err != nil {
 		return nil, err
 	}
@@ -73,7 +92,8 @@ func NewFleet(opts Options) (*Fleet, error) {
 
 // Apply makes specs the fleet's models, and returns at once. What is new is
 // started, what is gone is drained and stopped, and an engine whose launch
-// settings changed is swapped while requests wait. On error nothing changes.
+// settings changed is replaced as by Deploy. A model whose first Deploy has not
+// succeeded is left alone unless specs name it. On error nothing changes.
 func (f *Fleet) Apply(specs []Spec) error {
 	wanted := map[string]Spec{}
 	for _, spec := range specs {
@@ -91,10 +111,14 @@ func (f *Fleet) Apply(specs []Spec) error {
 	if f.ctx.Err() != nil {
 		return ErrStopped
 	}
-	f.leaving = slices.DeleteFunc(f.leaving, (*replica).gone)
+	var undeployed []*Model
 	for _, m := range f.Models() {
-		if spec, kept := wanted[m.name]; !kept || !spec.launchesLike(m.Spec()) {
-			f.leaving = append(f.leaving, m.retire(!kept)...)
+		if spec, kept := wanted[m.name]; kept {
+			m.vacate(spec)
+		} else if m.Deployed() {
+			m.remove()
+		} else {
+			undeployed = append(undeployed, m)
 		}
 	}
 	models := make([]*Model, len(specs))
@@ -103,11 +127,53 @@ func (f *Fleet) Apply(specs []Spec) error {
 		if !ok {
 			m = newModel(f, spec.Name)
 		}
-		m.adopt(spec, slices.Clone(f.leaving))
+		m.adopt(spec)
 		models[i] = m
 	}
+	models = append(models, undeployed...)
 	f.models.Store(&models)
 	return nil
+}
+
+// Deploy adds a model or replaces its engines, and returns at once; Status
+// follows it. The new engines take traffic only after they have passed a smoke
+// test and commit has succeeded. Until then, and on failure, the model keeps
+// its earlier Spec. commit's context ends if the deployment is called off.
+func (f *Fleet) Deploy(spec Spec, commit func(context.Context) error) error {
+	if err := spec.Validate(); err != nil {
+		return err
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.ctx.Err() != nil {
+		return ErrStopped
+	}
+	m, known := f.Model(spec.Name)
+	if !known {
+		m = newModel(f, spec.Name)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.rollingLocked() {
+		return problem.Conflict("name", "%q is being deployed; wait for that to end", spec.Name)
+	}
+	if !m.settled {
+		m.spec = spec
+	}
+	if m.rollLocked(spec, commit); !known {
+		f.models.Store(new(append(f.Models(), m)))
+	}
+	return nil
+}
+
+// Remove drains and stops a model's engines, and calls off its deployment.
+func (f *Fleet) Remove(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if m, ok := f.Model(name); ok {
+		m.remove()
+		f.models.Store(new(slices.DeleteFunc(f.Models(), func(other *Model) bool { return other == m })))
+	}
 }
 
 // Model finds a model by its exact name. The value stays good across changes to its Spec.
@@ -128,7 +194,7 @@ func (f *Fleet) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, m := range f.Models() {
-		m.retire(true)
+		m.remove()
 	}
 	f.cancel()
 	f.running.Wait()

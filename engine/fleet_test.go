@@ -214,7 +214,6 @@ func BenchmarkLease(b *testing.B) {
 	m := start(b, Spec{Engine: Attached, URL: enginetest.New(b, enginetest.Options{}).URL})
 	for b.Loop() {
 		l, _ := m.Lease(b.Context(), "")
-		l.Progress()
 		l.Release(false)
 	}
 }

@@ -11,22 +11,39 @@ import (
 // An instance is one life of an engine.
 type instance struct {
 	*endpoint
-	process *process    // nil for an attached engine
-	kind    *serverKind // set before the first lease
+	process *process // nil for an attached engine
+
+	gpus       []string
+	freeBefore map[string]uint64 // on each GPU
+	turns      []string          // those that it takes to start or stop
+	endTurn    func()            // that of its start
+
+	// Set before the first lease.
+	kind    *serverKind
+	modelID string
+	loaded  bool
 
 	progress    atomic.Uint64 // grows with each read of output
+	counted     atomic.Uint64 // grows when its own counters are seen to move
 	noTokenizer atomic.Bool
 	idle        chan struct{} // nudged when the last lease ends
 	doubted     chan struct{} // nudged when a lease fails
 
 	// Guarded by the model's mutex.
-	leases int
-	doubts int  // failed leases that no health check has answered yet
-	served bool // a lease ended well
+	leases    map[*Lease]struct{}
+	doubts    int  // failed leases that no health check has answered yet
+	served    bool // a lease ended well
+	failing   bool // the last one did not
+	failedAt  time.Time
+	occupancy *Occupancy
+	limit     int // on its leases, by its occupancy; 0 if that does not tell
 }
 
 func newInstance(e *endpoint, p *process) *instance {
-	return &instance{endpoint: e, process: p, idle: make(chan struct{}, 1), doubted: make(chan struct{}, 1)}
+	return &instance{
+		endpoint: e, process: p, endTurn: func() {}, leases: map[*Lease]struct{}{},
+		idle: make(chan struct{}, 1), doubted: make(chan struct{}, 1),
+	}
 }
 
 // lifetime is a context that also ends when the engine's process does.
@@ -45,16 +62,9 @@ func (in *instance) explain(err error) failure {
 	case in.process == nil:
 		return failure{cause: fmt.Sprintf("%s: %v", in.base, err)}
 	case in.process.alive.Err() != nil:
-		return failure{cause: in.process.exitCause(in.kind != nil)}
+		return failure{cause: in.process.exitCause(in.loaded)}
 	}
 	return failure{cause: err.Error()}
-}
-
-func (in *instance) stop(grace time.Duration) {
-	in.transport.CloseIdleConnections()
-	if in.process != nil {
-		in.process.stop(grace)
-	}
 }
 
 func (in *instance) countTokens(ctx context.Context, chat []byte) (int64, error) {

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"launchpad/internal/childenv"
@@ -26,28 +27,89 @@ func (r *replica) launch(ctx context.Context) (*instance, failure) {
 	if f != nil {
 		return nil, *f
 	}
+	if err := r.place(ctx); err != nil {
+		return nil, failure{cause: err.Error(), retry: placeRetry}
+	}
+	rack, turns := &r.model.fleet.rack, r.claim.uuids()
+	if kind := drivers[r.spec.Engine].kind; r.claim == nil && kind != nil && kind.needsGPU {
+		turns = []string{unplacedGPU}
+	}
+	if len(turns) > 0 {
+		r.enter(ctx, StateWaiting)
+	}
+	endTurn := rack.turn(ctx, turns)
+	in, err := r.spawn(ctx, program, weights, rack.awaitMemory(ctx, r.claim))
+	if err != nil {
+		endTurn()
+		return nil, failure{cause: err.Error()}
+	}
+	in.turns, in.endTurn = turns, endTurn
+	return in, failure{}
+}
+
+// place sets GPU memory aside for the replica, unless it has some.
+func (r *replica) place(ctx context.Context) error {
+	if r.claim != nil {
+		return nil
+	}
+	size := Weights{StateDir: r.model.fleet.opts.StateDir, Spec: r.spec}.footprint()
+	c, err := r.model.fleet.rack.take(ctx, r.model.name, demandOf(r.spec, size))
+	r.update(context.Background(), func() { r.claim, r.size = c, size })
+	return err
+}
+
+func (r *replica) unclaim() {
+	r.model.fleet.rack.release(r.claim)
+	r.update(context.Background(), func() { r.claim = nil })
+}
+
+func (r *replica) spawn(ctx context.Context, program, weights string, free map[string]uint64) (*instance, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
 	r.enter(ctx, StateLoading)
 	run := r.model.fleet.runs.newRun()
 	at, err := run.address(ctx, r.spec)
 	if err != nil {
 		run.clean()
-		return nil, failure{cause: err.Error()}
+		return nil, err
 	}
+	at.claim, at.free = r.claim, free
 	argv, env := commandLine(r.spec, program, weights, at)
-	output := r.model.logs.begin(strings.Join(argv, " "), append(r.spec.secrets(), at.key))
+	run.Stop, run.stopEnv = replaceEach(r.spec.Stop, at.filler()), env
+	output := r.model.logs.begin(r.name, strings.Join(argv, " "), append(r.spec.secrets(), at.key))
 	p, err := startProcess(run, argv, env, output)
 	if err != nil {
+		run.Stop = nil
 		run.clean()
-		return nil, failure{cause: fmt.Sprintf("cannot start: %v", err)}
+		return nil, fmt.Errorf("cannot start: %w", err)
 	}
 	r.update(ctx, func() { r.status.PID = p.pid })
-	return newInstance(newEndpoint(at.url, at.socket, at.key), p), failure{}
+	in := newInstance(newEndpoint(at.url, at.socket, at.key), p)
+	in.gpus, in.freeBefore = r.claim.uuids(), free
+	return in, nil
+}
+
+func (at address) filler() *strings.Replacer {
+	return strings.NewReplacer(portWord, at.port, socketWord, at.socket, keyWord, at.key,
+		idWord, at.id, gpusWord, strings.Join(at.claim.uuids(), ","))
+}
+
+// visible names a claim's cards to CUDA. SGLang reads the list as numbers.
+func (c *claim) visible(engine string) string {
+	ids := c.uuids()
+	for i, s := range c.seats {
+		if engine == SGLang && !strings.HasPrefix(s.uuid, "MIG") {
+			ids[i] = strconv.Itoa(s.index)
+		}
+	}
+	return strings.Join(ids, ",")
 }
 
 // commandLine is the argv and environment of an engine. The key travels in the
 // environment where the engine allows, since other users can read an argv.
 func commandLine(spec Spec, program, weights string, at address) (argv, env []string) {
-	fill := strings.NewReplacer(portWord, at.port, socketWord, at.socket, keyWord, at.key)
+	fill := at.filler()
 	env = childenv.Inherited()
 	if d := drivers[spec.Engine]; d.args != nil {
 		argv = append([]string{program}, d.args(spec, weights, at)...)
@@ -55,6 +117,9 @@ func commandLine(spec Spec, program, weights string, at address) (argv, env []st
 			// These fetch their own weights, and compile with tools from their environment's bin.
 			env = append(childenv.Inherited("HF_TOKEN"), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
 		}
+	}
+	if at.claim != nil {
+		env = append(env, visibleDevices+"="+at.claim.visible(spec.Engine))
 	}
 	argv = append(argv, replaceEach(slices.Concat(spec.Command, spec.Args), fill)...)
 	env = slices.Concat(env, []string{
@@ -70,10 +135,7 @@ func (r *replica) gather(ctx context.Context) (program, weights string, f *failu
 	if d.args == nil {
 		return "", "", nil
 	}
-	program, err := d.program.Find(stateDir)
-	if r.spec.Binary != "" {
-		program, err = exec.LookPath(r.spec.Binary)
-	}
+	program, err := findProgram(stateDir, r.spec)
 	if err != nil {
 		return "", "", &failure{cause: err.Error(), retry: gatherRetry}
 	}
@@ -83,7 +145,7 @@ func (r *replica) gather(ctx context.Context) (program, weights string, f *failu
 	if weights, ok := w.Local(); ok {
 		return program, weights, nil
 	}
-	if ref, remote := w.ref(); remote && r.spec.Engine != LlamaCpp {
+	if ref, _ := w.ref(); !w.needed() {
 		return program, ref.String(), nil // it may be in the engine's own cache
 	}
 	r.enter(ctx, StatePulling)
@@ -91,4 +153,11 @@ func (r *replica) gather(ctx context.Context) (program, weights string, f *failu
 		return "", "", &failure{cause: err.Error(), retry: gatherRetry}
 	}
 	return program, weights, nil
+}
+
+func findProgram(stateDir string, spec Spec) (string, error) {
+	if spec.Binary != "" {
+		return exec.LookPath(spec.Binary)
+	}
+	return drivers[spec.Engine].program.Find(stateDir)
 }

@@ -2,8 +2,16 @@ package engine
 
 import (
 	"context"
+	"io"
 	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
 )
+
+// readsToDecode is how many reads show that an engine is past the prompt. The
+// first may be no more than a role, sent on arrival.
+const readsToDecode = 3
 
 // Lease is one request's claim on one running engine, which is not stopped on
 // purpose until its leases are released or the drain times out.
@@ -11,54 +19,111 @@ type Lease struct {
 	replica  *replica
 	instance *instance
 	info     Info
-	released bool // guarded by the model's mutex
+	// waiting is set while the engine owes us bytes, and not while our client is slow to take them.
+	waiting atomic.Bool
+
+	mu      sync.Mutex
+	request []byte // until the engine is past the prompt
+	abort   context.CancelCauseFunc
 }
 
-// Lease waits as Ready does, then claims an engine: preferReplica if that one
-// has room. It does not enforce Info.Concurrency; the caller's queue does.
+// Lease waits as Ready does, then claims an engine: preferReplica unless that
+// one is overloaded. It does not enforce Slots; the caller's queue does.
 func (m *Model) Lease(ctx context.Context, preferReplica string) (l *Lease, err error) {
-	err = m.await(ctx, preferReplica, func(r *replica) {
-		l = &Lease{replica: r, instance: r.serving, info: r.info}
-		r.serving.leases++
-		m.inFlight++
-	})
+	err = m.await(ctx, preferReplica, func(r *replica) { l = r.leaseLocked() })
 	return l, err
 }
 
+func (r *replica) leaseLocked() *Lease {
+	l := &Lease{replica: r, instance: r.serving, info: r.info}
+	r.serving.leases[l] = struct{}{}
+	r.model.inFlight++
+	r.model.leased++
+	r.picked = r.model.leased
+	return l
+}
+
 // Replica names the engine, and stays the same when that engine restarts.
-func (l *Lease) Replica() string { return l.replica.status.Name }
+func (l *Lease) Replica() string { return l.replica.name }
 
 // Info describes the leased engine, which may be newer than the one Ready described.
 func (l *Lease) Info() Info { return l.info }
 
 // Post sends a JSON body to a path such as /v1/chat/completions. Cancelling ctx
-// or closing the response's body stops the generation.
+// or closing the response's body stops the generation. Should the engine hang,
+// Post or the read of the answer fails. body must not be changed before Release.
 func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Response, error) {
-	return l.instance.send(ctx, http.MethodPost, path, body)
+	ctx, abort := context.WithCancelCause(ctx)
+	l.mu.Lock()
+	l.request, l.abort = body, abort
+	l.mu.Unlock()
+	l.waiting.Store(true)
+	defer l.waiting.Store(false)
+	resp, err := l.instance.send(ctx, http.MethodPost, path, body)
+	if err != nil {
+		abort(nil)
+		return nil, err
+	}
+	resp.Body = &watchedBody{ReadCloser: resp.Body, lease: l, output: resp.StatusCode == http.StatusOK, end: abort}
+	return resp, nil
 }
 
-// Progress records that the engine produced output.
-func (l *Lease) Progress() { l.instance.progress.Add(1) }
+// A watchedBody tells the watchdog when we wait for the engine, and when it delivers.
+type watchedBody struct {
+	io.ReadCloser
+	lease  *Lease
+	output bool // an error's text is not
+	reads  int
+	end    context.CancelCauseFunc
+}
+
+func (b *watchedBody) Read(p []byte) (int, error) {
+	l := b.lease
+	l.waiting.Store(true)
+	n, err := b.ReadCloser.Read(p)
+	l.waiting.Store(false)
+	if n > 0 && b.output && p[0] != ':' { // a comment only keeps the connection open
+		l.instance.progress.Add(1)
+		if b.reads++; b.reads == readsToDecode {
+			l.forgetRequest()
+		}
+	}
+	return n, err
+}
+
+func (b *watchedBody) Close() error {
+	defer b.end(nil)
+	return b.ReadCloser.Close()
+}
+
+func (l *Lease) forgetRequest() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.request = nil
+}
 
 // Release ends the lease. failed says that the engine itself misbehaved, not
 // the request or the client; it then gets no more leases until it passes a health check.
 func (l *Lease) Release(failed bool) {
+	l.forgetRequest()
 	m, in := l.replica.model, l.instance
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if l.released {
+	if _, held := in.leases[l]; !held {
 		return
 	}
-	l.released = true
+	delete(in.leases, l)
 	m.inFlight--
-	if in.leases--; in.leases == 0 {
+	m.lastUse = time.Now()
+	if len(in.leases) == 0 {
 		nudge(in.idle)
 	}
 	if failed {
 		in.doubts++
+		in.failing, in.failedAt = true, m.lastUse
 		nudge(in.doubted)
 	} else {
-		in.served = true
+		in.served, in.failing = true, false
 	}
 }
 

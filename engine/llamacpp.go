@@ -23,6 +23,7 @@ var llamaServer = &serverKind{
 	},
 	inspect: inspectLlama,
 	count:   countByTemplate,
+	batch:   4096,
 }
 
 func llamaArgs(spec Spec, weights string, at address) []string {
@@ -30,16 +31,30 @@ func llamaArgs(spec Spec, weights string, at address) []string {
 		"--model", weights, "--alias", spec.Name, "--host", at.socket,
 		"--jinja", "--metrics",
 	}
-	switch {
-	case spec.ContextTokens > 0 && !spec.hasFlag("-c", "--ctx-size", "-np", "--parallel"):
-		// Each slot gets a whole window, so that requests cannot run each other out of room.
-		slots := cmp.Or(spec.MaxConcurrency, 2)
-		args = append(args, "--parallel", strconv.Itoa(slots),
-			"--ctx-size", strconv.FormatInt(spec.ContextTokens*int64(slots), 10))
-	case spec.MaxConcurrency > 0:
-		args = append(args, "--parallel", strconv.Itoa(spec.MaxConcurrency), "--kv-unified")
+	// With a number of slots given, each has a window of its own, so requests cannot run each other out of room.
+	slots, tokens := llamaWindows(spec)
+	if !spec.hasFlag(llamaSlotFlags...) {
+		args = append(args, "--parallel", strconv.Itoa(slots))
+	}
+	if tokens > 0 && !spec.hasFlag(llamaContextFlags...) {
+		args = append(args, "--ctx-size", strconv.FormatInt(tokens, 10))
 	}
 	return args
+}
+
+var llamaSlotFlags, llamaContextFlags = []string{"-np", "--parallel"}, []string{"-c", "--ctx-size"}
+
+// llamaWindows is the number of slots, and the tokens that they have between
+// them. With 0 tokens llama-server takes the most that the model and the memory allow.
+func llamaWindows(spec Spec) (slots int, tokens int64) {
+	slots, _ = strconv.Atoi(spec.flagValue(llamaSlotFlags...))
+	slots = cmp.Or(max(slots, 0), spec.MaxConcurrency)
+	if spec.ContextTokens == 0 || spec.hasFlag(llamaContextFlags...) {
+		tokens, _ = strconv.ParseInt(spec.flagValue(llamaContextFlags...), 10, 64)
+		return max(slots, 1), tokens
+	}
+	slots = cmp.Or(slots, 2)
+	return slots, spec.ContextTokens * int64(slots)
 }
 
 func inspectLlama(ctx context.Context, e *endpoint, f *facts) error {

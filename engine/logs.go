@@ -20,38 +20,68 @@ const (
 	redacted     = "[redacted]"
 )
 
-// A logBook keeps the tail of each of a model's recent starts, in memory only.
+// LogPage is part of what a model's engines printed.
+type LogPage struct {
+	Lines []string `json:"lines"`
+	Next  uint64   `json:"next" doc:"Pass it as after, to get only newer lines."`
+}
+
+// A logBook keeps the tail of each replica's recent starts, in memory only.
 type logBook struct {
 	mu    sync.Mutex
 	tails []*logTail
+	count uint64 // of all lines ever, which numbers them
 }
 
-// begin opens the tail of a new start, in which secrets are hidden.
-func (b *logBook) begin(command string, secrets []string) *logTail {
-	t := &logTail{hide: redactor(secrets)}
-	t.title = "--- " + time.Now().Format(time.RFC3339) + " " + t.hide.Replace(command)
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.tails = append(b.tails[max(0, len(b.tails)+1-keptStarts):], t)
-	return t
-}
-
-func (b *logBook) lines() (lines []string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for _, t := range b.tails {
-		lines = append(append(lines, t.title), t.snapshot()...)
-	}
-	return lines
+type logLine struct {
+	number uint64
+	text   string
 }
 
 // A logTail is the last lines that one start printed.
 type logTail struct {
-	title string
-	hide  *strings.Replacer
+	book    *logBook
+	replica string
+	hide    *strings.Replacer
+	title   logLine
+	lines   []logLine // guarded by book.mu
+}
 
-	mu    sync.Mutex
-	lines []string
+// begin opens the tail of a new start, in which secrets are hidden.
+func (b *logBook) begin(replica, command string, secrets []string) *logTail {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.count++
+	t := &logTail{book: b, replica: replica, hide: redactor(secrets)}
+	t.title = logLine{b.count, "--- " + time.Now().Format(time.RFC3339) + " " + replica + ": " + t.hide.Replace(command)}
+	b.tails = append(b.tails, t)
+	starts := 0
+	for i, tail := range slices.Backward(b.tails) {
+		if tail.replica == replica {
+			if starts++; starts > keptStarts {
+				b.tails = slices.Delete(b.tails, i, i+1)
+				break
+			}
+		}
+	}
+	return t
+}
+
+func (b *logBook) after(number uint64) LogPage {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	page := LogPage{Lines: []string{}, Next: b.count}
+	if number > b.count { // it is from before the daemon started
+		number = 0
+	}
+	for _, t := range b.tails {
+		for _, line := range append([]logLine{t.title}, t.lines...) {
+			if line.number > number {
+				page.Lines = append(page.Lines, line.text)
+			}
+		}
+	}
+	return page
 }
 
 var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
@@ -76,16 +106,20 @@ func (t *logTail) readFrom(r io.Reader) {
 			continue
 		}
 		line = strings.Clone(strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], "\ufffd"))
-		t.mu.Lock()
-		t.lines = append(t.lines[max(0, len(t.lines)+1-keptLines):], line)
-		t.mu.Unlock()
+		t.book.mu.Lock()
+		t.book.count++
+		t.lines = append(t.lines[max(0, len(t.lines)+1-keptLines):], logLine{t.book.count, line})
+		t.book.mu.Unlock()
 	}
 }
 
-func (t *logTail) snapshot() []string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Clone(t.lines)
+func (t *logTail) snapshot() (lines []string) {
+	t.book.mu.Lock()
+	defer t.book.mu.Unlock()
+	for _, line := range t.lines {
+		lines = append(lines, line.text)
+	}
+	return lines
 }
 
 // secrets are the credentials written in s.

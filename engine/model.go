@@ -1,24 +1,33 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 )
 
 // Model is a name that clients ask for, over the engines that serve it. It is
 // safe for concurrent use.
 type Model struct {
-	fleet *Fleet
-	name  string
-	logs  logBook
+	fleet    *Fleet
+	name     string
+	logs     logBook
+	slots    atomic.Int64
+	unusable atomic.Bool
 
 	// mu also guards the shared fields of the model's replicas and instances.
 	mu       sync.Mutex
 	spec     Spec
 	replicas []*replica
+	rollout  *rollout // the latest
+	settled  bool     // spec has been put into force; false during and after a first deployment that has not succeeded
 	removed  bool
+	lastUse  time.Time
+	leased   uint64        // leases ever
 	inFlight int           // includes leases on draining engines
 	changed  chan struct{} // closed and replaced when waiters should look again
 }
@@ -38,14 +47,28 @@ func (m *Model) Spec() Spec {
 	return m.spec
 }
 
-// Logs is the tail of the output of each recent start, oldest first.
-func (m *Model) Logs() []string { return m.logs.lines() }
+// Deployed is false for a model whose first Deploy is under way, or has failed.
+func (m *Model) Deployed() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.settled
+}
 
-// Serving reports whether the model is in the ready state.
+// Logs is the tail of the output of each recent start, oldest first.
+func (m *Model) Logs() []string { return m.logs.after(0).Lines }
+
+// LogsAfter is the part of Logs that came after an earlier page's Next.
+func (m *Model) LogsAfter(next uint64) LogPage { return m.logs.after(next) }
+
+// Usable reports whether a request would be served, now or after a wait: the
+// model has neither failed nor been removed. It takes no lock.
+func (m *Model) Usable() bool { return !m.unusable.Load() }
+
+// Serving reports whether the model is ready, or unloaded for want of requests.
 func (m *Model) Serving() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.serving != nil })
+	return slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.serving != nil || r.status.State == StateUnloaded })
 }
 
 // Restart briefly drains the model's engines and starts them again, or takes
@@ -69,9 +92,17 @@ func (m *Model) Status() Status {
 		s.Restarts += rs.Restarts
 		if s.State == StateStopped || s.State == StateFailed || rs.State == StateReady {
 			s.State, s.Since, s.Cause, s.Pull = rs.State, rs.Since, rs.Cause, rs.Pull
-			s.ContextTokens = r.info.ContextTokens
 		}
-		s.Concurrency += r.info.Concurrency
+		s.Concurrency += rs.Slots
+	}
+	s.ContextTokens = m.windowLocked()
+	if m.rollout == nil || m.removed {
+		return s
+	}
+	d := m.rollout.statusLocked()
+	if s.Deployment = d; len(m.replicas) == 0 {
+		s.Since, s.Cause, s.Pull = d.Began, d.Cause, d.Pull
+		s.State = cmp.Or(map[Stage]State{StagePulling: StatePulling, StageDraining: StateWaiting, StageFailed: StateFailed}[d.Stage], StateLoading)
 	}
 	return s
 }
@@ -79,8 +110,21 @@ func (m *Model) Status() Status {
 // Ready waits until the model serves. It fails at once, with ErrFailed or
 // ErrStopped, when waiting cannot help.
 func (m *Model) Ready(ctx context.Context) (info Info, err error) {
-	err = m.await(ctx, "", func(r *replica) { info = r.info })
+	err = m.await(ctx, "", func(r *replica) {
+		info = r.info
+		info.ContextTokens = m.windowLocked()
+	})
 	return info, err
+}
+
+// windowLocked is the smallest known window, since any replica may get a request.
+func (m *Model) windowLocked() (window int64) {
+	for _, r := range m.replicas {
+		if own := r.info.ContextTokens; own > 0 {
+			window = min(own, cmp.Or(window, own))
+		}
+	}
+	return window
 }
 
 // CountTokens is the length of an OpenAI chat request's prompt by the engine's
@@ -100,84 +144,67 @@ func (m *Model) CountTokens(ctx context.Context, chatBody []byte) (int64, error)
 
 // await calls use, with m.mu held, on a replica that can take a request.
 func (m *Model) await(ctx context.Context, prefer string, use func(*replica)) error {
-	for {
-		m.mu.Lock()
-		if r := m.pickLocked(prefer); r != nil {
-			use(r)
-			m.mu.Unlock()
-			return nil
+	return m.until(ctx, func() (bool, error) {
+		m.wantLocked()
+		r := m.pickLocked(prefer)
+		if r == nil {
+			return false, m.hopelessLocked()
 		}
-		changed, err := m.changed, m.hopelessLocked()
-		m.mu.Unlock()
-		if err != nil {
-			return err
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+		use(r)
+		return true, nil
+	})
 }
 
-// pickLocked chooses the preferred replica if it has room, else the least
-// busy, or nil when none can take a request.
+// shunned is how long a replica that failed a request is the last choice.
+const shunned = 5 * time.Second
+
+// pickLocked chooses the preferred replica if it has room, else the one that is
+// least full, or nil when none can take a request.
 func (m *Model) pickLocked(prefer string) (best *replica) {
+	var bestFill float64
 	for _, r := range m.replicas {
-		switch in := r.serving; {
-		case in == nil || in.doubts > 0:
-		case r.status.Name == prefer && in.leases < r.info.Concurrency:
+		in := r.serving
+		if in == nil || in.doubts > 0 {
+			continue
+		}
+		fill := float64(len(in.leases)) / float64(r.slotsLocked())
+		if in.failing && time.Since(in.failedAt) < shunned {
+			fill++ // so that a retry goes elsewhere
+		}
+		if r.name == prefer && fill < 1 {
 			return r
-		case best == nil || in.leases < best.serving.leases:
-			best = r
+		}
+		if best == nil || fill < bestFill || fill == bestFill && r.picked < best.picked {
+			best, bestFill = r, fill
 		}
 	}
 	return best
 }
 
 // hopelessLocked says why no replica is going to serve, or nil if one may.
-func (m *Model) hopelessLocked() (err error) {
-	if m.removed {
+func (m *Model) hopelessLocked() error {
+	var cause string
+	switch {
+	case m.removed:
 		return ErrStopped
+	case m.rollingLocked():
+		return nil
+	case m.rollout != nil:
+		cause = m.rollout.status.Cause
 	}
 	for _, r := range m.replicas {
 		if r.status.State != StateFailed {
 			return nil
 		}
-		err = fmt.Errorf("%w: %s", ErrFailed, r.status.Cause)
+		cause = r.status.Cause
 	}
-	return err
+	return fmt.Errorf("%w: %s", ErrFailed, cause)
 }
 
+// wakeLocked publishes a change of state.
 func (m *Model) wakeLocked() {
+	m.countSlotsLocked()
+	m.unusable.Store(m.hopelessLocked() != nil)
 	close(m.changed)
 	m.changed = make(chan struct{})
-}
-
-// adopt takes spec, and starts an engine for it, once those in after are gone,
-// unless one runs already.
-func (m *Model) adopt(spec Spec, after []*replica) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.spec = spec
-	for _, r := range m.replicas {
-		r.reviseLocked()
-	}
-	if len(m.replicas) == 0 {
-		m.replicas = []*replica{startReplica(m, m.name+"#1", spec, after)}
-	}
-}
-
-// retire takes the model's engines out of service and has them drain and
-// stop. Requests wait for their successors, unless the model is removed.
-func (m *Model) retire(remove bool) []*replica {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	retired := m.replicas
-	for _, r := range retired {
-		r.retire()
-	}
-	m.replicas, m.removed = nil, remove
-	m.wakeLocked()
-	return retired
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"regexp"
 	"strconv"
+	"time"
 
 	"launchpad/internal/dialect"
 )
@@ -13,6 +14,8 @@ var ollamaServer = &serverKind{
 	name:    "ollama",
 	profile: dialect.Profile{ReasoningField: "reasoning"},
 	inspect: inspectOllama,
+	// It loads models on demand, and holds a tool call back until that is whole.
+	patience: 10 * time.Minute,
 }
 
 var numCtx = regexp.MustCompile(`(?m)^num_ctx\s+(\d+)`)

@@ -60,6 +60,7 @@ func startProcess(run *run, argv, env []string, output *logTail) (*process, erro
 // stop returns when the leader and every worker are gone. Workers get no grace
 // once their leader has exited.
 func (p *process) stop(grace time.Duration) {
+	p.run.runStop()
 	if p.alive.Err() == nil {
 		_ = syscall.Kill(-p.pid, syscall.SIGTERM)
 		pause(p.alive, grace)

@@ -136,7 +136,7 @@ func TestASlowLoadIsAwaitedUpToItsTimeout(t *testing.T) {
 		t.Errorf("while loading: %v", err)
 	}
 
-	spec.LoadTimeout = 20 * time.Millisecond
+	spec.LoadTimeout = Duration(20 * time.Millisecond)
 	if _, err := start(t, spec).Ready(t.Context()); !errors.Is(err, ErrFailed) || !strings.Contains(err.Error(), "load_timeout") {
 		t.Errorf("with a short timeout: %v", err)
 	}

@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"time"
 )
 
 const (
 	// maxStrikes failures in a row are a crash loop.
 	maxStrikes = 5
-	// An attached engine, a download or a missing file may come right with
+	// An attached engine, a download, a missing file or a full GPU may come right with
 	// nothing changed here, so those are tried again from the failed state.
 	attachedRetry = time.Second
 	gatherRetry   = time.Minute
+	placeRetry    = 5 * time.Second
 	forever       = 100 * 365 * 24 * time.Hour
 )
 
@@ -21,16 +23,23 @@ const (
 // processes; others steer it by cancelling its contexts, under model.mu.
 type replica struct {
 	model  *Model
+	name   string
 	spec   Spec // as launched
 	log    *slog.Logger
 	retire context.CancelFunc // drain, stop and end
 	done   chan struct{}      // closed when nothing of it runs
+	hung   bool               // its last instance did
 
 	// Guarded by model.mu.
+	settings  Spec // the model's, for what can change without a restart
+	trial     bool // it takes no traffic yet, and gets one try
 	status    ReplicaStatus
 	serving   *instance // non-nil exactly in the ready state
 	facts     facts     // from the last instance to load
-	info      Info      // facts under the model's current Spec
+	info      Info      // facts under settings
+	claim     *claim    // changed only by its own goroutine
+	size      footprint
+	picked    uint64 // the number of its last lease, by which equals take turns
 	interrupt context.CancelCauseFunc
 }
 
@@ -44,37 +53,46 @@ type failure struct {
 	isolated bool
 	// retry, when set, skips the backoff: it is the pause in the failed state.
 	retry time.Duration
+	// idle says that it was no failure, but an unload.
+	idle bool
 }
 
-func startReplica(m *Model, name string, spec Spec, after []*replica) *replica {
-	ctx, retire := context.WithCancel(m.fleet.ctx)
-	r := &replica{
-		model: m, spec: spec, log: m.fleet.opts.Log.With("model", m.name),
-		retire: retire, done: make(chan struct{}), interrupt: func(error) {},
-		status: ReplicaStatus{Name: name, State: StateWaiting, Since: time.Now()},
-	}
-	m.fleet.running.Go(func() {
+func (r *replica) start(after []*replica) {
+	fleet := r.model.fleet
+	ctx, retire := context.WithCancel(fleet.ctx)
+	r.log, r.retire, r.done, r.interrupt = fleet.opts.Log.With("model", r.model.name, "replica", r.name), retire, make(chan struct{}), func(error) {}
+	r.status = ReplicaStatus{Name: r.name, State: StateWaiting, Since: time.Now()}
+	fleet.running.Go(func() {
 		defer close(r.done)
+		defer r.unclaim()
 		for _, old := range after {
-			if spec.Engine != Attached && old.spec.Engine != Attached {
+			if r.spec.isLocal() {
 				<-old.done // its memory may be needed
 			}
 		}
 		r.run(ctx)
 	})
-	return r
 }
 
 func (r *replica) run(ctx context.Context) {
 	for strikes := 0; ctx.Err() == nil; {
 		try, interrupt := context.WithCancelCause(ctx)
 		r.update(ctx, func() { r.interrupt = interrupt })
-		if f := r.attempt(try); try.Err() == nil {
+		switch f := r.attempt(try); {
+		case try.Err() != nil:
+		case f.idle:
+			strikes = 0
+			r.sleep(try)
+		default:
 			if f.isolated {
 				strikes = 0
 			}
 			strikes++
-			pause(try, r.recordFailure(try, f, strikes))
+			wait := r.recordFailure(try, f, strikes)
+			if wait == forever {
+				r.unclaim()
+			}
+			pause(try, wait)
 		}
 		if try.Err() != nil {
 			strikes = 0
@@ -86,8 +104,12 @@ func (r *replica) run(ctx context.Context) {
 // recordFailure enters the restarting or the failed state, and says how long to stay.
 func (r *replica) recordFailure(ctx context.Context, f failure, strikes int) time.Duration {
 	state, wait := StateFailed, f.retry
+	var trial bool
+	r.update(ctx, func() { trial = r.trial })
 	switch {
 	case f.retry > 0:
+	case trial && !strings.HasPrefix(f.cause, addressInUse):
+		wait = forever
 	case strikes < maxStrikes:
 		state, wait = StateRestarting, r.model.fleet.opts.Backoff<<(strikes-1)
 	case r.spec.Engine == Attached:
@@ -143,19 +165,30 @@ func (r *replica) restartLocked() {
 	}
 }
 
-// reviseLocked recomputes info after the facts or the model's Spec changed.
+// reviseLocked recomputes info after the facts or the settings changed.
 func (r *replica) reviseLocked() {
 	if r.facts.kind != nil {
-		r.info, r.status.Server = r.facts.under(r.model.spec), r.facts.kind.name
+		r.info, r.status.Server = r.facts.under(r.settings), r.facts.kind.name
 	}
 }
 
 func (r *replica) statusLocked() ReplicaStatus {
 	s := r.status
-	if r.serving != nil {
-		s.InFlight = r.serving.leases
+	if s.GPUs, s.Slots = r.claim.uuids(), r.slotsLocked(); !r.spec.isLocal() {
+		s.URL = r.spec.URL
+	}
+	if in := r.serving; in != nil {
+		s.InFlight, s.Occupancy = len(in.leases), in.occupancy
 	}
 	return s
+}
+
+func (r *replica) servesLocked() bool { return r.serving != nil }
+
+func (r *replica) currentSettings() Spec {
+	r.model.mu.Lock()
+	defer r.model.mu.Unlock()
+	return r.settings
 }
 
 func (r *replica) gone() bool {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -8,11 +9,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"launchpad/internal/childenv"
 )
 
 // killTimeout bounds the wait for killed processes; one stuck in a driver never ends.
@@ -59,7 +63,7 @@ func (d *runDir) close() { _ = d.lock.Unlock() }
 func (d *runDir) newRun() *run { return d.run(rand.Text()[:12]) }
 
 func (d *runDir) run(id string) *run {
-	return &run{ID: id, Boot: bootID(), path: filepath.Join(d.path, id), log: d.log}
+	return &run{ID: id, Boot: bootID(), path: filepath.Join(d.path, id), log: d.log, stopEnv: childenv.Inherited()}
 }
 
 // A run is the record of one start of an engine.
@@ -68,9 +72,12 @@ type run struct {
 	Boot      string
 	Leader    procStat
 	SocketDir string
+	Stop      []string // the stop command, until it has been run
 
 	path string // of its files, less their suffix
 	log  *slog.Logger
+	// stopEnv may hold secrets, so it is not recorded.
+	stopEnv []string
 }
 
 // marks are the environment entries by which a run's processes are known even
@@ -119,8 +126,23 @@ func (r *run) kill() bool {
 	}
 }
 
+// runStop runs the stop command, if there is one that has not been run.
+func (r *run) runStop() {
+	if len(r.Stop) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), killTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, r.Stop[0], r.Stop[1:]...)
+	cmd.Env, r.Stop = append(slices.Clip(r.stopEnv), r.marks()...), nil
+	if err := cmd.Run(); err != nil {
+		r.log.Warn("the stop command failed", "program", cmd.Path, "error", err)
+	}
+}
+
 // clean kills the run's processes and removes its files. The record of a survivor stays.
 func (r *run) clean() {
+	r.runStop()
 	if !r.kill() {
 		return
 	}

@@ -21,7 +21,7 @@ var sglangServer = &serverKind{
 		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage,
 	},
 	inspect: inspectSGLang,
-	count:   countByChat,
+	count:   countByChat, needsGPU: true,
 }
 
 func sglangArgs(spec Spec, weights string, at address) []string {
@@ -40,6 +40,20 @@ func sglangArgs(spec Spec, weights string, at address) []string {
 	}
 	if spec.MaxConcurrency > 0 {
 		args = append(args, "--max-running-requests", strconv.Itoa(spec.MaxConcurrency))
+	}
+	if c := at.claim; c != nil {
+		if len(c.seats) > 1 && spec.parallelism() == 1 {
+			args = append(args, "--tp-size", strconv.Itoa(len(c.seats)))
+		}
+		if spec.MemoryGB > 0 {
+			// Its fraction is of the memory that it finds free, and leaves out activations and graphs.
+			const static = 0.85
+			share := 1.0
+			for _, s := range c.seats {
+				share = min(share, float64(s.bytes)/float64(cmp.Or(at.free[s.uuid], s.total)))
+			}
+			args = append(args, "--mem-fraction-static", formatShare(share*static))
+		}
 	}
 	return args
 }

@@ -12,10 +12,11 @@ type State string
 
 // The states. Requests wait in all but Ready, Failed and Stopped.
 const (
-	StateWaiting    State = "waiting" // for the engines it replaces to drain and stop
+	StateWaiting    State = "waiting" // for engines that drain, or for its turn on a GPU
 	StatePulling    State = "pulling" // fetching or converting weights
 	StateLoading    State = "loading"
 	StateReady      State = "ready"
+	StateUnloaded   State = "unloaded" // idle; the next request loads it
 	StateRestarting State = "restarting"
 	StateFailed     State = "failed"
 	StateStopped    State = "stopped"
@@ -49,23 +50,29 @@ type Status struct {
 	// Cause explains the last failure in plain words. It stays after recovery.
 	Cause    string `json:"cause,omitempty"`
 	Restarts int    `json:"restarts"`
-	// ContextTokens and Concurrency are 0 until the engine has loaded once.
+	// ContextTokens is 0 until an engine has loaded once, and Concurrency while none serves.
 	ContextTokens int64           `json:"context_tokens"`
 	Concurrency   int             `json:"concurrency"`
 	InFlight      int             `json:"in_flight"`
 	Pull          *Pull           `json:"pull,omitempty"`
 	Replicas      []ReplicaStatus `json:"replicas"`
+	// Deployment is the latest deployment or replacement since the daemon started.
+	Deployment *Deployment `json:"deployment,omitempty"`
 }
 
 // ReplicaStatus is the condition of one of a model's engines.
 type ReplicaStatus struct {
-	Name     string    `json:"name"`
-	State    State     `json:"state"`
-	Since    time.Time `json:"since"`
-	Cause    string    `json:"cause,omitempty"`
-	Restarts int       `json:"restarts"`
-	InFlight int       `json:"in_flight"`
-	PID      int       `json:"pid,omitempty"` // leads the engine's process group
+	Name      string     `json:"name"`
+	State     State      `json:"state"`
+	Since     time.Time  `json:"since"`
+	Cause     string     `json:"cause,omitempty"`
+	Restarts  int        `json:"restarts"`
+	InFlight  int        `json:"in_flight"`
+	PID       int        `json:"pid,omitempty"`  // leads the engine's process group
+	GPUs      []string   `json:"gpus,omitempty"` // UUIDs of the cards or MIG slices that it was placed on
+	Slots     int        `json:"slots"`
+	URL       string     `json:"url,omitempty"` // of an attached engine
+	Occupancy *Occupancy `json:"occupancy,omitempty"`
 	// Server is what the engine turned out to be: vllm, sglang, llamacpp, ollama or unknown.
 	Server string `json:"server,omitempty"`
 	Pull   *Pull  `json:"pull,omitempty"`

@@ -55,9 +55,9 @@ func TestARedactedSpecHoldsNoCredentials(t *testing.T) {
 
 func TestLogsAreBoundedAndPlain(t *testing.T) {
 	var book logBook
-	tail := book.begin("x", nil)
+	tail := book.begin("m#1", "x", nil)
 	tail.readFrom(strings.NewReader(strings.Repeat("old\n", 1000) + strings.Repeat("é", 1<<20) + "\n10%\r\x1b[31mred\x1b[0m"))
-	lines := book.lines()
+	lines := book.after(0).Lines
 	if len(lines) != 1+keptLines || lines[keptLines] != "red" || len(strings.Join(lines, "")) > keptLines*maxLineBytes {
 		t.Errorf("%d lines, ending in %q", len(lines), lines[len(lines)-1])
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"math"
 	"strconv"
 
 	"github.com/tidwall/gjson"
@@ -22,7 +23,7 @@ var vllmDriver = driver{
 var vllmServer = &serverKind{
 	name:    VLLM,
 	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
-	count:   countByChat,
+	count:   countByChat, needsGPU: true,
 }
 
 func vllmArgs(spec Spec, weights string, at address) []string {
@@ -47,7 +48,26 @@ func vllmArgs(spec Spec, weights string, at address) []string {
 	if spec.MaxConcurrency > 0 {
 		args = append(args, "--max-num-seqs", strconv.Itoa(spec.MaxConcurrency))
 	}
+	if c := at.claim; c != nil {
+		if len(c.seats) > 1 && spec.parallelism() == 1 {
+			args = append(args, "--tensor-parallel-size", strconv.Itoa(len(c.seats)))
+		}
+		share := 1.0
+		for _, s := range c.seats {
+			share = min(share, float64(s.bytes)/float64(s.total))
+		}
+		// Its own default is for a card that nothing else uses.
+		if spec.MemoryGB > 0 {
+			args = append(args, "--gpu-memory-utilization", formatShare(share))
+		} else if c.whole && share < 0.95 {
+			args = append(args, "--gpu-memory-utilization", formatShare(share*0.95))
+		}
+	}
 	return args
+}
+
+func formatShare(share float64) string {
+	return strconv.FormatFloat(math.Floor(share*1000)/1000, 'f', -1, 64)
 }
 
 // countByChat asks a /tokenize that takes messages and tools.

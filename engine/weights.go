@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"launchpad/internal/hub"
@@ -58,10 +57,21 @@ func (w Weights) Fetch(ctx context.Context) (string, error) {
 		return path, install.Convert(ctx, w.StateDir, w.path(), path, w.Notes)
 	}
 	path, err := w.hub().Pull(ctx, ref, w.format(), w.Progress)
-	if errors.Is(err, hub.ErrNoFiles) && w.format() == hub.GGUF && ref.Quant == "" {
+	if w.mayConvert(ref, err) {
 		return w.pullAndConvert(ctx, ref)
 	}
 	return path, err
+}
+
+// needed reports whether the engine cannot start without Fetch. Python engines can download for themselves.
+func (w Weights) needed() bool {
+	_, remote := w.ref()
+	return w.Spec.Engine == LlamaCpp || drivers[w.Spec.Engine].args != nil && !remote
+}
+
+// mayConvert reports whether err says no more than that a repository has no GGUF.
+func (w Weights) mayConvert(ref hub.Ref, err error) bool {
+	return errors.Is(err, hub.ErrNoFiles) && w.format() == hub.GGUF && ref.Quant == ""
 }
 
 func (w Weights) pullAndConvert(ctx context.Context, ref hub.Ref) (string, error) {
@@ -140,10 +150,8 @@ func (w Weights) converted(identity string) string {
 // hub honours the Spec's environment before our own.
 func (w Weights) hub() *hub.Client {
 	return hub.New(filepath.Join(w.StateDir, "models"), func(name string) string {
-		for _, entry := range slices.Backward(w.Spec.Env) {
-			if value, ok := strings.CutPrefix(entry, name+"="); ok {
-				return value
-			}
+		if value, ok := w.Spec.lookupEnv(name); ok {
+			return value
 		}
 		return os.Getenv(name)
 	})

@@ -102,7 +102,7 @@ func (a *App) openStore() (err error) {
 func (a *App) openEngines() (err error) {
 	a.gpus = gpu.NewMonitor(gpu.Options{Log: a.log})
 	a.background(a.gpus.Run)
-	if a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log}); err != nil {
+	if a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot}); err != nil {
 		return err
 	}
 	a.onClose(func() error { a.fleet.Close(); return nil })

@@ -71,7 +71,7 @@ func load(path string) (*Config, error) {
 
 func configure(d *mapstructure.DecoderConfig) {
 	d.WeaklyTypedInput = true
-	d.DecodeHook = mapstructure.ComposeDecodeHookFunc(mapstructure.StringToTimeDurationHookFunc(), strictShapes)
+	d.DecodeHook = mapstructure.ComposeDecodeHookFunc(mapstructure.StringToTimeDurationHookFunc(), mapstructure.TextUnmarshallerHookFunc(), strictShapes)
 }
 
 func checkKeys(settings map[string]any) error {

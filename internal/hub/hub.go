@@ -67,14 +67,31 @@ func (c *Client) Pull(ctx context.Context, ref Ref, format Format, progress func
 		return path, nil
 	}
 	path, err := c.pull(ctx, ref, format, progress)
+	return path, explain(ref, err)
+}
+
+// Size is the number of bytes of the files that Pull would fetch.
+func (c *Client) Size(ctx context.Context, ref Ref, format Format) (bytes int64, err error) {
+	_, listing, err := c.list(ctx, ref.Repo)
+	if err != nil {
+		return 0, explain(ref, err)
+	}
+	names, err := format.Choose(slices.Sorted(maps.Keys(listing)), ref.Quant)
+	for _, name := range names {
+		bytes += listing[name].Size
+	}
+	return bytes, explain(ref, err)
+}
+
+func explain(ref Ref, err error) error {
 	if e, ok := errors.AsType[*download.StatusError](err); ok &&
 		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, e.Status) {
-		return "", fmt.Errorf("%w %s (%d): check the name; a gated or private model needs HF_TOKEN", ErrRefused, ref, e.Status)
+		return fmt.Errorf("%w %s (%d): check the name; a gated or private model needs HF_TOKEN", ErrRefused, ref, e.Status)
 	}
 	if err != nil {
-		return "", fmt.Errorf("pull %s: %w", ref, err)
+		return fmt.Errorf("pull %s: %w", ref, err)
 	}
-	return path, nil
+	return nil
 }
 
 func (c *Client) pull(ctx context.Context, ref Ref, format Format, progress func(done, total int64)) (string, error) {

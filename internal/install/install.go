@@ -55,6 +55,9 @@ var (
 // Conda and Python environments cannot be built elsewhere and renamed.
 const marker = ".installed"
 
+// Program is the name of the package's executable.
+func (p Package) Program() string { return p.program }
+
 func (p Package) home(stateDir string) string { return filepath.Join(stateDir, "tools", p.dir) }
 
 // Find returns the package's program, from PATH or else from an earlier Install.
