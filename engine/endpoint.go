@@ -109,6 +109,12 @@ func isMissing(err error) bool {
 	return ok && (e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed || e.status == http.StatusNotImplemented)
 }
 
+// isRefusal reports whether err blames the request, and not the engine.
+func isRefusal(err error) bool {
+	e, ok := errors.AsType[*statusError](err)
+	return ok && e.status < http.StatusInternalServerError || isMissing(err)
+}
+
 // ask posts body, or gets when that is nil, and returns the JSON answer.
 func (e *endpoint) ask(ctx context.Context, path string, body []byte) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, questionTimeout)

@@ -73,6 +73,18 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
+// outcome waits for the end of a model's deployment.
+func outcome(t *testing.T, m *Model) (d Deployment) {
+	t.Helper()
+	eventually(t, "the deployment's end", func() bool {
+		if now := m.Status().Deployment; now != nil {
+			d = *now
+		}
+		return d.Stage == "" || d.Stage.Ended()
+	})
+	return d
+}
+
 func pidOf(m *Model) int { return m.Status().Replicas[0].PID }
 
 func living(pid int) bool {
@@ -125,9 +137,7 @@ func TestApplyRestartsOnlyWhatChanged(t *testing.T) {
 	if info := ready(t, ma); pidOf(ma) != pidA || !info.Profile.Vision || info.Concurrency != 3 {
 		t.Errorf("a has pid %d, was %d, with %+v", pidOf(ma), pidA, info)
 	}
-	if ready(t, mb); pidOf(mb) == pidB || living(pidB) {
-		t.Error("b's old engine is still there")
-	}
+	eventually(t, "b's replacement", func() bool { return pidOf(mb) != pidB && !living(pidB) && mb.Serving() })
 }
 
 func TestARemovedModelDrainsBeforeItStops(t *testing.T) {
@@ -169,7 +179,7 @@ func TestSwapsAndRestartsUnderLoadFailNoRequest(t *testing.T) {
 	for _, text := range []string{"a", "b", "c", "d"} {
 		apply(t, f, child(t, saying("passing")))
 		apply(t, f, child(t, saying(text)))
-		ready(t, m)
+		outcome(t, m)
 		m.Restart()
 		m.Restart()
 		answer, err := chat(t.Context(), m, hello)

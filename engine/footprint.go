@@ -79,11 +79,20 @@ func ggufFootprint(spec Spec, path string) (size footprint) {
 		return footprint{}
 	}
 	size = roughFootprint(uint64(file.ModelSize))
-	slots, tokens := llamaWindows(spec)
+	slots, tokens := llamaWindows(spec, func() int64 { return int64(file.Architecture().MaximumContextLength) })
 	run := file.EstimateLLaMACppRun(gguf.WithFlashAttention(), gguf.WithParallelSize(int32(slots)),
 		gguf.WithLLaMACppContextSize(int32(min(tokens, math.MaxInt32))))
 	size.total = max(size.weights, uint64(run.SummarizeItem(true, 0, 0).VRAMs[0].NonUMA)) + engineOverhead
 	return size
+}
+
+// trainedWindow is a GGUF model's own window, or 0.
+func trainedWindow(path string) (tokens int64) {
+	defer func() { _ = recover() }() // as above
+	if file, err := gguf.ParseGGUFFile(path, gguf.SkipLargeMetadata()); err == nil {
+		tokens = int64(file.Architecture().MaximumContextLength)
+	}
+	return tokens
 }
 
 var memAvailable = regexp.MustCompile(`MemAvailable:\s+(\d+) kB`)

@@ -95,7 +95,7 @@ func (at address) filler() *strings.Replacer {
 		idWord, at.id, gpusWord, strings.Join(at.claim.uuids(), ","))
 }
 
-// visible names a claim's cards to CUDA. SGLang reads the list as numbers.
+// visible names a claim's cards to CUDA. Parts of SGLang read the list as numbers.
 func (c *claim) visible(engine string) string {
 	ids := c.uuids()
 	for i, s := range c.seats {

@@ -32,7 +32,7 @@ func llamaArgs(spec Spec, weights string, at address) []string {
 		"--jinja", "--metrics",
 	}
 	// With a number of slots given, each has a window of its own, so requests cannot run each other out of room.
-	slots, tokens := llamaWindows(spec)
+	slots, tokens := llamaWindows(spec, func() int64 { return trainedWindow(weights) })
 	if !spec.hasFlag(llamaSlotFlags...) {
 		args = append(args, "--parallel", strconv.Itoa(slots))
 	}
@@ -46,11 +46,18 @@ var llamaSlotFlags, llamaContextFlags = []string{"-np", "--parallel"}, []string{
 
 // llamaWindows is the number of slots, and the tokens that they have between
 // them. With 0 tokens llama-server takes the most that the model and the memory allow.
-func llamaWindows(spec Spec) (slots int, tokens int64) {
+func llamaWindows(spec Spec, trained func() int64) (slots int, tokens int64) {
 	slots, _ = strconv.Atoi(spec.flagValue(llamaSlotFlags...))
 	slots = cmp.Or(max(slots, 0), spec.MaxConcurrency)
 	if spec.ContextTokens == 0 || spec.hasFlag(llamaContextFlags...) {
 		tokens, _ = strconv.ParseInt(spec.flagValue(llamaContextFlags...), 10, 64)
+		if tokens == 0 && slots > 1 {
+			// It would split the model's window, which may leave each slot too little for an agent.
+			const agentWindow = 32768
+			if window := trained(); window < agentWindow*int64(slots) {
+				tokens = min(window, agentWindow) * int64(slots)
+			}
+		}
 		return max(slots, 1), tokens
 	}
 	slots = cmp.Or(slots, 2)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"strconv"
-	"time"
 )
 
 // calmScrapes is how many times less often an engine with room to spare is scraped.
@@ -107,15 +106,3 @@ func (r *replica) follow(ctx context.Context, in *instance) {
 
 // life changes whenever the engine shows that it computes.
 func (in *instance) life() uint64 { return in.progress.Load() + in.counted.Load() }
-
-// sleepUntil waits for a condition that nothing signals, and reports whether it came.
-func sleepUntil(ctx context.Context, limit time.Duration, holds func() bool) bool {
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for !holds() {
-		if pause(ctx, 20*time.Millisecond); ctx.Err() != nil {
-			return false
-		}
-	}
-	return true
-}

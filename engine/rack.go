@@ -130,3 +130,15 @@ func (k *rack) turn(ctx context.Context, gpus []string) (end func()) {
 		}
 	})
 }
+
+// sleepUntil waits for a condition that nothing signals, and reports whether it came.
+func sleepUntil(ctx context.Context, limit time.Duration, holds func() bool) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for !holds() {
+		if pause(ctx, 20*time.Millisecond); ctx.Err() != nil {
+			return false
+		}
+	}
+	return true
+}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +49,7 @@ func smokeTest(ctx context.Context, l *Lease, full bool, report func(SmokeCheck)
 	}
 	request, began := chatRequest(l.instance.modelID, prompt, 8, nil), time.Now()
 	answer, err := l.ask(ctx, chatPath, request)
-	if _, refused := errors.AsType[*statusError](err); refused && embeds(ctx, l) {
+	if isRefusal(err) && embeds(ctx, l) {
 		say("generation")(VerdictPassed, "it makes embeddings, and no text")
 		say("gpu")(checkGPU(ctx, l))
 		return nil
@@ -79,10 +78,6 @@ func smokeTest(ctx context.Context, l *Lease, full bool, report func(SmokeCheck)
 
 func embeds(ctx context.Context, l *Lease) bool {
 	body, _ := json.Marshal(map[string]string{"model": l.instance.modelID, "input": "Hello"})
-	_, chatErr := l.ask(ctx, chatPath, chatRequest(l.instance.modelID, "Hi", 1, nil))
-	if e, ok := errors.AsType[*statusError](chatErr); !ok || e.status >= http.StatusInternalServerError && !isMissing(e) {
-		return false
-	}
 	answer, _ := l.ask(ctx, "/v1/embeddings", body)
 	return answer.Get("data.0.embedding").Exists()
 }

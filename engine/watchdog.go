@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -123,7 +122,7 @@ func (r *replica) probe(ctx context.Context, in *instance) error {
 	_, err := in.fetch(ctx, chatPath, chatRequest(in.modelID, "Hi", 1, nil))
 	r.model.mu.Lock()
 	defer r.model.mu.Unlock()
-	if e, ok := errors.AsType[*statusError](err); ok && (e.status < http.StatusInternalServerError || isMissing(err) || !in.failing) {
+	if _, answered := errors.AsType[*statusError](err); isRefusal(err) || answered && !in.failing {
 		err = nil
 	}
 	in.failing = in.failing && err != nil

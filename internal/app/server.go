@@ -77,6 +77,7 @@ func (a *App) openServer() error {
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache,
 		Book: a.book, Ledger: a.ledger, Keeper: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
 	})
+	a.fleet.OnSlots(a.gateway.Refill)
 	gin.SetMode(gin.ReleaseMode)
 	routes := gin.New()
 	probe := []string{http.MethodGet, http.MethodHead}

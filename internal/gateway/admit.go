@@ -80,6 +80,9 @@ func (g *Gateway) Waiting(model string) int {
 	return waiting
 }
 
+// Refill hands out a model's free slots. It must be called when Router.Slots grows.
+func (g *Gateway) Refill(model string) { g.queue(model).Refill() }
+
 func (g *Gateway) queue(name string) *quota.Queue {
 	q, ok := g.queues.Load(name)
 	if !ok {

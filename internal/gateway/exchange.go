@@ -96,7 +96,7 @@ func (l *leg) attempt(ctx context.Context, lease *engine.Lease, post func(body [
 		return err
 	}
 	began, sending := time.Now(), l.sending()
-	r := l.newRelay(l.server, sending, lease)
+	r := l.newRelay(l.server, sending)
 	l.row.Outcome, l.billed = meter.Cancelled, true // unless it is seen to end otherwise
 	resp, err := post(l.server.AppendRequest(make([]byte, 0, len(l.Body)+len(l.Body)/16+1024), l.req, sending))
 	accepted := err == nil && resp.StatusCode == http.StatusOK

@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"launchpad/engine"
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
 )
@@ -19,14 +18,13 @@ type relay struct {
 	*leg
 	source cache.Source
 	reader dialect.Reader
-	lease  *engine.Lease // told of progress, if there is one
 }
 
-func (l *leg) newRelay(server dialect.Server, sending dialect.Sending, lease *engine.Lease) *relay {
+func (l *leg) newRelay(server dialect.Server, sending dialect.Sending) *relay {
 	if l.row.FirstToken = 0; l.shared != nil {
 		l.shared.Restart()
 	}
-	return &relay{l, cache.Source{Model: l.target.Name, Server: server, Sending: sending}, server.NewReader(l.out.writer, sending), lease}
+	return &relay{l, cache.Source{Model: l.target.Name, Server: server, Sending: sending}, server.NewReader(l.out.writer, sending)}
 }
 
 // run relays body, and closes it.
@@ -87,9 +85,6 @@ func (r *relay) whole(body io.ReadCloser) error {
 }
 
 func (r *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)) error {
-	if r.lease != nil {
-		r.lease.Progress()
-	}
 	if r.shared != nil {
 		r.shared.Append(data)
 	}

@@ -103,7 +103,7 @@ func (c *call) replay(ctx context.Context, run *cache.Run, role cache.Role) erro
 	l.row.ID, l.row.Outcome, l.billed = meter.NewID(l.hold.At), meter.Cancelled, true
 	c.out.header.Set(cacheHeader, string(l.row.Cache))
 	l.begin()
-	r := l.newRelay(source.Server, source.Sending, nil)
+	r := l.newRelay(source.Server, source.Sending)
 	err = l.judge(ctx, r, r.run(io.NopCloser(run.Reader(ctx)), source.Streamed))
 	if l.billed = err == nil || l.row.Outcome == meter.Cancelled; role == cache.Hit {
 		l.reported = run.Usage()

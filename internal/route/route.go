@@ -189,7 +189,7 @@ func (r *Router) PriceKey(model string) (listKey string, hosted bool) {
 // 0, so that those who wait for a model that is gone get to hear of it.
 func (r *Router) Slots(name string) int {
 	if model, ok := r.fleet.Model(name); ok {
-		return max(model.Status().Concurrency, 1)
+		return model.Slots()
 	}
 	return 1
 }
