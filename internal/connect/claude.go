@@ -23,7 +23,7 @@ const (
 )
 
 var claude = &Tool{
-	Name: "claude", Title: "Claude Code", format: settings.JSON,
+	Name: "claude", Title: "Claude Code", format: settings.StrictJSON,
 	dirVariable: "CLAUDE_CONFIG_DIR", dir: ".claude", files: []string{"settings.json"},
 	edits: func(e Endpoint) (edits []settings.Edit) {
 		for _, v := range claudeEnv(e) {
@@ -94,10 +94,13 @@ func claudeWindow(e Endpoint) []variable {
 
 func claudeExports(e Endpoint) string {
 	var lines strings.Builder
+	var stale []string
 	for _, v := range claudeEnv(e) {
-		if v.value != "" {
+		if v.value == "" {
+			stale = append(stale, v.name)
+		} else {
 			fmt.Fprintln(&lines, export(v.name, v.value))
 		}
 	}
-	return lines.String()
+	return lines.String() + "unset " + strings.Join(stale, " ") + "\n"
 }

@@ -100,6 +100,13 @@ func TestTheCAIsFoundOnTheBoxAndNeededElsewhere(t *testing.T) {
 	says(t, out, "401")
 }
 
+func TestShellLinesReplaceAnEarlierSetUp(t *testing.T) {
+	small := connect.Claude(connect.Endpoint{URL: "http://box", Key: "lp_k", Model: "starter", Pinned: true, ContextTokens: 8192})
+	large := connect.Claude(connect.Endpoint{URL: "http://box", Key: "lp_k", ContextTokens: 131072})
+	out, _ := exec.Command("env", "-i", "sh", "-ec", small+large+"export -p").CombinedOutput()
+	says(t, string(out), "131072", "!PCT_OVERRIDE", "!starter")
+}
+
 func TestSnippetsKeepOddNamesAsText(t *testing.T) {
 	const odd = `it's "$(odd)" \ #1`
 	snippets := connect.Snippets(connect.Endpoint{URL: "https://box", Key: "lp_k", Model: odd, Pinned: true, ContextTokens: 8192, CAFile: "/a\nb/ca.crt"})

@@ -40,12 +40,14 @@ type agent struct {
 	program string // a pattern under node_modules
 	args    []string
 	files   map[string]string // in the home directory, before the set-up
+	shell   func(command string) enginetest.Reply
 	usage   func(events []gjson.Result) harness.Usage
 }
 
 var claude = agent{
 	name: "claude", program: "@anthropic-ai/claude-code-*/claude",
-	args: []string{"--output-format", "stream-json", "--verbose", "-p"},
+	args:  []string{"--output-format", "stream-json", "--verbose", "-p"},
+	shell: func(command string) enginetest.Reply { return call("Bash", object{"command": command}) },
 	usage: func(events []gjson.Result) harness.Usage {
 		u := events[len(events)-1].Get("usage")
 		return harness.Usage{Fresh: u.Get("input_tokens").Int(), CacheRead: u.Get("cache_read_input_tokens").Int(), Output: u.Get("output_tokens").Int()}
@@ -57,6 +59,7 @@ var codex = agent{
 	// Its sandbox does not start in a container, and the commands are the test's own.
 	args:  []string{"exec", "--skip-git-repo-check", "--json", "--sandbox", "danger-full-access"},
 	files: map[string]string{".codex/config.toml": "check_for_update_on_startup = false\n\n[analytics]\nenabled = false\n\n[features]\nplugins = false\n"},
+	shell: func(command string) enginetest.Reply { return call("exec_command", object{"cmd": command}) },
 	usage: func(events []gjson.Result) harness.Usage {
 		u := events[len(events)-1].Get("usage")
 		cached := u.Get("cached_input_tokens").Int()
@@ -69,6 +72,9 @@ var opencode = agent{
 	// It would ask the model for a title, and leave that request out of its report.
 	args:  []string{"run", "--format", "json", "--title", "test"},
 	files: map[string]string{".config/opencode/opencode.jsonc": "{\n  // stay on this machine\n  \"autoupdate\": false,\n  \"share\": \"disabled\",\n}\n"},
+	shell: func(command string) enginetest.Reply {
+		return call("bash", object{"command": command, "description": "Run it"})
+	},
 	usage: func(events []gjson.Result) (sum harness.Usage) {
 		for _, event := range events {
 			u := event.Get("part.tokens")

@@ -29,20 +29,20 @@ var loops = []struct {
 		return []step{
 			{call("Read", object{"file_path": notes}), "is red"},
 			{call("Edit", object{"file_path": notes, "old_string": "red", "new_string": `"blue"`}), "updated"},
-			{call("Bash", object{"command": "cat notes.txt"}), "blue"},
+			{claude.shell("cat notes.txt"), "blue"},
 		}
 	}},
 	{"Codex", codex, nil, func(string) []step {
 		return []step{
-			{call("exec_command", object{"cmd": "cat notes.txt"}), "is red"},
+			{codex.shell("cat notes.txt"), "is red"},
 			{call("goals__get_goal", object{}), `"goal"`},
-			{call("exec_command", object{"cmd": "apply_patch <<'END'\n" + patch + "END\n"}), "Success"},
+			{codex.shell("apply_patch <<'END'\n" + patch + "END\n"), "Success"},
 		}
 	}},
 	// Codex offers its custom tool only under a name of its maker's.
 	{"Codex through the tier map", codex, []string{"--model", "gpt-5.5"}, func(string) []step {
 		return []step{
-			{call("exec_command", object{"cmd": "cat notes.txt"}), "is red"},
+			{codex.shell("cat notes.txt"), "is red"},
 			{call("apply_patch", object{"input": patch}), "Success"},
 		}
 	}},
@@ -50,7 +50,7 @@ var loops = []struct {
 		return []step{
 			{call("read", object{"filePath": notes}), "is red"},
 			{call("edit", object{"filePath": notes, "oldString": "red", "newString": `"blue"`}), "applied"},
-			{call("bash", object{"command": "cat notes.txt", "description": "Show it"}), "blue"},
+			{opencode.shell("cat notes.txt"), "blue"},
 		}
 	}},
 }

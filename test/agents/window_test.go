@@ -27,7 +27,7 @@ type growing struct {
 	summaries []int64 // the prompt sizes at which one was asked for
 }
 
-func (g *growing) reply(req enginetest.Request) enginetest.Reply {
+func (g *growing) reply(a agent, req enginetest.Request) enginetest.Reply {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	prompt := g.opening + g.step*int64(len(toolResults(req)))
@@ -37,27 +37,26 @@ func (g *growing) reply(req enginetest.Request) enginetest.Reply {
 		g.overflows++
 		return enginetest.Reply{Status: http.StatusBadRequest, Body: fmt.Sprintf(
 			`{"error":{"type":"exceed_context_size_error","n_prompt_tokens":%d,"n_ctx":%d,"message":"request (%[1]d tokens) exceeds the available context size (%[2]d tokens), try increasing it"}}`, prompt, g.window)}
-	case strings.Contains(last, "<summary>"):
+	case a.name == claude.name && strings.Contains(last, "<summary>"), !gjson.GetBytes(req.Body, "tools.0").Exists():
 		g.summaries = append(g.summaries, prompt)
 		reply.Text = []string{"<analysis>Numbers were echoed.</analysis><summary>The task is to echo numbers. Some are done; go on with the rest.</summary>"}
 	case g.made < g.calls:
 		g.made++
-		reply = identified(call("Bash", object{"command": fmt.Sprint("echo ", g.made)}), g.made)
+		reply = identified(a.shell(fmt.Sprint("echo ", g.made)), g.made)
 	}
 	reply.Usage = &enginetest.Usage{Prompt: prompt, Completion: 10}
 	return reply
 }
 
-// play runs the conversation to its end, and returns how often Claude Code compacted it.
-func (g *growing) play(d *desk, engine *enginetest.Engine, args ...string) (compactions int) {
-	engine.Script(g.reply)
+// play runs the conversation to its end, and returns how many summaries the agent had made.
+func (g *growing) play(d *desk, engine *enginetest.Engine, args ...string) int {
+	engine.Script(func(req enginetest.Request) enginetest.Reply { return g.reply(d.agent, req) })
 	o := d.run(append(args, "Echo some numbers")...)
-	if !strings.Contains(o.output, `"result":"Finished."`) || g.made != g.calls {
+	if !strings.Contains(o.output, `"Finished."`) || g.made != g.calls {
 		d.t.Fatalf("it made %d of %d calls:\n%s", g.made, g.calls, o.output)
 	}
-	compactions = strings.Count(o.output, `"subtype":"compact_boundary"`)
-	d.t.Logf("window %d, %d tool calls: %d overflows, %d compactions, summaries asked for at %v tokens", g.window, g.calls, g.overflows, compactions, g.summaries)
-	return compactions
+	d.t.Logf("window %d, %d tool calls: %d overflows, summaries asked for at %v tokens", g.window, g.calls, g.overflows, g.summaries)
+	return len(g.summaries)
 }
 
 func TestClaudeCodeCompactsOnceAsItsWindowFills(t *testing.T) {
@@ -79,6 +78,20 @@ func TestClaudeCodeCompactsOnceAsItsWindowFills(t *testing.T) {
 			g := &growing{window: c.window, opening: c.opening, step: (c.window - c.opening) / 10, calls: 11}
 			if g.play(d, engine, c.args...) != 1 || g.overflows > 0 || slices.Min(g.summaries) < c.window*2/3 {
 				t.Error("want one compaction, late but before an overflow")
+			}
+		})
+	}
+}
+
+func TestCodexAndOpenCodeCompactOnceAsTheirWindowFills(t *testing.T) {
+	for _, a := range []agent{codex, opencode} {
+		t.Run(a.name, func(t *testing.T) {
+			daemon, engine := serve(t, 32768)
+			d := newDesk(t, a)
+			d.connect(daemon, daemon.Client(client), "--write")
+			g := &growing{window: 32768, opening: 10000, step: 2500, calls: 10}
+			if g.play(d, engine) != 1 || g.overflows > 0 {
+				t.Error("want one compaction, before an overflow")
 			}
 		})
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,15 @@ import (
 
 // JSON may have comments and trailing commas.
 var JSON = Format{Comment: "// ", edit: editJSON}
+
+// StrictJSON is for a program that ignores a whole file that has either.
+var StrictJSON = Format{edit: func(text []byte, newline string, e Edit) ([]byte, error) {
+	edited, err := editJSON(text, newline, e)
+	if err == nil && !json.Valid(edited) {
+		return nil, errors.New("its program does not load JSON with comments or trailing commas; take those out first")
+	}
+	return edited, err
+}}
 
 const blank = " \t\r\n"
 

@@ -79,6 +79,8 @@ func TestABrokenFileIsLeftAlone(t *testing.T) {
 		{JSON, `{"a":"text"}`, "a is not a JSON object"},
 		{JSON, "\xff\xfe{\x00}\x00", "UTF-8"},
 		{JSON, strings.Repeat(" ", maxFile+1), "8 MiB"},
+		{StrictJSON, "{} // note", "comments"},
+		{StrictJSON, `{"k":1,}`, "trailing commas"},
 		{TOML, "k = 1\nk = 2\n", "line 2"},
 		{TOML, "a = 1\n", "a.b.n cannot be set"},
 		{TOML, "[[a.b]]\n", "a.b.n cannot be set"},
