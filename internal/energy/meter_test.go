@@ -240,3 +240,20 @@ func TestMemoryIsSummedByEngineAcrossSlices(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestEnginesInAnotherPIDNamespaceAreFoundByTheirPlacement(t *testing.T) {
+	placed := models("")
+	placed[0].Replicas[0].State, placed[0].Replicas[0].GPUs = engine.StateReady, []string{"A"}
+	placed[1].Replicas[0].State, placed[1].Replicas[0].GPUs = engine.StateLoading, []string{"A"}
+	untraced, traced := gpu.Process{PID: coder}, gpu.Process{Groups: []int{stranger}}
+	for want, d := range map[string]gpu.Device{
+		`[{"model":"coder","replica":"coder","processes":0}]`:                 {UUID: "A"},
+		`[{"model":"coder","replica":"coder","processes":0},{"processes":1}]`: {UUID: "A", Processes: []gpu.Process{untraced, traced}},
+		`[{"model":"coder","replica":"coder","processes":1},{"processes":1}]`: {UUID: "A", Processes: []gpu.Process{untraced, {Groups: []int{coder}}}},
+		`[{"processes":1}]`: {UUID: "B", Processes: []gpu.Process{untraced}},
+	} {
+		if got := show(Tenants(d, placed)); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
+}

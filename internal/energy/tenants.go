@@ -12,15 +12,18 @@ import (
 type Tenant struct {
 	Model       string  `json:"model,omitempty" doc:"Left out for the processes that belong to no engine of ours."`
 	Replica     string  `json:"replica,omitempty"`
-	Processes   int     `json:"processes"`
+	Processes   int     `json:"processes" doc:"0 for an engine that is known to be here only because it was placed here."`
 	MemoryBytes *uint64 `json:"memory_bytes,omitempty" doc:"Left out unless the driver gives it for every process."`
 }
 
 // Tenants groups a GPU's processes by engine: by name, and strangers last.
 func Tenants(d gpu.Device, models []engine.Status) []Tenant {
-	tenants := []Tenant{}
+	tenants, hidden := []Tenant{}, hiddenOn(d, models)
 	for _, p := range d.Users() {
 		model, replica := engineOf(p, models)
+		if len(p.Groups) == 0 && len(hidden) > 0 {
+			continue
+		}
 		i := slices.IndexFunc(tenants, func(t Tenant) bool { return t.Model == model && t.Replica == replica })
 		if i < 0 {
 			i, tenants = len(tenants), append(tenants, Tenant{Model: model, Replica: replica, MemoryBytes: new(uint64)})
@@ -32,6 +35,7 @@ func Tenants(d gpu.Device, models []engine.Status) []Tenant {
 			*t.MemoryBytes += *p.MemoryBytes
 		}
 	}
+	tenants = append(tenants, hidden...)
 	slices.SortFunc(tenants, func(a, b Tenant) int {
 		if a.Model == "" || b.Model == "" {
 			return cmp.Compare(b.Model, a.Model)
@@ -39,6 +43,24 @@ func Tenants(d gpu.Device, models []engine.Status) []Tenant {
 		return cmp.Or(cmp.Compare(a.Model, b.Model), cmp.Compare(a.Replica, b.Replica))
 	})
 	return tenants
+}
+
+// hiddenOn lists the serving engines that were placed on a GPU and have no process
+// there that we can see, as when they or we are in a container. The processes
+// that cannot be traced are taken to be theirs, though not whose, so their memory is unknown.
+func hiddenOn(d gpu.Device, models []engine.Status) (hidden []Tenant) {
+	here := func(uuid string) bool {
+		return uuid == d.UUID || slices.ContainsFunc(d.Slices, func(slice gpu.Device) bool { return slice.UUID == uuid })
+	}
+	for _, m := range models {
+		for _, r := range m.Replicas {
+			seen := slices.ContainsFunc(d.Users(), func(p gpu.Process) bool { return p.BelongsTo(r.PID) })
+			if !seen && r.State == engine.StateReady && slices.ContainsFunc(r.GPUs, here) {
+				hidden = append(hidden, Tenant{Model: m.Name, Replica: r.Name})
+			}
+		}
+	}
+	return hidden
 }
 
 func engineOf(p gpu.Process, models []engine.Status) (model, replica string) {

@@ -103,7 +103,7 @@ func (g *gpuView) xidsWatched() bool {
 }
 
 func (g *gpuView) occupied() bool {
-	return slices.ContainsFunc(g.gpus.Devices, func(d gpu.Device) bool { return len(d.Users()) > 0 })
+	return slices.ContainsFunc(g.gpus.Devices, func(d gpu.Device) bool { return len(g.gpus.Tenants[d.UUID]) > 0 })
 }
 
 // gpuMetrics are the charts of a GPU's history. value gives nil for what was not read.
