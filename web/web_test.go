@@ -14,10 +14,10 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
 	"launchpad/internal/energy"
 	"launchpad/internal/provider"
-	routing "launchpad/internal/route"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -60,6 +60,7 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	deps.Router, deps.Cache = must(routing.Open(db, fleet, must(provider.Open(db, t.TempDir())))), must(cache.Open(db))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
+	deps.Alerts = must(alerts.Open(db, deps.Keeper, log))
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	for _, option := range options {
 		option(&deps)

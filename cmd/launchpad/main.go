@@ -27,5 +27,6 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe(), newConfig(), newEngine(), newAdmin(), newConnect(), newGPUSampler())
+	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
 	return root
 }

@@ -43,6 +43,9 @@ func (c *Caller) MayUse(model string) bool {
 // MayReach reports whether the caller's requests may be sent to the named provider.
 func (c *Caller) MayReach(provider string) bool { return slices.Contains(c.providers, provider) }
 
+// Models lists the only models that the caller may use. None means all.
+func (c *Caller) Models() []string { return c.models }
+
 // Reaches reports whether any of the caller's requests could count against a target.
 func (c *Caller) Reaches(target quota.Target) bool {
 	model, named := target.Model()
@@ -66,8 +69,29 @@ type grant struct {
 	lastUsed  *atomic.Int64
 }
 
-// Authenticate returns the holder of secret. It takes no lock and does no I/O.
+// Authenticate returns the holder of secret, and notes the key's use. It takes no lock and does no I/O.
 func (d *Directory) Authenticate(secret string, now time.Time) (*Caller, error) {
+	g, err := d.grantOf(secret, now)
+	if err != nil {
+		return nil, err
+	}
+	// Writing once a second at most keeps the cache line shared between cores.
+	if second := now.Unix(); g.lastUsed.Load() < second {
+		g.lastUsed.Store(second)
+	}
+	return &g.caller, nil
+}
+
+// Identify is Authenticate for someone who only looks, which is no use of the key.
+func (d *Directory) Identify(secret string, now time.Time) (*Caller, error) {
+	g, err := d.grantOf(secret, now)
+	if err != nil {
+		return nil, err
+	}
+	return &g.caller, nil
+}
+
+func (d *Directory) grantOf(secret string, now time.Time) (*grant, error) {
 	found, ok := d.grants.Load(digestOf(secret))
 	if !ok {
 		return nil, ErrUnknownKey
@@ -81,11 +105,7 @@ func (d *Directory) Authenticate(secret string, now time.Time) (*Caller, error) 
 	case g.suspended:
 		return nil, ErrSuspended
 	}
-	// Writing once a second at most keeps the cache line shared between cores.
-	if second := now.Unix(); g.lastUsed.Load() < second {
-		g.lastUsed.Store(second)
-	}
-	return &g.caller, nil
+	return g, nil
 }
 
 // expired reports whether a deadline, which is zero for "never", has passed.

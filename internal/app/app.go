@@ -15,6 +15,7 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
 	"launchpad/internal/config"
 	"launchpad/internal/energy"
@@ -38,6 +39,7 @@ type App struct {
 	book      *pricing.Book
 	ledger    *meter.Ledger
 	keeper    *quota.Keeper
+	alerts    *alerts.Watcher
 	fleet     *engine.Fleet
 	providers *provider.Registry
 	router    *route.Router
@@ -65,7 +67,7 @@ type App struct {
 func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	a := &App{config: cfg, log: log, out: out}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
-	for _, step := range []func() error{a.openStore, a.listen, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer} {
+	for _, step := range []func() error{a.openStore, a.openAlerts, a.listen, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}
@@ -96,6 +98,13 @@ func (a *App) openStore() (err error) {
 	}
 	a.onClose(a.ledger.Close)
 	a.keeper, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now())
+	return err
+}
+
+func (a *App) openAlerts() (err error) {
+	if a.alerts, err = alerts.Open(a.db, a.keeper, a.log); err == nil {
+		a.background(a.alerts.Run)
+	}
 	return err
 }
 

@@ -5,12 +5,20 @@ import (
 	"launchpad/quota"
 )
 
-// CreateClient adds a client.
+// CreateClient adds a client under the default policy. An empty list of models, unlike none, allows all.
 func (s *Service) CreateClient(by, name string, settings access.ClientSettings) (access.Client, error) {
 	if err := s.checkModels("models", settings.Models...); err != nil {
 		return access.Client{}, err
 	}
-	return s.Directory.CreateClient(by, name, settings)
+	policy := s.Keeper.Policy()
+	if settings.Models == nil {
+		settings.Models = policy.Models
+	}
+	client, err := s.Directory.CreateClient(by, name, settings)
+	if err != nil || len(policy.Limits) == 0 {
+		return client, err
+	}
+	return client, s.editLimits(by, quota.Owner{Scope: quota.Client, Name: client.Name}, func([]quota.Limit) ([]quota.Limit, error) { return policy.Limits, nil })
 }
 
 // ClientChange changes those of a client's settings that it has.

@@ -6,7 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
+	"launchpad/internal/access"
+	"launchpad/internal/names"
 	"launchpad/internal/problem"
 	"launchpad/quota"
 )
@@ -14,7 +18,7 @@ import (
 // Owner names whose limits are meant, as the ledger spells it. A team, client
 // or key must exist, so that a mistyped name is not left unlimited unnoticed.
 func (s *Service) Owner(scope quota.Scope, name string) (quota.Owner, error) {
-	owner := quota.Owner{Scope: scope, Name: strings.TrimSpace(name)}
+	owner := quota.Owner{Scope: scope, Name: names.Tidy(name)}
 	switch scope {
 	case quota.Team:
 		team, err := s.Directory.Team(name)
@@ -28,7 +32,19 @@ func (s *Service) Owner(scope quota.Scope, name string) (quota.Owner, error) {
 		_, err := s.Directory.Key(owner.Name)
 		return owner, err
 	}
-	return owner, nil
+	if utf8.RuneCountInString(owner.Name) > access.MaxName {
+		return owner, problem.Invalid("name", "is longer than %d characters", access.MaxName)
+	}
+	return s.Keeper.Spelling(owner), nil
+}
+
+// ParseOwner is Owner for a scope as it was typed.
+func (s *Service) ParseOwner(scope, name string) (quota.Owner, error) {
+	parsed, err := quota.ParseScope(scope)
+	if err != nil {
+		return quota.Owner{}, err
+	}
+	return s.Owner(parsed, name)
 }
 
 // Standings returns where each of the owners' limits stands.
@@ -36,22 +52,23 @@ func (s *Service) Standings(owners ...quota.Owner) ([]quota.Standing, error) {
 	return s.Keeper.Standings(s.Now(), owners...)
 }
 
-// SetLimits replaces all of an owner's limits.
+// SetLimits replaces all of an owner's limits. One that stays keeps its raise.
 func (s *Service) SetLimits(by string, owner quota.Owner, typed []quota.TypedLimit) error {
-	limits := make([]quota.Limit, len(typed))
-	for i, t := range typed {
-		var err error
-		if limits[i], err = s.parseLimit(t); err != nil {
-			if p, ok := errors.AsType[*problem.Error](err); ok {
-				p.Field = fmt.Sprintf("limits[%d].%s", i, p.Field)
-			}
-			return err
-		}
+	limits, err := s.parseLimits(typed)
+	if err != nil {
+		return err
 	}
-	return s.editLimits(by, owner, func([]quota.Limit) ([]quota.Limit, error) { return limits, nil })
+	return s.editLimits(by, owner, func(old []quota.Limit) ([]quota.Limit, error) {
+		for i, l := range limits {
+			if j := indexOfSame(old, l); j >= 0 {
+				limits[i].Raise = old[j].Raise
+			}
+		}
+		return limits, nil
+	})
 }
 
-// AddLimit gives an owner one more limit.
+// AddLimit gives an owner one more limit, and refuses one that it has already.
 func (s *Service) AddLimit(by string, owner quota.Owner, typed quota.TypedLimit) error {
 	limit, err := s.parseLimit(typed)
 	if err != nil {
@@ -60,38 +77,30 @@ func (s *Service) AddLimit(by string, owner quota.Owner, typed quota.TypedLimit)
 	return s.editLimits(by, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return append(limits, limit), nil })
 }
 
-// LimitID tells a limit from its owner's others.
-func LimitID(l quota.Limit) string {
-	return fmt.Sprint(l.Dimension, " ", l.Window, " ", l.Action, " ", l.Basis, " ", l.Target)
+// PutLimit is AddLimit, but gives a limit that the owner has already its new amount.
+func (s *Service) PutLimit(by string, owner quota.Owner, typed quota.TypedLimit) error {
+	limit, err := s.parseLimit(typed)
+	if err != nil {
+		return err
+	}
+	return s.editLimits(by, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return put(limits, limit), nil })
 }
 
 // ChangeAmount gives a limit a new amount, if it still has the one that the administrator saw.
-func (s *Service) ChangeAmount(by string, owner quota.Owner, id, seen, typed string) error {
-	return s.editLimit(by, owner, id, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
+func (s *Service) ChangeAmount(by string, owner quota.Owner, which Which, seen, typed string) error {
+	return s.editLimits(by, owner, s.picking(which, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
 		l := &limits[i]
 		if l.Amount.String() != seen {
 			return nil, problem.Conflict("", "someone else just changed this limit to %s; save again to replace that", l.Dimension.Format(l.Amount))
 		}
 		l.Amount, err = l.Dimension.ParseAmount("amount", typed)
 		return limits, err
-	})
+	}))
 }
 
 // RemoveLimit removes one of an owner's limits.
-func (s *Service) RemoveLimit(by string, owner quota.Owner, id string) error {
-	return s.editLimit(by, owner, id, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
-		return slices.Delete(limits, i, i+1), nil
-	})
-}
-
-func (s *Service) editLimit(by string, owner quota.Owner, id string, edit func([]quota.Limit, int) ([]quota.Limit, error)) error {
-	return s.editLimits(by, owner, func(limits []quota.Limit) ([]quota.Limit, error) {
-		i := slices.IndexFunc(limits, func(l quota.Limit) bool { return LimitID(l) == id })
-		if i < 0 {
-			return nil, problem.NotFound("that limit has been removed")
-		}
-		return edit(limits, i)
-	})
+func (s *Service) RemoveLimit(by string, owner quota.Owner, which Which) error {
+	return s.editLimits(by, owner, s.picking(which, remove))
 }
 
 func (s *Service) dropLimits(by string, owners ...quota.Owner) error {
@@ -106,7 +115,7 @@ func (s *Service) dropLimits(by string, owners ...quota.Owner) error {
 	return nil
 }
 
-func (s *Service) editLimits(by string, owner quota.Owner, edit func([]quota.Limit) ([]quota.Limit, error)) error {
+func (s *Service) editLimits(by string, owner quota.Owner, edit limitsEdit) error {
 	var before, after []string
 	err := s.Keeper.EditLimits(owner, s.Now(), func(limits []quota.Limit) (_ []quota.Limit, err error) {
 		before = s.describe(limits)
@@ -117,22 +126,48 @@ func (s *Service) editLimits(by string, owner quota.Owner, edit func([]quota.Lim
 	if err != nil {
 		return err
 	}
+	return s.auditChange(by, "limits.update", owner.String(), before, after)
+}
+
+// auditChange logs how two descriptions differ, if they do.
+func (s *Service) auditChange(by, action, target string, before, after []string) error {
 	removed, added := strings.Join(without(before, after), ", "), strings.Join(without(after, before), ", ")
 	if removed == added {
 		return nil
 	}
-	return s.audit(by, "limits.update", owner.String(), cmp.Or(removed, "none"), cmp.Or(added, "none"))
+	return s.audit(by, action, target, cmp.Or(removed, "none"), cmp.Or(added, "none"))
 }
 
-func (s *Service) describe(limits []quota.Limit) (texts []string) {
+func (s *Service) describe(limits []quota.Limit) []string { return DescribeLimits(limits, s.Now()) }
+
+// DescribeLimits puts each limit in words, with its raise. Times are in now's zone.
+func DescribeLimits(limits []quota.Limit, now time.Time) (texts []string) {
 	for _, l := range limits {
-		text := l.Describe(s.Now())
+		raise := l.Raise
+		l.Raise = nil
+		text := l.Describe(now)
+		if raise != nil && raise.Until.After(now) {
+			text += fmt.Sprintf(" raised by %s until %s", l.Dimension.Format(raise.By), raise.Until.In(now.Location()).Format("2006-01-02 15:04 MST"))
+		}
 		if l.Action == quota.Warn {
 			text += " (warning only)"
 		}
 		texts = append(texts, text)
 	}
 	return texts
+}
+
+func (s *Service) parseLimits(typed []quota.TypedLimit) (limits []quota.Limit, err error) {
+	limits = make([]quota.Limit, len(typed))
+	for i, t := range typed {
+		if limits[i], err = s.parseLimit(t); err != nil {
+			if p, ok := errors.AsType[*problem.Error](err); ok {
+				p.Field = fmt.Sprintf("limits[%d].%s", i, p.Field)
+			}
+			return nil, err
+		}
+	}
+	return limits, nil
 }
 
 func (s *Service) parseLimit(typed quota.TypedLimit) (quota.Limit, error) {

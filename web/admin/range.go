@@ -42,6 +42,10 @@ func (s *Service) namedRange(name string) (from, to time.Time, err error) {
 // ParseDay reads a date, and returns when it starts and ends in the configured
 // zone. An RFC 3339 time is its own start and end, and "" is the zero time.
 func (s *Service) ParseDay(field, typed string) (start, end time.Time, err error) {
+	return parseDay(field, typed, s.Zone)
+}
+
+func parseDay(field, typed string, zone *time.Location) (start, end time.Time, err error) {
 	if typed = strings.TrimSpace(typed); typed == "" {
 		return start, end, nil
 	}
@@ -49,11 +53,11 @@ func (s *Service) ParseDay(field, typed string) (start, end time.Time, err error
 	if t, err := time.Parse(time.RFC3339, strings.Replace(typed, " ", "+", 1)); err == nil {
 		return t, t, nil
 	}
-	noon, err := time.ParseInLocation(time.DateTime, typed+" 12:00:00", s.Zone)
+	noon, err := time.ParseInLocation(time.DateTime, typed+" 12:00:00", zone)
 	if err != nil {
 		return start, end, problem.Invalid(field, "%q is not a date like 2026-01-31 or a time like 2026-01-31T09:00:00Z", typed)
 	}
-	if start, end = meter.Day.Period(noon, s.Zone); end.Year() > 9999 {
+	if start, end = meter.Day.Period(noon, zone); end.Year() > 9999 {
 		end = end.Add(-time.Second) // JSON has no later time
 	}
 	return start, end, nil

@@ -12,6 +12,7 @@ import (
 
 	"launchpad/gpu"
 	"launchpad/internal/access"
+	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
 	"launchpad/internal/energy"
 	"launchpad/internal/route"
@@ -27,6 +28,7 @@ type Deps struct {
 	Ledger    *meter.Ledger
 	Book      *pricing.Book
 	Keeper    *quota.Keeper
+	Alerts    *alerts.Watcher
 	Router    *route.Router
 	Cache     *cache.Cache
 

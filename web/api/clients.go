@@ -1,6 +1,8 @@
 package api
 
 import (
+	"cmp"
+
 	"launchpad/internal/access"
 	"launchpad/web/admin"
 )
@@ -80,17 +82,23 @@ type issuedKey struct {
 	Secret string `json:"secret" doc:"Shown only this once."`
 }
 
+type linkedKey struct {
+	access.Key
+	Link string `json:"link" doc:"Hands the key over once, within 7 days. Shown only this once."`
+}
+
 func (a *api) keys() {
 	route(a, "GET /clients/{name}/keys", "List a client's keys", func(_ string, in *named) (keyList, error) {
 		_, err := a.Directory.Client(in.Name)
 		return keyList{a.Directory.Keys(in.Name)}, err
 	})
 	route(a, "POST /clients/{name}/keys", "Create a key", func(by string, in *newKey) (issuedKey, error) {
-		if in.Body == nil {
-			in.Body = &access.KeySettings{}
-		}
-		key, secret, err := a.Directory.CreateKey(by, in.Name, *in.Body)
+		key, secret, err := a.Directory.CreateKey(by, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
 		return issuedKey{key, secret}, err
+	})
+	route(a, "POST /clients/{name}/key-links", "Create a key link", func(by string, in *newKey) (linkedKey, error) {
+		key, token, err := a.Directory.CreateKeyLink(by, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
+		return linkedKey{key, a.URL + admin.KeyLinkPath(token)}, err
 	})
 	route(a, "POST /keys/{id}/rotate", "Rotate a key", func(by string, in *identified) (issuedKey, error) {
 		key, secret, err := a.Directory.RotateKey(by, in.ID)

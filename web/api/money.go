@@ -6,7 +6,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"launchpad/pricing"
-	"launchpad/quota"
 	"launchpad/web/admin"
 )
 
@@ -54,75 +53,4 @@ func (a *api) prices() {
 	route(a, "DELETE /prices", "Reset a model's price", func(by string, in *priceReset) (admin.ModelPrice, error) {
 		return a.ResetPrice(by, in.Model, "")
 	})
-}
-
-type newLimit struct {
-	Dimension string `json:"dimension" doc:"cost, tokens, requests or concurrency."`
-	Window    string `json:"window,omitempty" doc:"minute, hour, day, week or month. Concurrency has none."`
-	Amount    amount `json:"amount" doc:"Dollars for cost, else a whole number."`
-	Target    string `json:"target,omitempty" doc:"all (the default), hosted, egress, provider:NAME or model:NAME."`
-	Action    string `json:"action,omitempty" doc:"block (the default) or warn."`
-	Basis     string `json:"basis,omitempty" doc:"For cost: estimated (the default) or list."`
-}
-
-type newLimits struct {
-	Limits []newLimit `json:"limits" nullable:"false" doc:"Replaces all that the owner has."`
-}
-
-type clientLimits struct {
-	Name string `path:"name"`
-	Body newLimits
-}
-
-type ownedLimits struct {
-	Scope  string     `json:"scope" doc:"appliance, team, client, key, user, agent, application or environment."`
-	Name   string     `json:"name,omitempty" doc:"The owner. A key is named by its ID, and the appliance has no name."`
-	Limits []newLimit `json:"limits" nullable:"false" doc:"Replaces all that the owner has."`
-}
-
-type standingList struct {
-	Limits []quota.Standing `json:"limits"`
-}
-
-func (a *api) limits() {
-	route(a, "GET /limits", "List limits", func(string, *none) (standingList, error) {
-		return a.standings(a.Keeper.Owners()...)
-	})
-	route(a, "PUT /limits", "Replace an owner's limits", func(by string, in *body[ownedLimits]) (standingList, error) {
-		scope, err := quota.ParseScope(in.Body.Scope)
-		if err != nil {
-			return standingList{}, err
-		}
-		return a.replaceLimits(by, scope, in.Body.Name, in.Body.Limits)
-	})
-	route(a, "GET /clients/{name}/limits", "List a client's limits", func(_ string, in *named) (standingList, error) {
-		owner, err := a.Owner(quota.Client, in.Name)
-		if err != nil {
-			return standingList{}, err
-		}
-		return a.standings(owner)
-	})
-	route(a, "PUT /clients/{name}/limits", "Replace a client's limits", func(by string, in *clientLimits) (standingList, error) {
-		return a.replaceLimits(by, quota.Client, in.Name, in.Body.Limits)
-	})
-}
-
-func (a *api) standings(owners ...quota.Owner) (standingList, error) {
-	standings, err := a.Standings(owners...)
-	return standingList{standings}, err
-}
-
-func (a *api) replaceLimits(by string, scope quota.Scope, name string, limits []newLimit) (standingList, error) {
-	owner, err := a.Owner(scope, name)
-	if err != nil {
-		return standingList{}, err
-	}
-	typed := make([]quota.TypedLimit, len(limits))
-	for i, l := range limits {
-		typed[i] = quota.TypedLimit{Target: l.Target, Dimension: l.Dimension, Window: l.Window, Amount: string(l.Amount), Action: l.Action, Basis: l.Basis}
-	}
-	if err := a.SetLimits(by, owner, typed); err != nil {
-		return standingList{}, err
-	}
-	return a.standings(owner)
 }

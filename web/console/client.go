@@ -10,6 +10,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/problem"
+	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
 	"launchpad/web/admin"
@@ -20,7 +21,10 @@ type clientView struct {
 	*visit
 	client access.Client
 	month  meter.Totals
+	owners []quota.Owner   // the client, then all else that its requests count against
+	listed map[string]bool // of owners, by ID
 	gauges []gauge
+	tiers  []route.Rule
 	keys   []access.Key
 	pages  ui.Pages
 }
@@ -36,47 +40,96 @@ func showClient(v *visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &clientView{visit: v, client: client, month: month.Totals}
+	page := &clientView{visit: v, client: client, month: month.Totals, listed: map[string]bool{}}
 	keys := v.Directory.Keys(client.Name)
-	owners := []quota.Owner{{Scope: quota.Client, Name: client.Name}, {Scope: quota.Team, Name: client.Team}, {Scope: quota.Appliance}}
+	page.owners = []quota.Owner{{Scope: quota.Client, Name: client.Name}}
 	var working, ended []access.Key
 	for _, key := range keys {
 		if key.Works(v.now) {
-			working, owners = append(working, key), append(owners, quota.Owner{Scope: quota.Key, Name: key.ID})
+			working = append(working, key)
+			page.addOwners(key)
 		} else {
 			ended = append(ended, key)
 		}
 	}
+	if client.Team != "" {
+		page.owners = append(page.owners, quota.Owner{Scope: quota.Team, Name: client.Team})
+	}
 	page.keys, page.pages = paged(v, append(working, ended...))
-	page.gauges, err = v.gauges(owners...)
+	if page.gauges, err = v.gauges(append(page.owners, quota.Owner{Scope: quota.Appliance})...); err != nil {
+		return nil, err
+	}
+	page.tiers, err = v.Tiers(client.Name)
 	return clientPage(page), err
 }
 
-func keyTitle(key access.Key) string { return cmp.Or(key.Label, key.Hint) }
-
-// assignment says whom and what a key's usage is put down to.
-func assignment(key access.Key) string {
-	return strings.Join(slices.DeleteFunc([]string{key.User, key.Agent, key.Application, key.Environment}, func(s string) bool { return s == "" }), " · ")
+// addOwners adds a key, and whatever its usage is put down to.
+func (p *clientView) addOwners(key access.Key) {
+	for _, owner := range []quota.Owner{
+		{Scope: quota.Key, Name: key.ID}, {Scope: quota.User, Name: key.User}, {Scope: quota.Agent, Name: key.Agent},
+		{Scope: quota.Application, Name: key.Application}, {Scope: quota.Environment, Name: key.Environment},
+	} {
+		if owner.Name != "" && !p.listed[owner.ID()] {
+			p.owners, p.listed[owner.ID()] = append(p.owners, owner), true
+		}
+	}
 }
 
-// modelOptions includes those that the client may use but are no longer served,
-// so that saving the form cannot widen its access.
-func (p *clientView) modelOptions() []ui.Option {
-	return ui.Options(slices.Compact(slices.Sorted(slices.Values(append(p.ModelNames(), p.client.Models...))))...)
+func (p *clientView) ownerOptions() []ui.Option {
+	options := []ui.Option{{Label: "This client"}}
+	for _, owner := range p.owners[1:] {
+		options = append(options, ui.Option{Value: string(owner.Scope) + "/" + owner.Name, Label: ui.Capital(string(owner.Scope)) + " " + p.ownerTitle(owner)})
+	}
+	return options
+}
+
+func keyTitle(key access.Key) string { return cmp.Or(key.Label, key.Hint, key.ID) }
+
+// dotted joins the parts that are not blank.
+func dotted(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " · ")
+}
+
+// assignment says whom and what a key's usage is put down to.
+func assignment(key access.KeySettings) string {
+	return dotted(key.User, key.Agent, key.Application, key.Environment)
+}
+
+// allowableModels includes those that are allowed but no longer served, so that
+// saving the form cannot widen access.
+func (v *visit) allowableModels(allowed []string) []ui.Option {
+	return ui.Options(slices.Compact(slices.Sorted(slices.Values(append(v.ModelNames(), allowed...))))...)
+}
+
+func modelsSummary(models []string) string {
+	if len(models) == 0 {
+		return "all models"
+	}
+	return "only " + strings.Join(models, ", ")
+}
+
+func accessSummary(s access.ClientSettings) string {
+	if s.Weight > 1 {
+		return dotted(modelsSummary(s.Models), "weight "+ui.Count(s.Weight))
+	}
+	return modelsSummary(s.Models)
 }
 
 func (p *clientView) summary() string {
-	parts := []string{"No team", "all models"}
-	if p.client.Team != "" {
-		parts[0] = "Team " + p.client.Team
+	if p.client.Team == "" {
+		return dotted("No team", accessSummary(p.client.ClientSettings))
 	}
-	if len(p.client.Models) > 0 {
-		parts[1] = "only " + strings.Join(p.client.Models, ", ")
+	return dotted("Team "+p.client.Team, accessSummary(p.client.ClientSettings))
+}
+
+// createKey shows a new key or, as the form's handover says, a link to it.
+func (v *visit) createKey(client string, settings access.KeySettings) (outcome, error) {
+	if v.form("handover") != "link" {
+		return v.issued(v.Directory.CreateKey(v.by(), client, settings))
 	}
-	if p.client.Weight != 1 {
-		parts = append(parts, "weight "+ui.Count(p.client.Weight))
-	}
-	return strings.Join(parts, " · ")
+	key, token, err := v.Directory.CreateKeyLink(v.by(), client, settings)
+	return outcome{next: clientPath(key.Client), reveal: revealed("Send this link to "+cmp.Or(key.User, key.Client), "the link",
+		"It hands over the key with set-up to paste, once, within 7 days. It is not shown again.", v.origin()+admin.KeyLinkPath(token))}, err
 }
 
 // issued leads to a key's client, and shows the secret there with its set-up.
@@ -95,18 +148,7 @@ func suspend(suspended bool, done string) action {
 	}
 }
 
-// onLimits makes an action of a change to the client's limits.
-func onLimits(done string, change func(*visit, quota.Owner) error) action {
-	return func(v *visit) (outcome, error) {
-		owner, err := v.Owner(quota.Client, v.clientName())
-		if err != nil {
-			return outcome{}, err
-		}
-		return notice(done, change(v, owner))
-	}
-}
-
-var clientActions = map[string]action{
+var clientActions = joinActions(limitActions, clientTierActions, map[string]action{
 	"edit-client": func(v *visit) (outcome, error) {
 		weight, err := strconv.Atoi(strings.TrimSpace(v.form("weight")))
 		if err != nil || weight == 0 {
@@ -128,25 +170,17 @@ var clientActions = map[string]action{
 		if err != nil {
 			return outcome{}, err
 		}
-		return v.issued(v.Directory.CreateKey(v.by(), v.clientName(), access.KeySettings{
+		return v.createKey(v.clientName(), access.KeySettings{
 			Label: v.form("label"), User: v.form("user"), Agent: v.form("agent"),
 			Application: v.form("application"), Environment: v.form("environment"), Expires: expires,
-		}))
+		})
 	},
 	"rotate-key": func(v *visit) (outcome, error) { return v.issued(v.Directory.RotateKey(v.by(), v.subject())) },
 	"revoke-key": func(v *visit) (outcome, error) {
 		return notice("Key revoked.", v.Directory.RevokeKey(v.by(), v.subject()))
 	},
-	"add-limit": onLimits("Limit added.", func(v *visit, owner quota.Owner) error {
-		dimension, basis, _ := strings.Cut(v.form("dimension"), " ")
-		return v.AddLimit(v.by(), owner, quota.TypedLimit{
-			Dimension: dimension, Basis: basis, Window: v.form("window"), Amount: v.form("amount"), Target: v.form("target"), Action: v.form("action"),
-		})
-	}),
-	"edit-limit": onLimits("Limit saved.", func(v *visit, owner quota.Owner) error {
-		return v.ChangeAmount(v.by(), owner, v.subject(), v.form("seen"), v.form("amount"))
-	}),
-	"remove-limit": onLimits("Limit removed.", func(v *visit, owner quota.Owner) error {
-		return v.RemoveLimit(v.by(), owner, v.subject())
-	}),
-}
+	"add-limit": func(v *visit) (outcome, error) {
+		scope, name, _ := strings.Cut(cmp.Or(v.form("owner"), "client/"+v.clientName()), "/")
+		return v.addLimit(scope, name)
+	},
+})

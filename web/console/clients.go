@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
+	"launchpad/meter"
 	"launchpad/quota"
 	"launchpad/web/ui"
 )
@@ -22,58 +22,62 @@ const pageRows = 50
 
 func clientPath(name string) string { return "/clients/" + url.PathEscape(name) }
 
+// clientsTabs are the views of the Clients page, by the address's view.
+var clientsTabs = map[string]view{"teams": showTeams, "limits": showLimits, "alerts": showAlertList, "import": showClientImport}
+
 type clientRow struct {
 	access.Client
+	gauges   []gauge
 	keys     int // that work
 	lastUsed time.Time
 	spend    decimal.Decimal // this month
-	fullest  gauge
-	limited  bool
 }
 
 type clientsView struct {
 	*visit
-	search  string
-	total   int // before the search
-	rows    []clientRow
-	pages   ui.Pages
-	teams   []access.Team
-	members map[string]int
+	search, team string
+	total        int // before the search
+	rows         []*clientRow
+	pages        ui.Pages
+	teams        []access.Team
 }
 
 func showClients(v *visit) (templ.Component, error) {
-	month, err := v.UsageIn("month", "by", "client")
-	if err != nil {
-		return nil, err
-	}
-	spend := map[string]decimal.Decimal{}
-	for _, group := range month.Groups {
-		spend[group.Value] = group.Cost
+	if show := clientsTabs[v.c.Query("view")]; show != nil {
+		return show(v)
 	}
 	clients := v.Directory.Clients()
-	page := &clientsView{visit: v, search: v.c.Query("q"), total: len(clients), teams: v.Directory.Teams(), members: map[string]int{}}
+	page := &clientsView{visit: v, search: v.c.Query("q"), team: v.c.Query("team"), total: len(clients), teams: v.Directory.Teams()}
 	search := access.Fold(page.search)
 	for _, client := range clients {
-		page.members[client.Team]++
-		if search != "" && !strings.Contains(access.Fold(client.Name), search) && !strings.Contains(access.Fold(client.Team), search) {
+		if page.team != "" && client.Team != page.team || search != "" && !strings.Contains(access.Fold(client.Name), search) && !strings.Contains(access.Fold(client.Team), search) {
 			continue
 		}
 		gauges, err := v.gauges(quota.Owner{Scope: quota.Client, Name: client.Name})
 		if err != nil {
 			return nil, err
 		}
-		row := clientRow{Client: client, spend: spend[client.Name], limited: len(gauges) > 0}
-		if row.limited {
-			row.fullest = gauges[0]
-		}
-		page.rows = append(page.rows, row)
+		page.rows = append(page.rows, &clientRow{Client: client, gauges: gauges})
 	}
-	slices.SortStableFunc(page.rows, func(a, b clientRow) int { return cmp.Compare(b.fullest.used, a.fullest.used) })
+	slices.SortStableFunc(page.rows, func(a, b *clientRow) int { return fullestFirst(a.gauges, b.gauges) })
 	page.rows, page.pages = paged(v, page.rows)
-	for i := range page.rows {
-		page.rows[i].countKeys(v.Directory.Keys(page.rows[i].Name), v.now)
+	return clientsPage(page), page.fillRows()
+}
+
+// fillRows looks up what only the rows that are shown need.
+func (p *clientsView) fillRows() error {
+	shown := map[string]*clientRow{}
+	for _, row := range p.rows {
+		shown[row.Name] = row
+		row.countKeys(p.Directory.Keys(row.Name), p.now)
 	}
-	return clientsPage(page), nil
+	var month meter.Filter
+	month.From, month.To = meter.Month.Period(p.now, p.Zone)
+	return p.Ledger.Scan(month, []meter.Dimension{meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
+		if row := shown[labels[meter.Client]]; row != nil {
+			row.spend = row.spend.Add(t.Cost)
+		}
+	})
 }
 
 func (r *clientRow) countKeys(keys []access.Key, now time.Time) {
@@ -103,35 +107,13 @@ func paged[T any](v *visit, rows []T) ([]T, ui.Pages) {
 	return rows[from:to], ui.Pages{Place: place, Previous: link(n - 1), Next: link(n + 1)}
 }
 
-func teamOptions(teams []access.Team) []ui.Option {
-	options := []ui.Option{{Label: "No team"}}
-	for _, team := range teams {
-		options = append(options, ui.Options(team.Name)...)
-	}
-	return options
-}
-
-func (v *visit) teamSettings() access.TeamSettings {
-	return access.TeamSettings{ShareCache: v.form("share_cache") != ""}
-}
-
-var clientsActions = map[string]action{
+var clientsActions = joinActions(teamActions, limitActions, clientImportActions, map[string]action{
 	"create-client": func(v *visit) (outcome, error) {
 		client, err := v.CreateClient(v.by(), v.form("name"), access.ClientSettings{Team: v.form("team")})
 		if err != nil {
 			return outcome{}, err
 		}
-		return v.issued(v.Directory.CreateKey(v.by(), client.Name, access.KeySettings{Label: "first key"}))
+		return v.createKey(client.Name, access.KeySettings{Label: "first key"})
 	},
-	"create-team": func(v *visit) (outcome, error) {
-		_, err := v.Directory.CreateTeam(v.by(), v.form("name"), v.teamSettings())
-		return notice("Team created.", err)
-	},
-	"edit-team": func(v *visit) (outcome, error) {
-		_, err := v.Directory.UpdateTeam(v.by(), v.subject(), v.teamSettings())
-		return notice("Team saved.", err)
-	},
-	"delete-team": func(v *visit) (outcome, error) {
-		return notice("Team deleted.", v.DeleteTeam(v.by(), v.subject()))
-	},
-}
+	"add-limit": func(v *visit) (outcome, error) { return v.addLimit(v.form("scope"), v.form("name")) },
+})

@@ -6,6 +6,7 @@
 package console
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
@@ -20,6 +21,9 @@ const (
 	maxFormBytes = 64 << 10
 	maxFormTime  = 30 * time.Second
 )
+
+// maxUploadBytes bounds the form of someone who has signed in, which may hold a file.
+const maxUploadBytes = 4 << 20
 
 // Console serves the pages.
 type Console struct {
@@ -38,14 +42,16 @@ func New(service *admin.Service) *Console {
 func (con *Console) Register(router *gin.RouterGroup) {
 	router.GET(ui.AssetPath+":name", gin.WrapF(ui.ServeAsset))
 
-	open := router.Group("", con.readForm)
+	open := router.Group("", con.readForm(maxFormBytes))
 	open.GET("/sign-in", con.showSignIn)
 	open.POST("/sign-in", con.signIn)
 	open.GET(admin.PasswordPath(":token"), con.showSetPassword)
 	open.POST(admin.PasswordPath(":token"), con.setPassword)
 	open.POST("/sign-out", con.signOut)
 
-	inside := open.Group("", con.requireSession)
+	con.registerDeveloper(open)
+
+	inside := router.Group("", con.requireSession, con.readForm(maxUploadBytes))
 	page := func(path string, show view, actions map[string]action) {
 		inside.GET(path, con.show(show))
 		if actions != nil {
@@ -59,6 +65,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page("/clients/:name", showClient, clientActions)
 	page("/activity", showActivity, nil)
 	page(pricingPath, showPricing, pricingActions)
+	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)
 	inside.GET(examplePath, showExample)
 	inside.GET("/settings", func(c *gin.Context) { c.Redirect(http.StatusSeeOther, pricingPath) })
@@ -70,17 +77,23 @@ func (con *Console) NotFound(c *gin.Context) {
 }
 
 // readForm refuses a post that another site made the browser send, and parses the rest.
-func (con *Console) readForm(c *gin.Context) {
-	if con.origins.Check(c.Request) != nil {
-		con.visit(c).render(http.StatusForbidden, gateMessage("Request refused", "It came from another site, so nothing was changed."))
-		return
-	}
-	if c.Request.Method != http.MethodPost {
-		return
-	}
-	c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxFormBytes)
-	_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(maxFormTime)) // fails only on a closed connection
-	if c.Request.ParseForm() != nil {
-		con.visit(c).render(http.StatusBadRequest, gateMessage("Request refused", "The form is malformed or over 64 KB, so nothing was changed."))
+func (con *Console) readForm(maxBytes int64) gin.HandlerFunc {
+	return func(c *gin.Context) {
+		if con.origins.Check(c.Request) != nil {
+			con.visit(c).render(http.StatusForbidden, gateMessage("Request refused", "It came from another site, so nothing was changed."))
+			return
+		}
+		if c.Request.Method != http.MethodPost {
+			return
+		}
+		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBytes)
+		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(maxFormTime)) // fails only on a closed connection
+		err := c.Request.ParseForm()
+		if err == nil {
+			err = c.Request.ParseMultipartForm(maxBytes)
+		}
+		if err != nil && !errors.Is(err, http.ErrNotMultipart) {
+			con.visit(c).render(http.StatusBadRequest, gateMessage("Request refused", "The form is malformed or over "+ui.Bytes(maxBytes)+", so nothing was changed."))
+		}
 	}
 }

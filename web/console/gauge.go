@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
 	"launchpad/web/ui"
@@ -27,23 +28,43 @@ func gaugeOf(s quota.Standing, now time.Time) gauge {
 	if s.Dimension == quota.Concurrency {
 		s.Used, s.Held = s.Held, decimal.Zero // requests in flight are all that it counts
 	}
-	g := gauge{Standing: s, amount: s.AmountAt(now), used: 1}
-	if g.amount.IsPositive() {
-		g.used, g.held = s.Used.Div(g.amount).InexactFloat64(), s.Held.Div(g.amount).InexactFloat64()
-	}
+	g := gauge{Standing: s, amount: s.AmountAt(now)}
+	g.used, g.held = quota.Share(s.Used, g.amount), quota.Share(s.Held, g.amount)
 	return g
+}
+
+// gaugesOf puts the fullest first.
+func gaugesOf(standings []quota.Standing, now time.Time) []gauge {
+	unsorted := make([]*gauge, len(standings)) // pointers are quicker to sort
+	for i, s := range standings {
+		unsorted[i] = new(gaugeOf(s, now))
+	}
+	slices.SortStableFunc(unsorted, func(a, b *gauge) int { return cmp.Compare(b.used, a.used) })
+	gauges := make([]gauge, len(unsorted))
+	for i, g := range unsorted {
+		gauges[i] = *g
+	}
+	return gauges
 }
 
 // gauges lists the owners' limits, fullest first.
 func (v *visit) gauges(owners ...quota.Owner) ([]gauge, error) {
 	standings, err := v.Standings(owners...)
-	gauges := make([]gauge, len(standings))
-	for i, s := range standings {
-		gauges[i] = gaugeOf(s, v.now)
-	}
-	slices.SortStableFunc(gauges, func(a, b gauge) int { return cmp.Compare(b.used, a.used) })
-	return gauges, err
+	return gaugesOf(standings, v.now), err
 }
+
+// fullestFirst orders two owners by their gauges.
+func fullestFirst(a, b []gauge) int {
+	fill := func(gauges []gauge) float64 {
+		if len(gauges) == 0 {
+			return 0
+		}
+		return gauges[0].used
+	}
+	return cmp.Compare(fill(b), fill(a))
+}
+
+func (g gauge) paces() bool { return g.Window == "" || g.Window == meter.Minute }
 
 func (g gauge) tone() ui.Tone {
 	switch {
@@ -63,16 +84,25 @@ func (g gauge) figure(quantity decimal.Decimal) string {
 	return g.Dimension.Format(quantity)
 }
 
-// title is the limit in a few words: "$5.00 per day".
-func (g gauge) title() string {
-	amount := g.Dimension.Format(g.amount)
-	switch g.Dimension {
+func (g gauge) title() string { return limitTitle(g.Limit, g.amount) }
+
+// limitTitle is a limit in a few words: "$5.00 per day".
+func limitTitle(l quota.Limit, amount decimal.Decimal) string {
+	switch l.Dimension {
 	case quota.Concurrency:
-		return amount + " at once"
+		return l.Dimension.Format(amount) + " at once"
 	case quota.Cost:
-		return amount + " per " + string(g.Window)
+		return l.Dimension.Format(amount) + " per " + string(l.Window)
 	}
-	return ui.Plural(g.amount.IntPart(), strings.TrimSuffix(string(g.Dimension), "s")) + " per " + string(g.Window)
+	return ui.Plural(amount.IntPart(), strings.TrimSuffix(string(l.Dimension), "s")) + " per " + string(l.Window)
+}
+
+func limitTitles(limits []quota.Limit) string {
+	titles := make([]string, len(limits))
+	for i, l := range limits {
+		titles[i] = limitTitle(l, l.Amount)
+	}
+	return cmp.Or(strings.Join(titles, ", "), "No limits")
 }
 
 // spent says how far the limit is used up, in words that "its limit" follows.
@@ -85,17 +115,16 @@ func (g gauge) spent() string {
 
 func (g gauge) summary() string { return g.figure(g.Used) + " of " + g.title() }
 
-// terms lists what sets the limit apart from a client's plain, blocking one.
-func (g gauge) terms() (terms []string) {
-	add := func(applies bool, term string) {
-		if applies {
-			terms = append(terms, term)
-		}
+// limitTerms lists what sets a limit apart from a plain, blocking one.
+func limitTerms(l quota.Limit) (terms []string) {
+	if l.Target != quota.All {
+		terms = append(terms, strings.Replace(string(l.Target), ":", " ", 1)+" only")
 	}
-	add(g.Scope != quota.Client, "set on "+g.String())
-	add(g.Target != quota.All, strings.Replace(string(g.Target), ":", " ", 1)+" only")
-	add(g.Basis == quota.ListPrice, "at list price")
-	add(g.Action == quota.Warn, "warns only")
-	add(!g.amount.Equal(g.Amount), "raised for now from "+g.Dimension.Format(g.Amount))
+	if l.Basis == quota.ListPrice {
+		terms = append(terms, "at list price")
+	}
+	if l.Action == quota.Warn {
+		terms = append(terms, "warns only")
+	}
 	return terms
 }

@@ -408,6 +408,7 @@ func settings(title string) templ.Component {
 			}
 			templ_7745c5c3_Err = ui.Tabs("Settings", []ui.Link{
 				{Label: "Pricing", URL: pricingPath, Current: path == pricingPath},
+				{Label: "Configurations", URL: configurationsPath, Current: path == configurationsPath},
 				{Label: "Administrators", URL: administratorsPath, Current: path == administratorsPath},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

@@ -127,12 +127,20 @@ func (v *visit) fail(err error) {
 	}
 }
 
+// banner is what every page must say, or nil.
+func (v *visit) banner() templ.Component {
+	if v.Keeper.Policy().Unenforced {
+		return enforcementBanner(v.session != "")
+	}
+	return nil
+}
+
 // render answers with a page, and lets no later handler run.
 func (v *visit) render(status int, page templ.Component) {
 	v.c.Abort()
 	ctx := ui.WithPage(v.c.Request.Context(), &ui.Page{
 		Path: v.c.Request.URL.Path, Account: v.account.Name, CanEdit: v.canEdit(), Now: v.now,
-		Notice: v.flash.notice, Refused: v.flash.refused,
+		Notice: v.flash.notice, Refused: v.flash.refused, Banner: v.banner(),
 	})
 	var html bytes.Buffer
 	if err := page.Render(ctx, &html); err != nil {

@@ -40,6 +40,7 @@ func (r *Refusal) take() string {
 type Form struct {
 	Action  string
 	Subject string // the row it acts on, if the page has one such form a row
+	Upload  bool   // it has a file field
 }
 
 // id names one of the form's elements. The subject is users' text, so it is hashed.

@@ -8,16 +8,19 @@ package ui
 import (
 	"context"
 	"time"
+
+	"github.com/a-h/templ"
 )
 
 // Page is what every component may know about the request being answered.
 type Page struct {
 	Path    string
 	Account string
-	CanEdit bool      // false hides every control that would change something
-	Now     time.Time // in the configured zone
-	Notice  string    // the result of the step before, shown once
-	Refused *Refusal  // the form that the step before refused
+	CanEdit bool            // false hides every control that would change something
+	Now     time.Time       // in the configured zone
+	Notice  string          // the result of the step before, shown once
+	Banner  templ.Component // stands at the top of the page, if not nil
+	Refused *Refusal        // the form that the step before refused
 }
 
 type pageKey struct{}

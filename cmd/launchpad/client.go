@@ -1,0 +1,102 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/internal/access"
+	"launchpad/web/admin"
+)
+
+func newClient() *cobra.Command {
+	group, r := newRemote("client", "Manage the people and systems that hold keys")
+	one := func(w io.Writer, client access.Client) { printClients(w, client) }
+	verb(group, "list", "List the clients", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "GET /clients", nil, func(w io.Writer, list struct{ Clients []access.Client }) { printClients(w, list.Clients...) })
+	})
+	verb(group, "show NAME", "Show a client", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("GET /clients/%s", args[0]), nil, one)
+	})
+	clientFlags(verb(group, "create NAME", "Add a client under the default policy", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		settings := givenSettings(cmd)
+		settings["name"] = args[0]
+		return show(cmd, r, "POST /clients", settings, one)
+	}))
+	clientFlags(verb(group, "set NAME", "Change the settings that are given", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("PATCH /clients/%s", args[0]), givenSettings(cmd), one)
+	}))
+	suspending := func(suspended bool) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			return show(cmd, r, at("PATCH /clients/%s", args[0]), admin.ClientChange{Suspended: &suspended}, one)
+		}
+	}
+	verb(group, "suspend NAME", "Refuse a client's requests, and keep its keys", cobra.ExactArgs(1), suspending(true))
+	verb(group, "resume NAME", "End a suspension", cobra.ExactArgs(1), suspending(false))
+	verb(group, "delete NAME", "Delete a client and revoke its keys; its usage stays", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("DELETE /clients/%s", args[0]), nil, says("Deleted the client %s.", args[0]))
+	})
+
+	var team string
+	var preview bool
+	flags := verb(group, "import FILE", "Add the clients of a CSV file, and print each one's key link", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		file, err := os.Open(args[0])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		query := url.Values{"team": {team}, "preview": {strconv.FormatBool(preview)}}
+		return show(cmd, r, "POST /client-imports?"+query.Encode(), file, printClientImport)
+	}).Flags()
+	flags.StringVar(&team, "team", "", "the `TEAM` of the rows that name none")
+	flags.BoolVar(&preview, "preview", false, "say what would happen, and change nothing")
+	return group
+}
+
+func clientFlags(cmd *cobra.Command) {
+	cmd.Flags().String("team", "", `the client's team, or "" for none`)
+	cmd.Flags().StringSlice("models", nil, `the only models that it may use, or "" for all`)
+	cmd.Flags().Int("weight", 1, "its share of a busy model")
+}
+
+// givenSettings has only the flags that were given, so that the others stay as they are.
+func givenSettings(cmd *cobra.Command) map[string]any {
+	flags, settings := cmd.Flags(), map[string]any{}
+	settings["team"], _ = flags.GetString("team") // clientFlags declared these
+	settings["models"], _ = flags.GetStringSlice("models")
+	settings["weight"], _ = flags.GetInt("weight")
+	for name := range settings {
+		if !flags.Changed(name) {
+			delete(settings, name)
+		}
+	}
+	return settings
+}
+
+func printClients(w io.Writer, clients ...access.Client) {
+	fmt.Fprintln(w, "CLIENT\tTEAM\tMODELS\tWEIGHT\tSTATE")
+	for _, c := range clients {
+		state := "active"
+		if c.Suspended {
+			state = "suspended"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\n", c.Name, cmp.Or(c.Team, "-"), cmp.Or(strings.Join(c.Models, ","), "all"), c.Weight, state)
+	}
+}
+
+func printClientImport(w io.Writer, plan admin.Import) {
+	fmt.Fprintln(w, "LINE\tCLIENT\tTEAM\tSTATUS\t")
+	for _, row := range plan.Rows {
+		fmt.Fprintf(w, "%d\t%q\t%q\t%s\t%s\n", row.Line, row.Name, row.Settings.Team, row.Status, cmp.Or(row.Problem, row.Link, describeLimits(row.Limits)))
+	}
+	fmt.Fprintf(w, "%d new, %d existing, %d invalid.\n", plan.New, plan.Existing, plan.Invalid)
+	if len(plan.Ignored) > 0 {
+		fmt.Fprintf(w, "Ignored columns: %q\n", plan.Ignored)
+	}
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/internal/access"
+	"launchpad/web/admin"
+)
+
+func newKey() *cobra.Command {
+	group, r := newRemote("key", "Manage clients' keys")
+	// Only the secret goes to standard output, so that $(launchpad key create ci) is the key.
+	printSecret := func(w io.Writer, issued struct{ ID, Secret, Link string }) {
+		fmt.Fprintln(w, cmp.Or(issued.Secret, issued.Link))
+		group.PrintErrf("This is shown only once. The key's ID is %s.\n", issued.ID)
+	}
+	verb(group, "list CLIENT", "List a client's keys", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("GET /clients/%s/keys", args[0]), nil, printKeys)
+	})
+	issuing := func(use, short, pattern string) {
+		var s access.KeySettings
+		var expires string
+		flags := verb(group, use, short, cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) (err error) {
+			if s.Expires, err = admin.ParseEnd("--expires", expires, time.Now()); err != nil {
+				return err
+			}
+			return show(cmd, r, at(pattern, args[0]), s, printSecret)
+		}).Flags()
+		flags.StringVar(&s.Label, "label", "", "where the key is used")
+		flags.StringVar(&s.User, "user", "", "the person whose usage it is")
+		flags.StringVar(&s.Agent, "agent", "", "the agent whose usage it is")
+		flags.StringVar(&s.Application, "application", "", "pin the application, whatever a request reports")
+		flags.StringVar(&s.Environment, "environment", "", "pin the environment, whatever a request reports")
+		flags.StringVar(&expires, "expires", "", "a span such as 30d, a last day in this machine's zone, or an RFC 3339 time")
+	}
+	issuing("create CLIENT", "Make a key, and print it", "POST /clients/%s/keys")
+	issuing("link CLIENT", "Make a key, and print a one-time link that hands it over", "POST /clients/%s/key-links")
+	verb(group, "rotate ID", "Replace a key's secret, and print the new one", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("POST /keys/%s/rotate", args[0]), nil, printSecret)
+	})
+	verb(group, "revoke ID", "End a key for good", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("DELETE /keys/%s", args[0]), nil, says("Revoked the key %s.", args[0]))
+	})
+	return group
+}
+
+func printKeys(w io.Writer, list struct{ Keys []access.Key }) {
+	fmt.Fprintln(w, "ID\tKEY\tLABEL\tUSER\tAGENT\tLAST USED\tEXPIRES\tSTATE")
+	for _, k := range list.Keys {
+		state := "active"
+		switch {
+		case !k.Revoked.IsZero():
+			state = "revoked"
+		case !k.Works(time.Now()):
+			state = "expired"
+		case k.Awaited():
+			state = "not collected"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", k.ID, cmp.Or(k.Hint, "-"), cmp.Or(k.Label, "-"), cmp.Or(k.User, "-"), cmp.Or(k.Agent, "-"),
+			localTime(k.LastUsed), localTime(k.Expires), state)
+	}
+}
+
+func localTime(t time.Time) string {
+	if t.IsZero() {
+		return "-"
+	}
+	return t.Local().Format("2006-01-02 15:04 MST")
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/internal/access"
+)
+
+// verb adds a subcommand to a group.
+func verb(group *cobra.Command, use, short string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: run}
+	group.AddCommand(cmd)
+	group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // so that a mistyped verb fails
+	return cmd
+}
+
+// says prints one line in place of an answer.
+func says(format string, args ...any) func(io.Writer, struct{}) {
+	return func(w io.Writer, _ struct{}) { fmt.Fprintf(w, format+"\n", args...) }
+}
+
+func newTeam() *cobra.Command {
+	group, r := newRemote("team", "Manage teams of clients")
+	verb(group, "list", "List the teams", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "GET /teams", nil, func(w io.Writer, list struct{ Teams []access.Team }) {
+			fmt.Fprintln(w, "TEAM\tSHARES ITS PREFIX CACHE")
+			for _, team := range list.Teams {
+				fmt.Fprintf(w, "%s\t%t\n", team.Name, team.ShareCache)
+			}
+		})
+	})
+	var settings access.TeamSettings
+	create := verb(group, "create NAME", "Add a team", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, "POST /teams", map[string]any{"name": args[0], "share_cache": settings.ShareCache}, says("Created the team %s.", args[0]))
+	})
+	set := verb(group, "set NAME", "Change a team", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("PUT /teams/%s", args[0]), settings, says("Saved the team %s.", args[0]))
+	})
+	for _, cmd := range []*cobra.Command{create, set} {
+		cmd.Flags().BoolVar(&settings.ShareCache, "share-cache", false, "let the team's clients share one prefix cache")
+	}
+	set.MarkFlagsOneRequired("share-cache")
+	verb(group, "delete NAME", "Delete a team that has no clients; its usage stays", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("DELETE /teams/%s", args[0]), nil, says("Deleted the team %s.", args[0]))
+	})
+	return group
+}

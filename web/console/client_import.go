@@ -1,0 +1,81 @@
+package console
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/csv"
+	"io"
+	"slices"
+	"strings"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/roster"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+const importPath = "/clients?view=import"
+
+// previewRows bounds the rows that a preview lists.
+const previewRows = 200
+
+const exampleRoster = `name,team,email,cost per month
+ci,Platform,,200
+reviewer,Platform,reviewer@example.com,50`
+
+// upload returns the file that was chosen in a field.
+func (v *visit) upload(field string) ([]byte, error) {
+	file, _, err := v.c.Request.FormFile(field)
+	if err != nil {
+		return nil, problem.Invalid(field, "choose a file")
+	}
+	defer file.Close()
+	return io.ReadAll(file)
+}
+
+// faultsFirst returns the rows that a preview lists.
+func faultsFirst(rows []admin.ImportRow) []admin.ImportRow {
+	rank := map[string]int{admin.RowInvalid: -1}
+	slices.SortStableFunc(rows, func(a, b admin.ImportRow) int { return cmp.Compare(rank[a.Status], rank[b.Status]) })
+	return rows[:min(len(rows), previewRows)]
+}
+
+// linkSheet is the new clients' links, to paste into a spreadsheet. No cell can be taken for a formula.
+func linkSheet(rows []admin.ImportRow) string {
+	var sheet strings.Builder
+	w := csv.NewWriter(&sheet)
+	w.Comma = '\t'
+	for _, row := range rows {
+		cells := []string{row.Name, row.Key.User, row.Link}
+		for i, cell := range cells {
+			if cell != "" && strings.ContainsAny(cell[:1], "=+-@") {
+				cells[i] = "'" + cell
+			}
+		}
+		if row.Link != "" {
+			_ = w.Write(cells) // a Builder cannot fail
+		}
+	}
+	w.Flush()
+	return sheet.String()
+}
+
+var clientImportActions = map[string]action{
+	"preview-import": func(v *visit) (outcome, error) {
+		file, err := v.upload(roster.Field)
+		if err != nil {
+			return outcome{}, err
+		}
+		plan, err := v.PreviewImport(file, v.form("team"))
+		return outcome{reveal: rosterPreview(plan, base64.RawURLEncoding.EncodeToString(file), v.form("team"))}, err
+	},
+	"import-clients": func(v *visit) (outcome, error) {
+		file, _ := base64.RawURLEncoding.DecodeString(v.form("previewed")) // the page wrote it
+		done, err := v.ImportClients(v.by(), file, v.form("team"), v.origin())
+		if done.New == 0 {
+			return outcome{next: "/clients", notice: "Those clients exist already."}, err
+		}
+		return outcome{next: "/clients", reveal: revealed("Imported "+ui.Plural(done.New, "client"), "the links",
+			"Send each their link, which hands over their key once, within 7 days. The links are not shown again; they paste into a spreadsheet as columns.", linkSheet(done.Rows))}, err
+	},
+}

@@ -1,0 +1,148 @@
+package console
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"launchpad/internal/access"
+	"launchpad/quota"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+func limitsPath(pairs ...string) string {
+	return address("/clients", url.Values{"view": {"limits"}}, pairs...)
+}
+
+type limitsView struct {
+	*visit
+	scope, search string
+	gauges        []gauge
+	pages         ui.Pages
+}
+
+func showLimits(v *visit) (_ templ.Component, err error) {
+	page := &limitsView{visit: v, scope: v.c.Query("scope"), search: v.c.Query("q")}
+	search := access.Fold(page.search)
+	owners := slices.DeleteFunc(v.Keeper.Owners(), func(o quota.Owner) bool {
+		return page.scope != "" && string(o.Scope) != page.scope || search != "" && !strings.Contains(access.Fold(o.Name+" "+v.ownerTitle(o)), search)
+	})
+	page.gauges, err = v.gauges(owners...)
+	page.gauges, page.pages = paged(v, page.gauges)
+	return limitsPage(page), err
+}
+
+// ownerTitle names a key by its client and label, since its ID tells a reader nothing.
+func (v *visit) ownerTitle(o quota.Owner) string {
+	if o.Scope == quota.Key {
+		if key, err := v.Directory.Key(o.Name); err == nil {
+			return key.Client + " · " + keyTitle(key)
+		}
+	}
+	return cmp.Or(o.Name, "The appliance")
+}
+
+// ownerPath is where an owner's limits are shown.
+func (v *visit) ownerPath(o quota.Owner) string {
+	if o.Scope == quota.Client {
+		return clientPath(o.Name)
+	}
+	return limitsPath("scope", string(o.Scope), "q", o.Name)
+}
+
+func scopeOptions() (options []ui.Option) {
+	for _, scope := range quota.Scopes {
+		options = append(options, ui.Option{Value: string(scope), Label: ui.Capital(string(scope))})
+	}
+	return options
+}
+
+// limitSubject says in a form which limit is meant. pickedLimit reads it.
+func limitSubject(owner quota.Owner, l quota.Limit) string {
+	w := admin.WhichIs(l)
+	return url.Values{
+		"scope": {string(owner.Scope)}, "name": {owner.Name},
+		"dimension": {w.Dimension}, "window": {w.Window}, "target": {w.Target}, "action": {w.Action}, "basis": {w.Basis},
+	}.Encode()
+}
+
+func (v *visit) pickedLimit() (scope, name string, which admin.Which) {
+	s, _ := url.ParseQuery(v.subject()) // the page wrote it
+	return s.Get("scope"), s.Get("name"), admin.Which{Dimension: s.Get("dimension"), Window: s.Get("window"), Target: s.Get("target"), Action: s.Get("action"), Basis: s.Get("basis")}
+}
+
+// typedLimit reads limitFields.
+func (v *visit) typedLimit() quota.TypedLimit {
+	dimension, basis, _ := strings.Cut(v.form("dimension"), " ")
+	return quota.TypedLimit{Dimension: dimension, Basis: basis, Window: v.form("window"), Amount: v.form("amount"), Target: v.form("target"), Action: v.form("action")}
+}
+
+func (v *visit) addLimit(scope, name string) (outcome, error) {
+	owner, err := v.ParseOwner(scope, name)
+	if err != nil {
+		return outcome{}, err
+	}
+	return notice("Limit added.", v.AddLimit(v.by(), owner, v.typedLimit()))
+}
+
+// onLimit makes an action of a change to the limit that is the form's subject.
+func onLimit(done string, change func(*visit, quota.Owner, admin.Which) error) action {
+	return func(v *visit) (outcome, error) {
+		scope, name, which := v.pickedLimit()
+		owner, err := v.ParseOwner(scope, name)
+		if err != nil {
+			return outcome{}, err
+		}
+		return notice(done, change(v, owner, which))
+	}
+}
+
+// limitActions are the forms of limitTable.
+var limitActions = map[string]action{
+	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, which admin.Which) error {
+		return v.ChangeAmount(v.by(), owner, which, v.form("seen"), v.form("amount"))
+	}),
+	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.Which) error {
+		return v.RaiseLimit(v.by(), owner, which, v.form("by"), v.form("until"))
+	}),
+	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.Which) error {
+		return v.EndRaise(v.by(), owner, which)
+	}),
+	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, which admin.Which) error {
+		return v.RemoveLimit(v.by(), owner, which)
+	}),
+}
+
+// joinActions puts the actions of a page's parts together.
+func joinActions(parts ...map[string]action) map[string]action {
+	all := map[string]action{}
+	for _, part := range parts {
+		maps.Copy(all, part)
+	}
+	return all
+}
+
+func (v *visit) targetOptions() []ui.Option {
+	options := []ui.Option{
+		{Value: string(quota.All), Label: "All traffic"},
+		{Value: string(quota.Hosted), Label: "Only models on this appliance"},
+		{Value: string(quota.Egress), Label: "Only outside providers"},
+	}
+	for _, model := range v.ModelNames() {
+		options = append(options, ui.Option{Value: "model:" + model, Label: "Only " + model})
+	}
+	return options
+}
+
+func (g gauge) raiseSpans() []ui.Option {
+	first := "Until the limit resets"
+	if g.paces() {
+		first = "Until the end of the day"
+	}
+	return append([]ui.Option{{Label: first}}, ui.Options("1 hour", "4 hours", "1 day", "7 days", "30 days")...)
+}
