@@ -18,6 +18,7 @@ import (
 	"launchpad/internal/cache"
 	"launchpad/internal/energy"
 	"launchpad/internal/provider"
+	routing "launchpad/internal/route"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
