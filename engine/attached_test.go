@@ -83,7 +83,7 @@ func TestAnUnknownServerIsAssumedToDoNothingSpecial(t *testing.T) {
 	if _, err := m.CountTokens(t.Context(), []byte(hello)); !errors.Is(err, ErrNoTokenizer) {
 		t.Error(err)
 	}
-	large := strings.Repeat("x", 100*writeBuffer)
+	large := strings.Repeat("x", 4<<20)
 	if _, err := chat(t.Context(), m, large); err != nil || string(fake.Requests()[0].Body) != large {
 		t.Errorf("a large body: %v", err)
 	}

@@ -77,8 +77,7 @@ func keepsContract(t *testing.T, m *Model) {
 	l, err := m.Lease(t.Context(), "")
 	check(t, err)
 	defer l.Release(false)
-	keyless := *l.instance.endpoint
-	keyless.header = http.Header{}
+	keyless := newEndpoint(l.instance.base, l.instance.endpoint.socket, "")
 	if _, err := keyless.ask(t.Context(), "/v1/chat/completions", []byte(hello)); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without the key: %v", err)
 	}

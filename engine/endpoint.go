@@ -1,93 +1,46 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"launchpad/internal/hop"
 )
 
 const (
-	// idleTimeout is well under the 5 s after which vLLM and llama-server close a connection.
-	idleTimeout = 2 * time.Second
 	// questionTimeout bounds everything we ask an engine but generation.
 	questionTimeout = 20 * time.Second
 	maxAnswerBytes  = 64 << 20
-	writeBuffer     = 32 << 10
 )
 
 // An endpoint is the way to one engine.
 type endpoint struct {
-	base      string      // no trailing slash or /v1
-	header    http.Header // shared by every request, so never changed
-	transport *http.Transport
+	base      string // no trailing slash or /v1
+	socket    string
+	transport *hop.Client
 }
 
 // newEndpoint reaches base, through socket if that is set.
 func newEndpoint(base, socket, key string) *endpoint {
-	dialer := &net.Dialer{Timeout: 5 * time.Second}
-	e := &endpoint{
-		base:   baseURL(base),
-		header: http.Header{"Content-Type": {"application/json"}, "User-Agent": {"launchpad"}},
-		transport: &http.Transport{
-			DialContext:         dialer.DialContext,
-			DisableCompression:  true,
-			IdleConnTimeout:     idleTimeout,
-			MaxIdleConnsPerHost: 1024,
-			TLSHandshakeTimeout: 10 * time.Second,
-			WriteBufferSize:     writeBuffer,
-		},
-	}
+	header := http.Header{"Content-Type": {"application/json"}, "User-Agent": {"launchpad"}}
 	if key = strings.TrimSpace(key); key != "" {
-		e.header.Set("Authorization", "Bearer "+key)
+		header.Set("Authorization", "Bearer "+key)
 	}
-	if socket != "" {
-		e.transport.DialContext = func(ctx context.Context, _, _ string) (net.Conn, error) {
-			return dialer.DialContext(ctx, "unix", socket)
-		}
-	}
-	return e
+	parsed, _ := url.Parse(baseURL(base)) // the spec was validated
+	return &endpoint{baseURL(base), socket, hop.New(parsed, socket, header)}
 }
 
-func baseURL(url string) string {
-	return strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(url), "/"), "/v1")
+func baseURL(address string) string {
+	return strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(address), "/"), "/v1")
 }
-
-// send follows no redirect, and does not keep a large body alive while the answer streams.
-func (e *endpoint) send(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, method, e.base+path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	req.Header = e.header
-	if len(body) > writeBuffer {
-		req.Body = &forgetfulReader{body}
-		req.GetBody = func() (io.ReadCloser, error) { return &forgetfulReader{body}, nil }
-		defer func() { body = nil }()
-	}
-	return e.transport.RoundTrip(req)
-}
-
-// A forgetfulReader lets go of its bytes once they are read.
-type forgetfulReader struct{ rest []byte }
-
-func (r *forgetfulReader) Read(p []byte) (int, error) {
-	n := copy(p, r.rest)
-	if r.rest = r.rest[n:]; len(r.rest) == 0 {
-		r.rest = nil
-		return n, io.EOF
-	}
-	return n, nil
-}
-
-func (*forgetfulReader) Close() error { return nil }
 
 // A statusError is an answer other than 200. It leaves out the body, which may quote a prompt.
 type statusError struct {
@@ -129,7 +82,7 @@ func (e *endpoint) fetch(ctx context.Context, path string, body []byte) ([]byte,
 	if body != nil {
 		method = http.MethodPost
 	}
-	resp, err := e.send(ctx, method, path, body)
+	resp, err := e.transport.Do(ctx, method, path, body)
 	if err != nil {
 		return nil, err
 	}

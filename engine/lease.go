@@ -23,7 +23,8 @@ type Lease struct {
 	waiting atomic.Bool
 
 	mu      sync.Mutex
-	request []byte // until the engine is past the prompt
+	request []byte // during Post
+	unread  int    // the request's size, until the engine is past the prompt
 	abort   context.CancelCauseFunc
 }
 
@@ -50,16 +51,15 @@ func (l *Lease) Replica() string { return l.replica.name }
 func (l *Lease) Info() Info { return l.info }
 
 // Post sends a JSON body to a path such as /v1/chat/completions. Cancelling ctx
-// or closing the response's body stops the generation. Should the engine hang,
+// or closing the response's body stops the generation. body is not used after it returns. Should the engine hang,
 // Post or the read of the answer fails. body must not be changed before Release.
 func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Response, error) {
 	ctx, abort := context.WithCancelCause(ctx)
-	l.mu.Lock()
-	l.request, l.abort = body, abort
-	l.mu.Unlock()
+	l.update(func() { l.request, l.unread, l.abort = body, len(body), abort })
+	defer l.update(func() { l.request = nil })
 	l.waiting.Store(true)
 	defer l.waiting.Store(false)
-	resp, err := l.instance.send(ctx, http.MethodPost, path, body)
+	resp, err := l.instance.transport.Do(ctx, http.MethodPost, path, body)
 	if err != nil {
 		abort(nil)
 		return nil, err
@@ -85,7 +85,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	if n > 0 && b.output && p[0] != ':' { // a comment only keeps the connection open
 		l.instance.progress.Add(1)
 		if b.reads++; b.reads == readsToDecode {
-			l.forgetRequest()
+			l.update(func() { l.unread = 0 })
 		}
 	}
 	return n, err
@@ -96,16 +96,16 @@ func (b *watchedBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-func (l *Lease) forgetRequest() {
+func (l *Lease) update(change func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.request = nil
+	change()
 }
 
 // Release ends the lease. failed says that the engine itself misbehaved, not
 // the request or the client; it then gets no more leases until it passes a health check.
 func (l *Lease) Release(failed bool) {
-	l.forgetRequest()
+	l.update(func() { l.unread = 0 })
 	m, in := l.replica.model, l.instance
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -98,7 +98,7 @@ func (r *replica) allowance(in *instance, waiting []*Lease) time.Duration {
 	var prompt, output int64
 	for _, l := range waiting {
 		l.mu.Lock()
-		if prompt += int64(len(l.request) / 4); l.request != nil && !gjson.GetBytes(l.request, "stream").Bool() {
+		if prompt += int64(l.unread / 4); l.request != nil && !gjson.GetBytes(l.request, "stream").Bool() {
 			caps := gjson.GetManyBytes(l.request, "max_tokens", "max_completion_tokens")
 			output += min(cmp.Or(max(caps[0].Int(), caps[1].Int(), 0), uncappedOutput), 1<<20)
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -22,6 +23,11 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer signal.Stop(signals)
+
+	// The live heap is a few megabytes, so the collector would run after every few requests.
+	// This counts toward its pace, and takes no memory since it is never touched.
+	ballast := make([]byte, 24<<20)
+	defer runtime.KeepAlive(ballast)
 
 	a, err := Open(cfg, newLog(stderr), stdout)
 	if err != nil {

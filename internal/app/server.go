@@ -20,6 +20,7 @@ import (
 	"launchpad/internal/config"
 	"launchpad/internal/control"
 	"launchpad/internal/gateway"
+	"launchpad/internal/socket"
 	"launchpad/web/api"
 )
 
@@ -30,7 +31,8 @@ func (a *App) listen() (err error) {
 	} else if err != nil {
 		return err
 	}
-	listener := a.listener
+	listener := socket.Listener{Listener: a.listener}
+	a.listener = listener
 	a.onClose(func() error { _ = listener.Close(); return nil }) // the server may have closed it
 
 	address := url.URL{Scheme: "http", Host: listener.Addr().String()}

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"launchpad/internal/dialect"
 	"launchpad/meter"
 )
@@ -139,6 +141,10 @@ func (a *answer) beat() {
 func (a *answer) render(data []byte, read func(dst, data []byte) ([]byte, error)) (err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if len(a.pending) == 0 && cap(a.pending) < len(data) {
+		pool.Put(a.pending)
+		a.pending = pool.Get(len(data))[:0]
+	}
 	a.pending, err = read(a.pending, data)
 	return err
 }
@@ -179,6 +185,7 @@ func (a *answer) writeLocked() {
 func (a *answer) close(end dialect.End, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	defer func() { pool.Put(a.pending) }()
 	a.stopBeatingLocked()
 	switch {
 	case err == nil:

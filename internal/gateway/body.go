@@ -10,6 +10,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
 )
@@ -22,6 +23,7 @@ const (
 
 var errTooLarge = &dialect.Error{Status: http.StatusRequestEntityTooLarge, Message: "the request body is too large: the limit is 32 MB"}
 
+// readBody returns a buffer from the pool.
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, errTooLarge
@@ -35,7 +37,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	defer source.Close()
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	body := bytes.NewBuffer(pool.Get(int(max(r.ContentLength, 0)) + bytes.MinRead)[:0])
 	if _, err := body.ReadFrom(io.LimitReader(source, maxBodyBytes+1)); err != nil {
 		return nil, unreadable(err)
 	}

@@ -13,6 +13,7 @@ import (
 // high. It bills nothing, holds nothing and loads no model.
 func (g *Gateway) countTokens(gc *gin.Context, in Incoming) (err error) {
 	c, ctx := &call{Gateway: g, Incoming: in}, gc.Request.Context()
+	defer c.letGo()
 	if c.req, err = messages.ReadCountRequest(in.Body); err != nil {
 		return err
 	}

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/engine"
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"launchpad/internal/dialect"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -68,7 +69,10 @@ func (l *leg) callEngine(ctx, loading context.Context) (err error) {
 	}
 	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
 	l.replica = lease.Replica()
-	return l.attempt(ctx, lease, func(body []byte) (*http.Response, error) { return lease.Post(ctx, "/v1"+l.server.Path(), body) })
+	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
+		defer pool.Put(body)
+		return lease.Post(ctx, "/v1"+l.server.Path(), body)
+	})
 }
 
 // callProvider first records the call, so that it is paid for even if the daemon dies.
@@ -85,20 +89,20 @@ func (l *leg) callProvider(ctx context.Context, expected pricing.Tokens) error {
 		ctx, stop = l.outlive(ctx, func(stop func()) { time.AfterFunc(l.ProviderDrain, stop) })
 		defer stop()
 	}
-	return l.attempt(ctx, nil, func(body []byte) (*http.Response, error) {
+	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
 		return l.target.External.Post(ctx, l.server.Path(), body, l.Header)
 	})
 }
 
-// attempt makes one call, and records how it went and whether it is to be paid for. lease is nil for a provider.
-func (l *leg) attempt(ctx context.Context, lease *engine.Lease, post func(body []byte) (*http.Response, error)) error {
+// attempt makes one call, and records how it went and whether it is to be paid for.
+func (l *leg) attempt(ctx context.Context, post func(body []byte) (*http.Response, error)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	began, sending := time.Now(), l.sending()
 	r := l.newRelay(l.server, sending)
 	l.row.Outcome, l.billed = meter.Cancelled, true // unless it is seen to end otherwise
-	resp, err := post(l.server.AppendRequest(make([]byte, 0, len(l.Body)+len(l.Body)/16+1024), l.req, sending))
+	resp, err := post(l.server.AppendRequest(pool.Get(len(l.Body) + len(l.Body)/16 + 512)[:0], l.req, sending))
 	accepted := err == nil && resp.StatusCode == http.StatusOK
 	if accepted {
 		err = r.run(resp.Body, strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"))

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"launchpad/internal/access"
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
@@ -56,7 +58,7 @@ type Incoming struct {
 	Caller  *access.Caller
 	Secret  string // the caller's key, if it came with one, to check again after a wait
 	Header  http.Header
-	Body    []byte
+	Body    []byte // is the gateway's from then on, and is reused for other requests
 	Traffic string // meter.Production or meter.Demo
 }
 
@@ -87,8 +89,15 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	defer func() {
 		err = c.settle(ctx, err)
 		c.out.close(c.leg.end, err)
+		c.letGo()
 	}()
 	err = c.run(ctx)
+}
+
+// letGo gives up the request and the body that its spans point into.
+func (c *call) letGo() {
+	pool.Put(c.Body)
+	c.req, c.Body = nil, nil
 }
 
 // Wait returns when the requests in flight have settled.

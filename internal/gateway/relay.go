@@ -3,8 +3,9 @@ package gateway
 import (
 	"errors"
 	"io"
-	"sync"
 	"time"
+
+	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
@@ -48,14 +49,12 @@ func (r *relay) run(body io.ReadCloser, streamed bool) (err error) {
 	return err
 }
 
-var readBuffers = sync.Pool{New: func() any { return new([16 << 10]byte) }}
-
 // stream forwards all that each read brought, at once: no token waits for another.
 func (r *relay) stream(body io.ReadCloser) (err error) {
-	buf := readBuffers.Get().(*[16 << 10]byte)
-	defer readBuffers.Put(buf)
+	buf := pool.Get(16 << 10)
+	defer pool.Put(buf)
 	for feed := r.reader.Feed; err == nil && !r.reader.Done(); {
-		n, readErr := body.Read(buf[:])
+		n, readErr := body.Read(buf)
 		if err = r.render(buf[:n], feed); err == nil {
 			err = readErr
 		}
@@ -102,5 +101,5 @@ func (r *relay) commitToAnswer() {
 	if r.req != nil && r.shared != nil {
 		r.shared.Publish(r.source)
 	}
-	r.req, r.Body = nil, nil
+	r.letGo()
 }
