@@ -78,6 +78,7 @@ func (a *App) openServer() error {
 	a.gateway = gateway.New(gateway.Deps{
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache,
 		Book: a.book, Ledger: a.ledger, Keeper: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
+		BodyMemory: int64(a.config.MaxInFlightMB) << 20,
 	})
 	a.fleet.OnSlots(a.gateway.Refill)
 	gin.SetMode(gin.ReleaseMode)

@@ -31,6 +31,7 @@ type Config struct {
 	Timezone      string        `mapstructure:"timezone"`
 	DrainTimeout  time.Duration `mapstructure:"drain_timeout"`
 	ProviderDrain time.Duration `mapstructure:"provider_drain"`
+	MaxInFlightMB int32         `mapstructure:"max_in_flight_mb"`
 	DefaultModel  string        `mapstructure:"default_model"`
 	Pricing       struct {
 		HostedDefaults pricing.TypedRates `mapstructure:"hosted_defaults"`
@@ -78,6 +79,9 @@ func (c *Config) complete() (err error) {
 	}
 	if c.HostedRates, err = pricing.HostedDefaults(c.Pricing.HostedDefaults); err != nil {
 		return fmt.Errorf("pricing.hosted_defaults.%w", err)
+	}
+	if c.MaxInFlightMB < 64 {
+		return problem.Invalid("max_in_flight_mb", "must be at least 64, so that one client's half holds the largest request")
 	}
 	if c.DrainTimeout < 0 {
 		return problem.Invalid("drain_timeout", "is negative")

@@ -16,9 +16,10 @@ import (
 )
 
 var defaults = map[string]string{
-	"listen":        "127.0.0.1:8400",
-	"timezone":      "UTC",
-	"drain_timeout": "5m",
+	"listen":           "127.0.0.1:8400",
+	"max_in_flight_mb": "2048",
+	"timezone":         "UTC",
+	"drain_timeout":    "5m",
 }
 
 // Load reads the file at path, if path is not "", and lays the LAUNCHPAD_*

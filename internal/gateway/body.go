@@ -2,9 +2,11 @@ package gateway
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"time"
 
@@ -24,9 +26,12 @@ const (
 var errTooLarge = &dialect.Error{Status: http.StatusRequestEntityTooLarge, Message: "the request body is too large: the limit is 32 MB"}
 
 // readBody returns a buffer from the pool.
-func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+func readBody(w http.ResponseWriter, r *http.Request, room *room) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, errTooLarge
+	}
+	if err := room.resize(max(r.ContentLength, 0)); err != nil {
+		return nil, err
 	}
 	conn := http.NewResponseController(w)
 	_ = conn.SetReadDeadline(time.Now().Add(uploadLimit))    // a writer without deadlines is no connection
@@ -37,11 +42,16 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 		return nil, err
 	}
 	defer source.Close()
-	body := bytes.NewBuffer(pool.Get(int(max(r.ContentLength, 0)) + bytes.MinRead)[:0])
-	if _, err := body.ReadFrom(io.LimitReader(source, maxBodyBytes+1)); err != nil {
+	body := bytes.NewBuffer(pool.Get(int(room.size) + bytes.MinRead)[:0])
+	room.source = io.LimitReader(source, maxBodyBytes+1)
+	switch _, err := body.ReadFrom(room); {
+	case errors.Is(err, errNoRoom):
+		return nil, err
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		return nil, &dialect.Error{Status: http.StatusRequestTimeout, Message: fmt.Sprintf("the request body did not arrive within %s", uploadLimit)}
+	case err != nil:
 		return nil, unreadable(err)
-	}
-	if body.Len() > maxBodyBytes {
+	case body.Len() > maxBodyBytes:
 		return nil, errTooLarge
 	}
 	return body.Bytes(), nil

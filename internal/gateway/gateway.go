@@ -36,6 +36,8 @@ type Deps struct {
 	Lifetime context.Context
 	// ProviderDrain is how long a provider's answer is read on after its client hung up, to learn its real usage.
 	ProviderDrain time.Duration
+	// BodyMemory is the most bytes of request bodies to hold at once.
+	BodyMemory int64
 }
 
 // Gateway serves clients.
@@ -43,13 +45,17 @@ type Gateway struct {
 	Deps
 	conversations *route.Conversations
 	tags          *tags
+	bodies        budget
 	queues        sync.Map     // *quota.Queue by model name
 	serving       sync.RWMutex // read-held by each request
 }
 
 // New returns a gateway.
 func New(deps Deps) *Gateway {
-	return &Gateway{Deps: deps, conversations: route.NewConversations(), tags: newTags(deps.Keeper)}
+	return &Gateway{
+		Deps: deps, conversations: route.NewConversations(), tags: newTags(deps.Keeper),
+		bodies: budget{limit: deps.BodyMemory, byClient: map[string]int64{}},
+	}
 }
 
 // Incoming is a request whose sender is known.
@@ -60,6 +66,8 @@ type Incoming struct {
 	Header  http.Header
 	Body    []byte // is the gateway's from then on, and is reused for other requests
 	Traffic string // meter.Production or meter.Demo
+
+	room *room
 }
 
 // call is one request on its way through the pipeline.
@@ -97,6 +105,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 // letGo gives up the request and the body that its spans point into.
 func (c *call) letGo() {
 	pool.Put(c.Body)
+	c.room.free()
 	c.req, c.Body = nil, nil
 }
 

@@ -44,7 +44,9 @@ func (g *Gateway) handle(codec dialect.Codec, h handler) gin.HandlerFunc {
 		in := Incoming{Codec: codec, Secret: secretOf(c.Request.Header), Header: c.Request.Header, Traffic: meter.Production}
 		var err error
 		if in.Caller, err = g.identify(in.Secret); err == nil {
-			in.Body, err = readBody(c.Writer, c.Request)
+			in.room = &room{budget: &g.bodies, client: in.Caller.Client}
+			defer in.room.free()
+			in.Body, err = readBody(c.Writer, c.Request, in.room)
 		}
 		if err != nil {
 			refuseUnread(c.Writer, c.Request, codec, err)

@@ -1,0 +1,56 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"launchpad/engine/enginetest"
+	"launchpad/test/harness"
+)
+
+func TestRequestsPastALimitAreRefusedByName(t *testing.T) {
+	b := newBox(t, enginetest.Options{})
+	with := func(value string) string { return strings.Replace(turn("hi", 10, false), "{", `{"x":`+value+",", 1) }
+	want(t, b.post(chatPath, with(strings.Repeat("[", 150)+strings.Repeat("]", 150))), http.StatusOK)
+	want(t, b.post(chatPath, with(strings.Repeat("[", 1_000_000))), http.StatusBadRequest, "200")
+	want(t, b.post(chatPath, with("["+strings.Repeat("0,", 3_000_000)+"0]")), http.StatusBadRequest, "values")
+	want(t, b.post(chatPath, with("0"), "X-Padding", strings.Repeat("x", 200<<10)), http.StatusRequestHeaderFieldsTooLarge)
+}
+
+func TestAFloodOfLargeBodiesFitsUnderAMemoryCap(t *testing.T) {
+	const memoryCap, flood = 768 << 20, 60 // the bodies come to twice the cap
+	b := newBox(t, enginetest.Options{}, "    max_concurrency: 1", "max_in_flight_mb: 128")
+	must(t, unix.Prlimit(b.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	b.engine.Queue(enginetest.Reply{Stall: make(chan struct{})})
+	_, hangUp := b.begin(t, messagesPath, turn("hog", 10, true), "Hello")
+
+	large, statuses := turn(strings.Repeat("x", 25<<20), 10, false), make(chan int, flood)
+	var clients sync.WaitGroup
+	for i := range flood {
+		clients.Go(func() {
+			var body io.Reader = strings.NewReader(large)
+			if i%2 == 0 {
+				body = io.MultiReader(body) // hides the length
+			}
+			req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, b.URL+messagesPath, body)
+			req.Header.Set("X-Api-Key", b.key)
+			if resp, err := b.HTTP.Do(req); err != nil {
+				statuses <- 0
+			} else {
+				statuses <- harness.Read(resp).Status
+			}
+		})
+	}
+	for range flood - 2 { // two fit in the client's half, and wait for their turn
+		equal(t, "status", <-statuses, http.StatusServiceUnavailable)
+	}
+	hangUp()
+	want(t, b.Do(http.MethodPost, messagesPath, b.Client("other"), large), http.StatusOK)
+	clients.Wait()
+	want(t, b.post(messagesPath, large), http.StatusOK)
+}
