@@ -72,7 +72,7 @@ func OpenIn(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error
 
 // Commit returns once the row is on disk. It replaces a row that has the same
 // ID. After an error the ledger keeps the row and writes it when it can. A
-// refusal has no cost to lose: Commit does not wait for it.
+// refusal without overhead has no cost to lose: Commit does not wait for it.
 func (l *Ledger) Commit(row *Row) error {
 	e := newEntry(row)
 	b, err := l.enqueue(func(b *batch) {
@@ -83,7 +83,7 @@ func (l *Ledger) Commit(row *Row) error {
 			b.count(minuteOfLabels{l.minute, e.labels}, e.share)
 		}
 	})
-	if err != nil || row.Outcome == Refused {
+	if err != nil || row.Outcome == Refused && row.Overhead.IsZero() {
 		return err
 	}
 	return b.wait()

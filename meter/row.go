@@ -73,6 +73,8 @@ type Row struct {
 	Attempts []Attempt
 	// Superseded marks an earlier attempt. It counts in tokens and money, but not as a request.
 	Superseded bool
+	// Own marks a model call of our own that no request followed. It counts only in Overhead, and Reason says what it was for.
+	Own bool
 
 	Status Status
 	Tokens pricing.Tokens

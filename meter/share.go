@@ -13,8 +13,8 @@ import (
 func (r *Row) share() *sums {
 	var s sums
 	s.credit(overhead, r.Overhead)
-	if r.Outcome == Refused {
-		s.n[refused] = 1
+	if r.Own || r.Outcome == Refused {
+		s.count(refused, !r.Own)
 		return &s
 	}
 	t := r.Tokens

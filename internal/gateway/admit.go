@@ -35,7 +35,8 @@ func (l *leg) admit(ctx context.Context) error {
 	return l.stillAllowed()
 }
 
-func (l *leg) enterQueue(ctx context.Context) (err error) {
+// joinQueue takes a place in the model's queue, waits for it to load, and fits the request to its window.
+func (l *leg) joinQueue(ctx context.Context) (err error) {
 	if l.ticket, err = l.queue(l.target.Name).Enter(l.Caller.Client, l.Caller.Weight, len(l.Body)); err != nil {
 		l.queueing = true
 		return unavailable(err, "too many requests are waiting for model %q", l.target.Name)
@@ -45,7 +46,11 @@ func (l *leg) enterQueue(ctx context.Context) (err error) {
 	if l.info, err = l.target.Hosted.Ready(loading); err != nil {
 		return notServing(l.target.Name, err)
 	}
-	if err := l.fitWindow(ctx); err != nil {
+	return l.fitWindow(ctx)
+}
+
+func (l *leg) enterQueue(ctx context.Context) error {
+	if err := l.joinQueue(ctx); err != nil {
 		return err
 	}
 	// A request that its turn would see refused does not wait for that.

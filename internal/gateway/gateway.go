@@ -10,6 +10,7 @@ import (
 	"time"
 
 	pool "github.com/libp2p/go-buffer-pool"
+	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
 	"launchpad/internal/cache"
@@ -86,6 +87,7 @@ type call struct {
 	shared   *cache.Run // the run that this request makes for the response cache, if any
 	leg      *leg       // the model that it is at; the request ends as this does
 	attempts []meter.Attempt
+	overhead decimal.Decimal // what ask has spent
 }
 
 // Serve answers one request. Every way out of it settles exactly once.

@@ -51,7 +51,7 @@ func (c *call) settle(ctx context.Context, err error) error {
 // lastRow is the leg's row as the request's own. It is a copy, so that the ledger does not keep the call alive.
 func (l *leg) lastRow() *meter.Row {
 	row := l.row
-	row.Requested, row.Attempts = cleanTag(l.requested), l.attempts
+	row.Requested, row.Attempts, row.Overhead = cleanTag(l.requested), l.attempts, l.overhead
 	return &row
 }
 
