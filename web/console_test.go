@@ -165,7 +165,7 @@ func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
 	s.submit(cookie, "/clients/ci", "do=add-limit&dimension=cost&window=day&amount=5")
 	for path, forms := range map[string][]string{
 		"/settings/pricing": {"do=set-price&subject=coder&revision=default&output_per_million=1&input_per_million="},
-		"/clients/ci":       {"do=edit-client&revision=1&weight=", "do=edit-limit&subject=cost+day+block+estimated+all&seen=5&amount="},
+		"/clients/ci":       {"do=edit-client&revision=1&weight=", "do=edit-limit&subject=" + url.QueryEscape("action=block&basis=estimated&dimension=cost&name=ci&scope=client&target=all&window=day") + "&seen=5&amount="},
 	} {
 		for _, form := range forms {
 			s.shows(s.submit(cookie, path, form+"7"), "saved")

@@ -3,6 +3,7 @@ package access
 import (
 	"errors"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -48,8 +49,14 @@ func (c *Caller) Models() []string { return c.models }
 
 // Reaches reports whether any of the caller's requests could count against a target.
 func (c *Caller) Reaches(target quota.Target) bool {
-	model, named := target.Model()
-	return !named || c.MayUse(model)
+	if provider, named := target.Provider(); named {
+		return c.MayReach(provider)
+	}
+	if model, named := target.Model(); named {
+		provider, _, _ := strings.Cut(model, "/")
+		return c.MayUse(model) || c.MayReach(provider)
+	}
+	return target != quota.Egress || len(c.providers) > 0
 }
 
 // Labels is what the key says of its requests.

@@ -27,6 +27,7 @@ const (
 type answer struct {
 	w       http.ResponseWriter
 	header  http.Header // may be changed until begin
+	opening func()      // adds the headers that are best known last, just before the status line
 	codec   dialect.Codec
 	head    dialect.Head
 	writer  dialect.Writer
@@ -42,7 +43,7 @@ type answer struct {
 }
 
 func newAnswer(w http.ResponseWriter, codec dialect.Codec) *answer {
-	return &answer{w: w, header: w.Header(), codec: codec}
+	return &answer{w: w, header: w.Header(), opening: func() {}, codec: codec}
 }
 
 func (a *answer) identify(id meter.ID) {
@@ -166,6 +167,7 @@ func (a *answer) flushLocked() {
 func (a *answer) writeLocked() {
 	if !a.opened {
 		a.opened = true
+		a.opening()
 		a.header.Set("Content-Type", "application/json")
 		if a.streams {
 			a.header.Set("Content-Type", "text/event-stream; charset=utf-8")
@@ -196,6 +198,7 @@ func (a *answer) close(end dialect.End, err error) {
 	case a.opened || len(a.pending) > 0:
 		a.pending = a.writer.Fail(a.pending, explain(err))
 	default:
+		a.opening()
 		refuse(a.w, a.codec, err)
 		return
 	}

@@ -27,6 +27,7 @@ func (g *Gateway) Register(r gin.IRouter) {
 	r.POST("/v1/responses", g.handle(responses.Codec{}, g.generate))
 	r.GET("/v1/responses", refuseWebSocket)
 	r.POST("/v1/embeddings", g.handle(embeddings.Codec{}, g.generate))
+	r.GET("/v1/usage", g.handle(nil, g.showUsage))
 	r.GET("/v1/models", g.handle(nil, g.listModels))
 	r.GET("/v1/models/*name", g.handle(nil, g.showModel))
 }

@@ -28,7 +28,7 @@ var (
 	costHeaders = limitHeaders{"X-Launchpad-Cost-Limit", "X-Launchpad-Cost-Remaining", "X-Launchpad-Cost-Reset"}
 )
 
-// setLimitHeaders tells the caller what its tightest limits leave. Calling it again brings the figures up to date.
+// setLimitHeaders tells the caller what its tightest limits leave.
 func (g *Gateway) setLimitHeaders(dialect string, header http.Header, labels *meter.Labels) {
 	now := time.Now()
 	room := g.Keeper.Headroom(labels, now)

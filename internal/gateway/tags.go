@@ -39,11 +39,7 @@ func newTags(keeper *quota.Keeper) *tags {
 
 // labels says who is asking. What the key pins, a header cannot change.
 func (t *tags) labels(caller *access.Caller, header http.Header, now time.Time) meter.Labels {
-	labels := meter.Labels{
-		meter.Team: caller.Team, meter.Client: caller.Client, meter.Key: caller.KeyID,
-		meter.User: caller.User, meter.Agent: caller.Agent,
-		meter.Application: caller.Application, meter.Environment: caller.Environment,
-	}
+	labels := caller.Labels()
 	t.report(&labels, meter.Application, header.Get("X-Launchpad-Application"), now)
 	t.report(&labels, meter.Environment, header.Get("X-Launchpad-Environment"), now)
 	t.report(&labels, meter.EndUser, header.Get("X-Launchpad-End-User"), now)
