@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -62,10 +63,13 @@ func TestEveryQueryAgreesWithTheRows(t *testing.T) {
 	for i := range rows {
 		rows[i] = randomRow(r)
 	}
+	// The zone changes between runs, and each run has rows of any time.
+	for i, offset := range []int{0, 5*3600 + 45*60, -8 * 3600, 5*3600 + 1800} {
+		l, _ := OpenIn(db, slog.Default(), time.FixedZone("", offset))
+		commitAll(t, l, rows[[]int{0, 3, 20, 100}[i]:[]int{3, 20, 100, len(rows)}[i]])
+		_ = l.Close()
+	}
 	l := open(t, db)
-	commitAll(t, l, rows)
-	_ = l.Close()
-	l = open(t, db)
 
 	for range 150 {
 		grain := []time.Duration{1, time.Hour, 24 * time.Hour}[r.IntN(3)]
@@ -118,6 +122,11 @@ func TestARowComesBackAsItWasWritten(t *testing.T) {
 	row := randomRow(rand.New(rand.NewPCG(3, 4)))
 	row.Outcome, row.Took = Cancelled, time.Second
 	row.Rates, _ = pricing.TypedRates{Input: "1", CacheRead: "0", Output: "2"}.Parse() // 0 and blank must stay apart
+	row.Estimate, row.Reference = new(row.List.Neg()), Counterfactual{Model: "unpriced"}
+	row.Floor, row.Class, row.Cache, row.Removed = Counterfactual{row.Labels[Model], &row.Cost}, "flex", CacheJoined, 7
+	for i := range 20 { // more texts than can be echoed
+		row.Attempts = append(row.Attempts, Attempt{Model: fmt.Sprint("m", i%18), Reason: strings.Repeat("é", 9*i), Row: NewID(epoch), Cost: row.Cost, HTTPStatus: 502})
+	}
 	commitAll(t, l, []*Row{row})
 	var got []*Row
 	for row := range l.Rows(Filter{}) {
@@ -132,12 +141,12 @@ func TestAMillionTinyCostsSumExactly(t *testing.T) {
 	row := Row{Outcome: Answered}
 	row.Rates, _ = pricing.TypedRates{Input: "0.1", Output: "0"}.Parse()
 	row.Price(pricing.Tokens{Fresh: 1}, Computed)
-	var sum Totals
+	var sum sums
 	for range 1_000_000 {
-		sum.Add(new(row.Totals()))
+		sum.add(row.share())
 	}
-	if sum.Cost.String() != "0.1" {
-		t.Errorf("got %s", sum.Cost)
+	if got := sum.totals().Cost; got.String() != "0.1" {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -40,6 +40,14 @@ type Price struct {
 // Priced reports whether the model has rates. An unpriced model is not free.
 func (p Price) Priced() bool { return p.Source != "" && p.Source != SourceNone }
 
+// Known is the base rates, or nil if the model is unpriced.
+func (p Price) Known() *Rates {
+	if !p.Priced() {
+		return nil
+	}
+	return &p.Rates
+}
+
 // At returns the rates for a whole prompt of so many tokens, served in a
 // class. A class that has no rates of its own costs what the standard one does.
 func (p Price) At(prompt int64, class string) Rates {

@@ -5,6 +5,7 @@
 package web
 
 import (
+	"context"
 	"net/url"
 	"strings"
 
@@ -29,6 +30,9 @@ func New(deps Deps) *Web {
 	service := &admin.Service{Deps: deps}
 	return &Web{service, console.New(service)}
 }
+
+// KeepLedger expires old rows and prices those that wait, until ctx ends.
+func (w *Web) KeepLedger(ctx context.Context) { w.service.KeepLedger(ctx) }
 
 // PasswordPath is the console's page for a password link's token.
 func PasswordPath(token string) string { return admin.PasswordPath(token) }

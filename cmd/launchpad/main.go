@@ -26,7 +26,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newConfig(), newEngine(), newAdmin(), newConnect(), newGPUSampler())
+	root.AddCommand(newServe(), newConfig(), newEngine(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
 	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
 	return root
 }

@@ -17,6 +17,7 @@ func (a *App) registerWeb(routes *gin.Engine) {
 		Zone:   a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
 	})
 	w.Register(routes)
+	a.background(w.KeepLedger)
 	routes.NoRoute(func(c *gin.Context) {
 		if !a.gateway.NoRoute(c) {
 			w.NotFound(c)

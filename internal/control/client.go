@@ -45,6 +45,15 @@ func Remote(address, token string) *Client {
 // Open calls a path under /api/v1, and returns the body of a successful answer
 // for the caller to close. in is sent as it is if it is a reader, else as JSON.
 func (c *Client) Open(ctx context.Context, method, path string, in any) (io.ReadCloser, error) {
+	resp, err := c.Do(ctx, method, path, in)
+	if err != nil {
+		return nil, err
+	}
+	return resp.Body, nil
+}
+
+// Do is Open, for a caller that needs the answer's headers too.
+func (c *Client) Do(ctx context.Context, method, path string, in any) (*http.Response, error) {
 	body, isReader := in.(io.Reader)
 	if in != nil && !isReader {
 		data, err := json.Marshal(in)
@@ -66,7 +75,7 @@ func (c *Client) Open(ctx context.Context, method, path string, in any) (io.Read
 		defer resp.Body.Close()
 		return nil, refusal(resp)
 	}
-	return resp.Body, nil
+	return resp, nil
 }
 
 // Call is Open, with the answer decoded into out unless that is nil or there is none.

@@ -18,7 +18,10 @@ const examplePath = pricingPath + "/example"
 // exampleTurn is typical of a coding agent: a long prompt, nearly all of it seen before.
 var exampleTurn = pricing.Tokens{Fresh: 400, CacheRead: 9600, Output: 60}
 
-func showPricing(v *visit) (templ.Component, error) { return pricingPage(v.Prices()), nil }
+func showPricing(v *visit) (templ.Component, error) {
+	prices, err := v.Prices()
+	return pricingPage(prices), err
+}
 
 func typedRates(field func(name string) string) pricing.TypedRates {
 	return pricing.TypedRates{

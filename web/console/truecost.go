@@ -85,11 +85,7 @@ func (g *gpuView) totalShare() energy.CostShare {
 
 // servedPrice finds the price in force for a model, unless that is no longer served.
 func (g *gpuView) servedPrice(model string) (admin.ModelPrice, bool) {
-	prices := g.Prices()
-	if i := slices.IndexFunc(prices, func(p admin.ModelPrice) bool { return p.Model == model }); i >= 0 {
-		return prices[i], true
-	}
-	return admin.ModelPrice{}, false
+	return g.Price(model), slices.Contains(g.ModelNames(), model)
 }
 
 func (g *gpuView) energyNote() string {

@@ -1,0 +1,37 @@
+package admin
+
+import (
+	"context"
+	"errors"
+
+	"github.com/dustin/go-humanize/english"
+
+	"launchpad/internal/access"
+	"launchpad/pricing"
+)
+
+// PriceImport is what a price file changes.
+type PriceImport struct {
+	Applied   bool               `json:"applied"`
+	Changes   []pricing.Revision `json:"changes"`
+	Unchanged int                `json:"unchanged" doc:"The file's models whose price is the same already."`
+}
+
+// ImportPrices previews a catalog, as our CSV or LiteLLM's JSON, and with apply makes its changes.
+func (s *Service) ImportPrices(by string, file []byte, apply bool) (PriceImport, error) {
+	newer, err := pricing.ParseCatalog(file, s.Now())
+	if err != nil {
+		return PriceImport{}, err
+	}
+	s.repricing.Lock()
+	defer s.repricing.Unlock()
+	result := PriceImport{Applied: apply, Changes: s.Book.Catalog().Revisions(newer)}
+	if result.Unchanged = len(newer) - len(result.Changes); !apply || len(result.Changes) == 0 {
+		return result, nil
+	}
+	if err := s.Book.Import(by, result.Changes, s.Now()); err != nil {
+		return result, err
+	}
+	event := access.Event{Actor: by, Action: "prices.import", Target: "list prices", Detail: english.Plural(len(result.Changes), "model", "") + " changed"}
+	return result, errors.Join(s.Directory.Record(event), s.Reconcile(context.Background()))
+}
