@@ -61,6 +61,9 @@ func TestEveryOperationRefusesAllButAnAdministrator(t *testing.T) {
 		if strings.HasPrefix(op, "GET ") {
 			want = 200
 		}
+		if op == "GET /api/v1/requests/x" {
+			want = 404
+		}
 		if got := s.send(op, "{}", "Authorization", "bearer "+viewer).Code; got != want {
 			t.Errorf("%s by a viewer: got %d, want %d", op, got, want)
 		}
