@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
 	"hash/crc32"
@@ -57,6 +58,46 @@ func EngineID(id span.Text) span.Text {
 		}
 	}
 	return id
+}
+
+// HistoryIDs renames the calls in a history for a provider that takes only
+// short, legal and distinct ids. A name depends only on what came before it, so
+// it stays the same as the conversation grows. The zero value is ready.
+type HistoryIDs struct {
+	uses map[string]int
+	open map[string][]span.Text // by the client's id, the names that await a result
+}
+
+// Call returns the name of the next call.
+func (h *HistoryIDs) Call(id span.Text) span.Text {
+	if h.uses == nil {
+		h.uses, h.open = map[string]int{}, map[string][]span.Text{}
+	}
+	key := id.String()
+	name := portableID(id, h.uses[key])
+	h.uses[key]++
+	h.open[key] = append(h.open[key], name)
+	return name
+}
+
+// Result returns the name of the call that the next result answers.
+func (h *HistoryIDs) Result(id span.Text) span.Text {
+	key := id.String()
+	names := h.open[key]
+	if len(names) == 0 {
+		return portableID(id, 0)
+	}
+	h.open[key] = names[1:]
+	return names[0]
+}
+
+func portableID(id span.Text, earlierUses int) span.Text {
+	const longest = 40 // OpenAI's limit
+	if earlierUses == 0 && len(id) > 0 && len(id) <= longest && !bytes.ContainsFunc(id, IllegalInName) {
+		return id
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d/%s", earlierUses, id.Decoded()))
+	return fmt.Appendf(nil, "call_%x", sum[:12])
 }
 
 // IllegalInName reports whether some dialect refuses c in a call's id or a tool's name.

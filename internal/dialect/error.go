@@ -40,6 +40,15 @@ func (e *Error) Error() string {
 
 func (e *Error) Unwrap() error { return e.Cause }
 
+// Reported is the Cause of an Error that a server sent. Its words may quote the
+// prompt or a key, and so are no part of its text.
+type Reported struct {
+	Status      int    // 200 if it came within an answer and named no other
+	Kind, Words string // its type and code, and its message
+}
+
+func (r *Reported) Error() string { return "upstream status " + strconv.Itoa(r.Status) }
+
 // Refusal is an Error in a dialect's own form.
 type Refusal struct {
 	Status int

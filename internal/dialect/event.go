@@ -15,13 +15,24 @@ const (
 	ArgumentsDelta                  // Text
 	CallEnd                         // Arguments and State
 
-	// The rest are chat fields that we do not know, as Name and Value. They are
+	// The next four are chat fields that we do not know, as Name and Value. They are
 	// not content, and a writer appends nothing for them.
 
 	AnswerField
 	ChoiceField
 	MessageField
 	CallField // of the call that is open
+
+	// Seal ends a piece of reasoning, which may have had no text, with what its
+	// issuer needs back in the next turn: Name is the issuer and Text its data.
+	Seal
+
+	// An answer in Messages also comes as it was written, in Value. A Messages
+	// writer renders these in place of all the other kinds; the rest ignore them.
+
+	NativeStart // the message, before any block
+	NativeEvent // an event of the stream
+	NativeEnd   // the message_delta event
 )
 
 // CallState says whether a call can be run.
@@ -46,7 +57,7 @@ type Event struct {
 	Value     span.Value
 }
 
-// IsContent reports whether e is more than an unknown field.
+// IsContent reports whether e is text or a call, which every writer renders.
 func (e *Event) IsContent() bool { return e.Kind < AnswerField }
 
 // Reason is why a choice ended.
@@ -72,21 +83,3 @@ type End struct {
 	Others []Stop // of the rest, in order
 	Usage  Usage  // what the ledger holds, which the caller sets before Close
 }
-
-// Usage is an answer's token counts.
-type Usage struct {
-	Prompt    int64 // the whole prompt, cached or not
-	Cached    int64 // the part of Prompt that was read from a cache
-	Written   int64 // the part of Prompt that was written to a provider's cache
-	Written1h int64 // the part of Written that is kept for an hour
-	Output    int64
-	Reasoning int64 // the part of Output that was reasoning
-	// Class is the service class that a provider says it served, such as "priority"; "" for the standard one.
-	Class string
-
-	// A count that was not reported is unknown, not 0.
-	HasPrompt, HasCached, HasOutput bool
-}
-
-// Fresh is the part of the prompt that no cache was read or written for.
-func (u Usage) Fresh() int64 { return max(0, u.Prompt-u.Cached-u.Written) }

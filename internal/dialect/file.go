@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"bytes"
 	"encoding/base64"
 	"strings"
 
@@ -14,17 +15,22 @@ func (r *Reading) File(file span.Value) []Part {
 		r.RefuseFetch(file)
 	}
 	mediaType, encoded := "", data.Text()
+	if bytes.HasPrefix(encoded, []byte("JVBERi0")) { // "%PDF-"
+		mediaType = "application/pdf"
+	}
 	if strings.Contains(string(encoded[:min(len(encoded), 8)]), ":") {
 		mediaType, encoded = r.dataURL(data)
 	}
 	return Document(r.Text(file, "filename"), r.Attachment(data, mediaType, encoded))
 }
 
-// Attachment returns base64 data as text or an image if it is one, and otherwise a stand-in.
+// Attachment returns base64 data as text, an image or a PDF if it is one, and otherwise a stand-in.
 func (r *Reading) Attachment(v span.Value, mediaType string, data span.Text) Part {
 	switch {
 	case strings.HasPrefix(mediaType, "image/"):
 		return r.Image(v, mediaType, data)
+	case mediaType == "application/pdf":
+		return Part{Kind: PDFPart, Text: data}
 	case strings.HasPrefix(mediaType, "text/"), mediaType == "application/json":
 		text, err := base64.StdEncoding.AppendDecode(nil, data.Decoded())
 		if err != nil {

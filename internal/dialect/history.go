@@ -33,6 +33,10 @@ func (r *Reading) Join(m Message) {
 		return
 	}
 	last := &r.Messages[n-1]
+	for _, s := range m.Sealed {
+		s.Parts, s.Calls = s.Parts+len(last.Parts), s.Calls+len(last.Calls)
+		last.Sealed = append(last.Sealed, s)
+	}
 	last.Parts = append(last.Parts, m.Parts...)
 	last.Reasoning = append(last.Reasoning, m.Reasoning...)
 	last.Calls = append(last.Calls, m.Calls...)
@@ -85,14 +89,22 @@ func AppendMalformed(dst, arguments []byte) []byte {
 
 // Omit returns a visible stand-in for something that a chat engine cannot read.
 func (r *Reading) Omit(what string) Part {
-	r.Notice("%s left out: the model cannot read it", what)
+	r.Notice(OmitNotice, what)
+	return StandIn(what)
+}
+
+// OmitNotice is the format of the notice that goes with a StandIn.
+const OmitNotice = "%s left out: the model cannot read it"
+
+// StandIn is the note that a model reads in place of something that it cannot.
+func StandIn(what string) Part {
 	return Part{Text: span.Escape("[" + printable(what) + " left out: this model cannot read it]")}
 }
 
+const noFetching = "content by URL or file id is not supported; send the data itself, in base64"
+
 // RefuseFetch refuses content that an engine would have to fetch.
-func (r *Reading) RefuseFetch(v span.Value) {
-	r.Fail(v, "content by URL or file id is not supported; send the data itself, in base64")
-}
+func (r *Reading) RefuseFetch(v span.Value) { r.Untranslatable(v, noFetching) }
 
 // Image returns an image given as its media type and base64.
 func (r *Reading) Image(v span.Value, mediaType string, data span.Text) Part {
@@ -104,10 +116,15 @@ func (r *Reading) Image(v span.Value, mediaType string, data span.Text) Part {
 	return Part{Kind: ImagePart, Type: span.Text(mediaType), Text: data}
 }
 
-// ImageURL returns an image given as a data: URL.
+// ImageURL returns an image given as a data: URL, or as a link for a provider to fetch.
 func (r *Reading) ImageURL(url, detail span.Value) Part {
-	mediaType, data := r.dataURL(url)
-	image := r.Image(url, mediaType, data)
+	image := Part{Kind: LinkPart, Text: url.Text()}
+	if bytes.HasPrefix(image.Text, []byte("http:")) || bytes.HasPrefix(image.Text, []byte("https:")) {
+		refuse(&r.Linked, url, noFetching, nil)
+	} else {
+		mediaType, data := r.dataURL(url)
+		image = r.Image(url, mediaType, data)
+	}
 	image.Detail = r.Want(detail, span.String).Text()
 	return image
 }

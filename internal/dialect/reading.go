@@ -93,7 +93,7 @@ func (r *Reading) finish(root span.Value) {
 			if p.Kind == ToolPart {
 				r.ToolBytes += p.Tool.size()
 			}
-			if p.Kind == ImagePart {
+			if p.Kind == ImagePart || p.Kind == LinkPart {
 				r.Images++
 				r.MediaBytes += len(p.Text)
 			}
@@ -103,23 +103,41 @@ func (r *Reading) finish(root span.Value) {
 
 // Fail refuses the request because of v. Strings among args are cut short and made printable.
 func (r *Reading) Fail(v span.Value, format string, args ...any) {
-	if r.err != nil {
+	refuse(&r.err, v, format, args)
+}
+
+// Untranslatable is Fail for what Anthropic may take though nothing else does:
+// a Messages request is refused only by the servers that would translate it.
+func (r *Reading) Untranslatable(v span.Value, format string, args ...any) {
+	if r.Native == nil {
+		r.Fail(v, format, args...)
+	}
+	refuse(&r.NativeOnly, v, format, args)
+}
+
+func refuse(first **Error, v span.Value, format string, args []any) {
+	if *first != nil {
 		return
 	}
-	r.err = &Error{Status: http.StatusBadRequest, Message: sprintf(format, args)}
+	*first = &Error{Status: http.StatusBadRequest, Message: sprintf(format, args)}
 	if path := v.Path(); path != "" {
-		r.err.Message = printable(path) + ": " + r.err.Message
+		(*first).Message = printable(path) + ": " + (*first).Message
 	}
 }
 
 // Notice tells the client of something that was dropped, once. It treats args as Fail does.
 func (r *Reading) Notice(format string, args ...any) {
-	if len(r.Notices) == maxNotices {
-		return
+	r.Notices = withNotice(r.Notices, format, args)
+}
+
+func withNotice(notices []string, format string, args []any) []string {
+	if len(notices) == maxNotices {
+		return notices
 	}
-	if notice := sprintf(format, args); !slices.Contains(r.Notices, notice) {
-		r.Notices = append(r.Notices, notice)
+	if notice := sprintf(format, args); !slices.Contains(notices, notice) {
+		return append(slices.Clip(notices), notice)
 	}
+	return notices
 }
 
 func sprintf(format string, args []any) string {

@@ -9,6 +9,14 @@ import (
 // Request is a generation request in no particular dialect. Its texts and raw
 // JSON point into the body that it was read from; its strings do not.
 type Request struct {
+	Dialect string // the Name of the Codec that read it; "" for embeddings
+	// Native is the body of a Messages request, which Anthropic is sent in place
+	// of the fields below. Whoever changes those must set it to nil.
+	Native []byte
+	// NativeOnly is why only Native can be sent, and Linked why the request
+	// cannot go to a server that must fetch nothing. Each may be nil.
+	NativeOnly, Linked *Error
+
 	Model     string
 	Stream    bool
 	MaxTokens int64  // the client's output cap for each choice; 0 when it set none
@@ -43,6 +51,7 @@ type Request struct {
 	Thinking                      string // "on", "off" or ""
 	ThinkingBudget                int64  // tokens; 0 when the client set none
 	Effort                        string
+	Class                         string // the service class that an OpenAI client asked for; "" for the standard one
 
 	Logprobs   bool // a chat client asked for them
 	WantsUsage bool // a chat client asked for the usage chunk
@@ -75,23 +84,27 @@ type Message struct {
 	Role      Role
 	Parts     []Part
 	Reasoning []span.Text // an assistant's
+	Sealed    []Sealed    // an assistant's
 	Calls     []Call      // an assistant's
 	CallID    span.Text   // the call that a result answers, as the client knows it
 	// Listed says that a chat client sent the content as a list of parts.
 	Listed     bool
 	ChatFields []byte // as in Request
+	Marker     *Marker
 }
 
 // PartKind says what a Part holds.
 type PartKind uint8
 
-// The kinds of part.
+// The kinds of part. Those from ImagePart on are media.
 const (
 	TextPart     PartKind = iota // Text
 	ReminderPart                 // Text from the system, within another role's turn
 	ToolPart                     // Tool, which is loaded at this point
 	ImagePart                    // base64 in Text, its media type in Type, and Detail
 	AudioPart                    // base64 in Text, and its format in Type
+	LinkPart                     // an image's http or https URL in Text, and Detail
+	PDFPart                      // base64 in Text
 )
 
 // Part is one piece of a message.
@@ -99,6 +112,14 @@ type Part struct {
 	Kind               PartKind
 	Text, Type, Detail span.Text
 	Tool               *Tool
+	Marker             *Marker
+}
+
+// Marker is where an OpenAI client asks a provider to cache the prompt up to.
+type Marker struct {
+	Field string // "cache_control" or "prompt_cache_breakpoint"
+	Raw   []byte
+	Long  bool // it asks for an hour or more
 }
 
 // Call is a tool call in the history.

@@ -21,6 +21,16 @@ type Fit struct {
 	Class     string   // the service class that is asked for, such as "priority"; "" for the standard one
 }
 
+// Notice names something that is dropped, once. Strings among args are cut short and made printable.
+func (f *Fit) Notice(format string, args ...any) { f.Notices = withNotice(f.Notices, format, args) }
+
+// Unbind names something whose cost has no bound, unless something is named already.
+func (f *Fit) Unbind(what string) {
+	if f.Unbounded == "" {
+		f.Unbounded = printable(what)
+	}
+}
+
 // Reader reads one answer, streamed or whole, and appends what the client's
 // writer makes of it to dst. Its errors are *Error.
 type Reader interface {

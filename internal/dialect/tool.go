@@ -57,13 +57,13 @@ func (r *Reading) checkToolChoice(choice span.Value) {
 	case forced != nil:
 		forced.Deferred = false
 	case r.ForcedTool != nil && slices.Contains(r.dropped, name):
-		r.Fail(choice, "the tool %s is not supported: only its provider can run it", name)
+		r.Untranslatable(choice, "the tool %s is not supported: only its provider can run it", name)
 	case r.ForcedTool != nil:
-		r.Fail(choice, "there is no tool named %q", name)
+		r.Untranslatable(choice, "there is no tool named %q", name)
 	case r.ToolChoice == "required" && len(r.Tools) == 0 && len(r.dropped) > 0:
-		r.Fail(choice, "the tool %s is not supported: only its provider can run it", r.dropped[0])
+		r.Untranslatable(choice, "the tool %s is not supported: only its provider can run it", r.dropped[0])
 	case r.ToolChoice == "required" && len(r.Tools) == 0:
-		r.Fail(choice, "requires a call, but there are no tools")
+		r.Untranslatable(choice, "requires a call, but there are no tools")
 	}
 }
 
@@ -84,6 +84,7 @@ func (r *Reading) OpenAIFields(root, effort span.Value) {
 	r.EndUser = r.Name(root.Get("safety_identifier").Or(root.Get("user")))
 	r.Conversation = r.Name(root.Get("prompt_cache_key"))
 	r.Parallel = r.Want(root.Get("parallel_tool_calls"), span.Bool).Raw()
+	r.Class = ClassOf(root.Get("service_tier"))
 	if r.Effort = r.Name(effort); r.Effort == "none" {
 		r.Thinking = "off"
 	}
@@ -107,7 +108,7 @@ func (r *Reading) OutputFormat(format, spec span.Value) {
 			Strict:      r.Want(spec.Get("strict"), span.Bool).Raw(),
 		}
 	default:
-		r.Fail(kind, "the format %q is not supported", kind)
+		r.Untranslatable(kind, "the format %q is not supported", kind)
 	}
 }
 

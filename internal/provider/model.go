@@ -3,11 +3,16 @@ package provider
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
+	"time"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
 	"launchpad/internal/dialect/embeddings"
+	"launchpad/internal/dialect/messages"
+	"launchpad/internal/dialect/responses"
+	"launchpad/internal/dialect/span"
 )
 
 // ErrNoCounter says that a provider has no route that counts a prompt's tokens.
@@ -35,16 +40,24 @@ func (m *Model) ListKey() string {
 
 // Profile is what the model can take.
 func (m *Model) Profile() dialect.Profile {
-	return dialect.Profile{Model: m.id, Vision: true, InlineSystem: true, Grammar: "none"}
+	return dialect.Profile{Model: m.id, Vision: true, InlineSystem: m.at.Kind == OpenAI, ReasoningField: "reasoning_content", Grammar: "none"}
 }
 
 // Server is the dialect that req is sent in.
 func (m *Model) Server(req *dialect.Request) dialect.Server {
-	if req.Embeds {
-		return embeddings.Server{}
+	switch completions := (chat.Server{API: chatAPIs[m.at.Kind], Name: m.at.Name, Model: m.id}); {
+	case m.at.Kind == Anthropic:
+		return server{messages.Server{Name: m.at.Name, Model: m.id}, m}
+	case req.Embeds:
+		return server{embeddings.Server{}, m}
+	case completions.NeedsResponses(req):
+		return server{responses.Server{Chat: completions}, m}
+	default:
+		return server{completions, m}
 	}
-	return chat.Server{}
 }
+
+var chatAPIs = map[Kind]chat.API{OpenAI: chat.OpenAI, Gemini: chat.Gemini, Compatible: chat.Compatible}
 
 // Post sends body to a Server's path. Of the client's headers only Anthropic's
 // betas and version go on. If it refuses to send, its error is a *dialect.Error.
@@ -53,6 +66,31 @@ func (m *Model) Post(ctx context.Context, path string, body []byte, client http.
 }
 
 // CountTokens asks the provider for the length of req's prompt, or returns ErrNoCounter.
-func (m *Model) CountTokens(context.Context, *dialect.Request, dialect.Sending, http.Header) (int64, error) {
-	return 0, ErrNoCounter
+func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect.Sending, client http.Header) (int64, error) {
+	const timeout, longest = 30 * time.Second, 64 << 10
+	if m.at.Kind != Anthropic || req.Embeds {
+		return 0, ErrNoCounter
+	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	anthropic := messages.Server{Name: m.at.Name, Model: m.id}
+	resp, err := m.Post(ctx, anthropic.Path()+"/count_tokens", anthropic.AppendCountRequest(nil, req, s), client)
+	if err != nil {
+		return 0, err
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, longest))
+	answer, _ := new(span.Doc).Parse(body)
+	var tokens int64
+	switch {
+	case err != nil:
+		return 0, err
+	case resp.StatusCode == http.StatusNotFound: // another maker's endpoint may lack the route
+		return 0, ErrNoCounter
+	case resp.StatusCode != http.StatusOK:
+		return 0, m.Server(req).ReadError(resp.StatusCode, body)
+	case !dialect.Overwrite(&tokens, answer.Get("input_tokens")):
+		return 0, ErrNoCounter
+	}
+	return tokens, nil
 }

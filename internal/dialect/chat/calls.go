@@ -50,6 +50,9 @@ func (c *choice) call(v span.Value, whole bool) error {
 		c.r.size += int64(len(name))
 	}
 	b.keepFields(v)
+	if extra := v.Get("extra_content"); extra.Set() && c.r.server.API == Gemini {
+		b.signature = bytes.Clone(extra.Get("google").Get("thought_signature").Text())
+	}
 	if c.r.count(arguments); len(b.arguments) > 0 || !isBlank(arguments) {
 		n := len(b.arguments)
 		b.unsent, b.arguments = append(b.unsent, arguments...), arguments.AppendDecoded(b.arguments)
@@ -94,6 +97,8 @@ func (b *block) keepFields(call span.Value) {
 func (c *choice) relay(b *block) {
 	r := c.r
 	if !b.started {
+		c.seal(c.thought)
+		c.seal(b.signature)
 		b.started, r.event = true, dialect.Event{Kind: dialect.CallStart, Choice: c.index, ID: b.id, Name: b.name}
 		r.send()
 	}

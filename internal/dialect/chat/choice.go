@@ -19,6 +19,7 @@ type choice struct {
 
 	stop     dialect.Stop
 	finished bool
+	thought  span.Text // the field of reasoning that awaits its seal
 }
 
 // block is a call, or text that waits behind one.
@@ -30,8 +31,9 @@ type block struct {
 	slot      int64 // the engine's index for the call, or -1
 	arguments []byte
 	nesting   nesting
-	fields    []byte // its unknown members
-	renamed   bool   // its name came again after its arguments had closed
+	fields    []byte    // its unknown members
+	signature span.Text // Gemini's, of the thought that led to it
+	renamed   bool      // its name came again after its arguments had closed
 	started   bool
 	ended     bool
 	state     dialect.CallState
@@ -114,8 +116,7 @@ func (c *choice) text(kind dialect.EventKind, name, text span.Text) {
 	}
 	c.r.count(text)
 	if len(c.queue) == 0 {
-		c.r.event = dialect.Event{Kind: kind, Choice: c.index, Name: name, Text: text}
-		c.r.send()
+		c.send(kind, name, text)
 		return
 	}
 	if c.queue[len(c.queue)-1].kind != kind {
@@ -126,14 +127,31 @@ func (c *choice) text(kind dialect.EventKind, name, text span.Text) {
 	c.advance(false)
 }
 
+func (c *choice) send(kind dialect.EventKind, name, text span.Text) {
+	if kind != dialect.ReasoningDelta {
+		c.seal(c.thought)
+	} else if c.r.server.API == Compatible {
+		c.thought = name
+	}
+	c.r.event = dialect.Event{Kind: kind, Choice: c.index, Name: name, Text: text}
+	c.r.send()
+}
+
+// seal gives the client data that Adapt finds in the next turn, if there is any.
+func (c *choice) seal(data span.Text) {
+	if c.thought = nil; len(data) > 0 {
+		c.r.event = dialect.Event{Kind: dialect.Seal, Choice: c.index, Name: span.Text(c.r.server.Name), Text: data}
+		c.r.send()
+	}
+}
+
 // advance relays what it can. A call ends when its arguments have closed and
 // something follows it, or when the answer is over.
 func (c *choice) advance(over bool) {
 	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
 		b := c.queue[0]
 		if b.kind != dialect.CallStart {
-			c.r.event = dialect.Event{Kind: b.kind, Choice: c.index, Name: b.name, Text: b.unsent}
-			c.r.send()
+			c.send(b.kind, b.name, b.unsent)
 			continue
 		}
 		if over || b.complete() && len(c.queue) > 1 {
@@ -161,6 +179,7 @@ func (c *choice) end(atCap bool) dialect.Stop {
 		}
 	}
 	c.advance(true)
+	c.seal(c.thought)
 	switch {
 	case c.stop.Reason != dialect.Finished:
 	case slices.ContainsFunc(c.calls, func(b *block) bool { return b.state == dialect.CallCut }):

@@ -1,7 +1,6 @@
 package chat
 
 import (
-	"fmt"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -17,8 +16,8 @@ var (
 		`(exceeds?|longer than|larger than) (the )?(model's )?(available |maximum |max )*(context|model length|allowed length|number of tokens)`)
 	// The wordings that give the prompt's true length. vLLM's "at least K" does not.
 	promptLength = regexp.MustCompile(`(?i)(?:request|input|prompt) \((?:length )?(\d+)|(\d+) in the messages|(\d+) tokens from the input|` +
-		`(?:has|contains) (\d+) input tokens|resulted in (\d+) tokens|too long: (\d+) tokens`)
-	windowLength = regexp.MustCompile(`(?i)(?:context (?:length|size|window)|model length|allowed length)(?: is only| is| of)? \(?(\d+)|> (\d+) maximum`)
+		`(?:has|contains) (\d+) input tokens|resulted in (\d+) tokens|too long: (\d+) tokens|token count \((\d+)\)`)
+	windowLength = regexp.MustCompile(`(?i)(?:context (?:length|size|window)|model length|allowed length)(?: is only| is| of)? \(?(\d+)|> (\d+) maximum|tokens allowed \((\d+)\)`)
 	// Failures that the request caused, whatever status the engine gave them.
 	requestFault = regexp.MustCompile(`(?i)template|jinja|raise_exception|roles must alternate|system message must|validation ?error|` +
 		`grammar|schema|badrequest|invalid_request|json\.exception|failed to parse (?:tool call arguments|messages|tools)|` +
@@ -30,6 +29,9 @@ var (
 func ReadError(status int, body []byte) *dialect.Error {
 	const longest = 2000
 	root, err := new(span.Doc).Parse(body)
+	for first := range root.Items() { // Gemini sends a list of one
+		root = first
+	}
 	detail := root.Get("error").Or(root)
 	text := detail.Get("message").Or(root.Get("detail")).Or(detail)
 	message := text.String()
@@ -40,17 +42,19 @@ func ReadError(status int, body []byte) *dialect.Error {
 	if code, ok := detail.Get("code").Count(); ok && status == http.StatusOK {
 		status = int(code)
 	}
-	described := detail.Get("type").String() + " " + detail.Get("code").String() + " " + message
-	cause := fmt.Errorf("engine status %d", status)
+	cause := &dialect.Reported{Status: status, Kind: detail.Get("type").String() + " " + detail.Get("code").String(), Words: message}
+	described := cause.Kind + " " + message
 
 	switch {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return failed(http.StatusServiceUnavailable, "the engine is busy or still loading", cause)
 	case overflow.MatchString(described):
 		prompt, window := firstNumber(promptLength, message), firstNumber(windowLength, message)
-		overwrite(&prompt, detail.Get("n_prompt_tokens"))
-		overwrite(&window, detail.Get("n_ctx"))
-		return dialect.TooLong(prompt, window)
+		dialect.Overwrite(&prompt, detail.Get("n_prompt_tokens"))
+		dialect.Overwrite(&window, detail.Get("n_ctx"))
+		tooLong := dialect.TooLong(prompt, window)
+		tooLong.Cause = cause
+		return tooLong
 	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge,
 		(status == http.StatusOK || status >= http.StatusInternalServerError) && requestFault.MatchString(described):
 		return &dialect.Error{Status: http.StatusBadRequest, Message: "the engine refused the request: " + message, Cause: cause}

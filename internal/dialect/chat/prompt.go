@@ -24,11 +24,11 @@ func (u upstream) appendMessages(dst []byte) []byte {
 	for _, m := range u.turns() {
 		dst = append(append(append(span.AppendComma(dst), `{"role":"`...), m.Role...), '"')
 		if m.Role == dialect.ToolResult {
-			dst = span.AppendText(dst, `,"tool_call_id":`, dialect.EngineID(m.CallID))
+			dst = span.AppendText(dst, `,"tool_call_id":`, u.callID(m.CallID))
 		}
 		dst = u.appendReasoning(dst, m.Reasoning)
 		dst = u.appendContent(append(dst, `,"content":`...), &m)
-		dst = append(append(appendCalls(dst, m.Calls, deferred), m.ChatFields...), '}')
+		dst = append(append(u.appendCalls(dst, m.Calls, deferred), m.ChatFields...), '}')
 	}
 	return append(dst, ']')
 }
@@ -61,16 +61,21 @@ func (u upstream) appendContent(dst []byte, m *dialect.Message) []byte {
 	dst = append(dst, '[')
 	for i := range m.Parts {
 		dst = u.appendPart(span.AppendComma(dst), &m.Parts[i])
+		if marker := m.Parts[i].Marker; marker != nil && u.api != Engine {
+			dst = append(marker.Append(dst[:len(dst)-1]), '}')
+		}
 	}
 	return append(dst, ']')
 }
 
 func (u upstream) appendPart(dst []byte, p *dialect.Part) []byte {
 	switch p.Kind {
-	case dialect.ImagePart:
-		dst = append(append(dst, `{"type":"image_url","image_url":{"url":"data:`...), p.Type...)
-		dst = append(append(append(dst, ";base64,"...), p.Text...), '"')
-		if len(p.Detail) > 0 && !bytes.Equal(p.Detail, []byte("original")) { // which engines refuse
+	case dialect.ImagePart, dialect.LinkPart, dialect.PDFPart:
+		if p.Kind == dialect.PDFPart && u.api != Gemini { // which takes any file as an image
+			return append(p.AppendURL(append(dst, `{"type":"file","file":{"filename":"document.pdf","file_data":`...)), "}}"...)
+		}
+		dst = p.AppendURL(append(dst, `{"type":"image_url","image_url":{"url":`...))
+		if len(p.Detail) > 0 && (u.api == OpenAI || !bytes.Equal(p.Detail, []byte("original"))) { // which engines refuse
 			dst = span.AppendText(dst, `,"detail":`, p.Detail)
 		}
 		return append(dst, "}}"...)
@@ -97,7 +102,15 @@ func (u upstream) appendText(dst []byte, p *dialect.Part) []byte {
 	}
 }
 
-func appendCalls(dst []byte, calls []dialect.Call, deferred map[string]bool) []byte {
+// callID leaves alone the ids that Adapt has chosen.
+func (u upstream) callID(id span.Text) span.Text {
+	if u.api == OpenAI || u.api == Gemini {
+		return id
+	}
+	return dialect.EngineID(id)
+}
+
+func (u upstream) appendCalls(dst []byte, calls []dialect.Call, deferred map[string]bool) []byte {
 	if len(calls) == 0 {
 		return dst
 	}
@@ -106,7 +119,7 @@ func appendCalls(dst []byte, calls []dialect.Call, deferred map[string]bool) []b
 		if deferred[string(c.Name)] {
 			c.Name, c.Input = span.Text(dispatcher), dispatched(c.Name, c.Input)
 		}
-		dst = span.AppendText(span.AppendComma(dst), `{"id":`, dialect.EngineID(c.ID))
+		dst = span.AppendText(span.AppendComma(dst), `{"id":`, u.callID(c.ID))
 		dst = span.AppendText(dst, `,"type":"function","function":{"name":`, c.Name)
 		dst = append(span.AppendEscaped(append(dst, `,"arguments":"`...), c.Input), `"}`...)
 		dst = append(append(dst, c.ChatFields...), '}')

@@ -15,6 +15,7 @@ import (
 // *dialect.Error, and it is of no more use after one.
 type Reader struct {
 	w         dialect.Writer
+	server    Server
 	maxTokens int64
 	events    sse.Reader
 	doc       span.Doc
@@ -135,6 +136,11 @@ func (r *Reader) chunk(data []byte, whole bool) error {
 			timings = v
 		case "prompt_progress": // its timings may be the previous request's
 			prefilling = true
+		case "service_tier":
+			if r.server.API != Engine {
+				r.counts.reported.Class = dialect.ClassOf(v)
+			}
+			r.field(dialect.AnswerField, 0, key, v)
 		case "object":
 			failure = failure || v.Is("error")
 		case "error":

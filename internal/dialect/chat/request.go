@@ -1,5 +1,5 @@
 // Package chat is the OpenAI Chat Completions dialect: as clients speak it, and
-// as we speak it to engines.
+// as we speak it to engines and providers.
 package chat
 
 import (
@@ -24,6 +24,7 @@ func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
 type reading struct{ *dialect.Reading }
 
 func (r reading) request(root span.Value) {
+	r.Dialect = Codec{}.Name()
 	r.MaxTokens = cmp.Or(r.Cap(root.Get("max_completion_tokens")), r.Cap(root.Get("max_tokens")))
 	r.Choices = max(1, r.Count(root.Get("n"), 1, dialect.MaxChoices))
 	r.Count(root.Get("top_logprobs"), 0, 20)
@@ -94,12 +95,13 @@ func (r reading) message(v span.Value) {
 	case content.Set():
 		for part := range r.Want(content, span.Array).Items() {
 			m.Parts = r.part(m.Parts, part)
+			dialect.MarkLast(m.Parts, part)
 		}
 		m.Listed = m.Role == dialect.User
 	case m.Role == dialect.User:
 		r.Fail(v, "content is required")
 	}
-	m.ChatFields = r.unknown(v, messageFields)
+	m.ChatFields, m.Marker = r.unknown(v, messageFields), dialect.MarkerOf(v)
 	r.Add(m)
 }
 

@@ -2,25 +2,57 @@ package chat
 
 import "launchpad/internal/dialect"
 
-// Server is the dialect as an engine speaks it.
-type Server struct{}
+// API is one of the dialect's variants, which differ in what they refuse.
+type API uint8
+
+// The variants.
+const (
+	Engine     API = iota // an engine of ours
+	Compatible            // someone else's endpoint, which may know only the common fields
+	OpenAI
+	Gemini
+)
+
+// readsFiles reports whether it takes PDFs, and may be given a link to fetch.
+func (api API) readsFiles() bool { return api == OpenAI || api == Gemini }
+
+const pdfDocument = "application/pdf document"
+
+// Server is the dialect as an engine or a provider speaks it. The zero Server is an engine.
+type Server struct {
+	API API
+	// Name is a provider's, under which its reasoning is sealed, and Model the id that it is asked for.
+	Name, Model string
+}
 
 // Path implements dialect.Server.
 func (Server) Path() string { return "/chat/completions" }
 
 // Check implements dialect.Server.
-func (Server) Check(req *dialect.Request) (dialect.Fit, error) {
-	return dialect.Fit{Notices: req.Notices, Unbounded: req.Unbounded}, nil
-}
-
-// AppendRequest implements dialect.Server.
-func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	return AppendRequest(dst, req, s)
+func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
+	if req.NativeOnly != nil {
+		return dialect.Fit{}, req.NativeOnly
+	}
+	if req.Linked != nil && !server.API.readsFiles() {
+		return dialect.Fit{}, req.Linked
+	}
+	fit := dialect.Fit{Notices: req.Notices, Unbounded: req.Unbounded}
+	if server.API != Engine {
+		_, fit = server.Adapt(req, "")
+	}
+	if pdf := req.Has(dialect.PDFPart); pdf && server.API.readsFiles() {
+		fit.Unbind("a PDF document")
+	} else if pdf {
+		fit.Notice(dialect.OmitNotice, pdfDocument)
+	}
+	return fit, nil
 }
 
 // NewReader implements dialect.Server.
-func (Server) NewReader(w dialect.Writer, s dialect.Sending) dialect.Reader {
-	return NewReader(w, s.MaxTokens)
+func (server Server) NewReader(w dialect.Writer, s dialect.Sending) dialect.Reader {
+	r := NewReader(w, s.MaxTokens)
+	r.server = server
+	return r
 }
 
 // ReadError implements dialect.Server.

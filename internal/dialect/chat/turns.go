@@ -25,7 +25,7 @@ func (u upstream) turns() []dialect.Message {
 			a.placeMedia()
 		}
 		if slices.ContainsFunc(m.Parts, isMedia) {
-			m.Parts = a.sortMedia(m, u.s.Vision)
+			m.Parts = a.sortMedia(m, u.s.Vision, u.api.readsFiles())
 		}
 		switch last := a.lastRole(); {
 		case m.Role == dialect.System && last == dialect.System && len(a.turns) == 1,
@@ -41,7 +41,7 @@ func (u upstream) turns() []dialect.Message {
 	return a.turns
 }
 
-func isMedia(p dialect.Part) bool { return p.Kind == dialect.ImagePart || p.Kind == dialect.AudioPart }
+func isMedia(p dialect.Part) bool { return p.Kind >= dialect.ImagePart }
 
 func (a *arranger) lastRole() dialect.Role {
 	if len(a.turns) == 0 {
@@ -81,11 +81,13 @@ func (a *arranger) remind(parts []dialect.Part) {
 }
 
 // sortMedia returns m's parts with a note in place of the media that cannot stay.
-func (a *arranger) sortMedia(m dialect.Message, vision bool) []dialect.Part {
+func (a *arranger) sortMedia(m dialect.Message, vision, files bool) []dialect.Part {
 	parts := slices.Clone(m.Parts)
 	for i, p := range parts {
 		switch {
-		case p.Kind == dialect.ImagePart && !vision:
+		case p.Kind == dialect.PDFPart && !files:
+			parts[i] = dialect.StandIn(pdfDocument)
+		case p.Kind == dialect.ImagePart && !vision, p.Kind == dialect.LinkPart && !files:
 			parts[i] = dialect.Part{Text: span.Text("[image left out: this model cannot see images]")}
 		case isMedia(p) && m.Role != dialect.User:
 			parts[i] = dialect.Part{Text: span.Text("[attached to the next user message]")}

@@ -7,13 +7,23 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
-// AppendRequest appends the body of one attempt at req, which it does not change.
-// The same arguments always give the same bytes.
+// AppendRequest appends the body of one attempt at req on an engine, and does not
+// change req. The same arguments always give the same bytes.
 func AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	u := upstream{Request: req, s: &s, dispatch: req.LoadsTools && s.Grammar == "llamacpp"}
+	return Server{}.AppendRequest(dst, req, s)
+}
+
+// AppendRequest implements dialect.Server.
+func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
+	if server.API != Engine {
+		req, _ = server.Adapt(req, s.Thinking)
+	}
+	u := upstream{Request: req, api: server.API, s: &s, dispatch: req.LoadsTools && s.Grammar == "llamacpp"}
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	dst = u.appendMessages(u.appendTools(dst))
-	if s.MaxTokens > 0 {
+	if s.MaxTokens > 0 && u.api == OpenAI {
+		dst = span.AppendInt(dst, `,"max_completion_tokens":`, s.MaxTokens)
+	} else if s.MaxTokens > 0 {
 		dst = span.AppendInt(dst, `,"max_tokens":`, s.MaxTokens)
 	}
 	if req.Choices > 1 {
@@ -23,7 +33,12 @@ func AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	dst = span.AppendRaw(dst, `,"top_p":`, req.TopP)
 	dst = span.AppendRaw(dst, `,"top_k":`, req.TopK)
 	dst = span.AppendRaw(dst, `,"stop":`, req.Stop)
-	dst = append(u.appendThinking(u.appendFormat(dst)), req.ChatFields...)
+	if dst = u.appendFormat(dst); u.api == Engine {
+		dst = u.appendThinking(dst)
+	} else if req.Effort != "" {
+		dst = span.AppendText(dst, `,"reasoning_effort":`, span.Escape(req.Effort))
+	}
+	dst = append(dst, req.ChatFields...)
 	if req.Prefill {
 		dst = append(dst, `,"continue_final_message":true,"add_generation_prompt":false`...)
 	}
@@ -40,6 +55,7 @@ func AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 
 type upstream struct {
 	*dialect.Request
+	api      API
 	s        *dialect.Sending
 	dispatch bool // deferred tools are called through the dispatcher
 }

@@ -18,11 +18,12 @@ func (c *counts) readUsage(v span.Value) {
 		return
 	}
 	u, prompt := &c.reported, v.Get("prompt_tokens_details")
-	u.HasPrompt = overwrite(&u.Prompt, v.Get("prompt_tokens")) || u.HasPrompt
-	u.HasCached = overwrite(&u.Cached, prompt.Get("cached_tokens").Or(v.Get("prompt_cache_hit_tokens"))) || u.HasCached
-	overwrite(&u.Written, prompt.Get("cache_write_tokens").Or(v.Get("cache_creation_input_tokens")))
-	overwrite(&u.Reasoning, v.Get("completion_tokens_details").Get("reasoning_tokens").Or(v.Get("reasoning_tokens")))
-	if !overwrite(&u.Output, v.Get("completion_tokens")) {
+	u.HasPrompt = dialect.Overwrite(&u.Prompt, v.Get("prompt_tokens")) || u.HasPrompt
+	u.HasCached = dialect.Overwrite(&u.Cached, prompt.Get("cached_tokens").Or(v.Get("prompt_cache_hit_tokens"))) || u.HasCached
+	dialect.Overwrite(&u.Written, prompt.Get("cache_write_tokens").Or(v.Get("cache_creation_input_tokens")))
+	dialect.Overwrite(&u.Written1h, prompt.Get("cache_creation_token_details").Or(v.Get("cache_creation")).Get("ephemeral_1h_input_tokens"))
+	dialect.Overwrite(&u.Reasoning, v.Get("completion_tokens_details").Get("reasoning_tokens").Or(v.Get("reasoning_tokens")))
+	if !dialect.Overwrite(&u.Output, v.Get("completion_tokens")) {
 		return
 	}
 	u.HasOutput = true
@@ -42,10 +43,10 @@ func (c *counts) readTimings(v span.Value, choice int) {
 		c.outputs = append(c.outputs, 0)
 	}
 	before := c.outputs[choice]
-	u.HasOutput = overwrite(&c.outputs[choice], v.Get("predicted_n")) || u.HasOutput
+	u.HasOutput = dialect.Overwrite(&c.outputs[choice], v.Get("predicted_n")) || u.HasOutput
 	u.Output += c.outputs[choice] - before
 	if fresh, ok := v.Get("prompt_n").Count(); ok {
-		u.HasCached = overwrite(&u.Cached, v.Get("cache_n")) || u.HasCached
+		u.HasCached = dialect.Overwrite(&u.Cached, v.Get("cache_n")) || u.HasCached
 		u.Prompt, u.HasPrompt = fresh+u.Cached, true
 	}
 }
@@ -54,15 +55,6 @@ func (c *counts) readTimings(v span.Value, choice int) {
 func (c *counts) forgetOutput() {
 	c.reported.Output, c.reported.HasOutput = 0, false
 	c.timed.Output, c.timed.HasOutput = 0, false
-}
-
-// overwrite ignores a count that no model could have reached, so that sums cannot overflow.
-func overwrite(count *int64, v span.Value) bool {
-	n, ok := v.Count()
-	if ok = ok && n < 1<<40; ok {
-		*count = n
-	}
-	return ok
 }
 
 func (c *counts) usage() dialect.Usage {
@@ -76,10 +68,7 @@ func (c *counts) usage() dialect.Usage {
 	if !u.HasOutput || len(c.outputs) > 1 && c.timed.Output > u.Output {
 		u.Output, u.HasOutput = c.timed.Output, c.timed.HasOutput
 	}
-	u.Cached = min(u.Cached, u.Prompt)
-	u.Written = min(u.Written, u.Prompt-u.Cached)
-	u.Reasoning = min(u.Reasoning, u.Output)
-	return u
+	return u.Sound()
 }
 
 func appendUsage(dst []byte, u dialect.Usage) []byte {

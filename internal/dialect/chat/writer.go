@@ -58,8 +58,9 @@ func (a *answer) keepField(e *dialect.Event) {
 		d.fields.add(e.Name, e.Value, false)
 	case dialect.MessageField:
 		d.messageFields.add(e.Name, e.Value, true)
-	default:
+	case dialect.CallField:
 		d.callFields.add(e.Name, e.Value, false)
+	default:
 	}
 }
 

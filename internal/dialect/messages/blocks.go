@@ -28,6 +28,7 @@ func (r reading) turn(role dialect.Role, content span.Value) {
 			if text := r.Text(block, "thinking"); len(text) > 0 {
 				m.Reasoning = append(m.Reasoning, text)
 			}
+			m.Unseal(block.Get("signature").Text())
 		default:
 			m.Parts = r.block(m.Parts, block)
 		}
@@ -71,8 +72,10 @@ func (r reading) block(parts []dialect.Part, block span.Value) []dialect.Part {
 		return appendText(parts, r.Need(block, "text", span.String).Text())
 	case "image":
 		source := r.Need(block, "source", span.Object)
-		mediaType, data := r.base64(source)
-		return append(parts, r.Image(source, mediaType, data))
+		if url := source.Get("url"); source.Get("type").Is("url") && bytes.HasPrefix(url.Text(), []byte("http")) {
+			return append(parts, r.ImageURL(url, span.Value{}))
+		}
+		return append(parts, r.media(source, r.Image)...)
 	case "document":
 		return append(parts, r.document(block)...)
 	case "search_result":
@@ -98,16 +101,18 @@ func (r reading) block(parts []dialect.Part, block span.Value) []dialect.Part {
 		if bytes.HasSuffix(kind.Word(), []byte("_tool_result")) {
 			return append(parts, dialect.Record(block))
 		}
-		r.Fail(kind, "the block type %q is not supported", kind)
+		r.Untranslatable(kind, "the block type %q is not supported", kind)
 	}
 	return parts
 }
 
-func (r reading) base64(source span.Value) (mediaType string, data span.Text) {
+// media reads the source of an image or a document, which is nothing if it is elsewhere.
+func (r reading) media(source span.Value, read func(span.Value, string, span.Text) dialect.Part) []dialect.Part {
 	if !r.Need(source, "type", span.String).Is("base64") {
 		r.RefuseFetch(source)
+		return nil
 	}
-	return r.Need(source, "media_type", span.String).String(), r.Need(source, "data", span.String).Text()
+	return []dialect.Part{read(source, r.Need(source, "media_type", span.String).String(), r.Need(source, "data", span.String).Text())}
 }
 
 func (r reading) document(block span.Value) []dialect.Part {
@@ -118,8 +123,7 @@ func (r reading) document(block span.Value) []dialect.Part {
 	case "content":
 		content = r.parts(content, source.Get("content"))
 	default:
-		mediaType, data := r.base64(source)
-		content = append(content, r.Attachment(source, mediaType, data))
+		content = append(content, r.media(source, r.Attachment)...)
 	}
 	if block.Get("citations").Get("enabled").True() {
 		r.Notice("citations dropped: the model cannot make them")

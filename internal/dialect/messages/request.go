@@ -1,4 +1,5 @@
-// Package messages is the Anthropic Messages dialect, as clients speak it.
+// Package messages is the Anthropic Messages dialect, as clients speak it, and as
+// we speak it to Anthropic.
 package messages
 
 import (
@@ -17,10 +18,17 @@ func (Codec) Name() string { return "messages" }
 // ReadRequest implements dialect.Codec.
 func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
 	return dialect.Read(body, func(r *dialect.Reading, root span.Value) {
-		r.MaxTokens = r.Cap(r.Need(root, "max_tokens", span.Number))
 		read(r, root)
+		if limit := r.Need(root, "max_tokens", span.Number); warmsCache(limit) {
+			r.MaxTokens = 1
+			r.Untranslatable(limit, "must be at least 1: only Anthropic fills its cache without an answer")
+		} else {
+			r.MaxTokens = r.Cap(limit)
+		}
 	})
 }
+
+func warmsCache(limit span.Value) bool { return limit.Set() && limit.Float() == 0 }
 
 // ReadCountRequest reads the body of a count_tokens request.
 func ReadCountRequest(body []byte) (*dialect.Request, error) { return dialect.Read(body, read) }
@@ -33,6 +41,7 @@ type reading struct {
 func read(r *dialect.Reading, root span.Value) { reading{r, map[*dialect.Tool]bool{}}.request(root) }
 
 func (r reading) request(root span.Value) {
+	r.Dialect, r.Native = Codec{}.Name(), root.Raw()
 	r.Count(root.Get("top_k"), 0, math.MaxInt32)
 	r.TopK = root.Get("top_k").Raw()
 	r.Stop = r.Strings(root.Get("stop_sequences"))
@@ -55,7 +64,7 @@ func (r reading) request(root span.Value) {
 
 	for _, name := range [...]string{"container", "thread", "compaction"} {
 		if v := root.Get(name); v.Set() {
-			r.Fail(v, "is not supported: it needs state that only Anthropic keeps")
+			r.Untranslatable(v, "is not supported: it needs state that only Anthropic keeps")
 		}
 	}
 	if !root.Get("mcp_servers").Empty() {
@@ -92,7 +101,7 @@ func (r reading) thinking(v span.Value) {
 	case "enabled", "adaptive", "between_tools":
 		r.Thinking, r.ThinkingBudget = "on", r.Cap(v.Get("budget_tokens"))
 	default:
-		r.Fail(kind, "the thinking type %q is not supported", kind)
+		r.Untranslatable(kind, "the thinking type %q is not supported", kind)
 	}
 }
 

@@ -50,7 +50,7 @@ func (r reading) toolChoice(v span.Value) {
 	case "tool":
 		r.ForcedTool = r.Need(v, "name", span.String).Text()
 	default:
-		r.Fail(kind, "must be auto, any, tool or none")
+		r.Untranslatable(kind, "must be auto, any, tool or none")
 	}
 	if serial := r.Want(v.Get("disable_parallel_tool_use"), span.Bool); serial.Set() {
 		r.Parallel = strconv.AppendBool(nil, !serial.True())

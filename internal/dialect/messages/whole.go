@@ -13,7 +13,10 @@ type wholeWriter struct {
 }
 
 func (w *wholeWriter) Event(dst []byte, e *dialect.Event) []byte {
-	if !e.IsContent() || e.Choice > 0 {
+	if e.Kind >= dialect.NativeStart {
+		w.fold(e)
+	}
+	if !w.translates(e) {
 		return dst
 	}
 	if blockOf[e.Kind] != w.open {
@@ -21,9 +24,13 @@ func (w *wholeWriter) Event(dst []byte, e *dialect.Event) []byte {
 		w.block = len(w.content)
 		w.content = w.openBlock(span.AppendComma(w.content), e)
 	}
-	if e.Kind == dialect.CallEnd {
+	switch {
+	case e.Kind == dialect.CallEnd:
 		w.endCall(e)
-	} else if w.open != toolBlock {
+	case e.Kind == dialect.Seal:
+		w.signature = e.Sealing()
+		w.closeBlock()
+	case w.open != toolBlock:
 		w.content = append(w.content, e.Text...)
 	}
 	return dst
@@ -43,16 +50,20 @@ func (w *wholeWriter) endCall(e *dialect.Event) {
 
 func (w *wholeWriter) closeBlock() {
 	if w.open == thinkingBlock {
-		w.content = append(w.content, `","signature":"`+Signature...)
+		w.content = w.appendSignature(w.content)
 	}
 	if w.open != noBlock {
 		w.content = append(w.content, `"}`...)
 	}
+	w.open = noBlock
 }
 
 func (w *wholeWriter) Heartbeat(dst []byte) []byte { return append(dst, '\n') }
 
 func (w *wholeWriter) Close(dst []byte, end dialect.End) []byte {
+	if w.native != nil {
+		return w.native.appendMessage(dst, end.Usage)
+	}
 	w.closeBlock()
 	dst = append(append(w.appendHead(dst), w.content...), "],"...)
 	return append(appendUsage(appendStop(dst, end.Stop), end.Usage), '}')

@@ -7,7 +7,7 @@ import (
 )
 
 // Signature marks the thinking blocks that we mint, which no provider would take back.
-const Signature = "bGF1bmNocGFk"
+const Signature = dialect.Minted
 
 // NewWriter implements dialect.Codec.
 func (Codec) NewWriter(req *dialect.Request, head dialect.Head) dialect.Writer {
@@ -28,6 +28,7 @@ const (
 )
 
 var blockOf = [...]blockKind{
+	dialect.Seal:      thinkingBlock,
 	dialect.TextDelta: textBlock, dialect.RefusalDelta: textBlock, dialect.ReasoningDelta: thinkingBlock,
 	dialect.CallStart: toolBlock, dialect.ArgumentsDelta: toolBlock, dialect.CallEnd: toolBlock,
 }
@@ -37,6 +38,21 @@ type answer struct {
 	head dialect.Head
 	ids  dialect.CallIDs
 	open blockKind
+	// signature ends the open thinking block, if that has a seal.
+	signature span.Text
+	native    *native // nil unless the answer is in Messages already
+}
+
+// translates reports whether e is rendered as part of a translated answer.
+func (a *answer) translates(e *dialect.Event) bool {
+	return a.native == nil && e.Choice == 0 && (e.IsContent() || e.Kind == dialect.Seal)
+}
+
+// appendSignature appends the member that ends a thinking block, up to its closing quote.
+func (a *answer) appendSignature(dst []byte) []byte {
+	dst = append(append(dst, `","signature":"`+Signature...), a.signature...)
+	a.signature = nil
+	return dst
 }
 
 // appendHead opens the message, up to its content's first block.
@@ -71,13 +87,21 @@ func appendStop(dst []byte, stop dialect.Stop) []byte {
 }
 
 func appendUsage(dst []byte, u dialect.Usage) []byte {
+	return append(openUsage(dst, u), '}')
+}
+
+func openUsage(dst []byte, u dialect.Usage) []byte {
 	dst = span.AppendInt(dst, `,"usage":{"input_tokens":`, u.Fresh())
 	dst = span.AppendInt(dst, `,"cache_creation_input_tokens":`, u.Written)
 	dst = span.AppendInt(dst, `,"cache_read_input_tokens":`, u.Cached)
+	if u.Written > 0 {
+		dst = span.AppendInt(dst, `,"cache_creation":{"ephemeral_5m_input_tokens":`, u.Written-u.Written1h)
+		dst = append(span.AppendInt(dst, `,"ephemeral_1h_input_tokens":`, u.Written1h), '}')
+	}
 	if dst = span.AppendInt(dst, `,"output_tokens":`, u.Output); u.Reasoning > 0 {
 		dst = append(span.AppendInt(dst, `,"output_tokens_details":{"thinking_tokens":`, u.Reasoning), '}')
 	}
-	return append(dst, '}')
+	return dst
 }
 
 type streamWriter struct {
@@ -95,7 +119,9 @@ var blockForms = [...]struct{ empty, delta string }{
 
 func (w *streamWriter) Event(dst []byte, e *dialect.Event) []byte {
 	switch {
-	case !e.IsContent() || e.Choice > 0:
+	case e.Kind >= dialect.NativeStart:
+		return w.relay(dst, e)
+	case !w.translates(e):
 		return dst
 	case e.Kind == dialect.CallEnd:
 		return w.closeBlock(dst)
@@ -104,6 +130,10 @@ func (w *streamWriter) Event(dst []byte, e *dialect.Event) []byte {
 		dst = w.openBlock(append(dst, `,"content_block":`...), e)
 		dst = sse.Close(append(dst, blockForms[w.open].empty...))
 		w.delta = append(w.blockEvent(w.delta[:0], "content_block_delta"), blockForms[w.open].delta...)
+	}
+	if e.Kind == dialect.Seal {
+		w.signature = e.Sealing()
+		return w.closeBlock(dst)
 	}
 	if len(e.Text) == 0 {
 		return dst
@@ -117,7 +147,11 @@ func (w *streamWriter) start(dst []byte) []byte {
 		return dst
 	}
 	w.started = true
-	dst = w.appendHead(append(sse.Open(dst, "message_start"), `,"message":`...))
+	dst = append(sse.Open(dst, "message_start"), `,"message":`...)
+	if w.native != nil {
+		return sse.Close(w.native.appendStart(dst))
+	}
+	dst = w.appendHead(dst)
 	dst = appendUsage(append(dst, `],"stop_reason":null,"stop_sequence":null`...), dialect.Usage{})
 	return sse.Close(append(dst, '}'))
 }
@@ -132,7 +166,7 @@ func (w *streamWriter) closeBlock(dst []byte) []byte {
 	}
 	if w.open == thinkingBlock {
 		dst = w.blockEvent(dst, "content_block_delta")
-		dst = sse.Close(append(dst, `,"delta":{"type":"signature_delta","signature":"`+Signature+`"}`...))
+		dst = sse.Close(append(w.appendSignature(append(dst, `,"delta":{"type":"signature_delta`...)), `"}`...))
 	}
 	dst = sse.Close(w.blockEvent(dst, "content_block_stop"))
 	w.open = noBlock
@@ -144,8 +178,12 @@ func (w *streamWriter) Heartbeat(dst []byte) []byte { return sse.Close(sse.Open(
 
 func (w *streamWriter) Close(dst []byte, end dialect.End) []byte {
 	dst = sse.Open(w.closeBlock(w.start(dst)), "message_delta")
-	dst = append(appendStop(append(dst, `,"delta":{`...), end.Stop), '}')
-	return sse.Close(sse.Open(sse.Close(appendUsage(dst, end.Usage)), "message_stop"))
+	if w.native != nil {
+		dst = w.native.appendEnd(dst, end.Usage)
+	} else {
+		dst = appendUsage(append(appendStop(append(dst, `,"delta":{`...), end.Stop), '}'), end.Usage)
+	}
+	return sse.Close(sse.Open(sse.Close(dst), "message_stop"))
 }
 
 func (w *streamWriter) Fail(dst []byte, e *dialect.Error) []byte {

@@ -36,7 +36,7 @@ var (
 	// Reasoning goes out as a summary, which is what Codex shows and sends back.
 	reasoningForm = &form{
 		idPrefix: "rs", kind: "reasoning", field: `,"text":`,
-		list: `,"encrypted_content":null,"summary":[`, part: `{"type":"summary_text"`, partIndex: `,"summary_index":0`,
+		list: `,"summary":[`, part: `{"type":"summary_text"`, partIndex: `,"summary_index":0`,
 		partAdded: "response.reasoning_summary_part.added", partDone: "response.reasoning_summary_part.done",
 		delta: "response.reasoning_summary_text.delta", done: "response.reasoning_summary_text.done",
 	}
@@ -50,19 +50,23 @@ var (
 	}
 	searchForm = &form{idPrefix: "tsc", kind: "tool_search_call"}
 
-	textForms = [...]*form{dialect.TextDelta: textForm, dialect.RefusalDelta: refusalForm, dialect.ReasoningDelta: reasoningForm}
+	textForms = [...]*form{
+		dialect.TextDelta: textForm, dialect.RefusalDelta: refusalForm, dialect.ReasoningDelta: reasoningForm,
+		dialect.Seal: reasoningForm,
+	}
 )
 
 // item is the output item that is being written.
 type item struct {
 	*form
-	head  []byte // its fixed members
-	place []byte // the members by which an event names it
-	text  []byte // a Text, but for a search, whose arguments are JSON
+	head  []byte    // its fixed members
+	place []byte    // the members by which an event names it
+	seal  span.Text // a reasoning item's encrypted_content
+	text  []byte    // a Text, but for a search, whose arguments are JSON
 }
 
 func (w *writer) Event(dst []byte, e *dialect.Event) []byte {
-	if !e.IsContent() || e.Choice > 0 {
+	if !e.IsContent() && e.Kind != dialect.Seal || e.Choice > 0 {
 		return dst
 	}
 	switch e.Kind {
@@ -78,6 +82,10 @@ func (w *writer) Event(dst []byte, e *dialect.Event) []byte {
 		if f := textForms[e.Kind]; w.open == nil || w.open.form != f {
 			dst = w.openItem(dst, f, nil)
 		}
+	}
+	if e.Kind == dialect.Seal {
+		w.open.seal = append(span.Text(dialect.Minted), e.Sealing()...)
+		return w.closeItem(dst, "completed")
 	}
 	return w.delta(dst, e.Text)
 }
@@ -127,6 +135,11 @@ func (w *writer) closeItem(dst []byte, status string) []byte {
 
 func (it *item) append(dst []byte, status string) []byte {
 	dst = span.AppendText(append(dst, it.head...), `,"status":`, span.Text(status))
+	if it.seal != nil {
+		dst = span.AppendText(dst, `,"encrypted_content":`, it.seal)
+	} else if it.form == reasoningForm {
+		dst = append(dst, `,"encrypted_content":null`...)
+	}
 	switch {
 	case it.form == searchForm && len(it.text) == 0:
 		return append(dst, `,"arguments":{}}`...)

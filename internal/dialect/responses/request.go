@@ -1,5 +1,6 @@
-// Package responses is the OpenAI Responses dialect, as clients speak it. It
-// keeps no state: each request carries its whole conversation, as Codex's do.
+// Package responses is the OpenAI Responses dialect, as clients speak it and as
+// we speak it to OpenAI. It keeps no state:
+// each request carries its whole conversation, as Codex's do.
 package responses
 
 import (
@@ -26,6 +27,7 @@ type reading struct {
 }
 
 func (r *reading) request(root span.Value) {
+	r.Dialect = Codec{}.Name()
 	for _, name := range [...]string{"previous_response_id", "conversation", "prompt"} {
 		if v := root.Get(name); v.Set() {
 			r.Fail(v, "is not supported, since nothing is stored; send the whole conversation in input")
@@ -135,6 +137,10 @@ func (r *reading) reasoning(v span.Value) {
 			r.Join(dialect.Message{Role: dialect.Assistant, Reasoning: []span.Text{text}})
 		}
 	}
+	m := dialect.Message{Role: dialect.Assistant}
+	if m.Unseal(v.Get("encrypted_content").Text()); m.Sealed != nil {
+		r.Join(m)
+	}
 }
 
 // callID makes one up for a search that the provider ran, which has none.
@@ -173,6 +179,7 @@ func (r *reading) parts(content span.Value) (parts []dialect.Part) {
 		default:
 			r.Fail(kind, "the part type %q is not supported", kind)
 		}
+		dialect.MarkLast(parts, v)
 	}
 	return parts
 }

@@ -1,0 +1,114 @@
+package chat
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/span"
+)
+
+var (
+	// foreignFields belong to engines and other providers, and OpenAI refuses them.
+	foreignFields = regexp.MustCompile(`^(top_[ka]|min_p|min_keep|typical_p|tfs_z|top_n_sigma|rep(eat|etition)_.*|mirostat.*|(dry|xtc|dynatemp|guided)_.*|samplers|` +
+		`grammar.*|structured_outputs|regex|ebnf|.*_special_tokens|stop_token_ids|(add_generation|continue_final)_.*|include_(stop_.*|reasoning)|` +
+		`(enable_)?think.*|reasoning(_.*)?|separate_reasoning|cache_control|extra_content)$`)
+	// billedApart are the fields whose cost the token counts and the output cap do not bound.
+	billedApart = set("web_search_options prediction audio plugins search_parameters enable_search")
+	// otherModels are the fields with which a reseller serves a model that was not asked for.
+	otherModels = set("models route fallbacks preset")
+)
+
+// unsigned is what Gemini takes in place of a signature, for a call that another model made.
+const unsigned = "skip_thought_signature_validator"
+
+// Adapt returns a copy of req that holds only what a provider takes, and says
+// what became of the rest. thinking is as in dialect.Sending.
+func (server Server) Adapt(req *dialect.Request, thinking string) (*dialect.Request, dialect.Fit) {
+	c, fit := req.ForProvider(), dialect.Fit{Notices: req.Notices, Class: req.Class}
+	drop := func(name string, field *[]byte) {
+		if *field != nil {
+			fit.Notice("%s dropped: this model does not take it", name)
+		}
+		*field = nil
+	}
+	drop("top_k", &c.TopK)
+	if c.Effort = server.effort(req, thinking); server.API == OpenAI && gptOf(server.Model).reasons {
+		if drop("stop", &c.Stop); c.Effort != "none" {
+			drop("temperature", &c.Temperature)
+			drop("top_p", &c.TopP)
+		}
+	}
+	if c.Prefill {
+		c.Prefill = false
+		fit.Notice("prefill dropped: the model answers the last message rather than continuing it")
+	}
+	c.ChatFields = server.fields(req, &fit)
+	if server.API != Compatible {
+		c.RenameCalls()
+	}
+	for i := range c.Messages {
+		server.adaptMessage(&c.Messages[i], req.Dialect == Codec{}.Name())
+	}
+	return c, fit
+}
+
+func (server Server) fields(req *dialect.Request, fit *dialect.Fit) []byte {
+	fields := dialect.KeepFields(req.ChatFields, func(name string) bool {
+		keep := server.API != Gemini && !otherModels[name] && (server.API != OpenAI || !foreignFields.MatchString(name))
+		if !keep {
+			fit.Notice("%s dropped: this provider is not sent it", name)
+		} else if billedApart[name] {
+			fit.Unbind(name)
+		}
+		return keep
+	})
+	if req.Class != "" {
+		fields = span.AppendText(fields, `,"service_tier":`, span.Text(req.Class))
+	}
+	const longestKey = 64
+	if n := len(req.Conversation); server.API == OpenAI && n > 0 && n <= longestKey {
+		fields = span.AppendText(fields, `,"prompt_cache_key":`, span.Escape(req.Conversation))
+	}
+	return fields
+}
+
+// adaptMessage gives reasoning and signatures back only to their issuer. A chat
+// client has nowhere to keep a seal, so what it sends is taken at its word.
+func (server Server) adaptMessage(m *dialect.Message, fromChat bool) {
+	m.Sealed = slices.DeleteFunc(slices.Clone(m.Sealed), func(s dialect.Sealed) bool { return s.Issuer != server.Name })
+	if server.API != Compatible || !fromChat && len(m.Sealed) == 0 {
+		m.Reasoning = nil
+	}
+	m.ChatFields = dialect.KeepFields(m.ChatFields, func(name string) bool {
+		return name == "name" || server.API == Compatible && name != "extra_content"
+	})
+	for i := range m.Parts {
+		if p := &m.Parts[i]; p.Marker != nil && (server.API == Gemini || server.API == OpenAI && p.Marker.Field == "cache_control") {
+			p.Marker = nil
+		} else if p.Marker != nil {
+			m.Listed = true
+		}
+	}
+	for i := range m.Calls {
+		call := &m.Calls[i]
+		call.ChatFields = dialect.KeepFields(call.ChatFields, func(name string) bool {
+			return name == "extra_content" && server.API == Gemini || name != "extra_content" && server.API == Compatible
+		})
+		if server.API == Gemini && !bytes.Contains(call.ChatFields, []byte("thought_signature")) {
+			call.ChatFields = thoughtSignature(m.Sealed, i)
+		}
+	}
+}
+
+// thoughtSignature returns the member that signs a call. Gemini needs one on a message's first.
+func thoughtSignature(sealed []dialect.Sealed, call int) []byte {
+	signature := span.Text(unsigned)
+	if i := slices.IndexFunc(sealed, func(s dialect.Sealed) bool { return s.Calls == call }); i >= 0 {
+		signature = sealed[i].Data
+	} else if call > 0 {
+		return nil
+	}
+	return append(span.AppendText(nil, `,"extra_content":{"google":{"thought_signature":`, signature), "}}"...)
+}
