@@ -28,5 +28,6 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newServe(), newConfig(), newEngine(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
 	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
+	root.AddCommand(newProvider())
 	return root
 }

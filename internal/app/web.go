@@ -11,7 +11,8 @@ import (
 func (a *App) registerWeb(routes *gin.Engine) {
 	w := web.New(web.Deps{
 		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper, Router: a.router, Cache: a.cache,
-		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
+		Providers: a.providers,
+		Models:    a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
 		Energy: a.energy,
 		Alerts: a.alerts,
 		Zone:   a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,

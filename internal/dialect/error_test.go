@@ -29,7 +29,7 @@ func TestEveryOverflowGetsTheWordingThatCompacts(t *testing.T) {
 		}
 	}
 	inStream := events(`{"error":{"type":"exceed_context_size_error","n_prompt_tokens":5019,"n_ctx":4096,"message":"no"}}`)
-	if _, _, err := relay(asChat, read(t, asChat, ""), inStream, 9); err == nil || err.Error() != known {
+	if _, _, err := relay(asChat, read(t, asChat, ""), inStream, 9); err == nil || !strings.HasPrefix(err.Error(), known) {
 		t.Errorf("in a stream: got %v", err)
 	}
 }

@@ -93,8 +93,8 @@ func TestDocumentsBecomeTextOrAVisibleStandIn(t *testing.T) {
 	expect(t, send(t, req, dialect.Profile{}), "messages.0.content", `"<document>\n<title>T</title>\n\nplain\n\n</document>\n\n`+
 		`<document>\n\n[application/pdf document left out: this model cannot read it]\n\n</document>\n\n`+
 		`<document>\n<title>S</title>\n\nwhere\n\nfound\n\n</document>\n\n{\"type\":\"web_search_tool_result\",\"content\":[{\"title\":\"page\"}]}"`)
-	if len(req.Notices) != 1 || !strings.Contains(req.Notices[0], "application/pdf") {
-		t.Errorf("notices: %q", req.Notices)
+	if fit, _ := (chat.Server{}).Check(req); len(fit.Notices) != 1 || !strings.Contains(fit.Notices[0], "application/pdf") {
+		t.Errorf("notices: %q", fit.Notices)
 	}
 	req = read(t, asResponses, `"input":[{"role":"user","content":[{"type":"input_file","file_data":"data:text/plain;base64,aGk="}]}]`)
 	expect(t, send(t, req, dialect.Profile{}), "messages.0.content", `"<document>\n\nhi\n\n</document>"`)

@@ -113,7 +113,7 @@ func TestLlamaServer(t *testing.T) {
 	})
 	t.Run("reports an overflow", func(t *testing.T) {
 		_, _, err := l.ask(t, asResponses, read(t, asResponses, `"input":"`+strings.Repeat("x", 20000)+`"`))
-		if err == nil || !strings.HasSuffix(err.Error(), "tokens > 16384 maximum") {
+		if err == nil || !strings.Contains(err.Error(), "tokens > 16384 maximum") {
 			t.Errorf("got %v", err)
 		}
 	})

@@ -46,7 +46,10 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 		},
 	} {
 		for members, want := range cases {
-			_, err := c.ReadRequest(body(c, members))
+			req, err := c.ReadRequest(body(c, members))
+			if err == nil {
+				_, err = chat.Server{}.Check(req)
+			}
 			if e, ok := errors.AsType[*dialect.Error](err); !ok || e.Status != 400 || !strings.Contains(e.Message, want) {
 				t.Errorf("%s %.200s: got %v, want a 400 with %q", c.Name(), members, err, want)
 			}

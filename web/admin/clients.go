@@ -10,6 +10,11 @@ func (s *Service) CreateClient(by, name string, settings access.ClientSettings) 
 	if err := s.checkModels("models", settings.Models...); err != nil {
 		return access.Client{}, err
 	}
+	s.granting.Lock()
+	defer s.granting.Unlock()
+	if err := s.spellProvidersLocked(settings.Providers); err != nil {
+		return access.Client{}, err
+	}
 	policy := s.Keeper.Policy()
 	if settings.Models == nil {
 		settings.Models = policy.Models
@@ -39,6 +44,13 @@ func (s *Service) UpdateClient(by, name string, change ClientChange) (access.Cli
 	}
 	if change.Models != nil {
 		if err := s.checkModels("models", without(*change.Models, client.Models)...); err != nil {
+			return client, err
+		}
+	}
+	if change.Providers != nil {
+		s.granting.Lock()
+		defer s.granting.Unlock()
+		if err := s.spellProvidersLocked(*change.Providers); err != nil {
 			return client, err
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
 	"launchpad/internal/energy"
+	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -29,6 +30,7 @@ type Deps struct {
 	Book      *pricing.Book
 	Keeper    *quota.Keeper
 	Alerts    *alerts.Watcher
+	Providers *provider.Registry
 	Router    *route.Router
 	Cache     *cache.Cache
 
@@ -55,6 +57,7 @@ type Service struct {
 	Deps
 
 	repricing sync.Mutex // makes checking a price's revision and changing it one step
+	granting  sync.Mutex // keeps a client from being granted a provider that is being removed
 }
 
 // Now is the current time in the configured zone.

@@ -47,6 +47,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.prices()
 	a.gpus()
 	a.tiers()
+	a.providers()
 	a.aliases()
 	a.responseCache()
 	a.administrators()

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"launchpad/internal/access"
+	"launchpad/internal/provider"
+	"launchpad/web/admin"
+)
+
+func newProvider() *cobra.Command {
+	cmd, r := newRemote("provider", "Manage the outside APIs that requests may be sent to")
+	cmd.AddCommand(newProviderAdd(r), &cobra.Command{
+		Use: "list", Short: "List the providers, and who may reach each", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return show(cmd, r, "GET /providers", nil, printEgress) },
+	}, &cobra.Command{
+		Use: "key NAME", Short: "Replace a provider's key, from standard input or a prompt", Args: nameAlone,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			key, err := readProviderKey(cmd)
+			if err != nil {
+				return err
+			}
+			return show(cmd, r, at("PATCH /providers/%s", args[0]), provider.Change{Key: &key}, func(w io.Writer, p provider.Provider) {
+				fmt.Fprintf(w, "Replaced the key of %s.\n", p.Name)
+			})
+		},
+	}, &cobra.Command{
+		Use: "remove NAME", Short: "Remove a provider, its key and every client's grant of it", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return show(cmd, r, at("DELETE /providers/%s", args[0]), nil, func(w io.Writer, _ struct{}) { fmt.Fprintf(w, "Removed %s.\n", args[0]) })
+		},
+	},
+		newProviderGrant(r, "allow", "PUT", "Let a client's requests be sent to a provider"),
+		newProviderGrant(r, "deny", "DELETE", "Keep a client's requests from a provider"),
+		newEgressSwitch(r, "stop", "Stop all requests to providers", "Nothing more is sent to any provider, until: launchpad provider resume"),
+		newEgressSwitch(r, "resume", "Undo stop", "Clients can reach their providers again."))
+	return cmd
+}
+
+// nameAlone does not repeat a further argument, which may be a key.
+func nameAlone(_ *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("give one name, not %d arguments; the key is read from standard input or a prompt", len(args))
+	}
+	return nil
+}
+
+func newProviderAdd(r *remote) *cobra.Command {
+	var settings provider.New
+	cmd := &cobra.Command{
+		Use: "add NAME", Short: "Add a provider, with its key from standard input or a prompt", Args: nameAlone,
+		Example: "  launchpad provider add anthropic\n  launchpad provider add lab --base-url https://llm.example.com/v1 < key.txt",
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			settings.Name = args[0]
+			if settings.Key, err = readProviderKey(cmd); err != nil {
+				return err
+			}
+			return show(cmd, r, "POST /providers", settings, func(w io.Writer, p provider.Provider) {
+				fmt.Fprintf(w, "Added %[1]s, at %[2]s. Its models are named %[1]s/MODEL.\n", p.Name, p.BaseURL)
+				fmt.Fprintf(w, "No client may reach it until: launchpad provider allow %s CLIENT\n", p.Name)
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar((*string)(&settings.Kind), "kind", "", "anthropic, openai, gemini or compatible (default NAME if that is one, else compatible)")
+	flags.StringVar(&settings.BaseURL, "base-url", "", "the API's `URL`, up to its version (default the kind's own)")
+	flags.BoolVar(&settings.AllowHTTP, "allow-http", false, "allow plain HTTP to another machine")
+	flags.StringSliceVar(&settings.Models, "models", nil, "the only model `IDS` that may be asked for (default any)")
+	return cmd
+}
+
+func readProviderKey(cmd *cobra.Command) (string, error) {
+	if in, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(in.Fd())) {
+		fmt.Fprint(cmd.ErrOrStderr(), "API key (not shown): ")
+		key, err := term.ReadPassword(int(in.Fd()))
+		fmt.Fprintln(cmd.ErrOrStderr())
+		return string(key), err
+	}
+	const most = 64 << 10 // more than the daemon takes
+	key, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), most))
+	return string(key), err
+}
+
+func newProviderGrant(r *remote, verb, method, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: verb + " NAME CLIENT", Short: short, Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return show(cmd, r, at(method+" /providers/%s/clients/%s", args...), nil, func(w io.Writer, client access.Client) {
+				fmt.Fprintf(w, "%s may reach %s.\n", client.Name, cmp.Or(strings.Join(client.Providers, ", "), "no provider"))
+			})
+		},
+	}
+}
+
+func newEgressSwitch(r *remote, verb, short, done string) *cobra.Command {
+	return &cobra.Command{
+		Use: verb, Short: short, Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return show(cmd, r, "PUT /egress", map[string]bool{"stopped": verb == "stop"}, func(w io.Writer, _ struct{}) { fmt.Fprintln(w, done) })
+		},
+	}
+}
+
+func printEgress(w io.Writer, egress admin.Egress) {
+	fmt.Fprintln(w, "NAME\tKIND\tBASE URL\tMODELS\tCLIENTS")
+	for _, p := range egress.Providers {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", p.Name, p.Kind, p.BaseURL,
+			cmp.Or(strings.Join(p.Models, ", "), "any"), cmp.Or(strings.Join(p.Clients, ", "), "none"))
+	}
+	for _, p := range egress.Providers {
+		if p.Problem != "" {
+			fmt.Fprintf(w, "%[1]s cannot be used: %[2]s, with: launchpad provider key %[1]s\n", p.Name, p.Problem)
+		}
+	}
+	if egress.Stopped {
+		fmt.Fprintln(w, "All requests to providers are stopped, until: launchpad provider resume")
+	}
+}
