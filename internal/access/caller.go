@@ -3,7 +3,6 @@ package access
 import (
 	"errors"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -53,8 +52,7 @@ func (c *Caller) Reaches(target quota.Target) bool {
 		return c.MayReach(provider)
 	}
 	if model, named := target.Model(); named {
-		provider, _, _ := strings.Cut(model, "/")
-		return c.MayUse(model) || c.MayReach(provider)
+		return c.MayUse(model)
 	}
 	return target != quota.Egress || len(c.providers) > 0
 }

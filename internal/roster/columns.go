@@ -62,7 +62,8 @@ var (
 		"minute": "minute", "hour": "hour", "hourly": "hour", "day": "day", "daily": "day",
 		"week": "week", "weekly": "week", "month": "month", "monthly": "month",
 	}
-	limitWords = []string{"limit", "quota", "cap", "max", "per", "a", "in"}
+	periodWords = []string{"per", "year", "yearly", "annual", "quarter", "quarterly", "mo"}
+	limitWords  = []string{"limit", "quota", "cap", "max", "per", "a", "in"}
 )
 
 func wordsOf(heading string) []string {
@@ -91,8 +92,11 @@ func columnOf(heading string) (column, error) {
 			plain = false
 		}
 	}
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
+	}
 	if !plain || limit.Dimension == "" || (limit.Window == "") != (limit.Dimension == "concurrency") {
-		if limit.Dimension != "" && (plain || limit.Window != "") || slices.ContainsFunc(words, func(w string) bool { return w == "limit" || w == "quota" || w == "budget" }) {
+		if limit.Dimension != "" && (plain || limit.Window != "" || has(periodWords...)) || has("limit", "quota", "budget", "cap") {
 			return c, problem.Invalid(Field, `the column %q is not a clear limit; call it "cost per month" (in dollars), "tokens per day" or the like, or remove it`, c.heading)
 		}
 		return c, nil
