@@ -1,0 +1,168 @@
+package optimize
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+func TestRulesShortenProse(t *testing.T) {
+	for text, want := range map[string]string{
+		"Sum   it up.  \n\n\n\nBe brief. ":                                  "Sum it up.\n\nBe brief. ",
+		"One.  \r\n\r\n\r\nTwo.":                                            "One.\r\n\r\nTwo.",
+		"I would like you to please explain it. Could you please be brief?": "Explain it. Could you be brief?",
+		"It failed due to the fact that it ran on a daily basis.":           "It failed because it ran daily.",
+		"In order to win, put them in order to the end.":                    "To win, put them in order to the end.",
+		"Do not make things up. Do not make things up. Go.":                 "Do not make things up. Go.",
+		"Do not make things up.\n\nDo not make things up.":                  "Do not make things up.",
+		"- Please list them\n- Please iPhone":                               "- List them\n- Please iPhone",
+		"It's  Bob's, and it's  'a  b' to  me":                              "It's Bob's, and it's 'a  b' to me",
+		"Fix  it:\n```\na  b\n```\nPlease be  quick.":                       "Fix it:\n```\na  b\n```\nBe quick.",
+	} {
+		if got, applied := Tidy(text); got != want || applied == 0 {
+			t.Errorf("%q became %q by %v, want %q", text, got, applied.Names(), want)
+		}
+	}
+}
+
+func TestDoubtLeavesTextAlone(t *testing.T) {
+	for _, text := range []string{
+		"", "\n", "Please", "Please ", "Please Mr. Postman", "Aim to please everyone.", "No. No. No.",
+		"We all live in a submarine.\nWe all live in a submarine.",
+		"He said \"and  never closed it.\n\nPlease  wait.", "```\nnever  closed\n\nPlease  wait.",
+		`A 5" pipe, and "a  b".`, `"He said "a  b" to me"`,
+		"See https://example.com/each and every", "Please please please please please please please go.",
+	} {
+		if got, applied := Tidy(text); got != text || applied != 0 {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+}
+
+// bait is what every rule would change, were it prose.
+const bait = "Please wait  due to the fact that it is so. It is said here twice. It is said here twice. Ok"
+
+var (
+	proseBits = []string{
+		"Please explain it.", "I would like you to list them.", "it  is   so", "due to the fact that", "Zoë's café", "on a daily basis,", "42",
+		"That is all there is. That is all there is.", "日本語です。", "(aside)", "In order to", "kindly", "a < b", "$5", "\x00", "\x01",
+	}
+	gaps   = []string{" ", " ", "  ", "\n", "  \n", "\n\n", "\n\n\n\n", "\r\n\r\n\r\n"}
+	inline = []string{
+		"`" + bait + "`", "``a ` " + bait + "``", `"` + bait + `"`, `"a \" ` + bait + `"`, "'it's " + bait + "'", "“" + bait + "”", "‘" + bait + "’", "«" + bait + "»",
+		"\"one  \n\n\n\n" + bait + "\"", `"""` + bait + ` "a" ` + bait + `"""`, "<doc id=1>\n" + bait + "\n\n\n</doc>", "$$ a  b $$",
+	}
+	blocks = []string{
+		"```go\n" + bait + "  \n\n\n\n\"\n```", "~~~\n" + bait + "\n```\n" + bait + "\n~~~", "````\n```\n" + bait + "\n```\n````",
+		"    " + bait + "  \n\n\n\t" + bait, " " + bait, "> " + bait + "  \n" + bait,
+		"| a  | b |\n|---|---|\n| " + bait + " | 1 |  ", "Name    Age\nPlease go  3\nBo      41\nAl      7", "a\t" + bait,
+		"x  = 1\nPlease  go\n\n\n\ndef f(a,  b):\n    pass", "{\"a\":  1}", "id,name,note\n1,Bo,a  b", "SELECT  a\nFROM  t", "x = '''\n\n" + bait + "\n\n'''",
+	}
+)
+
+// randomText mixes prose with protected pieces, which it also lists.
+func randomText(r *rand.Rand) (text string, protected []string) {
+	pick := func(from []string) string { return from[r.IntN(len(from))] }
+	for range r.IntN(14) {
+		switch r.IntN(8) {
+		case 0:
+			protected = append(protected, pick(inline))
+			text += "see " + protected[len(protected)-1] + pick(gaps)
+		case 1:
+			protected = append(protected, pick(blocks))
+			text += "\n\n" + protected[len(protected)-1] + "\n\n"
+		default:
+			text += pick(proseBits) + pick(gaps)
+		}
+	}
+	return text, protected
+}
+
+func TestProtectedTextIsByteIdenticalAndRulesAreIdempotent(t *testing.T) {
+	r, changed := rand.New(rand.NewPCG(1, 2)), 0
+	const runs = 20_000
+	for range runs {
+		text, protected := randomText(r)
+		once := checkTidy(t, text)
+		rest := once
+		for _, piece := range protected {
+			var found bool
+			if _, rest, found = strings.Cut(rest, piece); !found {
+				t.Fatalf("%q lost %q, and became %q", text, piece, once)
+			}
+		}
+		if once != text {
+			changed++
+		}
+	}
+	if changed < runs/2 {
+		t.Errorf("only %d of %d texts were changed", changed, runs)
+	}
+}
+
+func checkTidy(t *testing.T, text string) string {
+	once, applied := Tidy(text)
+	if len(once) > len(text) || (applied == 0) != (once == text) {
+		t.Fatalf("%q became %q by %v", text, once, applied.Names())
+	}
+	if twice, _ := Tidy(once); twice != once {
+		t.Fatalf("%q became %q, and then %q", text, once, twice)
+	}
+	return once
+}
+
+func FuzzTidy(f *testing.F) {
+	for _, seed := range slices.Concat(proseBits, inline, blocks) {
+		f.Add("Please  see " + seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) { checkTidy(t, text) })
+}
+
+func TestAConversationStillOnlyAppends(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		var messages []any
+		var before string
+		for turn := range 6 {
+			a, _ := randomText(r)
+			b, _ := randomText(r)
+			role := []string{"system", "user", "assistant", "user", "assistant", "user"}[turn]
+			messages = append(messages, map[string]any{"role": role, "content": []any{a, []any{map[string]string{"type": "text", "text": a}, map[string]string{"type": "text", "text": b}}}[r.IntN(2)]})
+			body, _ := json.Marshal(map[string]any{"messages": messages})
+			if tidied, _ := Read(body).Tidy(""); tidied != nil {
+				body = tidied
+			}
+			now := gjson.GetBytes(body, "messages").Raw
+			if !json.Valid(body) || !strings.HasPrefix(now, strings.TrimSuffix(before, "]")) {
+				t.Fatalf("%s does not extend %s", now, before)
+			}
+			before = now
+		}
+	}
+}
+
+func TestOnlyTheSystemsAndTheUsersTextsChange(t *testing.T) {
+	for _, body := range []string{
+		"\ufeff " + `{"system":[{"type":"text","text":"a@b","cache_control":{}}],"stop":["a  b"],"messages":[{"role":"user","content":"\"a  b\" a@b"},{"role":"assistant","content":"a  b"}],"n":1.0}`,
+		`{"instructions":"a@b","input":[{"role":"developer","content":[{"type":"input_text","text":"a@b"},{"type":"document","text":"a  b"}]}]}`,
+		`{"input":"a@b"}`,
+		`{"messages":[{"role":"user","content":[{"type":"text","text":"a@b\n~~~"},{"type":"text","text":"a  b"}]},{"role":"user","content":"a@b"}]}`,
+	} {
+		got, _ := Read([]byte(strings.ReplaceAll(body, "@", "  "))).Tidy("")
+		if want := strings.TrimLeft(strings.ReplaceAll(body, "@", " "), "\ufeff "); string(got) != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func BenchmarkTidy(b *testing.B) {
+	text := strings.Repeat("Please read the notes below,  and say what the team should do next about the `queue` backlog.\n\n", 2000)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		Tidy(text)
+	}
+}
