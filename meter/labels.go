@@ -80,18 +80,11 @@ func ParseDimension(field, name string) (Dimension, error) {
 // Labels are a request's value on each dimension.
 type Labels [dimensions]string
 
+// PromptSizes are the values of PromptSize, smallest first.
+var PromptSizes = []string{"under 1k", "1k to 8k", "8k to 32k", "32k to 128k", "128k and over"}
+
 // sizeClass is the PromptSize label of a prompt of so many tokens.
 func sizeClass(prompt int64) string {
-	switch {
-	case prompt < 1_000:
-		return "under 1k"
-	case prompt < 8_000:
-		return "1k to 8k"
-	case prompt < 32_000:
-		return "8k to 32k"
-	case prompt < 128_000:
-		return "32k to 128k"
-	default:
-		return "128k and over"
-	}
+	class, _ := slices.BinarySearch([]int64{1_000, 8_000, 32_000, 128_000}, prompt+1)
+	return PromptSizes[class]
 }

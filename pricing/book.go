@@ -99,7 +99,7 @@ func (e *edition) load(tx *store.Tx) (err error) {
 
 func isListKey(model string) bool {
 	vendor, _, ok := strings.Cut(model, "/")
-	return ok && slices.Contains(Vendors, vendor)
+	return ok && slices.Contains(Vendors, strings.ToLower(vendor))
 }
 
 // Price returns the price of a hosted model, of a provider's ("PROVIDER/ID"),

@@ -25,7 +25,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a directory in which to save a picture of every page")
 
-var pages = []string{"/", "/usage", "/clients", "/activity", "/settings/pricing", "/settings/administrators"}
+var pages = []string{"/", "/requests", "/savings", "/usage", "/clients", "/activity", "/settings/pricing", "/settings/administrators"}
 
 func TestEmptyPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 	b := launch(t, newDaemon(t))

@@ -30,14 +30,8 @@ func (s *Service) Prices() ([]ModelPrice, error) {
 	if err != nil {
 		return nil, err
 	}
-	used, _, err := s.Ledger.Breakdown(meter.Filter{From: s.Now().AddDate(0, 0, -90), Where: map[meter.Dimension]string{meter.Place: meter.External}}, meter.Model)
-	baselines := s.Book.Baselines()
-	others := slices.Concat(awaited, s.Book.Overridden(), []string{baselines.Comparison, baselines.Reference})
-	for _, group := range used {
-		if group.Prompt()+group.Output > 0 {
-			others = append(others, group.Value)
-		}
-	}
+	baselines, used := s.Book.Baselines(), s.UsedModels(meter.Filter{From: s.Now().AddDate(0, 0, -90)})
+	others := slices.Concat(used, awaited, s.Book.Overridden(), []string{baselines.Comparison, baselines.Reference})
 	slices.Sort(others)
 	var prices []ModelPrice
 	for _, model := range append(s.ModelNames(), others...) {
@@ -47,7 +41,7 @@ func (s *Service) Prices() ([]ModelPrice, error) {
 			prices = append(prices, price)
 		}
 	}
-	return prices, err
+	return prices, nil
 }
 
 // Price is one model's price.

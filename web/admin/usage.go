@@ -193,6 +193,19 @@ func (s *Service) seriesRange(f meter.Filter, step meter.Window) (meter.Filter, 
 	return f, nil
 }
 
+// UsedModels lists the served models, and then the providers' that were used in a filter's range.
+func (s *Service) UsedModels(f meter.Filter) []string {
+	f.Where = map[meter.Dimension]string{meter.Place: meter.External}
+	used, _, _ := s.Ledger.Breakdown(f, meter.Model) // whoever asks reads the ledger too, and hears of a fault there
+	names := s.ModelNames()
+	for _, group := range used {
+		if group.Requests > 0 || group.Prompt() > 0 {
+			names = append(names, group.Value)
+		}
+	}
+	return names
+}
+
 // UsageIn is Usage for a named range, with the given parameters in name and value pairs.
 func (s *Service) UsageIn(rangeName string, pairs ...string) (Usage, error) {
 	params := url.Values{"range": {rangeName}}

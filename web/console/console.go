@@ -12,6 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"launchpad/pricing"
 	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
@@ -60,14 +61,21 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	}
 	page("/", showOverview, nil)
 	page(gpusPath, showGPUs, gpusActions)
-	page("/usage", showUsage, nil)
+	page(usagePath, showUsage, nil)
+	page(requestsPath, showRequests, nil)
+	page(requestsPath+"/:id", showReceipt, nil)
+	page(savingsPath, showSavings, nil)
 	page("/clients", showClients, clientsActions)
 	page("/clients/:name", showClient, clientActions)
 	page("/activity", showActivity, nil)
-	page(pricingPath, showPricing, pricingActions)
+	page(pricingPath, showPricing, nil)
+	router.POST(pricingPath, con.requireSession, con.readForm(pricing.MaxFileBytes), con.act(pricingActions))
 	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)
 	inside.GET(examplePath, showExample)
+	inside.GET(catalogPath, exportCatalog)
+	inside.GET(exportPath, exportUsage)
+	inside.GET(findPath, findRequest)
 	inside.GET("/settings", func(c *gin.Context) { c.Redirect(http.StatusSeeOther, pricingPath) })
 }
 

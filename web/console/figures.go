@@ -14,37 +14,67 @@ import (
 	"launchpad/web/ui"
 )
 
-// maxBars bounds a chart, and maxGroups a breakdown.
-const maxBars, maxGroups = 92, 100
+// maxBars bounds a chart.
+const maxBars = 92
 
-// column is one figure of a meter.Totals.
+// column is one figure of some requests, for a table or a chart.
 type column struct {
 	name, title string
-	value       func(*meter.Totals) decimal.Decimal
+	value       func(*meter.Group) (figure *decimal.Decimal, causeIfNil string)
 	money       bool
 	wide        bool // left out on narrow screens
 }
 
-func counted(name, title string, wide bool, count func(*meter.Totals) int64) column {
-	return column{name, title, func(t *meter.Totals) decimal.Decimal { return decimal.NewFromInt(count(t)) }, false, wide}
+func counted(name, title string, wide bool, count func(*meter.Group) int64) column {
+	return column{name, title, func(g *meter.Group) (*decimal.Decimal, string) { return new(decimal.NewFromInt(count(g))), "" }, false, wide}
+}
+
+// saved is a column of optimization savings.
+func saved(name, title string, wide bool, amount func(*meter.Savings) *decimal.Decimal) column {
+	return column{name, title, func(g *meter.Group) (*decimal.Decimal, string) { return amount(&g.Savings), g.Savings.Missing }, true, wide}
 }
 
 var (
-	requestsColumn = counted("requests", "Requests", false, func(t *meter.Totals) int64 { return t.Requests })
-	freshColumn    = counted("fresh", "Fresh input", true, func(t *meter.Totals) int64 { return t.Fresh })
-	readsColumn    = counted("reads", "Cache reads", true, func(t *meter.Totals) int64 { return t.CacheRead })
-	writesColumn   = counted("writes", "Cache writes", true, func(t *meter.Totals) int64 { return t.CacheWrite })
-	outputColumn   = counted("output", "Output", true, func(t *meter.Totals) int64 { return t.Output })
-	costColumn     = column{"cost", "Estimated cost", func(t *meter.Totals) decimal.Decimal { return t.Cost }, true, false}
+	requestsColumn = counted("requests", "Requests", false, func(g *meter.Group) int64 { return g.Requests })
+	freshColumn    = counted("fresh", "Fresh input", true, func(g *meter.Group) int64 { return g.Fresh })
+	readsColumn    = counted("reads", "Cache reads", true, func(g *meter.Group) int64 { return g.CacheRead })
+	writesColumn   = counted("writes", "Cache writes", true, func(g *meter.Group) int64 { return g.CacheWrite })
+	outputColumn   = counted("output", "Output", true, func(g *meter.Group) int64 { return g.Output })
 
-	columns = []column{requestsColumn, freshColumn, readsColumn, writesColumn, outputColumn, costColumn}
+	costColumn = column{"cost", "Estimated cost", func(g *meter.Group) (*decimal.Decimal, string) {
+		if g.Pending > 0 && g.Cost.IsZero() {
+			return nil, "the model has no price"
+		}
+		return &g.Cost, ""
+	}, true, false}
+	onBoxColumn = column{"on_box", "On-box savings", func(g *meter.Group) (*decimal.Decimal, string) {
+		return g.Savings.OnBox, g.Savings.OnBoxMissing
+	}, true, false}
+	netColumn = saved("net", "Net savings", false, func(s *meter.Savings) *decimal.Decimal { return s.Net })
 )
 
-func (c column) text(t *meter.Totals) string {
-	if c.money {
-		return pricing.Format(c.value(t))
+// sum adds a column over groups. It is unknown if one of them is, except that a cost is then partial.
+func (c column) sum(groups []meter.Group) (*decimal.Decimal, string) {
+	var sum decimal.Decimal
+	for i := range groups {
+		switch value, cause := c.value(&groups[i]); {
+		case value != nil:
+			sum = sum.Add(*value)
+		case c.name != costColumn.name || len(groups) == 1:
+			return nil, cause
+		}
 	}
-	return ui.Count(c.value(t).IntPart())
+	return &sum, ""
+}
+
+func (c column) text(value *decimal.Decimal) string {
+	switch {
+	case value == nil:
+		return ui.Missing
+	case c.money:
+		return pricing.Format(*value)
+	}
+	return ui.Count(value.IntPart())
 }
 
 // tokenColumns leaves cache writes out unless there are some, which only a provider makes.
@@ -53,19 +83,6 @@ func tokenColumns(total meter.Totals) []column {
 		return []column{freshColumn, readsColumn, outputColumn, writesColumn}
 	}
 	return []column{freshColumn, readsColumn, outputColumn}
-}
-
-func (u *usageView) columns() []column {
-	return append(append([]column{requestsColumn}, tokenColumns(u.usage.Totals)...), costColumn)
-}
-
-// groups is the breakdown's first rows, and the sum of the rest, so that it still adds up.
-func (u *usageView) groups() (shown []meter.Group, others int, rest meter.Totals) {
-	shown = u.usage.Groups[:min(len(u.usage.Groups), maxGroups)]
-	for _, group := range u.usage.Groups[len(shown):] {
-		rest.Add(&group.Totals)
-	}
-	return shown, len(u.usage.Groups) - len(shown), rest
 }
 
 func requestsNote(t meter.Totals) string {
@@ -79,6 +96,14 @@ func requestsNote(t meter.Totals) string {
 	return cmp.Or(strings.Join(notes, ", "), "None failed or refused")
 }
 
+// partly marks the note of an amount that leaves unpriced requests out.
+func partly(t meter.Totals, note string) string {
+	if t.Pending > 0 {
+		return "Partial: " + ui.Plural(t.Pending, "request") + " unpriced"
+	}
+	return note
+}
+
 // chartStep is the shortest period that gives a readable chart, or "" if none does.
 func chartStep(f meter.Filter) meter.Window {
 	for _, step := range []meter.Window{meter.Hour, meter.Day, meter.Month} {
@@ -89,38 +114,21 @@ func chartStep(f meter.Filter) meter.Window {
 	return ""
 }
 
-func (u *usageView) chartName() string {
-	if name := u.params.Get("chart"); name == "cost" || name == "requests" {
-		return name
-	}
-	return "tokens"
-}
-
-func (u *usageView) chartLinks() (links []ui.Link) {
-	for _, name := range []string{"tokens", "cost", "requests"} {
-		links = append(links, ui.Link{Label: ui.Capital(name), URL: u.with("chart", name), Current: name == u.chartName()})
-	}
-	return links
-}
-
-func (u *usageView) chart() ui.Chart {
-	chart := ui.Chart{Title: ui.Capital(u.chartName()) + " by " + string(u.query.Step), Least: 1, Tick: compact}
-	series := tokenColumns(u.usage.Totals)
-	switch u.chartName() {
-	case "requests":
-		series = []column{requestsColumn}
-	case "cost":
-		series, chart.Least = []column{costColumn}, 0.01
+// chartOf stacks some columns, all of money or all of counts, over a series.
+func chartOf(what string, series []meter.Point, step meter.Window, columns ...column) ui.Chart {
+	chart := ui.Chart{Title: what + " by " + string(step), Least: 1, Tick: compact}
+	if columns[0].money {
+		chart.Least = 0.01
 		chart.Tick = func(value float64) string { return pricing.Format(decimal.NewFromFloat(value)) }
 	}
-	for _, c := range series {
+	for _, c := range columns {
 		chart.Series = append(chart.Series, c.title)
 	}
-	for _, point := range u.usage.Series {
-		bar := barAt(point.Start, u.query.Step)
-		for _, c := range series {
-			bar.Values = append(bar.Values, c.value(&point.Totals).InexactFloat64())
-			bar.Texts = append(bar.Texts, c.text(&point.Totals))
+	for _, point := range series {
+		bar := barAt(point.Start, step)
+		for _, c := range columns {
+			value, _ := c.value(&meter.Group{Totals: point.Totals, Analysis: point.Analysis})
+			bar.Values, bar.Texts = append(bar.Values, cmp.Or(value, &decimal.Zero).InexactFloat64()), append(bar.Texts, c.text(value))
 		}
 		chart.Bars = append(chart.Bars, bar)
 	}

@@ -20,6 +20,7 @@ type overview struct {
 	today, month meter.Totals
 	spent        []gauge
 	setup        []connect.Snippet
+	savings      templ.Component
 }
 
 func showOverview(v *visit) (templ.Component, error) {
@@ -31,10 +32,14 @@ func showOverview(v *visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
+	savings, err := showOnBox(v)
+	if err != nil {
+		return nil, err
+	}
 	gauges, err := v.gauges(v.Keeper.Owners()...)
 	// A limit that only paces traffic fills and empties all the time.
 	spent := slices.DeleteFunc(gauges, func(g gauge) bool { return g.Window == "" || g.Window == meter.Minute || g.used < nearlySpent })
-	return overviewPage(overview{v.Status(), today.Totals, month.Totals, spent, v.setup("YOUR_KEY", nil)}), err
+	return overviewPage(overview{v.Status(), today.Totals, month.Totals, spent, v.setup("YOUR_KEY", nil), savings}), err
 }
 
 // setup is each agent's set-up for a key. It names the default model, unless

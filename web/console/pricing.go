@@ -1,8 +1,12 @@
 package console
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -10,6 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/pricing"
+	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
@@ -18,10 +23,89 @@ const examplePath = pricingPath + "/example"
 // exampleTurn is typical of a coding agent: a long prompt, nearly all of it seen before.
 var exampleTurn = pricing.Tokens{Fresh: 400, CacheRead: 9600, Output: 60}
 
-func showPricing(v *visit) (templ.Component, error) {
-	prices, err := v.Prices()
-	return pricingPage(prices), err
+// historyRows is how many changes a page of the history has.
+const historyRows = 20
+
+type pricingView struct {
+	*visit
+	prices    []admin.ModelPrice
+	suggested map[string]*pricing.Rates
+	history   []pricing.Change
+	pages     ui.Pages
 }
+
+func showPricing(v *visit) (_ templ.Component, err error) {
+	p := pricingView{visit: v, suggested: map[string]*pricing.Rates{}, pages: ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}}
+	if p.prices, err = v.Prices(); err != nil {
+		return nil, err
+	}
+	cost, err := v.TrueCost("7d", "", "")
+	if err != nil {
+		return nil, err
+	}
+	for _, model := range cost.Models {
+		p.suggested[model.Model] = model.Suggested
+	}
+	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64) // anything else is the newest page
+	if before > 0 {
+		p.pages.Previous = pricingPath + "#history"
+	}
+	if p.history, err = v.Book.History("", before, historyRows+1); len(p.history) > historyRows {
+		p.history = p.history[:historyRows]
+		p.pages.Next = fmt.Sprint(pricingPath, "?before=", p.history[historyRows-1].ID, "#history")
+	}
+	return pricingPage(p), err
+}
+
+// pricedModels lists the models that savings can be measured against: those in use, and then the catalog's.
+func (p pricingView) pricedModels() []ui.Option {
+	var names []string
+	for _, price := range p.prices {
+		if price.Priced() {
+			names = append(names, price.Model)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(p.Book.Catalog())) {
+		if !slices.Contains(names, key) {
+			names = append(names, key)
+		}
+	}
+	return ui.Options(names...)
+}
+
+// finePrint tells of the rates that a price has besides the four.
+func finePrint(p pricing.Price) (lines []string) {
+	if p.CacheWrite1h != nil {
+		lines = append(lines, "One-hour cache writes: "+pricing.Exact(*p.CacheWrite1h))
+	}
+	for _, t := range p.Tiers {
+		name := ui.Capital(t.Class)
+		if t.Above > 0 && t.Class != "" {
+			continue
+		} else if t.Above > 0 {
+			name = "Over " + ui.Count(t.Above) + " tokens"
+		}
+		lines = append(lines, fmt.Sprintf("%s: %s in, %s out", name, pricing.Exact(t.Input), pricing.Exact(t.Output)))
+	}
+	return lines
+}
+
+// rateChange names the rates that differ. nil is unpriced.
+func rateChange(before, after *pricing.Rates) string {
+	if before == nil || after == nil {
+		return ui.Capital(admin.DescribeRates(after))
+	}
+	var changes []string
+	was, is := before.ByKind(), after.ByKind()
+	for kind, name := range []string{"input", "cache read", "cache write", "one-hour write", "output"} {
+		if !was[kind].Equal(is[kind]) && (pricing.Kind(kind) != pricing.CacheWrite1h || cmp.Or(before.CacheWrite1h, after.CacheWrite1h) != nil) {
+			changes = append(changes, fmt.Sprintf("%s %s → %s", name, pricing.Exact(was[kind]), pricing.Exact(is[kind])))
+		}
+	}
+	return ui.Capital(cmp.Or(strings.Join(changes, ", "), "the four rates are the same"))
+}
+
+func exportCatalog(c *gin.Context) { visitOf(c).download(visitOf(c).ExportCatalog()) }
 
 func typedRates(field func(name string) string) pricing.TypedRates {
 	return pricing.TypedRates{
@@ -46,6 +130,15 @@ type namedRate struct {
 	rate        *decimal.Decimal
 }
 
+// namedRates are all blank for nil.
+func namedRates(r *pricing.Rates) []namedRate {
+	all := []namedRate{{name: "input", label: "Input"}, {name: "cache_read", label: "Cache read"}, {name: "cache_write", label: "Cache write"}, {name: "output", label: "Output"}}
+	if r != nil {
+		all[0].rate, all[1].rate, all[2].rate, all[3].rate = &r.Input, r.CacheRead, r.CacheWrite, &r.Output
+	}
+	return all
+}
+
 // field opens with the current rate, so that none goes blank by accident.
 func (r namedRate) field() ui.Field {
 	field := ui.Field{Name: r.name + "_per_million", Label: r.label, Mode: "decimal"}
@@ -58,13 +151,19 @@ func (r namedRate) field() ui.Field {
 	return field
 }
 
-var pricingActions = map[string]action{
-	"set-price": func(v *visit) (outcome, error) {
-		_, err := v.SetPrice(v.by(), v.subject(), typedRates(v.form), v.form("revision"))
-		return notice("Rates saved. They price the next request.", err)
-	},
+func setPrice(v *visit) (outcome, error) {
+	_, err := v.SetPrice(v.by(), cmp.Or(v.subject(), v.form("model")), typedRates(v.form), v.form("revision"))
+	return notice("Rates saved. They price the next request.", err)
+}
+
+var pricingActions = joinActions(catalogActions, map[string]action{
+	"set-price": setPrice, "add-price": setPrice, "apply-rates": setPrice,
 	"reset-price": func(v *visit) (outcome, error) {
 		_, err := v.ResetPrice(v.by(), v.subject(), v.form("revision"))
-		return notice("Rates reset to the defaults.", err)
+		return notice("The override is removed.", err)
 	},
-}
+	"set-baselines": func(v *visit) (outcome, error) {
+		_, err := v.SetBaselines(v.by(), pricing.Baselines{Comparison: v.form("comparison_model"), Reference: v.form("reference_model")}, v.form("revision"))
+		return notice("Models saved. They apply from the next request.", err)
+	},
+})

@@ -1,165 +1,147 @@
 package console
 
 import (
-	"cmp"
-	"errors"
-	"maps"
-	"net/url"
+	"io"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/sheet"
 	"launchpad/meter"
+	"launchpad/pricing"
 	"launchpad/web/admin"
+	"launchpad/web/serve"
 	"launchpad/web/ui"
 )
 
-// breakdowns are the dimensions on offer. Any other can be named in the address.
-var breakdowns = []meter.Dimension{meter.Model, meter.Client, meter.Key, meter.Team, meter.User, meter.Agent, meter.Application, meter.Environment, meter.PromptSize}
+const exportPath = usagePath + "/export"
 
-// usageView is the Usage page. All its state is in the address.
+// maxShares bounds the rows that set requests against spend.
+const maxShares = 6
+
 type usageView struct {
-	*visit
-	params  url.Values
-	query   admin.UsageQuery
-	usage   admin.Usage
-	problem string // why the address cannot be answered
+	*report
+	query admin.UsageQuery
+	usage admin.Usage
 }
 
-func showUsage(v *visit) (templ.Component, error) {
-	u := &usageView{visit: v, params: v.c.Request.URL.Query()}
-	err := u.load()
-	if p, ok := errors.AsType[*problem.Error](err); ok {
-		u.problem, err = ui.Sentence(p.Message), nil
+func showUsage(v *visit) (_ templ.Component, err error) {
+	u := &usageView{report: newReport(v, usagePath)}
+	if u.query, err = u.usageQuery("chart", "sort"); err == nil {
+		u.query.Also = []meter.Dimension{meter.Place}
+		u.usage, err = u.Usage(u.query)
 	}
-	return usagePage(u), err
+	return usagePage(u), u.explained(err)
 }
 
-func (u *usageView) load() (err error) {
-	params := maps.Clone(u.params)
-	params.Del("chart")
-	params.Del("sort")
-	params.Set("range", u.rangeName())
-	params.Set("by", cmp.Or(params.Get("by"), meter.Model.String()))
-	if u.query, err = u.ParseUsage(params); err != nil {
-		return err
+// title names what a detail view is of.
+func (u *usageView) title() string {
+	var names []string
+	for _, d := range u.narrowing() {
+		names = append(names, u.valueTitle(d, u.filter.Where[d]))
 	}
-	if u.query.To.IsZero() {
-		_, u.query.To = meter.Day.Period(u.now, u.Zone)
-	}
-	u.query.Step = cmp.Or(u.query.Step, chartStep(u.query.Filter))
-	if u.usage, err = u.Usage(u.query); err != nil {
-		return err
-	}
-	if i := slices.IndexFunc(columns, func(c column) bool { return c.name == u.params.Get("sort") }); i >= 0 {
-		slices.SortStableFunc(u.usage.Groups, func(a, b meter.Group) int { return columns[i].value(&b.Totals).Cmp(columns[i].value(&a.Totals)) })
-	}
-	return nil
+	return dotted(append([]string{"Usage"}, names...)...)
 }
 
-// rangeName is "" when the address gives dates.
-func (u *usageView) rangeName() string {
-	if u.params.Get("from")+u.params.Get("to") != "" {
-		return ""
-	}
-	return cmp.Or(u.params.Get("range"), "7d")
+func (u *usageView) breakdown() breakdown {
+	columns := slices.Concat([]column{requestsColumn}, tokenColumns(u.usage.Totals), []column{costColumn})
+	return breakdown{u.report, "Usage", *u.query.By, u.usage, columns}
 }
 
-// with is the page's address with some parameters changed. "" removes one.
-func (u *usageView) with(pairs ...string) string { return address("/usage", u.params, pairs...) }
-
-func address(path string, params url.Values, pairs ...string) string {
-	changed := url.Values{}
-	maps.Copy(changed, params)
-	for pair := range slices.Chunk(pairs, 2) {
-		changed.Set(pair[0], pair[1])
+func (u *usageView) chartName() string {
+	if name := u.params.Get("chart"); name == "cost" || name == "requests" {
+		return name
 	}
-	maps.DeleteFunc(changed, func(_ string, values []string) bool { return len(values) == 0 || values[0] == "" })
-	return strings.TrimSuffix(path+"?"+changed.Encode(), "?")
+	return "tokens"
 }
 
-// filtered is the page's address with the filter on d set to value; nil lifts it.
-func (u *usageView) filtered(d meter.Dimension, value *string) string {
-	params := maps.Clone(u.params)
-	params.Del(d.String())
-	params["without"] = slices.DeleteFunc(slices.Clone(params["without"]), func(name string) bool { return name == d.String() })
-	switch {
-	case value == nil:
-		return address("/usage", params)
-	case *value == "":
-		params.Add("without", d.String())
-	}
-	next := meter.Client // the breakdown that says most about one row of d
-	switch d {
-	case meter.Client:
-		next = meter.Key
-	case meter.Key:
-		next = meter.Model
-	}
-	return address("/usage", params, d.String(), *value, "by", next.String())
-}
-
-func (u *usageView) rangeLinks() (links []ui.Link) {
-	for _, r := range admin.Ranges {
-		links = append(links, ui.Link{Label: r.Title, URL: u.with("range", r.Name, "from", "", "to", ""), Current: r.Name == u.rangeName()})
-	}
-	from, to := u.query.From, u.query.To
-	if from.IsZero() {
-		from, to = u.now, u.now.Add(1)
-	}
-	custom := u.with("range", "", "from", from.Format(time.DateOnly), "to", to.Add(-1).Format(time.DateOnly))
-	return append(links, ui.Link{Label: "Custom", URL: custom, Current: u.rangeName() == ""})
-}
-
-func (u *usageView) breakdownLinks() (links []ui.Link) {
-	for _, d := range breakdowns {
-		links = append(links, ui.Link{Label: dimensionTitle(d), URL: u.with("by", d.String()) + "#breakdown", Current: d == *u.query.By})
+func (u *usageView) chartLinks() (links []ui.Link) {
+	for _, name := range []string{"tokens", "cost", "requests"} {
+		links = append(links, ui.Link{Label: ui.Capital(name), URL: u.with("chart", name), Current: name == u.chartName()})
 	}
 	return links
 }
 
-func dimensionTitle(d meter.Dimension) string {
-	return ui.Capital(strings.ReplaceAll(d.String(), "_", " "))
+func (u *usageView) chart() ui.Chart {
+	columns := map[string][]column{"tokens": tokenColumns(u.usage.Totals), "cost": {costColumn}, "requests": {requestsColumn}}
+	return chartOf(ui.Capital(u.chartName()), u.usage.Series, u.query.Step, columns[u.chartName()]...)
 }
 
-// choices lists a filter's values. The current one is there even if it is now only history.
-func (u *usageView) choices(d meter.Dimension, names []string) []ui.Option {
-	if current := u.query.Where[d]; current != "" && !slices.Contains(names, current) {
-		names = append(names, current)
+func (u *usageView) tokenShares() (shares []ui.Share) {
+	for _, c := range tokenColumns(u.usage.Totals) {
+		count, _ := c.value(&meter.Group{Totals: u.usage.Totals})
+		shares = append(shares, ui.Share{Label: c.title, Text: c.text(count), Size: count.InexactFloat64()})
 	}
-	return append([]ui.Option{{Label: "All"}}, ui.Options(names...)...)
+	return shares
 }
 
-func (u *usageView) clientNames() (names []string) {
-	for _, client := range u.Directory.Clients() {
-		names = append(names, client.Name)
+// placeShares sets local against external, in requests and in spend.
+func (u *usageView) placeShares() (requests, spend []ui.Share) {
+	var local, external meter.Totals
+	for _, group := range u.usage.Also[meter.Place] {
+		if group.Value == meter.External {
+			external.Add(&group.Totals)
+		} else {
+			local.Add(&group.Totals)
+		}
 	}
-	return names
+	for i, t := range []meter.Totals{local, external} {
+		label := []string{"Local", "External"}[i]
+		requests = append(requests, ui.Share{Label: label, Text: ui.Count(t.Requests), Size: float64(t.Requests)})
+		spend = append(spend, ui.Share{Label: label, Text: pricing.Format(t.Cost), Size: t.Cost.InexactFloat64()})
+	}
+	return requests, spend
 }
 
-// valueTitle is what to call a value of a dimension.
-func (u *usageView) valueTitle(d meter.Dimension, value string) string {
-	if key, err := u.Directory.Key(value); d == meter.Key && err == nil {
-		return key.Client + " · " + keyTitle(key)
-	}
-	return cmp.Or(value, d.Blank())
+// weight is a group's fraction of all requests, and of all spend.
+type weight struct {
+	title           string
+	requests, spend float64
 }
 
-// span says which days the page covers.
-func (u *usageView) span() string {
-	const day = "Jan 2, 2006"
-	if u.problem != "" {
-		return ""
+// weights has the dearest groups, and the rest as one.
+func (u *usageView) weights() (weights []weight) {
+	all := u.usage.Totals
+	add := func(title string, t meter.Totals) {
+		w := weight{title: title, requests: float64(t.Requests) / float64(max(all.Requests, 1))}
+		if all.Cost.IsPositive() {
+			w.spend = t.Cost.Div(all.Cost).InexactFloat64()
+		}
+		weights = append(weights, w)
 	}
-	first, last := u.query.From.In(u.Zone).Format(day), u.query.To.Add(-1).In(u.Zone).Format(day)
-	switch {
-	case u.query.From.IsZero():
-		last = "Up to " + last
-	case first != last:
-		last = first + " to " + last
+	var rest meter.Totals
+	for i, group := range u.usage.Groups {
+		if i < maxShares {
+			add(u.valueTitle(*u.query.By, group.Value), group.Totals)
+		} else {
+			rest.Add(&group.Totals)
+		}
 	}
-	return last + " (" + u.Zone.String() + ")"
+	if others := len(u.usage.Groups) - maxShares; others > 0 {
+		add(ui.Plural(others, "other"), rest)
+	}
+	return weights
+}
+
+func exportUsage(c *gin.Context) {
+	v := visitOf(c)
+	if file, err := v.ExportUsage(c.Request.URL.Query()); err != nil {
+		v.fail(err)
+	} else {
+		v.download(file)
+	}
+}
+
+// download starts a CSV file with a byte order mark, without which Excel misreads UTF-8.
+func (v *visit) download(file admin.Download) {
+	if write := file.Write; file.Format == sheet.CSV {
+		file.Write = func(w io.Writer) error {
+			if _, err := io.WriteString(w, "\ufeff"); err != nil {
+				return err
+			}
+			return write(w)
+		}
+	}
+	serve.Download(v.c.Writer, v.c.Request, v.Log, file)
 }

@@ -30,8 +30,10 @@ func (c Chart) step() float64 {
 		return c.Step
 	}
 	need := c.Least
-	for _, bar := range c.Bars {
-		need = max(need, bar.upTo(len(bar.Values))/gridSteps)
+	if low, high := c.extent(); low < 0 && high > 0 {
+		need = max(need, (high-low)/(gridSteps-1)) // one interval more, since 0 must fall on a line
+	} else {
+		need = max(need, (high-low)/gridSteps)
 	}
 	magnitude := math.Pow(10, math.Floor(math.Log10(need)))
 	for _, round := range []float64{1, 1.5, 2, 3, 5} {
@@ -41,6 +43,20 @@ func (c Chart) step() float64 {
 		}
 	}
 	return 10 * magnitude
+}
+
+// extent is the lowest and the highest bar, or 0. Only a chart of one series may have negative values.
+func (c Chart) extent() (low, high float64) {
+	for _, bar := range c.Bars {
+		low, high = min(low, bar.upTo(len(bar.Values))), max(high, bar.upTo(len(bar.Values)))
+	}
+	return low, high
+}
+
+// below is the number of intervals under 0.
+func (c Chart) below(step float64) int {
+	low, _ := c.extent()
+	return int(math.Ceil(-low / step))
 }
 
 // upTo sums the bar's first n series.

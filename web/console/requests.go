@@ -1,0 +1,133 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/gin-gonic/gin"
+
+	"launchpad/meter"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+const (
+	healthView = "health"
+	findPath   = "/find-request"
+)
+
+var kindOptions = []ui.Option{
+	{Label: "All"}, {Value: "answered", Label: "Answered"}, {Value: "failed", Label: "Failed"}, {Value: "refused", Label: "Refused"},
+	{Value: "cancelled", Label: "Cancelled"}, {Value: "retried", Label: "Retried"}, {Value: "cached", Label: "From the cache"},
+	{Value: "estimated", Label: "Tokens estimated"}, {Value: "pending", Label: "Unpriced"},
+}
+
+// troubles are the ways in which a request goes less than well.
+var troubles = []column{
+	counted("failed", "Failed", false, func(g *meter.Group) int64 { return g.Failed }),
+	counted("refused", "Refused", true, func(g *meter.Group) int64 { return g.Refused }),
+	counted("cancelled", "Cancelled", true, func(g *meter.Group) int64 { return g.Cancelled }),
+	counted("retried", "Retried", true, func(g *meter.Group) int64 { return g.Retried }),
+}
+
+func (r *report) requestTabs() []ui.Link {
+	health := r.params.Get("view") == healthView
+	return []ui.Link{
+		{Label: "All requests", URL: r.with("view", ""), Current: !health},
+		{Label: "Gateway health", URL: r.with("view", healthView, "kind", ""), Current: health},
+	}
+}
+
+func showRequests(v *visit) (templ.Component, error) {
+	r := newReport(v, requestsPath)
+	if r.params.Get("view") == healthView {
+		return showHealth(r)
+	}
+	var page admin.RequestPage
+	q, err := v.ParseRequests(r.apiParams("view"))
+	if err == nil {
+		r.filter = q.Filter
+		page, err = v.Requests(q)
+	}
+	pages := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
+	if r.params.Get("before") != "" {
+		pages.Previous = r.with()
+	}
+	if page.Next != "" {
+		pages.Next = r.with("before", page.Next)
+	}
+	return requestsPage(r, page, pages), r.explained(err)
+}
+
+func showHealth(r *report) (templ.Component, error) {
+	var (
+		usage  admin.Usage
+		recent meter.Percentiles
+	)
+	q, err := r.usageQuery("view", "by", "kind", "before")
+	if err == nil {
+		usage, err = r.Usage(q)
+	}
+	if err == nil {
+		recent, err = r.Ledger.Percentiles(q.Filter)
+	}
+	return healthPage(r, usage, q.Step, recent), r.explained(err)
+}
+
+func receiptPath(id string) string { return requestsPath + "/" + url.PathEscape(id) }
+
+func findRequest(c *gin.Context) {
+	to := requestsPath
+	if id := strings.TrimSpace(c.Query("id")); id != "" {
+		to = receiptPath(id)
+	}
+	c.Redirect(http.StatusSeeOther, to)
+}
+
+func showReceipt(v *visit) (templ.Component, error) {
+	receipt, err := v.Receipt(v.c.Param("id"))
+	return receiptPage(v, receipt), err
+}
+
+// standing says in a word or two how a request went.
+func standing(r meter.Receipt) (ui.Tone, string) {
+	switch {
+	case r.Status == meter.InFlight:
+		return ui.Neutral, "In flight"
+	case r.Superseded:
+		return ui.Neutral, "Earlier attempt"
+	case r.Outcome == meter.Answered && r.Cache != "":
+		return ui.Good, "Cached"
+	}
+	return outcomeTone(r.Outcome), ui.Capital(string(r.Outcome))
+}
+
+func outcomeTone(outcome meter.Outcome) ui.Tone {
+	return cmp.Or(map[meter.Outcome]ui.Tone{meter.Answered: ui.Good, meter.Failed: ui.Danger, meter.Refused: ui.Warning}[outcome], ui.Neutral)
+}
+
+// withStatus is why a request was not answered, after the HTTP status that it got.
+func withStatus(status int, reason string) string {
+	if status == 0 || status == http.StatusOK {
+		return ui.Capital(reason)
+	}
+	return dotted(strconv.Itoa(status), ui.Capital(reason))
+}
+
+// millis writes a duration. None was measured if it is 0.
+func millis(ms float64) string {
+	switch {
+	case ms == 0:
+		return ui.Missing
+	case ms < 9.95:
+		return fmt.Sprintf("%.1f ms", ms)
+	case ms < 999.5:
+		return fmt.Sprintf("%.0f ms", ms)
+	}
+	return fmt.Sprintf("%.1f s", ms/1e3)
+}
