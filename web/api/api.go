@@ -6,6 +6,8 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"path"
+	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -30,6 +32,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	config.Info.Description = "Money is always an exact decimal string, in dollars. A name in a path is percent-encoded."
 	config.OpenAPIPath = Prefix + "/openapi"
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
 
@@ -53,6 +56,18 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.administrators()
 	a.tokens()
 	a.activity()
+}
+
+// schemaName puts a domain type's package before its name, since two packages may each have a Change.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	name, pkg := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
+	if pkg == "api" || !strings.HasPrefix(t.PkgPath(), "launchpad/") {
+		return name
+	}
+	return strings.ToUpper(pkg[:1]) + pkg[1:] + name
 }
 
 // assumeJSON reads every body as JSON, since curl -d calls it a form.
