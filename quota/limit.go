@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
@@ -124,8 +125,8 @@ func (d Dimension) ParseAmount(field, typed string) (decimal.Decimal, error) {
 	if err != nil {
 		amount, err = pricing.ParseAmount(field, typed)
 	}
-	if err == nil && (!amount.IsInteger() || amount.Exponent() == -3) {
-		return amount, problem.Invalid(field, "%s is not a plain whole number", strings.TrimSpace(typed))
+	if err == nil && (!amount.IsInteger() || amount.Exponent() == -3) || err != nil && strings.ContainsFunc(typed, unicode.IsLetter) {
+		return amount, problem.Invalid(field, "%.40q is not a plain whole number", strings.TrimSpace(typed))
 	}
 	return amount, err
 }

@@ -43,6 +43,7 @@ func TestALimitOnAnyScopeIsRaisedInOneStep(t *testing.T) {
 
 	b.visit("/clients/ci")
 	b.open("Raise") // of the fullest, which comes first
+	b.fill("Amount to add", "1")
 	b.press("Raise limit")
 	b.sees("2 requests per month", "Raised from 1 until", "Agent Reviewer")
 	b.ask(key, http.StatusOK)
