@@ -1,0 +1,165 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"launchpad/engine"
+	"launchpad/internal/starter"
+	"launchpad/web/admin"
+)
+
+const engineKeyVariable = "LAUNCHPAD_ENGINE_KEY"
+
+func newModelDeploy(r *remote) *cobra.Command {
+	var spec engine.Spec
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "deploy NAME [SOURCE] [-- ENGINE FLAGS]",
+		Short: "Add or replace a model, and wait until it serves",
+		Long: "Add or replace a model, and wait until it serves. SOURCE is a hub name, a path or a name from the catalog.\n" +
+			"The settings given replace all earlier ones. An attached engine's key is read from " + engineKeyVariable + ".",
+		Example: "  launchpad model deploy coder qwen3-coder-30b\n  launchpad model deploy small ./small.gguf --context-tokens 32768 -- --threads 8",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+				args, spec.Args = args[:dash], args[dash:]
+			}
+			if err := cobra.RangeArgs(1, 2)(cmd, args); err != nil {
+				return err
+			}
+			spec.Name, spec.Source = args[0], append(args, "")[1]
+			if _, err := os.Stat(spec.Source); err == nil && r.url == "" && spec.URL == "" {
+				spec.Source, _ = filepath.Abs(spec.Source) // the daemon has another working directory
+			}
+			if spec.URL != "" || len(spec.ReplicaURLs) > 0 {
+				spec.APIKey = os.Getenv(engineKeyVariable)
+			}
+			if dryRun || !r.json {
+				if err := previewModel(cmd, r, spec); err != nil || dryRun {
+					return err
+				}
+			}
+			return deployModel(cmd, r, spec)
+		},
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&dryRun, "dry-run", false, "only show the preview and the fit")
+	flags.StringVar(&spec.Engine, "engine", "", "`ENGINE`: vllm, sglang or llamacpp (default vllm with a GPU, unless the source is GGUF)")
+	flags.StringVar(&spec.URL, "attach", "", "use the engine that runs at `URL`")
+	flags.IntVar(&spec.Replicas, "replicas", 0, "how many engines to run")
+	flags.StringArrayVar(&spec.ReplicaURLs, "replica-url", nil, "also use the engine at `URL`; may be repeated")
+	flags.IntVar(&spec.GPUs, "gpus", 0, "cards for each engine")
+	flags.Float64Var(&spec.MemoryGB, "memory-gb", 0, "take this much of each card, and not all")
+	flags.StringSliceVar(&spec.Devices, "devices", nil, "the `UUIDS` or indices of the cards to choose from")
+	flags.Int64Var(&spec.ContextTokens, "context-tokens", 0, "the window")
+	flags.IntVar(&spec.MaxConcurrency, "max-concurrency", 0, "requests sent to each engine at once")
+	flags.BoolVar(&spec.Vision, "vision", false, "the model takes images")
+	flags.StringArrayVar(&spec.Env, "env", nil, "`KEY=value` for the engine; may be repeated")
+	flags.DurationVar((*time.Duration)(&spec.IdleUnload), "idle-unload", 0, "stop the engines after this long without a request")
+	flags.DurationVar((*time.Duration)(&spec.LoadTimeout), "load-timeout", 0, "from start to healthy (default 30m)")
+	flags.DurationVar((*time.Duration)(&spec.HangTimeout), "hang-timeout", 0, "the silence that counts as a hang (default 90s)")
+	return cmd
+}
+
+var strategyWords = map[engine.Strategy]string{
+	engine.StrategyUpdate:  "no engine has to start",
+	engine.StrategyStart:   "start, then take traffic after a smoke test",
+	engine.StrategyOverlap: "the old engine serves until the new one has passed a smoke test",
+	engine.StrategySwap:    "the old engine stops first, and comes back if the new one fails; requests wait",
+}
+
+func previewModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
+	var p admin.ModelPreview
+	if err := r.call(cmd, "POST /model-previews", spec, &p); err != nil {
+		return err
+	}
+	if w := cmd.OutOrStdout(); r.json {
+		_ = json.NewEncoder(w).Encode(p)
+	} else if p.Fits {
+		printModelPreview(w, p)
+	}
+	if !p.Fits {
+		return fmt.Errorf("%s: %s", p.Spec.Name, p.Cause)
+	}
+	return nil
+}
+
+func printModelPreview(w io.Writer, p admin.ModelPreview) {
+	fmt.Fprintf(w, "Plan:     %s\n", strategyWords[p.Strategy])
+	if p.DownloadBytes > 0 {
+		fmt.Fprintf(w, "Download: %s\n", humanize.Bytes(uint64(p.DownloadBytes)))
+	}
+	if p.MemoryBytes > 0 {
+		fmt.Fprintf(w, "Memory:   about %s, of which weights are %s\n", humanize.Bytes(p.MemoryBytes), humanize.Bytes(p.WeightBytes))
+	}
+	for _, e := range p.Engines {
+		fmt.Fprintf(w, "Engine:   %s\n", cmp.Or(e.Command, e.URL))
+		if len(e.GPUs) > 0 {
+			fmt.Fprintf(w, "          with %s of %s\n", humanize.Bytes(e.BytesPerGPU), strings.Join(e.GPUs, " and "))
+		}
+	}
+	for _, note := range p.Notes {
+		fmt.Fprintf(w, "Note:     %s\n", note)
+	}
+}
+
+func deployModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
+	var m admin.ModelDetail
+	if err := r.call(cmd, "POST /models", spec, &m); err != nil {
+		return err
+	}
+	var stage engine.Stage
+	bar, path := starter.NewBar(cmd.ErrOrStderr()), at("GET /models/%s", m.Name)
+	err := pollUntil(cmd, func() (bool, error) {
+		m = admin.ModelDetail{}
+		if err := r.call(cmd, path, nil, &m); err != nil {
+			return false, err
+		}
+		d := m.Deployment
+		if d == nil {
+			return false, errors.New("the deployment was called off")
+		}
+		if d.Stage != stage && !d.Stage.Ended() {
+			bar.End()
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s...\n", d.Stage)
+		}
+		if stage = d.Stage; d.Pull != nil {
+			bar.Set(d.Pull.DoneBytes, d.Pull.TotalBytes)
+		}
+		return stage.Ended(), nil
+	})
+	if bar.End(); err != nil {
+		return err
+	}
+	if w := cmd.OutOrStdout(); r.json {
+		_ = json.NewEncoder(w).Encode(m)
+	} else {
+		printDeployment(w, m)
+	}
+	if stage != engine.StageDone {
+		return fmt.Errorf("%s was not deployed: %s\nSee: launchpad model logs %[1]s", m.Name, m.Deployment.Cause)
+	}
+	return nil
+}
+
+func printDeployment(w io.Writer, m admin.ModelDetail) {
+	for _, c := range m.Deployment.Smoke {
+		fmt.Fprintf(w, "%s  %-13s  %-7s  %s\n", c.Replica, c.Name, c.Verdict, c.Detail)
+	}
+	switch {
+	case m.Deployment.Stage == engine.StageDone:
+		fmt.Fprintf(w, "%s is %s.\n", m.Name, m.State)
+	case len(m.Replicas) > 0:
+		fmt.Fprintf(w, "%s keeps its earlier settings, and is %s.\n", m.Name, m.State)
+	}
+}

@@ -1,0 +1,72 @@
+package deploy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"launchpad/configs"
+	"launchpad/engine"
+	"launchpad/internal/hub"
+	"launchpad/internal/problem"
+)
+
+// CatalogEntry is a model that suits coding agents.
+type CatalogEntry struct {
+	Spec     engine.Spec `json:"spec" doc:"Ready to deploy."`
+	MemoryGB uint64      `json:"memory_gb" doc:"An estimate, with the cache."`
+	About    string      `json:"about"`
+	Pulled   bool        `json:"pulled"`
+}
+
+// Catalog lists the models that are built in.
+func (r *Registry) Catalog() (entries []CatalogEntry) {
+	for _, m := range configs.Models() {
+		spec := engine.CatalogSpec(m)
+		_, pulled := engine.Weights{StateDir: r.deps.StateDir, Spec: spec}.Local()
+		entries = append(entries, CatalogEntry{spec, m.MemoryGB, m.About, pulled})
+	}
+	return entries
+}
+
+// complete fills in what an administrator may leave out, and refuses what only the config file may set.
+func (r *Registry) complete(spec engine.Spec) (engine.Spec, error) {
+	for _, field := range []*string{&spec.Name, &spec.Engine, &spec.Source, &spec.URL, &spec.APIKey} {
+		*field = strings.TrimSpace(*field)
+	}
+	if spec.Engine = strings.ToLower(strings.ReplaceAll(spec.Engine, ".", "")); spec.URL != "" {
+		spec.Engine = cmp.Or(spec.Engine, engine.Attached)
+	}
+	usual := engine.LlamaCpp
+	if ref, _ := hub.ParseRef(spec.Source); r.deps.HasGPU() && ref.Quant == "" && !strings.Contains(strings.ToLower(spec.Source), "gguf") {
+		usual = engine.VLLM
+	}
+	if entry, ok := lookUp(cmp.Or(spec.Source, spec.Name), spec.Engine, usual); ok {
+		spec.Engine, spec.Source = entry.Engine, entry.Source
+		spec.ContextTokens, spec.MaxConcurrency = cmp.Or(spec.ContextTokens, entry.ContextTokens), cmp.Or(spec.MaxConcurrency, entry.MaxConcurrency)
+	}
+	spec.Engine = cmp.Or(spec.Engine, usual)
+	if m, ok := r.deps.Fleet.Model(spec.Name); ok {
+		spec = spec.Unredacted(m.Spec())
+	}
+	if err := spec.ValidateUntrusted(); err != nil {
+		return spec, err
+	}
+	if _, onHub := hub.ParseRef(spec.Source); spec.Engine != engine.Attached && !onHub && !strings.HasPrefix(spec.Source, "/") {
+		return spec, problem.Invalid("source", "%q is not in the catalog, a hub name such as org/model, or an absolute path", spec.Source)
+	}
+	return spec, nil
+}
+
+// lookUp finds a catalog entry by name, for the engine that was asked for or else preferably the usual one.
+func lookUp(name, asked, usual string) (engine.Spec, bool) {
+	for _, wanted := range []string{cmp.Or(asked, usual), asked} {
+		models := configs.Models()
+		if i := slices.IndexFunc(models, func(m configs.Model) bool {
+			return strings.EqualFold(m.Name, name) && m.Engine == cmp.Or(wanted, m.Engine)
+		}); i >= 0 {
+			return engine.CatalogSpec(models[i]), true
+		}
+	}
+	return engine.Spec{}, false
+}
