@@ -87,14 +87,18 @@ func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 		}
 	}
 	f, err := describe(ctx, in.endpoint, r.spec)
-	if in.kind, in.modelID = f.kind, f.Profile.Model; err == nil && r.hung && in.process == nil {
+	if err != nil {
+		return f, err
+	}
+	in.kind, in.modelID, in.oneShot = f.kind, f.Profile.Model, f.kind.hangsUp
+	if r.hung && in.process == nil {
 		// Nothing has restarted it, and its health was good all along.
-		if err = r.probe(ctx, in); err != nil {
-			err = fmt.Errorf("%w: it still makes no token: %w", errHung, err)
+		if err := r.probe(ctx, in); err != nil {
+			return f, fmt.Errorf("%w: it still makes no token: %w", errHung, err)
 		}
 	}
-	r.hung = r.hung && err != nil
-	return f, err
+	r.hung = false
+	return f, nil
 }
 
 // serve keeps watch over an engine, and says why that ended.

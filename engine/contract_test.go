@@ -5,8 +5,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -19,7 +23,7 @@ const (
 	window    = 4096
 )
 
-var capable = enginetest.Options{OwnedBy: VLLM, ContextTokens: window, Tokenize: true}
+var capable = enginetest.Options{OwnedBy: VLLM, ContextTokens: window, Tokenize: true, Metrics: true}
 
 // standIn is a program that takes a driver's flags and runs the fake.
 func standIn(t *testing.T) string {
@@ -31,8 +35,8 @@ func standIn(t *testing.T) string {
 
 func TestEveryDriverKeepsTheContract(t *testing.T) {
 	for name, makeSpec := range map[string]func(*testing.T) Spec{
-		"vllm":    func(t *testing.T) Spec { return Spec{Engine: VLLM, Source: "org/m", Binary: standIn(t)} },
-		"sglang":  func(t *testing.T) Spec { return Spec{Engine: SGLang, Source: "org/m", Binary: standIn(t)} },
+		"vllm":    func(t *testing.T) Spec { return Spec{Engine: VLLM, Source: t.TempDir(), Binary: standIn(t)} },
+		"sglang":  func(t *testing.T) Spec { return Spec{Engine: SGLang, Source: t.TempDir(), Binary: standIn(t)} },
 		"command": func(t *testing.T) Spec { return child(t, enginetest.Child{Options: capable}) },
 		"attached": func(t *testing.T) Spec {
 			opts := capable
@@ -45,15 +49,25 @@ func TestEveryDriverKeepsTheContract(t *testing.T) {
 		},
 		"real llama-server as a command": func(t *testing.T) Spec {
 			program := enginetest.Program(t, "llama-server")
-			return Spec{Engine: Command, Command: []string{program, "-m", tinyModel, "-c", "4096", "-t", "1", "--port", "{port}"}}
+			return Spec{Engine: Command, Command: []string{program, "-m", tinyModel, "-c", "4096", "-t", "1", "--metrics", "--port", "{port}"}}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tooDeepForASocket := filepath.Join(t.TempDir(), strings.Repeat("d", maxSocketPath))
-			m := apply(t, openFleet(t, Options{StateDir: tooDeepForASocket}), makeSpec(t))
+			m := deploy(t, openFleet(t, Options{StateDir: tooDeepForASocket, ScrapeInterval: time.Millisecond}), makeSpec(t))
+			if d := outcome(t, m); d.Stage != StageDone || len(d.Smoke) != 4 || d.Smoke[0].Verdict != VerdictPassed {
+				t.Fatalf("got %+v", d)
+			} else if strings.HasPrefix(name, "real") && d.Smoke[1].Verdict != VerdictPassed {
+				t.Errorf("got %+v", d.Smoke[1])
+			}
 			keepsContract(t, m)
 			m.Restart()
 			keepsContract(t, m)
+			if pid := pidOf(m); pid != 0 {
+				check(t, syscall.Kill(pid, syscall.SIGKILL))
+				check(t, withRetry(t.Context(), m))
+				keepsContract(t, m)
+			}
 		})
 	}
 }
@@ -72,6 +86,12 @@ func keepsContract(t *testing.T, m *Model) {
 		if usage := gjson.Get(answer, "usage"); err != nil || usage.Get("prompt_tokens").Int() != count || !usage.Get("prompt_tokens_details.cached_tokens").Exists() {
 			t.Errorf("counted %d, then %s: %v", count, answer, err)
 		}
+	}
+
+	eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil })
+	if stream, err := chat(t.Context(), m, strings.Replace(hello, "{", `{"stream":true,"stream_options":{"include_usage":true},`, 1)); err != nil ||
+		!strings.Contains(stream, `"completion_tokens"`) || !strings.HasSuffix(stream, "[DONE]\n\n") {
+		t.Errorf("streamed %s: %v", stream, err)
 	}
 
 	l, err := m.Lease(t.Context(), "")
@@ -178,6 +198,74 @@ func TestPythonEnginesGetWhatAgentsAndMeteringNeed(t *testing.T) {
 			if !strings.Contains(line, want) || strings.Contains(line, c.lacks) {
 				t.Errorf("want %q and not %q in %s", want, c.lacks, line)
 			}
+		}
+	}
+}
+
+func TestLlamaServerSlotsCannotRunEachOtherOutOfRoom(t *testing.T) {
+	enginetest.Program(t, "llama-server")
+	for _, spec := range []Spec{{Args: []string{"-c", "2048"}}, {Args: []string{"-c", "4096"}, MaxConcurrency: 2}, {ContextTokens: 2048, Args: []string{"-np", "3"}}} {
+		spec.Engine, spec.Source, spec.Args = LlamaCpp, tinyModel, append(spec.Args, "-t", "1")
+		m := start(t, spec)
+		if info := ready(t, m); info.ContextTokens != 2048 {
+			t.Errorf("%v: %+v", spec.Args, info)
+		}
+		var clients sync.WaitGroup
+		for i := range m.Slots() {
+			clients.Go(func() {
+				body := fmt.Sprintf(`{"max_tokens":500,"ignore_eos":true,"messages":[{"role":"user","content":%q}]}`, strings.Repeat(fmt.Sprint(i), 1400))
+				if answer, err := chat(t.Context(), m, body); err != nil || gjson.Get(answer, "usage.completion_tokens").Int() != 500 {
+					t.Errorf("%v: %v", spec.Args, err)
+				}
+			})
+		}
+		clients.Wait()
+	}
+	for trained, want := range map[int64]int64{8192: 4 * 8192, 40960: 4 * 32768, 262144: 0} {
+		if slots, tokens := llamaWindows(Spec{MaxConcurrency: 4}, func() int64 { return trained }); slots != 4 || tokens != want {
+			t.Errorf("with a window of %d: %d slots share %d", trained, slots, tokens)
+		}
+	}
+}
+
+func TestLlamaServerShowsLifeWhileItAnswersInOnePiece(t *testing.T) {
+	enginetest.Program(t, "llama-server")
+	m := apply(t, openFleet(t, Options{ScrapeInterval: time.Millisecond}), Spec{Engine: LlamaCpp, Source: tinyModel, Args: []string{"-t", "1"}})
+	l := lease(t, m, "")
+	go post(t.Context(), l, strings.Replace(hello, `4,`, `200000,"ignore_eos":true,`, 1)) //nolint:errcheck // cut short by the test's end
+	eventually(t, "its counters", func() bool { return l.instance.counted.Load() > 2 })
+	if l.instance.progress.Load() != 0 || m.Slots() != 1 {
+		t.Errorf("it has answered, or has %d slots", m.Slots())
+	}
+	if size := ggufFootprint(m.Spec(), tinyModel); size.weights == 0 || size.total <= size.weights+engineOverhead {
+		t.Errorf("its footprint is %+v", size)
+	}
+}
+
+func TestEnginesListenOnlyWhereOthersCannotReach(t *testing.T) {
+	run := openFleet(t, Options{}).runs
+	for name := range drivers {
+		if name == Attached {
+			continue
+		}
+		at, err := run.newRun().address(t.Context(), Spec{Engine: name})
+		check(t, err)
+		if at.socket != "" {
+			if dir, err := os.Stat(filepath.Dir(at.socket)); err != nil || dir.Mode().Perm() != 0o700 {
+				t.Errorf("%s: its socket's folder is open: %v", name, err)
+			}
+		} else if port, _ := strconv.Atoi(at.port); !strings.Contains(at.url, loopback) || port < firstPort || port > lastPort {
+			t.Errorf("%s listens at %s", name, at.url)
+		}
+	}
+}
+
+func TestLlamaServerTakesStreamsBackToBack(t *testing.T) {
+	enginetest.Program(t, "llama-server")
+	m := start(t, Spec{Engine: LlamaCpp, Source: tinyModel, ContextTokens: window, Args: []string{"-t", "1"}})
+	for i := range 200 {
+		if _, err := chat(t.Context(), m, strings.Replace(hello, "{", `{"stream":true,`, 1)); err != nil {
+			t.Fatalf("request %d: %v", i, err)
 		}
 	}
 }

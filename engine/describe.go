@@ -22,6 +22,8 @@ type serverKind struct {
 	count func(context.Context, *endpoint, []byte) (int64, error)
 
 	needsGPU bool
+	// hangsUp says that it closes a connection after a stream, without having said that it would.
+	hangsUp bool
 	// batch is the most prompt tokens between two moves of its counters; 0 if there is no such bound.
 	batch int64
 	// patience is added to hang_timeout.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -65,7 +66,7 @@ func ready(t testing.TB, m *Model) Info {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	deadline := time.Now().Add(time.Minute)
+	deadline := time.Now().Add(30 * time.Second)
 	for tick := time.Tick(time.Millisecond); !holds(); <-tick {
 		if time.Now().After(deadline) {
 			t.Fatal("still waiting for: " + what)
@@ -225,5 +226,89 @@ func BenchmarkLease(b *testing.B) {
 	for b.Loop() {
 		l, _ := m.Lease(b.Context(), "")
 		l.Release(false)
+	}
+}
+
+func lease(t *testing.T, m *Model, prefer string) *Lease {
+	t.Helper()
+	l, err := m.Lease(t.Context(), prefer)
+	check(t, err)
+	t.Cleanup(func() { l.Release(false) })
+	return l
+}
+
+func allReady(t *testing.T, m *Model, n int) {
+	t.Helper()
+	eventually(t, "every replica", func() bool {
+		replicas := m.Status().Replicas
+		return len(replicas) == n && !slices.ContainsFunc(replicas, func(r ReplicaStatus) bool { return r.State != StateReady })
+	})
+}
+
+func TestAConversationKeepsItsReplicaUntilThatIsFull(t *testing.T) {
+	spec := child(t, saying("local"))
+	spec.Replicas, spec.MaxConcurrency, spec.ReplicaURLs = 2, 2, []string{enginetest.New(t, enginetest.Options{ContextTokens: 99}).URL}
+	f := openFleet(t, Options{})
+	m := apply(t, f, spec)
+	allReady(t, m, 3)
+	if m.Slots() != 6 || ready(t, m).ContextTokens != 99 {
+		t.Errorf("%d slots, and %+v", m.Slots(), ready(t, m))
+	}
+	openers := map[string]bool{}
+	for range 3 {
+		l := lease(t, m, "")
+		openers[l.Replica()] = true
+		l.Release(false)
+	}
+	if a, b, c := lease(t, m, "m#3"), lease(t, m, "m#3"), lease(t, m, "m#3"); a.Replica() != "m#3" || b.Replica() != "m#3" || c.Replica() == "m#3" || len(openers) != 3 {
+		t.Errorf("went to %s, %s and %s; new conversations went to %v", a.Replica(), b.Replica(), c.Replica(), openers)
+	}
+	pid := pidOf(m)
+	spec.Replicas = 3
+	if allReady(t, apply(t, f, spec), 4); pidOf(m) != pid {
+		t.Error("adding a replica restarted another")
+	}
+}
+
+func TestARetryAvoidsTheReplicaThatFailed(t *testing.T) {
+	broken := enginetest.New(t, enginetest.Options{Default: enginetest.Reply{Status: 500}})
+	m := start(t, Spec{Engine: Attached, URL: broken.URL, ReplicaURLs: []string{enginetest.New(t, enginetest.Options{}).URL}})
+	allReady(t, m, 2)
+	lease(t, m, "m#1").Release(true)
+	for range 100 {
+		l := lease(t, m, "m#1")
+		if l.Release(false); l.Replica() != "m#2" {
+			t.Fatal("it went back")
+		}
+	}
+}
+
+func TestRequestsThatRaceAnIdleUnloadAreAllServed(t *testing.T) {
+	workers := filepath.Join(t.TempDir(), "workers")
+	spec := child(t, enginetest.Child{WorkerFile: workers})
+	spec.IdleUnload = Duration(5 * time.Millisecond)
+	m := start(t, spec)
+	for i := range 10 {
+		l := lease(t, m, "")
+		pid := pidOf(m)
+		pause(t.Context(), 10*time.Millisecond) // a lease outlasts the idle time
+		_, err := post(t.Context(), l, hello)
+		check(t, err)
+		l.Release(false)
+		eventually(t, "the unload", func() bool { return m.Status().State == StateUnloaded && (i%2 == 0 || !living(pid)) })
+		if !m.Usable() || !m.Serving() || livingWorkers(t, workers) > 1 {
+			t.Fatalf("%+v, with %d workers", m.Status(), livingWorkers(t, workers))
+		}
+	}
+	if s := m.Status(); s.Restarts != 0 || s.Cause != "" {
+		t.Errorf("got %+v", s)
+	}
+}
+
+func TestSlotsAndUsableDoNotAllocate(t *testing.T) {
+	m := start(t, Spec{Engine: Attached, URL: enginetest.New(t, enginetest.Options{}).URL})
+	ready(t, m)
+	if n := testing.AllocsPerRun(1000, func() { _, _ = m.Slots(), m.Usable() }); n != 0 {
+		t.Errorf("%v allocations", n)
 	}
 }

@@ -24,6 +24,7 @@ var llamaServer = &serverKind{
 	inspect: inspectLlama,
 	count:   countByTemplate,
 	batch:   4096,
+	hangsUp: true,
 }
 
 func llamaArgs(spec Spec, weights string, at address) []string {

@@ -187,7 +187,7 @@ func (m *Model) hopelessLocked() error {
 	switch {
 	case m.removed:
 		return ErrStopped
-	case m.rollingLocked():
+	case m.rollingLocked(), m.settled && len(m.replicas) == 0: // its engines are about to start
 		return nil
 	case m.rollout != nil:
 		cause = m.rollout.status.Cause

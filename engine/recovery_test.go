@@ -122,8 +122,13 @@ func TestACrashLoopEndsInAFailedStateThatRestartLeaves(t *testing.T) {
 	if logs := strings.Join(m.Logs(), "\n"); strings.Count(logs, "\nbye") != maxStrikes || strings.Contains(logs+err.Error(), "hf_private") {
 		t.Errorf("logs:\n%s", logs)
 	}
+	if m.Usable() {
+		t.Error("it is called usable")
+	}
 	check(t, os.WriteFile(fixed, nil, 0o600))
-	m.Restart()
+	if m.Restart(); !m.Usable() {
+		t.Error("it is not called usable")
+	}
 	ready(t, m)
 }
 
@@ -164,5 +169,33 @@ func TestAFixedAddressThatIsTakenIsRefused(t *testing.T) {
 	m := start(t, Spec{Engine: Command, Command: []string{"sleep", "600"}, URL: enginetest.New(t, enginetest.Options{}).URL})
 	if _, err := m.Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "already listens") {
 		t.Error(err)
+	}
+}
+
+func TestTheStopCommandRunsAfterEveryStartEvenThatOfAKilledDaemon(t *testing.T) {
+	dir := t.TempDir()
+	f := openFleet(t, Options{StateDir: dir})
+	spec := child(t, enginetest.Child{})
+	spec.Stop = []string{"sh", "-c", `echo "$1" >>"$0"`, dir + "/stops", "{id}"}
+	m := apply(t, f, spec)
+	ready(t, m)
+	check(t, syscall.Kill(pidOf(m), syscall.SIGKILL))
+	check(t, withRetry(t.Context(), m))
+	left := f.runs.newRun()
+	left.Stop = append(spec.Stop[:4:4], "left-behind")
+	check(t, left.save())
+	f.Close()
+	openFleet(t, Options{StateDir: dir})
+	stops, err := os.ReadFile(dir + "/stops")
+	if ids := strings.Fields(string(stops)); err != nil || len(ids) != 3 || ids[0] == ids[1] || ids[2] != "left-behind" {
+		t.Errorf("stopped %q: %v", ids, err)
+	}
+}
+
+func TestABindFailureIsTriedAgainAtAnotherAddress(t *testing.T) {
+	spec := child(t, enginetest.Child{})
+	spec.Command = append([]string{"sh", "-c", `test -f "$0" && exec "$@"; touch "$0"; echo "Address already in use"; exit 1`, t.TempDir() + "/tried"}, spec.Command...)
+	if d := outcome(t, deploy(t, openFleet(t, Options{}), spec)); d.Stage != StageDone {
+		t.Errorf("got %+v", d)
 	}
 }

@@ -53,8 +53,8 @@ func adapt(limit, sent int, before, now *Occupancy) int {
 	case sent < limit:
 		// Room that is not in use is not known to be there still.
 		return min(limit, max(2*sent, firstSlots))
-	case use > 0:
-		return min(max(int(float64(now.Running)/use), limit+1), 2*limit, mostSlots)
+	default:
+		fits := int(float64(now.Running) / max(use, 0.5))
+		return min(max(fits, limit+1), 2*limit, mostSlots)
 	}
-	return min(2*limit, mostSlots)
 }

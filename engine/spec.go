@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"launchpad/configs"
 )
 
 // The values of Spec.Engine.
@@ -85,6 +87,15 @@ type Spec struct {
 	CacheSalt      *bool  `mapstructure:"cache_salt" json:"cache_salt,omitempty"`
 	// Efforts holds client=template entries, such as max=high. A bare level maps to itself.
 	Efforts []string `mapstructure:"efforts" json:"efforts,omitempty"`
+}
+
+// CatalogSpec runs an entry of the catalog.
+func CatalogSpec(m configs.Model) Spec {
+	spec := Spec{Name: m.Name, Engine: m.Engine, Source: m.Source, MaxConcurrency: m.MaxConcurrency}
+	if m.Engine == LlamaCpp { // vLLM takes the largest window that fits
+		spec.ContextTokens = m.ContextTokens
+	}
+	return spec
 }
 
 // Redacted is s without its credentials, for showing.

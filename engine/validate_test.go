@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -34,6 +35,17 @@ func TestABadSpecNamesItsKey(t *testing.T) {
 		{"context_tokens", Spec{Engine: Attached, URL: url, ContextTokens: -1}},
 		{"max_concurrency", Spec{Engine: Attached, URL: url, MaxConcurrency: -1}},
 		{"reasoning_field", Spec{Engine: Attached, URL: url, ReasoningField: "thinking"}},
+		{"hang_timeout", Spec{Engine: Attached, URL: url, HangTimeout: -1}},
+		{"source", Spec{Engine: VLLM, Source: "--config=x"}},
+		{"stop", Spec{Engine: VLLM, Source: "x", Stop: []string{"x"}}},
+		{"idle_unload", Spec{Engine: Attached, URL: url, IdleUnload: 1e9}},
+		{"replicas", Spec{Engine: VLLM, Source: "x", Replicas: 1000}},
+		{"replicas", Spec{Engine: Command, Command: []string{"x"}, URL: url, Replicas: 2}},
+		{"replica_urls", Spec{Engine: Attached, URL: url, ReplicaURLs: []string{url + "/v1"}}},
+		{"replica_urls", Spec{Engine: Attached, URL: url, ReplicaURLs: []string{""}}},
+		{"gpus", Spec{Engine: VLLM, Source: "x", GPUs: 2, Args: []string{"-tp", "4"}}},
+		{"memory_gb", Spec{Engine: VLLM, Source: "x", MemoryGB: math.NaN()}},
+		{"devices", Spec{Engine: VLLM, Source: "x", Devices: []string{"first"}}},
 		{"efforts", Spec{Engine: Attached, URL: url, Efforts: []string{"high="}}},
 	} {
 		if c.spec.Name == "" {
@@ -61,4 +73,33 @@ func TestLogsAreBoundedAndPlain(t *testing.T) {
 	if len(lines) != 1+keptLines || lines[keptLines] != "red" || len(strings.Join(lines, "")) > keptLines*maxLineBytes {
 		t.Errorf("%d lines, ending in %q", len(lines), lines[len(lines)-1])
 	}
+}
+
+func TestLogsCanBeFollowed(t *testing.T) {
+	var book logBook
+	steady := book.begin("m#1", "x", nil)
+	for range 2 * keptStarts {
+		book.begin("m#2", "x", nil)
+	}
+	first := book.after(0)
+	steady.readFrom(strings.NewReader("new\n"))
+	if next := book.after(first.Next); len(first.Lines) != 1+keptStarts || fmt.Sprint(next.Lines) != "[new]" || len(book.after(next.Next).Lines) != 0 {
+		t.Errorf("got %v, then %v", first, next)
+	}
+}
+
+func TestOnlyTheConfigFileCanChooseAProgram(t *testing.T) {
+	for _, spec := range []Spec{
+		{Engine: Command, Command: []string{"x", "{port}"}}, {Engine: VLLM, Binary: "x"}, {Engine: VLLM, Command: []string{"x"}}, {Engine: VLLM, Stop: []string{"x"}},
+		{Engine: LlamaCpp, Env: []string{"LD_PRELOAD=x"}}, {Engine: VLLM, Env: []string{"PYTHONPATH=x"}}, {Engine: VLLM, Env: []string{"HF_ENDPOINT=x"}},
+		{Engine: LlamaCpp, Env: []string{"LLAMA_ARG_TOOLS=all"}}, {Engine: LlamaCpp, Args: []string{"--log-file", "x"}},
+		{Engine: VLLM, Args: []string{"--trust_remote_code"}}, {Engine: VLLM, Args: []string{"--trust-rem"}}, {Engine: VLLM, Args: []string{"--dtype", "--middleware=x"}},
+		{Engine: SGLang, Args: []string{"--config", "x"}},
+	} {
+		spec.Name, spec.Source = "m", "org/m"
+		if spec.ValidateUntrusted() == nil {
+			t.Errorf("%+v was taken", spec)
+		}
+	}
+	check(t, Spec{Name: "m", Engine: LlamaCpp, Source: "org/m", Args: []string{"-ngl", "-1", "--threads", "4"}, Env: []string{"HF_TOKEN=x"}}.ValidateUntrusted())
 }

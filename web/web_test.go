@@ -16,6 +16,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
+	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
 	"launchpad/internal/provider"
 	routing "launchpad/internal/route"
@@ -60,6 +61,7 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	t.Cleanup(fleet.Close)
 	deps.Router, deps.Cache = must(routing.Open(db, fleet, must(provider.Open(db, t.TempDir())))), must(cache.Open(db))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
+	deps.Registry = must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}}))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
 	deps.Alerts = must(alerts.Open(db, deps.Keeper, log))
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })

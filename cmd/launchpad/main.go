@@ -26,7 +26,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newConfig(), newEngine(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
+	root.AddCommand(newServe(), newConfig(), newEngine(), newModel(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
 	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
 	root.AddCommand(newProvider())
 	return root

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,6 +29,10 @@ type Child struct {
 	// Detach puts the worker in a session of its own.
 	Detach     bool
 	IgnoreTerm bool
+	// MuteDir has it hang on generation, in good health, once that folder holds a file named as its pid.
+	MuteDir string
+	// RequestFile gets a line for each generation request.
+	RequestFile string
 }
 
 const childWord = "enginetest-child"
@@ -85,6 +91,14 @@ func (c Child) run(args []string) error {
 			_, err := os.Stat(c.LoadedFile)
 			e.Unhealthy.Store(err != nil)
 		}
+		if r.URL.Path == "/v1/chat/completions" {
+			if c.RequestFile != "" {
+				_ = appendLine(c.RequestFile, os.Getpid())
+			}
+			if _, err := os.Stat(filepath.Join(c.MuteDir, strconv.Itoa(os.Getpid()))); c.MuteDir != "" && err == nil {
+				select {}
+			}
+		}
 		e.ServeHTTP(w, r)
 	}))
 }
@@ -95,11 +109,15 @@ func (c Child) forkWorker() error {
 	if err := worker.Start(); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(c.WorkerFile, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	return appendLine(c.WorkerFile, worker.Process.Pid)
+}
+
+func appendLine(path string, pid int) error {
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	_, err = fmt.Fprintln(file, worker.Process.Pid)
+	_, err = fmt.Fprintln(file, pid)
 	return err
 }

@@ -4,6 +4,7 @@ package enginetest
 
 import (
 	"cmp"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -20,6 +21,7 @@ type Options struct {
 	OwnedBy       string // "vllm", "sglang" or "llamacpp" to be taken for one
 	ContextTokens int64
 	Tokenize      bool   // serve vLLM's /tokenize, counting by Tokens
+	Metrics       bool   // serve vLLM's /metrics, with room for any load
 	APIKey        string // demanded on all but /health
 	Default       Reply  // the answer when none is queued
 }
@@ -101,6 +103,8 @@ func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		writeJSON(w, object{"object": "list", "data": []object{{
 			"id": cmp.Or(e.opts.Model, "fake"), "owned_by": e.opts.OwnedBy, "max_model_len": e.opts.ContextTokens,
 		}}})
+	case path == "/metrics" && e.opts.Metrics:
+		fmt.Fprintf(w, "vllm:num_requests_running %d\nvllm:num_requests_waiting 0\nvllm:kv_cache_usage_perc 0\n", e.Active())
 	case path == "/tokenize" && e.opts.Tokenize:
 		writeJSON(w, object{"count": Tokens(body), "max_model_len": e.opts.ContextTokens})
 	case path == "/v1/chat/completions", path == "/v1/embeddings":

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -33,6 +34,7 @@ type Reply struct {
 	// the channel is closed or the caller hangs up.
 	Wait, Stall <-chan struct{} `json:"-"`
 	Hang        bool            // like a Wait that is never closed
+	Pace        time.Duration   // the time that each chunk takes
 	Cut         bool            // drop the connection after the content
 }
 
@@ -84,6 +86,7 @@ func (r Reply) write(ctx context.Context, w http.ResponseWriter, req Request) bo
 	case !r.survives(ctx):
 		return false
 	default:
+		time.Sleep(r.Pace * time.Duration(len(r.deltas())))
 		writeJSON(w, r.withUsage(envelope("chat.completion", object{"index": 0, "message": r.message(), "finish_reason": r.Finish})))
 	}
 	return true
@@ -103,6 +106,7 @@ func (r Reply) stream(ctx context.Context, w http.ResponseWriter) bool {
 		return r.survives(ctx)
 	}
 	for _, delta := range r.deltas() {
+		time.Sleep(r.Pace)
 		send(encode(envelope(kind, object{"index": 0, "delta": delta})))
 	}
 	if !r.survives(ctx) {

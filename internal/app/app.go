@@ -18,6 +18,7 @@ import (
 	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
 	"launchpad/internal/config"
+	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
 	"launchpad/internal/gateway"
 	"launchpad/internal/provider"
@@ -41,6 +42,7 @@ type App struct {
 	keeper    *quota.Keeper
 	alerts    *alerts.Watcher
 	fleet     *engine.Fleet
+	registry  *deploy.Registry
 	providers *provider.Registry
 	router    *route.Router
 	cache     *cache.Cache
@@ -55,7 +57,6 @@ type App struct {
 	caFile   string // our own CA's certificate, if we use one
 
 	reloading sync.Mutex
-	starter   []engine.Spec // the starter model, once it is prepared
 
 	// requests is the parent of every request's context.
 	requests     context.Context
@@ -119,7 +120,7 @@ func (a *App) openEngines() (err error) {
 		return err
 	}
 	a.book.SetResolver(a.router.PriceKey)
-	return a.apply(a.config)
+	return a.openRegistry()
 }
 
 func (a *App) onClose(cleanup func() error) { a.cleanups = append(a.cleanups, cleanup) }

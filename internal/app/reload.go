@@ -6,18 +6,26 @@ import (
 	"os"
 
 	"launchpad/internal/config"
+	"launchpad/internal/deploy"
 )
+
+func (a *App) openRegistry() (err error) {
+	a.registry, err = deploy.Open(deploy.Deps{
+		Log: a.log, DB: a.db, Vault: a.providers, Fleet: a.fleet, StateDir: a.config.StateDir,
+		HasGPU: func() bool { return len(a.gpus.Snapshot().Devices) > 0 }, SetDefault: a.router.SetDefault,
+	})
+	if err != nil {
+		return err
+	}
+	a.onClose(a.registry.Close)
+	return a.apply(a.config)
+}
 
 // apply puts the settings that can change into force.
 func (a *App) apply(cfg *config.Config) error {
-	specs, defaultModel := cfg.Models, cfg.DefaultModel
-	if len(specs) == 0 && len(a.starter) > 0 {
-		specs, defaultModel = a.starter, a.starter[0].Name
-	}
-	if err := a.fleet.Apply(specs); err != nil {
+	if err := a.registry.Declare(cfg.Models, cfg.DefaultModel); err != nil {
 		return err
 	}
-	a.router.SetDefault(defaultModel)
 	a.book.SetHostedDefaults(cfg.HostedRates)
 	a.cache.Declare(cfg.Cache)
 	return nil

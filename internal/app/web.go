@@ -11,7 +11,7 @@ import (
 func (a *App) registerWeb(routes *gin.Engine) {
 	w := web.New(web.Deps{
 		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper, Router: a.router, Cache: a.cache,
-		Providers: a.providers,
+		Providers: a.providers, Registry: a.registry,
 		Models:    a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
 		Energy: a.energy,
 		Alerts: a.alerts,

@@ -8,7 +8,6 @@ import (
 
 	"github.com/coreos/go-systemd/v22/journal"
 
-	"launchpad/engine"
 	"launchpad/internal/access"
 	"launchpad/internal/connect"
 	"launchpad/internal/starter"
@@ -20,7 +19,7 @@ const firstClient = "default"
 // welcome brings up the starter model, if it is wanted, and tells the person
 // who started us what to do next. With no config file they get a key too.
 func (a *App) welcome(ctx context.Context) error {
-	wantsStarter := a.config.StarterModel && len(a.config.Models) == 0
+	wantsStarter := a.config.StarterModel && len(a.fleet.Models()) == 0
 	if a.config.Path != "" || !wantsStarter {
 		if err := a.showConsole(); err != nil || !wantsStarter {
 			return err
@@ -46,12 +45,7 @@ func (a *App) startStarter(ctx context.Context) (connect.Endpoint, error) {
 	if err != nil {
 		return connect.Endpoint{}, err
 	}
-	a.reloading.Lock()
-	a.starter = []engine.Spec{spec}
-	if len(a.fleet.Models()) == 0 { // a reload may have brought real ones
-		err = a.apply(a.config)
-	}
-	a.reloading.Unlock()
+	err = a.registry.OfferStarter(spec)
 	model, ok := a.fleet.Model(spec.Name)
 	if !ok {
 		return connect.Endpoint{}, err

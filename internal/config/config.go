@@ -146,9 +146,7 @@ func (c *Config) completeModels() error {
 	switch {
 	case c.DefaultModel == "" && len(names) > 1:
 		return problem.Invalid("default_model", "is required with several models; choose one of %s", strings.Join(names, ", "))
-	case c.DefaultModel == "" && len(names) == 1:
-		c.DefaultModel = names[0]
-	case c.DefaultModel != "" && !slices.Contains(names, c.DefaultModel):
+	case c.DefaultModel != "" && len(names) > 0 && !slices.Contains(names, c.DefaultModel):
 		return problem.Invalid("default_model", "%q is not the name of a model in models", c.DefaultModel)
 	}
 	return nil

@@ -39,7 +39,7 @@ models:
 		t.Fatal(err)
 	}
 	m := c.Models[0]
-	if c.DefaultModel != "Acme/Coder-2.5" || !m.Vision || m.ContextTokens != 32768 || m.Env[0] != "HF_HOME=/srv/hf" ||
+	if m.Name != "Acme/Coder-2.5" || !m.Vision || m.ContextTokens != 32768 || m.Env[0] != "HF_HOME=/srv/hf" ||
 		!slices.Equal(m.Args, []string{"--temp", "1.0", "--seed", "010", "--flag", "true"}) {
 		t.Errorf("got %+v", m)
 	}

@@ -89,3 +89,11 @@ func (v vault) open(sealed []byte, scope string) (string, error) {
 	}
 	return string(key), nil
 }
+
+// Seal encrypts another part's secret with the same key file, so that it opens only with the same scope.
+func (r *Registry) Seal(secret, scope string) ([]byte, error) { return r.vault.seal(secret, scope) }
+
+// Unseal undoes Seal.
+func (r *Registry) Unseal(sealed []byte, scope string) (string, error) {
+	return r.vault.open(sealed, scope)
+}

@@ -10,15 +10,20 @@ import (
 	"golang.org/x/term"
 )
 
-// A bar shows one download. It appears with the first bytes, when the total is known.
-type bar struct {
+// Bar shows one download. It appears with the first bytes, when the total is known.
+type Bar struct {
 	w     io.Writer
 	shown *progressbar.ProgressBar
 }
 
-func newBar(w io.Writer) *bar { return &bar{w: w} }
+// NewBar returns a bar that draws on w.
+func NewBar(w io.Writer) *Bar { return &Bar{w: w} }
 
-func (b *bar) set(done, total int64) {
+// Set draws the progress.
+func (b *Bar) Set(done, total int64) {
+	if total == 0 {
+		return
+	}
 	if b.shown == nil {
 		redraw := 5 * time.Second // a log keeps every drawing
 		if file, ok := b.w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
@@ -32,9 +37,10 @@ func (b *bar) set(done, total int64) {
 	_ = b.shown.Set64(done)
 }
 
-// end finishes the line of a download that was cut short.
-func (b *bar) end() {
+// End finishes the line of a download that was cut short.
+func (b *Bar) End() {
 	if b.shown != nil && !b.shown.IsFinished() {
 		_ = b.shown.Exit()
 	}
+	b.shown = nil
 }

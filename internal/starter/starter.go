@@ -38,8 +38,8 @@ func prepare(ctx context.Context, stateDir string, progress io.Writer, readGPUs 
 		}
 	}
 	for _, m := range choices {
-		if _, ok := (engine.Weights{StateDir: stateDir, Spec: specOf(m)}).Local(); ok {
-			return specOf(m), nil
+		if _, ok := (engine.Weights{StateDir: stateDir, Spec: engine.CatalogSpec(m)}).Local(); ok {
+			return engine.CatalogSpec(m), nil
 		}
 	}
 	return pullFirst(ctx, stateDir, choices, progress)
@@ -53,11 +53,11 @@ func pullFirst(ctx context.Context, stateDir string, choices []configs.Model, pr
 			fmt.Fprintf(progress, "Trying another model, because %v\n", err)
 		}
 		fmt.Fprintf(progress, "Pulling %s. %s\n", m.Source, m.About)
-		bar := newBar(progress)
-		_, err = engine.Weights{StateDir: stateDir, Spec: specOf(m), Progress: bar.set, Notes: progress}.Fetch(ctx)
-		bar.end()
+		bar := NewBar(progress)
+		_, err = engine.Weights{StateDir: stateDir, Spec: engine.CatalogSpec(m), Progress: bar.Set, Notes: progress}.Fetch(ctx)
+		bar.End()
 		if err == nil {
-			return specOf(m), nil
+			return engine.CatalogSpec(m), nil
 		}
 		if !errors.Is(err, hub.ErrRefused) {
 			break
@@ -68,12 +68,4 @@ func pullFirst(ctx context.Context, stateDir string, choices []configs.Model, pr
 
 func starters(engineName string) []configs.Model {
 	return slices.DeleteFunc(configs.Models(), func(m configs.Model) bool { return !m.Starter || m.Engine != engineName })
-}
-
-func specOf(m configs.Model) engine.Spec {
-	spec := engine.Spec{Name: m.Name, Engine: m.Engine, Source: m.Source, MaxConcurrency: m.MaxConcurrency}
-	if m.Engine == engine.LlamaCpp { // vLLM takes the largest window that fits
-		spec.ContextTokens = m.ContextTokens
-	}
-	return spec
 }

@@ -78,7 +78,7 @@ func TestOnlyARefusalFallsBackToALesserModel(t *testing.T) {
 
 func TestEveryCatalogModelIsAValidSpec(t *testing.T) {
 	for _, m := range configs.Models() {
-		if err := specOf(m).Validate(); err != nil || m.MemoryGB == 0 || m.ContextTokens == 0 {
+		if err := engine.CatalogSpec(m).Validate(); err != nil || m.MemoryGB == 0 || m.ContextTokens == 0 {
 			t.Errorf("%+v: %v", m, err)
 		}
 	}
@@ -96,7 +96,7 @@ func TestTheConvertedFallbackAnswersSensibly(t *testing.T) {
 	}
 	defer fleet.Close()
 	choices := starters(engine.LlamaCpp)
-	if err := fleet.Apply([]engine.Spec{specOf(choices[len(choices)-1])}); err != nil {
+	if err := fleet.Apply([]engine.Spec{engine.CatalogSpec(choices[len(choices)-1])}); err != nil {
 		t.Fatal(err)
 	}
 	lease, err := fleet.Models()[0].Lease(t.Context(), "")

@@ -14,6 +14,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/alerts"
 	"launchpad/internal/cache"
+	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
@@ -34,6 +35,7 @@ type Deps struct {
 	Router    *route.Router
 	Cache     *cache.Cache
 
+	Registry     *deploy.Registry
 	Models       func() []Model // the served models, in the order in which to show them
 	DefaultModel func() string
 	GPUs         func() gpu.Snapshot

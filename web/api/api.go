@@ -39,6 +39,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a := &api{Service: service}
 	a.huma = humagin.NewWithGroup(router, group.Group("", a.authorize, assumeJSON), config)
 	a.status()
+	a.models()
 	a.usage()
 	a.teams()
 	a.clients()

@@ -1,0 +1,147 @@
+package engine
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"launchpad/engine/enginetest"
+	"launchpad/gpu"
+)
+
+func device(index int, totalGB, freeGB uint64) gpu.Device {
+	return gpu.Device{UUID: fmt.Sprint("GPU-", index, "a"), Index: index, Name: "card", MemoryTotalBytes: new(totalGB * 1e9), MemoryFreeBytes: new(freeGB * 1e9)}
+}
+
+func readings(devices ...gpu.Device) func() gpu.Snapshot {
+	return func() gpu.Snapshot { return gpu.Snapshot{Time: time.Now(), Devices: devices} }
+}
+
+func TestPlacementFollowsFreeMemory(t *testing.T) {
+	two := readings(device(0, 24, 20), device(1, 80, 80))()
+	stale, sliced, blind := two, device(0, 80, 80), device(0, 80, 80)
+	stale.Stale, stale.Cause = true, "the driver hangs"
+	sliced.Slices, blind.MemoryFreeBytes = []gpu.Device{device(0, 10, 10)}, nil
+	sliced.Slices[0].UUID = "MIG-1"
+	for _, c := range []struct {
+		gpus      gpu.Snapshot
+		spec      Spec
+		weightsGB uint64
+		want      string // in the plan or the refusal
+	}{
+		{two, Spec{Engine: VLLM}, 60, "[GPU-1a] 80000000000"},
+		{two, Spec{Engine: VLLM, Replicas: 2}, 10, "--gpu-memory-utilization 0.791"},
+		{two, Spec{Engine: VLLM, Replicas: 3}, 10, "needs 1 whole GPU, with room for 10.0 GB of weights. GPU 0 (card) has 0.0 GB free of 24.0 GB, and runs m"},
+		{two, Spec{Engine: VLLM}, 90, "GPU 1 (card) has 80.0 GB free of 80.0 GB"},
+		{two, Spec{Engine: VLLM, GPUs: 2}, 30, "--tensor-parallel-size 2"},
+		{two, Spec{Engine: VLLM, Args: []string{"--tensor_parallel_size=2"}}, 30, "[GPU-1a GPU-0a]"},
+		{two, Spec{Engine: SGLang, GPUs: 2}, 30, "--tp-size 2"},
+		{two, Spec{Engine: VLLM, MemoryGB: 12}, 5, "[GPU-0a] 12000000000"},
+		{two, Spec{Engine: VLLM, MemoryGB: 40}, 5, "--gpu-memory-utilization 0.5"},
+		{two, Spec{Engine: VLLM, MemoryGB: 40, Replicas: 3}, 5, "needs 40.0 GB on 1 GPU"},
+		{two, Spec{Engine: VLLM, MemoryGB: 4}, 5, "does not fit"},
+		{two, Spec{Engine: VLLM, Args: []string{"--gpu-memory-utilization", "0.9"}}, 5, "[GPU-1a] 72000000000"},
+		{two, Spec{Engine: VLLM, Devices: []string{"gpu-0A"}}, 5, "[GPU-0a]"},
+		{two, Spec{Engine: VLLM, Devices: []string{"7"}}, 5, "no GPU is 7"},
+		{two, Spec{Engine: VLLM, Env: []string{"CUDA_VISIBLE_DEVICES=0,1"}}, 5, "[GPU-0a]"},
+		{two, Spec{Engine: LlamaCpp}, 30, "[GPU-1a] 36500000000"},
+		{two, Spec{Engine: LlamaCpp}, 90, "will spread it"},
+		{two, Spec{Engine: LlamaCpp}, 200, "200.0 GB, and 108.0 GB of memory is free"},
+		{two, Spec{Engine: Command}, 0, "[{[] 0"},
+		{stale, Spec{Engine: VLLM}, 1, "unknown amount free: the driver hangs"},
+		{readings(blind)(), Spec{Engine: VLLM}, 1, "does not report its memory"},
+		{readings(device(0, 80, 9))(), Spec{Engine: VLLM}, 0, "9.0 GB free"},
+		{readings(sliced)(), Spec{Engine: VLLM}, 1, "[MIG-1]"},
+		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: VLLM, GPUs: 1}, 1, "none can be read (no driver)"},
+		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: VLLM}, 1, "fit was not checked"},
+	} {
+		c.spec.Name = "m"
+		p, _ := layOut(c.spec.members(), roughFootprint(c.weightsGB*1e9), c.gpus, nil, nil, 8e9)
+		if got := fmt.Sprint(p); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: want %q in %s", c.spec, c.want, got)
+		}
+	}
+}
+
+func TestALoadingEngineIsNotCountedTwiceNorAStrangerOverlooked(t *testing.T) {
+	half := demand{cards: 1, bytes: 35e9}
+	first, err := choose("a", half, readings(device(0, 80, 70))(), nil, nil)
+	check(t, err)
+	if cards := cardsOf(readings(device(0, 80, 50))(), []*claim{first}, nil); cards[0].bytes != 35e9 {
+		t.Errorf("while it loads, %d is free", cards[0].bytes)
+	}
+	first.loaded = true
+	if cards := cardsOf(readings(device(0, 80, 5))(), []*claim{first}, []*claim{first}); cards[0].bytes != 40e9 {
+		t.Errorf("once it has stopped, %d is free", cards[0].bytes)
+	}
+}
+
+func TestStartsOnOneGPUTakeTurns(t *testing.T) {
+	dir := t.TempDir()
+	f := openFleet(t, Options{GPUs: readings(device(0, 80, 80), device(1, 80, 80))})
+	var specs []Spec
+	for i, card := range []string{"0", "0", "1"} {
+		spec := child(t, enginetest.Child{LoadedFile: dir + "/loaded"})
+		spec.Name, spec.MemoryGB, spec.Devices = fmt.Sprint("m", i), 30, []string{card}
+		specs = append(specs, spec)
+	}
+	check(t, f.Apply(specs))
+	a, b, c := f.Models()[0], f.Models()[1], f.Models()[2]
+	eventually(t, "a start on each card", func() bool {
+		return pidOf(a)+pidOf(b) != 0 && pidOf(c) != 0 && len(a.Status().Replicas[0].GPUs)+len(b.Status().Replicas[0].GPUs) == 2
+	})
+	if pause(t.Context(), 50*time.Millisecond); pidOf(a) != 0 && pidOf(b) != 0 {
+		t.Error("two load on one card")
+	}
+	check(t, os.WriteFile(dir+"/loaded", nil, 0o600))
+	ready(t, a)
+	ready(t, b)
+	if env, _ := os.ReadFile(fmt.Sprintf("/proc/%d/environ", pidOf(c))); !strings.Contains(string(env), "CUDA_VISIBLE_DEVICES=GPU-1a\x00") {
+		t.Error("it was not given its card by UUID")
+	}
+}
+
+func TestARestartWaitsForMemoryButNotForADriverThatHangs(t *testing.T) {
+	var now atomic.Pointer[gpu.Snapshot]
+	var reads atomic.Int64
+	set := func(s gpu.Snapshot) { s.Time = time.Now().Add(time.Hour); now.Store(&s) }
+	set(readings(device(0, 80, 80))())
+	spec := child(t, enginetest.Child{})
+	spec.GPUs = 1
+	m := apply(t, openFleet(t, Options{GPUs: func() gpu.Snapshot { reads.Add(1); return *now.Load() }}), spec)
+	ready(t, m)
+	set(readings(device(0, 80, 1))())
+	m.Restart()
+	before := reads.Load()
+	eventually(t, "many readings", func() bool { return reads.Load() > before+5 })
+	if m.Status().State != StateWaiting {
+		t.Errorf("it is %s", m.Status().State)
+	}
+	set(readings(device(0, 80, 80))())
+	ready(t, m)
+	set(gpu.Snapshot{Devices: now.Load().Devices, Stale: true, Cause: "the driver hangs"})
+	m.Restart()
+	ready(t, m)
+}
+
+func TestTheSmokeTestSaysWhetherTheEngineIsOnItsGPU(t *testing.T) {
+	for _, want := range []Verdict{VerdictPassed, VerdictWarning} {
+		workers := t.TempDir() + "/workers"
+		f := openFleet(t, Options{GPUs: func() gpu.Snapshot {
+			card := device(0, 80, 80)
+			if text, err := os.ReadFile(workers); err == nil && want == VerdictPassed {
+				card.Processes = make([]gpu.Process, 1)
+				_, _ = fmt.Sscan(string(text), &card.Processes[0].PID)
+			}
+			return readings(card)()
+		}})
+		spec := child(t, enginetest.Child{WorkerFile: workers})
+		spec.GPUs = 1
+		if d := outcome(t, deploy(t, f, spec)); d.Stage != StageDone || d.Smoke[3].Verdict != want {
+			t.Errorf("want %s, got %+v", want, d)
+		}
+	}
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"launchpad/engine/enginetest"
+	"launchpad/quota"
+)
+
+// kvLimited runs as many requests as its KV cache holds, and queues the rest, as vLLM does.
+type kvLimited struct {
+	*enginetest.Engine
+	room    chan struct{}
+	waiting atomic.Int64
+	finish  chan struct{} // each receive ends one running request
+}
+
+func (e *kvLimited) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch r.URL.Path {
+	case "/metrics":
+		fmt.Fprintf(w, "# TYPE vllm:num_requests_running gauge\nvllm:num_requests_running{model_name=\"a b}\"} %d.0\n"+
+			"vllm:num_requests_waiting{engine=\"0\"} %d.0\nvllm:num_requests_waiting_by_reason{reason=\"x\"} 99\nvllm:kv_cache_usage_perc{engine=\"0\"} %g\n",
+			len(e.room), e.waiting.Load(), float64(len(e.room))/float64(cap(e.room)))
+		return
+	case chatPath:
+		e.waiting.Add(1)
+		e.room <- struct{}{}
+		e.waiting.Add(-1)
+		<-e.finish
+		<-e.room
+	}
+	e.Engine.ServeHTTP(w, r)
+}
+
+func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
+	for _, room := range []int{4, 100} {
+		const clients = 150
+		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: VLLM}), room: make(chan struct{}, room), finish: make(chan struct{})}
+		f := openFleet(t, Options{ScrapeInterval: time.Millisecond})
+		m := apply(t, f, serve(t, e.ServeHTTP))
+		queue := quota.NewQueue(m.Slots)
+		f.OnSlots(func(string) { queue.Refill() })
+		eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil })
+
+		ctx, stop := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		for range clients {
+			running.Go(func() {
+				for ctx.Err() == nil {
+					ticket, _ := queue.Enter("flood", 1, 0)
+					if ticket.Wait(ctx, 1) == nil {
+						_, _ = chat(ctx, m, hello)
+					}
+					ticket.Leave(1)
+				}
+			})
+		}
+		defer func() { stop(); close(e.finish); running.Wait() }()
+		// The engine is full at every step. Once the first burst is through, at most two requests stand by in it.
+		const steps, burst = 150, 100
+		fair := 0
+		for step := range steps {
+			eventually(t, "a full engine", func() bool { return len(e.room) == room })
+			seen := m.Status().Replicas[0].Occupancy
+			eventually(t, "a scrape", func() bool { return m.Status().Replicas[0].Occupancy != seen })
+			if _, queued := queue.Depth(); step >= burst && e.waiting.Load() <= 2 && queued >= clients-room-3 {
+				fair++
+			}
+			e.finish <- struct{}{}
+		}
+		if fair < (steps-burst)*3/4 {
+			t.Errorf("with room for %d, the waiting was here in only %d steps", room, fair)
+		}
+	}
+}
+
+func TestSlotsAreFixedByMaxConcurrencyAndBoundedByTheEngine(t *testing.T) {
+	m := start(t, Spec{Engine: Attached, MaxConcurrency: 40, URL: enginetest.New(t, capable).URL})
+	if eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil }); m.Slots() != 40 {
+		t.Errorf("%d slots", m.Slots())
+	}
+	o, err := readMetrics([]byte("sglang:num_running_reqs{dp=\"0\"} 3\nsglang:num_running_reqs{dp=\"1\"} 4\nsglang:num_queue_reqs NaN\nsglang:token_usage{dp=\"0\"} 0.5 17000\r\nsglang:token_usage{dp=\"1\"} 0.25"))
+	if err != nil || o.Running != 7 || o.Waiting != 0 || *o.KVUse != 0.5 {
+		t.Errorf("got %+v: %v", o, err)
+	}
+	if next := adapt(mostSlots, mostSlots, nil, &Occupancy{Running: mostSlots, KVUse: new(0.01)}); next != mostSlots {
+		t.Errorf("grew to %d", next)
+	}
+}
