@@ -11,7 +11,7 @@ SOURCES := go.mod go.sum $(shell find cmd configs engine gpu internal meter pric
 WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
 	PATH="$$PATH$${server:+:$$(dirname "$$server")}"
 
-.PHONY: build run test e2e lint generate install uninstall clean
+.PHONY: build run test drill e2e lint generate install uninstall clean
 
 build: bin/launchpad
 
@@ -35,6 +35,10 @@ test: bin/launchpad
 # The real Claude Code, Codex and OpenCode.
 e2e: bin/launchpad test/agents/node_modules
 	@$(WITH_LLAMA) sh -xc 'go test -count=1 -v -tags agents $(TESTFLAGS) ./test/agents'
+
+# Drills break the real binary under load, and print their figures.
+drill:
+	go test -tags drill -count=1 -timeout 20m -v $(TESTFLAGS) ./test/drill
 
 lint: $(LINT)/golangci-lint node_modules
 	go vet -tags agents ./...

@@ -90,7 +90,7 @@ func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 	if err != nil {
 		return f, err
 	}
-	in.kind, in.modelID, in.oneShot = f.kind, f.Profile.Model, f.kind.hangsUp
+	in.kind, in.modelID, in.transport.NoReuse = f.kind, f.Profile.Model, f.kind.hangsUp
 	if r.hung && in.process == nil {
 		// Nothing has restarted it, and its health was good all along.
 		if err := r.probe(ctx, in); err != nil {

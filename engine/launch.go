@@ -30,10 +30,7 @@ func (r *replica) launch(ctx context.Context) (*instance, failure) {
 	if err := r.place(ctx); err != nil {
 		return nil, failure{cause: err.Error(), retry: placeRetry}
 	}
-	rack, turns := &r.model.fleet.rack, r.claim.uuids()
-	if kind := drivers[r.spec.Engine].kind; r.claim == nil && kind != nil && kind.needsGPU {
-		turns = []string{unplacedGPU}
-	}
+	rack, turns := &r.model.fleet.rack, r.turns()
 	if len(turns) > 0 {
 		r.enter(ctx, StateWaiting)
 	}
@@ -56,6 +53,21 @@ func (r *replica) place(ctx context.Context) error {
 	c, err := r.model.fleet.rack.take(ctx, r.model.name, demandOf(r.spec, size))
 	r.update(context.Background(), func() { r.claim, r.size = c, size })
 	return err
+}
+
+// turns are the GPUs that the replica's engine may size itself by: all of them, if it has no place of its own.
+func (r *replica) turns() (gpus []string) {
+	kind := drivers[r.spec.Engine].kind
+	if r.claim != nil || kind == nil || !kind.needsGPU && demandOf(r.spec, r.size).cards == 0 {
+		return r.claim.uuids()
+	}
+	for _, device := range placeable(r.model.fleet.rack.read()) {
+		gpus = append(gpus, device.UUID)
+	}
+	if kind.needsGPU {
+		gpus = append(gpus, unplacedGPU)
+	}
+	return gpus
 }
 
 func (r *replica) unclaim() {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"net/http"
@@ -51,8 +52,8 @@ func (l *Lease) Replica() string { return l.replica.name }
 func (l *Lease) Info() Info { return l.info }
 
 // Post sends a JSON body to a path such as /v1/chat/completions. Cancelling ctx
-// or closing the response's body stops the generation. body is not used after it returns. Should the engine hang,
-// Post or the read of the answer fails. body must not be changed before Release.
+// or closing the response's body stops the generation. Should the engine hang,
+// Post or the read of the answer fails. body is not used after Post returns.
 func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Response, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	l.update(func() { l.request, l.unread, l.abort = body, len(body), abort })
@@ -61,10 +62,10 @@ func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Respo
 	defer l.waiting.Store(false)
 	resp, err := l.instance.transport.Do(ctx, http.MethodPost, path, body)
 	if err != nil {
-		abort(nil)
-		return nil, err
+		defer abort(nil)
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	resp.Body = &watchedBody{ReadCloser: resp.Body, lease: l, output: resp.StatusCode == http.StatusOK, end: abort}
+	resp.Body = &watchedBody{ReadCloser: resp.Body, lease: l, ctx: ctx, output: resp.StatusCode == http.StatusOK, end: abort}
 	return resp, nil
 }
 
@@ -72,6 +73,7 @@ func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Respo
 type watchedBody struct {
 	io.ReadCloser
 	lease  *Lease
+	ctx    context.Context
 	output bool // an error's text is not
 	reads  int
 	end    context.CancelCauseFunc
@@ -82,6 +84,9 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	l.waiting.Store(true)
 	n, err := b.ReadCloser.Read(p)
 	l.waiting.Store(false)
+	if err != nil && err != io.EOF {
+		err = cmp.Or(context.Cause(b.ctx), err)
+	}
 	if n > 0 && b.output && p[0] != ':' { // a comment only keeps the connection open
 		l.instance.progress.Add(1)
 		if b.reads++; b.reads == readsToDecode {

@@ -21,9 +21,11 @@ type seat struct {
 
 // A claim is the GPU memory set aside for one replica, which keeps it across restarts.
 type claim struct {
-	model  string
-	seats  []seat
-	whole  bool
+	model string
+	seats []seat
+	whole bool
+	// yields says that nobody asked for the share, so an engine that wants the whole card can have the rest.
+	yields bool
 	loaded bool // the readings include it
 }
 
@@ -42,6 +44,7 @@ type card struct {
 	name    string
 	unknown string // why its memory is not known
 	holders []string
+	taken   bool // by a claim that does not yield
 }
 
 // cardsOf subtracts claims from the readings. Those in freed count as having ended.
@@ -73,7 +76,7 @@ func (c *card) subtract(total, free uint64, claims, freed []*claim) {
 			}
 			if !slices.Contains(freed, held) {
 				kept, c.holders = kept+s.bytes, append(c.holders, held.model)
-				if held.whole {
+				if c.taken = c.taken || !held.yields; held.whole {
 					kept = total
 				}
 			}
@@ -121,7 +124,7 @@ func choose(model string, d demand, snapshot gpu.Snapshot, claims, freed []*clai
 		}
 		return cmp.Or(cmp.Compare(a.holding(model), b.holding(model)), cmp.Compare(a.bytes, b.bytes))
 	})
-	c := &claim{model: model, whole: d.whole}
+	c := &claim{model: model, whole: d.whole, yields: d.optional}
 	for _, card := range fitting[:d.cards] {
 		card.bytes = d.takes(card)
 		c.seats = append(c.seats, card.seat)
@@ -153,7 +156,7 @@ func (d demand) takes(c card) uint64 {
 }
 
 func (d demand) fits(c card) bool {
-	if c.unknown != "" || d.whole && (len(c.holders) > 0 || d.least == 0 && c.bytes < c.total/2) {
+	if c.unknown != "" || d.whole && (c.taken || d.least == 0 && c.bytes < c.total/2) {
 		return false
 	}
 	return d.takes(c) <= c.bytes && d.takes(c)*uint64(d.cards) >= d.least

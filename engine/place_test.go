@@ -79,6 +79,17 @@ func TestALoadingEngineIsNotCountedTwiceNorAStrangerOverlooked(t *testing.T) {
 	}
 }
 
+func TestAWholeCardEngineHasWhatAnUnaskedShareLeaves(t *testing.T) {
+	gpus := readings(device(0, 80, 80))()
+	for spec, fits := range map[*Spec]bool{{Engine: LlamaCpp}: true, {Engine: LlamaCpp, MemoryGB: 10}: false} {
+		small, err := choose("small", demandOf(*spec, footprint{total: 10e9}), gpus, nil, nil)
+		check(t, err)
+		if big, err := choose("big", demandOf(Spec{Engine: VLLM}, footprint{}), gpus, []*claim{small}, nil); (err == nil) != fits || fits && big.seats[0].bytes != 70e9 {
+			t.Errorf("beside %+v: %v", spec, err)
+		}
+	}
+}
+
 func TestStartsOnOneGPUTakeTurns(t *testing.T) {
 	dir := t.TempDir()
 	f := openFleet(t, Options{GPUs: readings(device(0, 80, 80), device(1, 80, 80))})

@@ -61,7 +61,7 @@ func TestEveryOperationRefusesAllButAnAdministrator(t *testing.T) {
 		if strings.HasPrefix(op, "GET ") {
 			want = 200
 		}
-		if op == "GET /api/v1/requests/x" {
+		if op == "GET /api/v1/requests/x" || strings.HasPrefix(op, "GET /api/v1/models/x") {
 			want = 404
 		}
 		if got := s.send(op, "{}", "Authorization", "bearer "+viewer).Code; got != want {

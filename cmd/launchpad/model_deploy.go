@@ -37,7 +37,7 @@ func newModelDeploy(r *remote) *cobra.Command {
 			if err := cobra.RangeArgs(1, 2)(cmd, args); err != nil {
 				return err
 			}
-			spec.Name, spec.Source = args[0], append(args, "")[1]
+			spec.Name, spec.Source = args[0], strings.Join(args[1:], "")
 			if _, err := os.Stat(spec.Source); err == nil && r.url == "" && spec.URL == "" {
 				spec.Source, _ = filepath.Abs(spec.Source) // the daemon has another working directory
 			}

@@ -35,6 +35,9 @@ const (
 
 // Client calls one server. It follows no redirect and uses no proxy.
 type Client struct {
+	// NoReuse, set before the requests that it is for, gives each a connection of its own.
+	NoReuse bool
+
 	base             *url.URL
 	network, address string
 	header           []byte // from the end of the request line to the value of Content-Length
@@ -81,7 +84,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte) (*htt
 		_ = conn.socket.Close()
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s %s: %w", method, path, cmp.Or(writeErr, err)))
 	}
-	resp.Body = &answer{ctx: ctx, body: resp.Body, client: c, conn: conn, unwatch: unwatch, reusable: writeErr == nil && !resp.Close}
+	resp.Body = &answer{ctx: ctx, body: resp.Body, client: c, conn: conn, unwatch: unwatch, reusable: writeErr == nil && !resp.Close && !c.NoReuse}
 	return resp, nil
 }
 
