@@ -38,6 +38,8 @@ type Receipt struct {
 	Rates           *pricing.Rates `json:"rates,omitempty" doc:"Of the last attempt."`
 	Lines           []Line         `json:"lines" doc:"What the estimated cost is made of."`
 
+	Optimization *OptimizationReceipt `json:"prompt_optimization,omitempty"`
+
 	ComparisonModel string `json:"comparison_model,omitempty"`
 	ReferenceModel  string `json:"reference_model,omitempty"`
 	FloorModel      string `json:"floor_model,omitempty"`
@@ -165,6 +167,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		c.Tokens = c.Tokens.Add(row.Tokens)
 		c.Lines = append(c.Lines, row.lines()...)
 	}
+	c.Optimization = r.optimizationReceipt()
 	c.Figures, c.Missing = r.figures(earlier)
 	return c
 }

@@ -116,6 +116,7 @@ func (r *Row) code(c *coder) {
 	for i := range r.Attempts {
 		r.Attempts[i].code(c)
 	}
+	section(c, &r.Optimization, (*Optimization).code)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

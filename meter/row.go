@@ -93,6 +93,8 @@ type Row struct {
 	Compression                  decimal.Decimal // what those would have cost on the reference
 	Overhead                     decimal.Decimal // our own model calls for the request
 
+	Optimization *Optimization // nil unless it was asked for
+
 	LoweredCap               int64         // the output cap, if a limit lowered it
 	Queued, FirstToken, Took time.Duration // each counts from arrival
 }

@@ -31,8 +31,16 @@ type Caller struct {
 	Salt string
 	// Weight is the client's share in the fair queue, at least 1.
 	Weight int
+	// Optimize asks for prompt optimization for the requests that do not say.
+	Optimize bool
 
 	models, providers []string
+}
+
+// Reaching returns a copy of the caller that may reach just the named provider.
+func (c Caller) Reaching(provider string) *Caller {
+	c.providers = []string{provider}
+	return &c
 }
 
 // MayUse reports whether the caller may send requests to the named model.
@@ -131,7 +139,7 @@ func (d *Directory) publishLocked(keys ...*liveKey) {
 			caller: Caller{
 				Team: client.Team, Client: k.Client, KeyID: k.ID, User: k.User, Agent: k.Agent,
 				Application: k.Application, Environment: k.Environment,
-				Salt: salt, Weight: client.Weight, models: client.Models, providers: client.Providers,
+				Salt: salt, Weight: client.Weight, Optimize: client.Optimize, models: client.Models, providers: client.Providers,
 			},
 			expires:   k.Expires,
 			revoked:   !k.Revoked.IsZero(),

@@ -21,6 +21,7 @@ type ClientSettings struct {
 	Models    []string `json:"models" required:"false" doc:"The only models the client may use. Empty allows all."`
 	Providers []string `json:"providers" required:"false" doc:"The providers that the client's requests may be sent to. Empty denies all."`
 	Weight    int      `json:"weight" required:"false" doc:"The client's share of a busy model, from 1 (the default) to 1000."`
+	Optimize  bool     `json:"optimize_prompts" required:"false" doc:"Whether the structural rules shorten the client's prompts, unless a request declines."`
 	Suspended bool     `json:"suspended" required:"false" doc:"Whether the client's requests are refused."`
 }
 
@@ -146,6 +147,7 @@ func (s ClientSettings) changesFrom(old ClientSettings) string {
 	note("models", cmp.Or(strings.Join(old.Models, ", "), "all"), cmp.Or(strings.Join(s.Models, ", "), "all"))
 	note("providers", cmp.Or(strings.Join(old.Providers, ", "), "none"), cmp.Or(strings.Join(s.Providers, ", "), "none"))
 	note("weight", cmp.Or(old.Weight, 1), s.Weight)
+	note("optimize prompts", old.Optimize, s.Optimize)
 	note("suspended", old.Suspended, s.Suspended)
 	return strings.Join(changes, "; ")
 }

@@ -20,6 +20,7 @@ import (
 	"launchpad/internal/config"
 	"launchpad/internal/control"
 	"launchpad/internal/gateway"
+	"launchpad/internal/optimize"
 	"launchpad/internal/socket"
 	"launchpad/web/api"
 )
@@ -75,8 +76,12 @@ func (a *App) certificates(host string) (certs.Source, error) {
 }
 
 func (a *App) openServer() error {
+	hashKey, err := optimize.OpenKey(a.db)
+	if err != nil {
+		return err
+	}
 	a.gateway = gateway.New(gateway.Deps{
-		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache,
+		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
 		Book: a.book, Ledger: a.ledger, Keeper: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
 		BodyMemory: int64(a.config.MaxInFlightMB) << 20,
 	})

@@ -46,6 +46,9 @@ func (l *leg) joinQueue(ctx context.Context) (err error) {
 	if l.info, err = l.target.Hosted.Ready(loading); err != nil {
 		return notServing(l.target.Name, err)
 	}
+	if l.Traffic == meter.Demo { // so that the estimate is the one that its Preview showed
+		l.countPrompt(ctx)
+	}
 	return l.fitWindow(ctx)
 }
 

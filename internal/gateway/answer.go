@@ -68,6 +68,7 @@ const (
 
 // begin prepares the answer to a request that is about to be sent.
 func (l *leg) begin() {
+	l.measure()
 	l.out.header.Set(modelHeader, l.target.Name)
 	if len(l.fit.Notices) > 0 {
 		l.out.header.Set(noticeHeader, strings.Join(l.fit.Notices, "; "))

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"net/http"
 
 	"github.com/gin-gonic/gin"
@@ -21,8 +22,17 @@ func (g *Gateway) countTokens(gc *gin.Context, in Incoming) (err error) {
 		return err
 	}
 	l := c.newLeg(c.plan.First())
-	l.server, l.size = serverOf(l.target, c.req), sizeOf(c.req, route.Turn{})
-	if _, err := l.server.Check(c.req); err != nil {
+	if err := l.countUnsent(ctx); err != nil {
+		return err
+	}
+	gc.JSON(http.StatusOK, gin.H{"input_tokens": l.size.high})
+	return nil
+}
+
+// countUnsent sizes a request that this leg will not send.
+func (l *leg) countUnsent(ctx context.Context) (err error) {
+	l.server, l.size = serverOf(l.target, l.req), sizeOf(l.req, route.Turn{})
+	if _, err := l.server.Check(l.req); err != nil {
 		return err
 	}
 	if model := l.target.Hosted; model == nil {
@@ -33,6 +43,5 @@ func (g *Gateway) countTokens(gc *gin.Context, in Incoming) (err error) {
 			l.countPrompt(ctx)
 		}
 	}
-	gc.JSON(http.StatusOK, gin.H{"input_tokens": l.size.high})
 	return nil
 }

@@ -19,9 +19,7 @@ const maxErrorBytes = 64 << 10
 // exchange sends the request and relays the answer.
 func (l *leg) exchange(ctx context.Context) error {
 	expected := l.expected()
-	if l.price.Priced() {
-		l.row.Estimate = new(l.price.At(expected.Prompt(), l.fit.Class).List(expected))
-	}
+	l.row.Estimate = l.listPrice(expected)
 	l.begin()
 	if l.target.External != nil {
 		return l.callProvider(ctx, expected)

@@ -15,6 +15,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
+	"launchpad/internal/optimize"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -32,6 +33,7 @@ type Deps struct {
 	Book      *pricing.Book
 	Ledger    *meter.Ledger
 	Keeper    *quota.Keeper
+	HashKey   optimize.Key
 
 	// Lifetime ends the work that outlives its client, with ErrShutdown.
 	Lifetime context.Context
@@ -67,6 +69,8 @@ type Incoming struct {
 	Header  http.Header
 	Body    []byte // is the gateway's from then on, and is reused for other requests
 	Traffic string // meter.Production or meter.Demo
+	// Proposal is the rewrite that the Playground prepared for this request, if any.
+	Proposal *Proposal
 
 	room *room
 }
@@ -83,6 +87,7 @@ type call struct {
 	requested string
 	choices   int64
 	plan      route.Plan
+	optimized *optimization // nil unless it was asked for
 
 	shared   *cache.Run // the run that this request makes for the response cache, if any
 	leg      *leg       // the model that it is at; the request ends as this does
@@ -109,6 +114,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 func (c *call) letGo() {
 	pool.Put(c.Body)
 	c.room.free()
+	c.optimized.letGo()
 	c.req, c.Body = nil, nil
 }
 
@@ -123,6 +129,9 @@ func (c *call) run(ctx context.Context) (err error) {
 		return err
 	}
 	if c.plan, err = c.Router.Resolve(c.Caller, c.requested); err != nil {
+		return err
+	}
+	if err := c.optimize(); err != nil {
 		return err
 	}
 	if err := c.Ledger.Err(); err != nil {

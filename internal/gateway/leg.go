@@ -36,6 +36,7 @@ type leg struct {
 	hold      *quota.Hold
 	maxTokens int64 // the cap that is sent; 0 for none
 
+	counts   func() [2]int64 // waits for the tokens of the original prompt and the optimized
 	replica  string
 	billed   bool
 	reported dialect.Usage

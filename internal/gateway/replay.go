@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -40,7 +41,7 @@ func (c *call) cacheKey() cache.Key {
 	}
 	revision, _ := json.Marshal(settings) // both are plain data
 	return cache.KeyOf(c.Body, c.Caller.Client, c.Caller.Salt, c.Codec.Name(), target.Name, string(revision), c.plan.Thinking,
-		strings.Join(c.Header.Values("Anthropic-Beta"), ","))
+		strconv.FormatBool(c.optimized.shortened()), strings.Join(c.Header.Values("Anthropic-Beta"), ","))
 }
 
 // throughCache answers from an identical request's run, or else makes the run.

@@ -52,6 +52,7 @@ func (c *call) settle(ctx context.Context, err error) error {
 func (l *leg) lastRow() *meter.Row {
 	row := l.row
 	row.Requested, row.Attempts, row.Overhead = cleanTag(l.requested), l.attempts, l.overhead
+	l.recordOptimization(&row)
 	return &row
 }
 

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"slices"
+	"strings"
 
 	"launchpad/internal/dialect/span"
 )
@@ -107,4 +108,20 @@ func (p *Prompt) Tidy(last string) (body []byte, applied Rules) {
 		return nil, 0
 	}
 	return append(body, p.body[copied:]...), applied
+}
+
+// LeastRemoved is a floor for the tokens that one prompt has fewer than another,
+// for when no tokenizer can say: a token for each word that went, and nothing for white space.
+func LeastRemoved(original, optimized []string) int64 {
+	size := func(texts []string) (words, bytes int64) {
+		for _, text := range texts {
+			for word := range strings.FieldsSeq(text) {
+				words, bytes = words+1, bytes+int64(len(word))
+			}
+		}
+		return words, bytes
+	}
+	words, bytes := size(original)
+	fewerWords, fewerBytes := size(optimized)
+	return max(0, min(words-fewerWords, (bytes-fewerBytes)/4)) // longer words may have taken their place
 }

@@ -32,6 +32,7 @@ type ClientChange struct {
 	Models    *[]string `json:"models,omitempty" doc:"Empty allows all."`
 	Providers *[]string `json:"providers,omitempty" doc:"Empty denies all."`
 	Weight    *int      `json:"weight,omitempty"`
+	Optimize  *bool     `json:"optimize_prompts,omitempty"`
 	Suspended *bool     `json:"suspended,omitempty"`
 	Revision  int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the client's revision."`
 }
@@ -59,6 +60,7 @@ func (s *Service) UpdateClient(by, name string, change ClientChange) (access.Cli
 		assign(&settings.Models, change.Models)
 		assign(&settings.Providers, change.Providers)
 		assign(&settings.Weight, change.Weight)
+		assign(&settings.Optimize, change.Optimize)
 		assign(&settings.Suspended, change.Suspended)
 	})
 }

@@ -157,6 +157,7 @@ var clientActions = joinActions(limitActions, clientTierActions, map[string]acti
 		revision, _ := strconv.Atoi(v.form("revision")) // the page wrote it
 		_, err = v.UpdateClient(v.by(), v.clientName(), admin.ClientChange{
 			Team: new(v.form("team")), Models: new(v.c.Request.PostForm["models"]), Weight: &weight, Revision: revision,
+			Optimize: new(v.form("optimize") != ""),
 		})
 		return notice("Client saved.", err)
 	},

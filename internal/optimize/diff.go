@@ -1,0 +1,42 @@
+package optimize
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/sergi/go-diff/diffmatchpatch"
+)
+
+// Change is one stretch of a diff.
+type Change struct {
+	Kind string `json:"kind" enum:"removed,same,added"`
+	Text string `json:"text"`
+}
+
+var diffUnit = regexp.MustCompile(`(?s)\p{Han}|[\pL\pM\pN_]+|.`)
+
+// Diff compares two texts word by word. It takes about a second at most, and is coarser if that is too little.
+func Diff(before, after string) []Change {
+	const first = 0xE000 // past the surrogates
+	var units []string
+	codes := map[string]rune{}
+	encode := func(text string) (encoded []rune) {
+		for _, unit := range diffUnit.FindAllString(text, -1) {
+			if codes[unit] == 0 {
+				codes[unit], units = first+rune(len(units)), append(units, unit)
+			}
+			encoded = append(encoded, codes[unit])
+		}
+		return encoded
+	}
+	differ := diffmatchpatch.New()
+	changes := []Change{}
+	for _, d := range differ.DiffCleanupSemantic(differ.DiffMainRunes(encode(before), encode(after), false)) {
+		var text strings.Builder
+		for _, code := range d.Text {
+			text.WriteString(units[code-first])
+		}
+		changes = append(changes, Change{[...]string{"removed", "same", "added"}[d.Type+1], text.String()})
+	}
+	return changes
+}

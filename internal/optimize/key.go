@@ -1,0 +1,43 @@
+package optimize
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+
+	"launchpad/internal/store"
+)
+
+var keyTable = store.Table[Key]("prompt_hash_key")
+
+// Key is the box's secret for hashing prompts, so that a receipt's hash cannot be used to test guesses at one.
+type Key []byte
+
+// OpenKey returns the stored key, which it makes the first time.
+func OpenKey(db *store.DB) (key Key, err error) {
+	err = db.Update(func(tx *store.Tx) (err error) {
+		var found bool
+		if key, found, err = keyTable.Get(tx, "key"); found || err != nil {
+			return err
+		}
+		key = Key(rand.Text())
+		return keyTable.Put(tx, "key", key)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("open the prompt hash key: %w", err)
+	}
+	return key, nil
+}
+
+// Hash is 128 bits, in hexadecimal. The same texts hash differently in each scope.
+func (k Key) Hash(scope string, texts ...string) string {
+	h := hmac.New(sha256.New, k)
+	for _, text := range append([]string{scope}, texts...) {
+		h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(text))))
+		h.Write([]byte(text))
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
