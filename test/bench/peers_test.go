@@ -83,7 +83,7 @@ func startPeer(b *testing.B, name, address, health string, cmd *exec.Cmd) *proxy
 	b.Cleanup(func() { _, _ = cmd.Process.Signal(syscall.SIGTERM), cmd.Wait() })
 	harness.Eventually(b, name+" listens", func() bool {
 		resp, err := http.Get("http://" + address + health)
-		return err == nil && resp.Body.Close() == nil
+		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 	})
 	return &proxy{name: name, url: "http://" + address, keys: []string{peerKey}, pid: cmd.Process.Pid, startUp: time.Since(began)}
 }
