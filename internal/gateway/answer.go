@@ -151,9 +151,13 @@ func (a *answer) render(data []byte, read func(dst, data []byte) ([]byte, error)
 	return err
 }
 
-func (a *answer) flush() {
+// flush sends what has been rendered. With open set, a stream starts even if that is nothing.
+func (a *answer) flush(open bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	if open && a.streams && !a.opened && len(a.pending) == 0 {
+		a.pending = a.writer.Heartbeat(a.pending)
+	}
 	if len(a.pending) > 0 {
 		a.flushLocked()
 	}

@@ -7,6 +7,7 @@ import (
 
 	pool "github.com/libp2p/go-buffer-pool"
 
+	"launchpad/internal/dialect/chat"
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
 )
@@ -58,7 +59,7 @@ func (r *relay) stream(body io.ReadCloser) (err error) {
 		if err = r.render(buf[:n], feed); err == nil {
 			err = readErr
 		}
-		r.out.flush()
+		r.out.flush(err == nil && r.underWay())
 	}
 	if err == nil {
 		go func() { // a connection is reused only if it was read to its end; the request's context bounds the wait
@@ -72,6 +73,13 @@ func (r *relay) stream(body io.ReadCloser) (err error) {
 		return nil
 	}
 	return err
+}
+
+// underWay reports whether the answer may open before it has content: the engine has
+// begun it, so it will not refuse the request, and there is no other model to go to.
+func (r *relay) underWay() bool {
+	engine, ok := r.reader.(*chat.Reader)
+	return ok && engine.Begun() && !r.impatient
 }
 
 func (r *relay) whole(body io.ReadCloser) error {

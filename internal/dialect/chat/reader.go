@@ -40,6 +40,9 @@ func (r *Reader) Done() bool { return r.done }
 // Started reports whether the writer has been given content. Until then, nothing is appended.
 func (r *Reader) Started() bool { return r.started }
 
+// Begun reports whether the engine has begun a choice, perhaps with nothing in it yet.
+func (r *Reader) Begun() bool { return len(r.choices) > 0 }
+
 // Usage returns the latest counts that the engine reported.
 func (r *Reader) Usage() dialect.Usage { return r.counts.usage() }
 

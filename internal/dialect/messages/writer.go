@@ -174,7 +174,12 @@ func (w *streamWriter) closeBlock(dst []byte) []byte {
 	return dst
 }
 
-func (w *streamWriter) Heartbeat(dst []byte) []byte { return sse.Close(sse.Open(w.start(dst), "ping")) }
+func (w *streamWriter) Heartbeat(dst []byte) []byte {
+	if !w.started {
+		return w.start(dst)
+	}
+	return sse.Close(sse.Open(dst, "ping"))
+}
 
 func (w *streamWriter) Close(dst []byte, end dialect.End) []byte {
 	dst = sse.Open(w.closeBlock(w.start(dst)), "message_delta")
