@@ -20,6 +20,9 @@ func (l *leg) bill() {
 		tokens, status = l.estimate(tokens), meter.Estimated
 	}
 	l.row.Class, l.row.CacheUnreported = u.Class, status == meter.Computed && !u.HasCached
+	if !l.price.Priced() { // one may have been set since
+		l.price = l.Book.Price(l.target.Name)
+	}
 	l.row.Bill(l.price, tokens, status)
 
 	t := l.row.Tokens
