@@ -15,6 +15,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/internal/access"
 	"launchpad/internal/alerts"
+	"launchpad/internal/backup"
 	"launchpad/internal/cache"
 	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
@@ -64,6 +65,7 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	deps.Registry = must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}}))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
 	deps.Alerts = must(alerts.Open(db, deps.Keeper, log))
+	deps.Backups = backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2})
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	for _, option := range options {
 		option(&deps)

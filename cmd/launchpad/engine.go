@@ -19,6 +19,9 @@ func newEngine() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := loadConfig(path)
+			if err == nil {
+				err = becomeOwner(cfg)
+			}
 			if err != nil {
 				return err
 			}

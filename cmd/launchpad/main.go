@@ -29,5 +29,6 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newServe(), newConfig(), newEngine(), newModel(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
 	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
 	root.AddCommand(newProvider())
+	root.AddCommand(newBackup(), newCompact())
 	return root
 }

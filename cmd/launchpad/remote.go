@@ -2,8 +2,10 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/url"
 	"os"
 	"strings"
@@ -41,7 +43,11 @@ func loadConfig(path string) (*config.Config, error) {
 	if _, err := os.Stat(installedConfig); path == "" && err == nil && os.Getenv("LAUNCHPAD_STATE_DIR") == "" {
 		path = installedConfig
 	}
-	return config.Load(path)
+	cfg, err := config.Load(path)
+	if errors.Is(err, fs.ErrPermission) {
+		err = fmt.Errorf("%w; use sudo", err)
+	}
+	return cfg, err
 }
 
 func (r *remote) client() (*control.Client, error) {
@@ -72,6 +78,10 @@ func show[T any](cmd *cobra.Command, r *remote, pattern string, in any, print fu
 	if err := r.call(cmd, pattern, in, &raw); err != nil {
 		return err
 	}
+	return present(cmd, r, raw, print)
+}
+
+func present[T any](cmd *cobra.Command, r *remote, raw json.RawMessage, print func(w io.Writer, answer T)) error {
 	if r.json {
 		_, err := fmt.Fprintf(cmd.OutOrStdout(), "%s\n", raw)
 		return err

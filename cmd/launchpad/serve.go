@@ -20,6 +20,9 @@ func newServe() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			cfg, err := config.Load(path)
+			if err == nil {
+				err = becomeOwner(cfg)
+			}
 			if err != nil {
 				return err
 			}

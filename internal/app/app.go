@@ -16,6 +16,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/internal/access"
 	"launchpad/internal/alerts"
+	"launchpad/internal/backup"
 	"launchpad/internal/cache"
 	"launchpad/internal/config"
 	"launchpad/internal/deploy"
@@ -36,6 +37,7 @@ type App struct {
 	out    io.Writer // for the person who started it
 
 	db        *store.DB
+	backups   *backup.Shelf
 	directory *access.Directory
 	book      *pricing.Book
 	ledger    *meter.Ledger
@@ -77,10 +79,15 @@ func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 }
 
 func (a *App) openStore() (err error) {
+	if err := a.config.Backups.CheckNotLost(a.config.StateDir); err != nil {
+		return err
+	}
 	if a.db, err = store.Open(a.config.StateDir); err != nil {
 		return err
 	}
 	a.onClose(a.db.Close)
+	a.backups = backup.NewShelf(a.db, a.config.Backups)
+	a.background(func(ctx context.Context) { a.backups.Run(ctx, a.log) })
 	if a.directory, err = access.Open(a.db); err != nil {
 		return err
 	}

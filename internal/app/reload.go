@@ -48,8 +48,8 @@ func (a *App) Reload() {
 	}
 	a.log.Info("config reloaded", "file", cmp.Or(cfg.Path, "none"))
 	old := a.config
-	if cfg.Listen != old.Listen || cfg.PublicURL != old.PublicURL || cfg.TLS != old.TLS ||
+	if cfg.Listen != old.Listen || cfg.PublicURL != old.PublicURL || cfg.TLS != old.TLS || cfg.Backups != old.Backups ||
 		cfg.StateDir != old.StateDir || cfg.Timezone != old.Timezone || cfg.DrainTimeout != old.DrainTimeout {
-		a.log.Warn("changes to listen, public_url, tls, state_dir, timezone and drain_timeout take effect at the next start")
+		a.log.Warn("changes to listen, public_url, tls, backups, state_dir, timezone and drain_timeout take effect at the next start")
 	}
 }

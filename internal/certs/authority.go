@@ -20,6 +20,12 @@ import (
 	"github.com/google/renameio/v2"
 )
 
+// The CA's files in the state directory.
+const (
+	CertFile = "ca.crt"
+	KeyFile  = "ca.key"
+)
+
 const (
 	authorityLife = 20 * 365 * 24 * time.Hour
 	leafLife      = 90 * 24 * time.Hour
@@ -34,8 +40,8 @@ type Authority struct {
 
 // OpenAuthority loads the CA in dir, or makes one.
 func OpenAuthority(dir string) (*Authority, error) {
-	a := &Authority{File: filepath.Join(dir, "ca.crt")}
-	keyFile := filepath.Join(dir, "ca.key")
+	a := &Authority{File: filepath.Join(dir, CertFile)}
+	keyFile := filepath.Join(dir, KeyFile)
 	_, err := os.Stat(a.File)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = createAuthority(a.File, keyFile)

@@ -17,6 +17,7 @@ import (
 	_ "time/tzdata" // a minimal server has no zone files
 
 	"launchpad/engine"
+	"launchpad/internal/backup"
 	"launchpad/internal/cache"
 	"launchpad/internal/problem"
 	"launchpad/pricing"
@@ -40,7 +41,8 @@ type Config struct {
 		Enabled *bool         `mapstructure:"enabled"`
 		TTL     time.Duration `mapstructure:"ttl"`
 	} `mapstructure:"response_cache"`
-	Models []engine.Spec `mapstructure:"models"`
+	Backups backup.Settings `mapstructure:"backups"`
+	Models  []engine.Spec   `mapstructure:"models"`
 	// StarterModel serves a small model while Models is empty. It is on when there is no file.
 	StarterModel bool `mapstructure:"starter_model"`
 
@@ -97,6 +99,12 @@ func (c *Config) complete() (err error) {
 	if c.StateDir, err = stateDir(c.StateDir); err != nil {
 		return problem.Invalid("state_dir", "%v", err)
 	}
+	if c.Backups.Dir, err = expand(cmp.Or(c.Backups.Dir, filepath.Join(c.StateDir, "backups"))); err != nil {
+		return problem.Invalid("backups.dir", "%v", err)
+	}
+	if err := c.Backups.Validate(); err != nil {
+		return fmt.Errorf("backups.%w", err)
+	}
 	return c.completeModels()
 }
 
@@ -121,6 +129,11 @@ func stateDir(set string) (string, error) {
 	if dir == "" {
 		dir = filepath.Join(cmp.Or(os.Getenv("XDG_STATE_HOME"), "~/.local/state"), "launchpad")
 	}
+	return expand(dir)
+}
+
+// expand makes a directory's path absolute.
+func expand(dir string) (string, error) {
 	if strings.HasPrefix(dir, "$") {
 		return "", fmt.Errorf("variables are not expanded in %q; write the path, or start it with ~/", dir)
 	}

@@ -20,6 +20,8 @@ var defaults = map[string]string{
 	"max_in_flight_mb": "2048",
 	"timezone":         "UTC",
 	"drain_timeout":    "5m",
+	"backups.every":    "24h",
+	"backups.keep":     "7",
 }
 
 // Load reads the file at path, if path is not "", and lays the LAUNCHPAD_*

@@ -15,6 +15,9 @@ import (
 	"strings"
 )
 
+// ErrNoDaemon means that nothing listens on a state directory's socket.
+var ErrNoDaemon = errors.New("no daemon is running")
+
 // Client calls one daemon's admin API.
 type Client struct {
 	http        *http.Client
@@ -31,7 +34,7 @@ func Local(stateDir string) *Client {
 		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%s is not yours to open; use sudo, or give --url and set LAUNCHPAD_ADMIN_TOKEN", stateDir)
 		}
-		return fmt.Errorf("no daemon is running on the state directory %s; start it, or point at it with --config, LAUNCHPAD_STATE_DIR or --url", stateDir)
+		return fmt.Errorf("%w on the state directory %s; start it, or point at it with --config, LAUNCHPAD_STATE_DIR or --url", ErrNoDaemon, stateDir)
 	}}
 }
 

@@ -14,10 +14,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"launchpad/internal/disk"
 )
 
 const (
@@ -72,11 +73,11 @@ func All(ctx context.Context, files []File, progress func(done, total int64)) er
 
 // CheckSpace refuses to go on when writing size bytes would fill dir's disk.
 func CheckSpace(dir string, size int64) error {
-	var disk syscall.Statfs_t
-	if err := syscall.Statfs(dir, &disk); err != nil {
+	space, err := disk.At(dir)
+	if err != nil {
 		return fmt.Errorf("measure free space in %s: %w", dir, err)
 	}
-	if free, need := disk.Bavail*uint64(disk.Bsize), uint64(size)+spareBytes; free < need {
+	if free, need := uint64(space.FreeBytes), uint64(size)+spareBytes; free < need {
 		return fmt.Errorf("not enough disk space in %s: %s needed, %s free", dir, humanize.Bytes(need), humanize.Bytes(free))
 	}
 	return nil

@@ -1,18 +1,20 @@
 // Package store opens the one bbolt file that holds everything Launchpad
-// keeps, and guards its format version.
+// keeps, guards its format version, and checks, compacts and replaces it.
 package store
 
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"launchpad/internal/disk"
 )
 
 // Format is the version of the stored data that this build reads and writes.
@@ -25,6 +27,9 @@ const FileName = "launchpad.db"
 // that a reader never blocks the writer.
 const mapSize = 64 << 30
 
+// ErrInUse means that another process has the store.
+var ErrInUse = errors.New("in use by another launchpad")
+
 var (
 	metaBucket = []byte("meta")
 	formatKey  = []byte("format")
@@ -36,63 +41,123 @@ type DB = bolt.DB
 // Tx is a transaction on the store. Bytes read in it are valid only until it ends.
 type Tx = bolt.Tx
 
+// Path is where the store of a state directory is.
+func Path(dir string) string { return filepath.Join(dir, FileName) }
+
 // Open opens the store in dir, creating both on first use. It holds an
 // exclusive lock on the file, which is what keeps a second daemon out of dir.
 func Open(dir string) (*DB, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create state directory: %w", err)
 	}
-	path := filepath.Join(dir, FileName)
-	db, err := open(path)
+	if _, err := os.Lstat(Path(dir)); errors.Is(err, fs.ErrNotExist) {
+		if err := create(dir); err != nil {
+			return nil, fmt.Errorf("create %s: %w", Path(dir), err)
+		}
+	}
+	db, err := open(Path(dir), false)
+	return db, explain(dir, err)
+}
+
+// Read opens the store in dir for reading. It too keeps a daemon out.
+func Read(dir string) (*DB, error) {
+	db, err := open(Path(dir), true)
+	return db, explain(dir, err)
+}
+
+func explain(dir string, err error) error {
 	switch {
-	case errors.Is(err, bolterrors.ErrTimeout):
-		return nil, fmt.Errorf("state directory %s is in use by another launchpad; stop that one or set a different state_dir", dir)
-	case err != nil:
-		return nil, fmt.Errorf("open %s: %w", path, err)
+	case err == nil:
+		return nil
+	case errors.Is(err, ErrInUse):
+		return fmt.Errorf("state directory %s is %w; stop that one or set a different state_dir", dir, err)
+	case errors.Is(err, ErrDamaged):
+		return fmt.Errorf(`open %s: %w; put a backup in its place with "launchpad backup restore", or move the file away to start with an empty ledger`, Path(dir), err)
 	}
-	return db, nil
+	return fmt.Errorf("open %s: %w", Path(dir), err)
 }
 
-func open(path string) (db *DB, err error) {
-	// bbolt panics, or faults on its memory map, when pages are damaged.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = damaged(cause)
-		}
-		if err != nil && db != nil {
-			_ = db.Close()
-		}
-	}()
-	// bbolt would take an empty file for a new store.
-	if info, err := os.Stat(path); err == nil && info.Size() < 2*int64(os.Getpagesize()) {
-		return nil, damaged("it is cut short")
+// create names a new store only once it is whole, so that a crash or a full disk leaves no damaged one.
+func create(dir string) error {
+	draft, err := os.CreateTemp(dir, FileName+".new-*")
+	if err != nil {
+		return err
 	}
-	db, err = bolt.Open(path, 0o600, &bolt.Options{
-		Timeout:         200 * time.Millisecond,
-		InitialMmapSize: mapSize,
-		FreelistType:    bolt.FreelistMapType,
-	})
-	if errors.Is(err, bolterrors.ErrInvalid) || errors.Is(err, bolterrors.ErrChecksum) {
-		return nil, damaged(err)
-	} else if err != nil {
-		return nil, err
+	defer os.Remove(draft.Name())
+	db, err := bolt.Open(draft.Name(), 0o600, &bolt.Options{OpenFile: func(string, int, os.FileMode) (*os.File, error) { return draft, nil }})
+	if err != nil {
+		return err
 	}
-	return db, db.Update(checkFormat)
+	if err := errors.Join(db.Update(stamp), db.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft.Name(), Path(dir)); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return disk.Sync(dir)
 }
 
-func damaged(cause any) error {
-	return fmt.Errorf("the file is damaged (%v); put a backup in its place, or move it away to start with an empty ledger", cause)
+func stamp(tx *Tx) error {
+	meta, err := tx.CreateBucket(metaBucket)
+	if err != nil {
+		return err
+	}
+	return meta.Put(formatKey, []byte(strconv.Itoa(Format)))
 }
 
-// checkFormat stamps a new store, and refuses one that this build cannot read.
-func checkFormat(tx *Tx) error {
-	if first, _ := tx.Cursor().First(); first == nil {
-		meta, err := tx.CreateBucket(metaBucket)
-		if err != nil {
+// open writes nothing, so a file that it refuses is left as it was.
+func open(path string, readOnly bool) (db *DB, err error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the path
+	}
+	if info.Size() < 2*int64(os.Getpagesize()) { // bbolt would take an empty file for a new store
+		return nil, errCutShort
+	}
+	var file *os.File
+	err = guard(func() (err error) {
+		db, err = bolt.Open(path, 0o600, &bolt.Options{
+			Timeout: 200 * time.Millisecond, InitialMmapSize: mapSize, FreelistType: bolt.FreelistMapType,
+			ReadOnly: readOnly, PreLoadFreelist: true,
+			OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
+				file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)
+				return file, err
+			},
+		})
+		switch {
+		case errors.Is(err, bolterrors.ErrTimeout), err == nil && !isAt(file, path):
+			return ErrInUse
+		case errors.Is(err, bolterrors.ErrInvalid), errors.Is(err, bolterrors.ErrChecksum), errors.Is(err, bolterrors.ErrVersionMismatch):
+			return damaged(err)
+		case err != nil:
 			return err
 		}
-		return meta.Put(formatKey, []byte(strconv.Itoa(Format)))
+		return db.View(func(tx *Tx) error { return accept(tx, file) })
+	})
+	switch {
+	case err == nil:
+		return db, nil
+	case db != nil:
+		_ = db.Close()
+	case file != nil: // bbolt panicked with the file locked and mapped
+		_, _ = unlock(file), file.Close()
+	}
+	return nil, err
+}
+
+// isAt is false if a restore or a compaction replaced the file while we waited for its lock.
+func isAt(file *os.File, path string) bool {
+	held, _ := file.Stat()
+	named, _ := os.Stat(path)
+	return os.SameFile(held, named)
+}
+
+// accept refuses a store that this build cannot read.
+func accept(tx *Tx, file *os.File) error {
+	if info, err := file.Stat(); err != nil {
+		return err
+	} else if info.Size() < tx.Size() {
+		return errCutShort
 	}
 	meta := tx.Bucket(metaBucket)
 	if meta == nil {
@@ -103,7 +168,7 @@ func checkFormat(tx *Tx) error {
 		return damaged(err)
 	}
 	if format > Format {
-		return fmt.Errorf("the store has format %d and this build reads up to %d; run the newer Launchpad that wrote it", format, Format)
+		return fmt.Errorf("the store has format %d and this build reads up to %d; run the newer Launchpad that wrote it, or restore a backup from before the upgrade", format, Format)
 	}
-	return nil
+	return walk(tx.Cursor(), tx.Bucket, checkedAtOpen)
 }

@@ -13,6 +13,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/internal/access"
 	"launchpad/internal/alerts"
+	"launchpad/internal/backup"
 	"launchpad/internal/cache"
 	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
@@ -34,6 +35,7 @@ type Deps struct {
 	Providers *provider.Registry
 	Router    *route.Router
 	Cache     *cache.Cache
+	Backups   *backup.Shelf
 
 	Registry     *deploy.Registry
 	Models       func() []Model // the served models, in the order in which to show them

@@ -57,6 +57,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.administrators()
 	a.tokens()
 	a.activity()
+	a.backups()
 }
 
 // schemaName puts a domain type's package before its name, since two packages may each have a Change.

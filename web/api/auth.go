@@ -17,13 +17,16 @@ import (
 // envToken is the setting that holds the operator's token, and its name in the audit log.
 const envToken = "LAUNCHPAD_ADMIN_TOKEN"
 
+// CommandLine is the actor, in the audit log, of a command that was run on the box.
+const CommandLine = "the command line"
+
 type actorKey struct{}
 
 func actor(ctx context.Context) string { return ctx.Value(actorKey{}).(string) }
 
 // Trust marks a request's context as coming from the box's own command line, which needs no token.
 func Trust(ctx context.Context) context.Context {
-	return context.WithValue(ctx, actorKey{}, "the command line")
+	return context.WithValue(ctx, actorKey{}, CommandLine)
 }
 
 // authorize stands before every route, so no operation can forget it.

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/internal/backup"
+	"launchpad/internal/control"
+	"launchpad/internal/store"
+	"launchpad/web/ui"
+)
+
+func newBackup() *cobra.Command {
+	group, r := newRemote("backup", "Back the store up, and restore it")
+	verb(group, "create [FILE]", "Add a backup to the backup directory, or write one to FILE", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
+		if len(args) > 0 {
+			return writeNew(cmd, args[0], func(w io.Writer) error { return r.download(cmd, w) })
+		}
+		return showOr(cmd, r, "POST /backups", func() (made backup.File, err error) {
+			cfg, db, err := r.readStore()
+			if err != nil {
+				return made, err
+			}
+			defer db.Close()
+			return backup.NewShelf(db, cfg.Backups).Create(cmd.Context(), time.Now())
+		}, func(w io.Writer, made backup.File) { fmt.Fprintln(w, made.Path) })
+	})
+	verb(group, "list", "List the backups, newest first", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return showOr(cmd, r, "GET /backups", func() (backup.Status, error) {
+			cfg, err := r.local()
+			if err != nil {
+				return backup.Status{}, err
+			}
+			return cfg.Backups.Status(), nil
+		}, printBackups)
+	})
+	verb(group, "keys FILE", "Write providers.key and the CA, which backups leave out, to FILE", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return writeNew(cmd, args[0], func(w io.Writer) error {
+			cfg, err := r.local()
+			if err != nil {
+				return err
+			}
+			names, err := backup.WriteKeys(w, cfg.StateDir)
+			if err == nil {
+				cmd.PrintErrf("Saved %s. Keep this file apart from the backups.\n", strings.Join(names, ", "))
+			}
+			return err
+		})
+	})
+	verb(group, "restore FILE [KEYS]", "Put a backup, or the keys, or both in place while the daemon is stopped", cobra.RangeArgs(1, 2), r.restore)
+	return group
+}
+
+func printBackups(w io.Writer, status backup.Status) {
+	fmt.Fprintln(w, "TIME\tSIZE\tFILE")
+	for _, file := range status.Files {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", localTime(file.Time), ui.Bytes(file.Bytes), file.Path)
+	}
+	if status.Error != "" {
+		fmt.Fprintln(w, ui.Sentence(status.Error))
+	}
+}
+
+// download writes a new backup to w, from the daemon or else from its store.
+func (r *remote) download(cmd *cobra.Command, w io.Writer) error {
+	client, err := r.client()
+	if err != nil {
+		return err
+	}
+	body, err := client.Open(cmd.Context(), http.MethodPost, "/backups/download", nil)
+	if errors.Is(err, control.ErrNoDaemon) {
+		_, db, err := r.readStore()
+		if err != nil {
+			return err
+		}
+		defer db.Close()
+		return backup.Write(cmd.Context(), w, db)
+	} else if err != nil {
+		return err
+	}
+	defer body.Close()
+	_, err = io.Copy(w, body)
+	return err
+}
+
+// writeNew fills a new file that only its owner can read, or standard output for "-".
+func writeNew(cmd *cobra.Command, path string, fill func(io.Writer) error) error {
+	if path == "-" {
+		return fill(cmd.OutOrStdout())
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(path))
+	}
+	fmt.Fprintln(cmd.OutOrStdout(), path)
+	return nil
+}
+
+// whileStopped words the refusal of a command that needs the store to itself.
+func whileStopped(err error) error {
+	if errors.Is(err, store.ErrInUse) {
+		return errors.New("the daemon is running; stop it first (systemctl stop launchpad)")
+	}
+	return err
+}

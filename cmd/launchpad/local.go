@@ -1,0 +1,70 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"launchpad/internal/account"
+	"launchpad/internal/config"
+	"launchpad/internal/control"
+	"launchpad/internal/store"
+)
+
+// local reads the config, for a command that works on the box's own files.
+func (r *remote) local() (*config.Config, error) {
+	if r.url != "" {
+		return nil, errors.New("this command works only on the box itself; leave out --url, and unset " + urlVariable)
+	}
+	return loadConfig(r.config)
+}
+
+// asOwner is local for a command that writes to the state directory.
+func (r *remote) asOwner() (*config.Config, error) {
+	cfg, err := r.local()
+	if err != nil {
+		return nil, err
+	}
+	return cfg, becomeOwner(cfg)
+}
+
+// becomeOwner keeps sudo from leaving files that the service cannot use.
+func becomeOwner(cfg *config.Config) error {
+	if cfg.Path == installedConfig {
+		if err := account.Create(cfg.StateDir); err != nil {
+			return err
+		}
+	}
+	return account.Become(cfg.StateDir)
+}
+
+// readStore opens the store of a daemon that is stopped.
+func (r *remote) readStore() (*config.Config, *store.DB, error) {
+	cfg, err := r.local()
+	if err != nil {
+		return nil, nil, err
+	}
+	db, err := store.Read(cfg.StateDir)
+	return cfg, db, err
+}
+
+// showOr is show, with the answer from offline if the daemon on this box is stopped.
+func showOr[T any](cmd *cobra.Command, r *remote, pattern string, offline func() (T, error), print func(io.Writer, T)) error {
+	if err := show(cmd, r, pattern, nil, print); !errors.Is(err, control.ErrNoDaemon) {
+		return err
+	}
+	if _, err := r.asOwner(); err != nil {
+		return err
+	}
+	answer, err := offline()
+	if err != nil {
+		return err
+	}
+	raw, err := json.Marshal(answer)
+	if err != nil {
+		return err
+	}
+	return present(cmd, r, raw, print)
+}
