@@ -97,7 +97,7 @@ func keepsContract(t *testing.T, m *Model) {
 	l, err := m.Lease(t.Context(), "")
 	check(t, err)
 	defer l.Release(false)
-	keyless := newEndpoint(l.instance.base, l.instance.endpoint.socket, "")
+	keyless := newEndpoint(l.instance.base, l.instance.socket, "")
 	if _, err := keyless.ask(t.Context(), "/v1/chat/completions", []byte(hello)); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without the key: %v", err)
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"sync"
@@ -84,7 +85,7 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	l.waiting.Store(true)
 	n, err := b.ReadCloser.Read(p)
 	l.waiting.Store(false)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or(context.Cause(b.ctx), err)
 	}
 	if n > 0 && b.output && p[0] != ':' { // a comment only keeps the connection open
