@@ -120,6 +120,9 @@ func (d Dimension) ParseAmount(field, typed string) (decimal.Decimal, error) {
 	if d == Cost {
 		return pricing.ParseAmount(field, typed)
 	}
+	if strings.Count(typed, ".") > 1 { // 2.000.000
+		typed = strings.ReplaceAll(typed, ".", ",")
+	}
 	// A count has no fraction, so "1,500" can only mean 1500.
 	amount, err := pricing.ParseAmount(field, strings.TrimSpace(typed)+".")
 	if err != nil {

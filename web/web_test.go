@@ -60,7 +60,8 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	}
 	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir()}))
 	t.Cleanup(fleet.Close)
-	deps.Router, deps.Cache = must(routing.Open(db, fleet, must(provider.Open(db, t.TempDir())))), must(cache.Open(db))
+	deps.Providers = must(provider.Open(db, t.TempDir()))
+	deps.Router, deps.Cache = must(routing.Open(db, fleet, deps.Providers)), must(cache.Open(db))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Registry = must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}}))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))

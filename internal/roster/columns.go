@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/width"
+
 	"launchpad/internal/access"
 	"launchpad/internal/names"
 	"launchpad/internal/problem"
@@ -103,7 +105,7 @@ func columnOf(heading string) (column, error) {
 	}
 	c.means = limit.Dimension + " " + limit.Window
 	c.read = func(r *Row, cell string) error {
-		limit.Amount = cell
+		limit.Amount = width.Fold.String(cell)
 		parsed, err := limit.Parse()
 		r.Limits = append(r.Limits, parsed)
 		return err

@@ -2,10 +2,12 @@
 package roster
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -67,7 +69,7 @@ func Read(data []byte) (*Roster, error) {
 		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, problem.Invalid(Field, "line %d has a stray or unclosed quote; put such a cell in quotes, and double the quotes inside it", bad.StartLine)
 		}
-		if !slices.ContainsFunc(cells, filled) || slices.Equal(cells, header) {
+		if !slices.ContainsFunc(cells, filled) || slices.Equal(cells, header) || slices.Equal(cells, []string{"```"}) {
 			continue
 		}
 		if len(roster.Rows) == MaxRows {
@@ -83,6 +85,8 @@ func Read(data []byte) (*Roster, error) {
 	}
 	return roster, nil
 }
+
+var totalRow = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum)[:.]?$`)
 
 func filled(cell string) bool { return names.Tidy(cell) != "" }
 
@@ -140,8 +144,8 @@ func (r *Row) read(columns []column, cells []string) (err error) {
 	if r.Name == "" && !slices.ContainsFunc(columns, func(c column) bool { return c.means == "name" }) {
 		r.Name = r.Key.User
 	}
-	if err != nil {
-		return err
+	if totalRow.MatchString(r.Name) {
+		return errors.New("it looks like a total, not a client; remove it")
 	}
-	return r.Clean()
+	return cmp.Or(err, r.Clean())
 }

@@ -35,6 +35,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for name, file := range map[string]string{
 		"plain":        plain,
 		"Excel":        "\ufeff" + strings.ReplaceAll(plain, "\n", "\r\n"),
+		"fenced":       "```csv\n" + plain + "```\n",
 		"old Mac":      strings.ReplaceAll(plain, "\n", "\r"),
 		"Unicode text": utf16,
 		"German":       "sep=;\nName;Team;E-Mail;Monthly budget (USD)\nCafe\u0301;R&D;a@example.com;1.200,50\nci;;;\n",
@@ -61,6 +62,7 @@ func TestWhatIsUnclearIsRefusedWithItsCause(t *testing.T) {
 		"name;cost per day\nci;1,500\n":             "line 2: cost per day: 1,500 is ambiguous",
 		"name,cost per day\nci,1,500\n":             "line 2: it has more cells",
 		"name,team\n\n,Platform\n":                  "line 3: name: is required",
+		"name,cost per day\nci,5\nTotal,5\n":        "line 3: it looks like a total",
 		"name,weight\nci,0\n":                       "weight: must be from 1",
 		"name\n" + strings.Repeat("a\n", MaxRows+1): "more than 10000",
 	} {

@@ -175,6 +175,13 @@ func (s *Service) parseLimit(typed quota.TypedLimit) (quota.Limit, error) {
 	if model, named := limit.Target.Model(); err == nil && named {
 		err = s.checkModels("target", model)
 	}
+	if name, named := limit.Target.Provider(); err == nil && named {
+		provider, err := s.Providers.Provider(name)
+		if err != nil {
+			return limit, problem.Invalid("target", "%v", err)
+		}
+		limit.Target = quota.Target("provider:" + provider.Name)
+	}
 	return limit, err
 }
 

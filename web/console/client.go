@@ -109,10 +109,14 @@ func modelsSummary(models []string) string {
 }
 
 func accessSummary(s access.ClientSettings) string {
-	if s.Weight > 1 {
-		return dotted(modelsSummary(s.Models), "weight "+ui.Count(s.Weight))
+	parts := []string{modelsSummary(s.Models)}
+	if len(s.Providers) > 0 {
+		parts = append(parts, "may send to "+strings.Join(s.Providers, ", "))
 	}
-	return modelsSummary(s.Models)
+	if s.Weight > 1 {
+		parts = append(parts, "weight "+ui.Count(s.Weight))
+	}
+	return dotted(parts...)
 }
 
 func (p *clientView) summary() string {
@@ -156,8 +160,9 @@ var clientActions = joinActions(limitActions, clientTierActions, map[string]acti
 		}
 		revision, _ := strconv.Atoi(v.form("revision")) // the page wrote it
 		_, err = v.UpdateClient(v.by(), v.clientName(), admin.ClientChange{
-			Team: new(v.form("team")), Models: new(v.c.Request.PostForm["models"]), Weight: &weight, Revision: revision,
 			Optimize: new(v.form("optimize") != ""),
+			Team:     new(v.form("team")), Models: new(v.c.Request.PostForm["models"]), Providers: new(v.c.Request.PostForm["providers"]),
+			Weight: &weight, Revision: revision,
 		})
 		return notice("Client saved.", err)
 	},

@@ -136,7 +136,17 @@ func (v *visit) targetOptions() []ui.Option {
 	for _, model := range v.ModelNames() {
 		options = append(options, ui.Option{Value: "model:" + model, Label: "Only " + model})
 	}
+	for _, provider := range v.providerNames() {
+		options = append(options, ui.Option{Value: "provider:" + provider, Label: "Only provider " + provider})
+	}
 	return options
+}
+
+func (v *visit) providerNames() (names []string) {
+	for _, provider := range v.Providers.Providers() {
+		names = append(names, provider.Name)
+	}
+	return names
 }
 
 func (g gauge) raiseSpans() []ui.Option {
