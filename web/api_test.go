@@ -61,7 +61,7 @@ func TestEveryOperationRefusesAllButAnAdministrator(t *testing.T) {
 		if strings.HasPrefix(op, "GET ") {
 			want = 200
 		}
-		if op == "GET /api/v1/requests/x" || strings.HasPrefix(op, "GET /api/v1/models/x") {
+		if op == "GET /api/v1/requests/x" || strings.HasPrefix(op, "GET /api/v1/models/x") || strings.HasPrefix(op, "GET /api/v1/providers/x") {
 			want = 404
 		}
 		if got := s.send(op, "{}", "Authorization", "bearer "+viewer).Code; got != want {
@@ -162,5 +162,5 @@ func TestDeletingAClientDropsItsLimitsAndKeepsItsUsage(t *testing.T) {
 func TestMoneyIsDescribedAsText(t *testing.T) {
 	s := newSite(t)
 	s.want(s.api(200, "GET /openapi.json", "").Get("components.schemas"),
-		"Totals.properties.estimated_cost.type", `"string"`, "ModelPrice.properties.cache_read_per_million.type", `["string","null"]`)
+		"MeterTotals.properties.estimated_cost.type", `"string"`, "AdminModelPrice.properties.cache_read_per_million.type", `["string","null"]`)
 }
