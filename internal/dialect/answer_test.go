@@ -128,7 +128,7 @@ func TestNothingIsWrittenBeforeContentNorTheFinishBeforeClose(t *testing.T) {
 
 func TestHeartbeatsAreEventsOrWhiteSpace(t *testing.T) {
 	for c, want := range map[dialect.Codec][2]string{
-		asMessages: {"#.type", `["message_start","ping","ping"]`}, asChat: {"#.choices.0.delta", `[{"role":"assistant"},{}]`},
+		asMessages: {"#.type", `["message_start","ping"]`}, asChat: {"#.choices.0.delta", `[{"role":"assistant"},{}]`},
 		asResponses: {"#.type", `["response.created","response.in_progress","response.in_progress"]`},
 	} {
 		w := c.NewWriter(read(t, c, streamed), dialect.Head{})

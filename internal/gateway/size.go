@@ -67,7 +67,7 @@ func measure(req *dialect.Request) (written, escaped, pieces int64) {
 		m := &req.Messages[i]
 		written, pieces = written+int64(len(m.CallID)+len(m.ChatFields)), pieces+1
 		for _, p := range m.Parts {
-			if p.Kind == dialect.ImagePart {
+			if p.Kind == dialect.ImagePart || p.Kind == dialect.PDFPart { // no engine reads these as text
 				p.Text = nil
 			}
 			add(p.Text)
