@@ -9,10 +9,12 @@ import (
 // AppendURL appends an image, a link or a PDF as a JSON string that holds a URL.
 func (p *Part) AppendURL(dst []byte) []byte {
 	dst = append(dst, '"')
-	if p.Kind == PDFPart {
+	switch p.Kind {
+	case PDFPart:
 		dst = append(dst, "data:application/pdf;base64,"...)
-	} else if p.Kind == ImagePart {
+	case ImagePart:
 		dst = append(append(append(dst, "data:"...), p.Type...), ";base64,"...)
+	default:
 	}
 	return append(append(dst, p.Text...), '"')
 }

@@ -77,6 +77,11 @@ func TestAStreamCutShortKeepsItsPromptAndHasNoOutputCount(t *testing.T) {
 	if u := r.Usage(); len(out) > 0 || r.Started() || u.Prompt != 9 || !u.HasPrompt || u.HasOutput {
 		t.Errorf("wrote %q, with %+v", out, u)
 	}
+	const hidden = `data: {"type":"content_block_delta","delta":{"type":"thinking_delta","thinking":"","estimated_tokens":50}}` + "\n\n"
+	must(r.Feed(nil, []byte(`data: {"type":"content_block_start","content_block":{"type":"thinking"}}`+"\n\n"+hidden+hidden)))
+	if r.Generated() != 100 {
+		t.Errorf("thinking that was not shown is estimated at %d tokens", r.Generated())
+	}
 }
 
 func TestCompactionIsBilled(t *testing.T) {

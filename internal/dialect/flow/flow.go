@@ -31,7 +31,8 @@ type Reader struct {
 	// These are for the Grammar to set.
 	Counts dialect.Usage
 	Stop   dialect.Stop
-	Over   bool // the whole answer has come
+	Unseen int64 // an estimate of the tokens of reasoning that was not shown
+	Over   bool  // the whole answer has come
 
 	events  sse.Reader
 	doc     span.Doc
@@ -54,7 +55,7 @@ func (r *Reader) Done() bool { return r.Over }
 func (r *Reader) Usage() dialect.Usage { return r.Counts.Sound() }
 
 // Generated implements dialect.Reader.
-func (r *Reader) Generated() int64 { return (r.size + 3) / 4 }
+func (r *Reader) Generated() int64 { return r.Unseen + (r.size+3)/4 }
 
 // Feed implements dialect.Reader.
 func (r *Reader) Feed(dst, data []byte) ([]byte, error) {

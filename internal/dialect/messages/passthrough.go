@@ -148,7 +148,7 @@ func appendHistory(dst []byte, messages span.Value) []byte {
 		dst = appendWith(dst, m, content, func(dst []byte) []byte {
 			dst = append(dst, '[')
 			for block := range content.Items() {
-				if !assistant || !foreign(block) {
+				if block.Set() && (!assistant || !foreign(block)) {
 					dst = appendRenamed(span.AppendComma(dst), block, &ids)
 				}
 			}
@@ -166,6 +166,9 @@ func appendRenamed(dst []byte, block span.Value, ids *dialect.HistoryIDs) []byte
 	if block.Get("type").Is("tool_result") {
 		id, rename = block.Get("tool_use_id"), ids.Result
 	} else if !block.Get("type").Is("tool_use") {
+		id = span.Value{}
+	}
+	if !id.Set() {
 		return append(dst, block.Raw()...)
 	}
 	return appendWith(dst, block, id, func(dst []byte) []byte { return span.AppendText(dst, "", rename(id.Text())) })

@@ -96,6 +96,9 @@ func (g *grammar) delta(v span.Value) {
 	case g.calls:
 		g.Arguments(v.Get("partial_json").Text())
 	case g.thought != nil:
+		var unseen int64
+		dialect.Overwrite(&unseen, v.Get("estimated_tokens"))
+		g.Unseen += unseen
 		g.thought.add(v)
 		g.Text(dialect.ReasoningDelta, v.Get("thinking").Text())
 	default:
