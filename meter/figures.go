@@ -60,14 +60,15 @@ func (t *Totals) Add(u *Totals) {
 
 // Analysis is what can be said of some rows beyond their totals.
 type Analysis struct {
-	Discount decimal.Decimal `json:"prompt_cache_discount" doc:"List price less estimated cost. It is never counted as savings."`
-	Savings  Savings         `json:"savings"`
-	Accuracy Accuracy        `json:"accuracy"`
-	Latency  Latency         `json:"mean_latency" doc:"Of the requests that an engine answered."`
+	Discount   decimal.Decimal `json:"prompt_cache_discount" doc:"List price less estimated cost. It is never counted as savings."`
+	Savings    Savings         `json:"savings"`
+	Accuracy   Accuracy        `json:"accuracy"`
+	Unrealized Unrealized      `json:"unrealized" doc:"What mechanisms that were not on would have saved. It is never added to savings."`
+	Latency    Latency         `json:"mean_latency" doc:"Of the requests that an engine answered."`
 }
 
 func (s *sums) analysis() Analysis {
-	return Analysis{s.money(list).Sub(s.money(cost)), s.savings(), s.accuracy(), s.latency()}
+	return Analysis{s.money(list).Sub(s.money(cost)), s.savings(), s.accuracy(), s.unrealized(), s.latency()}
 }
 
 // Savings has both kinds, which answer different questions and are never added. A nil amount is unknown.

@@ -3,6 +3,7 @@
 package meter
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -85,6 +86,17 @@ var PromptSizes = []string{"under 1k", "1k to 8k", "8k to 32k", "32k to 128k", "
 
 // sizeClass is the PromptSize label of a prompt of so many tokens.
 func sizeClass(prompt int64) string {
-	class, _ := slices.BinarySearch([]int64{1_000, 8_000, 32_000, 128_000}, prompt+1)
+	class, _ := slices.BinarySearch(sizeBounds, prompt+1)
 	return PromptSizes[class]
+}
+
+// sizeBounds end each of PromptSizes but the last.
+var sizeBounds = []int64{1_000, 8_000, 32_000, 128_000}
+
+// LongestPrompt bounds the prompts that have a PromptSize label.
+func LongestPrompt(size string) int64 {
+	if i := slices.Index(PromptSizes[:], size); i >= 0 && i < len(sizeBounds) {
+		return sizeBounds[i]
+	}
+	return math.MaxInt64
 }

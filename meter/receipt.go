@@ -26,6 +26,7 @@ type Receipt struct {
 	Superseded bool              `json:"superseded,omitempty" doc:"This is an earlier attempt, which a later request's receipt includes."`
 	Own        bool              `json:"overhead_only,omitempty" doc:"This is no request but a model call of Launchpad's own, for the reason given."`
 	Attempts   []AttemptReceipt  `json:"attempts"`
+	Routing    *Routing          `json:"routing,omitempty" doc:"How automatic routing decided, if it did."`
 	Latency
 	LoweredCap int64 `json:"lowered_max_tokens,omitempty" doc:"The output cap, if a limit lowered it."`
 
@@ -151,7 +152,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 	c := Receipt{
 		ID: r.ID.String(), Time: r.ID.Time().UTC(), Labels: map[string]string{}, Dialect: r.Dialect, Requested: r.Requested,
 		Outcome: r.Outcome, HTTPStatus: r.HTTPStatus, Reason: r.Reason, Cache: r.Cache, Superseded: r.Superseded, Own: r.Own,
-		Attempts: r.attemptReceipts(), Latency: r.Latency(), LoweredCap: r.LoweredCap,
+		Attempts: r.attemptReceipts(), Routing: r.Routing, Latency: r.Latency(), LoweredCap: r.LoweredCap,
 		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class,
 		ComparisonModel: r.Comparison.Model, ReferenceModel: r.Reference.Model, FloorModel: r.Floor.Model, Lines: []Line{},
 	}

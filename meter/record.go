@@ -87,7 +87,7 @@ func (rec record) row() (*Row, error) {
 // code is the format of what a row's labels and share leave out. New fields go at the end.
 func (r *Row) code(c *coder) {
 	c.texts = append(make([]string, 0, 8), r.Labels[Model], r.Labels[Provider])
-	c.flags(&r.Superseded, &r.CacheUnreported, &r.TokensEstimated, &r.Unpriced, &r.Own)
+	c.flags(&r.Superseded, &r.CacheUnreported, &r.TokensEstimated, &r.Unpriced, &r.Own, &r.Repeat)
 	text(c, &r.Dialect)
 	text(c, &r.Requested)
 	text(c, &r.Outcome)
@@ -117,6 +117,7 @@ func (r *Row) code(c *coder) {
 		r.Attempts[i].code(c)
 	}
 	section(c, &r.Optimization, (*Optimization).code)
+	section(c, &r.Routing, (*Routing).code)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

@@ -94,6 +94,8 @@ type Row struct {
 	Overhead                     decimal.Decimal // our own model calls for the request
 
 	Optimization *Optimization // nil unless it was asked for
+	Routing      *Routing      // nil unless automatic routing decided
+	Repeat       bool          // the response cache would have answered, had it been on
 
 	LoweredCap               int64         // the output cap, if a limit lowered it
 	Queued, FirstToken, Took time.Duration // each counts from arrival

@@ -30,6 +30,7 @@ func (r *Row) share() *sums {
 	if r.used() {
 		r.shareOnBox(&s)
 		r.shareOptimization(&s)
+		r.shareUnrealized(&s)
 	}
 	r.shareAccuracy(&s)
 	return &s

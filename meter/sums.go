@@ -24,6 +24,8 @@ const (
 	headroom
 	estimate
 	delta
+	repeated
+	shadowed
 
 	moneyTerms term = 14
 )
@@ -53,6 +55,8 @@ const (
 	queuedMicros
 	firstTokenMicros
 	tookMicros
+	repeats
+	shadows
 
 	terms
 )

@@ -12,11 +12,12 @@ func (a *App) registerWeb(routes *gin.Engine) {
 	w := web.New(web.Deps{
 		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper, Router: a.router, Cache: a.cache,
 		Providers: a.providers, Registry: a.registry,
-		Models:    a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
-		Energy:  a.energy,
-		Alerts:  a.alerts,
-		Backups: a.backups,
-		Zone:    a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
+		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
+		TryRouting: a.gateway.Try,
+		Energy:     a.energy,
+		Alerts:     a.alerts,
+		Backups:    a.backups,
+		Zone:       a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
 	})
 	w.Register(routes)
 	a.background(w.KeepLedger)

@@ -1,8 +1,6 @@
 package gateway
 
 import (
-	"cmp"
-
 	"launchpad/internal/dialect"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -79,11 +77,11 @@ func (l *leg) compare(row *meter.Row) {
 		return meter.NamedPrice{Model: model, Price: l.Book.Price(model)}
 	}
 	eligible := make([]meter.NamedPrice, 0, 2)
-	for _, target := range l.plan.Targets {
-		if target.Denied == nil {
-			eligible = append(eligible, named(target.Name))
-		}
+	for model := range l.eligible {
+		eligible = append(eligible, named(model))
 	}
-	baselines := l.Book.Baselines()
-	row.Compare(named(baselines.Comparison), named(cmp.Or(l.plan.Named, baselines.Reference, l.plan.First().Name)), eligible)
+	row.Compare(named(l.Book.Baselines().Comparison), named(l.reference(row.Tokens)), eligible)
+	if r := row.Routing; r != nil && r.Shadow && r.Chosen != "" {
+		row.CompareShadow(named(r.Chosen))
+	}
 }

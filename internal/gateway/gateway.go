@@ -47,6 +47,7 @@ type Deps struct {
 type Gateway struct {
 	Deps
 	conversations *route.Conversations
+	repeats       *repeats
 	tags          *tags
 	bodies        budget
 	queues        sync.Map     // *quota.Queue by model name
@@ -56,7 +57,7 @@ type Gateway struct {
 // New returns a gateway.
 func New(deps Deps) *Gateway {
 	return &Gateway{
-		Deps: deps, conversations: route.NewConversations(), tags: newTags(deps.Keeper),
+		Deps: deps, conversations: route.NewConversations(), repeats: newRepeats(), tags: newTags(deps.Keeper),
 		bodies: budget{limit: deps.BodyMemory, byClient: map[string]int64{}},
 	}
 }
@@ -88,6 +89,8 @@ type call struct {
 	choices   int64
 	plan      route.Plan
 	optimized *optimization // nil unless it was asked for
+	auto      *decision     // nil unless the plan is Auto
+	print     uint64        // its fingerprint, while the response cache is off
 
 	shared   *cache.Run // the run that this request makes for the response cache, if any
 	leg      *leg       // the model that it is at; the request ends as this does
@@ -131,14 +134,21 @@ func (c *call) run(ctx context.Context) (err error) {
 	if c.plan, err = c.Router.Resolve(c.Caller, c.requested); err != nil {
 		return err
 	}
-	if err := c.optimize(); err != nil {
-		return err
-	}
 	if err := c.Ledger.Err(); err != nil {
 		return ledgerError(err)
 	}
+	if c.plan.Auto {
+		if err := c.routeAuto(ctx); err != nil {
+			return err
+		}
+	}
+	if err := c.optimize(); err != nil {
+		return err
+	}
 	if c.cacheable() {
 		return c.throughCache(ctx)
+	} else if !c.Cache.Enabled() && !c.bypassesCache() {
+		c.print = c.fingerprint()
 	}
 	return c.followPlan(ctx)
 }

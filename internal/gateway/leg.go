@@ -73,10 +73,17 @@ func (l *leg) serve(ctx context.Context) error {
 }
 
 // prepare works out what would be sent, and turns away a caller who could not pay for even a token.
-func (l *leg) prepare() (err error) {
+func (l *leg) prepare() error {
 	if l.target.Denied != nil {
 		return l.target.Denied
 	}
+	if err := l.sizeUp(); err != nil {
+		return err
+	}
+	return l.Keeper.Check(l.claim().Least(), time.Now())
+}
+
+func (l *leg) sizeUp() (err error) {
 	l.server = serverOf(l.target, l.req)
 	if l.fit, err = l.server.Check(l.req); err != nil {
 		return err
@@ -87,7 +94,7 @@ func (l *leg) prepare() (err error) {
 	if l.target.External != nil { // which may be sent more than an engine could read
 		l.size.cover(len(l.Body) - l.req.MediaBytes)
 	}
-	return l.Keeper.Check(l.claim().Least(), time.Now())
+	return nil
 }
 
 // serverOf is the dialect in which a model is sent a request.

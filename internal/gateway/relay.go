@@ -7,9 +7,9 @@ import (
 
 	pool "github.com/libp2p/go-buffer-pool"
 
-	"launchpad/internal/dialect/chat"
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/chat"
 )
 
 // maxAnswerBytes bounds an answer that comes in one piece.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"launchpad/internal/cache"
-	"launchpad/internal/dialect"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -23,11 +22,12 @@ const cacheHeader = "X-Launchpad-Cache"
 var errNotShared = errors.New("the request must run by itself")
 
 func (c *call) cacheable() bool {
-	if !c.Cache.Enabled() || c.Header.Get(cacheHeader) != "" {
-		return false
-	}
+	return c.Cache.Enabled() && !c.bypassesCache() && c.couldTake(c.plan.First())
+}
+
+func (c *call) bypassesCache() bool {
 	control := strings.ToLower(c.Header.Get("Cache-Control"))
-	return !strings.Contains(control, "no-cache") && !strings.Contains(control, "no-store") && c.couldTake(c.plan.First())
+	return c.Header.Get(cacheHeader) != "" || strings.Contains(control, "no-cache") || strings.Contains(control, "no-store")
 }
 
 // cacheKey covers who asks, what they ask, and the settings of the model that would answer.
@@ -114,11 +114,6 @@ func (c *call) replay(ctx context.Context, run *cache.Run, role cache.Role) erro
 
 // share ends the run that the request made. Only a complete answer of the first-choice model is kept.
 func (c *call) share(err error) {
-	l := c.leg
-	keep := err == nil && l.row.FirstToken > 0 && l.target.Name == c.plan.First().Name
-	for _, stop := range append(l.end.Others, l.end.Stop) {
-		keep = keep && (stop.Reason == dialect.Finished || stop.Reason == dialect.CalledTools)
-	}
-	c.shared.Count(l.end.Usage)
-	c.Cache.End(c.shared, err, keep)
+	c.shared.Count(c.leg.end.Usage)
+	c.Cache.End(c.shared, err, err == nil && c.keepable())
 }

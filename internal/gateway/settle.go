@@ -25,7 +25,7 @@ func (c *call) settle(ctx context.Context, err error) error {
 	l.conclude(err)
 
 	now, row := time.Now(), l.lastRow()
-	row.Took = now.Sub(c.arrived)
+	row.Took, row.Repeat = now.Sub(c.arrived), c.repeated(err)
 	if l.billed {
 		l.compare(row)
 	} else if l.target.External != nil && !l.price.Priced() {
@@ -53,6 +53,9 @@ func (l *leg) lastRow() *meter.Row {
 	row := l.row
 	row.Requested, row.Attempts, row.Overhead = cleanTag(l.requested), l.attempts, l.overhead
 	l.recordOptimization(&row)
+	if l.auto != nil {
+		l.recordRoute(&row)
+	}
 	return &row
 }
 

@@ -3,6 +3,7 @@ package route
 import (
 	"hash/maphash"
 	"net/http"
+	"slices"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -20,6 +21,8 @@ type Turn struct {
 	Prompt  int64  // tokens, as the engine counted them
 	Bytes   int64  // of the text in that prompt
 	Output  int64
+	// Under AutoName, Model served the turn, and Shadow is what routing chose for it.
+	Model, Shadow string
 }
 
 // Conversations remembers the last turn of the most recent conversations.
@@ -36,13 +39,7 @@ func NewConversations() *Conversations {
 
 // Key identifies a client's conversation with a model, by the id that it sent or else by its opening.
 func (c *Conversations) Key(client, model string, header http.Header, req *dialect.Request) uint64 {
-	id := req.Conversation
-	for _, name := range conversationHeaders {
-		if value := header.Get(name); value != "" {
-			id = value
-			break
-		}
-	}
+	id := conversationID(header, req)
 	var h maphash.Hash
 	h.SetSeed(c.seed)
 	// An agent sends its subagents' requests, and tool-less ones for titles, under the same id.
@@ -52,4 +49,18 @@ func (c *Conversations) Key(client, model string, header http.Header, req *diale
 		req.Opening(&h)
 	}
 	return h.Sum64()
+}
+
+func conversationID(header http.Header, req *dialect.Request) string {
+	for _, name := range conversationHeaders {
+		if value := header.Get(name); value != "" {
+			return value
+		}
+	}
+	return req.Conversation
+}
+
+// Continues reports whether a request can be a later turn, and not just another that opens in the same words.
+func Continues(header http.Header, req *dialect.Request) bool {
+	return conversationID(header, req) != "" || slices.ContainsFunc(req.Messages, func(m dialect.Message) bool { return m.Role == dialect.Assistant })
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"launchpad/engine"
@@ -24,13 +25,18 @@ type Router struct {
 	defaultModel atomic.Pointer[string]
 	tiers        *store.Mirror[[]Rule]
 	aliases      *store.Mirror[Alias]
+	auto         *store.Mirror[Auto]
+	editing      sync.Mutex // orders changes to auto
 }
 
-// Open returns a router with the stored tier maps and aliases.
+// Open returns a router with the stored settings.
 func Open(db *store.DB, fleet *engine.Fleet, providers *provider.Registry) (r *Router, err error) {
 	r = &Router{fleet: fleet, providers: providers}
 	r.SetDefault("")
 	if r.tiers, err = tierTable.Mirror(db); err != nil {
+		return nil, err
+	}
+	if r.auto, err = autoTable.Mirror(db); err != nil {
 		return nil, err
 	}
 	r.aliases, err = aliasTable.Mirror(db)
@@ -67,6 +73,8 @@ type Plan struct {
 	Thinking string // "on" or "off" to overrule the client
 	// Named is the model that the client chose, by its name or through the tier map; "" for an alias of several.
 	Named string
+	// Auto says that automatic routing is to decide, or in shadow to record what it would.
+	Auto bool
 }
 
 // First is the first target that the caller may use.
@@ -96,8 +104,16 @@ func (r *Router) Resolve(caller *access.Caller, name string) (Plan, error) {
 	return plan, nil
 }
 
-// plan reads a name as an alias, or else as a model. An alias may have a model's name, to give that model fallbacks.
-func (r *Router) plan(name string) (plan Plan) {
+func (r *Router) plan(name string) Plan {
+	plan := r.named(name)
+	if len(plan.Targets) == 0 && strings.EqualFold(name, AutoName) {
+		return r.autoPlan()
+	}
+	return plan
+}
+
+// named reads a name as an alias, or else as a model. An alias may have a model's name, to give that model fallbacks.
+func (r *Router) named(name string) (plan Plan) {
 	alias, isAlias := r.aliases.Get(name)
 	if !isAlias {
 		alias.Models = []string{name}
@@ -128,19 +144,23 @@ func (r *Router) Target(name string) (Target, bool) {
 // authorize judges each model for itself, so that no alias leads where the caller may not go.
 func (r *Router) authorize(caller *access.Caller, targets []Target) {
 	for i, t := range targets {
-		var why string
-		switch {
-		case t.External != nil && !caller.MayReach(t.Provider()):
-			why = fmt.Sprintf("client %q may not send requests to provider %q", caller.Client, t.Provider())
-		case t.External != nil && r.providers.Stopped():
-			why = "an administrator has stopped all requests to providers"
-		case !caller.MayUse(t.Name):
-			why = fmt.Sprintf("client %q may not use model %q", caller.Client, t.Name)
-		default:
-			continue
-		}
-		targets[i].Denied = &dialect.Error{Status: http.StatusForbidden, Message: why}
+		targets[i].Denied = r.denial(caller, t)
 	}
+}
+
+func (r *Router) denial(caller *access.Caller, t Target) error {
+	var why string
+	switch {
+	case t.External != nil && !caller.MayReach(t.Provider()):
+		why = fmt.Sprintf("client %q may not send requests to provider %q", caller.Client, t.Provider())
+	case t.External != nil && r.providers.Stopped():
+		why = "an administrator has stopped all requests to providers"
+	case !caller.MayUse(t.Name):
+		why = fmt.Sprintf("client %q may not use model %q", caller.Client, t.Name)
+	default:
+		return nil
+	}
+	return &dialect.Error{Status: http.StatusForbidden, Message: why}
 }
 
 // Offer is a name that a caller can ask for.
@@ -157,6 +177,9 @@ func (r *Router) Offers(caller *access.Caller, further ...string) (offers []Offe
 	}
 	for _, alias := range r.Aliases() {
 		names = append(names, alias.Name)
+	}
+	if r.Auto().Modes.Routing != Off {
+		names = append(names, AutoName)
 	}
 	listed := map[string]bool{}
 	for _, name := range append(names, further...) {

@@ -6,6 +6,7 @@
 package admin
 
 import (
+	"context"
 	"log/slog"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"launchpad/internal/cache"
 	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
+	"launchpad/internal/gateway"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -40,6 +42,7 @@ type Deps struct {
 	Registry     *deploy.Registry
 	Models       func() []Model // the served models, in the order in which to show them
 	DefaultModel func() string
+	TryRouting   func(context.Context, gateway.Trial) (gateway.Verdict, error)
 	GPUs         func() gpu.Snapshot
 	Energy       *energy.Meter
 

@@ -53,6 +53,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.tiers()
 	a.providers()
 	a.aliases()
+	a.autoRouting()
 	a.responseCache()
 	a.administrators()
 	a.tokens()

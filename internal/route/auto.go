@@ -1,0 +1,137 @@
+package route
+
+import (
+	"slices"
+	"strings"
+
+	"launchpad/internal/problem"
+	"launchpad/internal/store"
+)
+
+// AutoName is the name with which a client leaves the choice of model to us.
+const AutoName = "auto"
+
+// Mode is how far a mechanism takes part.
+type Mode string
+
+// The modes.
+const (
+	Off    Mode = "off"
+	Shadow Mode = "shadow" // it records its choice, and does not act on it
+	On     Mode = "on"
+)
+
+// The mechanisms. The last two set the tier that a request needs, and run only within the first.
+const (
+	Routing    = "routing"
+	Rules      = "rules"
+	Classifier = "classifier"
+)
+
+// Modes has each mechanism's mode.
+type Modes struct {
+	Routing    Mode `json:"routing"`
+	Rules      Mode `json:"rules"`
+	Classifier Mode `json:"classifier"`
+}
+
+// Of points at a mechanism's mode. It is nil if there is no such mechanism.
+func (m *Modes) Of(mechanism string) *Mode {
+	return map[string]*Mode{Routing: &m.Routing, Rules: &m.Rules, Classifier: &m.Classifier}[mechanism]
+}
+
+// Classifying is the classifier's settings.
+type Classifying struct {
+	Model string `json:"model" doc:"A hosted model, or blank for none."`
+	Floor int    `json:"confidence_floor_percent" doc:"An answer that is less sure than this is not used."`
+}
+
+// Auto is the settings of automatic routing.
+type Auto struct {
+	Modes       Modes       `json:"modes"`
+	Ratings     []Rating    `json:"models" nullable:"false" doc:"The models that have a quality tier, strongest first."`
+	Rules       []TierRule  `json:"rules" nullable:"false"`
+	DefaultTier Quality     `json:"default_tier" doc:"What a request needs when neither a rule nor the classifier says."`
+	Classifier  Classifying `json:"classifier"`
+}
+
+const autoTable store.Table[Auto] = "auto_routing"
+
+var defaultAuto = Auto{Modes{Off, On, Off}, []Rating{}, []TierRule{}, Standard, Classifying{Floor: 70}}
+
+// Auto returns the settings. Their lists may not be changed.
+func (r *Router) Auto() Auto {
+	if a, ok := r.auto.Get(AutoName); ok {
+		return a
+	}
+	return defaultAuto
+}
+
+// Edit is a change to the settings, which checks what it is given.
+type Edit func(*Router, *Auto) error
+
+// EditAuto makes a change, which applies to the next request.
+func (r *Router) EditAuto(edit Edit) (before, after Auto, err error) {
+	r.editing.Lock()
+	defer r.editing.Unlock()
+	before = r.Auto()
+	after = before
+	after.Ratings, after.Rules = slices.Clone(before.Ratings), slices.Clone(before.Rules)
+	switch err := edit(r, &after); {
+	case err != nil:
+		return before, before, err
+	case after.Modes.Routing != Off && len(after.Ratings) == 0:
+		return before, before, problem.Conflict("", "automatic routing needs a model with a quality tier, unless it is off")
+	case after.Modes.Classifier != Off && after.Classifier.Model == "":
+		return before, before, problem.Conflict("", "the classifier needs a model, unless it is off")
+	}
+	return before, after, r.auto.Put(AutoName, after)
+}
+
+func word[S ~string](typed S) S { return S(strings.ToLower(strings.TrimSpace(string(typed)))) }
+
+// SetMode changes a mechanism's mode. Turning one on must be confirmed.
+func SetMode(mechanism string, mode Mode, confirmed bool) Edit {
+	return func(_ *Router, a *Auto) error {
+		current, mode := a.Modes.Of(word(mechanism)), word(mode)
+		switch {
+		case current == nil:
+			return problem.Invalid("mechanism", "%.40q is not one of routing, rules, classifier", mechanism)
+		case mode != Off && mode != Shadow && mode != On:
+			return problem.Invalid("mode", "%.40q is not one of off, shadow, on", mode)
+		case mode == On && *current != On && !confirmed:
+			return problem.Conflict("confirm", "must be true: turning this on changes which models serve requests for %q", AutoName)
+		}
+		*current = mode
+		return nil
+	}
+}
+
+// SetClassifier chooses the classifier's model and its confidence floor.
+func SetClassifier(typed Classifying) Edit {
+	return func(r *Router, a *Auto) error {
+		typed.Model = strings.TrimSpace(typed.Model)
+		if target, _ := r.Target(typed.Model); typed.Model != "" && target.Hosted == nil {
+			return problem.Invalid("model", "there is no hosted model named %.100q; a classifier reads prompts, so it stays on this appliance", typed.Model)
+		} else if typed.Floor < 0 || typed.Floor > 100 {
+			return problem.Invalid("confidence_floor_percent", "must be from 0 to 100")
+		}
+		a.Classifier = typed
+		return nil
+	}
+}
+
+// autoPlan is where a request for AutoName may go: to the default model,
+// unless routing is on. Then the gateway chooses among the rated models.
+func (r *Router) autoPlan() (plan Plan) {
+	a := r.Auto()
+	if a.Modes.Routing != On {
+		plan = r.named(r.Default())
+	} else {
+		for _, rated := range r.Rated() {
+			plan.Targets = append(plan.Targets, rated.Target)
+		}
+	}
+	plan.Auto = a.Modes.Routing != Off
+	return plan
+}

@@ -1,0 +1,115 @@
+package admin
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/meter"
+	"launchpad/pricing"
+)
+
+// A cache-read share has collapsed if it was at least healthyShare and fell to
+// half of that or less, with at least leastRequests before and after.
+const (
+	healthyShare  = 0.4
+	leastRequests = 20
+)
+
+// reading is the prompts that engines read, and how much of them was cached.
+type reading struct{ requests, prompt, cached int64 }
+
+func (r *reading) add(u reading) {
+	r.requests, r.prompt, r.cached = r.requests+u.requests, r.prompt+u.prompt, r.cached+u.cached
+}
+
+func (r reading) share() float64 { return float64(r.cached) / float64(max(r.prompt, 1)) }
+
+// readingOf leaves out response-cache hits, whose prompts count as cache reads, taking them to be of the mean size.
+func readingOf(t *meter.Totals) reading {
+	replayed := min(t.Prompt()/max(t.Requests, 1)*t.CacheHits, t.CacheRead)
+	return reading{t.Requests - t.CacheHits, t.Prompt() - replayed, t.CacheRead - replayed}
+}
+
+// A habit is one client's readings, by day and model.
+type habit [adviceDays]map[string]reading
+
+func (h *habit) sum(from, to int) (sum reading) {
+	for _, models := range h[from:to] {
+		for _, r := range models {
+			sum.add(r)
+		}
+	}
+	return sum
+}
+
+// collapse is the first day from which the share has stayed low, or 0.
+func (h *habit) collapse() int {
+	for split := 1; split < adviceDays; split++ {
+		before := h.sum(0, split)
+		low := before.requests >= leastRequests && before.share() >= healthyShare && h.sum(split, split+1).prompt > 0
+		for d := split; low && d < adviceDays; d++ {
+			low = h.sum(d, d+1).share() <= before.share()/2
+		}
+		if low && h.sum(split, adviceDays).requests >= leastRequests {
+			return split
+		}
+	}
+	return 0
+}
+
+// advisePrefixes finds the clients whose prompts have stopped hitting the prefix cache.
+func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) (all []Recommendation, err error) {
+	habits, starts := map[string]*habit{}, [adviceDays]time.Time{}
+	f.To = f.From
+	for d := range adviceDays {
+		f.From, f.To = meter.Day.Period(f.To, s.Zone)
+		starts[d] = f.From
+		err := s.Ledger.Scan(f, []meter.Dimension{meter.Client, meter.Model}, func(labels *meter.Labels, t *meter.Totals) {
+			if t.Output == 0 || t.CacheUnreported > 0 { // unknown is not none
+				return
+			}
+			h := habits[labels[meter.Client]]
+			if h == nil {
+				h = &habit{}
+				habits[labels[meter.Client]] = h
+			}
+			if h[d] == nil {
+				h[d] = map[string]reading{}
+			}
+			r := readingOf(t)
+			r.add(h[d][labels[meter.Model]])
+			h[d][labels[meter.Model]] = r
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	for client, h := range habits {
+		split := h.collapse()
+		if _, err := s.Directory.Client(client); split == 0 || err != nil {
+			continue
+		}
+		before, after := h.sum(0, split), h.sum(split, adviceDays)
+		all = append(all, Recommendation{
+			Kind: "prefix_cache", Subject: client, Title: fmt.Sprintf("Restore %s’s prefix cache", client),
+			Monthly: monthly(s.lostReads(h[split:], before.share()), s.Now().Sub(starts[split])),
+			Detail: fmt.Sprintf("Cache reads fell from %.0f%% of its prompts to %.0f%% on %s. Look for something early in the prompt that changes with each request, such as a time or the order of tools.",
+				100*before.share(), 100*after.share(), starts[split].Format("Jan 2")),
+			Link: clientLink(client), Action: "Client",
+		})
+	}
+	return all, nil
+}
+
+// lostReads is what some days would have saved at a cache-read share, at today's rates.
+func (s *Service) lostReads(days []map[string]reading, share float64) (extra decimal.Decimal) {
+	for _, models := range days {
+		for model, r := range models {
+			price, lost := s.Book.Price(model), int64(share*float64(r.prompt))-r.cached
+			extra = extra.Add(price.Cost(pricing.Tokens{Fresh: lost})).Sub(price.Cost(pricing.Tokens{CacheRead: lost}))
+		}
+	}
+	return extra
+}

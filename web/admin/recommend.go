@@ -1,0 +1,160 @@
+package admin
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/shopspring/decimal"
+
+	"launchpad/internal/route"
+	"launchpad/meter"
+	"launchpad/pricing"
+)
+
+// RoutingPath is the console's page of routing settings.
+const RoutingPath = "/settings/routing"
+
+const (
+	// adviceDays is how far back recommendations look.
+	adviceDays = 14
+	day        = 24 * time.Hour
+	// maxOfAKind keeps the list to what can be read.
+	maxOfAKind = 5
+)
+
+// Recommendation is a change that might save money.
+type Recommendation struct {
+	Kind    string          `json:"kind" doc:"response_cache, prefix_cache, hosted_model or routing."`
+	Subject string          `json:"subject,omitempty" doc:"The client or the model that it is about."`
+	Title   string          `json:"title"`
+	Detail  string          `json:"detail"`
+	Monthly decimal.Decimal `json:"estimated_monthly_saving" doc:"Over 30 days at the measured pace. It is never added to savings."`
+	Link    string          `json:"link" doc:"The console's page on which to act."`
+	Action  string          `json:"link_text"`
+}
+
+// Recommendations reads the last two weeks of production traffic. The most valuable comes first.
+func (s *Service) Recommendations() ([]Recommendation, error) {
+	now := s.Now()
+	f := meter.Filter{Where: map[meter.Dimension]string{meter.Traffic: meter.Production}}
+	f.From, _ = meter.Day.Period(now.AddDate(0, 0, 1-adviceDays), s.Zone)
+	_, f.To = meter.Day.Period(now, s.Zone)
+	first, err := s.Ledger.First()
+	if err != nil {
+		return nil, err
+	}
+	all := []Recommendation{}
+	for _, advise := range []func(meter.Filter, time.Duration) ([]Recommendation, error){s.adviseSwitches, s.adviseHosting, s.advisePrefixes} {
+		some, err := advise(f, elapsed(f, first, now))
+		if err != nil {
+			return nil, err
+		}
+		some = slices.DeleteFunc(some, func(r Recommendation) bool { return !r.Monthly.IsPositive() })
+		slices.SortFunc(some, byValue)
+		all = append(all, some[:min(len(some), maxOfAKind)]...)
+	}
+	slices.SortFunc(all, byValue)
+	return all, nil
+}
+
+func byValue(a, b Recommendation) int {
+	return cmp.Or(b.Monthly.Cmp(a.Monthly), cmp.Compare(a.Title, b.Title))
+}
+
+// monthly is an amount at the same pace for 30 days. Less than a day counts as one: a busy hour is no guide to a night.
+func monthly(amount decimal.Decimal, over time.Duration) decimal.Decimal {
+	return amount.Mul(decimal.NewFromInt((30 * day).Milliseconds())).DivRound(decimal.NewFromInt(max(over, day).Milliseconds()), 9)
+}
+
+func requests(n int64) string {
+	if n == 1 {
+		return "1 request"
+	}
+	return humanize.Comma(n) + " requests"
+}
+
+// adviseSwitches is about the mechanisms that would have saved something had they been on.
+func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Recommendation, err error) {
+	report, err := s.Ledger.Report(meter.Query{Filter: f})
+	missed := report.Unrealized
+	if !s.Cache.Enabled() {
+		all = append(all, Recommendation{
+			Kind: "response_cache", Title: "Turn on the response cache", Monthly: monthly(missed.Repeated, over),
+			Detail: fmt.Sprintf("%s repeated an identical one within the cache’s lifetime, and cost %s.", requests(missed.Repeats), pricing.Format(missed.Repeated)),
+			Link:   "/settings/configurations#response-cache", Action: "Response cache",
+		})
+	}
+	if s.Router.Auto().Modes.Routing == route.Shadow {
+		all = append(all, Recommendation{
+			Kind: "routing", Title: "Turn on automatic routing", Monthly: monthly(missed.Shadowed, over),
+			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", requests(missed.Shadows), pricing.Format(missed.Shadowed)),
+			Link:   RoutingPath, Action: "Routing",
+		})
+	}
+	return all, err
+}
+
+// adviseHosting finds, for each provider's model, the hosted one that would save most on the prompts that fit it.
+func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recommendation, err error) {
+	bySize := map[string]map[string]*meter.Totals{}
+	err = s.Ledger.Scan(f, []meter.Dimension{meter.Model, meter.Place, meter.PromptSize}, func(labels *meter.Labels, t *meter.Totals) {
+		model, size := labels[meter.Model], labels[meter.PromptSize]
+		if labels[meter.Place] != meter.External || t.Output == 0 || t.Pending > 0 { // no output is embeddings
+			return
+		}
+		if bySize[model] == nil {
+			bySize[model] = map[string]*meter.Totals{}
+		}
+		bySize[model][size] = cmp.Or(bySize[model][size], &meter.Totals{})
+		bySize[model][size].Add(t)
+	})
+	for model, sizes := range bySize {
+		var best Recommendation
+		standIns, caveat := s.standIns(model)
+		for _, hosted := range standIns {
+			var fits meter.Totals
+			for size, t := range sizes {
+				if window := hosted.Hosted.Status().ContextTokens; window == 0 || window >= meter.LongestPrompt(size) {
+					fits.Add(t)
+				}
+			}
+			here := s.Book.Price(hosted.Name).Cost(pricing.Tokens{Fresh: fits.Prompt() - fits.CacheRead, CacheRead: fits.CacheRead, Output: fits.Output})
+			if saving := monthly(fits.Cost.Sub(here), over); saving.GreaterThan(best.Monthly) {
+				best = Recommendation{
+					Kind: "hosted_model", Subject: model, Title: fmt.Sprintf("Serve %s’s traffic on %s", model, hosted.Name), Monthly: saving,
+					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", requests(fits.Requests), pricing.Format(fits.Cost), pricing.Format(here), caveat),
+					Link:   RoutingPath + "#aliases", Action: "Aliases",
+				}
+			}
+		}
+		all = append(all, best)
+	}
+	return all, err
+}
+
+// standIns are the hosted models that are rated as high as a provider's. Where tiers cannot tell, it is the default model.
+func (s *Service) standIns(model string) (targets []route.Target, caveat string) {
+	need, hosted := route.Quality(""), []route.Rated{}
+	for _, m := range s.Router.Rated() {
+		if m.Name == model {
+			need = m.Tier
+		} else if m.Hosted != nil {
+			hosted = append(hosted, m)
+		}
+	}
+	if target, _ := s.Router.Target(s.DefaultModel()); (need == "" || len(hosted) == 0) && target.Hosted != nil {
+		return []route.Target{target}, " No quality tiers compare the two, so check its answers first."
+	}
+	for _, m := range hosted {
+		if m.Tier.Rank() >= need.Rank() {
+			targets = append(targets, m.Target)
+		}
+	}
+	return targets, ""
+}
+
+func clientLink(name string) string { return "/clients/" + url.PathEscape(name) }
