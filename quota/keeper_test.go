@@ -125,7 +125,7 @@ func TestASpentLimitRefusesUntilItResets(t *testing.T) {
 		t.Error("a spent client may queue")
 	}
 	f.now = r.ResetsAt.Add(-1)
-	f.refusal(claim(1, 1))
+	_ = f.refusal(claim(1, 1))
 	f.now = r.ResetsAt
 	f.hold(claim(1, 1))
 }
@@ -138,7 +138,7 @@ func TestTheOutputCapIsLoweredToWhatIsAffordable(t *testing.T) {
 	if _, err := f.Hold(loose, f.now); !errors.Is(err, ErrCountPrompt) {
 		t.Errorf("a loose bound that does not fit: %v", err)
 	}
-	f.refusal(claim(10_000-MinLoweredCap+1, 128_000))
+	_ = f.refusal(claim(10_000-MinLoweredCap+1, 128_000))
 	twice := claim(1000, 128_000)
 	twice.Choices = 2
 	if h := f.hold(twice); h.Output != 4500 || !h.Capped {
@@ -174,13 +174,13 @@ func TestARequestCountsInThePeriodThatAdmittedIt(t *testing.T) {
 func TestFreeModelsAndOtherTargetsStayUsable(t *testing.T) {
 	f := newFixture(t, time.UTC)
 	f.limit(ci, TypedLimit{Target: "model:m", Dimension: "cost", Window: "day", Amount: "0"}, TypedLimit{Target: "egress", Dimension: "requests", Window: "day", Amount: "0"})
-	f.refusal(claim(1, 1))
+	_ = f.refusal(claim(1, 1))
 	free, other := claim(1, 1), claim(1, 1)
 	free.Rates, other.Labels[meter.Model] = pricing.Rates{}, "other"
 	f.hold(free)
 	f.hold(other)
 	other.Labels[meter.Provider] = "far"
-	f.refusal(other)
+	_ = f.refusal(other)
 }
 
 func TestWhatHasNoBoundIsRefusedUnderACostLimit(t *testing.T) {
@@ -207,7 +207,7 @@ func TestARaiseEndsByItself(t *testing.T) {
 	f.must(f.SetLimits(ci, []Limit{l}, f.now))
 	f.spend(1_500_000, 0)
 	f.now = l.Raise.Until
-	f.refusal(claim(1, 1))
+	_ = f.refusal(claim(1, 1))
 }
 
 func TestAMinuteLimitCarriesOutputAsDebt(t *testing.T) {

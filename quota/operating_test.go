@@ -39,7 +39,7 @@ func TestWithEnforcementOffNothingIsRefusedAndAllIsCounted(t *testing.T) {
 		f.spend(200_000, 0)
 		f.wantStanding("2", "0")
 		f.enforce(true)
-		f.refusal(claim(1, 1))
+		_ = f.refusal(claim(1, 1))
 	})
 }
 
@@ -54,9 +54,9 @@ func TestEverySpellingOfANameCountsAgainstItsLimit(t *testing.T) {
 		f.settle(f.hold(as("CAFÉ BOT")), 1, 1)
 		f.limit(Owner{scope, "Café bot"}, TypedLimit{Dimension: "requests", Window: "day", Amount: "2"})
 		f.settle(f.hold(as("cafe\u0301  bot")), 1, 1)
-		f.refusal(as("café Bot"))
+		_ = f.refusal(as("café Bot"))
 		f.restart()
-		f.refusal(as("café BOT"))
+		_ = f.refusal(as("café BOT"))
 		f.hold(as("another"))
 		if f.limit(Owner{scope, "CAFÉ BOT"}); len(f.Owners()) > 0 {
 			t.Errorf("%s: %v is left", scope, f.Owners())

@@ -19,7 +19,7 @@ type Policy struct {
 
 const (
 	policyTable store.Table[Policy] = "quota_policy"
-	policyKey                       = "policy"
+	policyKey   string              = "policy"
 )
 
 // Policy returns the policy.

@@ -31,7 +31,7 @@ type settings struct {
 
 const (
 	settingsTable store.Table[settings] = "alert_settings"
-	settingsKey                         = "settings"
+	settingsKey   string                = "settings"
 )
 
 func (w *Watcher) loadSettings(tx *store.Tx) (err error) {
