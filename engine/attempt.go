@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"strings"
 	"sync"
 	"time"
 )
@@ -35,7 +36,12 @@ func (r *replica) attempt(ctx context.Context) failure {
 	began := time.Now()
 	facts, err := r.load(life, in)
 	if err != nil {
-		return in.explain(err)
+		f = in.explain(err)
+		// llama-server can exit before it has written its last words.
+		if r.spec.Engine == LlamaCpp && r.size.weights == 0 && strings.HasPrefix(f.cause, "exited") {
+			f.cause = damagedWeights + " (the file cannot be read as GGUF); it " + f.cause
+		}
+		return f
 	}
 	r.log.Info("engine is ready", "server", facts.kind.name, "took", time.Since(began).Round(time.Millisecond))
 	r.model.fleet.rack.mark(r.claim, true)

@@ -7,7 +7,10 @@ import (
 	"strings"
 )
 
-const addressInUse = "its address is in use"
+const (
+	addressInUse   = "its address is in use"
+	damagedWeights = "missing or damaged weights"
+)
 
 // symptoms are tried in order, so causes come before their consequences.
 var symptoms = []struct {
@@ -29,7 +32,7 @@ var symptoms = []struct {
 	{regexp.MustCompile(`(?i)unknown model architecture|architectures? .* not supported|does not recognize this architecture`),
 		"this engine version does not support the model"},
 	{regexp.MustCompile(`(?i)failed to open GGUF|invalid magic|error loading model|failed to load model|RepositoryNotFound|Cannot find any model weights|Invalid repository ID|not a local folder`),
-		"missing or damaged weights"},
+		damagedWeights},
 }
 
 // diagnose names the likely cause of an exit, and quotes the line that shows it.
