@@ -3,6 +3,7 @@ package app
 import (
 	"github.com/gin-gonic/gin"
 
+	"launchpad/internal/playground"
 	"launchpad/web"
 	"launchpad/web/admin"
 )
@@ -15,9 +16,11 @@ func (a *App) registerWeb(routes *gin.Engine) {
 		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
 		TryRouting: a.gateway.Try,
 		Energy:     a.energy,
-		Alerts:     a.alerts,
-		Backups:    a.backups,
-		Zone:       a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
+		Playground: &playground.Playground{Gateway: a.gateway},
+
+		Alerts:  a.alerts,
+		Backups: a.backups,
+		Zone:    a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
 	})
 	w.Register(routes)
 	a.background(w.KeepLedger)

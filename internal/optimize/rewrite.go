@@ -29,8 +29,8 @@ var Levels = []Level{
 // Ask has a model answer a prompt in at most maxTokens. cut says that it did not finish.
 type Ask func(ctx context.Context, system, prompt string, maxTokens int64) (answer string, cut bool, err error)
 
-// Rewrite is what came of rewriting a prompt.
-type Rewrite struct {
+// Result is what came of rewriting a prompt.
+type Result struct {
 	Text string `json:"optimized" doc:"The original, unless the outcome is optimized."`
 	// Outcome is meter.Optimized, RewriteRejected, RewriteFailed or RewriteUnhelpful.
 	Outcome   meter.OptimizationOutcome `json:"outcome" enum:"optimized,rejected,failed,unhelpful"`
@@ -41,7 +41,7 @@ type Rewrite struct {
 }
 
 // Rewrite has a model shorten each passage of a text. One whose rewrite fails a check stays as it is.
-func (level Level) Rewrite(ctx context.Context, ask Ask, text string) Rewrite {
+func (level Level) Rewrite(ctx context.Context, ask Ask, text string) Result {
 	ctx, cancel := context.WithTimeout(ctx, level.Time)
 	defer cancel()
 	pieces := piecesOf(text)
@@ -53,7 +53,7 @@ func (level Level) Rewrite(ctx context.Context, ask Ask, text string) Rewrite {
 	}
 	slices.SortStableFunc(waiting, func(a, b *piece) int { return cmp.Compare(len(b.text), len(a.text)) })
 
-	r := Rewrite{Text: text, Outcome: meter.RewriteUnhelpful, Passages: len(waiting), Faults: []Fault{}}
+	r := Result{Text: text, Outcome: meter.RewriteUnhelpful, Passages: len(waiting), Faults: []Fault{}}
 	faults, calls := make([]*Fault, len(waiting)), 0
 tries:
 	for try := range level.Tries {
@@ -75,7 +75,7 @@ tries:
 	return r
 }
 
-func (r *Rewrite) conclude(pieces []piece, faults []*Fault) {
+func (r *Result) conclude(pieces []piece, faults []*Fault) {
 	for _, fault := range faults {
 		if fault == nil {
 			continue
@@ -94,6 +94,12 @@ func (r *Rewrite) conclude(pieces []piece, faults []*Fault) {
 		r.Text, _ = Tidy(joined.String()) // as the conversation's later turns will send it
 		r.Outcome = meter.Optimized
 	}
+}
+
+// Withdraw is for a rewrite that has fewer letters than its original, but not fewer tokens.
+func (r *Result) Withdraw(original string) {
+	r.Text, r.Outcome, r.Rewritten = original, meter.RewriteUnhelpful, 0
+	r.Faults = append(r.Faults, Fault{checkLength, "it has no fewer tokens"})
 }
 
 // instruction differs with each try, since the model is asked at temperature 0.

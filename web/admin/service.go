@@ -19,6 +19,7 @@ import (
 	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
 	"launchpad/internal/gateway"
+	"launchpad/internal/playground"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -45,6 +46,8 @@ type Deps struct {
 	TryRouting   func(context.Context, gateway.Trial) (gateway.Verdict, error)
 	GPUs         func() gpu.Snapshot
 	Energy       *energy.Meter
+
+	Playground *playground.Playground
 
 	Zone *time.Location
 	// PublicURL is where clients reach us. If "", it is where the browser did.

@@ -55,6 +55,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.aliases()
 	a.autoRouting()
 	a.responseCache()
+	a.playground()
 	a.administrators()
 	a.tokens()
 	a.activity()
