@@ -51,6 +51,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	open.POST("/sign-out", con.signOut)
 
 	con.registerDeveloper(open)
+	con.registerPlayground(router)
 
 	inside := router.Group("", con.requireSession, con.readForm(maxUploadBytes))
 	page := func(path string, show view, actions map[string]action) {
