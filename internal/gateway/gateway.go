@@ -115,6 +115,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 
 // letGo gives up the request and the body that its spans point into.
 func (c *call) letGo() {
+	clear(c.Body) // no prompt lingers, and a span that is used too late shows in any test
 	pool.Put(c.Body)
 	c.room.free()
 	c.optimized.letGo()
