@@ -31,6 +31,9 @@ func demandOf(spec Spec, size footprint) demand {
 		cards: max(spec.GPUs, 1), pool: spec.Devices, bytes: uint64(spec.MemoryGB * 1e9),
 		explicit: spec.GPUs > 0 || spec.MemoryGB > 0 || len(spec.Devices) > 0,
 	}
+	if spec.spansHosts() {
+		return demand{}
+	}
 	visible, pinned := spec.lookupEnv(visibleDevices)
 	limited := pinned
 	if !pinned {
@@ -80,6 +83,11 @@ func demandOf(spec Spec, size footprint) demand {
 		}
 	}
 	return d
+}
+
+// spansHosts reports whether the engine spreads itself over other machines, whose cards are not ours to place.
+func (s Spec) spansHosts() bool {
+	return s.flagValue("--distributed-executor-backend") == "ray" || s.Engine == LlamaCpp && s.hasFlag("--rpc")
 }
 
 var tensorParallelFlags = []string{"--tensor-parallel-size", "-tp", "--tp-size", "--tp"}
