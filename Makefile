@@ -17,7 +17,7 @@ build: bin/launchpad
 
 bin/launchpad: $(SOURCES)
 	@command -v go >/dev/null || { echo "Launchpad needs Go 1.26 or later to build: https://go.dev/dl/"; exit 1; }
-	go build -ldflags '-s -w -X main.version=$(VERSION)' -o $@ ./cmd/launchpad
+	go build -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
 	@touch $@
 
 run: bin/launchpad

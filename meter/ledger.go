@@ -35,6 +35,7 @@ type Ledger struct {
 	zone    *time.Location
 	wake    chan struct{}
 	stopped chan struct{}
+	observe func(*Row)
 
 	mu       sync.Mutex
 	next     *batch // what the next transaction will write, or nil
@@ -70,10 +71,16 @@ func OpenIn(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error
 	return l, nil
 }
 
+// OnCommit has Commit show observe each row. Call it before the first.
+func (l *Ledger) OnCommit(observe func(*Row)) { l.observe = observe }
+
 // Commit returns once the row is on disk. It replaces a row that has the same
 // ID. After an error the ledger keeps the row and writes it when it can. A
 // refusal without overhead has no cost to lose: Commit does not wait for it.
 func (l *Ledger) Commit(row *Row) error {
+	if l.observe != nil {
+		l.observe(row)
+	}
 	e := newEntry(row)
 	b, err := l.enqueue(func(b *batch) {
 		l.landLocked(b, e.id)

@@ -113,12 +113,12 @@ func (r *Row) shareAccuracy(s *sums) {
 	s.debit(delta, *r.Estimate)
 	if actual.IsPositive() {
 		s.n[scored] = 1
-		s.n[errorPPM] = int64(math.Round(1e6 * min(math.Abs(1-roughly(*r.Estimate)/roughly(actual)), maxError)))
+		s.n[errorPPM] = int64(math.Round(1e6 * min(math.Abs(1-Roughly(*r.Estimate)/Roughly(actual)), maxError)))
 	}
 }
 
-// roughly is for percentages only. It is much quicker than the decimal's own conversion.
-func roughly(amount decimal.Decimal) float64 {
+// Roughly is for percentages and metrics only. It is much quicker than the decimal's own conversion.
+func Roughly(amount decimal.Decimal) float64 {
 	coefficient, _ := amount.Coefficient().Float64()
 	return coefficient * math.Pow10(int(amount.Exponent()))
 }

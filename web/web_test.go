@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"context"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -18,6 +19,7 @@ import (
 	"launchpad/internal/backup"
 	"launchpad/internal/cache"
 	"launchpad/internal/deploy"
+	"launchpad/internal/doctor"
 	"launchpad/internal/energy"
 	"launchpad/internal/provider"
 	routing "launchpad/internal/route"
@@ -66,6 +68,8 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	deps.Registry = must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}}))
 	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
 	deps.Alerts = must(alerts.Open(db, deps.Keeper, log))
+	deps.StateDir, deps.Metrics = t.TempDir(), http.NotFoundHandler()
+	deps.Examine = func(context.Context) doctor.Report { return doctor.Report{} }
 	deps.Backups = backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2})
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	for _, option := range options {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"launchpad/internal/certs"
 	"launchpad/internal/connect"
 )
 
@@ -36,7 +37,7 @@ func newConnect() *cobra.Command {
 	flags := cmd.PersistentFlags()
 	flags.StringVar(&c.URL, "url", os.Getenv(urlVariable), "the daemon's `URL` (default $"+urlVariable+", else the daemon on this machine)")
 	flags.StringVar(&c.Key, "key", "", "a client `KEY` (default $"+keyVariable+", else it is asked for)")
-	flags.StringVar(&c.CAFile, "ca", "", "trust the CA in `FILE`, a copy of ca.crt from the daemon's state directory")
+	flags.StringVar(&c.CAFile, "ca", "", "trust the CA in `FILE`, which the console offers for download")
 	flags.StringVar(&c.Model, "model", "", "use the model `NAME` (default: the administrator's choice)")
 	flags.Int64Var(&c.ContextTokens, "context-tokens", 0, "the model's window (default: what the daemon reports)")
 	flags.BoolVar(&c.write, "write", false, "merge the set-up into the agent's settings file, and keep a backup")
@@ -90,7 +91,7 @@ func (c *connection) discover(cmd *cobra.Command, tool *connect.Tool) (_ connect
 		}
 	}
 	if errors.Is(err, connect.ErrUntrusted) {
-		err = fmt.Errorf("%w; get ca.crt from the daemon's state directory, and name it with --ca", err)
+		err = fmt.Errorf("%w; download the CA from the console, and name it with --ca", err)
 	}
 	return found, err
 }
@@ -136,7 +137,7 @@ func localCA(configFile string) string {
 	if err != nil {
 		return ""
 	}
-	path := filepath.Join(cfg.StateDir, "ca.crt")
+	path := filepath.Join(cfg.StateDir, certs.CertFile)
 	if _, err := os.Stat(path); err != nil {
 		return ""
 	}

@@ -62,6 +62,11 @@ func showOr[T any](cmd *cobra.Command, r *remote, pattern string, offline func()
 	if err != nil {
 		return err
 	}
+	return presentValue(cmd, r, answer, print)
+}
+
+// presentValue prints what the daemon would have answered.
+func presentValue[T any](cmd *cobra.Command, r *remote, answer T, print func(io.Writer, T)) error {
 	raw, err := json.Marshal(answer)
 	if err != nil {
 		return err

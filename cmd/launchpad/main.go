@@ -6,14 +6,14 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
-)
 
-// version is set by the Makefile.
-var version = "dev"
+	"launchpad/internal/app"
+	"launchpad/internal/logs"
+)
 
 func main() {
 	if err := newRoot().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, "launchpad:", err)
+		fmt.Fprintln(os.Stderr, logs.FatalPrefix()+"launchpad:", err)
 		os.Exit(1)
 	}
 }
@@ -22,13 +22,13 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "launchpad",
 		Short:         "Serve local models to coding agents, metered, priced and capped",
-		Version:       version,
+		Version:       app.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe(), newConfig(), newEngine(), newModel(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
 	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
 	root.AddCommand(newProvider())
-	root.AddCommand(newBackup(), newCompact())
+	root.AddCommand(newStatus(), newDoctor(), newBackup(), newCompact())
 	return root
 }

@@ -18,6 +18,7 @@ import (
 	"launchpad/internal/alerts"
 	"launchpad/internal/backup"
 	"launchpad/internal/cache"
+	"launchpad/internal/certs"
 	"launchpad/internal/config"
 	"launchpad/internal/deploy"
 	"launchpad/internal/energy"
@@ -52,11 +53,13 @@ type App struct {
 	energy    *energy.Meter
 	gateway   *gateway.Gateway
 
-	listener net.Listener
-	control  net.Listener // for commands on the box
-	server   *http.Server
-	url      string // where clients reach us
-	caFile   string // our own CA's certificate, if we use one
+	listener    net.Listener
+	control     net.Listener // for commands on the box
+	server      *http.Server
+	url         string       // where clients reach us
+	caFile      string       // our own CA's certificate, if we use one
+	ca          []byte       // the same, as PEM
+	certificate certs.Source // nil with no TLS
 
 	reloading sync.Mutex
 

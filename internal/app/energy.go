@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 
-	"launchpad/engine"
 	"launchpad/internal/energy"
 )
 
@@ -13,12 +12,7 @@ func (a *App) openEnergy() (err error) {
 		return err
 	}
 	a.background(func(ctx context.Context) {
-		a.energy.Run(ctx, a.gpus.Readings(), func() (models []engine.Status) {
-			for _, model := range a.fleet.Models() {
-				models = append(models, model.Status())
-			}
-			return models
-		})
+		a.energy.Run(ctx, a.gpus.Readings(), a.statuses)
 	})
 	return nil
 }

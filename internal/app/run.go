@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
-	"github.com/coreos/go-systemd/v22/journal"
 
 	"launchpad/internal/config"
+	"launchpad/internal/logs"
 	"launchpad/quota"
 )
 
@@ -29,7 +29,8 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	ballast := make([]byte, 24<<20)
 	defer runtime.KeepAlive(ballast)
 
-	a, err := Open(cfg, newLog(stderr), stdout)
+	slog.SetDefault(logs.New(stderr))
+	a, err := Open(cfg, slog.Default(), stdout)
 	if err != nil {
 		return err
 	}
@@ -90,18 +91,4 @@ func (a *App) feedWatchdog(ctx context.Context) {
 		case <-time.After(limit / 2):
 		}
 	}
-}
-
-// newLog leaves the time to the journal, when that is where the log goes.
-func newLog(w io.Writer) *slog.Logger {
-	var options slog.HandlerOptions
-	if toJournal, _ := journal.StderrIsJournalStream(); toJournal {
-		options.ReplaceAttr = func(groups []string, attr slog.Attr) slog.Attr {
-			if attr.Key == slog.TimeKey && len(groups) == 0 {
-				return slog.Attr{}
-			}
-			return attr
-		}
-	}
-	return slog.New(slog.NewTextHandler(w, &options))
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
@@ -20,6 +19,7 @@ import (
 	"launchpad/internal/config"
 	"launchpad/internal/control"
 	"launchpad/internal/gateway"
+	"launchpad/internal/logs"
 	"launchpad/internal/optimize"
 	"launchpad/internal/socket"
 	"launchpad/web/api"
@@ -44,11 +44,10 @@ func (a *App) listen() (err error) {
 	}
 	if a.config.UsesTLS() {
 		address.Scheme = "https"
-		source, err := a.certificates(host)
-		if err != nil {
+		if a.certificate, err = a.certificates(host); err != nil {
 			return err
 		}
-		a.listener = tls.NewListener(listener, &tls.Config{GetCertificate: source, NextProtos: []string{"h2", "http/1.1"}})
+		a.listener = tls.NewListener(listener, &tls.Config{GetCertificate: a.certificate, NextProtos: []string{"h2", "http/1.1"}})
 	}
 	a.url = cmp.Or(a.config.PublicURL, address.String())
 	return nil
@@ -70,7 +69,7 @@ func (a *App) certificates(host string) (certs.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	a.caFile = authority.File
+	a.caFile, a.ca = authority.File, authority.PEM()
 	public, _ := url.Parse(a.config.PublicURL) // the config checked it
 	return authority.Source(host, public.Hostname()), nil
 }
@@ -96,7 +95,7 @@ func (a *App) openServer() error {
 	a.server = &http.Server{
 		Handler:           routes,
 		BaseContext:       a.baseContext,
-		ErrorLog:          slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+		ErrorLog:          logs.ForServer(a.log),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute, // longer than clients keep a connection, so that they close first
 		MaxHeaderBytes:    128 << 10,

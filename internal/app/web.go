@@ -1,6 +1,8 @@
 package app
 
 import (
+	"time"
+
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/playground"
@@ -17,10 +19,9 @@ func (a *App) registerWeb(routes *gin.Engine) {
 		TryRouting: a.gateway.Try,
 		Energy:     a.energy,
 		Playground: &playground.Playground{Gateway: a.gateway},
-
-		Alerts:  a.alerts,
-		Backups: a.backups,
-		Zone:    a.config.Zone, URL: a.url, CAFile: a.caFile, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
+		Alerts:     a.alerts,
+		Backups:    a.backups, Metrics: a.openMetrics(), Examine: a.examine, Version: Version, Started: time.Now(), StateDir: a.config.StateDir,
+		Zone: a.config.Zone, URL: a.url, CA: a.ca, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
 	})
 	w.Register(routes)
 	a.background(w.KeepLedger)

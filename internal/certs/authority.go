@@ -4,6 +4,7 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
@@ -14,6 +15,8 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -38,21 +41,49 @@ type Authority struct {
 	ca   tls.Certificate
 }
 
+// ErrNoAuthority means that a directory has no CA.
+var ErrNoAuthority = errors.New("there is none")
+
 // OpenAuthority loads the CA in dir, or makes one.
 func OpenAuthority(dir string) (*Authority, error) {
+	if a, err := ReadAuthority(dir); !errors.Is(err, ErrNoAuthority) {
+		return a, err
+	}
+	if err := createAuthority(filepath.Join(dir, CertFile), filepath.Join(dir, KeyFile)); err != nil {
+		return nil, fmt.Errorf("make a CA in %s: %w", dir, err)
+	}
+	return ReadAuthority(dir)
+}
+
+// ReadAuthority loads the CA in dir.
+func ReadAuthority(dir string) (*Authority, error) {
 	a := &Authority{File: filepath.Join(dir, CertFile)}
-	keyFile := filepath.Join(dir, KeyFile)
 	_, err := os.Stat(a.File)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = createAuthority(a.File, keyFile)
-	}
-	if err == nil {
-		a.ca, err = tls.LoadX509KeyPair(a.File, keyFile)
+		err = ErrNoAuthority
+	} else if err == nil {
+		a.ca, err = tls.LoadX509KeyPair(a.File, filepath.Join(dir, KeyFile))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("open the CA in %s: %w", dir, err)
 	}
 	return a, nil
+}
+
+// PEM is the CA's certificate.
+func (a *Authority) PEM() []byte { return encode(&a.ca) }
+
+func encode(c *tls.Certificate) []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Certificate[0]})
+}
+
+// Fingerprint is a PEM certificate's SHA-256 as OpenSSL prints it, or "" for none.
+func Fingerprint(certificate []byte) string {
+	block, _ := pem.Decode(certificate)
+	if block == nil {
+		return ""
+	}
+	return strings.ReplaceAll(fmt.Sprintf("% X", sha256.Sum256(block.Bytes)), " ", ":")
 }
 
 // createAuthority writes the certificate last, so that one on disk always has its key.
@@ -72,21 +103,32 @@ func createAuthority(certFile, keyFile string) error {
 	if err := renameio.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600); err != nil {
 		return err
 	}
-	return renameio.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: ca.Certificate[0]}), 0o644)
+	return renameio.WriteFile(certFile, encode(ca), 0o644)
 }
 
-// Source serves a certificate for the given names, the host's name and its addresses, and renews it in time.
+// Source serves a certificate for the given names, the host's name and its addresses.
+// It renews it in time, and when a client comes by an address that the host has gained.
 func (a *Authority) Source(names ...string) Source {
 	var mu sync.Mutex
 	var leaf *tls.Certificate
-	return func(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+	var signed time.Time
+	return func(hello *tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if leaf == nil || time.Until(leaf.Leaf.NotAfter) < leafLife/2 {
+		if leaf == nil || time.Until(leaf.Leaf.NotAfter) < leafLife/2 || time.Now().Before(leaf.Leaf.NotBefore) || !covers(leaf.Leaf, hello.Conn) && time.Since(signed) > time.Minute {
+			signed = time.Now()
 			leaf, err = sign(serverTemplate(names), leafLife, &a.ca)
 		}
 		return leaf, err
 	}
+}
+
+func covers(leaf *x509.Certificate, conn net.Conn) bool {
+	if conn == nil {
+		return true
+	}
+	local, _ := conn.LocalAddr().(*net.TCPAddr)
+	return local == nil || slices.ContainsFunc(leaf.IPAddresses, local.IP.Equal)
 }
 
 func serverTemplate(names []string) *x509.Certificate {

@@ -5,9 +5,8 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"os"
 	"sync"
-	"time"
+	"syscall"
 )
 
 // Source is a tls.Config's GetCertificate.
@@ -16,13 +15,18 @@ type Source func(*tls.ClientHelloInfo) (*tls.Certificate, error)
 // FromFiles serves the operator's certificate, and reads it again when a file
 // changes. While a renewal is half written, the old one stays in use.
 func FromFiles(certFile, keyFile string, log *slog.Logger) (Source, error) {
-	stamp := func() (times [2]time.Time) {
+	// The change time moves with chmod too, which is how an unreadable renewal is put right.
+	type version struct {
+		inode   uint64
+		changed syscall.Timespec
+	}
+	stamp := func() (versions [2]version) {
 		for i, path := range []string{certFile, keyFile} {
-			if info, err := os.Stat(path); err == nil {
-				times[i] = info.ModTime()
-			}
+			var info syscall.Stat_t
+			_ = syscall.Stat(path, &info) // loading reports a missing file
+			versions[i] = version{info.Ino, info.Ctim}
 		}
-		return times
+		return versions
 	}
 	read := stamp()
 	first, err := tls.LoadX509KeyPair(certFile, keyFile)
@@ -40,6 +44,7 @@ func FromFiles(certFile, keyFile string, log *slog.Logger) (Source, error) {
 				log.Warn("the changed certificate cannot be used; keeping the old one", "error", err)
 			} else {
 				current = &renewed
+				log.Info("serving the changed certificate", "expires", renewed.Leaf.NotAfter)
 			}
 		}
 		return current, nil

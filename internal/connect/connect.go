@@ -3,6 +3,7 @@ package connect
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -87,7 +88,11 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 	return lines
 }
 
-func export(name, value string) string { return "export " + name + "=" + shellescape.Quote(value) }
+// export leaves a leading ~/ for the shell to expand.
+func export(name, value string) string {
+	rest, _ := strings.CutPrefix(value, "~/")
+	return "export " + name + "=" + strings.TrimSuffix(value, rest) + shellescape.Quote(rest)
+}
 
 // Snippet is one agent's set-up, with its instructions as comments.
 type Snippet struct {
@@ -112,7 +117,7 @@ func (t *Tool) snippet(e Endpoint) string {
 	if t != claude {
 		notes, mark = append([]string{"Add this to ~/" + t.dir + "/" + t.files[len(t.files)-1]}, notes...), t.format.Comment
 	}
-	if e.CAFile != "" {
+	if filepath.IsAbs(e.CAFile) {
 		notes = append(notes, "On another machine or account, name a copy of the CA file.")
 	}
 	return mark + strings.ReplaceAll(strings.Join(notes, "\n"), "\n", "\n"+mark) + "\n" + t.Text(e)

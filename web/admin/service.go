@@ -8,6 +8,7 @@ package admin
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"sync"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"launchpad/internal/backup"
 	"launchpad/internal/cache"
 	"launchpad/internal/deploy"
+	"launchpad/internal/doctor"
 	"launchpad/internal/energy"
 	"launchpad/internal/gateway"
 	"launchpad/internal/playground"
@@ -48,14 +50,19 @@ type Deps struct {
 	Energy       *energy.Meter
 
 	Playground *playground.Playground
+	Metrics    http.Handler
+	Examine    func(context.Context) doctor.Report
+	Version    string
+	Started    time.Time
+	StateDir   string
 
 	Zone *time.Location
 	// PublicURL is where clients reach us. If "", it is where the browser did.
 	PublicURL string
 	// URL is PublicURL, or else our best guess at it, for when no browser is asking.
 	URL string
-	// CAFile is our own CA's certificate, if we use one.
-	CAFile string
+	// CA is our own CA's certificate as PEM, if we use one.
+	CA []byte
 	// AdminToken, if set, is a bearer token for the admin API.
 	AdminToken string
 	// TLSProxy says that browsers reach us over HTTPS, though we speak plain HTTP.

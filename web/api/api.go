@@ -60,6 +60,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, service *admin.Service
 	a.tokens()
 	a.activity()
 	a.backups()
+	a.health(group)
 }
 
 // schemaName puts a domain type's package before its name, since two packages may each have a Change.

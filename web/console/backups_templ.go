@@ -116,7 +116,7 @@ func backupSettings(status backup.Status) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = settingRow("Newest backup", newestBackup(ctx, status), backupSchedule(status)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = settingRow("Newest", newestBackup(ctx, status), backupSchedule(status)).Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -45,7 +45,10 @@ func showOverview(v *visit) (templ.Component, error) {
 // setup is each agent's set-up for a key. It names the default model, unless
 // that is not among those allowed.
 func (v *visit) setup(key string, allowed []string) []connect.Snippet {
-	endpoint := connect.Endpoint{URL: v.origin(), Key: key, Model: v.DefaultModel(), CAFile: v.CAFile}
+	endpoint := connect.Endpoint{URL: v.origin(), Key: key, Model: v.DefaultModel()}
+	if v.CA != nil {
+		endpoint.CAFile = "~/" + savedCA
+	}
 	if len(allowed) > 0 && !slices.Contains(allowed, endpoint.Model) {
 		endpoint.Model, endpoint.Pinned = allowed[0], true
 	}

@@ -140,7 +140,7 @@ func (v *visit) render(status int, page templ.Component) {
 	v.c.Abort()
 	ctx := ui.WithPage(v.c.Request.Context(), &ui.Page{
 		Path: v.c.Request.URL.Path, Account: v.account.Name, CanEdit: v.canEdit(), Now: v.now,
-		Notice: v.flash.notice, Refused: v.flash.refused, Banner: v.banner(),
+		Notice: v.flash.notice, Refused: v.flash.refused, Banner: v.banner(), CA: v.CA,
 	})
 	var html bytes.Buffer
 	if err := page.Render(ctx, &html); err != nil {

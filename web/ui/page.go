@@ -20,6 +20,7 @@ type Page struct {
 	Now     time.Time       // in the configured zone
 	Notice  string          // the result of the step before, shown once
 	Banner  templ.Component // stands at the top of the page, if not nil
+	CA      []byte          // the daemon's own CA as PEM, if it uses one
 	Refused *Refusal        // the form that the step before refused
 }
 

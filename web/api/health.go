@@ -1,0 +1,20 @@
+package api
+
+import (
+	"context"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+
+	"launchpad/internal/doctor"
+	"launchpad/web/admin"
+)
+
+func (a *api) health(group *gin.RouterGroup) {
+	route(a, "GET /status/summary", "Get the box at a glance", func(string, *none) (admin.Glance, error) { return a.Glance() })
+	huma.Register(a.huma, operation("GET /doctor", "Check the box"), func(ctx context.Context, _ *none) (*body[doctor.Report], error) {
+		return &body[doctor.Report]{a.Examine(ctx)}, nil
+	})
+	// Prometheus looks here unless it is told otherwise.
+	group.GET("/metrics", a.authorize, gin.WrapH(a.Metrics))
+}
