@@ -7,11 +7,12 @@ PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.14.0
+NFPM := $(TOOLS)/nfpm-v2.48.0
 SOURCES := go.mod go.sum $(shell find cmd configs engine gpu internal meter pricing quota web -not -name '*_test.go')
 WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
 	PATH="$$PATH$${server:+:$$(dirname "$$server")}"
 
-.PHONY: build run test drill e2e lint generate install uninstall clean
+.PHONY: build run test drill e2e lint generate install uninstall package clean
 
 build: bin/launchpad
 
@@ -60,18 +61,27 @@ test/agents/node_modules: test/agents/package-lock.json
 	npm ci --prefix test/agents --ignore-scripts --no-audit --no-fund
 	@touch $@
 
-# An edited config is kept. With DESTDIR, files are only staged.
 install: bin/launchpad
-	install -D -m 755 bin/launchpad '$(DESTDIR)$(PREFIX)/bin/launchpad'
-	install -d '$(DESTDIR)/etc/systemd/system'
-	sed 's|/usr/bin/launchpad|$(PREFIX)/bin/launchpad|' systemd/launchpad.service >'$(DESTDIR)/etc/systemd/system/launchpad.service'
-	test -e '$(DESTDIR)/etc/launchpad/launchpad.yaml' || install -D -m 640 configs/launchpad.yaml '$(DESTDIR)/etc/launchpad/launchpad.yaml'
-	$(if $(DESTDIR),,sh systemd/postinstall.sh)
+	DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' systemd/install.sh
 
-# The config and /var/lib/launchpad are kept.
 uninstall:
-	-$(if $(DESTDIR),,systemctl disable --now launchpad)
-	rm -f '$(DESTDIR)$(PREFIX)/bin/launchpad' '$(DESTDIR)/etc/systemd/system/launchpad.service'
+	DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' systemd/install.sh remove
+
+# The version is the last tag and the commits since, which dpkg sorts in order.
+package: export PACKAGE_VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed 's/^v//; s/-\([0-9]*\)-g/+\1./; s/-/~/g' | grep . || echo 0.0.0+$$(git rev-list --count HEAD 2>/dev/null || echo 0))
+package: export PACKAGE_ARCH = $(shell go env GOARCH)
+package: bin/launchpad $(NFPM)/nfpm
+	rm -rf dist && mkdir -p dist/completions
+	for shell in bash zsh fish; do bin/launchpad completion $$shell >dist/completions/$$shell || exit; done
+	PACKAGE_GLIBC=$$(objdump -T bin/launchpad | grep -o 'GLIBC_[0-9.]*' | cut -d_ -f2 | sort -V | tail -1) \
+		'$(NFPM)/nfpm' package --config systemd/nfpm.yaml --packager deb --target dist/
+	tar --create --gzip --file "dist/launchpad_$${PACKAGE_VERSION}_linux_$${PACKAGE_ARCH}.tar.gz" --owner=0 --group=0 --mode=go=rX \
+		--transform "s,^dist/,,; s,^,launchpad-$$PACKAGE_VERSION/," \
+		bin/launchpad dist/completions systemd/*.service systemd/*.sh configs/launchpad.yaml configs/grafana-* configs/prometheus-* docs LICENSE *.md
+	rm -r dist/completions
+
+$(NFPM)/nfpm:
+	GOBIN='$(NFPM)' go install github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 
 clean:
 	rm -rf bin dist

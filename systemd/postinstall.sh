@@ -1,19 +1,34 @@
 #!/bin/sh
-# Makes the service user and tells systemd of the unit. Starting and restarting
-# are left to the operator, since a restart loads every model again.
+# Makes the service's user, state directory and first config, and tells systemd of the
+# unit. Starting and restarting are left to the operator, since a restart loads every model again.
 set -eu
 
+program=${LAUNCHPAD_PROGRAM:-/usr/bin/launchpad}
+config=/etc/launchpad/launchpad.yaml
+
 if ! getent passwd launchpad >/dev/null; then
-	useradd --system --user-group --home-dir /var/lib/launchpad --no-create-home --shell /usr/sbin/nologin launchpad
+	getent group launchpad >/dev/null || groupadd --system launchpad
+	useradd --system --gid launchpad --home-dir /var/lib/launchpad --no-create-home --shell /usr/sbin/nologin launchpad
 fi
 for group in video render; do
 	if getent group "$group" >/dev/null; then
 		usermod --append --groups "$group" launchpad
 	fi
 done
-# The config can hold an attached engine's key.
-chgrp launchpad /etc/launchpad/launchpad.yaml
-chmod 640 /etc/launchpad/launchpad.yaml
+# It is made before the first start, so that commands under sudo know whose files to leave in it.
+[ -d /var/lib/launchpad ] || install -d -m 700 -o launchpad -g launchpad /var/lib/launchpad
+
+# The config is the operator's from here on: no upgrade changes it, or asks about it.
+if [ ! -e "$config" ]; then
+	install -d -m 755 /etc/launchpad
+	"$program" config init "$config"
+	# It can hold an attached engine's key.
+	chgrp launchpad "$config"
+	chmod 640 "$config"
+elif env | grep -q '^LAUNCHPAD_PRICING_'; then
+	echo "$config is kept as it is, so the rates that you gave were not set. Edit them there."
+fi
+[ -e /etc/launchpad/environment ] || install -m 600 /dev/null /etc/launchpad/environment
 
 if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
@@ -21,6 +36,6 @@ fi
 if systemctl is-active --quiet launchpad 2>/dev/null; then
 	echo "Launchpad is installed. To run the new version: systemctl restart launchpad"
 else
-	echo "Launchpad is installed. Edit /etc/launchpad/launchpad.yaml, then: systemctl enable --now launchpad"
+	echo "Launchpad is installed. Edit $config, then: systemctl enable --now launchpad"
 	echo "To set the admin password after that: launchpad admin reset-password"
 fi

@@ -102,7 +102,7 @@ func writeNew(cmd *cobra.Command, path string, fill func(io.Writer) error) error
 	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {
 		return errors.Join(err, os.Remove(path))
 	}
-	fmt.Fprintln(cmd.OutOrStdout(), path)
+	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s.\n", path)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -49,6 +50,15 @@ func newConfig() *cobra.Command {
 			}
 			return err
 		},
+	})
+	verb(cmd, "init FILE", "Write a first config file, with any rates that LAUNCHPAD_PRICING_HOSTED_DEFAULTS_* give", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return writeNew(cmd, args[0], func(w io.Writer) error {
+			text, err := config.Example()
+			if err == nil {
+				_, err = io.WriteString(w, text)
+			}
+			return err
+		})
 	})
 	return cmd
 }
