@@ -21,6 +21,8 @@ import (
 	"launchpad/internal/deploy"
 	"launchpad/internal/doctor"
 	"launchpad/internal/energy"
+	"launchpad/internal/gateway"
+	"launchpad/internal/playground"
 	"launchpad/internal/provider"
 	routing "launchpad/internal/route"
 	"launchpad/internal/store/storetest"
@@ -71,6 +73,7 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	deps.StateDir, deps.Metrics = t.TempDir(), http.NotFoundHandler()
 	deps.Examine = func(context.Context) doctor.Report { return doctor.Report{} }
 	deps.Backups = backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2})
+	deps.Playground = &playground.Playground{Gateway: gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers})}
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	for _, option := range options {
 		option(&deps)

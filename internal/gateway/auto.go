@@ -24,12 +24,12 @@ type decision struct {
 }
 
 // routeAuto chooses the model of a request that left that to us. In shadow it only records the choice.
-func (c *call) routeAuto(ctx context.Context) error {
+func (c *call) routeAuto(ctx context.Context, classify func(context.Context, Question) (Reply, error)) error {
 	if c.req.Embeds {
 		return &dialect.Error{Status: http.StatusBadRequest, Message: `"auto" cannot choose an embedding model, since models' vectors do not compare; name one`}
 	}
 	settings := c.Router.Auto()
-	c.auto = &decision{conversation: c.conversations.Key(c.Caller.Client, route.AutoName, c.Header, c.req), classify: c.ask}
+	c.auto = &decision{conversation: c.conversations.Key(c.Caller.Client, route.AutoName, c.Header, c.req), classify: classify}
 	c.auto.Shadow = settings.Modes.Routing != route.On
 	var stay string
 	if last, _ := c.conversations.Get(c.auto.conversation); route.Continues(c.Header, c.req) {

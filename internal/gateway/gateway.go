@@ -139,7 +139,7 @@ func (c *call) run(ctx context.Context) (err error) {
 		return ledgerError(err)
 	}
 	if c.plan.Auto {
-		if err := c.routeAuto(ctx); err != nil {
+		if err := c.routeAuto(ctx, c.ask); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/route"
 	"launchpad/pricing"
 )
 
@@ -15,6 +16,8 @@ type Preview struct {
 	Model     string   `json:"model" doc:"The model that would be tried first."`
 	Provider  string   `json:"provider,omitempty" doc:"Where the request would go, if it leaves the box."`
 	Fallbacks []string `json:"fallbacks,omitempty"`
+	Because   string   `json:"because,omitempty" doc:"What set the tier, if automatic routing chose the model."`
+	Tentative bool     `json:"tentative,omitempty" doc:"The classifier is asked only when the request is sent, and may choose another model."`
 
 	Tokens   int64            `json:"prompt_tokens" doc:"Of the whole prompt as it would be sent."`
 	Counted  bool             `json:"counted" doc:"Whether the engine's tokenizer counted them. If not, they are estimated."`
@@ -34,6 +37,13 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (p Preview, err erro
 	if c.plan, err = g.Router.Resolve(in.Caller, c.requested); err != nil {
 		return p, err
 	}
+	if c.plan.Auto {
+		if err := c.routeAuto(ctx, p.spareClassifier); err != nil {
+			return p, err
+		} else if !c.auto.Shadow {
+			p.Because = c.auto.Because
+		}
+	}
 	if err := c.optimize(); err != nil {
 		return p, err
 	}
@@ -47,10 +57,8 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (p Preview, err erro
 		}
 	}
 	expected := l.expected()
-	p = Preview{
-		Model: l.target.Name, Provider: l.target.Provider(),
-		Tokens: expected.Prompt(), Counted: l.size.counted, Output: expected.Output, Estimate: l.listPrice(expected),
-	}
+	p.Model, p.Provider, p.Tentative = l.target.Name, l.target.Provider(), p.Tentative && p.Because != "" && g.Router.Auto().Modes.Classifier == route.On
+	p.Tokens, p.Counted, p.Output, p.Estimate = expected.Prompt(), l.size.counted, expected.Output, l.listPrice(expected)
 	if refusal != nil {
 		p.Refusal = explain(refusal).Message
 	}
@@ -67,6 +75,11 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (p Preview, err erro
 		}
 	}
 	return p, nil
+}
+
+func (p *Preview) spareClassifier(context.Context, Question) (Reply, error) {
+	p.Tentative = true
+	return Reply{}, errors.New("a preview costs nothing")
 }
 
 // listPrice is nil if the model has no price.

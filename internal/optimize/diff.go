@@ -13,7 +13,8 @@ type Change struct {
 	Text string `json:"text"`
 }
 
-var diffUnit = regexp.MustCompile(`(?s)\p{Han}|[\pL\pM\pN_]+|.`)
+// diffUnit takes the space after a word with it, or the spaces between changed words would match.
+var diffUnit = regexp.MustCompile(`(?s)(?:\p{Han}|[\pL\pM\pN_]+|.) ?`)
 
 // Diff compares two texts word by word. It takes about a second at most, and is coarser if that is too little.
 func Diff(before, after string) []Change {
@@ -29,9 +30,8 @@ func Diff(before, after string) []Change {
 		}
 		return encoded
 	}
-	differ := diffmatchpatch.New()
 	changes := []Change{}
-	for _, d := range differ.DiffCleanupSemantic(differ.DiffMainRunes(encode(before), encode(after), false)) {
+	for _, d := range diffmatchpatch.New().DiffMainRunes(encode(before), encode(after), false) {
 		var text strings.Builder
 		for _, code := range d.Text {
 			text.WriteString(units[code-first])

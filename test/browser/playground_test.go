@@ -74,7 +74,7 @@ func TestARewriteIsComparedAndThenRun(t *testing.T) {
 	b.open("Optimize prompt")
 	b.awaits("Passed the checks")
 	b.sees(short, "cannot guarantee")
-	if removed := eval[string](b, `document.querySelector("del").textContent`); !strings.HasPrefix(removed, "Hello there") {
+	if removed := eval[string](b, `document.querySelector("del").textContent`); removed != "Hello there, could you maybe describe " {
 		t.Errorf("the diff removes %q", removed)
 	}
 	b.inspect("playground-comparison")

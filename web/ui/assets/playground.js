@@ -120,7 +120,7 @@ async function send(signal, choice) {
     }
     turn.end(remark, "neutral");
   } catch (error) {
-    if (!turn.started && prompt.value === "") {
+    if (!turn.started && prompt.value.trim() === "") {
       turn.node.remove();
       prompt.value = request.prompt; // to be sent again
       throw error;
@@ -171,5 +171,8 @@ button("new-chat").addEventListener("click", () => {
   refresh();
 });
 
-part("more").toggleAttribute("open", matchMedia("(width >= 1100px)").matches);
+const wide = matchMedia("(width >= 1100px)");
+const showSettings = () => part("more").toggleAttribute("open", wide.matches);
+wide.addEventListener("change", showSettings);
+showSettings();
 refresh();
