@@ -21,7 +21,9 @@ func TestRewritesOfARealModel(t *testing.T) {
 	}
 	harness.Need(t, "llama-server")
 	d := harness.Start(t, fmt.Sprintf("models:\n  - {name: small, engine: llamacpp, source: %q, context_tokens: 4096, args: [-t, 1]}\n", *rewriter))
-	prompts := strings.Split(strings.TrimSpace(string(must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "rewrite-prompts.txt"))))), "\n")
+	file, err := os.ReadFile(filepath.Join(harness.Root(), "testdata", "rewrite-prompts.txt"))
+	must(t, err)
+	prompts := strings.Split(strings.TrimSpace(string(file)), "\n")
 	for _, level := range []string{"standard", "balanced", "thorough"} {
 		t.Run(level, func(t *testing.T) {
 			outcomes := map[string]int{}
