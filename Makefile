@@ -76,7 +76,7 @@ package: bin/launchpad $(NFPM)/nfpm
 	PACKAGE_GLIBC=$$(objdump -T bin/launchpad | grep -o 'GLIBC_[0-9.]*' | cut -d_ -f2 | sort -V | tail -1) \
 		'$(NFPM)/nfpm' package --config systemd/nfpm.yaml --packager deb --target dist/
 	tar --create --gzip --file "dist/launchpad_$${PACKAGE_VERSION}_linux_$${PACKAGE_ARCH}.tar.gz" --owner=0 --group=0 --mode=go=rX \
-		--transform "s,^dist/,,; s,^,launchpad-$$PACKAGE_VERSION/," \
+		--transform "s,^dist/,,;s,^,launchpad-$$PACKAGE_VERSION/," \
 		bin/launchpad dist/completions systemd/*.service systemd/*.sh configs/launchpad.yaml configs/grafana-* configs/prometheus-* docs LICENSE *.md
 	rm -r dist/completions
 
