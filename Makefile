@@ -4,7 +4,9 @@ export PATH := $(PATH):/usr/local/go/bin
 export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 
 PREFIX ?= /usr/local
-VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# The last tag, the commits since and the hash, in a form that dpkg sorts in order.
+VERSION ?= $(shell { git describe --tags --match 'v[0-9]*' || git describe --always --exclude '*' | sed "s/^/v0.0.0-$$(git rev-list --count HEAD)-g/"; } 2>/dev/null \
+	| sed 's/^v//; s/-\([0-9]*\)-g/+\1.g/; s/-/~/g' | grep . || echo 0.0.0)
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.14.0
 NFPM := $(TOOLS)/nfpm-v2.48.0
@@ -67,8 +69,7 @@ install: bin/launchpad
 uninstall:
 	DESTDIR='$(DESTDIR)' PREFIX='$(PREFIX)' systemd/install.sh remove
 
-# The version is the last tag and the commits since, which dpkg sorts in order.
-package: export PACKAGE_VERSION ?= $(shell git describe --tags --match 'v[0-9]*' 2>/dev/null | sed 's/^v//; s/-\([0-9]*\)-g/+\1./; s/-/~/g' | grep . || echo 0.0.0+$$(git rev-list --count HEAD 2>/dev/null || echo 0))
+package: export PACKAGE_VERSION = $(VERSION)
 package: export PACKAGE_ARCH = $(shell go env GOARCH)
 package: bin/launchpad $(NFPM)/nfpm
 	rm -rf dist && mkdir -p dist/completions
