@@ -1,6 +1,7 @@
 package meter_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"sync"
@@ -17,14 +18,19 @@ import (
 
 // BenchmarkCommit writes to a ledger that has a day of rollups, and reports the process's CPU time for each row.
 func BenchmarkCommit(b *testing.B) {
-	for _, load := range []struct{ clients, atOnce int }{{1, 1}, {1, 32}, {200, 32}} {
-		b.Run(fmt.Sprintf("%d clients, %d at once", load.clients, load.atOnce), func(b *testing.B) {
+	for _, load := range []struct{ clients, atOnce, expired int }{{1, 1, 0}, {1, 32, 0}, {200, 32, 0}, {1, 1, 1_000_000}} {
+		b.Run(fmt.Sprintf("%d clients, %d at once, %d rows expired", load.clients, load.atOnce, load.expired), func(b *testing.B) {
 			dir, clients := b.TempDir(), metertest.Names(load.clients)
-			metertest.Fill(b, dir, metertest.Shape{Rows: 10_000, Days: 1, Clients: clients, Zone: time.UTC})
+			metertest.Fill(b, dir, metertest.Shape{Rows: 10_000 + load.expired, Days: 1 + load.expired/50_000, Clients: clients, Zone: time.UTC})
 			db := must(store.Open(dir))
 			defer db.Close()
 			l := open(b, db, time.UTC)
 			defer l.Close()
+			db.NoSync = true
+			if err := errors.Join(l.SetRetention(1), l.Expire(b.Context(), time.Now())); err != nil {
+				b.Fatal(err)
+			}
+			db.NoSync = false
 			traffic, rows := metertest.Traffic{Random: rand.New(rand.NewPCG(1, 2)), Book: newBook(db), Clients: clients}, make([]*meter.Row, b.N)
 			for i := range rows {
 				if rows[i] = traffic.Row(time.Now()); load.clients == 1 {

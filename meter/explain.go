@@ -93,7 +93,7 @@ func (r *Row) figures(earlier []*Row) (Figures, map[string]string) {
 
 	withhold(r.Status == InFlight, "the request has not ended", all[:]...)
 	withhold(r.Outcome == Refused && len(earlier) == 0, "the request was refused", compared...)
-	withhold(r.Labels[Place] == External, "the request left the appliance, and adds nothing", &f.Comparison)
+	withhold(r.Labels[Place] == External, "a request to a provider's model adds nothing", &f.Comparison)
 	if s.n[pending] > 0 {
 		cause := noPrice("model", lacking.Labels[Model])
 		withhold(true, cause, &f.Cost, &f.List, &f.Discount, &f.Estimate, &f.Delta, &f.Floor, &f.Headroom)

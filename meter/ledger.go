@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"launchpad/internal/store"
@@ -36,11 +37,11 @@ type Ledger struct {
 	wake    chan struct{}
 	stopped chan struct{}
 	observe func(*Row)
+	closed  atomic.Bool // set under mu
 
 	mu       sync.Mutex
 	next     *batch // what the next transaction will write, or nil
 	err      error  // why the last one failed
-	closed   bool
 	flying   map[ID]bool
 	minute   time.Time
 	refusals map[string]int // rows in that minute, by client
@@ -99,7 +100,7 @@ func (l *Ledger) Commit(row *Row) error {
 func (l *Ledger) enqueue(addLocked func(*batch)) (*batch, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.closed {
+	if l.closed.Load() {
 		return nil, errClosed
 	}
 	addLocked(l.nextLocked())
@@ -136,8 +137,8 @@ func (l *Ledger) Err() error {
 // Close writes what is waiting and stops the writer.
 func (l *Ledger) Close() error {
 	l.mu.Lock()
-	if !l.closed {
-		l.closed = true
+	if !l.closed.Swap(true) {
+		l.nextLocked() // a last transaction, even if no row waits
 		close(l.wake)
 	}
 	l.mu.Unlock()

@@ -75,7 +75,7 @@ func (l *Ledger) Expire(ctx context.Context, now time.Time) error {
 			return err
 		})
 		if err == nil && due {
-			err = l.db.Update(func(tx *store.Tx) error { return expireSome(tx, now) })
+			err = l.update(func(p *posting) error { return expireSome(p.tx, now) })
 		}
 		if err != nil {
 			return fmt.Errorf("expire rows: %w", err)

@@ -77,7 +77,7 @@ var (
 	isoDate            = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
 	webAddress         = regexp.MustCompile(`^https?://\S{1,500}$`)
 	className          = regexp.MustCompile(`^([a-z][a-z0-9_-]{0,31})?$`)
-	notAvailable       = regexp.MustCompile(`(?i)^(#?n/?a|null|none|nan|[-–—])$`)
+	notAvailable       = regexp.MustCompile(`(?i)^(n/?a|null|none|[-–—])$`)
 )
 
 func parseCSV(text []byte) (Catalog, error) {

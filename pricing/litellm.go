@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -20,13 +21,14 @@ type liteEntry map[string]any
 
 func (e liteEntry) text(name string) string {
 	text, _ := e[name].(string)
-	return text
+	return strings.TrimSpace(text)
 }
 
+func (e liteEntry) word(name string) string { return strings.ToLower(e.text(name)) }
+
 func (e liteEntry) size(name string) int64 {
-	number, _ := e[name].(json.Number)
-	size, _ := number.Float64()
-	return int64(min(max(size, 0), 1e12))
+	size, _ := parseTokens(name, fmt.Sprint(e[name])) // anything else is unknown
+	return size
 }
 
 // liteRate matches the name of a rate per token: its kind, its threshold in thousands and its service class.
@@ -56,7 +58,7 @@ func parseLiteLLM(text []byte, today string) (Catalog, error) {
 		if target := e.text("alias_of"); target != "" {
 			e, _ = file[target].(map[string]any)
 		}
-		vendor := e.text("litellm_provider")
+		vendor := e.word("litellm_provider")
 		key := strings.ToLower(vendor + "/" + strings.TrimPrefix(name, vendor+"/"))
 		if _, seen := b[key]; seen || !listKey.MatchString(key) || strings.Count(key, "/") > 1 || notByText.MatchString(key) || !e.current(today) {
 			continue
@@ -70,8 +72,8 @@ func parseLiteLLM(text []byte, today string) (Catalog, error) {
 
 func (e liteEntry) current(today string) bool {
 	retired := isoDate.FindString(e.text("deprecation_date"))
-	return slices.Contains(Vendors, e.text("litellm_provider")) && (retired == "" || retired >= today) &&
-		slices.Contains([]string{"chat", "responses", "embedding", ""}, e.text("mode"))
+	return slices.Contains(Vendors, e.word("litellm_provider")) && (retired == "" || retired >= today) &&
+		slices.Contains([]string{"chat", "responses", "embedding", ""}, e.word("mode"))
 }
 
 func (b builder) addEntry(key string, e liteEntry) error {
@@ -81,7 +83,7 @@ func (b builder) addEntry(key string, e liteEntry) error {
 	if err != nil || base[Fresh] == nil || base[Fresh].IsZero() {
 		return err
 	}
-	if base[Output] == nil && e.text("mode") != "embedding" {
+	if base[Output] == nil && e.word("mode") != "embedding" {
 		return nil
 	}
 	base[Output] = cmp.Or(base[Output], new(decimal.Zero))

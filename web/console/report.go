@@ -153,6 +153,9 @@ func (r *report) rangeLinks() (links []ui.Link) {
 }
 
 func dimensionTitle(d meter.Dimension) string {
+	if d == meter.Place {
+		return "Served"
+	}
 	return ui.Capital(strings.ReplaceAll(d.String(), "_", " "))
 }
 

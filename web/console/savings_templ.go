@@ -125,7 +125,7 @@ func savingsPage(s *savingsView, r admin.SavingsReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if len(r.Series) > 0 {
+				if len(r.Series) > 0 && r.Savings.OnBox != nil && !r.Savings.OnBox.IsZero() {
 					templ_7745c5c3_Err = ui.BarChart(chartOf("On-box savings", r.Series, s.query.Step, onBoxColumn)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
