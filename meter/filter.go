@@ -50,6 +50,15 @@ func (f Filter) matcher() (m matcher) {
 	return m
 }
 
+// leading is the dimensions that a record must be read for, up to the last that has a condition.
+func (m matcher) leading() []Dimension {
+	var count Dimension
+	for _, c := range m {
+		count = max(count, c.on+1)
+	}
+	return allDimensions[:count]
+}
+
 func (m matcher) matches(labels *storedLabels) bool {
 	for _, c := range m {
 		if string(labels[c.on]) != c.value {

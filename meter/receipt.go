@@ -165,7 +165,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		c.Rates = &r.Rates
 	}
 	for _, row := range append(slices.Clip(earlier), r) {
-		c.Tokens = c.Tokens.Add(row.Tokens)
+		c.Tokens = row.Tokens.Add(c.Tokens)
 		c.Lines = append(c.Lines, row.lines()...)
 	}
 	c.Optimization = r.optimizationReceipt()

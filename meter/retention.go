@@ -26,10 +26,9 @@ type Retention struct {
 	ExpiredBefore time.Time `json:"rows_expired_before,omitzero" required:"false" doc:"No row is older than this. Left out until one has expired."`
 }
 
-const (
-	retentionTable store.Table[Retention] = "row_retention"
-	retentionKey                          = "retention"
-)
+const retentionTable store.Table[Retention] = "row_retention"
+
+const retentionKey = "retention"
 
 func retention(tx *store.Tx) (Retention, error) {
 	r, found, err := retentionTable.Get(tx, retentionKey)

@@ -116,6 +116,7 @@ func (s *search) page(tx *store.Tx, least ID) error {
 		labels storedLabels
 		share  sums
 	)
+	needed := s.match.leading()
 	c := tx.Bucket(rowBucket).Cursor()
 	key, data := seekBelow(c, s.before[:])
 	for looked := 0; looked < rowsLookedAt && len(s.found) < rowsCopied; looked++ {
@@ -124,10 +125,10 @@ func (s *search) page(tx *store.Tx, least ID) error {
 			break
 		}
 		s.before = ID(key)
-		rest := labels.cut(data, allDimensions)
+		rest := labels.cut(data, needed)
 		wanted := s.match.matches(&labels)
 		if wanted && s.kind != "" {
-			if _, err := share.cut(rest); err != nil {
+			if _, err := share.cut(labels.cut(rest, allDimensions[len(needed):])); err != nil {
 				return err
 			}
 			wanted = s.kind.in(&share)

@@ -115,9 +115,12 @@ func inUnits(amount decimal.Decimal) (units int64, ok bool) {
 	return units * scale, coefficient.BitLen()+bits.Len64(uint64(scale)) <= 62
 }
 
+// overflowed counts the least integer too, since it cannot be negated.
+func overflowed(sum, a, b int64) bool { return (sum^a)&(sum^b) < 0 || sum == math.MinInt64 }
+
 func (s *sums) addUnits(t term, units int64) {
 	sum := s.n[t] + units
-	if (sum^s.n[t])&(sum^units) < 0 || sum == math.MinInt64 {
+	if overflowed(sum, s.n[t], units) {
 		s.addRest(t, decimal.New(units, unitExponent))
 		return
 	}
@@ -134,10 +137,14 @@ func (s *sums) addRest(t term, amount decimal.Decimal) {
 }
 
 func (s *sums) add(u *sums) {
-	for t := range moneyTerms {
-		s.addUnits(t, u.n[t])
+	for t, units := range u.n[:moneyTerms] {
+		if sum := s.n[t] + units; overflowed(sum, s.n[t], units) {
+			s.addUnits(term(t), units)
+		} else {
+			s.n[t] = sum
+		}
 	}
-	for t := moneyTerms; t < terms; t++ {
+	for t := int(moneyTerms); t < int(terms); t++ {
 		s.n[t] += u.n[t]
 	}
 	if u.rest != nil {

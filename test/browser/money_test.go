@@ -75,10 +75,11 @@ func TestSavingsFollowTheChosenModelsAndAnImportedPrice(t *testing.T) {
 	b.open("Change models")
 	run(b, "choose", chromedp.Steps(choice("Comparison model", "acme/big"), choice("Reference model", "acme/big")))
 	b.press("Save models")
+	b.sees("Reference acme/big")
 	b.ask(key, http.StatusOK)
 	b.press("Savings")
-	// 0.00806 against the default model, and then 10.12003 less 0.00024 or, at list price, 0.001536.
-	if got := b.tile("On-box savings") + " " + b.tile("Net savings"); got != "$10.13 $10.12" {
+	// 0.00806 against the default model, and then 10.12003 less 0.00024. The tier map pins the model, so routing saves nothing.
+	if got := b.tile("On-box savings") + " " + b.tile("Net savings"); got != "$10.13 $0.00" {
 		t.Errorf("the tiles show %s", got)
 	}
 	b.press("Overview")
@@ -91,6 +92,30 @@ func TestSavingsFollowTheChosenModelsAndAnImportedPrice(t *testing.T) {
 	b.fill("Days", "30 days")
 	b.press("Save retention")
 	b.sees("Kept for 30 days")
+}
+
+func TestTheMachinesCostsGiveFullyLoadedSavingsAndSuggestedRates(t *testing.T) {
+	d, _ := gpuDaemon(t)
+	metertest.Fill(t, d.StateDir, metertest.Shape{Rows: 3000, Days: 3, Clients: []string{"ci"}, Zone: time.UTC})
+	seedEnergy(d.StateDir)
+	b := launch(t, d)
+	b.setPassword(b.SetupLink())
+	b.press("Savings")
+	b.sees("have not been entered")
+	b.press("Hardware and power costs")
+	b.open("Enter costs")
+	b.fill("Electricity", "0.12", "Hardware price", "30000", "Lifetime", "3")
+	b.press("Save costs")
+
+	b.press("Savings")
+	if saved, payback := b.tile("Fully loaded on-box savings"), b.tile("Hardware payback"); !strings.Contains(saved, "$") || !strings.HasSuffix(payback, " months") {
+		t.Errorf("the tiles show %s and %s", saved, payback)
+	}
+	b.inspect("savings-loaded")
+	b.press("Settings")
+	b.open("Suggest rates")
+	b.press("Apply rates")
+	b.sees("Override", "Input $0.15 → ")
 }
 
 func TestMoneyPagesAreAccessibleAndFitTheScreen(t *testing.T) {

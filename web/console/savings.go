@@ -45,7 +45,7 @@ func showOnBox(v *visit) (templ.Component, error) {
 
 func (s *savingsView) breakdown() breakdown {
 	columns := append(append([]column{}, mechanisms...), overheadColumn, netColumn, onBoxColumn)
-	return breakdown{s.report, "Savings", *s.query.By, s.SavingsReport.Usage, columns}
+	return breakdown{s.report, "Savings", *s.query.By, s.Usage, columns}
 }
 
 // waterfall leads from the reference cost to what was spent. Beside each row is its amount: a saving is taken away.
