@@ -38,7 +38,7 @@ func TestSettingAMissingPriceReconcilesRowsAndLimits(t *testing.T) {
 		s.shows(s.page(cookie, "/usage"), "is partial", "The model has no price")
 		s.shows(s.page(cookie, "/savings"), "The reference model of 1 request has no price")
 
-		s.want(s.api(200, "POST /prices/import", "model,input_per_million,output_per_million\nopenai/unheard-of,7,7"), "applied", "false", "changes.#", "1")
+		s.want(s.api(200, "POST /prices/import", "model,input_per_million,output_per_million\nopenai/unheard-of,7,7"+strings.Repeat("\n", 6<<20)), "applied", "false", "changes.#", "1")
 		s.api(200, set[0], set[1])
 		s.want(s.api(200, "GET /requests/"+row.ID.String(), ""), "status", `"reconciled"`, "estimated_cost", `"0.0106"`)
 		s.want(s.api(200, "GET /clients/ci/limits", ""), "limits.0.used", `"0.0106"`)

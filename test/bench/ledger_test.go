@@ -84,9 +84,14 @@ func BenchmarkLedger(b *testing.B) {
 		})
 	}
 	b.Run("scan of every row", func(b *testing.B) {
+		const path = "/usage?range=30d&client=client-007&by=application"
+		start := time.Now()
+		d.Admin(http.MethodGet, path, nil)
+		first := time.Since(start)
 		for b.Loop() {
-			d.Admin(http.MethodGet, "/usage?range=30d&client=client-007&by=application", nil)
+			d.Admin(http.MethodGet, path, nil)
 		}
+		b.ReportMetric(first.Seconds(), "first-s")
 	})
 	b.Run("serving", func(b *testing.B) { timeAnswers(b, d, key) })
 	b.Run("serving during an export", func(b *testing.B) {
