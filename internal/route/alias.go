@@ -25,9 +25,10 @@ const (
 // Troubles lists them all.
 var Troubles = []Trouble{Down, Busy, Spent}
 
+// The bounds of an alias. Waits are in seconds.
 const (
-	maxAliasModels = 8
-	defaultWait    = 10
+	MaxAliasModels = 8
+	DefaultWait    = 10
 	maxWait        = 200
 )
 
@@ -64,12 +65,12 @@ func (r *Router) Alias(name string) (Alias, bool) { return r.aliases.Get(name) }
 
 // SetAlias makes or replaces an alias, and returns it as it is stored. It applies to the next request.
 func (r *Router) SetAlias(typed Alias) (Alias, error) {
-	a := Alias{Name: strings.TrimSpace(typed.Name), Fallback: Fallback{WaitSeconds: cmp.Or(typed.WaitSeconds, defaultWait)}}
+	a := Alias{Name: strings.TrimSpace(typed.Name), Fallback: Fallback{WaitSeconds: cmp.Or(typed.WaitSeconds, DefaultWait)}}
 	switch {
 	case !aliasName.MatchString(a.Name):
 		return a, problem.Invalid("name", "must be up to 100 letters, digits and . _ : / @ + -")
-	case len(typed.Models) == 0 || len(typed.Models) > maxAliasModels:
-		return a, problem.Invalid("models", "name from 1 to %d models", maxAliasModels)
+	case len(typed.Models) == 0 || len(typed.Models) > MaxAliasModels:
+		return a, problem.Invalid("models", "name from 1 to %d models", MaxAliasModels)
 	case a.WaitSeconds < 0 || a.WaitSeconds > maxWait:
 		return a, problem.Invalid("wait_seconds", "must be from 1 to %d", maxWait)
 	}

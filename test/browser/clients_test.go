@@ -123,7 +123,7 @@ func TestManyClientsArePagedSearchedAndFilteredByTeam(t *testing.T) {
 	}
 	b.open("Remove")
 	b.press("Remove rule")
-	b.sees("No rules of its own")
+	b.sees("This client follows the appliance’s tier map")
 }
 
 func TestConfigurationsSetTheDefaultsTheSwitchAndTheWebhook(t *testing.T) {

@@ -3,7 +3,6 @@ package admin
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"slices"
 	"time"
 
@@ -15,8 +14,11 @@ import (
 	"launchpad/pricing"
 )
 
-// RoutingPath is the console's page of routing settings.
-const RoutingPath = "/settings/routing"
+// The console's pages on which models are chosen.
+const (
+	RoutingPath = "/settings/routing"
+	NamesPath   = "/settings/names"
+)
 
 const (
 	// adviceDays is how far back recommendations look.
@@ -34,7 +36,6 @@ type Recommendation struct {
 	Detail  string          `json:"detail"`
 	Monthly decimal.Decimal `json:"estimated_monthly_saving" doc:"Over 30 days at the measured pace. It is never added to savings."`
 	Link    string          `json:"link" doc:"The console's page on which to act."`
-	Action  string          `json:"link_text"`
 }
 
 // Recommendations reads the last two weeks of production traffic. The most valuable comes first.
@@ -85,14 +86,14 @@ func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Reco
 		all = append(all, Recommendation{
 			Kind: "response_cache", Title: "Turn on the response cache", Monthly: monthly(missed.Repeated, over),
 			Detail: fmt.Sprintf("%s repeated an identical one within the cache’s lifetime, and cost %s.", requests(missed.Repeats), pricing.Format(missed.Repeated)),
-			Link:   "/settings/configurations#response-cache", Action: "Response cache",
+			Link:   "/settings/configurations#response-cache",
 		})
 	}
 	if s.Router.Auto().Modes.Routing == route.Shadow {
 		all = append(all, Recommendation{
 			Kind: "routing", Title: "Turn on automatic routing", Monthly: monthly(missed.Shadowed, over),
 			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", requests(missed.Shadows), pricing.Format(missed.Shadowed)),
-			Link:   RoutingPath, Action: "Routing",
+			Link:   RoutingPath,
 		})
 	}
 	return all, err
@@ -127,7 +128,7 @@ func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recom
 				best = Recommendation{
 					Kind: "hosted_model", Subject: model, Title: fmt.Sprintf("Serve %s’s traffic on %s", model, hosted.Name), Monthly: saving,
 					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", requests(fits.Requests), pricing.Format(fits.Cost), pricing.Format(here), caveat),
-					Link:   RoutingPath + "#aliases", Action: "Aliases",
+					Link:   NamesPath + "#aliases",
 				}
 			}
 		}
@@ -156,5 +157,3 @@ func (s *Service) standIns(model string) (targets []route.Target, caveat string)
 	}
 	return targets, ""
 }
-
-func clientLink(name string) string { return "/clients/" + url.PathEscape(name) }

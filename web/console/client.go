@@ -152,7 +152,7 @@ func suspend(suspended bool, done string) action {
 	}
 }
 
-var clientActions = joinActions(limitActions, clientTierActions, map[string]action{
+var clientActions = joinActions(limitActions, tierActions, map[string]action{
 	"edit-client": func(v *visit) (outcome, error) {
 		weight, err := strconv.Atoi(strings.TrimSpace(v.form("weight")))
 		if err != nil || weight == 0 {

@@ -165,7 +165,7 @@ func clientPage(p *clientView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = clientTiers(p).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tierMap(p.visit, p.tiers, "Which model serves the names that this client asks for. Its rules come before the appliance’s.", "This client follows the appliance’s tier map.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

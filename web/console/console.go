@@ -71,6 +71,8 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page("/activity", showActivity, nil)
 	page(pricingPath, showPricing, nil)
 	router.POST(pricingPath, con.requireSession, con.readForm(pricing.MaxFileBytes), con.act(pricingActions))
+	page(admin.RoutingPath, showRouting, routingActions)
+	page(admin.NamesPath, showNames, namesActions)
 	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)
 	inside.GET(examplePath, showExample)

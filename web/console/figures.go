@@ -140,6 +140,8 @@ func barAt(start time.Time, step meter.Window) ui.Bar {
 	switch step {
 	case meter.Minute, meter.Hour:
 		short, full = "15:04", "Jan 2, 15:04 MST"
+	case meter.Week:
+		full = "Week of Jan 2, 2006"
 	case meter.Month:
 		short, full = "Jan", "January 2006"
 	}

@@ -99,6 +99,8 @@ func standing(r meter.Receipt) (ui.Tone, string) {
 	switch {
 	case r.Status == meter.InFlight:
 		return ui.Neutral, "In flight"
+	case r.Own:
+		return ui.Neutral, "Overhead"
 	case r.Superseded:
 		return ui.Neutral, "Earlier attempt"
 	case r.Outcome == meter.Answered && r.Cache != "":

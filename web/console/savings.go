@@ -26,6 +26,7 @@ type savingsView struct {
 	*report
 	query admin.UsageQuery
 	admin.SavingsReport
+	advice []admin.Recommendation
 }
 
 func showSavings(v *visit) (_ templ.Component, err error) {
@@ -33,6 +34,9 @@ func showSavings(v *visit) (_ templ.Component, err error) {
 	if s.query, err = s.usageQuery("chart", "sort"); err == nil {
 		s.query.Also = []meter.Dimension{meter.Model}
 		s.SavingsReport, err = v.Savings(s.query)
+	}
+	if err == nil {
+		s.advice, err = v.Recommendations()
 	}
 	return savingsPage(s, s.SavingsReport), s.explained(err)
 }

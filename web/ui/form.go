@@ -71,6 +71,7 @@ type Field struct {
 	Mode         string // an inputmode
 	Autocomplete string // off if ""
 	Focus        bool
+	Suggestions  []string // offered as it is typed in
 }
 
 // Option is one choice of a field.

@@ -1,0 +1,154 @@
+package console
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"launchpad/internal/gateway"
+	"launchpad/internal/problem"
+	"launchpad/internal/route"
+	"launchpad/quota"
+	"launchpad/web/ui"
+)
+
+func showRouting(v *visit) (templ.Component, error) {
+	last, _ := v.flash.reveal.(tried)
+	return routingPage(v, v.Router.Auto(), last), nil
+}
+
+// tried is a trial and its result, which stay for the one page that follows.
+type tried struct {
+	templ.Component
+	gateway.Trial
+}
+
+func (v *visit) editRouting(done string, edits ...route.Edit) (outcome, error) {
+	_, err := v.EditRouting(v.by(), edits...)
+	return notice(done, ofOneRow(err))
+}
+
+// ofOneRow makes a problem with an item of a list one with the form that has that item's fields.
+func ofOneRow(err error) error {
+	if p, ok := errors.AsType[*problem.Error](err); ok {
+		p.Field = p.Field[strings.LastIndex(p.Field, ".")+1:]
+	}
+	return err
+}
+
+func (v *visit) formList(name string) []string { return v.c.Request.PostForm[name] }
+
+// formCount reads a whole number as people type it, with or without its unit. Blank is 0.
+func (v *visit) formCount(name, unit string) (int64, error) {
+	typed := strings.TrimSpace(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(v.form(name))), unit))
+	if typed == "" {
+		return 0, nil
+	}
+	n, err := quota.Tokens.ParseAmount(name, typed)
+	return n.IntPart(), err
+}
+
+func setMode(mode route.Mode) action {
+	return func(v *visit) (outcome, error) {
+		return v.editRouting("Mode changed.", route.SetMode(v.subject(), mode, true)) // the page asks first
+	}
+}
+
+// editRule changes the list of rules at the one that the form names.
+func (v *visit) editRule(done string, change func(rules []route.TierRule, at int) []route.TierRule) (outcome, error) {
+	return v.editRouting(done, func(r *route.Router, a *route.Auto) error {
+		at := slices.IndexFunc(a.Rules, func(rule route.TierRule) bool { return rule.Name == v.subject() })
+		if at < 0 && v.subject() != "" {
+			return problem.Conflict("", "someone else just removed or renamed that rule")
+		}
+		return route.SetRules(func(rules []route.TierRule) []route.TierRule { return change(rules, at) })(r, a)
+	})
+}
+
+func saveRule(v *visit) (_ outcome, err error) {
+	rule := route.TierRule{
+		Name: v.form("name"), Tier: route.Quality(v.form("tier")), Client: v.form("client"), Application: v.form("application"),
+		Has: v.formList("has"), Phrases: strings.Split(v.form("phrases"), ","),
+	}
+	if rule.MinPrompt, err = v.formCount("min_prompt_tokens", "tokens"); err != nil {
+		return outcome{}, err
+	}
+	if rule.MaxPrompt, err = v.formCount("max_prompt_tokens", "tokens"); err != nil {
+		return outcome{}, err
+	}
+	return v.editRule("Rule saved.", func(rules []route.TierRule, at int) []route.TierRule {
+		if at < 0 {
+			return append(rules, rule)
+		}
+		return slices.Replace(rules, at, at+1, rule)
+	})
+}
+
+var routingActions = map[string]action{
+	"mode-off": setMode(route.Off), "mode-shadow": setMode(route.Shadow), "mode-on": setMode(route.On),
+	"rate": func(v *visit) (outcome, error) {
+		lacks := v.formList("lacks")
+		return v.editRouting("Tier saved.", route.Rate(route.Rating{
+			Model: v.form("model"), Tier: route.Quality(v.form("tier")), NoTools: slices.Contains(lacks, "no tools"), NoImages: slices.Contains(lacks, "no images"),
+		}))
+	},
+	"unrate":    func(v *visit) (outcome, error) { return v.editRouting("Tier removed.", route.Unrate(v.subject())) },
+	"save-rule": saveRule,
+	"remove-rule": func(v *visit) (outcome, error) {
+		return v.editRule("Rule removed.", func(rules []route.TierRule, at int) []route.TierRule { return slices.Delete(rules, max(at, 0), at+1) })
+	},
+	"raise-rule": func(v *visit) (outcome, error) {
+		return v.editRule("Rule moved up.", func(rules []route.TierRule, at int) []route.TierRule {
+			slices.Reverse(rules[max(at-1, 0) : at+1])
+			return rules
+		})
+	},
+	"default-tier": func(v *visit) (outcome, error) {
+		return v.editRouting("Default tier saved.", route.SetDefaultTier(route.Quality(v.form("default_tier"))))
+	},
+	"classifier": func(v *visit) (outcome, error) {
+		floor, err := v.formCount("confidence_floor_percent", "%")
+		if err != nil || strings.TrimSpace(v.form("confidence_floor_percent")) == "" {
+			return outcome{}, problem.Invalid("confidence_floor_percent", "must be a whole percentage from 0 to 100")
+		}
+		return v.editRouting("Classifier saved.", route.SetClassifier(route.Classifying{Model: v.form("model"), Floor: int(floor)}))
+	},
+	"try": func(v *visit) (_ outcome, err error) {
+		trial := gateway.Trial{Client: v.form("client"), Application: v.form("application"), Prompt: v.form("prompt"), Has: v.formList("has")}
+		if trial.Context, err = v.formCount("context_tokens", "tokens"); err != nil {
+			return outcome{}, err
+		}
+		verdict, err := v.TryRouting(v.c.Request.Context(), trial)
+		return outcome{reveal: tried{trialResult(verdict), trial}}, err
+	},
+}
+
+// capitalized makes choices of some of our own words.
+func capitalized[S ~string](words ...S) (options []ui.Option) {
+	for _, word := range words {
+		options = append(options, ui.Option{Value: string(word), Label: ui.Capital(string(word))})
+	}
+	return options
+}
+
+// countOrBlank fills in a field that formCount reads.
+func countOrBlank(n int64) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+// knownModels suggests the hosted models, and those of providers' that are in use.
+func (v *visit) knownModels() []string {
+	names := v.ModelNames()
+	for _, p := range v.Egress().Providers {
+		for _, id := range p.Models {
+			names = append(names, p.Name+"/"+id)
+		}
+	}
+	return names
+}

@@ -1,0 +1,38 @@
+package console
+
+import (
+	"slices"
+
+	"launchpad/internal/route"
+)
+
+// mappable suggests what a rule of a tier map can lead to.
+func (v *visit) mappable() []string {
+	names := append(v.knownModels(), route.AutoName)
+	for _, alias := range v.Router.Aliases() {
+		names = append(names, alias.Name)
+	}
+	return names
+}
+
+// editTiers changes the tier map of the client whose page this is, or else the appliance's.
+func (v *visit) editTiers(done string, edit func([]route.Rule) []route.Rule) (outcome, error) {
+	rules, err := v.Tiers(v.clientName())
+	if err == nil {
+		_, err = v.SetTiers(v.by(), v.clientName(), edit(rules))
+	}
+	return notice(done, ofOneRow(err))
+}
+
+var tierActions = map[string]action{
+	"add-name-rule": func(v *visit) (outcome, error) {
+		return v.editTiers("Rule added.", func(rules []route.Rule) []route.Rule {
+			return append(rules, route.Rule{Pattern: v.form("pattern"), Model: v.form("model"), Thinking: v.form("thinking")})
+		})
+	},
+	"remove-name-rule": func(v *visit) (outcome, error) {
+		return v.editTiers("Rule removed.", func(rules []route.Rule) []route.Rule {
+			return slices.DeleteFunc(rules, func(r route.Rule) bool { return r.Pattern == v.subject() })
+		})
+	},
+}
