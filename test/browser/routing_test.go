@@ -30,8 +30,6 @@ func (b *tab) say(key, name, text, model string) http.Header {
 	return r.Header
 }
 
-func (b *tab) choose(label, value string) { run(b, "choose "+label, choice(label, value)) }
-
 func TestRoutingIsSetUpTriedShadowedAndTurnedOn(t *testing.T) {
 	b, key := withSmallModel(t)
 	b.visit("/settings/routing")
@@ -66,7 +64,7 @@ func TestRoutingIsSetUpTriedShadowedAndTurnedOn(t *testing.T) {
 	b.sees("It would go to coder", `The rule "<Hard> work"`, "Below advanced")
 	b.inspect("routing-trial")
 	b.open("Try a decision")
-	b.fill("Other prompt tokens", "25k")
+	b.fill("Other prompt tokens", "25,000")
 	b.press("Decide")
 	b.sees(`The rule "Long"`)
 

@@ -21,9 +21,9 @@ type autoBox struct {
 
 func newAutoBox(t *testing.T, mode string) *autoBox {
 	usage := enginetest.Reply{Usage: &enginetest.Usage{Prompt: 1000, Completion: 100}}
-	small := enginetest.New(t, enginetest.Options{ContextTokens: 4096, Default: usage})
-	large := enginetest.New(t, enginetest.Options{ContextTokens: 65536, Default: usage})
-	b := &autoBox{newBox(t, enginetest.Options{ContextTokens: 16384, Default: usage},
+	small := enginetest.New(t, enginetest.Options{OwnedBy: "vllm", Tokenize: true, ContextTokens: 4096, Default: usage})
+	large := enginetest.New(t, enginetest.Options{OwnedBy: "vllm", Tokenize: true, ContextTokens: 65536, Default: usage})
+	b := &autoBox{newBox(t, enginetest.Options{OwnedBy: "vllm", Tokenize: true, ContextTokens: 16384, Default: usage},
 		fmt.Sprintf("  - {name: small, engine: attached, max_concurrency: 1, url: %s}", small.URL),
 		fmt.Sprintf("  - {name: large, engine: attached, vision: true, url: %s}", large.URL), "default_model: coder"), small, large}
 	for model, rating := range map[string][2]string{"small": {"basic", "1"}, "coder": {"standard", "2"}, "large": {"advanced", "10"}} {

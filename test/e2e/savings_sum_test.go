@@ -43,7 +43,7 @@ func TestTheThreeMechanismsSumExactlyToGross(t *testing.T) {
 		if i == 75 {
 			b.Admin(http.MethodPut, "/prices/baselines", `{"comparison_model":"","reference_model":"coder"}`)
 		}
-		text := pick("thanks", "prove it", "go on") + strings.Repeat(pick(" Now   do    it.\n\n\n\n\n", " Fine."), 40*(1+random.IntN(2)))
+		text := pick("thanks", "prove it", "go on") + strings.Repeat(pick(" Now   do    it.\n\n\n\n\n", " Fine."), 40+random.IntN(2)+i/75*2)
 		r := b.receipt(strings.Replace(auto("", text), "auto", pick("auto", "auto", "coder", "either"), 1), "X-Launchpad-Optimize", pick("on", "off"))
 		prompt, output := r.Get("fresh_input_tokens").Int()+r.Get("cache_read_tokens").Int(), r.Get("output_tokens").Int()
 		reference, removed := r.Get("reference_model").String(), r.Get("removed_tokens").Int()
