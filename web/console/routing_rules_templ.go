@@ -285,7 +285,7 @@ func ruleDialog(v *visit, f ui.Form, title string, rule route.TierRule) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = f.Input(ui.Field{Name: "phrases", Label: "Phrases", Value: strings.Join(rule.Phrases, ", "), Placeholder: "prove, race condition", Help: "Any one of them, in the user’s latest message."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = f.Input(ui.Field{Name: "phrases", Label: "Phrases", Value: strings.Join(rule.Phrases, ", "), Placeholder: "prove, race condition", Help: "Separated by commas. Any one of them, in the user’s latest message."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
