@@ -80,7 +80,9 @@ func TestSavingsFollowTheChosenModelsAndAnImportedPrice(t *testing.T) {
 	b.open("Change models")
 	run(b, "choose", chromedp.Steps(choice("Comparison model", "acme/big"), choice("Reference model", "acme/big")))
 	b.press("Save models")
-	b.sees("Reference\nacme/big")
+	if got := b.Admin(http.MethodGet, "/prices/baselines", nil).Get("reference_model").Str; got != "acme/big" {
+		t.Errorf("the reference model is %q", got)
+	}
 	b.ask(key, http.StatusOK)
 	b.press("Savings")
 	// 0.00806 against the default model, and then 10.12003 less 0.00024. The tier map pins the model, so routing saves nothing.
