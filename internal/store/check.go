@@ -7,6 +7,7 @@ import (
 	"hash/crc32"
 	"math"
 	"runtime/debug"
+	"syscall"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -71,3 +72,9 @@ func SizeOf(db *DB) (s Size) {
 	s.FreeBytes = int64(db.Stats().FreePageN) * int64(db.Info().PageSize)
 	return s
 }
+
+// FullAdvice is what to tell an administrator when IsFull.
+const FullAdvice = "the state directory's disk is full, so this could not be saved; make room, and try again"
+
+// IsFull reports whether a write failed for lack of room.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }

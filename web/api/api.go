@@ -15,6 +15,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/problem"
+	"launchpad/internal/store"
 	"launchpad/web/admin"
 )
 
@@ -131,6 +132,9 @@ var statusOf = map[problem.Kind]int{
 func (a *api) explain(err error) error {
 	if err == nil {
 		return nil
+	}
+	if store.IsFull(err) {
+		return huma.NewError(http.StatusInsufficientStorage, store.FullAdvice)
 	}
 	p, ok := errors.AsType[*problem.Error](err)
 	if !ok {

@@ -12,6 +12,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/problem"
+	"launchpad/internal/store"
 	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
@@ -117,6 +118,8 @@ func (v *visit) fail(err error) {
 		page = gateMessage
 	}
 	switch p, ok := errors.AsType[*problem.Error](err); {
+	case store.IsFull(err):
+		v.render(http.StatusInsufficientStorage, page("That did not work", ui.Sentence(store.FullAdvice)))
 	case !ok:
 		v.Log.Error("console request failed", "route", v.c.FullPath(), "error", err)
 		v.render(http.StatusInternalServerError, page("Something went wrong", "The daemon’s log has the cause."))
