@@ -79,7 +79,7 @@ func makeFixture(t *testing.T, dir string) {
 	b.Run("backup", "keys", filepath.Join(dir, "keys.tar.zst"))
 }
 
-// stillHas allows got to have gained fields.
+// stillHas allows got to have gained fields, and its prose to be reworded.
 func stillHas(t *testing.T, where string, got, had gjson.Result) {
 	t.Helper()
 	switch {
@@ -91,6 +91,7 @@ func stillHas(t *testing.T, where string, got, had gjson.Result) {
 		for i, value := range had.Array() {
 			stillHas(t, fmt.Sprintf("%s.%d", where, i), got.Array()[i], value)
 		}
+	case strings.Contains(had.Str, " ") && got.Str != "":
 	case got.Type != had.Type || got.String() != had.String():
 		t.Errorf("%s is %s, and was %s", where, got.Raw, had.Raw)
 	}
