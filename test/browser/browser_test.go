@@ -45,12 +45,16 @@ func signedIn(t *testing.T) *tab {
 }
 
 func launch(t *testing.T, d *harness.Daemon) *tab {
+	d.Launch()
+	d.AwaitReady()
+	return openTab(t, d)
+}
+
+func openTab(t *testing.T, d *harness.Daemon) *tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(harness.Need(t, "chromium")), chromedp.WindowSize(1280, 900))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	d.Launch()
-	d.AwaitReady()
 	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	messages := chromedp.Console(ctx)
@@ -151,6 +155,14 @@ func (b *tab) sees(texts ...string) {
 		if !strings.Contains(page, text) {
 			b.t.Fatalf("%q is not on the page:\n%s", text, page)
 		}
+	}
+}
+
+// hides wants a secret to be nowhere in the page's source.
+func (b *tab) hides(secret string) {
+	b.t.Helper()
+	if strings.Contains(eval[string](b, `document.documentElement.outerHTML`), secret) {
+		b.t.Errorf("the page holds %q", secret)
 	}
 }
 

@@ -181,12 +181,16 @@ func TestAViewerIsInvitedAndSeesNoControls(t *testing.T) {
 	b.fill("Name", "bob")
 	b.press("Create account")
 	b.setPassword(b.secret())
-	for _, path := range []string{"/clients", "/clients/ci", "/settings/pricing", "/settings/administrators"} {
-		b.visit(path)
+	harmless := func(path string) {
 		b.sees("Viewer")
-		if n := eval[int](b, `document.querySelectorAll("main button, main dialog").length`); n > 0 {
-			t.Errorf("%s shows a viewer %d controls", path, n)
+		if controls := eval[[]string](b, `[...document.querySelectorAll("main :is(form[method=post], dialog, [data-open], a.primary)")].map(e => e.outerHTML)`); len(controls) > 0 {
+			t.Errorf("%s shows a viewer %q", path, controls)
 		}
+	}
+	b.everyPage(harmless)
+	for _, path := range []string{"/clients/ci", "/models/coder", "/models?view=deploy", "/clients?view=import"} {
+		b.visit(path)
+		harmless(path)
 	}
 }
 

@@ -17,6 +17,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
+	"launchpad/internal/provider"
+	"launchpad/internal/provider/providertest"
 	"launchpad/internal/store"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -25,8 +27,6 @@ import (
 
 var screenshots = flag.String("screenshots", "", "a directory in which to save a picture of every page")
 
-var pages = []string{"/", "/requests", "/savings", "/usage", "/clients", "/activity", "/settings/pricing", "/settings/administrators"}
-
 func TestEmptyPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 	b := launch(t, newDaemon(t))
 	b.visit("/")
@@ -34,7 +34,7 @@ func TestEmptyPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 	b.visit(strings.TrimPrefix(b.SetupLink(), b.URL))
 	b.inspect("password")
 	b.setPassword(b.SetupLink())
-	b.tour("empty", pages...)
+	b.everyPage(func(path string) { b.inspect("empty" + path) })
 	b.visit("/clients")
 	b.open("New client")
 	b.press("Create client and key")
@@ -63,8 +63,12 @@ func TestFullPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 	b.Admin(http.MethodPut, "/prices", `{"model":"coder","input_per_million":"0.2","cache_read_per_million":"0.02","output_per_million":"1"}`)
 	b.Admin(http.MethodPost, "/tokens", `{"name":"grafana","role":"viewer"}`)
 	b.Admin(http.MethodPost, "/administrators", `{"name":"on-call","role":"viewer"}`)
+	b.Admin(http.MethodPost, "/providers", providertest.New(t, provider.Anthropic).Settings("anthropic"))
+	b.Admin(http.MethodPut, "/providers/anthropic/clients/ci", nil)
+	b.Admin(http.MethodPut, "/aliases", `{"name":"smart","models":["coder","anthropic/claude-opus-5-5"]}`)
 
-	b.tour("full", append(pages, "/clients/ci", "/usage?range=30d&by=client&chart=cost&without=user")...)
+	b.everyPage(func(path string) { b.inspect("full" + path) })
+	b.tour("full", "/clients/ci", "/models/coder", "/usage?range=30d&by=client&chart=cost&without=user")
 	for _, dialog := range [][2]string{{"/settings/pricing", "Edit"}, {"/clients/ci", "Edit"}, {"/clients/ci", "Add limit"}, {"/clients/ci", "New key"}, {"/clients/ci", "Delete"}} {
 		b.visit(dialog[0])
 		b.open(dialog[1])
@@ -100,11 +104,47 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// everyPage visits each page that the main navigation and the pages' tabs lead to.
+func (b *tab) everyPage(look func(path string)) {
+	b.t.Helper()
+	paths, seen := []string{"/"}, map[string]bool{}
+	for i := 0; i < len(paths); i++ {
+		if seen[paths[i]] {
+			continue
+		}
+		b.visit(paths[i])
+		if at := eval[string](b, `location.pathname + location.search`); !seen[at] { // a link may redirect
+			seen[at] = true
+			look(at)
+		}
+		seen[paths[i]] = true
+		paths = append(paths, eval[[]string](b, `[...document.querySelectorAll("#menu a, .tabs a:not([aria-current])")].map(a => a.getAttribute("href"))`)...)
+	}
+	if !seen["/settings/administrators"] {
+		b.t.Fatalf("the navigation led only to %v", seen)
+	}
+}
+
+func TestTheMenuOfAPhoneLeadsToEveryPage(t *testing.T) {
+	b := signedIn(t)
+	run(b, "emulate", chromedp.EmulateViewport(390, 640))
+	b.open("Menu")
+	if hidden := eval[[]string](b, `[...document.querySelectorAll("#menu a")].filter(a => {
+		const box = a.getBoundingClientRect()
+		return !a.contains(document.elementFromPoint(box.right - 4, box.bottom - 4))
+	}).map(a => a.innerText)`); len(hidden) > 0 {
+		t.Errorf("the menu does not show %q", hidden)
+	}
+	b.photograph("menu")
+	b.press("Activity")
+	b.sees("Set the password of admin")
+}
+
 func (b *tab) tour(state string, paths ...string) {
 	b.t.Helper()
 	for _, path := range paths {
 		b.visit(path)
-		b.inspect(state + strings.TrimSuffix(path, "/"))
+		b.inspect(state + path)
 	}
 }
 
@@ -125,19 +165,34 @@ func (b *tab) inspect(name string) {
 		b.t.Skip("axe-core is not installed; run npm ci")
 	}
 	eval[chromedp.Void](b, string(axe))
-	for _, width := range []int64{390, 1280} {
-		for _, scheme := range []string{"dark", "light"} {
-			run(b, "emulate", chromedp.Steps(chromedp.EmulateViewport(width, 844), colorScheme(scheme)))
+	// Colours do not depend on the width, so two of the four looks show every fault.
+	looks := []struct {
+		scheme string
+		width  int64
+	}{{"light", 390}, {"dark", 1280}, {"dark", 390}, {"light", 1280}}
+	if *screenshots == "" {
+		looks = looks[2:]
+	}
+	for i, look := range looks {
+		run(b, "emulate", chromedp.Steps(chromedp.EmulateViewport(look.width, 844), colorScheme(look.scheme)))
+		if i >= len(looks)-2 {
 			for _, fault := range eval[[]string](b, faults) {
-				b.t.Errorf("%s, %s, %d px: %s", name, scheme, width, fault)
-			}
-			if *screenshots != "" {
-				file := fmt.Sprintf("%s-%s-%d.png", strings.NewReplacer("/", "-", "?", "-", "&", "-", " ", "-").Replace(name), scheme, width)
-				if err := os.WriteFile(filepath.Join(*screenshots, file), run(b, "screenshot", chromedp.FullScreenshot(100)), 0o644); err != nil {
-					b.t.Fatal(err)
-				}
+				b.t.Errorf("%s, %s, %d px: %s", name, look.scheme, look.width, fault)
 			}
 		}
+		b.photograph(fmt.Sprintf("%s-%s-%d", name, look.scheme, look.width))
+	}
+}
+
+// photograph saves a picture of the page, if pictures were asked for.
+func (b *tab) photograph(name string) {
+	b.t.Helper()
+	if *screenshots == "" {
+		return
+	}
+	file := strings.NewReplacer("/", "-", "?", "-", "&", "-", " ", "-").Replace(name) + ".png"
+	if err := os.WriteFile(filepath.Join(*screenshots, file), run(b, "screenshot", chromedp.FullScreenshot(100)), 0o644); err != nil {
+		b.t.Fatal(err)
 	}
 }
 

@@ -152,7 +152,7 @@ func suspend(suspended bool, done string) action {
 	}
 }
 
-var clientActions = joinActions(limitActions, tierActions, map[string]action{
+var clientActions = joinActions(limitActions, tierActions, reachActions, map[string]action{
 	"edit-client": func(v *visit) (outcome, error) {
 		weight, err := strconv.Atoi(strings.TrimSpace(v.form("weight")))
 		if err != nil || weight == 0 {
@@ -161,7 +161,7 @@ var clientActions = joinActions(limitActions, tierActions, map[string]action{
 		revision, _ := strconv.Atoi(v.form("revision")) // the page wrote it
 		_, err = v.UpdateClient(v.by(), v.clientName(), admin.ClientChange{
 			Optimize: new(v.form("optimize") != ""),
-			Team:     new(v.form("team")), Models: new(v.c.Request.PostForm["models"]), Providers: new(v.c.Request.PostForm["providers"]),
+			Team:     new(v.form("team")), Models: new(v.c.Request.PostForm["models"]),
 			Weight: &weight, Revision: revision,
 		})
 		return notice("Client saved.", err)

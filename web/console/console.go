@@ -61,6 +61,8 @@ func (con *Console) Register(router *gin.RouterGroup) {
 		}
 	}
 	page("/", showOverview, nil)
+	page(modelsPath, showModels, modelsActions)
+	page(modelsPath+"/:name", showModel, modelActions)
 	page(gpusPath, showGPUs, gpusActions)
 	page(usagePath, showUsage, nil)
 	page(requestsPath, showRequests, nil)

@@ -1,45 +1,85 @@
 package console
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"time"
 
 	"github.com/a-h/templ"
 
 	"launchpad/engine"
+	"launchpad/internal/access"
 	"launchpad/internal/connect"
 	"launchpad/meter"
 	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
-// maxAlerts bounds the nearly spent limits that the overview names.
-const maxAlerts = 3
+// recentSpan is what the overview's rates are averaged over.
+const recentSpan = 5 * time.Minute
 
 type overview struct {
-	admin.Appliance
-	today, month meter.Totals
-	spent        []gauge
-	setup        []connect.Snippet
-	savings      templ.Component
+	*visit
+	box admin.Appliance
+	// hours is a series over the last day, and days one over the last 30.
+	recent, hours, days, month admin.Usage
+	concerns                   []concern
+	firstRun                   bool // no client has had an answer yet
 }
 
 func showOverview(v *visit) (templ.Component, error) {
-	today, err := v.UsageIn("today")
-	if err != nil {
-		return nil, err
+	o := &overview{visit: v, box: v.Status()}
+	var errs []error
+	since := func(from time.Time, step meter.Window) admin.Usage {
+		production := map[meter.Dimension]string{meter.Traffic: meter.Production}
+		usage, err := v.Usage(admin.UsageQuery{Filter: meter.Filter{From: from, Where: production}, Step: step})
+		errs = append(errs, err)
+		return usage
 	}
-	month, err := v.UsageIn("month")
-	if err != nil {
-		return nil, err
+	start := func(w meter.Window, t time.Time) time.Time {
+		from, _ := w.Period(t, v.Zone)
+		return from
 	}
-	savings, err := showOnBox(v)
-	if err != nil {
-		return nil, err
+	o.recent = since(v.now.Add(-recentSpan), "")
+	o.hours = since(start(meter.Hour, v.now.Add(-23*time.Hour)), meter.Hour)
+	o.days = since(start(meter.Day, v.now.AddDate(0, 0, -29)), meter.Day)
+	o.month = since(start(meter.Month, v.now), "")
+	o.firstRun = !answered(o.days.Totals) && !answered(since(time.Time{}, "").Totals)
+	return overviewPage(o), errors.Join(append(errs, o.findConcerns())...)
+}
+
+func answered(t meter.Totals) bool { return t.Requests > t.Failed }
+
+func (o *overview) today() meter.Totals { return o.days.Series[len(o.days.Series)-1].Totals }
+
+// load sums the models' requests and slots.
+func (o *overview) load() (running, slots, waiting int) {
+	for _, m := range o.box.Models {
+		running, slots, waiting = running+m.InFlight, slots+m.Concurrency, waiting+m.Waiting
 	}
-	gauges, err := v.gauges(v.Keeper.Owners()...)
-	// A limit that only paces traffic fills and empties all the time.
-	spent := slices.DeleteFunc(gauges, func(g gauge) bool { return g.Window == "" || g.Window == meter.Minute || g.used < nearlySpent })
-	return overviewPage(overview{v.Status(), today.Totals, month.Totals, spent, v.setup("YOUR_KEY", nil), savings}), err
+	return running, slots, waiting
+}
+
+// recentRate writes a recent count for each unit of time.
+func recentRate(count int64, unit time.Duration) string {
+	each := float64(count) * float64(unit) / float64(recentSpan)
+	switch {
+	case count > 0 && each < 0.1:
+		return "<0.1"
+	case count > 0 && each < 10:
+		return fmt.Sprintf("%.1f", each)
+	}
+	return ui.Count(int64(math.Round(each)))
+}
+
+func (o *overview) serves() bool {
+	return slices.ContainsFunc(o.box.Models, func(m admin.Model) bool { return m.State == engine.StateReady || m.State == engine.StateUnloaded })
+}
+
+func (o *overview) hasKey() bool {
+	return slices.ContainsFunc(o.Directory.Clients(), func(c access.Client) bool { return len(o.Directory.Keys(c.Name)) > 0 })
 }
 
 // setup is each agent's set-up for a key. It names the default model, unless
@@ -58,18 +98,6 @@ func (v *visit) setup(key string, allowed []string) []connect.Snippet {
 		}
 	}
 	return connect.Snippets(endpoint)
-}
-
-func stateTone(state engine.State) ui.Tone {
-	switch state {
-	case engine.StateReady:
-		return ui.Good
-	case engine.StateFailed:
-		return ui.Danger
-	case engine.StateStopped:
-		return ui.Neutral
-	}
-	return ui.Warning
 }
 
 // cacheShare is how much of the prompts the engines did not have to compute, and what to say of it.

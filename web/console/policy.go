@@ -62,9 +62,7 @@ var alertSettingsActions = map[string]action{
 		return notice("Thresholds saved.", v.SetThresholds(v.by(), thresholds))
 	},
 	"set-webhook": func(v *visit) (outcome, error) {
-		secret := v.form("secret")
-		v.c.Request.PostForm.Del("secret") // a refused form comes back without it
-		made, err := v.SetWebhook(v.by(), v.form("url"), secret)
+		made, err := v.SetWebhook(v.by(), v.form("url"), v.secret("secret"))
 		if made == "" {
 			return notice("Webhook saved.", err)
 		}

@@ -41,12 +41,6 @@ func showSavings(v *visit) (_ templ.Component, err error) {
 	return savingsPage(s, s.SavingsReport), s.explained(err)
 }
 
-// showOnBox is the overview's part about savings.
-func showOnBox(v *visit) (templ.Component, error) {
-	month, err := v.UsageIn("30d", "step", string(meter.Day))
-	return onBoxOverview(month, v.Book.Baselines().Comparison), err
-}
-
 func (s *savingsView) breakdown() breakdown {
 	columns := append(append([]column{}, mechanisms...), overheadColumn, netColumn, onBoxColumn)
 	return breakdown{s.report, "Savings", *s.query.By, s.Usage, columns}

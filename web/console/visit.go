@@ -60,6 +60,12 @@ func (v *visit) canEdit() bool { return v.account.Role == access.RoleAdmin }
 
 func (v *visit) form(name string) string { return v.c.Request.PostForm.Get(name) }
 
+// secret takes a field out of the form, so that a refused form comes back without it.
+func (v *visit) secret(name string) string {
+	defer v.c.Request.PostForm.Del(name)
+	return v.form(name)
+}
+
 func (v *visit) subject() string { return v.form(ui.SubjectField) }
 
 func (v *visit) secure() bool { return v.TLSProxy || v.c.Request.TLS != nil }
@@ -76,7 +82,9 @@ func (v *visit) origin() string {
 func (con *Console) show(show view) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
-		v.flash = con.flashes.take(v.session, c.Request.URL.Path)
+		if c.GetHeader("Launchpad-Background") == "" { // a page that refreshes itself must leave the outcome to the page that shows it
+			v.flash = con.flashes.take(v.session, c.Request.URL.Path)
+		}
 		page, err := show(v)
 		if err != nil {
 			v.fail(err)
@@ -92,7 +100,7 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 		act := actions[v.form(ui.ActionField)]
 		switch {
 		case !v.canEdit():
-			v.render(http.StatusForbidden, messagePage("Not allowed", "A viewer can see everything, but change nothing."))
+			v.render(http.StatusForbidden, notAllowed())
 			return
 		case act == nil:
 			v.fail(problem.Invalid("", "this page has no such action"))
@@ -109,6 +117,10 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 		con.flashes.put(v.session, out)
 		c.Redirect(http.StatusSeeOther, out.next)
 	}
+}
+
+func notAllowed() templ.Component {
+	return messagePage("Not allowed", "A viewer can see everything, but change nothing.")
 }
 
 // fail answers with an error. Only a problem's text is for the reader.
@@ -130,12 +142,16 @@ func (v *visit) fail(err error) {
 	}
 }
 
-// banner is what every page must say, or nil.
+// banner is what every page must say.
 func (v *visit) banner() templ.Component {
+	var banners []templ.Component
 	if v.Keeper.Policy().Unenforced {
-		return enforcementBanner(v.session != "")
+		banners = append(banners, enforcementBanner(v.session != ""))
 	}
-	return nil
+	if v.Providers.Stopped() {
+		banners = append(banners, egressBanner(v.session != ""))
+	}
+	return templ.Join(banners...)
 }
 
 // render answers with a page, and lets no later handler run.

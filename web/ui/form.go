@@ -15,7 +15,8 @@ const (
 	SubjectField = "subject"
 )
 
-// Refusal is a submitted form and the reason why it was refused.
+// Refusal is a submitted form and the reason why it was refused. With no
+// Message, it only brings the form back as it was typed.
 type Refusal struct {
 	Values  url.Values
 	Field   string // "" for the form as a whole
@@ -91,6 +92,11 @@ func (f Form) value(ctx context.Context, field Field) string {
 		return r.Values.Get(field.Name)
 	}
 	return field.Value
+}
+
+// Typed reports whether the form came back with something in one of the named fields.
+func (f Form) Typed(ctx context.Context, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return f.value(ctx, Field{Name: name}) != "" })
 }
 
 func (f Form) checked(ctx context.Context, name, value string, initial []string) bool {

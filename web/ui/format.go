@@ -57,8 +57,10 @@ func Clock(ctx context.Context, t time.Time) string {
 }
 
 // Relative writes how long ago t was, or how soon it is.
-func Relative(ctx context.Context, t time.Time) string {
-	now := PageOf(ctx).Now
+func Relative(ctx context.Context, t time.Time) string { return Between(PageOf(ctx).Now, t) }
+
+// Between is Relative, where there is no page yet.
+func Between(now, t time.Time) string {
 	gap := t.Sub(now).Abs()
 	var span string
 	switch {

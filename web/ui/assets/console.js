@@ -7,6 +7,8 @@
 //   data-preview    an <output> filled, as its form is typed in, from the URL given
 
 const LIVE_INTERVAL_MS = 3000;
+/** For data-live="brisk": something is under way. */
+const BRISK_INTERVAL_MS = 1000;
 
 /** Counts the previews asked for, so that a late answer cannot replace a newer one. */
 let previews = 0;
@@ -48,7 +50,7 @@ addEventListener("pageshow", ({ persisted }) => {
 
 open(document.querySelector("dialog[data-reopen]"));
 const live = document.querySelector("[data-live]");
-if (live) setTimeout(refresh, LIVE_INTERVAL_MS, live);
+if (live) refreshLater(live);
 
 /** @param {Element | null} dialog */
 function open(dialog) {
@@ -82,19 +84,41 @@ async function preview(form) {
   if (turn === previews) output.value = text ?? "";
 }
 
+/** @param {Element} region */
+function refreshLater(region) {
+  setTimeout(refresh, region.getAttribute("data-live") === "brisk" ? BRISK_INTERVAL_MS : LIVE_INTERVAL_MS, region);
+}
+
 /**
- * Replaces a region with the server's current one, unless the reader is busy in it.
+ * Brings a region up to date, unless the reader has selected text or opened a dialog.
  * @param {Element} region
  */
 async function refresh(region) {
   if (!document.hidden) {
     const html = await load(location.href);
     const fresh = html && new DOMParser().parseFromString(html, "text/html").querySelector("[data-live]");
-    const busy = region.contains(document.activeElement) || !getSelection()?.isCollapsed;
-    if (fresh && !busy && !fresh.isEqualNode(region)) region.replaceChildren(...fresh.childNodes);
+    if (fresh && getSelection()?.isCollapsed && !document.querySelector("dialog[open]")) patch(region, fresh);
     document.querySelector("[data-stale]")?.toggleAttribute("hidden", Boolean(fresh));
   }
-  setTimeout(refresh, LIVE_INTERVAL_MS, region);
+  refreshLater(region);
+}
+
+/**
+ * Makes a node like another in place, which keeps the focus, the scrolling and what is unfolded.
+ * A control is replaced if it changes at all, so that the focus is never on one that the reader did not choose.
+ * @param {ChildNode} node
+ * @param {ChildNode} fresh
+ */
+function patch(node, fresh) {
+  if (node.isEqualNode(fresh)) return;
+  if (!(node instanceof Element && fresh instanceof Element) || node.tagName !== fresh.tagName || node.matches("a, button, form, dialog")) {
+    return node.replaceWith(fresh);
+  }
+  for (const { name } of [...node.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) node.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (name !== "open") node.setAttribute(name, value);
+  const children = [...node.childNodes], wanted = [...fresh.childNodes];
+  for (const child of children.slice(wanted.length)) child.remove();
+  wanted.forEach((child, i) => (children[i] ? patch(children[i], child) : node.append(child)));
 }
 
 /**
@@ -103,8 +127,8 @@ async function refresh(region) {
  */
 async function load(url) {
   try {
-    const response = await fetch(url);
-    if (response.redirected) location.reload(); // the session has ended
+    const response = await fetch(url, { headers: { "Launchpad-Background": "1" } });
+    if (response.redirected || response.status === 404) location.reload(); // the session has ended, or the page's subject is gone
     return response.ok && !response.redirected ? await response.text() : null;
   } catch {
     return null;

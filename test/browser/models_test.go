@@ -1,0 +1,151 @@
+package browser_test
+
+import (
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"launchpad/engine/enginetest"
+	"launchpad/internal/hub/hubtest"
+	"launchpad/internal/provider"
+	"launchpad/internal/provider/providertest"
+	"launchpad/test/harness"
+)
+
+func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
+	harness.Need(t, "llama-server")
+	hubtest.Serve(t, hubtest.Repos{"org/Tiny": {"tiny.gguf": string(must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))))}})
+	d := harness.New(t, "models: []")
+	d.Launch()
+	b := openTab(t, d)
+	b.setPassword(b.SetupLink())
+	b.inspect("first-run")
+	b.press("Choose a model")
+	b.press("Deploy")
+	b.fill("Weights", "org/none", "Name", "", "Context, in tokens", "lots")
+	b.press("Check the fit")
+	b.sees("Context, in tokens must be a whole number")
+	b.fill("Context, in tokens", "4,096")
+	b.press("Check the fit")
+	b.sees("none cannot be deployed")
+	b.fill("Weights", " org/Tiny ")
+	b.press("Check the fit")
+	b.sees("tiny fits", "114 KiB")
+
+	b.open("Placement and flags")
+	b.fill("Engine flags", "-t 1")
+	b.press("Deploy model") // what was not previewed is previewed first
+	b.sees("tiny fits", "-t 1")
+	b.inspect("deploy-preview")
+	b.press("Deploy model")
+	b.awaits("It takes traffic")
+	b.sees("Ready", "Generates", "Passed", "model loaded", "the default model")
+	b.inspect("model-deployed")
+
+	b.press("Overview")
+	b.press("Create a client")
+	b.open("New client")
+	b.fill("Name", "ci")
+	b.press("Create client and key")
+	key := b.secret()
+	b.press("Overview")
+	b.sees("Get a first answer")
+	b.ask(key, http.StatusOK)
+	b.awaits("Spend today")
+
+	b.press("tiny")
+	b.open("Restart")
+	b.press("Restart model")
+	b.awaits("Ready")
+	b.open("Remove")
+	b.press("Remove model")
+	b.awaits("No models yet")
+}
+
+func TestAServerIsAttachedMadeTheDefaultAndReplaced(t *testing.T) {
+	const name, secret = "acme/other", "engine-key-for-tests"
+	b, other := signedIn(t), enginetest.New(t, enginetest.Options{APIKey: secret})
+	b.press("Models")
+	b.press("coder")
+	if b.sees("The config file declares this model"); strings.Contains(b.text(), "Replace") {
+		t.Error("a model of the file can be replaced")
+	}
+	b.press("Models")
+	b.press("Attach a server")
+	b.fill("Name", "coder", "URL", other.URL, "API key", secret)
+	b.press("Test and attach")
+	b.sees("A model named coder exists")
+	b.hides(secret)
+	b.inspect("attach-refused")
+	b.fill("Name", name, "API key", secret)
+	b.press("Test and attach")
+	b.awaits("It takes traffic")
+	b.open("Make default")
+	b.press("Make default")
+	b.sees("the default model")
+
+	b.press("Replace")
+	b.hides(secret)
+	b.Admin(http.MethodPost, "/models", map[string]any{"name": name, "url": other.URL, "api_key": secret, "hang_timeout": "5m"})
+	detail := func() harness.Response { return b.Admin(http.MethodGet, "/models/acme%2Fother", nil) }
+	harness.Eventually(t, "the other change is in force", func() bool { return detail().Get("spec.hang_timeout").Exists() })
+	b.fill("Requests at once", "3")
+	b.press("Test and attach")
+	b.sees("Someone else just changed this")
+	b.press("Test and attach")
+	b.awaits("Of 3 slots")
+	b.sees(`hang_timeout: "5m0s"`)
+	b.ask(b.Client("ci"), http.StatusOK)
+	b.press("Activity")
+	b.sees("Deployed the model "+name, "Set the default model to "+name)
+}
+
+func TestAProviderIsAddedAllowedStoppedAndRemoved(t *testing.T) {
+	b, mock := signedIn(t), providertest.New(t, provider.Anthropic)
+	key := b.Client("ci")
+	asks := func(status int) {
+		t.Helper()
+		r := b.Do(http.MethodPost, "/v1/messages", key, `{"model":"anthropic/claude-opus-5-5","max_tokens":100,"messages":[{"role":"user","content":"Hi"}]}`)
+		if r.Status != status {
+			t.Fatalf("a request got %d %s, want %d", r.Status, r.Body, status)
+		}
+	}
+	b.visit("/settings/configurations")
+	b.open("Add provider")
+	b.fill("API key", providertest.Key, "Address", "not an address")
+	b.press("Add provider")
+	b.sees("Address must be an address such as")
+	b.hides(providertest.Key)
+	b.inspect("provider-refused")
+	b.fill("API key", providertest.Key, "Address", mock.URL)
+	b.press("Add provider")
+	asks(http.StatusForbidden)
+
+	b.visit("/clients/ci")
+	b.open("Allow")
+	b.press("Allow provider")
+	b.open("Edit")
+	b.press("Save") // which leaves the grant alone
+	b.visit("/settings/configurations")
+	run(b, "change", chromedp.Click(`#providers td button`))
+	b.fill("Only these models", "claude-opus-5-5, claude-haiku-4-5")
+	b.press("Save provider")
+	b.sees("Only claude-opus-5-5, claude-haiku-4-5")
+	asks(http.StatusOK)
+
+	b.open("Stop all egress")
+	b.press("Stop all egress")
+	asks(http.StatusForbidden)
+	b.press("Overview")
+	b.sees("Egress is stopped")
+	b.press("See providers")
+	b.press("Resume egress")
+	asks(http.StatusOK)
+	b.open("Remove")
+	b.press("Remove provider")
+	b.sees("No providers")
+}

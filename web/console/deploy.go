@@ -1,0 +1,186 @@
+package console
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/kballard/go-shellquote"
+
+	"launchpad/engine"
+	"launchpad/internal/problem"
+	"launchpad/quota"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+// The views of the one form that deploys a model.
+const (
+	deployView  = "deploy"
+	attachView  = "attach"
+	replaceView = "replace" // of a model's own page
+)
+
+var deployForm = ui.Form{Action: "deploy"}
+
+// deployPath opens the form with some fields filled in.
+func deployPath(name, source, engineName string) string {
+	return address(modelsPath, nil, "view", deployView, "name", name, "source", source, "engine", engineName)
+}
+
+// A draft is what the form starts from.
+type draft struct {
+	engine.Spec
+	replaces bool
+	// seen changes when the model is replaced, or begins to be.
+	seen string
+}
+
+func (v *visit) draft() (draft, error) {
+	name := v.c.Param("name")
+	switch {
+	case name == "" && v.c.Query("view") == attachView:
+		return draft{Spec: engine.Spec{Engine: engine.Attached}}, nil
+	case name == "":
+		return draft{Spec: engine.Spec{Name: v.c.Query("name"), Source: v.c.Query("source"), Engine: v.c.Query("engine")}}, nil
+	}
+	m, err := v.ShowModel(name)
+	if m.FileOwned {
+		err = problem.Conflict("", "the config file declares %s; change it there and reload", name)
+	}
+	return draft{m.Spec, true, digest(m.Spec) + cmp.Or(m.Deployment, &engine.Deployment{}).Began.Format(time.RFC3339Nano)}, err
+}
+
+func showDeploy(v *visit) (templ.Component, error) {
+	if !v.canEdit() {
+		return notAllowed(), nil
+	}
+	d, err := v.draft()
+	return deployPage(v, d), err
+}
+
+// deployTyped deploys only what the administrator has seen the preview of, and otherwise shows that.
+func deployTyped(v *visit) (outcome, error) {
+	key := v.secret("api_key")
+	d, err := v.draft()
+	if err != nil {
+		return outcome{}, err
+	}
+	spec, err := v.typedSpec(d, key)
+	if err != nil {
+		return outcome{}, err
+	}
+	if _, err := v.ShowModel(spec.Name); err == nil && !d.replaces {
+		return outcome{}, problem.Conflict("name", "a model named %s exists; choose another name, or open that model to replace it", spec.Name)
+	}
+	if err := v.unchanged(d.seen); err != nil {
+		return outcome{}, err
+	}
+	ctx := v.c.Request.Context()
+	if spec.Engine != engine.Attached && v.form("previewed") != digest(spec) {
+		preview, err := v.PreviewModel(ctx, spec)
+		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
+	}
+	m, err := v.DeployModel(ctx, v.by(), spec)
+	return outcome{next: modelPath(m.Name)}, err
+}
+
+var (
+	gigabytesUnit = regexp.MustCompile(`(?i)\s*g(i?b)?\s*$`)
+	notInName     = regexp.MustCompile(`[^a-z0-9._-]+`)
+)
+
+// typedSpec lays the form over a draft, which keeps the settings that the form has no field for.
+func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
+	number := func(dimension quota.Dimension, field, typed, want string) float64 {
+		if typed = strings.TrimSpace(typed); typed == "" || typed == "0" {
+			return 0
+		}
+		n, fault := dimension.ParseAmount(field, typed)
+		if fault != nil {
+			err = cmp.Or(err, problem.Invalid(field, "must be %s, or left blank", want))
+		}
+		return min(n.InexactFloat64(), 1<<31) // past every limit that the Spec has
+	}
+	count := func(field string) int { return int(number(quota.Tokens, field, v.form(field), "a whole number")) }
+
+	spec = d.Spec
+	spec.Source, spec.Vision = strings.TrimSpace(v.form("source")), v.form("vision") != ""
+	spec.ContextTokens, spec.MaxConcurrency = int64(count("context_tokens")), count("max_concurrency")
+	if !d.replaces {
+		spec.Name = cmp.Or(strings.TrimSpace(v.form("name")), nameFor(spec.Source))
+	}
+	if spec.Engine == engine.Attached {
+		if spec.URL, spec.APIKey = v.form("url"), cmp.Or(key, spec.APIKey); spec.Name == "" {
+			return spec, problem.Invalid("name", "is required")
+		}
+		return spec, err
+	}
+	if spec.Source == "" {
+		return spec, problem.Invalid("source", "is required")
+	}
+	spec.Engine, spec.Replicas, spec.GPUs = v.form("engine"), count("replicas"), count("gpus")
+	spec.MemoryGB = number(quota.Cost, "memory_gb", gigabytesUnit.ReplaceAllString(v.form("memory_gb"), ""), "a number of gigabytes, such as 24")
+	spec.Devices, spec.Env = typedList(v.form("devices")), nil
+	for line := range strings.Lines(v.form("env")) {
+		if line = strings.TrimSpace(line); line != "" {
+			spec.Env = append(spec.Env, strings.TrimPrefix(line, "export "))
+		}
+	}
+	if fault := spec.IdleUnload.UnmarshalText([]byte(v.form("idle_unload"))); fault != nil {
+		return spec, problem.Invalid("idle_unload", "%v", fault)
+	}
+	args, fault := shellquote.Split(strings.ReplaceAll(v.form("args"), "\r", ""))
+	if fault != nil {
+		return spec, problem.Invalid("args", "cannot be read: a quote is not closed, or a backslash ends them")
+	}
+	spec.Args = args
+	return spec, err
+}
+
+// nameFor makes a model's name from its source.
+func nameFor(source string) string {
+	base, _, _ := strings.Cut(path.Base(source), ":")
+	return strings.Trim(notInName.ReplaceAllString(strings.TrimSuffix(strings.ToLower(base), ".gguf"), "-"), "._-")
+}
+
+// typedList splits words that are set apart by commas or white space.
+func typedList(typed string) []string { return strings.Fields(strings.ReplaceAll(typed, ",", " ")) }
+
+func specJSON(spec engine.Spec) []byte {
+	data, _ := json.Marshal(spec) // its fields are all plain
+	return data
+}
+
+func digest(spec engine.Spec) string { return fmt.Sprintf("%.8x", sha256.Sum256(specJSON(spec))) }
+
+// blankZero writes a setting for which 0 means that it is left out.
+func blankZero[N int | int64 | float64](n N) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatFloat(float64(n), 'f', -1, 64)
+}
+
+func idleText(idle engine.Duration) string {
+	if idle == 0 {
+		return ""
+	}
+	return time.Duration(idle).String()
+}
+
+func strategyText(p admin.ModelPreview) string {
+	return map[engine.Strategy]string{
+		engine.StrategyUpdate:  "No engine has to start or stop.",
+		engine.StrategyStart:   "It takes traffic once it has passed a smoke test.",
+		engine.StrategyOverlap: "The old engines serve until the new ones have passed a smoke test.",
+		engine.StrategySwap:    "The old engines stop first, and requests wait until the new ones have loaded. If those fail, the old ones start again.",
+	}[p.Strategy]
+}

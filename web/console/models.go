@@ -1,0 +1,133 @@
+package console
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/tidwall/gjson"
+
+	"launchpad/engine"
+	"launchpad/internal/deploy"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+const (
+	modelsPath  = "/models"
+	tierMapPath = configurationsPath + "#tier-map"
+)
+
+func modelPath(name string) string { return modelsPath + "/" + url.PathEscape(name) }
+
+func showModels(v *visit) (templ.Component, error) {
+	if view := v.c.Query("view"); view == deployView || view == attachView {
+		return showDeploy(v)
+	}
+	pulls := slices.DeleteFunc(v.ModelPulls(), func(j deploy.PullJob) bool { return j.State == deploy.PullDone && j.TotalBytes == 0 })
+	return modelsPage(v, v.Status(), pulls), nil
+}
+
+var modelsActions = map[string]action{
+	deployForm.Action: deployTyped,
+	"pull": func(v *visit) (outcome, error) {
+		engineName, source, _ := strings.Cut(v.subject(), " ")
+		_, err := v.PullModel(v.by(), source, engineName)
+		return notice("The download has begun.", err)
+	},
+}
+
+func showModel(v *visit) (templ.Component, error) {
+	m, err := v.ShowModel(v.c.Param("name"))
+	if err != nil {
+		return nil, err
+	}
+	if v.c.Query("view") == replaceView {
+		return showDeploy(v)
+	}
+	logs, err := v.ModelLogs(m.Name, 0)
+	return modelPage(v, m, logs.Lines), err
+}
+
+var modelActions = map[string]action{
+	deployForm.Action: deployTyped,
+	"restart": func(v *visit) (outcome, error) {
+		return notice("The model is restarting.", v.RestartModel(v.by(), v.c.Param("name")))
+	},
+	"make-default": func(v *visit) (outcome, error) {
+		return notice("This is now the default model.", v.SetDefaultModel(v.by(), v.c.Param("name")))
+	},
+	"remove-model": func(v *visit) (outcome, error) {
+		return outcome{next: modelsPath, notice: "Model removed."}, v.RemoveModel(v.by(), v.c.Param("name"))
+	},
+}
+
+func stateTone(state engine.State) ui.Tone {
+	switch state {
+	case engine.StateReady:
+		return ui.Good
+	case engine.StateFailed:
+		return ui.Danger
+	case engine.StateStopped, engine.StateUnloaded:
+		return ui.Neutral
+	}
+	return ui.Warning
+}
+
+func deploying(m admin.Model) bool { return m.Deployment != nil && !m.Deployment.Stage.Ended() }
+
+// pace is how often a page of some models refreshes itself.
+func pace(models ...admin.Model) string {
+	if slices.ContainsFunc(models, func(m admin.Model) bool { return deploying(m) || stateTone(m.State) == ui.Warning }) {
+		return "brisk"
+	}
+	return ""
+}
+
+var engineTitles = map[string]string{
+	engine.VLLM: "vLLM", engine.SGLang: "SGLang", engine.LlamaCpp: "llama.cpp", engine.Command: "Command", engine.Attached: "Attached",
+}
+
+func known[N int | int64](count N) string {
+	if count == 0 {
+		return ui.Missing
+	}
+	return ui.Count(count)
+}
+
+// gpuNames says which cards some UUIDs are.
+func (v *visit) gpuNames(uuids []string) string {
+	names := slices.Clone(uuids)
+	for _, d := range v.GPUs().Devices {
+		if i := slices.Index(uuids, d.UUID); i >= 0 {
+			names[i] = "GPU " + ui.Count(d.Index)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// dependents lists the aliases and the appliance's tier rules that lead to a model.
+func (v *visit) dependents(model string) (names []string) {
+	for _, alias := range v.Router.Aliases() {
+		if slices.Contains(alias.Models, model) {
+			names = append(names, alias.Name)
+		}
+	}
+	for _, rule := range v.Router.Tiers("") {
+		if rule.Model == model {
+			names = append(names, rule.Pattern)
+		}
+	}
+	return names
+}
+
+// specLines writes a Spec as the config file would have it.
+func specLines(spec engine.Spec) string {
+	var lines []string
+	gjson.ParseBytes(specJSON(spec)).ForEach(func(key, value gjson.Result) bool {
+		lines = append(lines, key.Str+": "+value.Raw)
+		return true
+	})
+	return strings.Join(lines, "\n")
+}

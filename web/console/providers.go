@@ -1,0 +1,97 @@
+package console
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"launchpad/internal/provider"
+	"launchpad/web/admin"
+	"launchpad/web/ui"
+)
+
+const providersPath = configurationsPath + "#providers"
+
+var providerKinds = []ui.Option{
+	{Value: string(provider.Anthropic), Label: "Anthropic"},
+	{Value: string(provider.OpenAI), Label: "OpenAI"},
+	{Value: string(provider.Gemini), Label: "Gemini"},
+	{Value: string(provider.Compatible), Label: "Another, with OpenAI’s API"},
+}
+
+func showProviders(v *visit) (templ.Component, error) { return providersSection(v.Egress()), nil }
+
+var providerActions = map[string]action{
+	"add-provider": func(v *visit) (outcome, error) {
+		name, kind := strings.TrimSpace(v.form("name")), provider.Kind(v.form("kind"))
+		if name == "" && kind != provider.Compatible {
+			name = string(kind)
+		}
+		_, err := v.AddProvider(v.by(), provider.New{
+			Name: name, Kind: kind, BaseURL: v.form("base_url"), AllowHTTP: v.form("allow_http") != "",
+			Models: typedList(v.form("models")), Key: v.secret("key"),
+		})
+		return notice("Provider added. Allow it to a client on that client’s page.", err)
+	},
+	"edit-provider": func(v *visit) (outcome, error) {
+		change := provider.Change{BaseURL: new(v.form("base_url")), AllowHTTP: new(v.form("allow_http") != ""), Models: new(typedList(v.form("models")))}
+		change.Revision, _ = strconv.Atoi(v.form("revision")) // the page wrote it
+		if key := v.secret("key"); strings.TrimSpace(key) != "" {
+			change.Key = &key
+		}
+		_, err := v.UpdateProvider(v.by(), v.subject(), change)
+		return notice("Provider saved.", err)
+	},
+	"remove-provider": func(v *visit) (outcome, error) {
+		return notice("Provider removed.", v.RemoveProvider(v.by(), v.subject()))
+	},
+	"stop-egress": func(v *visit) (outcome, error) { return outcome{}, v.StopEgress(v.by(), true) },
+	"resume-egress": func(v *visit) (outcome, error) {
+		return notice("Requests to providers are allowed again.", v.StopEgress(v.by(), false))
+	},
+}
+
+func reach(allowed bool, done string) action {
+	return func(v *visit) (outcome, error) {
+		_, err := v.SetReach(v.by(), v.subject(), v.clientName(), allowed)
+		return notice(done, err)
+	}
+}
+
+var reachActions = map[string]action{
+	"allow-provider": reach(true, "Provider allowed."),
+	"deny-provider":  reach(false, "Provider denied."),
+}
+
+// keyField takes a key that is never shown back.
+func keyField(name string, stored bool) ui.Field {
+	field := ui.Field{Name: name, Label: "API key", Type: "password", Autocomplete: "new-password", Help: "It is stored encrypted, and never shown back."}
+	if stored {
+		field.Help = "Leave it blank to keep the stored key. A new address needs it again."
+	}
+	return field
+}
+
+// fewOf names the first few of a list.
+func fewOf(names []string) string {
+	const few = 5
+	if len(names) > few+1 {
+		return strings.Join(names[:few], ", ") + " and " + ui.Count(len(names)-few) + " more"
+	}
+	return strings.Join(names, ", ")
+}
+
+func providerModels(p provider.Provider) string {
+	if len(p.Models) == 0 {
+		return "Any model, as " + p.Name + "/MODEL"
+	}
+	return "Only " + fewOf(p.Models)
+}
+
+func providerClients(p admin.ProviderStatus) string {
+	if len(p.Clients) == 0 {
+		return "No client yet"
+	}
+	return fewOf(p.Clients)
+}
