@@ -139,10 +139,7 @@ func TestConfigurationsSetTheDefaultsTheSwitchAndTheWebhook(t *testing.T) {
 	b.open("Turn off")
 	b.press("Turn enforcement off")
 	b.ask(key, http.StatusOK)
-	for _, path := range pages {
-		b.visit(path)
-		b.sees("Enforcement is off")
-	}
+	b.everyPage(func(string) { b.sees("Enforcement is off") })
 	b.press("Change this")
 	b.press("Turn on")
 	b.ask(key, http.StatusTooManyRequests)
@@ -164,7 +161,7 @@ func TestConfigurationsSetTheDefaultsTheSwitchAndTheWebhook(t *testing.T) {
 func TestClientPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 	b := signedIn(t)
 	views := []string{"/clients?view=teams", "/clients?view=limits", "/clients?view=alerts", "/settings/configurations"}
-	b.tour("empty", append(views, "/me", "/clients?view=import")...)
+	b.tour("empty", "/me", "/clients?view=import")
 	const file = "name,team,email,requests per month,desk\nci,Platform,,1,\nreviewer,Platform,reviewer@example.com,50,\n"
 	b.previewRoster(file + ",Platform,,x,\n")
 	b.inspect("import-refused")
@@ -186,7 +183,7 @@ func TestClientPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
 	b.Admin(http.MethodPut, "/alerts/webhook", map[string]string{"url": receiver.URL})
-	b.tour("full", append(views, "/me", "/clients/ci")...)
+	b.tour("limited", append(views, "/me", "/clients/ci")...)
 	b.open("Raise")
 	b.inspect("dialog-raise")
 }

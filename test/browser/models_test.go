@@ -7,8 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-
 	"launchpad/engine/enginetest"
 	"launchpad/internal/hub/hubtest"
 	"launchpad/internal/provider"
@@ -131,7 +129,7 @@ func TestAProviderIsAddedAllowedStoppedAndRemoved(t *testing.T) {
 	b.open("Edit")
 	b.press("Save") // which leaves the grant alone
 	b.visit("/settings/configurations")
-	run(b, "change", chromedp.Click(`#providers td button`))
+	b.open("Edit")
 	b.fill("Only these models", "claude-opus-5-5, claude-haiku-4-5")
 	b.press("Save provider")
 	b.sees("Only claude-opus-5-5, claude-haiku-4-5")

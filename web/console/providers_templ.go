@@ -281,7 +281,7 @@ func providerRow(p admin.ProviderStatus) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = edit.Opener("Change", "quiet").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = edit.Opener("Edit", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -320,7 +320,7 @@ func providerRow(p admin.ProviderStatus) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = edit.Dialog("Change "+p.Name, "Save provider").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = edit.Dialog("Edit "+p.Name, "Save provider").Render(templ.WithChildren(ctx, templ_7745c5c3_Var11), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
