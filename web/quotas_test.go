@@ -135,7 +135,7 @@ func TestEgressIsGrantedAndLimitedByAProvidersName(t *testing.T) {
 	s.api(422, "PUT /clients/ci/limits", limit)
 	s.api(201, "POST /providers", `{"name":"lan","kind":"openai","base_url":"http://127.0.0.1/v1","allow_http":true,"key":"only-for-this-test"}`)
 	s.want(s.api(200, "PUT /clients/ci/limits", limit), "limits.0.target", `"provider:lan"`)
-	s.shows(s.submit(cookie, "/clients/ci", "do=edit-client&weight=1&providers=lan"), "may send to lan", `value="lan" checked`)
-	s.submit(cookie, "/clients/ci", "do=edit-client&weight=1")
+	s.shows(s.submit(cookie, "/clients/ci", "do=allow-provider&subject=lan"), "may send to lan", "Allowed")
+	s.submit(cookie, "/clients/ci", "do=deny-provider&subject=lan")
 	s.want(s.api(200, "GET /clients/ci", ""), "providers", "[]")
 }

@@ -14,10 +14,7 @@ import (
 	"launchpad/web/ui"
 )
 
-const (
-	modelsPath  = "/models"
-	tierMapPath = configurationsPath + "#tier-map"
-)
+const modelsPath = "/models"
 
 func modelPath(name string) string { return modelsPath + "/" + url.PathEscape(name) }
 
