@@ -114,12 +114,12 @@ func TestAProviderIsAddedAllowedStoppedAndRemoved(t *testing.T) {
 	}
 	b.visit("/settings/configurations")
 	b.open("Add provider")
-	b.fill("API key", providertest.Key, "Address", "not an address")
+	b.fill("API key", providertest.Key, "Base URL", "not an address")
 	b.press("Add provider")
-	b.sees("Address must be an address such as")
+	b.sees("Base URL must be an address such as")
 	b.hides(providertest.Key)
 	b.inspect("provider-refused")
-	b.fill("API key", providertest.Key, "Address", mock.URL)
+	b.fill("API key", providertest.Key, "Base URL", mock.URL)
 	b.press("Add provider")
 	asks(http.StatusForbidden)
 

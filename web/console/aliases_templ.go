@@ -25,8 +25,13 @@ var troubleOptions = []ui.Option{{Value: string(route.Down), Label: "Down"}, {Va
 
 func showNames(v *visit) (templ.Component, error) { return namesPage(v), nil }
 
+func (v *visit) alias() route.Alias {
+	alias, _ := v.Router.Alias(v.subject())
+	return alias
+}
+
 var namesActions = joinActions(tierActions, map[string]action{
-	"save-alias": func(v *visit) (outcome, error) {
+	"save-alias": ifUnchanged((*visit).alias, func(v *visit) (outcome, error) {
 		alias := route.Alias{Name: cmp.Or(v.subject(), v.form("name"))}
 		if _, taken := v.Router.Alias(strings.TrimSpace(alias.Name)); taken && v.subject() == "" {
 			return outcome{}, problem.Conflict("name", "there is already an alias of that name")
@@ -47,7 +52,7 @@ var namesActions = joinActions(tierActions, map[string]action{
 			_, err = v.SetAlias(v.by(), alias)
 		}
 		return notice("Alias saved.", err)
-	},
+	}),
 	"remove-alias": func(v *visit) (outcome, error) { return notice("Alias removed.", v.DeleteAlias(v.by(), v.subject())) },
 })
 
@@ -247,7 +252,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(alias.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 98, Col: 40}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 103, Col: 40}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -260,7 +265,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(alias.Models, ", then "))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 100, Col: 46}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 105, Col: 46}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -278,7 +283,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(when)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 102, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 107, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -291,7 +296,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plural(alias.WaitSeconds, "second"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 102, Col: 96}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 107, Col: 96}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -322,6 +327,10 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
+						templ_7745c5c3_Err = seen(digest(alias)).Render(ctx, templ_7745c5c3_Buffer)
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
 						templ_7745c5c3_Err = aliasFields(v, edit, alias).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err

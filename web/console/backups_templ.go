@@ -110,7 +110,7 @@ func backupSettings(status backup.Status) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = backUpForm.Button("Back up now", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = backUpForm.Button("Back up now", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -34,13 +34,13 @@ var cacheActions = map[string]action{
 		return v.setCache("The response cache is off.", admin.CacheSettings{})
 	},
 	"cache-clear": func(v *visit) (outcome, error) { return notice("The response cache is empty.", v.ClearCache(v.by())) },
-	"cache-lifetime": func(v *visit) (outcome, error) {
+	"cache-lifetime": ifUnchanged((*visit).CacheSettings, func(v *visit) (outcome, error) {
 		minutes, err := v.formCount("ttl", "minutes")
 		if err != nil || minutes < 1 || minutes > maxCacheMinutes {
 			return outcome{}, problem.Invalid("ttl", "must be a whole number from 1 to %s", ui.Count(maxCacheMinutes))
 		}
 		return v.setCache("Lifetime saved.", admin.CacheSettings{Enabled: v.Cache.Enabled(), TTLMinutes: int(minutes)})
-	},
+	}),
 }
 
 func cacheSection(s admin.CacheSettings) templ.Component {
@@ -177,6 +177,10 @@ func cacheSection(s admin.CacheSettings) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
+			templ_7745c5c3_Err = seen(digest(s)).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			templ_7745c5c3_Err = lifetime.Input(ui.Field{Name: "ttl", Label: "Minutes", Mode: "numeric", Value: strconv.Itoa(s.TTLMinutes)}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -2,9 +2,6 @@ package console
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"path"
 	"regexp"
 	"strconv"
@@ -153,13 +150,6 @@ func nameFor(source string) string {
 
 // typedList splits words that are set apart by commas or white space.
 func typedList(typed string) []string { return strings.Fields(strings.ReplaceAll(typed, ",", " ")) }
-
-func specJSON(spec engine.Spec) []byte {
-	data, _ := json.Marshal(spec) // its fields are all plain
-	return data
-}
-
-func digest(spec engine.Spec) string { return fmt.Sprintf("%.8x", sha256.Sum256(specJSON(spec))) }
 
 // blankZero writes a setting for which 0 means that it is left out.
 func blankZero[N int | int64 | float64](n N) string {

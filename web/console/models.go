@@ -122,7 +122,7 @@ func (v *visit) dependents(model string) (names []string) {
 // specLines writes a Spec as the config file would have it.
 func specLines(spec engine.Spec) string {
 	var lines []string
-	gjson.ParseBytes(specJSON(spec)).ForEach(func(key, value gjson.Result) bool {
+	gjson.ParseBytes(plainJSON(spec)).ForEach(func(key, value gjson.Result) bool {
 		lines = append(lines, key.Str+": "+value.Raw)
 		return true
 	})

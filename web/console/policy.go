@@ -3,7 +3,6 @@ package console
 import (
 	"github.com/a-h/templ"
 
-	"launchpad/internal/problem"
 	"launchpad/web/admin"
 
 	alerting "launchpad/internal/alerts"
@@ -20,14 +19,6 @@ var enforcementActions = map[string]action{
 
 func showDefaultPolicy(v *visit) (templ.Component, error) {
 	return defaultPolicySection(v, v.Keeper.Policy()), nil
-}
-
-// unchanged refuses a form whose page showed something other than what holds now.
-func (v *visit) unchanged(now string) error {
-	if v.form("seen") != now {
-		return problem.Conflict("", "someone else just changed this; check their change, then save again")
-	}
-	return nil
 }
 
 var defaultPolicyActions = map[string]action{

@@ -79,7 +79,7 @@ func providersSection(egress admin.Egress) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = add.Input(ui.Field{Name: "name", Label: "Name", Placeholder: "The provider’s own", Help: "Its models are NAME/MODEL."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = add.Input(ui.Field{Name: "name", Label: "Name", Placeholder: "Its own", Help: "As in NAME/MODEL."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -453,7 +453,7 @@ func providerFields(form ui.Form, p provider.Provider) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = form.Input(ui.Field{Name: "base_url", Label: "Address", Value: p.BaseURL, Mode: "url", Placeholder: "The provider’s own"}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = form.Input(ui.Field{Name: "base_url", Label: "Base URL", Value: p.BaseURL, Mode: "url", Placeholder: "The provider’s own"}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

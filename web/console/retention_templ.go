@@ -76,7 +76,7 @@ func retentionSection(kept meter.Retention) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = form.Opener("Change retention", "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = form.Opener("Change retention", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -3,7 +3,6 @@ package console
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -87,16 +86,32 @@ func saveRule(v *visit) (_ outcome, err error) {
 	})
 }
 
+func (v *visit) rule() route.TierRule {
+	return first(v.Router.Auto().Rules, func(r route.TierRule) bool { return r.Name == v.subject() })
+}
+
+func (v *visit) rating() route.Rating {
+	return first(v.Router.Auto().Ratings, func(r route.Rating) bool { return r.Model == v.subject() })
+}
+
+// first returns the zero value if nothing matches.
+func first[T any](list []T, matches func(T) bool) (found T) {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		found = list[i]
+	}
+	return found
+}
+
 var routingActions = map[string]action{
 	"mode-off": setMode(route.Off), "mode-shadow": setMode(route.Shadow), "mode-on": setMode(route.On),
-	"rate": func(v *visit) (outcome, error) {
+	"rate": ifUnchanged((*visit).rating, func(v *visit) (outcome, error) {
 		lacks := v.formList("lacks")
 		return v.editRouting("Tier saved.", route.Rate(route.Rating{
 			Model: v.form("model"), Tier: route.Quality(v.form("tier")), NoTools: slices.Contains(lacks, "no tools"), NoImages: slices.Contains(lacks, "no images"),
 		}))
-	},
+	}),
 	"unrate":    func(v *visit) (outcome, error) { return v.editRouting("Tier removed.", route.Unrate(v.subject())) },
-	"save-rule": saveRule,
+	"save-rule": ifUnchanged((*visit).rule, saveRule),
 	"remove-rule": func(v *visit) (outcome, error) {
 		return v.editRule("Rule removed.", func(rules []route.TierRule, at int) []route.TierRule { return slices.Delete(rules, max(at, 0), at+1) })
 	},
@@ -106,16 +121,16 @@ var routingActions = map[string]action{
 			return rules
 		})
 	},
-	"default-tier": func(v *visit) (outcome, error) {
+	"default-tier": ifUnchanged(func(v *visit) route.Quality { return v.Router.Auto().DefaultTier }, func(v *visit) (outcome, error) {
 		return v.editRouting("Default tier saved.", route.SetDefaultTier(route.Quality(v.form("default_tier"))))
-	},
-	"classifier": func(v *visit) (outcome, error) {
+	}),
+	"classifier": ifUnchanged(func(v *visit) route.Classifying { return v.Router.Auto().Classifier }, func(v *visit) (outcome, error) {
 		floor, err := v.formCount("confidence_floor_percent", "%")
 		if err != nil || strings.TrimSpace(v.form("confidence_floor_percent")) == "" {
 			return outcome{}, problem.Invalid("confidence_floor_percent", "must be a whole percentage from 0 to 100")
 		}
 		return v.editRouting("Classifier saved.", route.SetClassifier(route.Classifying{Model: v.form("model"), Floor: int(floor)}))
-	},
+	}),
 	"try": func(v *visit) (_ outcome, err error) {
 		trial := gateway.Trial{Client: v.form("client"), Application: v.form("application"), Prompt: v.form("prompt"), Has: v.formList("has")}
 		if trial.Context, err = v.formCount("context_tokens", "tokens"); err != nil {
@@ -132,14 +147,6 @@ func capitalized[S ~string](words ...S) (options []ui.Option) {
 		options = append(options, ui.Option{Value: string(word), Label: ui.Capital(string(word))})
 	}
 	return options
-}
-
-// countOrBlank fills in a field that formCount reads.
-func countOrBlank(n int64) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.FormatInt(n, 10)
 }
 
 // knownModels suggests the hosted models, and those of providers' that are in use.

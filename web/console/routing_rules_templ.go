@@ -253,7 +253,13 @@ func ruleDialog(v *visit, f ui.Form, title string, rule route.TierRule) templ.Co
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<div class=\"fields\">")
+			if f.Subject != "" {
+				templ_7745c5c3_Err = seen(digest(rule)).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, " <div class=\"fields\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -273,11 +279,11 @@ func ruleDialog(v *visit, f ui.Form, title string, rule route.TierRule) templ.Co
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = f.Input(ui.Field{Name: "min_prompt_tokens", Label: "Least prompt tokens", Value: countOrBlank(rule.MinPrompt), Placeholder: "Any"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = f.Input(ui.Field{Name: "min_prompt_tokens", Label: "Least prompt tokens", Value: blankZero(rule.MinPrompt), Placeholder: "Any"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = f.Input(ui.Field{Name: "max_prompt_tokens", Label: "Most prompt tokens", Value: countOrBlank(rule.MaxPrompt), Placeholder: "Any"}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = f.Input(ui.Field{Name: "max_prompt_tokens", Label: "Most prompt tokens", Value: blankZero(rule.MaxPrompt), Placeholder: "Any"}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

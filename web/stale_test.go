@@ -1,0 +1,36 @@
+package web_test
+
+import (
+	"regexp"
+	"testing"
+)
+
+func TestASettingThatAnotherAdminChangedIsNotOverwrittenSilently(t *testing.T) {
+	s := newSite(t)
+	cookie := s.signIn()
+	s.api(201, "POST /providers", `{"name":"lan","base_url":"http://127.0.0.1/v1"}`)
+	s.api(200, "PUT /aliases", `{"name":"smart","models":["lan/a"]}`)
+	s.submit(cookie, "/settings/routing", "do=rate&model=lan/a&tier=basic")
+	s.submit(cookie, "/settings/routing", "do=save-rule&name=hard&tier=basic&phrases=prove")
+	for _, c := range []struct{ path, action, first, second string }{
+		{"/settings/names", "save-alias", "subject=smart&models=lan/b", "subject=smart&models=lan/c"},
+		{"/settings/routing", "rate", "subject=lan/a&model=lan/a&tier=standard", "subject=lan/a&model=lan/a&tier=advanced"},
+		{"/settings/routing", "save-rule", "subject=hard&name=hard&tier=standard&phrases=a", "subject=hard&name=hard&tier=advanced&phrases=b"},
+		{"/settings/routing", "default-tier", "default_tier=basic", "default_tier=advanced"},
+		{"/settings/routing", "classifier", "confidence_floor_percent=11", "confidence_floor_percent=12"},
+		{"/settings/configurations", "cache-lifetime", "ttl=5", "ttl=6"},
+	} {
+		opened := regexp.MustCompile(`value="` + c.action + `">\s*(?:<(?:input type="hidden"|h2)[^>]*>(?:[^<]*</h2>)?\s*)*?<input type="hidden" name="seen" value="(\w+)"`)
+		form := func() string {
+			match := opened.FindStringSubmatch(s.page(cookie, c.path))
+			if match == nil {
+				t.Fatalf("the form %s does not say what it has seen", c.action)
+			}
+			return "do=" + c.action + "&seen=" + match[1] + "&"
+		}
+		both := form()
+		s.shows(s.submit(cookie, c.path, both+c.first), " saved.")
+		s.shows(s.submit(cookie, c.path, both+c.second), "Someone else just changed this")
+		s.shows(s.submit(cookie, c.path, form()+c.second), " saved.")
+	}
+}
