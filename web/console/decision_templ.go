@@ -75,7 +75,7 @@ func trialDialog(v *visit, last tried) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = f.Input(ui.Field{Name: "context_tokens", Label: "Other prompt tokens", Value: countOrBlank(last.Context), Placeholder: "0", Help: "Instructions, files and history."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = f.Input(ui.Field{Name: "context_tokens", Label: "Other prompt tokens", Value: blankZero(last.Context), Placeholder: "0", Help: "Instructions, files and history."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
