@@ -14,7 +14,7 @@ SOURCES := go.mod go.sum $(shell find cmd configs engine gpu internal meter pric
 WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
 	PATH="$$PATH$${server:+:$$(dirname "$$server")}"
 
-.PHONY: build run test drill e2e lint generate install uninstall package clean
+.PHONY: build run test drill bench e2e lint generate install uninstall package clean
 
 build: bin/launchpad
 
@@ -40,11 +40,15 @@ e2e: bin/launchpad test/agents/node_modules
 	@$(WITH_LLAMA) sh -xc 'go test -count=1 -v -tags agents $(TESTFLAGS) ./test/agents'
 
 # Drills break the real binary under load, and print their figures.
-drill:
-	go test -tags drill -count=1 -timeout 20m -v $(TESTFLAGS) ./test/drill
+drill: bin/launchpad
+	@$(WITH_LLAMA) sh -xc 'go test -tags drill -count=1 -timeout 40m -v $(TESTFLAGS) ./test/drill'
+
+# BENCH picks benchmarks by name. nginx is the floor, and litellm joins in if it is on PATH.
+bench: bin/launchpad
+	@$(WITH_LLAMA):/usr/sbin sh -xc 'go test -run "^$$" -bench "$(or $(BENCH),.)" -benchtime 1x -timeout 60m ./test/bench'
 
 lint: $(LINT)/golangci-lint node_modules
-	go vet -tags agents ./...
+	go vet -tags agents,drill ./...
 	'$(LINT)/golangci-lint' run
 	npx tsc
 	go tool templ generate -check

@@ -1,0 +1,106 @@
+// Package docs checks the manual against the code.
+package docs
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"launchpad/engine"
+	"launchpad/internal/config"
+	"launchpad/test/harness"
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func pages() []string {
+	top, _ := filepath.Glob(filepath.Join(harness.Root(), "*.md"))
+	manual, _ := filepath.Glob(filepath.Join(harness.Root(), "docs", "*.md"))
+	return append(top, manual...)
+}
+
+func all(pattern, text string) (found []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+// keys lists the settings of a struct as they are written in the file.
+func keys(prefix string, of reflect.Type) (found []string) {
+	for field := range of.Fields() {
+		switch key := field.Tag.Get("mapstructure"); {
+		case key == "-" || key == "":
+		case field.Type.Kind() == reflect.Struct:
+			found = append(found, keys(prefix+key+".", field.Type)...)
+		default:
+			found = append(found, prefix+key)
+		}
+	}
+	return found
+}
+
+func TestTheReferenceHasEverySettingAndNoOther(t *testing.T) {
+	for page, of := range map[string]reflect.Type{"configuration.md": reflect.TypeFor[config.Config](), "models.md": reflect.TypeFor[engine.Spec]()} {
+		_, table, _ := strings.Cut(read(t, filepath.Join(harness.Root(), "docs", page)), "\n| Key |")
+		table, _, _ = strings.Cut(table, "\n\n")
+		described := all("`([^`]+)`", strings.Join(all(`(?m)^\|([^|]*)\|`, table), ""))
+		if slices.Sort(described); !slices.Equal(described, slices.Sorted(slices.Values(keys("", of)))) {
+			t.Errorf("%s describes\n%v, and the code has\n%v", page, described, slices.Sorted(slices.Values(keys("", of))))
+		}
+	}
+}
+
+func TestEveryLinkLeadsSomewhere(t *testing.T) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, page := range pages() {
+		for _, link := range all(`\]\(([^):]+)\)`, read(t, page)) {
+			file, anchor, _ := strings.Cut(link, "#")
+			target := page
+			if file != "" {
+				target = filepath.Join(filepath.Dir(page), file)
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if anchor != "" && !slices.ContainsFunc(all(`(?m)^#+ (.*)`, read(t, target)), func(heading string) bool {
+				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-") == anchor
+			}) {
+				t.Errorf("%s: there is no heading for %s", page, link)
+			}
+		}
+	}
+}
+
+func TestEveryCommandAndFlagInTheManualExists(t *testing.T) {
+	d, helps := harness.New(t, ""), map[string]string{}
+	for _, page := range pages() {
+		for _, line := range all("(?m)(?:^|`|sudo )launchpad ([a-z][^`#\n]*)", read(t, page)) {
+			line, _, _ = strings.Cut(line, " -- ") // what follows is an engine's
+			words := strings.Fields(all(`^([a-z][a-z-]*(?: [a-z][a-z-]*)?)`, line)[0])
+			command := strings.Join(words, " ")
+			if helps[command] == "" {
+				helps[command] = d.Run(append(words, "--help")...)
+			}
+			help := helps[command]
+			if len(words) > 1 && strings.Contains(help, "Available Commands:") && !strings.Contains(help, "launchpad "+command) {
+				t.Errorf("%s: there is no command %q", page, command)
+			}
+			for _, flag := range all(` (--[a-z-]+)`, line) {
+				if !strings.Contains(help, flag) {
+					t.Errorf("%s: %q has no flag %s", page, command, flag)
+				}
+			}
+		}
+	}
+}
