@@ -3,6 +3,7 @@ package admin
 import (
 	"fmt"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -36,28 +37,59 @@ func readingOf(t *meter.Totals) reading {
 // A habit is one client's readings, by day and model.
 type habit [adviceDays]map[string]reading
 
-func (h *habit) sum(from, to int) (sum reading) {
-	for _, models := range h[from:to] {
-		for _, r := range models {
-			sum.add(r)
-		}
+func total(days []reading) (sum reading) {
+	for _, r := range days {
+		sum.add(r)
 	}
 	return sum
 }
 
-// collapse is the first day from which the share has stayed low, or 0.
-func (h *habit) collapse() int {
-	for split := 1; split < adviceDays; split++ {
-		before := h.sum(0, split)
-		low := before.requests >= leastRequests && before.share() >= healthyShare && h.sum(split, split+1).prompt > 0
-		for d := split; low && d < adviceDays; d++ {
-			low = h.sum(d, d+1).share() <= before.share()/2
-		}
-		if low && h.sum(split, adviceDays).requests >= leastRequests {
-			return split
+// collapse finds the first day from which the share has stayed low, or 0.
+func (h *habit) collapse() (split int, before, after reading) {
+	var days [adviceDays]reading
+	for d, models := range h {
+		for _, r := range models {
+			days[d].add(r)
 		}
 	}
-	return 0
+	for split := 1; split < adviceDays; split++ {
+		before, after = total(days[:split]), total(days[split:])
+		healthy := func(r reading) bool { return r.share() > before.share()/2 }
+		if min(before.requests, after.requests) >= leastRequests && before.share() >= healthyShare && days[split].prompt > 0 && !slices.ContainsFunc(days[split:], healthy) {
+			return split, before, after
+		}
+	}
+	return 0, before, after
+}
+
+// dayRead is one day's readings, by client and model.
+type dayRead struct {
+	from    time.Time
+	clients map[string]map[string]reading
+}
+
+// readDay remembers the days before yesterday, whose requests have all ended.
+func (s *Service) readDay(f meter.Filter) (map[string]map[string]reading, error) {
+	kept := &s.daysRead[f.From.YearDay()%len(s.daysRead)]
+	if read := kept.Load(); read != nil && read.from.Equal(f.From) {
+		return read.clients, nil
+	}
+	clients := map[string]map[string]reading{}
+	err := s.Ledger.Scan(f, []meter.Dimension{meter.Client, meter.Model}, func(labels *meter.Labels, t *meter.Totals) {
+		if t.Output == 0 || t.CacheUnreported > 0 { // unknown is not none
+			return
+		}
+		client, model, r := labels[meter.Client], labels[meter.Model], readingOf(t)
+		if clients[client] == nil {
+			clients[client] = map[string]reading{}
+		}
+		r.add(clients[client][model])
+		clients[client][model] = r
+	})
+	if err == nil && s.Now().Sub(f.To) > day {
+		kept.Store(&dayRead{f.From, clients})
+	}
+	return clients, err
 }
 
 // advisePrefixes finds the clients whose prompts have stopped hitting the prefix cache.
@@ -67,32 +99,22 @@ func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) (all []Recomme
 	for d := range adviceDays {
 		f.From, f.To = meter.Day.Period(f.To, s.Zone)
 		starts[d] = f.From
-		err := s.Ledger.Scan(f, []meter.Dimension{meter.Client, meter.Model}, func(labels *meter.Labels, t *meter.Totals) {
-			if t.Output == 0 || t.CacheUnreported > 0 { // unknown is not none
-				return
-			}
-			h := habits[labels[meter.Client]]
-			if h == nil {
-				h = &habit{}
-				habits[labels[meter.Client]] = h
-			}
-			if h[d] == nil {
-				h[d] = map[string]reading{}
-			}
-			r := readingOf(t)
-			r.add(h[d][labels[meter.Model]])
-			h[d][labels[meter.Model]] = r
-		})
+		clients, err := s.readDay(f)
 		if err != nil {
 			return nil, err
 		}
+		for client, models := range clients {
+			if habits[client] == nil {
+				habits[client] = &habit{}
+			}
+			habits[client][d] = models
+		}
 	}
 	for client, h := range habits {
-		split := h.collapse()
+		split, before, after := h.collapse()
 		if _, err := s.Directory.Client(client); split == 0 || err != nil {
 			continue
 		}
-		before, after := h.sum(0, split), h.sum(split, adviceDays)
 		all = append(all, Recommendation{
 			Kind: "prefix_cache", Subject: client, Title: fmt.Sprintf("Restore %s’s prefix cache", client),
 			Monthly: monthly(s.lostReads(h[split:], before.share()), s.Now().Sub(starts[split])),

@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"launchpad/gpu"
@@ -73,8 +74,9 @@ type Deps struct {
 type Service struct {
 	Deps
 
-	repricing sync.Mutex // makes checking a price's revision and changing it one step
-	granting  sync.Mutex // keeps a client from being granted a provider that is being removed
+	daysRead  [3 * adviceDays]atomic.Pointer[dayRead] // by the day of the year
+	repricing sync.Mutex                              // makes checking a price's revision and changing it one step
+	granting  sync.Mutex                              // keeps a client from being granted a provider that is being removed
 }
 
 // Now is the current time in the configured zone.

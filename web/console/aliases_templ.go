@@ -58,7 +58,7 @@ var namesActions = joinActions(tierActions, map[string]action{
 
 func aliasField(i int) ui.Field {
 	if i == 0 {
-		return ui.Field{Name: "models", Label: "First choice", Help: "A hosted model, or a provider’s as PROVIDER/ID."}
+		return ui.Field{Name: "first", Label: "First choice", Help: "A hosted model, or a provider’s as PROVIDER/ID."}
 	}
 	return ui.Field{Name: fmt.Sprint("fallback", i), Label: fmt.Sprint("Fallback ", i)}
 }
