@@ -25,6 +25,7 @@ type Question struct {
 	Purpose        string // a few words for the ledger, such as "prompt rewrite"
 	Model          string // hosted
 	System, Prompt string
+	Examples       [][2]string   // prompts and their answers, shown as earlier turns
 	MaxTokens      int64         // bounds the output; required
 	Limit          time.Duration // bounds the load, the queue and the answer together; required
 	TopLogprobs    int           // asks for the likeliest tokens, in Reply.Choice
@@ -123,7 +124,11 @@ func (l *leg) serveUncounted(ctx context.Context) (err error) {
 }
 
 func (q Question) body() []byte {
-	messages := []map[string]string{{"role": "system", "content": q.System}, {"role": "user", "content": q.Prompt}}
+	messages := []map[string]string{{"role": "system", "content": q.System}}
+	for _, example := range q.Examples {
+		messages = append(messages, map[string]string{"role": "user", "content": example[0]}, map[string]string{"role": "assistant", "content": example[1]})
+	}
+	messages = append(messages, map[string]string{"role": "user", "content": q.Prompt})
 	if q.System == "" {
 		messages = messages[1:]
 	}

@@ -112,25 +112,27 @@ func (level Level) instruction(try int, last *Fault) string {
 		" Keep its language, every instruction, and every name, number, URL, quotation and piece of code exactly. Reply with the shorter text alone."
 }
 
-const examples = `Long: Hi there! I was hoping that you could maybe help me out by writing a summary of the 3 reports that Dana sent. Thanks so much!
-Short: Summarize the 3 reports that Dana sent.
+func task(passage string) string { return `Shorten this text: "` + passage + `"` }
 
-Long: So basically, what I really want to know is why the build is so slow on Linux, if that makes any sense.
-Short: Why is the build slow on Linux?
-
-Long: `
+// Examples go before each prompt as earlier turns. Without them a small model answers the text.
+var Examples = [][2]string{
+	{task("Hi there! I was hoping that you could maybe summarize the 3 reports that Sales sent. Thanks so much!"), "Summarize the 3 reports that Sales sent."},
+	{task("So basically, what I really want to know is why `make test` is so slow on Linux, if that makes any sense."), "Why is `make test` so slow on Linux?"},
+	{task("I would be really grateful if you could write a story about a lighthouse for me, and please do not make it sad."), "Write a story about a lighthouse. Do not make it sad."},
+	{task("We are moving to Lima in 2 weeks, and I was just wondering whether you might be able to explain how the buses work there."), "We are moving to Lima in 2 weeks. Explain how the buses work there."},
+}
 
 func (p *piece) rewrite(ctx context.Context, ask Ask, instruction string) *Fault {
 	// An answer of more tokens than this would hardly be shorter.
-	answer, cut, err := ask(ctx, instruction, examples+p.text+"\nShort:", int64(len(p.text)/3+16))
+	answer, cut, err := ask(ctx, instruction, task(p.text), int64(len(p.text)/3+16))
 	if err != nil {
 		return &Fault{checkModel, err.Error()}
 	} else if cut {
 		return &Fault{"unfinished", "it ran on past the length of the prompt"}
 	}
-	answer = strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(answer), "Short:"))
-	if inside := strings.Trim(answer, `"`); len(inside) == len(answer)-2 && !strings.Contains(inside, `"`) && !strings.Contains(p.text, `"`) {
-		answer = inside
+	answer = strings.TrimSpace(answer)
+	if n := len(answer); n >= 2 && answer[0] == '"' && answer[n-1] == '"' && p.text[0] != '"' {
+		answer = answer[1 : n-1] // the task's own quotes
 	}
 	if answer == "" {
 		return &Fault{"unfinished", "it is empty"}

@@ -15,16 +15,16 @@ import (
 )
 
 func TestChecksRejectWhatLosesAFact(t *testing.T) {
-	const original = "Hello! Maria would really like you to fix `parse(x)` in cmd/main.go for the Lisbon office, " +
+	const original = "Hello! Finance would really like you to fix `parse(x)` in cmd/main.go for the Lisbon office, " +
 		"as https://example.com/Spec?v=2 says, within 1,250 ms and three tries, but do not print \"all done\". Thanks so much."
-	const good = "Maria: fix `parse(x)` in cmd/main.go for the Lisbon office per https://example.com/Spec?v=2, within 1,250 ms and three tries. Don't print \"all done\"."
+	const good = "Finance: fix `parse(x)` in cmd/main.go for the Lisbon office per https://example.com/Spec?v=2, within 1,250 ms and three tries. Don't print \"all done\"."
 	if fault := Check(original, good); fault != nil {
 		t.Fatalf("a good rewrite was rejected: %+v", fault)
 	}
 	for _, c := range [][3]string{
 		{"`parse(x)`", "`parse`", "code"}, {"cmd/main.go", "main.go", "code"}, {"all done", "done", "code"},
 		{"1,250", "250", "number"}, {"1,250", "-1,250", "number"}, {"three", "some", "number"}, {"tries", "tries or 7", "number"},
-		{"Maria: ", "", "name"}, {"Lisbon ", "", "name"}, {"Spec", "spec", "url"}, {"?v=2", "", "url"}, {"Don't", "Do", "negation"},
+		{"Finance: ", "", "name"}, {"Lisbon ", "", "name"}, {"Spec", "spec", "url"}, {"?v=2", "", "url"}, {"Don't", "Do", "negation"},
 		{"tries.", "tries." + strings.Repeat(" Fix it.", 9), "length"}, {"tries.", "tries. Cats eat big red fish, owls fly far, bats nap.", "wording"},
 	} {
 		if fault := Check(original, strings.Replace(good, c[0], c[1], 1)); fault == nil || fault.Check != c[2] {
@@ -40,7 +40,7 @@ const padded = "Explain how the tides work, if you would be so very kind."
 
 // editor drops the padding of a passage.
 func editor(_ context.Context, _, prompt string, _ int64) (string, bool, error) {
-	passage := strings.TrimSuffix(strings.TrimPrefix(prompt, examples), "\nShort:")
+	passage := prompt[strings.IndexByte(prompt, '"'):]
 	return strings.ReplaceAll(passage, ", if you would be so very kind", ""), false, nil
 }
 

@@ -20,7 +20,7 @@ func TestRulesShortenProse(t *testing.T) {
 		"Do not make things up. Do not make things up. Go.":                 "Do not make things up. Go.",
 		"Do not make things up.\n\nDo not make things up.":                  "Do not make things up.",
 		"- Please list them\n- Please iPhone":                               "- List them\n- Please iPhone",
-		"It's  Bob's, and it's  'a  b' to  me":                              "It's Bob's, and it's 'a  b' to me",
+		"It's  Go's, and it's  'a  b' to  me":                               "It's Go's, and it's 'a  b' to me",
 		"Fix  it:\n```\na  b\n```\nPlease be  quick.":                       "Fix it:\n```\na  b\n```\nBe quick.",
 	} {
 		if got, applied := Tidy(text); got != want || applied == 0 {
@@ -31,7 +31,7 @@ func TestRulesShortenProse(t *testing.T) {
 
 func TestDoubtLeavesTextAlone(t *testing.T) {
 	for _, text := range []string{
-		"", "\n", "Please", "Please ", "Please Mr. Postman", "Aim to please everyone.", "No. No. No.",
+		"", "\n", "Please", "Please ", "Please Release Me", "Aim to please everyone.", "No. No. No.",
 		"We all live in a submarine.\nWe all live in a submarine.",
 		"He said \"and  never closed it.\n\nPlease  wait.", "```\nnever  closed\n\nPlease  wait.",
 		`A 5" pipe, and "a  b".`, `"He said "a  b" to me"`,
@@ -48,7 +48,7 @@ const bait = "Please wait  due to the fact that it is so. It is said here twice.
 
 var (
 	proseBits = []string{
-		"Please explain it.", "I would like you to list them.", "it  is   so", "due to the fact that", "Zoë's café", "on a daily basis,", "42",
+		"Please explain it.", "I would like you to list them.", "it  is   so", "due to the fact that", "the café's crème", "on a daily basis,", "42",
 		"That is all there is. That is all there is.", "日本語です。", "(aside)", "In order to", "kindly", "a < b", "$5", "\x00", "\x01",
 	}
 	gaps   = []string{" ", " ", "  ", "\n", "  \n", "\n\n", "\n\n\n\n", "\r\n\r\n\r\n"}

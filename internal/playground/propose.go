@@ -95,7 +95,8 @@ func (p *Playground) rewriter(named string, answering gateway.Preview) (string, 
 func (p *Playground) asker(in gateway.Incoming, level optimize.Level, work *meter.Rewrite) optimize.Ask {
 	return func(ctx context.Context, system, prompt string, maxTokens int64) (string, bool, error) {
 		reply, err := p.Gateway.Ask(ctx, in, gateway.Question{
-			Purpose: "prompt rewrite", Model: work.Model, System: system, Prompt: prompt, MaxTokens: maxTokens, Limit: level.Time,
+			Purpose: "prompt rewrite", Model: work.Model, System: system, Examples: optimize.Examples, Prompt: prompt,
+			MaxTokens: maxTokens, Limit: level.Time,
 		})
 		work.Calls, work.Cost = work.Calls+1, work.Cost.Add(reply.Cost)
 		if said, ok := errors.AsType[*dialect.Error](err); ok {

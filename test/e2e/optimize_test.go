@@ -19,8 +19,8 @@ import (
 
 const (
 	optimizeHeader = "X-Launchpad-Optimize"
-	wordyPrompt    = "I would like you to   describe zebras due to the fact that Ada has 12.\n```\na  b\n```"
-	tidyPrompt     = "Describe zebras because Ada has 12.\n```\na  b\n```"
+	wordyPrompt    = "I would like you to   describe zebras due to the fact that Rome has 12.\n```\na  b\n```"
+	tidyPrompt     = "Describe zebras because Rome has 12.\n```\na  b\n```"
 )
 
 var counting = enginetest.Options{OwnedBy: "vllm", ContextTokens: 131072, Tokenize: true}
@@ -90,8 +90,8 @@ func TestTheResponseCacheTellsOptimizedFromUnoptimized(t *testing.T) {
 type object = map[string]any
 
 const (
-	paddedPrompt = "Hello there, could you maybe describe zebras for Ada in 12 words? Thanks so much!"
-	shortPrompt  = "Describe zebras for Ada in 12 words."
+	paddedPrompt = "Hello there, could you maybe describe zebras of Kenya in 12 words? Thanks so much!"
+	shortPrompt  = "Describe zebras of Kenya in 12 words."
 )
 
 // propose has the engine answer a rewrite, at a cost of $0.000021.
@@ -138,7 +138,7 @@ func TestAProposalIsPaidForOnceHoweverOftenItIsRun(t *testing.T) {
 
 func TestARejectedRewriteFallsBackAndStillCosts(t *testing.T) {
 	b := newBox(t, counting)
-	proposal := b.propose("Describe zebras for Ada.")
+	proposal := b.propose("Describe zebras of Kenya.")
 	equal(t, "proposal", proposal.Get("[outcome,faults.0.detail]").Raw, `["rejected","it loses 12"]`)
 	equal(t, "receipt", promptStory(b.receiptFor(b.runProposal(proposal, "optimized", nil))), `["rejected","original","original"]`)
 	equal(t, "sent", b.lastPrompt(), paddedPrompt)

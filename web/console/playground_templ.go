@@ -196,7 +196,7 @@ func playgroundSettings(v *visit, models []string) templ.Component {
 var starters = [][2]string{
 	{"Ask a question", "In three sentences, what is a prefix cache, and why does it make a model answer sooner?"},
 	{"Write some code", "Write a Python function that returns the ten most common words in a text file."},
-	{"Try a wordy prompt", "Hi there! I was wondering if you could possibly help me out by writing a short email to Priya, telling her that the launch has moved to March 14. Thanks so much in advance!"},
+	{"Try a wordy prompt", "Hi there! I was wondering if you could possibly help me out by writing a short email to the Lisbon office, telling them that the launch has moved to March 14. Thanks so much in advance!"},
 }
 
 func playgroundChat() templ.Component {
