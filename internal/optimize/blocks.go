@@ -29,11 +29,12 @@ func linesOf(text string) (lines []line, open bool) {
 			fence = ""
 		}
 	}
-	for start, end := 0, 0; start < len(lines); start = max(end, start+1) {
-		for end = start; end < len(lines) && !lines[end].protected && !lines[end].blank(); {
-			end++
+	start := 0
+	for end := range len(lines) + 1 {
+		if end == len(lines) || lines[end].fenced || lines[end].blank() {
+			protectParagraph(lines[start:end])
+			start = end + 1
 		}
-		protectParagraph(lines[start:end])
 	}
 	// The blank lines beside code may be part of it.
 	for i := 1; i < len(lines); i++ {

@@ -3,6 +3,7 @@ package optimize
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/sergi/go-diff/diffmatchpatch"
 )
@@ -13,12 +14,15 @@ type Change struct {
 	Text string `json:"text"`
 }
 
-// diffUnit takes the space after a word with it, or the spaces between changed words would match.
-var diffUnit = regexp.MustCompile(`(?s)(?:\p{Han}|[\pL\pM\pN_]+|.) ?`)
+// diffUnit takes the space before a word with it, or the spaces between changed words would match.
+var diffUnit = regexp.MustCompile(`(?s) ?(?:\p{Han}|[\pL\pM\pN_]+|.)`)
 
-// Diff compares two texts word by word. It takes about a second at most, and is coarser if that is too little.
+// Diff compares two texts word by word. The search takes a second at most, and is coarser if that is too little.
 func Diff(before, after string) []Change {
 	const first = 0xE000 // past the surrogates
+	if before == after {
+		return []Change{{"same", before}}
+	}
 	var units []string
 	codes := map[string]rune{}
 	encode := func(text string) (encoded []rune) {
@@ -30,8 +34,12 @@ func Diff(before, after string) []Change {
 		}
 		return encoded
 	}
-	changes := []Change{}
-	for _, d := range diffmatchpatch.New().DiffMainRunes(encode(before), encode(after), false) {
+	a, b := encode(before), encode(after)
+	if len(units) > unicode.MaxRune-first {
+		return []Change{{"removed", before}, {"added", after}}
+	}
+	var changes []Change
+	for _, d := range diffmatchpatch.New().DiffMainRunes(a, b, false) {
 		var text strings.Builder
 		for _, code := range d.Text {
 			text.WriteString(units[code-first])

@@ -53,6 +53,10 @@ func maskLines(s string, lines ...line) (m masked) {
 			hold(at, next-strings.Count(l.text, "\n"), blockMark)
 		}
 		for !l.fenced && i < next {
+			if s[i] == ' ' || isAlphanumeric(s[i]) {
+				i++
+				continue
+			}
 			to := spanEnd(s, i)
 			if to < 0 {
 				to, m.open = len(s), true

@@ -74,7 +74,7 @@ func TestARewriteIsComparedAndThenRun(t *testing.T) {
 	b.open("Optimize prompt")
 	b.awaits("Passed the checks")
 	b.sees(short, "cannot guarantee")
-	if removed := eval[string](b, `document.querySelector("del").textContent`); removed != "Hello there, could you maybe describe " {
+	if removed := eval[string](b, `document.querySelector("del").textContent`); removed != "Hello there, could you maybe describe" {
 		t.Errorf("the diff removes %q", removed)
 	}
 	b.inspect("playground-comparison")
@@ -92,6 +92,6 @@ func TestARewriteIsComparedAndThenRun(t *testing.T) {
 		t.Errorf("the engine got %s", got)
 	}
 	b.visit(eval[string](b, find("a", "Receipt")+".pathname"))
-	b.sees("Prompt optimization", "Standard, by coder")
+	b.sees("Prompt optimization", "Rewritten by")
 	b.inspect("playground-receipt")
 }

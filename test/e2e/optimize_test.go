@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine/enginetest"
+	"launchpad/internal/provider"
+	"launchpad/internal/provider/providertest"
 	"launchpad/test/harness"
 )
 
@@ -170,4 +173,28 @@ func TestAViewerCannotUseThePlayground(t *testing.T) {
 		want(t, b.Do(http.MethodPost, "/api/v1/playground/"+path, harness.AdminToken, object{"prompt": " "}), http.StatusUnprocessableEntity, "prompt: is required")
 	}
 	equal(t, "requests", len(b.engine.Requests()), 0)
+}
+
+func TestAProviderGetsTheOptimizedPromptWithItsOwnFields(t *testing.T) {
+	b := newBox(t, counting)
+	mock := b.reach(t, provider.Anthropic)
+	r := b.post(messagesPath, fmt.Sprintf(`{"model":"anthropic/claude-opus-5-5","max_tokens":10,
+		"messages":[{"role":"user","content":[{"type":"text","text":%q,"cache_control":{"type":"ephemeral"}}]}]}`, wordyPrompt), optimizeHeader, "on")
+	want(t, r, http.StatusOK)
+	sent := mock.Requests()[slices.IndexFunc(mock.Requests(), func(r providertest.Request) bool { return strings.HasSuffix(r.Path, "/messages") })]
+	equal(t, "sent", sent.Get("messages.0.content.0.[text,cache_control.type]").Raw, fmt.Sprintf(`[%q,"ephemeral"]`, tidyPrompt))
+	equal(t, "the provider counted it", b.receiptFor(r).Get("prompt_optimization.original_tokens").Exists(), true)
+}
+
+func TestThePlaygroundLeavesTheBoxOnlyToRunAModelThatItNames(t *testing.T) {
+	b := newBox(t, counting)
+	mock := b.reach(t, provider.Anthropic)
+	chat := object{"model": "anthropic/claude-opus-5-5", "prompt": paddedPrompt}
+	equal(t, "preview", b.Admin(http.MethodPost, "/playground/preview", chat).Get("[provider,counted]").Raw, `["anthropic",false]`)
+	equal(t, "rewriter", b.Admin(http.MethodPost, "/playground/proposals", chat).Get("rewrite.model").Str, "coder")
+	equal(t, "drafts that left", len(mock.Requests()), 0)
+	want(t, b.Admin(http.MethodPost, "/playground/runs", chat), http.StatusOK, "[DONE]")
+
+	b.Admin(http.MethodPut, "/aliases", object{"name": "outside", "models": []any{chat["model"]}})
+	want(t, b.Do(http.MethodPost, "/api/v1/playground/runs", harness.AdminToken, object{"model": "outside", "prompt": "Hi"}), http.StatusForbidden)
 }

@@ -52,6 +52,7 @@ function refresh() {
 function preview() {
   previewing.abort();
   const { signal } = (previewing = new AbortController());
+  if (comparing()) return part("preview").replaceChildren("Choose which prompt to run, or edit this one.");
   if (prompt.value.trim() === "") return part("preview").replaceChildren("Enter sends. Shift+Enter starts a new line.");
   setTimeout(async () => {
     const { nodes } = await fragment("preview", conversation(), signal).catch((error) => ({ nodes: [sentence(error)] }));
