@@ -36,6 +36,8 @@ type hour struct {
 	Models map[string]modelUse `json:"models,omitempty"`
 	Others use                 `json:"others,omitzero"` // processes that are no engine's
 	Vacant use                 `json:"vacant,omitzero"` // cards with no process
+	// Excluded is the hour's tokens that took no measured energy; nil until the hour is closed.
+	Excluded served `json:"excluded,omitzero"`
 }
 
 // add adds the part of other that lies within bounds, taking its use as even over its spans.

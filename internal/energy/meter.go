@@ -87,6 +87,7 @@ func (m *Meter) Record(s gpu.Snapshot, models []engine.Status) {
 // Save writes what has changed, if anything has. What cannot be written waits for the next time.
 func (m *Meter) Save() {
 	m.saved = m.read
+	m.closeHours()
 	if len(m.hours.changed)+len(m.minutes.changed)+len(m.faults.changed) == 0 {
 		return
 	}

@@ -101,7 +101,7 @@ func (b *box) enter(electricity, hardware, lifetime string, inService time.Time)
 	}
 }
 
-func (b *box) report() TrueCost { return must(b.TrueCost(time.Time{}, time.Time{}, b.now)) }
+func (b *box) report() TrueCost { b.Save(); return must(b.TrueCost(time.Time{}, time.Time{}, b.now)) }
 
 func show(v any) string { return string(must(json.Marshal(v))) }
 

@@ -1,7 +1,6 @@
 package energy
 
 import (
-	"slices"
 	"time"
 
 	"launchpad/meter"
@@ -11,8 +10,7 @@ import (
 // served is tokens by model, and then by client.
 type served map[string]map[string]pricing.Tokens
 
-func (s served) add(labels *meter.Labels, t pricing.Tokens, sign int64) {
-	model, client := labels[meter.Model], labels[meter.Client]
+func (s served) add(model, client string, t pricing.Tokens, sign int64) {
 	if s[model] == nil {
 		s[model] = map[string]pricing.Tokens{}
 	}
@@ -28,25 +26,20 @@ func hosted(s span) meter.Filter {
 // away from those. They go first, so a row that lands meanwhile is never only taken away.
 func (m *Meter) tokens(b *bill) (served, error) {
 	whole := b.asked.within(span{b.From.Truncate(time.Hour).UnixMilli(), b.To.Truncate(time.Hour).Add(time.Hour).UnixMilli()})
-	sums, gaps := served{}, b.used.gaps(whole)
-	for row, err := range m.ledger.Find(hosted(whole), "cached", meter.ID{}) {
-		if err != nil {
-			return nil, err
-		}
-		at := row.ID.Time().UnixMilli()
-		if !slices.ContainsFunc(gaps, func(gap span) bool { return gap.From <= at && at < gap.To }) {
-			sums.add(&row.Labels, row.Tokens, -1)
-		}
-	}
-	scan := func(s span, sign int64) error {
-		return m.ledger.Scan(hosted(s), []meter.Dimension{meter.Model, meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
-			sums.add(labels, t.Tokens, sign)
-		})
-	}
-	for _, gap := range gaps {
-		if err := scan(gap.within(whole), -1); err != nil {
+	sums := served{}
+	for _, open := range m.takeClosed(sums, whole) {
+		if err := m.addExcluded(sums, open, &b.used, -1); err != nil {
 			return nil, err
 		}
 	}
-	return sums, scan(whole, 1)
+	return sums, m.addTokens(sums, whole, 1)
+}
+
+func (m *Meter) addTokens(sums served, over span, sign int64) error {
+	if over.length() == 0 {
+		return nil
+	}
+	return m.ledger.Scan(hosted(over), []meter.Dimension{meter.Model, meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
+		sums.add(labels[meter.Model], labels[meter.Client], t.Tokens, sign)
+	})
 }

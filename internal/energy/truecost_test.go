@@ -69,6 +69,18 @@ func TestAnswersFromTheResponseCacheTakeNoEnergy(t *testing.T) {
 	if r := b.report(); r.Models[0].Tokens != (pricing.Tokens{Output: 100}) || r.Models[0].BusySeconds != 10 || len(r.Clients) != 1 {
 		t.Errorf("got %s", show(r))
 	}
+	b.now = start.Add(2 * time.Hour)
+	b.run(time.Minute, "", card{100, 0, map[int]uint64{coder: 1}})
+	b.restart()
+	if err := b.ledger.Expire(t.Context(), start.AddDate(20, 0, 0)); err != nil {
+		t.Fatal(err)
+	}
+	for range b.ledger.Rows(meter.Filter{}) {
+		t.Fatal("the ledger kept a row")
+	}
+	if r := b.report(); r.Models[0].Tokens != (pricing.Tokens{Output: 100}) {
+		t.Errorf("once their rows are gone: %s", show(r))
+	}
 }
 
 func TestAGapLeavesOutItsEnergyAndTokensButNotItsHardware(t *testing.T) {
