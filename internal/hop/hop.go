@@ -11,6 +11,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -174,20 +175,21 @@ type answer struct {
 	body     io.Reader
 	client   *Client
 	conn     *conn // nil once given back or closed
+	ended    error // what reads give from then on
 	unwatch  func() bool
 	reusable bool
 }
 
 func (a *answer) Read(p []byte) (int, error) {
 	if a.conn == nil {
-		return 0, io.EOF
+		return 0, a.ended
 	}
 	n, err := a.body.Read(p)
 	switch {
-	case err == io.EOF && a.reusable && a.unwatch():
+	case errors.Is(err, io.EOF) && a.reusable && a.unwatch():
 		a.client.put(a.conn)
-		a.conn = nil
-	case err != nil && err != io.EOF:
+		a.conn, a.ended = nil, io.EOF
+	case err != nil && !errors.Is(err, io.EOF):
 		err = cmp.Or(a.ctx.Err(), err)
 	}
 	return n, err
@@ -199,6 +201,6 @@ func (a *answer) Close() error {
 	}
 	a.unwatch()
 	conn := a.conn
-	a.conn = nil
+	a.conn, a.ended = nil, http.ErrBodyReadAfterClose
 	return conn.socket.Close()
 }

@@ -113,3 +113,17 @@ func TestACertificateIsVerified(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAnAnswerClosedEarlyDoesNotReadAsWhole(t *testing.T) {
+	server := httptest.NewServer(http.NotFoundHandler())
+	defer server.Close()
+	base, _ := url.Parse(server.URL)
+	resp, err := New(base, "", nil).Do(t.Context(), http.MethodGet, "/", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = resp.Body.Close()
+	if _, err := io.ReadAll(resp.Body); err == nil {
+		t.Error("it ended cleanly")
+	}
+}
