@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"launchpad/internal/hub"
@@ -61,6 +62,28 @@ func (w Weights) Fetch(ctx context.Context) (string, error) {
 		return w.pullAndConvert(ctx, ref)
 	}
 	return path, err
+}
+
+// OnlyGGUF reports whether the source is known to have GGUF weights and no safetensors. It may ask the hub.
+func (w Weights) OnlyGGUF(ctx context.Context) bool {
+	ref, remote := w.ref()
+	if !remote {
+		entries, _ := os.ReadDir(w.path())
+		has := func(ext string) bool {
+			return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return filepath.Ext(e.Name()) == ext })
+		}
+		return has(".gguf") && !has(".safetensors")
+	}
+	for _, format := range []hub.Format{hub.Safetensors, hub.GGUF} {
+		if _, ok := w.hub().Pulled(ref, format); ok {
+			return format == hub.GGUF
+		}
+	}
+	if _, err := w.hub().Size(ctx, ref, hub.Safetensors); !errors.Is(err, hub.ErrNoFiles) {
+		return false
+	}
+	_, err := w.hub().Size(ctx, ref, hub.GGUF)
+	return !errors.Is(err, hub.ErrNoFiles)
 }
 
 // needed reports whether the engine cannot start without Fetch. Python engines can download for themselves.

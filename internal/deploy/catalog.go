@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (r *Registry) Catalog() (entries []CatalogEntry) {
 }
 
 // complete fills in what an administrator may leave out, and refuses what only the config file may set.
-func (r *Registry) complete(spec engine.Spec) (engine.Spec, error) {
+func (r *Registry) complete(ctx context.Context, spec engine.Spec) (engine.Spec, error) {
 	for _, field := range []*string{&spec.Name, &spec.Engine, &spec.Source, &spec.URL, &spec.APIKey} {
 		*field = strings.TrimSpace(*field)
 	}
@@ -45,9 +46,13 @@ func (r *Registry) complete(spec engine.Spec) (engine.Spec, error) {
 		spec.Engine, spec.Source = entry.Engine, entry.Source
 		spec.ContextTokens, spec.MaxConcurrency = cmp.Or(spec.ContextTokens, entry.ContextTokens), cmp.Or(spec.MaxConcurrency, entry.MaxConcurrency)
 	}
+	guessed := spec.Engine == ""
 	spec.Engine = cmp.Or(spec.Engine, usual)
 	if m, ok := r.deps.Fleet.Model(spec.Name); ok {
 		spec = spec.Unredacted(m.Spec())
+	}
+	if guessed && usual == engine.VLLM && (engine.Weights{StateDir: r.deps.StateDir, Spec: trusted(spec)}).OnlyGGUF(ctx) {
+		spec.Engine = engine.LlamaCpp
 	}
 	if err := spec.ValidateUntrusted(); err != nil {
 		return spec, err
@@ -56,6 +61,12 @@ func (r *Registry) complete(spec engine.Spec) (engine.Spec, error) {
 		return spec, problem.Invalid("source", "%q is not in the catalog, a hub name such as org/model, or an absolute path", spec.Source)
 	}
 	return spec, nil
+}
+
+// trusted is spec with no variable but its token, so that one not yet validated cannot choose the hub.
+func trusted(spec engine.Spec) engine.Spec {
+	spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), func(entry string) bool { return !strings.HasPrefix(entry, "HF_TOKEN=") })
+	return spec
 }
 
 // lookUp finds a catalog entry by name, for the engine that was asked for or else preferably the usual one.

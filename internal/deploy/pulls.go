@@ -40,7 +40,7 @@ type pulls struct {
 // Pull begins to fetch weights, unless it is at that already. source may be a
 // name from the catalog, and engineName may be "".
 func (r *Registry) Pull(source, engineName string) (PullJob, error) {
-	spec, err := r.complete(engine.Spec{Name: "pull", Source: source, Engine: engineName})
+	spec, err := r.complete(r.pulls.ctx, engine.Spec{Name: "pull", Source: source, Engine: engineName})
 	if err != nil {
 		return PullJob{}, err
 	}

@@ -132,7 +132,7 @@ func (r *Registry) Model(name string) (*engine.Model, error) {
 
 // Preview completes and checks a Spec as an administrator typed it, and says what Deploy would do with it.
 func (r *Registry) Preview(ctx context.Context, typed engine.Spec) (engine.Spec, engine.FitPreview, error) {
-	spec, err := r.complete(typed)
+	spec, err := r.complete(ctx, typed)
 	if err == nil {
 		r.mu.Lock()
 		err = r.checkOwnerLocked(spec.Name)

@@ -2,11 +2,13 @@ package deploy
 
 import (
 	"log/slog"
+	"os"
 	"strings"
 	"testing"
 
 	"launchpad/engine"
 	"launchpad/engine/enginetest"
+	"launchpad/internal/hub/hubtest"
 	"launchpad/internal/store"
 	"launchpad/internal/store/storetest"
 	"launchpad/test/harness"
@@ -64,6 +66,9 @@ func TestTheOldestWorkingModelIsTheDefaultAndTheStarterStays(t *testing.T) {
 }
 
 func TestWhatIsLeftOutIsFilledIn(t *testing.T) {
+	hubtest.Serve(t, hubtest.Repos{"org/m": {"config.json": "{}", "m.safetensors": "w", "m.gguf": "w"}, "org/quants": {"m.gguf": "w"}})
+	folder := t.TempDir()
+	check(t, os.WriteFile(folder+"/m.gguf", nil, 0o600))
 	for _, c := range []struct {
 		hasGPU bool
 		typed  engine.Spec
@@ -73,11 +78,13 @@ func TestWhatIsLeftOutIsFilledIn(t *testing.T) {
 		{true, engine.Spec{Name: "m", Source: "qwen3-1.7b"}, "llamacpp Qwen/Qwen3-1.7B-GGUF:Q8_0"},
 		{false, engine.Spec{Name: "m", Source: "smollm2-135m"}, "llamacpp HuggingFaceTB/SmolLM2-135M-Instruct"},
 		{true, engine.Spec{Name: "m", Source: " org/m\n"}, "vllm org/m"},
+		{true, engine.Spec{Name: "m", Source: "org/quants"}, "llamacpp org/quants"},
+		{true, engine.Spec{Name: "m", Source: folder}, "llamacpp " + folder},
 		{true, engine.Spec{Name: "m", Source: "org/m:q4_0"}, "llamacpp org/m:q4_0"},
 		{true, engine.Spec{Name: "m", Source: "/m", Engine: "Llama.cpp"}, "llamacpp /m"},
 	} {
 		r, _ := open(t, storetest.New(t), c.hasGPU)
-		if spec, err := r.complete(c.typed); err != nil || spec.Engine+" "+spec.Source != c.want {
+		if spec, err := r.complete(t.Context(), c.typed); err != nil || spec.Engine+" "+spec.Source != c.want {
 			t.Errorf("%+v became %+v: %v", c.typed, spec, err)
 		}
 	}
