@@ -92,6 +92,12 @@ func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 			return facts{}, fmt.Errorf("not healthy within load_timeout (%s): %w", limit, err)
 		}
 	}
+	if in.process != nil {
+		in.process.run.noteWorkers()
+		if err := r.checkListener(in); err != nil {
+			return facts{}, err
+		}
+	}
 	f, err := describe(ctx, in.endpoint, r.spec)
 	if err != nil {
 		return f, err

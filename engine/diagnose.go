@@ -17,7 +17,7 @@ var symptoms = []struct {
 	pattern *regexp.Regexp
 	cause   string
 }{
-	{regexp.MustCompile(`(?i)unrecognized arguments|(invalid|unknown) (argument|option|flag)[: ]+['"]?-|error: argument |error while handling argument|flag provided but not defined`),
+	{regexp.MustCompile(`(?i)unrecognized arguments|(invalid|unknown) (argument|option|flag)[: ]+['"]?-|error: argument |error while handling argument|flag provided but not defined|no such option|unrecognized option`),
 		"bad flag"},
 	{regexp.MustCompile(`(?i)out of memory|OutOfMemory|failed to allocate|cannot allocate memory|bad_alloc|not enough memory|less than desired GPU memory|larger than the available KV cache|No available memory for the cache`),
 		"out of memory; use a smaller model or context_tokens, or free the GPU"},
@@ -31,7 +31,7 @@ var symptoms = []struct {
 		"the engine's installation is incomplete"},
 	{regexp.MustCompile(`(?i)unknown model architecture|architectures? .* not supported|does not recognize this architecture`),
 		"this engine version does not support the model"},
-	{regexp.MustCompile(`(?i)failed to open GGUF|invalid magic|error loading model|failed to load model|RepositoryNotFound|Cannot find any model weights|Invalid repository ID|not a local folder`),
+	{regexp.MustCompile(`(?i)failed to open GGUF|invalid magic|error loading model|failed to load model|RepositoryNotFound|Cannot find any model weights|Invalid repository ID|not a local folder|(no such file|not found|does not exist).*\.(gguf|safetensors)|\.(gguf|safetensors).*(no such file|not found|does not exist)`),
 		damagedWeights},
 }
 

@@ -13,6 +13,7 @@ type instance struct {
 	*endpoint
 	process *process // nil for an attached engine
 
+	port       string // if we chose one
 	gpus       []string
 	freeBefore map[string]uint64 // on each GPU
 	turns      []string          // those that it takes to start or stop
@@ -25,18 +26,20 @@ type instance struct {
 
 	progress    atomic.Uint64 // grows with each read of output
 	counted     atomic.Uint64 // grows when its own counters are seen to move
+	slowest     atomic.Int64  // the most nanoseconds that a prompt token was seen to take
 	noTokenizer atomic.Bool
 	idle        chan struct{} // nudged when the last lease ends
 	doubted     chan struct{} // nudged when a lease fails
 
 	// Guarded by the model's mutex.
-	leases    map[*Lease]struct{}
-	doubts    int  // failed leases that no health check has answered yet
-	served    bool // a lease ended well
-	failing   bool // the last one did not
-	failedAt  time.Time
-	occupancy *Occupancy
-	limit     int // on its leases, by its occupancy; 0 if that does not tell
+	leases       map[*Lease]struct{}
+	doubts       int  // failed leases that no health check has answered yet
+	served       bool // a lease ended well
+	failures     int  // the latest ones that did not, in a row
+	failedAt     time.Time
+	failingSince time.Time
+	occupancy    *Occupancy
+	limit        int // on its leases, by its occupancy; 0 if that does not tell
 }
 
 func newInstance(e *endpoint, p *process) *instance {

@@ -98,7 +98,7 @@ func (r *replica) spawn(ctx context.Context, program, weights string, free map[s
 	}
 	r.update(ctx, func() { r.status.PID = p.pid })
 	in := newInstance(newEndpoint(at.url, at.socket, at.key), p)
-	in.gpus, in.freeBefore = r.claim.uuids(), free
+	in.port, in.gpus, in.freeBefore = at.port, r.claim.uuids(), free
 	return in, nil
 }
 

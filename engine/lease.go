@@ -1,19 +1,23 @@
 package engine
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // readsToDecode is how many reads show that an engine is past the prompt. The
-// first may be no more than a role, sent on arrival.
-const readsToDecode = 3
+// first may be some greeting that is sent on arrival.
+const readsToDecode = 2
 
 // Lease is one request's claim on one running engine, which is not stopped on
 // purpose until its leases are released or the drain times out.
@@ -21,12 +25,14 @@ type Lease struct {
 	replica  *replica
 	instance *instance
 	info     Info
+	alone    bool // the engine had no other request, so this one shows its pace
 	// waiting is set while the engine owes us bytes, and not while our client is slow to take them.
 	waiting atomic.Bool
 
 	mu      sync.Mutex
 	request []byte // during Post
 	unread  int    // the request's size, until the engine is past the prompt
+	sent    time.Time
 	abort   context.CancelCauseFunc
 }
 
@@ -38,7 +44,7 @@ func (m *Model) Lease(ctx context.Context, preferReplica string) (l *Lease, err 
 }
 
 func (r *replica) leaseLocked() *Lease {
-	l := &Lease{replica: r, instance: r.serving, info: r.info}
+	l := &Lease{replica: r, instance: r.serving, info: r.info, alone: len(r.serving.leases) == 0}
 	r.serving.leases[l] = struct{}{}
 	r.model.inFlight++
 	r.model.leased++
@@ -57,7 +63,7 @@ func (l *Lease) Info() Info { return l.info }
 // Post or the read of the answer fails. body is not used after Post returns.
 func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Response, error) {
 	ctx, abort := context.WithCancelCause(ctx)
-	l.update(func() { l.request, l.unread, l.abort = body, len(body), abort })
+	l.update(func() { l.request, l.unread, l.sent, l.abort = body, len(body), time.Now(), abort })
 	defer l.update(func() { l.request = nil })
 	l.waiting.Store(true)
 	defer l.waiting.Store(false)
@@ -66,7 +72,10 @@ func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Respo
 		defer abort(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	resp.Body = &watchedBody{ReadCloser: resp.Body, lease: l, ctx: ctx, output: resp.StatusCode == http.StatusOK, end: abort}
+	resp.Body = &watchedBody{
+		ReadCloser: resp.Body, lease: l, ctx: ctx, output: resp.StatusCode == http.StatusOK, end: abort,
+		timed: l.alone && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"),
+	}
 	return resp, nil
 }
 
@@ -76,6 +85,7 @@ type watchedBody struct {
 	lease  *Lease
 	ctx    context.Context
 	output bool // an error's text is not
+	timed  bool
 	reads  int
 	end    context.CancelCauseFunc
 }
@@ -88,13 +98,47 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or(context.Cause(b.ctx), err)
 	}
-	if n > 0 && b.output && p[0] != ':' { // a comment only keeps the connection open
+	if n > 0 && b.output && (b.reads > 0 && p[0] == 'd' || !isFiller(p[:n])) {
 		l.instance.progress.Add(1)
-		if b.reads++; b.reads == readsToDecode {
-			l.update(func() { l.unread = 0 })
+		if b.reads++; b.reads <= readsToDecode {
+			l.update(func() {
+				if b.timed {
+					l.instance.sawPrompt(l.unread, time.Since(l.sent))
+				}
+				if b.reads == readsToDecode {
+					l.unread = 0
+				}
+			})
 		}
 	}
 	return n, err
+}
+
+// isFiller reports whether part of an answer holds only what a server can send
+// with no model behind it: blank lines, comments, and a chunk that names the role.
+func isFiller(part []byte) bool {
+	for line := range bytes.Lines(part) {
+		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == ':' {
+			continue
+		}
+		data, isEvent := bytes.CutPrefix(line, []byte("data:"))
+		delta := gjson.GetBytes(data, "choices.0.delta")
+		if !isEvent || !delta.Get("role").Exists() {
+			return false
+		}
+		for key, value := range delta.ForEach {
+			if key.Str != "role" && value.String() != "" && value.Raw != "[]" {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// sentFor is the time since the request was sent.
+func (l *Lease) sentFor() (d time.Duration) {
+	l.update(func() { d = time.Since(l.sent) })
+	return d
 }
 
 func (b *watchedBody) Close() error {
@@ -125,11 +169,13 @@ func (l *Lease) Release(failed bool) {
 		nudge(in.idle)
 	}
 	if failed {
-		in.doubts++
-		in.failing, in.failedAt = true, m.lastUse
+		if in.doubts++; in.failures == 0 {
+			in.failingSince = m.lastUse
+		}
+		in.failures, in.failedAt = in.failures+1, m.lastUse
 		nudge(in.doubted)
 	} else {
-		in.served, in.failing = true, false
+		in.served, in.failures = true, 0
 	}
 }
 

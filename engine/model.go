@@ -168,7 +168,7 @@ func (m *Model) pickLocked(prefer string) (best *replica) {
 			continue
 		}
 		fill := float64(len(in.leases)) / float64(r.slotsLocked())
-		if in.failing && time.Since(in.failedAt) < shunned {
+		if in.failures > 0 && time.Since(in.failedAt) < shunned {
 			fill++ // so that a retry goes elsewhere
 		}
 		if r.name == prefer && fill < 1 {

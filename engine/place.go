@@ -173,7 +173,7 @@ func (d demand) String() string {
 	if d.cards > 1 {
 		text += "s"
 	}
-	if d.least > 0 {
+	if d.least >= 1e8 { // less would read as nothing
 		text += ", with room for " + gigabytes(d.least) + " of weights"
 	}
 	return text

@@ -143,9 +143,13 @@ func TestTheSmokeTestSaysWhetherTheEngineIsOnItsGPU(t *testing.T) {
 		workers := t.TempDir() + "/workers"
 		f := openFleet(t, Options{GPUs: func() gpu.Snapshot {
 			card := device(0, 80, 80)
-			if text, err := os.ReadFile(workers); err == nil && want == VerdictPassed {
-				card.Processes = make([]gpu.Process, 1)
-				_, _ = fmt.Sscan(string(text), &card.Processes[0].PID)
+			if text, err := os.ReadFile(workers); err == nil {
+				p := gpu.Process{} // with no groups, its pid is from another namespace and only looks like ours
+				_, _ = fmt.Sscan(string(text), &p.PID)
+				if worker, _ := readStat(int(p.PID)); want == VerdictPassed {
+					p.Groups = []int{worker.Group}
+				}
+				card.Processes = []gpu.Process{p}
 			}
 			return readings(card)()
 		}})

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
@@ -28,6 +29,9 @@ func startProcess(run *run, argv, env []string, output *logTail) (*process, erro
 		return nil, err
 	}
 	defer pw.Close()
+	if info, err := pr.Stat(); err == nil {
+		run.Output = fmt.Sprintf("pipe:[%d]", info.Sys().(*syscall.Stat_t).Ino)
+	}
 	alive, exited := context.WithCancel(context.Background())
 	p := &process{run: run, output: output, alive: alive, read: make(chan struct{})}
 	go func() {
@@ -62,6 +66,7 @@ func startProcess(run *run, argv, env []string, output *logTail) (*process, erro
 func (p *process) stop(grace time.Duration) {
 	p.run.runStop()
 	if p.alive.Err() == nil {
+		p.run.noteWorkers()
 		_ = syscall.Kill(-p.pid, syscall.SIGTERM)
 		pause(p.alive, grace)
 	}

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -197,5 +199,50 @@ func TestABindFailureIsTriedAgainAtAnotherAddress(t *testing.T) {
 	spec.Command = append([]string{"sh", "-c", `test -f "$0" && exec "$@"; touch "$0"; echo "Address already in use"; exit 1`, t.TempDir() + "/tried"}, spec.Command...)
 	if d := outcome(t, deploy(t, openFleet(t, Options{}), spec)); d.Stage != StageDone {
 		t.Errorf("got %+v", d)
+	}
+}
+
+func TestAWorkerWithNeitherOurGroupNorOurEnvironmentIsKilled(t *testing.T) {
+	for name, script := range map[string]string{
+		"a silent child": `setsid env -i sleep 600 >/dev/null 2>&1 & echo $! >>"$0"`,
+		"an orphan":      `(setsid env -i sleep 600 & echo $! >>"$0")`,
+	} {
+		workers, spec := t.TempDir()+"/workers", child(t, enginetest.Child{})
+		spec.Command = append([]string{"sh", "-c", script + `; exec "$@"`, workers}, spec.Command...)
+		m := start(t, spec)
+		ready(t, m)
+		check(t, syscall.Kill(pidOf(m), syscall.SIGKILL))
+		check(t, withRetry(t.Context(), m))
+		if n := livingWorkers(t, workers); n != 1 {
+			t.Errorf("%s: %d live", name, n)
+		}
+	}
+}
+
+func TestAStrangerThatTakesThePortDuringTheLoadGetsNoTraffic(t *testing.T) {
+	file, spec := t.TempDir()+"/port", child(t, enginetest.Child{})
+	spec.Command = append([]string{"sh", "-c", `test -f "$0" && exec "$@"; echo {port} >"$0"; exec sleep 600`, file}, spec.Command...)
+	m := start(t, spec)
+	var port []byte
+	eventually(t, "the port", func() bool { port, _ = os.ReadFile(file); return len(port) > 0 })
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", loopback+":"+strings.TrimSpace(string(port)))
+	check(t, err)
+	defer listener.Close()
+	stranger := enginetest.Handler(enginetest.Options{})
+	go func() { _ = http.Serve(listener, stranger) }()
+	if _, err := chat(t.Context(), m, hello); err != nil || len(stranger.Requests()) > 0 {
+		t.Errorf("%v; the stranger got %d requests", err, len(stranger.Requests()))
+	}
+}
+
+func TestCommonLastWordsGetAPlainCause(t *testing.T) {
+	for line, want := range map[string]string{
+		"Error: No such option: --foo": "bad flag",
+		"FileNotFoundError: [Errno 2] No such file or directory: '/m/model.safetensors'": damagedWeights,
+		"/m/a.gguf does not exist": damagedWeights,
+	} {
+		if got := diagnose("exit status 1", []string{line}, false); !strings.HasPrefix(got, want) {
+			t.Errorf("got %s", got)
+		}
 	}
 }

@@ -71,6 +71,8 @@ type run struct {
 	ID        string `json:"-"`
 	Boot      string
 	Leader    procStat
+	Workers   []procStat // its processes, when they were last noted
+	Output    string     // its log's pipe, as /proc/PID/fd names it
 	SocketDir string
 	Stop      []string // the stop command, until it has been run
 
@@ -93,10 +95,20 @@ func (r *run) start(cmd *exec.Cmd) error {
 		return err
 	}
 	r.Leader, _ = readStat(cmd.Process.Pid)
-	if err := r.save(); err != nil {
-		r.log.Warn("cannot record the engine's process", "error", err)
-	}
+	r.record()
 	return nil
+}
+
+// noteWorkers records the run's processes, some of which may be known only by a parent that is about to die.
+func (r *run) noteWorkers() {
+	r.Workers = r.members()
+	r.record()
+}
+
+func (r *run) record() {
+	if err := r.save(); err != nil {
+		r.log.Warn("cannot record the engine's processes", "error", err)
+	}
 }
 
 func (r *run) save() error {
@@ -104,23 +116,25 @@ func (r *run) save() error {
 	if err != nil {
 		return err
 	}
-	return os.WriteFile(r.path+".json", data, 0o600)
+	if err := os.WriteFile(r.path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(r.path+".new", r.path+".json")
 }
 
 // kill sends SIGKILL until none of the run's processes is left, and reports whether that came.
 func (r *run) kill() bool {
 	deadline := time.Now().Add(killTimeout)
 	for wait := time.Millisecond; ; wait = min(2*wait, 100*time.Millisecond) {
-		pids := r.members()
-		if len(pids) == 0 {
+		if r.Workers = r.members(); len(r.Workers) == 0 {
 			return true
 		}
 		if time.Now().After(deadline) {
-			r.log.Error("engine processes survive SIGKILL", "pids", pids)
+			r.log.Error("engine processes survive SIGKILL", "processes", r.Workers)
 			return false
 		}
-		for _, pid := range pids {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
+		for _, p := range r.Workers {
+			_ = syscall.Kill(p.PID, syscall.SIGKILL)
 		}
 		time.Sleep(wait)
 	}

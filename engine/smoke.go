@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"launchpad/gpu"
 )
 
 const (
@@ -117,17 +119,13 @@ func checkGPU(ctx context.Context, l *Lease) (Verdict, string) {
 	if snapshot.Stale || len(snapshot.Devices) == 0 {
 		return VerdictSkipped, "no GPU can be read"
 	}
-	pids := in.process.run.members()
 	var used []string
 	for _, device := range placeable(snapshot) {
 		// In a container NVML's pids are not ours, but the memory that went during our turn is.
 		const noticeable = 100e6
 		before, ours := in.freeBefore[device.UUID], slices.Contains(in.gpus, device.UUID)
 		found := ours && device.MemoryFreeBytes != nil && less(before, *device.MemoryFreeBytes) > noticeable
-		for _, p := range device.Processes {
-			found = found || slices.Contains(pids, int(p.PID))
-		}
-		if found {
+		if found || slices.ContainsFunc(device.Users(), func(p gpu.Process) bool { return p.BelongsTo(in.process.pid) }) {
 			used = append(used, device.UUID)
 		} else if ours {
 			return VerdictWarning, "it holds no memory on " + device.UUID + ", and may be running on the CPU"

@@ -12,11 +12,12 @@ import (
 )
 
 var (
-	modelName   = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]{0,127}$`)
-	envEntry    = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
-	effortEntry = regexp.MustCompile(`^\s*[\w-]+\s*(=\s*[\w-]+\s*)?$`)
-	gluedFlag   = regexp.MustCompile(`^(--[\w-]+)\s`)
-	headerSafe  = regexp.MustCompile(`^\s*[!-~]*\s*$`)
+	modelName    = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]{0,127}$`)
+	envEntry     = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*=`)
+	effortEntry  = regexp.MustCompile(`^\s*[\w-]+\s*(=\s*[\w-]+\s*)?$`)
+	gluedFlag    = regexp.MustCompile(`^\s*(--?[A-Za-z][\w.-]*)\s+\S`)
+	gluedCommand = regexp.MustCompile(`\s(--?[A-Za-z]|\{\w+\})`)
+	headerSafe   = regexp.MustCompile(`^\s*[!-~]*\s*$`)
 )
 
 // Validate reports the first key of s that cannot be used, as a problem.Error.
@@ -102,6 +103,14 @@ func (s Spec) validateValues() error {
 	for _, arg := range s.Args {
 		if m := gluedFlag.FindStringSubmatch(arg); m != nil {
 			return problem.Invalid("args", "%s and its value must be separate entries", m[1])
+		}
+		if flag := strings.TrimSpace(arg); flag != arg && strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") {
+			return problem.Invalid("args", "%.60q must have no space around it", arg)
+		}
+	}
+	for key, argv := range map[string][]string{"command": s.Command, "stop": s.Stop} {
+		if len(argv) > 0 && gluedCommand.MatchString(argv[0]) {
+			return problem.Invalid(key, "must have one word in each entry, as in [my-server, --port, \"%s\"]", portWord)
 		}
 	}
 	for i, entry := range s.Env {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"os"
@@ -121,11 +122,11 @@ func TestAClientThatReadsSlowlyIsNoHang(t *testing.T) {
 	}
 }
 
-func TestKeepAliveCommentsAreNoProgress(t *testing.T) {
+func TestKeepAlivesAndRolesAreNoProgress(t *testing.T) {
 	t.Parallel()
 	spec := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		for r.URL.Path == chatPath && r.Context().Err() == nil {
-			fmt.Fprint(w, ": ping\n\n")
+			fmt.Fprint(w, ": ping\n\n", `data: {"choices":[{"delta":{"role":"assistant","content":""}}]}`, "\n\n")
 			_ = http.NewResponseController(w).Flush()
 			pause(r.Context(), 10*time.Millisecond)
 		}
@@ -149,4 +150,62 @@ func TestAnEngineFromTheFileIsSentNothingThatNobodyAskedFor(t *testing.T) {
 	if pause(t.Context(), 5*time.Duration(brief)); exists(dir+"/requests") || len(attached.Requests()) > 0 {
 		t.Error("it got a generation request")
 	}
+}
+
+func TestTheAllowanceFollowsThePaceThatWasSeen(t *testing.T) {
+	m := start(t, Spec{Engine: Attached, URL: enginetest.New(t, enginetest.Options{}).URL})
+	l := lease(t, m, "")
+	if _, err := post(t.Context(), l, terse); err != nil || l.instance.slowest.Load() == 0 {
+		t.Errorf("no pace was seen: %v", err)
+	}
+	const turn = 200_000 // bytes
+	for _, c := range []struct {
+		took []time.Duration
+		want time.Duration
+	}{
+		{nil, maxAllowance},
+		{[]time.Duration{time.Millisecond}, 100 * time.Second},
+		{[]time.Duration{20 * time.Second, time.Millisecond}, 400 * time.Second},
+		{[]time.Duration{10 * time.Minute}, maxAllowance},
+	} {
+		in := &instance{kind: unknownServer}
+		for _, took := range c.took {
+			in.sawPrompt(turn, took)
+		}
+		if got := in.allowance([]*Lease{{unread: turn}}).Round(time.Second); got != c.want {
+			t.Errorf("after %v it is %s", c.took, got)
+		}
+	}
+}
+
+func TestAHangIsFoundAlthoughItsClientsGiveUpFirst(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	spec := child(t, enginetest.Child{MuteDir: dir})
+	spec.HangTimeout = 5 * brief
+	m := start(t, spec)
+	ready(t, m)
+	pid := pidOf(m)
+	mute(t, dir, pid)
+	eventually(t, "its replacement", func() bool {
+		ctx, cancel := context.WithTimeout(t.Context(), 2*time.Duration(brief))
+		defer cancel()
+		if l, err := m.Lease(ctx, ""); err == nil {
+			_, _ = post(ctx, l, hello)
+			l.Release(false)
+		}
+		pause(t.Context(), 15*time.Duration(brief))
+		return !living(pid)
+	})
+}
+
+func TestAYoungEngineThatFailsEveryRequestIsReplaced(t *testing.T) {
+	t.Parallel()
+	spec := child(t, enginetest.Child{Options: enginetest.Options{Default: enginetest.Reply{Status: 500}}})
+	spec.HangTimeout = brief
+	m := start(t, spec)
+	for range suspectFailures {
+		lease(t, m, "").Release(true)
+	}
+	eventually(t, "its replacement", func() bool { return strings.Contains(m.Status().Cause, "makes no token") })
 }

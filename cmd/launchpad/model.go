@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -59,7 +60,7 @@ func printModels(w io.Writer, list admin.ModelList) {
 			}
 		}
 		if d := m.Deployment; d != nil && d.Stage != engine.StageDone {
-			note = fmt.Sprintf("deployment %s %s", d.Stage, d.Cause)
+			note = strings.TrimSuffix(fmt.Sprintf("deployment %s: %s", d.Stage, d.Cause), ": ")
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d/%d\t%d/%d\t%d\t%s\t%s\n", name, m.State, m.Engine, cmp.Or(m.Spec.URL, m.Source, "-"),
 			m.ContextTokens, ready, len(m.Replicas), m.InFlight, m.Concurrency, m.Waiting, owner, note)
