@@ -3,13 +3,10 @@ package roster
 
 import (
 	"cmp"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -18,6 +15,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/names"
 	"launchpad/internal/problem"
+	"launchpad/internal/sheet"
 	"launchpad/quota"
 )
 
@@ -25,8 +23,6 @@ import (
 const (
 	MaxBytes = 2 << 20
 	MaxRows  = 10_000
-	// headerWithin is how many rows of titles and notes may stand above the header.
-	headerWithin = 20
 )
 
 // Field is the name of the input that a problem with the file is reported on.
@@ -52,32 +48,26 @@ func Read(data []byte) (*Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, header := findHeader(text)
-	if reader == nil {
+	table := sheet.Find(text, headerScore)
+	if table == nil {
 		return nil, problem.Invalid(Field, "the file has no header row with a column called name, client or email")
 	}
-	columns, ignored, err := readHeader(header)
+	columns, ignored, err := readHeader(table.Header)
 	if err != nil {
 		return nil, err
 	}
 	roster := &Roster{Ignored: ignored}
-	reader.LazyQuotes = false // a quote left open would swallow the rows after it
-	for {
-		cells, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			break
-		} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			return nil, problem.Invalid(Field, "line %d has a stray or unclosed quote; put such a cell in quotes, and double the quotes inside it", bad.StartLine)
-		}
-		if !slices.ContainsFunc(cells, filled) || slices.Equal(cells, header) || slices.Equal(cells, []string{"```"}) {
+	for record, err := range table.Records(Field) {
+		if err != nil {
+			return nil, err
+		} else if !slices.ContainsFunc(record.Cells, filled) {
 			continue
 		}
 		if len(roster.Rows) == MaxRows {
 			return nil, problem.Invalid(Field, "the file has more than %d clients; split it", MaxRows)
 		}
-		row := Row{}
-		row.Line, _ = reader.FieldPos(0)
-		row.Err = row.read(columns, cells)
+		row := Row{Line: record.Line}
+		row.Err = row.read(columns, record.Cells)
 		roster.Rows = append(roster.Rows, row)
 	}
 	if len(roster.Rows) == 0 {
@@ -90,43 +80,15 @@ var totalRow = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum)[:.]?$`)
 
 func filled(cell string) bool { return names.Tidy(cell) != "" }
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-func decode(data []byte) (string, error) {
+func decode(data []byte) ([]byte, error) {
 	if len(data) > MaxBytes {
-		return "", problem.Invalid(Field, "the file is over %d MB; split it", MaxBytes>>20)
+		return nil, problem.Invalid(Field, "the file is over %d MB; split it", MaxBytes>>20)
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
-		return "", problem.Invalid(Field, `the file is not UTF-8 text; save it as "CSV UTF-8"`)
+		return nil, problem.Invalid(Field, `the file is not UTF-8 text; save it as "CSV UTF-8"`)
 	}
-	return lineEnds.Replace(string(data)), nil
-}
-
-// findHeader returns the row, under any separator, that has a name column and the most headings that we know.
-func findHeader(text string) (after *csv.Reader, header []string) {
-	open := func(separator rune) *csv.Reader {
-		r := csv.NewReader(strings.NewReader(text))
-		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, true, separator != '\t'
-		return r
-	}
-	best := 0
-	for _, separator := range ",;\t|" {
-		r := open(separator)
-		for n := range headerWithin {
-			cells, err := r.Read()
-			if err != nil {
-				break
-			}
-			if known := headerScore(cells); known > best {
-				best, header, after = known, cells, open(separator)
-				for range n + 1 {
-					_, _ = after.Read() // r has read the same
-				}
-			}
-		}
-	}
-	return after, header
+	return data, nil
 }
 
 func (r *Row) read(columns []column, cells []string) (err error) {

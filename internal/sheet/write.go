@@ -2,7 +2,6 @@ package sheet
 
 import (
 	"bufio"
-	"encoding/csv"
 	"encoding/json"
 	"io"
 	"strconv"
@@ -45,18 +44,14 @@ func (f Format) ContentType() string {
 // Header. Every row must have the same names in the same order.
 type Writer struct {
 	out   *bufio.Writer
-	csv   *csv.Writer // nil for JSON Lines
+	csv   bool // or else JSON Lines
 	names []string
 	cells []string
 }
 
 // NewWriter returns a writer. Flush it at the end.
 func NewWriter(w io.Writer, format Format) *Writer {
-	s := &Writer{out: bufio.NewWriterSize(w, 64<<10)}
-	if format == CSV {
-		s.csv = csv.NewWriter(s.out)
-	}
-	return s
+	return &Writer{out: bufio.NewWriterSize(w, 64<<10), csv: format == CSV}
 }
 
 func (w *Writer) add(name, cell string) {
@@ -65,7 +60,7 @@ func (w *Writer) add(name, cell string) {
 
 // Text adds a cell that stays text: in CSV, one that a spreadsheet would run as a formula gets an apostrophe first.
 func (w *Writer) Text(name, text string) {
-	if w.csv == nil {
+	if !w.csv {
 		quoted, _ := json.Marshal(text) // a string cannot fail
 		text = string(quoted)
 	} else if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
@@ -86,7 +81,7 @@ func (w *Writer) Flag(name string, is bool) { w.add(name, strconv.FormatBool(is)
 // Money adds an amount with all its digits: in JSON, as a string. nil is an empty cell, or null.
 func (w *Writer) Money(name string, amount *decimal.Decimal) {
 	switch {
-	case amount != nil && w.csv != nil:
+	case amount != nil && w.csv:
 		w.add(name, amount.String())
 	case amount != nil:
 		w.add(name, `"`+amount.String()+`"`)
@@ -97,7 +92,7 @@ func (w *Writer) Money(name string, amount *decimal.Decimal) {
 
 // Blank adds an empty cell, or null.
 func (w *Writer) Blank(name string) {
-	if w.csv != nil {
+	if w.csv {
 		w.add(name, "")
 	} else {
 		w.add(name, "null")
@@ -106,7 +101,7 @@ func (w *Writer) Blank(name string) {
 
 // Header drops the row's cells, and writes their names if the format has a header.
 func (w *Writer) Header() error {
-	if w.csv == nil {
+	if !w.csv {
 		w.reset()
 		return nil
 	}
@@ -117,8 +112,15 @@ func (w *Writer) Header() error {
 // End writes the row.
 func (w *Writer) End() error {
 	defer w.reset()
-	if w.csv != nil {
-		return w.csv.Write(w.cells)
+	if w.csv {
+		for i, cell := range w.cells {
+			// encoding/csv would leave semicolons and tabs bare, at which a spreadsheet may also start a cell.
+			if strings.ContainsAny(cell, ",;\t\"\r\n") {
+				w.cells[i] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+			}
+		}
+		_, err := w.out.WriteString(strings.Join(w.cells, ",") + "\n")
+		return err
 	}
 	line, opening := w.out.AvailableBuffer(), `{"`
 	for i, name := range w.names {
@@ -131,9 +133,4 @@ func (w *Writer) End() error {
 func (w *Writer) reset() { w.names, w.cells = w.names[:0], w.cells[:0] }
 
 // Flush writes what is buffered.
-func (w *Writer) Flush() error {
-	if w.csv != nil {
-		w.csv.Flush()
-	}
-	return w.out.Flush()
-}
+func (w *Writer) Flush() error { return w.out.Flush() }
