@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"syscall"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
@@ -136,6 +137,7 @@ func open(path string, readOnly bool) (db *DB, err error) {
 	})
 	switch {
 	case err == nil:
+		readAhead(db)
 		return db, nil
 	case db != nil:
 		_ = db.Close()
@@ -143,6 +145,11 @@ func open(path string, readOnly bool) (db *DB, err error) {
 		_, _ = unlock(file), file.Close()
 	}
 	return nil, err
+}
+
+// readAhead takes back bbolt's MADV_RANDOM, under which a scan of a file that is not cached reads it a page at a time.
+func readAhead(db *DB) {
+	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, db.Info().Data, mapSize, syscall.MADV_NORMAL) // it is only advice
 }
 
 // isAt is false if a restore or a compaction replaced the file while we waited for its lock.
