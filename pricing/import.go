@@ -36,18 +36,19 @@ var builtIn = sync.OnceValue(func() Catalog {
 })
 
 // ParseCatalog reads our CSV or LiteLLM's price JSON. A listing that has no date gets now's.
-func ParseCatalog(data []byte, now time.Time) (c Catalog, err error) {
+// endpoints names the compatible endpoints, whose entries in LiteLLM's file are wanted too.
+func ParseCatalog(data []byte, now time.Time, endpoints ...string) (c Catalog, skipped []Skipped, err error) {
 	if len(data) > MaxFileBytes {
-		return nil, problem.Invalid(fileField, "is over the limit of %d MB", MaxFileBytes>>20)
+		return nil, nil, problem.Invalid(fileField, "is over the limit of %d MB", MaxFileBytes>>20)
 	}
 	text, today := sheet.Text(data), now.Format(time.DateOnly)
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
-		return nil, problem.Invalid(fileField, "is empty")
+		return nil, nil, problem.Invalid(fileField, "is empty")
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		return nil, problem.Invalid(fileField, "is a workbook or an archive; save it as CSV")
+		return nil, nil, problem.Invalid(fileField, "is a workbook or an archive; save it as CSV")
 	case start[0] == '{':
-		c, err = parseLiteLLM(text, today)
+		c, skipped, err = parseLiteLLM(text, today, endpoints)
 	default:
 		c, err = parseCSV(text)
 	}
@@ -55,7 +56,7 @@ func ParseCatalog(data []byte, now time.Time) (c Catalog, err error) {
 		listing.AsOf = cmp.Or(listing.AsOf, today)
 		c[key] = listing
 	}
-	return c, err
+	return c, skipped, err
 }
 
 // A builder gathers listings from their tiers, which may come in any order.

@@ -42,15 +42,31 @@ var liteKinds = map[string]Kind{
 	"cache_creation_input_token_cost_above_1hr": CacheWrite1h, "output_cost_per_token": Output,
 }
 
-// parseLiteLLM takes the Vendors' text and embedding models that have a price and are not retired by today.
-func parseLiteLLM(text []byte, today string) (Catalog, error) {
+// Skipped is the entries of a price file that were left out for one reason.
+type Skipped struct {
+	Reason string   `json:"reason"`
+	Models []string `json:"models" doc:"As the file names them."`
+}
+
+// The reasons.
+const (
+	otherProvider = "the provider is not Anthropic, OpenAI, Gemini or a compatible endpoint that was added under the file's name for it"
+	notText       = "not a text or embedding model that is charged by its tokens alone"
+	retired       = "retired"
+	noRates       = "no price for input and output tokens"
+)
+
+// parseLiteLLM takes the text and embedding models, of the Vendors and of those
+// endpoints, that have a price and are not retired by today.
+func parseLiteLLM(text []byte, today string, endpoints []string) (Catalog, []Skipped, error) {
 	var file map[string]any
 	d := json.NewDecoder(bytes.NewReader(text))
 	d.UseNumber()
 	if err := d.Decode(&file); err != nil {
-		return nil, problem.Invalid(fileField, "is not LiteLLM's price JSON: %v", err)
+		return nil, nil, problem.Invalid(fileField, "is not LiteLLM's price JSON: %v", err)
 	}
-	b := builder{}
+	delete(file, "sample_spec") // the file's own legend
+	b, left := builder{}, map[string][]string{}
 	// Backward, so that "gemini/x" comes before its duplicate "gemini-x".
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(file))) {
 		var e liteEntry
@@ -60,20 +76,43 @@ func parseLiteLLM(text []byte, today string) (Catalog, error) {
 		}
 		vendor := e.word("litellm_provider")
 		key := strings.ToLower(vendor + "/" + strings.TrimPrefix(name, vendor+"/"))
-		if _, seen := b[key]; seen || !listKey.MatchString(key) || strings.Count(key, "/") > 1 || notByText.MatchString(key) || !e.current(today) {
+		if _, seen := b[key]; seen {
 			continue
 		}
-		if err := b.addEntry(key, e); err != nil {
-			return nil, problem.Invalid(fileField, "%s: %v", name, err)
+		reason := e.unwanted(key, today, endpoints)
+		if reason == "" {
+			if err := b.addEntry(key, e); err != nil {
+				return nil, nil, problem.Invalid(fileField, "%s: %v", name, err)
+			}
+		}
+		if _, taken := b[key]; !taken {
+			reason = cmp.Or(reason, noRates)
+			left[reason] = append(left[reason], name)
 		}
 	}
-	return b.catalog()
+	var skipped []Skipped
+	for _, reason := range slices.Sorted(maps.Keys(left)) {
+		slices.Reverse(left[reason])
+		skipped = append(skipped, Skipped{reason, left[reason]})
+	}
+	c, err := b.catalog()
+	return c, skipped, err
 }
 
-func (e liteEntry) current(today string) bool {
-	retired := isoDate.FindString(e.text("deprecation_date"))
-	return slices.Contains(Vendors, e.word("litellm_provider")) && (retired == "" || retired >= today) &&
-		slices.Contains([]string{"chat", "responses", "embedding", ""}, e.word("mode"))
+// unwanted is the reason to skip the entry, or "".
+func (e liteEntry) unwanted(key, today string, endpoints []string) string {
+	vendor := e.word("litellm_provider")
+	known := slices.Contains(Vendors, vendor)
+	switch ends := isoDate.FindString(e.text("deprecation_date")); {
+	case !known && !slices.Contains(endpoints, vendor):
+		return otherProvider
+	case !listKey.MatchString(key), known && (strings.Count(key, "/") > 1 || notByText.MatchString(key)),
+		!slices.Contains([]string{"chat", "responses", "embedding", ""}, e.word("mode")):
+		return notText
+	case ends != "" && ends < today:
+		return retired
+	}
+	return ""
 }
 
 func (b builder) addEntry(key string, e liteEntry) error {

@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"launchpad/internal/access"
+	"launchpad/internal/provider"
 	"launchpad/pricing"
 )
 
@@ -15,17 +16,24 @@ type PriceImport struct {
 	Applied   bool               `json:"applied"`
 	Changes   []pricing.Revision `json:"changes"`
 	Unchanged int                `json:"unchanged" doc:"The file's models whose price is the same already."`
+	Skipped   []pricing.Skipped  `json:"skipped,omitempty" doc:"The entries of LiteLLM's file that were left out."`
 }
 
 // ImportPrices previews a catalog, as our CSV or LiteLLM's JSON, and with apply makes its changes.
 func (s *Service) ImportPrices(by string, file []byte, apply bool) (PriceImport, error) {
-	newer, err := pricing.ParseCatalog(file, s.Now())
+	var endpoints []string
+	for _, p := range s.Providers.Providers() {
+		if p.Kind == provider.Compatible {
+			endpoints = append(endpoints, p.Name)
+		}
+	}
+	newer, skipped, err := pricing.ParseCatalog(file, s.Now(), endpoints...)
 	if err != nil {
 		return PriceImport{}, err
 	}
 	s.repricing.Lock()
 	defer s.repricing.Unlock()
-	result := PriceImport{Applied: apply, Changes: s.Book.Catalog().Revisions(newer)}
+	result := PriceImport{Applied: apply, Changes: s.Book.Catalog().Revisions(newer), Skipped: skipped}
 	if result.Unchanged = len(newer) - len(result.Changes); !apply || len(result.Changes) == 0 {
 		return result, nil
 	}
