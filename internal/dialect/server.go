@@ -18,6 +18,7 @@ type Server interface {
 type Fit struct {
 	Notices   []string // name what is dropped
 	Unbounded string   // names something that is sent on and has no upper bound on its cost
+	PDF       bool     // one is sent on, and a few of its bytes can hold many tokens
 	Class     string   // the service class that is asked for, such as "priority"; "" for the standard one
 }
 

@@ -25,6 +25,9 @@ func (l *leg) admit(ctx context.Context) error {
 	if l.target.External != nil {
 		l.info.Profile = l.target.External.Profile()
 		l.maxTokens = min(l.req.MaxTokens, cmp.Or(l.price.MaxOutput, l.req.MaxTokens))
+		if l.fit.PDF {
+			l.boundPDF(ctx)
+		}
 	} else if err := l.enterQueue(ctx); err != nil {
 		return err
 	}

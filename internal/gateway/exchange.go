@@ -10,6 +10,7 @@ import (
 	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/provider"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -107,7 +108,7 @@ func (l *leg) attempt(ctx context.Context, post func(body []byte) (*http.Respons
 	} else if err == nil {
 		text, _ := io.ReadAll(io.LimitReader(resp.Body, maxErrorBytes)) // the status is enough to go on
 		_ = resp.Body.Close()
-		err = l.server.ReadError(resp.StatusCode, text)
+		err = provider.Heed(l.server.ReadError(resp.StatusCode, text), resp.Header, time.Now())
 	}
 
 	attempt := meter.Attempt{Model: l.target.Name, Provider: l.target.Provider(), Replica: l.replica, Took: time.Since(began)}

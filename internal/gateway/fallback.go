@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"launchpad/internal/dialect"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
@@ -49,13 +50,13 @@ func (c *call) couldTake(target route.Target) bool { return c.newLeg(target).pre
 // trouble says what kind of reason to fall back an error is, or "" if it is the request's own fault.
 func (l *leg) trouble(err error) route.Trouble {
 	_, spent := errors.AsType[*quota.Refusal](err)
-	switch status := explain(err).Status; {
+	switch failure := explain(err); {
 	case spent:
 		return route.Spent
 	case l.queueing:
 		return route.Busy
-	case status >= http.StatusInternalServerError,
-		l.target.External != nil && l.hold != nil && status != http.StatusBadRequest:
+	case failure.Status >= http.StatusInternalServerError,
+		l.target.External != nil && l.hold != nil && (failure.Status != http.StatusBadRequest || failure.Code == dialect.CodeModelNotFound):
 		return route.Down
 	}
 	return ""

@@ -65,3 +65,14 @@ func (l *leg) countPrompt(ctx context.Context) {
 		l.Log.Warn("a prompt could not be counted", "model", l.target.Name) // the cause may quote it
 	}
 }
+
+// boundPDF bounds a prompt that its bytes do not: by the provider's count, or else by the model's window.
+func (l *leg) boundPDF(ctx context.Context) {
+	switch l.countPrompt(ctx); {
+	case l.size.counted:
+	case l.price.ContextTokens > 0:
+		l.size.bound = l.price.ContextTokens
+	default:
+		l.fit.Unbind("a PDF document, for a model with no context_tokens in the price list,")
+	}
+}

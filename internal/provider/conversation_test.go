@@ -142,3 +142,23 @@ func TestAThinkingBudgetWaitsOutAnotherModelsToolLoop(t *testing.T) {
 	a.turn(model, true)
 	expect(t, a.ask(model, asMessages, a.members()+thinking).sent, "thinking.budget_tokens", "2000", "context_management.edits.#", "1")
 }
+
+func TestASignatureThatPassedThroughGoesToNoOtherProviderOfItsKind(t *testing.T) {
+	const other = "other/claude-opus-5-5"
+	w := newWorld(t)
+	w.mocks["other"] = providertest.New(t, "anthropic")
+	must(w.Add(w.mocks["other"].Settings("other")))
+	for _, streams := range []bool{false, true} {
+		a := &agent{world: w, codec: asMessages}
+		a.turn(claude, streams)
+		a.turn(other, streams)
+		for _, next := range []string{claude, other} {
+			sent := a.turn(next, streams).sent
+			for _, issuer := range []string{claude, other} {
+				if strings.Contains(sent, providertest.Sign("thought of "+issuer)) != (issuer == next) {
+					t.Errorf("from %s to %s: sent %s", issuer, next, sent)
+				}
+			}
+		}
+	}
+}

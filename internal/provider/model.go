@@ -47,7 +47,7 @@ func (m *Model) Profile() dialect.Profile {
 func (m *Model) Server(req *dialect.Request) dialect.Server {
 	switch completions := (chat.Server{API: chatAPIs[m.at.Kind], Name: m.at.Name, Model: m.id}); {
 	case m.at.Kind == Anthropic:
-		return server{messages.Server{Name: m.at.Name, Model: m.id}, m}
+		return server{m.anthropic(), m}
 	case req.Embeds:
 		return server{embeddings.Server{}, m}
 	case completions.NeedsResponses(req):
@@ -55,6 +55,10 @@ func (m *Model) Server(req *dialect.Request) dialect.Server {
 	default:
 		return server{completions, m}
 	}
+}
+
+func (m *Model) anthropic() messages.Server {
+	return messages.Server{Name: m.at.Name, Model: m.id, Signatures: m.at.registry.signatures}
 }
 
 var chatAPIs = map[Kind]chat.API{OpenAI: chat.OpenAI, Gemini: chat.Gemini, Compatible: chat.Compatible}
@@ -73,7 +77,7 @@ func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	anthropic := messages.Server{Name: m.at.Name, Model: m.id}
+	anthropic := m.anthropic()
 	resp, err := m.Post(ctx, anthropic.Path()+"/count_tokens", anthropic.AppendCountRequest(nil, req, s), client)
 	if err != nil {
 		return 0, err

@@ -72,9 +72,8 @@ func TestAServerToolIsSentDroppedOrRefused(t *testing.T) {
 	for members, want := range map[string]string{
 		`"tools":[{"type":"bash_20250124","name":"bash"}],"mcp_servers":[]`: "", `"fallbacks":"default"`: "fallbacks",
 		`"context_management":{"edits":[{"type":"compact_20260112"}]}`: "compact_20260112", `"mcp_servers":[{}]`: "mcp_servers",
-		block(`{"type":"tool_result","tool_use_id":"a","content":[` + byURL + `]}`):                      "by URL",
-		block(`{"type":"tool_addition","tool":{"definition":{"type":"web_fetch_1","name":"fetch"}}}`):    "fetch",
-		block(`{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":""}}`): "PDF",
+		block(`{"type":"tool_result","tool_use_id":"a","content":[` + byURL + `]}`):                   "by URL",
+		block(`{"type":"tool_addition","tool":{"definition":{"type":"web_fetch_1","name":"fetch"}}}`): "fetch",
 	} {
 		if got := must(messages.Server{}.Check(read(asMessages, members))).Unbounded; !strings.Contains(got, want) || (got == "") != (want == "") {
 			t.Errorf("%s: got %q", members, got)

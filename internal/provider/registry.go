@@ -29,8 +29,9 @@ type record struct {
 // Registry holds the providers in memory and writes them through to the store.
 // It is safe for concurrent use, and reading it takes no lock.
 type Registry struct {
-	db    *store.DB
-	vault vault
+	db         *store.DB
+	vault      vault
+	signatures signatures
 
 	mu        sync.Mutex                           // held to change anything
 	endpoints atomic.Pointer[map[string]*endpoint] // by name; replaced, never changed
@@ -40,7 +41,7 @@ type Registry struct {
 // Open loads the providers. One whose key cannot be read is listed with its
 // Problem, and refuses requests until its key is given again.
 func Open(db *store.DB, stateDir string) (*Registry, error) {
-	r := &Registry{db: db, vault: vault(filepath.Join(stateDir, KeyFile))}
+	r := &Registry{db: db, vault: vault(filepath.Join(stateDir, KeyFile)), signatures: newSignatures()}
 	records, err := providerTable.Load(db)
 	if err != nil {
 		return nil, fmt.Errorf("load providers: %w", err)

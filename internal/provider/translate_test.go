@@ -96,7 +96,7 @@ func TestLinksAndPDFsGoOnlyToThoseWhoReadThem(t *testing.T) {
 			t.Errorf("%s: %+v", model, link)
 		}
 		pdf := w.ask(model, asChat, user(`{"type":"file","file":{"file_data":"JVBERi0x"}}`))
-		if strings.Contains(pdf.sent, "JVBERi0x") != reads || (pdf.fit.Unbounded != "") != reads || strings.Contains(fmt.Sprint(pdf.fit.Notices), "pdf") == reads {
+		if strings.Contains(pdf.sent, "JVBERi0x") != reads || pdf.fit.PDF != reads || strings.Contains(fmt.Sprint(pdf.fit.Notices), "pdf") == reads {
 			t.Errorf("%s: %+v", model, pdf)
 		}
 	}

@@ -41,7 +41,7 @@ func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 		_, fit = server.Adapt(req, "")
 	}
 	if pdf := req.Has(dialect.PDFPart); pdf && server.API.readsFiles() {
-		fit.Unbind("a PDF document")
+		fit.PDF = true
 	} else if pdf {
 		fit.Notice(dialect.OmitNotice, pdfDocument)
 	}

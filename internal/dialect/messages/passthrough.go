@@ -19,12 +19,12 @@ var countFields = []string{
 
 // appendNative appends a Messages request as the client wrote it, but for what
 // the gateway decided and what another model left in its history.
-func appendNative(dst []byte, root span.Value, s dialect.Sending, counting bool) []byte {
+func (server Server) appendNative(dst []byte, root span.Value, s dialect.Sending, counting bool) []byte {
 	limit, _ := root.Get("max_tokens").Count()
 	if !warmsCache(root.Get("max_tokens")) {
 		limit = cmp.Or(s.MaxTokens, limit, defaultCap)
 	}
-	thinking := thinkingOf(root, s)
+	thinking := server.thinkingOf(root, s)
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	for key, v := range root.Members() {
 		name := key.String()
@@ -34,7 +34,7 @@ func appendNative(dst []byte, root span.Value, s dialect.Sending, counting bool)
 		switch name {
 		case "model", "max_tokens", "stream", "thinking":
 		case "messages":
-			dst = appendHistory(append(dst, `,"messages":`...), v)
+			dst = server.appendHistory(append(dst, `,"messages":`...), v)
 		case "context_management":
 			dst = appendEdits(append(dst, `,"context_management":`...), v, thinking != nil)
 		default:
@@ -49,11 +49,11 @@ func appendNative(dst []byte, root span.Value, s dialect.Sending, counting bool)
 
 // thinkingOf returns the thinking to send. To turn it off it returns none,
 // since the models that always think refuse "disabled".
-func thinkingOf(root span.Value, s dialect.Sending) []byte {
+func (server Server) thinkingOf(root span.Value, s dialect.Sending) []byte {
 	v := root.Get("thinking")
 	kind := v.Get("type")
 	switch asked := v.Set() && !kind.Is("disabled"); {
-	case s.Thinking == "off" && asked, kind.Is("enabled") && lacksThinking(root.Get("messages")):
+	case s.Thinking == "off" && asked, kind.Is("enabled") && server.lacksThinking(root.Get("messages")):
 		return nil
 	case s.Thinking == "on" && !asked && versionOf(s.Model) >= adaptiveFrom && !root.Get("temperature").Set() && !forces(root.Get("tool_choice")):
 		return []byte(`{"type":"adaptive"}`)
@@ -99,11 +99,19 @@ func appendWith(dst []byte, outer, inner span.Value, replace func([]byte) []byte
 	return append(replace(append(dst, outer.Raw()[:start-base]...)), outer.Raw()[end-base:]...)
 }
 
-// foreign reports whether an assistant's block is one that Anthropic never writes, and refuses.
-func foreign(block span.Value) bool {
-	if block.Get("type").Is("thinking") {
-		signature := block.Get("signature").Text()
-		return len(signature) == 0 || bytes.HasPrefix(signature, []byte(Signature))
+// signatureOf returns what only its issuer can read of a block, and whether the block is thinking.
+func signatureOf(block span.Value) (span.Text, bool) {
+	if block.Get("type").Is("redacted_thinking") {
+		return block.Get("data").Text(), true
+	}
+	return block.Get("signature").Text(), block.Get("type").Is("thinking")
+}
+
+// foreign reports whether an assistant's block is one that this provider did not write, and refuses.
+func (server Server) foreign(block span.Value) bool {
+	if signature, thinks := signatureOf(block); thinks {
+		return len(signature) == 0 || bytes.HasPrefix(signature, []byte(Signature)) ||
+			server.Signatures != nil && server.Signatures.Foreign(server.Name, signature)
 	}
 	return block.Get("type").Is("text") && blank(block.Get("text").Text())
 }
@@ -114,12 +122,12 @@ func blank(text span.Text) bool {
 
 // lacksThinking reports whether a tool loop is under way that did not open with
 // Anthropic's own thinking, which it cannot go on with under a thinking budget.
-func lacksThinking(messages span.Value) bool {
+func (server Server) lacksThinking(messages span.Value) bool {
 	begun, thought := false, false
 	for m := range messages.Items() {
 		var first span.Value
 		for block := range m.Get("content").Items() {
-			if !foreign(block) {
+			if !server.foreign(block) {
 				first = first.Or(block)
 			}
 		}
@@ -136,7 +144,7 @@ func lacksThinking(messages span.Value) bool {
 // silence stands for a message with nothing left in it, which Anthropic would refuse.
 const silence = `{"type":"text","text":"(no content)"}`
 
-func appendHistory(dst []byte, messages span.Value) []byte {
+func (server Server) appendHistory(dst []byte, messages span.Value) []byte {
 	var ids dialect.HistoryIDs
 	dst = append(dst, '[')
 	for m := range messages.Items() {
@@ -148,7 +156,7 @@ func appendHistory(dst []byte, messages span.Value) []byte {
 		dst = appendWith(dst, m, content, func(dst []byte) []byte {
 			dst = append(dst, '[')
 			for block := range content.Items() {
-				if block.Set() && (!assistant || !foreign(block)) {
+				if block.Set() && (!assistant || !server.foreign(block)) {
 					dst = appendRenamed(span.AppendComma(dst), block, &ids)
 				}
 			}

@@ -14,13 +14,14 @@ import (
 // NewReader implements dialect.Server.
 func (server Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader {
 	r := &flow.Reader{Writer: w, Issuer: server.Name}
-	r.Grammar = &grammar{Reader: r}
+	r.Grammar = &grammar{Reader: r, signatures: server.Signatures}
 	return r
 }
 
 // grammar gives the writer each event twice: as it came, and in neutral form.
 type grammar struct {
 	*flow.Reader
+	signatures Signatures
 	// message waits for the first block, so that another attempt can still use the writer.
 	message []byte
 	counts  counts
@@ -66,7 +67,11 @@ func (g *grammar) Event(v span.Value) error {
 		g.delta(v.Get("delta"))
 	default:
 		if g.thought != nil {
-			g.Seal(base64.RawURLEncoding.AppendEncode(nil, g.thought.append(nil)))
+			thought := g.thought.append(nil)
+			if signature, _ := signatureOf(parse(thought)); g.signatures != nil {
+				g.signatures.Issued(g.Issuer, signature)
+			}
+			g.Seal(base64.RawURLEncoding.AppendEncode(nil, thought))
 		}
 		g.calls, g.thought = false, nil
 	}

@@ -18,6 +18,14 @@ const defaultCap = 32000
 type Server struct {
 	// Name is the provider's, under which its reasoning is sealed, and Model the id that it is asked for.
 	Name, Model string
+	Signatures  Signatures // may be nil
+}
+
+// Signatures knows which provider gave a thinking block that went to a client as it came.
+type Signatures interface {
+	Issued(provider string, signature span.Text)
+	// Foreign is false for a signature of which nothing is known.
+	Foreign(provider string, signature span.Text) bool
 }
 
 // Path implements dialect.Server.
@@ -29,7 +37,7 @@ func (Server) ReadError(status int, body []byte) *dialect.Error { return chat.Re
 // Check implements dialect.Server.
 func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 	if req.Native != nil {
-		return checkNative(parse(req.Native)), nil
+		return server.checkNative(parse(req.Native)), nil
 	}
 	refuse := func(message string) (dialect.Fit, error) {
 		return dialect.Fit{}, &dialect.Error{Status: http.StatusBadRequest, Message: message}
@@ -55,16 +63,14 @@ func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 	if req.Class != "" {
 		fit.Notice("service_tier dropped: this provider is not sent it")
 	}
-	if req.Has(dialect.PDFPart) {
-		fit.Unbind("a PDF document")
-	}
+	fit.PDF = req.Has(dialect.PDFPart)
 	return fit, nil
 }
 
 // AppendRequest implements dialect.Server.
 func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	if req.Native != nil {
-		return appendNative(dst, parse(req.Native), s, false)
+		return server.appendNative(dst, parse(req.Native), s, false)
 	}
 	return server.compose(dst, req, s)
 }
@@ -75,7 +81,7 @@ func (server Server) AppendCountRequest(dst []byte, req *dialect.Request, s dial
 	if body == nil {
 		body = server.compose(nil, req, s)
 	}
-	return appendNative(dst, parse(body), s, true)
+	return server.appendNative(dst, parse(body), s, true)
 }
 
 // parse reads JSON that is known to be valid.
@@ -104,7 +110,7 @@ func versionOf(id string) int {
 // clientTools are those that Anthropic defines and the client runs.
 var clientTools = regexp.MustCompile(`^(custom$|(bash|text_editor|computer|browser|memory)_)`)
 
-func checkNative(root span.Value) dialect.Fit {
+func (server Server) checkNative(root span.Value) dialect.Fit {
 	fit := dialect.Fit{Class: dialect.ClassOf(root.Get("speed"))}
 	for tool := range root.Get("tools").Items() {
 		checkTool(tool, &fit)
@@ -122,7 +128,7 @@ func checkNative(root span.Value) dialect.Fit {
 	for m := range root.Get("messages").Items() {
 		checkBlocks(m.Get("content"), &fit)
 	}
-	if root.Get("thinking").Get("type").Is("enabled") && lacksThinking(root.Get("messages")) {
+	if root.Get("thinking").Get("type").Is("enabled") && server.lacksThinking(root.Get("messages")) {
 		fit.Notice("thinking dropped until this turn ends: another model began it")
 	}
 	return fit
@@ -140,8 +146,8 @@ func checkBlocks(content span.Value, fit *dialect.Fit) {
 		case block.Get("type").Is("image"):
 		case source.Get("type").Is("url"), source.Get("type").Is("file"), block.Get("file_id").Set():
 			fit.Unbind("a document by URL or file id")
-		case source.Get("media_type").Is("application/pdf"): // a few bytes can hold many pages
-			fit.Unbind("a PDF document")
+		case source.Get("media_type").Is("application/pdf"):
+			fit.PDF = true
 		}
 		checkTool(block.Get("tool").Get("definition"), fit)
 		checkBlocks(block.Get("content"), fit)

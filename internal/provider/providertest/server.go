@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"reflect"
@@ -34,6 +35,7 @@ type Reply struct {
 
 	Status int    // if set, the answer is an error with this status
 	Error  string // and these words
+	Header http.Header
 	// Breaks ends a stream after its content: with an "error" event, or "silently".
 	Breaks string
 	// Gate, if set, must be closed before the answer ends. A stream's content comes first.
@@ -162,6 +164,7 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := s.begin(w, r)
+	maps.Copy(w.Header(), x.Header)
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
