@@ -39,7 +39,9 @@ func Restore(stateDir string, now time.Time, sources ...*os.File) (restored []Re
 		return nil, err
 	}
 	defer release()
-	stage, err := os.MkdirTemp(stateDir, "restoring-")
+	const stagePattern = ".restoring-*"
+	disk.Sweep(stateDir, stagePattern)
+	stage, err := os.MkdirTemp(stateDir, stagePattern)
 	if err != nil {
 		return nil, err
 	}

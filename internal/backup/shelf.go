@@ -149,10 +149,7 @@ func (s *Shelf) makeRoom() error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	leftovers, _ := fs.Glob(os.DirFS(dir), draftPattern) // the pattern is good
-	for _, name := range leftovers {
-		_ = os.Remove(filepath.Join(dir, name)) // the next backup tries again
-	}
+	disk.Sweep(dir, draftPattern)
 	space, err := disk.At(dir)
 	if need := s.StoreSize().Bytes + space.Reserve(); err == nil && space.FreeBytes < need {
 		return fmt.Errorf("%s has %s free, and a backup starts only with %s; make room, or set backups.dir to another disk",

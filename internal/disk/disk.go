@@ -1,10 +1,12 @@
-// Package disk tells how much room a file system has, and makes names on it last.
+// Package disk tells how much room a file system has, syncs directories, and clears drafts from them.
 package disk
 
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
 )
 
@@ -33,4 +35,12 @@ func Sync(dir string) error {
 		return err
 	}
 	return errors.Join(file.Sync(), file.Close())
+}
+
+// Sweep deletes the drafts in dir that an interrupted run left. What it cannot delete waits for the next.
+func Sweep(dir, pattern string) {
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // callers' patterns are constants
+	for _, name := range names {
+		_ = os.RemoveAll(filepath.Join(dir, name))
+	}
 }

@@ -3,6 +3,7 @@ package metrics
 import (
 	"fmt"
 	"log/slog"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"regexp"
@@ -56,7 +57,7 @@ func fullBox(t testing.TB) Box {
 
 func scrape(m *Metrics) string {
 	page := httptest.NewRecorder()
-	m.ServeHTTP(page, httptest.NewRequest("GET", "/metrics", nil))
+	m.ServeHTTP(page, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	return page.Body.String()
 }
 

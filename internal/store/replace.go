@@ -56,6 +56,8 @@ func Compact(dir, scratch string) (before, after int64, err error) {
 	if err := db.View(Check); err != nil {
 		return 0, 0, explain(dir, err)
 	}
+	const draftPattern = FileName + ".compact-*"
+	disk.Sweep(dir, draftPattern)
 	size, inPlace := SizeOf(db), scratch != ""
 	if !inPlace {
 		scratch = dir
@@ -66,7 +68,7 @@ func Compact(dir, scratch string) (before, after int64, err error) {
 		return 0, 0, fmt.Errorf("the copy needs up to %s and %s has %s free; name a directory on another disk with --scratch",
 			humanize.IBytes(uint64(need)), scratch, humanize.IBytes(uint64(space.FreeBytes)))
 	}
-	draft, err := os.CreateTemp(scratch, FileName+".compact-*")
+	draft, err := os.CreateTemp(scratch, draftPattern)
 	if err != nil {
 		return 0, 0, err
 	}

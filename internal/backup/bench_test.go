@@ -1,0 +1,63 @@
+package backup
+
+import (
+	"log/slog"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"launchpad/internal/store"
+	"launchpad/meter"
+	"launchpad/pricing"
+)
+
+// BenchmarkBackup times a backup of a million rows, and the commits that are made meanwhile.
+func BenchmarkBackup(b *testing.B) {
+	dir := b.TempDir()
+	db := must(store.Open(dir))
+	ledger, rates := must(meter.Open(db, slog.New(slog.DiscardHandler))), must(pricing.HostedDefaults(pricing.TypedRates{}))
+	commit := func() time.Duration {
+		began := time.Now()
+		row := &meter.Row{ID: meter.NewID(began), Labels: meter.Labels{meter.Client: "ci", meter.Model: "coder"}, Outcome: meter.Answered, Rates: rates, Took: rand.N(time.Minute)}
+		row.Price(pricing.Tokens{Fresh: rand.Int64N(9000), CacheRead: rand.Int64N(90_000), Output: rand.Int64N(2000)}, meter.Computed)
+		must(0, ledger.Commit(row))
+		return time.Since(began)
+	}
+	var writers sync.WaitGroup
+	for range 2000 {
+		writers.Go(func() {
+			for range 500 {
+				commit()
+			}
+		})
+	}
+	writers.Wait()
+	commitWhile := func(name string, work func()) {
+		done, took := make(chan struct{}), []time.Duration{}
+		go func() { work(); close(done) }()
+		for pace := time.Tick(5 * time.Millisecond); ; {
+			select {
+			case <-pace:
+				took = append(took, commit())
+			case <-done:
+				slices.Sort(took)
+				b.Logf("commits %s: median %v, slowest %v", name, took[len(took)/2], took[len(took)-1])
+				return
+			}
+		}
+	}
+	commitWhile("with no backup", func() { time.Sleep(2 * time.Second) })
+	shelf, made := NewShelf(db, Settings{Dir: b.TempDir(), Keep: 1}), File{}
+	commitWhile("during a backup", func() {
+		for b.Loop() {
+			made = must(shelf.Create(b.Context(), time.Now()))
+		}
+	})
+	b.Logf("a store of %d MB makes a backup of %d MB", shelf.StoreSize().Bytes/1e6, made.Bytes/1e6)
+	_, _ = ledger.Close(), db.Close()
+	began := time.Now()
+	_ = must(store.Open(dir)).Close()
+	b.Logf("it opens in %v", time.Since(began))
+}
