@@ -32,6 +32,8 @@ func TestParallelCallsStayApart(t *testing.T) {
 		"interleaved":            {call(0, "x", "f", ""), call(1, "y", "g", b[:2]), call(0, "", "", a[:7]), call(1, "", "", b[2:]), call(0, "", "", a[7:])},
 		"interleaved by id":      {call(0, "x", "f", a[:3]), call(0, "y", "g", b[:2]), call(0, "x", "", a[3:]), call(0, "y", "", b[2:])},
 		"headers repeated":       {call(0, "x", "f", a[:3]), call(0, "x", "f", a[3:]), call(0, "x", "f", ""), call(1, "y", "g", b), call(0, "", "", "\n")},
+		"a new id on each piece": {call(0, "x", "f", a[:3]), call(0, "x2", "", a[3:]), call(1, "y", "g", b[:2]), call(1, "y2", "", b[2:])},
+		"an index that drifts":   {call(0, "x", "f", a), call(0, "y", "g", ""), call(1, "", "", b[:2]), call(2, "", "", b[2:])},
 		"name after arguments":   {call(0, "x", "", a), call(0, "", "f", ""), call(1, "y", "g", b)},
 		"arguments as an object": {`{"tool_calls":[{"id":"x","function":{"name":"f","arguments":` + a + `}},{"id":"y","function":{"name":"g","arguments":` + b + `}}]}`},
 	} {

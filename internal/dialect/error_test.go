@@ -42,6 +42,7 @@ func TestOnlyTheEnginesOwnFailuresAreRetried(t *testing.T) {
 	}{
 		{500, `{"error":{"message":"Jinja Exception: Unexpected reasoning effort"}}`, 400},
 		{500, `{"error":{"message":"Conversation roles must alternate"}}`, 400},
+		{500, `{"error":{"message":"Unexpected reasoning effort high. Supported types are low and medium."}}`, 400},
 		{422, `{"detail":[{"msg":"field required"}]}`, 400},
 		{200, `{"error":{"message":"bad value","code":400}}`, 400},
 		{500, `{"error":{"message":"CUDA out of memory near private words"}}`, 502},

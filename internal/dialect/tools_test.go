@@ -106,6 +106,8 @@ func TestLoadingAToolLeavesThePromptsStartAlone(t *testing.T) {
 func TestDeferredToolsAreShownWhenNothingCouldLoadThem(t *testing.T) {
 	req := read(t, asMessages, `"tools":[{"type":"tool_search_tool_bm25_20251119","name":"s"},{"name":"f","defer_loading":true}]`)
 	expect(t, send(t, req, llama), "tools.#.function.name", `["f"]`)
+	req = read(t, asMessages, `"tools":[{"type":"web_search_20250305","name":"s"},{"name":"f","defer_loading":true}],"tool_choice":{"type":"any"}`)
+	expect(t, send(t, req, llama), "tools.#.function.name", `["f"]`, "tool_choice", `"required"`)
 }
 
 func TestCodexsToolsAreFlattenedAndRestored(t *testing.T) {

@@ -21,6 +21,9 @@ func (c *choice) call(v span.Value, whole bool) error {
 		slot = -1
 	}
 	b := c.find(slot, id)
+	if n := len(c.calls); b == nil && n > 0 && len(name) == 0 && c.calls[n-1].takesStray(id, arguments) {
+		b = c.calls[n-1]
+	}
 	switch {
 	case whole || b == nil:
 		b = nil
@@ -63,6 +66,18 @@ func (c *choice) call(v span.Value, whole bool) error {
 }
 
 func (b *block) complete() bool { return b.nesting.closed && len(b.name) > 0 }
+
+// takesStray reports whether nameless arguments under an unknown id or index go on
+// with b. As a call of their own they would be dropped, and b left without them.
+func (b *block) takesStray(id, arguments span.Text) bool {
+	switch {
+	case len(b.name) == 0 || b.complete() || isBlank(arguments):
+		return false
+	case len(b.arguments) == 0:
+		return len(id) == 0
+	}
+	return arguments[0] != '{'
+}
 
 // find returns the latest call that a fragment could continue. A new id starts a new call.
 func (c *choice) find(slot int64, id span.Text) *block {

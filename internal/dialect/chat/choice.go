@@ -48,6 +48,8 @@ func (c *choice) read(v span.Value, whole bool) error {
 			delta = member.Or(delta)
 		case "finish_reason":
 			finish = member
+		case "usage": // Moonshot's place for it
+			c.r.counts.readUsage(member)
 		case "stop_reason", "matched_stop": // vLLM's and SGLang's
 			if member.Kind() == span.String {
 				c.stop.Sequence = bytes.Clone(member.Text())

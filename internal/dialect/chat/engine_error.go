@@ -19,7 +19,7 @@ var (
 		`(?:has|contains) (\d+) input tokens|resulted in (\d+) tokens|too long: (\d+) tokens|token count \((\d+)\)`)
 	windowLength = regexp.MustCompile(`(?i)(?:context (?:length|size|window)|model length|allowed length)(?: is only| is| of)? \(?(\d+)|> (\d+) maximum|tokens allowed \((\d+)\)`)
 	// Failures that the request caused, whatever status the engine gave them.
-	requestFault = regexp.MustCompile(`(?i)template|jinja|raise_exception|roles must alternate|system message must|validation ?error|` +
+	requestFault = regexp.MustCompile(`(?i)template|jinja|reasoning.effort|raise_exception|roles must alternate|system message must|validation ?error|` +
 		`grammar|schema|badrequest|invalid_request|json\.exception|failed to parse (?:tool call arguments|messages|tools)|` +
 		`(?:input|content) is not supported|failed to load image`)
 )

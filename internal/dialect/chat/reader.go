@@ -160,11 +160,19 @@ func (r *Reader) chunk(data []byte, whole bool) error {
 	if !prefilling {
 		r.counts.readTimings(timings, r.latest)
 	}
-	r.counts.readUsage(usage)
+	if !r.isPlaceholder(usage) {
+		r.counts.readUsage(usage)
+	}
 	if whole && len(r.choices) > 1 && timings.Set() {
 		r.counts.forgetOutput()
 	}
 	return err
+}
+
+// isPlaceholder reports whether usage is the zeros that some servers put in every chunk until they have counted.
+func (r *Reader) isPlaceholder(usage span.Value) bool {
+	prompt, reported := usage.Get("prompt_tokens").Count()
+	return reported && prompt == 0 && (len(r.choices) == 0 || !r.choices[r.latest].finished)
 }
 
 func (r *Reader) readChoices(choices span.Value, whole bool) error {

@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ func (r reading) tools(list span.Value) {
 		}
 	}
 	r.LoadsTools = r.LoadsTools || r.Tool("ToolSearch") != nil // Claude Code's
-	if serverSearch {
+	if serverSearch || !slices.ContainsFunc(r.Tools, func(t *dialect.Tool) bool { return !t.Deferred }) {
 		r.LoadAll()
 	}
 }
