@@ -28,7 +28,9 @@ type Error struct {
 	// again at once cannot help.
 	RetryAfter time.Duration
 	ResetsAt   time.Time // with CodeQuotaSpent; zero when the request can never fit
-	Cause      error
+	// Prompt and Window are the tokens of a CodeContextLength, or 0 where they are not known.
+	Prompt, Window int64
+	Cause          error
 }
 
 func (e *Error) Error() string {
@@ -68,7 +70,7 @@ func TooLong(prompt, window int64) *Error {
 	default:
 		message += fmt.Sprintf(" for the model's window of %d tokens", window)
 	}
-	return &Error{Status: http.StatusBadRequest, Code: CodeContextLength, Message: message}
+	return &Error{Status: http.StatusBadRequest, Code: CodeContextLength, Message: message, Prompt: prompt, Window: window}
 }
 
 // longestWait is the longest Retry-After that Claude Code and the SDKs wait out.

@@ -51,14 +51,8 @@ func (l *leg) retries(ctx context.Context, failure *dialect.Error) bool {
 		return false
 	case failure.Code != dialect.CodeContextLength:
 		return failure.RetryAfter > 0
-	case l.maxTokens <= 1 || l.size.counted:
-		return false
 	}
-	// Perhaps only the cap was too much. With none, the engine stops at the end of its window.
-	if l.maxTokens /= 2; !l.hold.Capped {
-		l.maxTokens = 0
-	}
-	return true
+	return l.shedCap(failure)
 }
 
 func (l *leg) callEngine(ctx, loading context.Context) (err error) {

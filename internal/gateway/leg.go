@@ -35,6 +35,7 @@ type leg struct {
 	queueing  bool
 	hold      *quota.Hold
 	maxTokens int64 // the cap that is sent; 0 for none
+	uncapped  bool  // the window ends the answer before maxTokens would, and the cap is left out
 
 	counts   func() [2]int64 // waits for the tokens of the original prompt and the optimized
 	replica  string
@@ -69,7 +70,7 @@ func (l *leg) serve(ctx context.Context) error {
 	if err := l.admit(ctx); err != nil {
 		return err
 	}
-	return l.exchange(ctx)
+	return l.withLengths(l.exchange(ctx))
 }
 
 // prepare works out what would be sent, and turns away a caller who could not pay for even a token.
@@ -116,6 +117,9 @@ const shortAnswer = 1024
 func (l *leg) sending() dialect.Sending {
 	s := dialect.Sending{Profile: l.info.Profile, MaxTokens: l.maxTokens, Thinking: l.plan.Thinking}
 	s.Stream = s.Streams(l.req, l.req.Stream || l.maxTokens == 0 || l.maxTokens > shortAnswer)
+	if l.uncapped {
+		s.MaxTokens = 0
+	}
 	if l.target.Hosted != nil {
 		s.Salt = l.Caller.Salt
 	}

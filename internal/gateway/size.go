@@ -18,6 +18,9 @@ const (
 	templateAllowance, templateSlack = 512, 1_536
 )
 
+// tellingBytes is the least text whose count gives a ratio. A shorter prompt is mostly template.
+const tellingBytes = 4 << 10
+
 // promptSize is what is known of a prompt's length in tokens before the engine has read it.
 type promptSize struct {
 	bytes   int64 // of its text, decoded
@@ -40,6 +43,9 @@ func sizeOf(req *dialect.Request, previous route.Turn) promptSize {
 	s := promptSize{bytes: text, images: images, written: written, least: text * 10 / 48, likely: text/4 + extra + 1, high: text/3 + 2*extra + 16}
 	if previous.Bytes > 0 && images == 0 {
 		s.likely = text * previous.Prompt / previous.Bytes
+		if previous.Bytes < tellingBytes {
+			s.likely = max(1, previous.Prompt+(text-previous.Bytes)/4)
+		}
 		s.least, s.high = min(s.least, s.likely), s.likely+max(s.likely/8, (text-previous.Bytes)/4)
 	}
 	// Templates print tool schemas with spaces, and add instructions for calling them.

@@ -44,6 +44,34 @@ func (l *leg) fitWindow(ctx context.Context) error {
 	return nil
 }
 
+// shedCap mends a request that the engine refused as too long, if the cap may have
+// been all that was too much. What the window leaves is then less than the cap, so
+// the hold covers an answer that runs to the window's end.
+func (l *leg) shedCap(overflow *dialect.Error) bool {
+	room := overflow.Window - overflow.Prompt
+	switch known := overflow.Prompt > 0 && overflow.Window > 0; {
+	case l.maxTokens <= 1, known && (room <= 0 || room >= l.maxTokens), !known && l.size.counted:
+		return false
+	case known:
+		l.maxTokens = room
+	default:
+		l.uncapped = true
+	}
+	return true
+}
+
+// withLengths gives an overflow the numbers that the engine left out: an agent reads from them how much to drop.
+func (l *leg) withLengths(err error) error {
+	overflow, ok := errors.AsType[*dialect.Error](err)
+	if !ok || overflow.Code != dialect.CodeContextLength || l.req == nil || l.req.Embeds {
+		return err
+	}
+	window := cmp.Or(overflow.Window, l.info.ContextTokens)
+	whole := dialect.TooLong(cmp.Or(overflow.Prompt, max(l.size.likely, window+1)), window)
+	whole.Cause = overflow.Cause
+	return whole
+}
+
 // countPrompt asks the model's tokenizer, once, if it has one.
 func (l *leg) countPrompt(ctx context.Context) {
 	if l.size.final {

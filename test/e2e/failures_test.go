@@ -78,3 +78,23 @@ func TestCountTokensIncludesToolsAndCostsNothing(t *testing.T) {
 	}
 	equal(t, "requests to the engine", len(b.engine.Requests()), 0)
 }
+
+func TestAPromptThatFitsIsServedThoughOnlyTheEngineKnowsItsWindow(t *testing.T) {
+	b := newBox(t, enginetest.Options{})
+	b.engine.Script(strictWindow)
+	b.Limit("ci", "day", "5")
+	want(t, b.post(messagesPath, turn(strings.Repeat("abc ", 30_000), 128_000, true)), http.StatusOK, "message_stop")
+	want(t, b.post(messagesPath, turn(strings.Repeat("abc ", 40_000), 8000, true)), http.StatusBadRequest, "prompt is too long: 4", " tokens > 32768 maximum")
+
+	b.engine.Queue(enginetest.Reply{Status: http.StatusBadRequest, Body: "This model's maximum context length is 32768 tokens. However, your request has 30000 input tokens."})
+	want(t, b.post(messagesPath, turn("hi", 8000, true)), http.StatusOK)
+	equal(t, "the cap once the engine has named both lengths", b.sent().Get("max_tokens").Int(), 2768)
+}
+
+func TestAShortFirstTurnDoesNotCutTheAnswerToALongSecond(t *testing.T) {
+	b := newBox(t, enginetest.Options{ContextTokens: 32768})
+	for _, text := range []string{"hi", strings.Repeat("abc ", 8000)} {
+		want(t, b.post(messagesPath, turn(text, 8000, true), "X-Session-Id", "one"), http.StatusOK)
+		equal(t, "the cap sent", b.sent().Get("max_tokens").Int(), 8000)
+	}
+}

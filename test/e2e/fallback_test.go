@@ -78,3 +78,24 @@ func TestAnErrorAfterContentIsAFailureAndNotARefusal(t *testing.T) {
 	want(t, b.post(messagesPath, turn("hi", 100, true)), http.StatusOK, "event: error")
 	equal(t, "a failure after content counts as a request", b.Usage("ci").Requests, 1)
 }
+
+func TestAnExhaustedClientKeepsAFreeModelButNotItsPaidFallback(t *testing.T) {
+	b, paid := twoModels(t)
+	b.Admin(http.MethodPut, "/prices", `{"model":"coder","input_per_million":"0","output_per_million":"0"}`)
+	b.Admin(http.MethodPut, "/aliases", `{"name":"free","models":["coder","small"]}`)
+	b.Admin(http.MethodPut, "/aliases", `{"name":"best","models":["small","coder"]}`)
+	b.engine.Queue(broken, broken)
+	equal(t, "with money left", b.servedBy(b.key, "free"), "small")
+	spent := b.Usage("ci").Cost
+	if spent == "0" {
+		t.Fatal("the fallback was priced as the free model")
+	}
+
+	b.Limit("ci", "month", spent)
+	equal(t, "the free alias", b.servedBy(b.key, "free"), "coder")
+	equal(t, "the paid alias", b.servedBy(b.key, "best"), "coder")
+	b.engine.Queue(broken, broken)
+	want(t, b.post(messagesPath, strings.Replace(turn("hi", 10, false), "coder", "free", 1)), http.StatusBadGateway)
+	equal(t, "requests to the paid model", len(paid.Requests()), 1)
+	equal(t, "spent", b.Usage("ci").Cost, spent)
+}
