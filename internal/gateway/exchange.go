@@ -83,7 +83,9 @@ func (l *leg) callProvider(ctx context.Context, expected pricing.Tokens) error {
 		defer stop()
 	}
 	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
-		return l.target.External.Post(ctx, l.server.Path(), body, l.Header)
+		calling, answered := l.whileUnanswered(ctx)
+		defer answered()
+		return l.target.External.Post(calling, l.server.Path(), body, l.Header)
 	})
 }
 

@@ -72,6 +72,18 @@ func (l *leg) patience(trouble route.Trouble, since time.Time) time.Time {
 	return limit
 }
 
+// providerWaits is how many of the plan's waits a provider has for its status line. Some think before they send it.
+const providerWaits = 6
+
+// whileUnanswered gives up on a provider's call that has no status line in time, if there is somewhere else to go.
+func (l *leg) whileUnanswered(ctx context.Context) (_ context.Context, answered func() bool) {
+	if !l.impatient || !l.plan.Fallback.On(route.Down) {
+		return ctx, func() bool { return true }
+	}
+	ctx, giveUp := context.WithCancel(ctx) // the request's end frees it
+	return ctx, time.AfterFunc(min(providerWaits*l.plan.Fallback.Wait(), headerWait-heartbeat), giveUp).Stop
+}
+
 // supersede ends a leg that is not the request's last. It leaves a row only if it was billed.
 func (l *leg) supersede(err error) {
 	l.row.Superseded = true

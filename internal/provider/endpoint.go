@@ -58,5 +58,5 @@ func (e *endpoint) post(ctx context.Context, path string, body []byte, client ht
 	} else if e.key != "" {
 		req.Header.Set("Authorization", "Bearer "+e.key)
 	}
-	return transport.RoundTrip(req)
+	return send(transport, req)
 }

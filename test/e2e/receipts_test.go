@@ -137,3 +137,10 @@ func TestAClientWaitsForAsLongAsTheProviderAsks(t *testing.T) {
 		equal(t, fmt.Sprint(c), b.askFor(haiku).Header.Get("Retry-After"), c.wait)
 	}
 }
+
+func TestAProviderThatNeverAnswersIsLeftForTheFallback(t *testing.T) {
+	b := newBox(t, richReply)
+	b.reach(t, provider.Anthropic).Next(providertest.Reply{Gate: make(chan struct{})})
+	b.Admin(http.MethodPut, "/aliases", `{"name":"back","models":["`+haiku+`","coder"],"wait_seconds":1}`)
+	shows(t, b.receiptOf(b.askFor("back")), "attempts.#.outcome", `["failed","answered"]`, "estimated_cost", "0.00024")
+}
