@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine/enginetest"
+	"launchpad/internal/provider"
 	"launchpad/test/harness"
 )
 
@@ -178,4 +180,17 @@ func TestRepeatsAreRecommendedToTheCacheUntilItIsOn(t *testing.T) {
 	equal(t, "savings", b.Admin(http.MethodGet, "/savings", nil).Get("savings.gross").String(), "0")
 	b.Admin(http.MethodPut, "/response-cache", `{"enabled":true}`)
 	equal(t, "with the cache on", advice(), "[]")
+}
+
+func TestAutoLeavesTheBoxOnlyForAClientThatMay(t *testing.T) {
+	const model = "anthropic/claude-opus-5-5"
+	b := newAutoBox(t, "on")
+	mock, other := b.reach(t, provider.Anthropic), b.Client("other")
+	b.Admin(http.MethodPut, "/prices", `{"model":"`+model+`","input_per_million":"0.1","output_per_million":"0.1"}`)
+	b.Admin(http.MethodPut, "/routing/models", `{"model":"`+model+`","tier":"advanced"}`)
+	equal(t, "without a grant", b.servedBy(other, "auto"), "coder")
+	equal(t, "requests to the provider", len(mock.Requests()), 0)
+	equal(t, "with one", b.servedBy(b.key, "auto"), model)
+	b.Admin(http.MethodDelete, "/routing/models/"+url.PathEscape(model), nil)
+	equal(t, "without a tier", b.servedBy(b.key, "auto"), "coder")
 }
