@@ -30,6 +30,8 @@ var deeds = map[string]string{
 	"administrator.link":     "Made a password link for",
 	"administrator.password": "Set the password of",
 	"administrator.update":   "Changed the role of",
+	"backup.create":          "Made the backup",
+	"backup.download":        "Downloaded a copy of",
 	"client.create":          "Created the client",
 	"client.delete":          "Deleted the client",
 	"client.import":          "Imported the client",

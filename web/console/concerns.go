@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"launchpad/engine"
+	"launchpad/internal/disk"
 	"launchpad/meter"
 	"launchpad/quota"
 	"launchpad/web/admin"
@@ -55,10 +57,16 @@ func (o *overview) findConcerns() error {
 			o.note(ui.Danger, gpusPath, name, "has had uncorrected memory errors")
 		}
 	}
+	if faults := o.Energy.Faults(o.now); len(faults) > 0 && o.now.Sub(faults[0].Last) < 24*time.Hour {
+		o.note(ui.Warning, gpusPath, "A GPU", "raised Xid %d %s: %s", faults[0].Code, ui.Between(o.now, faults[0].Last), faults[0].Meaning)
+	}
 	for _, p := range o.Providers.Providers() {
 		if p.Problem != "" {
 			o.note(ui.Danger, providersPath, p.Name, "cannot be used: %s", p.Problem)
 		}
+	}
+	if space, err := disk.At(o.StateDir); err == nil && space.FreeBytes < space.Reserve() {
+		o.note(ui.Warning, configurationsPath+"#retention", "The disk", "has only %s free, and requests are refused once it is full", ui.Bytes(space.FreeBytes))
 	}
 	if failure := o.Backups.Status().Error; failure != "" {
 		o.note(ui.Warning, configurationsPath+"#backups", "The last backup", "failed: %s", failure)
