@@ -16,13 +16,25 @@ import (
 
 func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	harness.Need(t, "llama-server")
-	hubtest.Serve(t, hubtest.Repos{"org/Tiny": {"tiny.gguf": string(must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))))}})
+	weights, download := must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))), make(chan struct{})
+	hubtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/resolve/") {
+			select {
+			case <-download:
+			case <-r.Context().Done():
+			}
+		}
+		hubtest.Repos{"org/Tiny": {"tiny.gguf": string(weights)}}.ServeHTTP(w, r)
+	}))
 	d := harness.New(t, "models: []")
 	d.Launch()
 	b := openTab(t, d)
 	b.setPassword(b.SetupLink())
 	b.inspect("first-run")
 	b.press("Choose a model")
+	b.press("Download")
+	b.awaits("The hub refused")
+	b.photograph("models-none")
 	b.press("Deploy")
 	b.fill("Weights", "org/none", "Name", "", "Context, in tokens", "lots")
 	b.press("Check the fit")
@@ -40,6 +52,9 @@ func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	b.sees("tiny fits", "-t 1")
 	b.inspect("deploy-preview")
 	b.press("Deploy model")
+	b.awaits("0% of 114 KiB")
+	b.photograph("model-pulling")
+	close(download)
 	b.awaits("It takes traffic")
 	b.sees("Ready", "Generates", "Passed", "model loaded", "the default model")
 	b.inspect("model-deployed")
@@ -79,7 +94,15 @@ func TestAServerIsAttachedMadeTheDefaultAndReplaced(t *testing.T) {
 	b.sees("A model named coder exists")
 	b.hides(secret)
 	b.inspect("attach-refused")
-	b.fill("Name", name, "API key", secret)
+	b.fill("Name", name, "API key", "not-its-key")
+	b.press("Test and attach")
+	b.awaits("Not deployed")
+	b.photograph("model-failed")
+	b.press("Overview")
+	b.sees("Needs attention", name+" has failed")
+	b.press(name)
+	b.press("Replace")
+	b.fill("API key", secret)
 	b.press("Test and attach")
 	b.awaits("It takes traffic")
 	b.open("Make default")

@@ -99,6 +99,9 @@ func TestSavingsFollowTheChosenModelsAndAnImportedPrice(t *testing.T) {
 	b.fill("Days", "30 days")
 	b.press("Save retention")
 	b.sees("Kept for 30 days")
+	if !eval[bool](b, `document.getElementById("retention").getBoundingClientRect().top < innerHeight`) {
+		t.Error("after saving, the page has lost its place")
+	}
 }
 
 func TestTheMachinesCostsGiveFullyLoadedSavingsAndSuggestedRates(t *testing.T) {

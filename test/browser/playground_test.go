@@ -34,7 +34,7 @@ func TestAChatStreamsStopsAndShowsItsCost(t *testing.T) {
 	)
 	b.fill("Prompt", "Please show <b>code</b>")
 	b.awaits("estimate $0.000")
-	b.sees("coder on this box", "removed by the rules")
+	b.sees("coder on this appliance", "removed by the rules")
 	b.open("Send")
 	b.awaits("cost $0.00024")
 	b.sees("Please show <b>code</b>", "<img src=x> is bold", "x = 1", "10,000 in (9,600 cached) → 60 out")

@@ -321,7 +321,7 @@ func deployFields(d draft) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		form := deployForm
-		templ_7745c5c3_Err = form.Input(ui.Field{Name: "source", Label: "Weights", Value: d.Source, Placeholder: "org/model", Help: "A name from the catalog or Hugging Face, or a path on this box."}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = form.Input(ui.Field{Name: "source", Label: "Weights", Value: d.Source, Placeholder: "org/model", Help: "A name from the catalog or Hugging Face, or a path on this appliance."}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -208,7 +208,7 @@ func modelPage(v *visit, m admin.ModelDetail, logs []string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Section("Logs", "What its engines have printed since the daemon started. New lines appear by themselves.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Section("Logs", "The last lines of each recent start. New ones appear as they are printed.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -553,7 +553,7 @@ var stages = map[engine.Stage]struct {
 	engine.StageStarting:   {ui.Warning, "Step 3 of 4", "Starting the engines. A large model takes minutes to load."},
 	engine.StageTesting:    {ui.Warning, "Step 4 of 4", "Running the smoke test."},
 	engine.StageDone:       {ui.Good, "Deployed", "It takes traffic."},
-	engine.StageFailed:     {ui.Danger, "Not deployed", "Whatever served before still does."},
+	engine.StageFailed:     {ui.Danger, "Not deployed", "No traffic moved to the new settings."},
 	engine.StageRolledBack: {ui.Danger, "Rolled back", "The earlier engines were started again."},
 }
 

@@ -71,7 +71,7 @@ func modelsPage(v *visit, box admin.Appliance, pulls []deploy.PullJob) templ.Com
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Heading("Models", "What this box serves. Clients ask for a model by its name.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Models", "What this appliance serves. Clients ask for a model by its name.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

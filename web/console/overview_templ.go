@@ -541,7 +541,7 @@ func spend(o *overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = moneyTile("Saved in 30 days", "Estimated, by serving on this box", o.days.Savings.OnBox, o.days.Savings.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = moneyTile("Saved in 30 days", "Estimated on-box savings", o.days.Savings.OnBox, o.days.Savings.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -651,7 +651,7 @@ func traffic(o *overview) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		running, slots, waiting := o.load()
-		templ_7745c5c3_Err = ui.Section("Right now", "").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Section("Right now", "Rates are averaged over the last 5 minutes.").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -682,7 +682,7 @@ func traffic(o *overview) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Tile("Output tokens a second", "Over the last 5 minutes").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Tile("Throughput", "Output tokens a second").Render(templ.WithChildren(ctx, templ_7745c5c3_Var30), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -709,7 +709,7 @@ func traffic(o *overview) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Tile("Requests a minute", "Over the last 5 minutes").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Tile("Request rate", "Requests a minute").Render(templ.WithChildren(ctx, templ_7745c5c3_Var32), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

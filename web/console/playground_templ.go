@@ -180,7 +180,7 @@ func playgroundSettings(v *visit, models []string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = form.Select(ui.Field{Name: "rewriter", Label: "Rewrite with", Help: "Always a model on this box. Its cost is overhead."},
+		templ_7745c5c3_Err = form.Select(ui.Field{Name: "rewriter", Label: "Rewrite with", Help: "Always a model on this appliance. Its cost is overhead."},
 			append([]ui.Option{{Label: "Automatic"}}, ui.Options(v.ModelNames()...)...)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -331,7 +331,7 @@ func destination(model, provider string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if provider == "" {
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "on this box")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "on this appliance")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

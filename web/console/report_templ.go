@@ -382,7 +382,7 @@ func reportBody(r *report, empty bool, incomplete string) templ.Component {
 							return templ_7745c5c3_Err
 						}
 					} else {
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p>Each request is counted here as soon as it ends. <a href=\"/\">Connect a coding agent</a> to send the first, or try a longer range.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 20, "<p>Each request is counted here as soon as it ends. <a href=\"/#connect\">Connect a coding agent</a> to send the first, or try a longer range.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -38,9 +38,13 @@ func Percent[N ~int | ~int64 | ~float64](part, whole N) string {
 	}
 }
 
-// Sentence makes a message stand alone, with a capital and a full stop.
+// Sentence makes a message stand alone, with a full stop and, unless it opens with an address or a key, a capital.
 func Sentence(message string) string {
-	return Capital(strings.TrimSuffix(message, ".")) + "."
+	message = strings.TrimSuffix(message, ".")
+	if word, _, _ := strings.Cut(message, " "); strings.ContainsAny(word, "/._#@") {
+		return message + "."
+	}
+	return Capital(message) + "."
 }
 
 // Capital starts one of our own words or phrases with a capital.

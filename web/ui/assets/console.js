@@ -10,6 +10,9 @@ const LIVE_INTERVAL_MS = 3000;
 /** For data-live="brisk": something is under way. */
 const BRISK_INTERVAL_MS = 1000;
 
+/** Before a path, the key under which its scroll position is kept across a post. */
+const PLACE = "place:";
+
 /** Counts the previews asked for, so that a late answer cannot replace a newer one. */
 let previews = 0;
 
@@ -33,7 +36,9 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.ariaBusy) event.preventDefault();
-  if (form.method === "post") form.ariaBusy = "true";
+  if (form.method !== "post") return;
+  form.ariaBusy = "true";
+  sessionStorage.setItem(PLACE + location.pathname, String(scrollY));
 });
 
 // Unset filters stay out of the address.
@@ -47,6 +52,11 @@ document.addEventListener("formdata", (event) => {
 addEventListener("pageshow", ({ persisted }) => {
   if (persisted) location.reload();
 });
+
+// A form comes back to its place in a long page, unless there is something to read at the top.
+const place = sessionStorage.getItem(PLACE + location.pathname);
+sessionStorage.removeItem(PLACE + location.pathname);
+if (place && document.querySelector(".toast:not([hidden]), dialog[data-reopen]") && !document.querySelector(".reveal")) scrollTo(0, Number(place));
 
 open(document.querySelector("dialog[data-reopen]"));
 const live = document.querySelector("[data-live]");
