@@ -38,7 +38,6 @@ func (f File) resume(ctx context.Context, progress func(int64)) error {
 	}
 	defer part.Close()
 	have := sizeOf(f.part())
-	progress(have)
 	if have >= f.Size {
 		return nil
 	}
