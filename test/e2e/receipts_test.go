@@ -144,3 +144,15 @@ func TestAProviderThatNeverAnswersIsLeftForTheFallback(t *testing.T) {
 	b.Admin(http.MethodPut, "/aliases", `{"name":"back","models":["`+haiku+`","coder"],"wait_seconds":1}`)
 	shows(t, b.receiptOf(b.askFor("back")), "attempts.#.outcome", `["failed","answered"]`, "estimated_cost", "0.00024")
 }
+
+func TestAProvidersAnswerIsReadOnAfterAHangUpForItsRealUsage(t *testing.T) {
+	b, gate := newBox(t, enginetest.Options{}, "provider_drain: 1m"), make(chan struct{})
+	b.reach(t, provider.Anthropic).Next(providertest.Reply{Fresh: 100, Output: 900, Gate: gate})
+	_, hangUp := b.begin(t, messagesPath, turnFor(haiku, true), "lo.")
+	hangUp()
+	want(t, b.askFor("coder"), http.StatusOK)
+	shows(t, b.Totals("ci"), "requests", "1")
+	close(gate)
+	harness.Eventually(t, "it is settled", func() bool { return b.Usage("ci").Requests == 2 })
+	shows(t, b.Admin(http.MethodGet, "/requests?place=external", nil).Get("requests.0"), "status", "computed", "estimated_cost", "0.0046")
+}
