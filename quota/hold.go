@@ -134,6 +134,19 @@ func (k *Keeper) applyingLocked(labels *meter.Labels) (counters []*counter) {
 	return counters
 }
 
+// Finish frees the request's place under its concurrency limits, ahead of Settle. The
+// request that gets its engine slot would otherwise be refused while this one's row is written.
+func (k *Keeper) Finish(h *Hold) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for c, share := range h.shares {
+		if c.Dimension == Concurrency {
+			c.held = c.held.Sub(share)
+			delete(h.shares, c)
+		}
+	}
+}
+
 // Settle commits the request's row, and replaces its hold by what it used. The
 // row's id must carry h.At. The hold is gone even if the commit fails.
 func (k *Keeper) Settle(h *Hold, row *meter.Row, now time.Time) error {

@@ -78,7 +78,7 @@ func TestAMistakeNamesTheFileAndTheKey(t *testing.T) {
 		"tls: {cert_file: a}":             "tls:",
 		"public_url: example.com":         "public_url:",
 		"models: {coder: {}}":             "models: must be a list",
-		"pricing: {hosted_defaults: {input_per_milion: 1}}":           "pricing.hosted_defaults.input_per_milion: no such setting",
+		"pricing: {hosted_defaults: {input_per_mill: 1}}":             "pricing.hosted_defaults.input_per_mill: no such setting",
 		"pricing: {hosted_defaults: {input_per_million: -1}}":         "pricing.hosted_defaults.input_per_million: -1 is negative",
 		"models: [{name: m, engine: vllm, sorce: x}]":                 "models[0].sorce: no such setting",
 		"models: [{name: m, engine: vlm, source: x}]":                 "models[0].engine:",

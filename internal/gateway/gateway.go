@@ -103,7 +103,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	g.serving.RLock()
 	defer g.serving.RUnlock()
 	c := &call{Gateway: g, Incoming: in, arrived: time.Now(), out: newAnswer(w, in.Codec)}
-	c.out.opening = func() { g.setLimitHeaders(in.Codec.Name(), c.out.header, &c.leg.row.Labels) }
+	c.out.opening = func() { g.setLimitHeaders(c.Codec.Name(), c.out.header, &c.leg.row.Labels) }
 	var err error = errInternal // what a panic leaves behind
 	defer func() {
 		err = c.settle(ctx, err)

@@ -66,6 +66,9 @@ func (l *leg) conclude(err error) {
 	} else {
 		l.row.Estimate = nil
 	}
+	if l.hold != nil {
+		l.Keeper.Finish(l.hold)
+	}
 	if l.ticket != nil {
 		l.ticket.Leave(quota.Work(l.row.Tokens))
 	}

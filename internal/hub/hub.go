@@ -3,7 +3,6 @@
 package hub
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -17,7 +16,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/google/renameio/v2"
 
 	"launchpad/internal/download"
 )
@@ -129,5 +128,5 @@ func (c *Client) pull(ctx context.Context, ref Ref, format Format, progress func
 	if err != nil {
 		return "", err
 	}
-	return filepath.Join(root, r.Path), atomic.WriteFile(c.receiptPath(ref, format), bytes.NewReader(data))
+	return filepath.Join(root, r.Path), renameio.WriteFile(c.receiptPath(ref, format), data, 0o644)
 }

@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
+	"github.com/google/renameio/v2"
 
 	"launchpad/internal/download"
 )
@@ -123,5 +123,5 @@ func (p Package) installBy(ctx context.Context, m method, dir string) (string, e
 	if err := run(ctx, path, p.check...); err != nil {
 		return "", err
 	}
-	return path, atomic.WriteFile(filepath.Join(dir, marker), strings.NewReader(strings.TrimPrefix(path, dir)))
+	return path, renameio.WriteFile(filepath.Join(dir, marker), []byte(strings.TrimPrefix(path, dir)), 0o644)
 }

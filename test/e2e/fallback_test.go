@@ -99,3 +99,17 @@ func TestAnExhaustedClientKeepsAFreeModelButNotItsPaidFallback(t *testing.T) {
 	equal(t, "requests to the paid model", len(paid.Requests()), 1)
 	equal(t, "spent", b.Usage("ci").Cost, spent)
 }
+
+func TestAQueuedRequestIsNotRefusedForTheOneThatItFollows(t *testing.T) {
+	b := newBox(t, enginetest.Options{}, "    max_concurrency: 1")
+	b.Admin(http.MethodPut, "/clients/ci/limits", `{"limits":[{"dimension":"concurrency","amount":"1"}]}`)
+	other, statuses := b.Client("other"), make(chan map[int]int)
+	release := make(chan struct{})
+	b.engine.Queue(enginetest.Reply{Wait: release})
+	go b.Do(http.MethodPost, messagesPath, other, turn("hog", 10, true))
+	harness.Eventually(t, "the slot is taken", func() bool { return b.engine.Active() == 1 })
+	go func() { statuses <- b.race(20, messagesPath, turn("hi", 10, true)) }()
+	harness.Eventually(t, "all queue", func() bool { return b.Admin(http.MethodGet, "/status", nil).Get("models.0.waiting").Int() == 20 })
+	close(release)
+	equal(t, "answered", (<-statuses)[http.StatusOK], 20)
+}
