@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"strings"
@@ -19,7 +20,8 @@ import (
 
 func newBackup() *cobra.Command {
 	group, r := newRemote("backup", "Back the store up, and restore it")
-	verb(group, "create [FILE]", "Add a backup to the backup directory, or write one to FILE", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
+	group.SuggestFor = []string{"restore"}
+	verb(group, "create [FILE]", "Add a backup to the backup directory, or write one to FILE (- for standard output)", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
 		if len(args) > 0 {
 			return writeNew(cmd, args[0], func(w io.Writer) error { return r.download(cmd, w) })
 		}
@@ -96,7 +98,9 @@ func writeNew(cmd *cobra.Command, path string, fill func(io.Writer) error) error
 		return fill(cmd.OutOrStdout())
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and is left as it is; name a new file", path)
+	} else if err != nil {
 		return err
 	}
 	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {

@@ -31,15 +31,15 @@ func newConnect() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "connect", Short: "Point a coding agent at Launchpad", Args: cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error { return errors.New("name the agent: claude, codex or opencode") },
-		Example: `  launchpad connect claude --url https://gpu-box:8400 --ca ca.crt --write
+		Example: `  launchpad connect claude --url https://gpu-box:8400 --ca launchpad-ca.crt --write
   eval "$(launchpad connect claude)"`,
 	}
 	flags := cmd.PersistentFlags()
-	flags.StringVar(&c.URL, "url", os.Getenv(urlVariable), "the daemon's `URL` (default $"+urlVariable+", else the daemon on this machine)")
+	flags.StringVar(&c.URL, "url", "", "the daemon's `URL` (default $"+urlVariable+", else the daemon on this machine)")
 	flags.StringVar(&c.Key, "key", "", "a client `KEY` (default $"+keyVariable+", else it is asked for)")
 	flags.StringVar(&c.CAFile, "ca", "", "trust the CA in `FILE`, which the console offers for download")
-	flags.StringVar(&c.Model, "model", "", "use the model `NAME` (default: the administrator's choice)")
-	flags.Int64Var(&c.ContextTokens, "context-tokens", 0, "the model's window (default: what the daemon reports)")
+	flags.StringVar(&c.Model, "model", "", "use the model `NAME` (default the administrator's choice)")
+	flags.Int64Var(&c.ContextTokens, "context-tokens", 0, "the model's window (default what the daemon reports)")
 	flags.BoolVar(&c.write, "write", false, "merge the set-up into the agent's settings file, and keep a backup")
 	flags.StringVar(&c.file, "file", "", "like --write, into `FILE`")
 	flags.StringVar(&c.config, "config", "", "on the box, the daemon's config `FILE`, to find its address and CA")
@@ -74,6 +74,7 @@ func (c *connection) run(cmd *cobra.Command, tool *connect.Tool) error {
 
 func (c *connection) discover(cmd *cobra.Command, tool *connect.Tool) (_ connect.Endpoint, err error) {
 	typed := c.Endpoint
+	typed.URL = (&remote{url: c.URL, config: c.config}).address()
 	if typed.URL == "" {
 		if typed.URL, err = localURL(c.config); err != nil {
 			return typed, fmt.Errorf("give the daemon's address with --url (%w)", err)

@@ -33,7 +33,7 @@ func newDoctor() *cobra.Command {
 
 func (r *remote) examine(cmd *cobra.Command) (report doctor.Report, err error) {
 	cfg, err := r.local()
-	if err != nil && r.url == "" {
+	if err != nil && r.address() == "" {
 		return doctor.BadConfig(err), nil
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)

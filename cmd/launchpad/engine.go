@@ -32,7 +32,7 @@ func newEngine() *cobra.Command {
 			return err
 		},
 	}
-	installCmd.Flags().StringVar(&path, "config", "", "the config `FILE`")
+	configFlag(installCmd, &path)
 	cmd := &cobra.Command{Use: "engine", Short: "Manage inference engines"}
 	cmd.AddCommand(installCmd)
 	return cmd

@@ -15,7 +15,7 @@ import (
 
 // local reads the config, for a command that works on the box's own files.
 func (r *remote) local() (*config.Config, error) {
-	if r.url != "" {
+	if r.address() != "" {
 		return nil, errors.New("this command works only on the box itself; leave out --url, and unset " + urlVariable)
 	}
 	return loadConfig(r.config)

@@ -13,7 +13,7 @@ import (
 
 func main() {
 	if err := newRoot().Execute(); err != nil {
-		fmt.Fprintln(os.Stderr, logs.FatalPrefix()+"launchpad:", err)
+		fmt.Fprintln(os.Stderr, logs.FatalPrefix()+"launchpad:", withTrustAdvice(err))
 		os.Exit(1)
 	}
 }
@@ -30,5 +30,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
 	root.AddCommand(newProvider())
 	root.AddCommand(newStatus(), newDoctor(), newBackup(), newCompact())
+	root.SetFlagErrorFunc(withUsage)
+	standardize(root)
 	return root
 }

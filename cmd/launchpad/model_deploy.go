@@ -38,7 +38,7 @@ func newModelDeploy(r *remote) *cobra.Command {
 				return err
 			}
 			spec.Name, spec.Source = args[0], strings.Join(args[1:], "")
-			if _, err := os.Stat(spec.Source); err == nil && r.url == "" && spec.URL == "" {
+			if _, err := os.Stat(spec.Source); err == nil && r.address() == "" && spec.URL == "" {
 				spec.Source, _ = filepath.Abs(spec.Source) // the daemon has another working directory
 			}
 			if spec.URL != "" || len(spec.ReplicaURLs) > 0 {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -32,10 +33,22 @@ type remote struct {
 func newRemote(use, short string) (*cobra.Command, *remote) {
 	r, cmd := &remote{}, &cobra.Command{Use: use, Short: short}
 	flags := cmd.PersistentFlags()
-	flags.StringVar(&r.config, "config", "", "the daemon's config `FILE` (default "+installedConfig+", if there is one)")
-	flags.StringVar(&r.url, "url", os.Getenv(urlVariable), "call the daemon at `URL`, with the token in LAUNCHPAD_ADMIN_TOKEN (default $"+urlVariable+")")
+	configFlag(cmd, &r.config)
+	flags.StringVar(&r.url, "url", "", "call the daemon at `URL`, with the token in LAUNCHPAD_ADMIN_TOKEN (default $"+urlVariable+")")
 	flags.BoolVar(&r.json, "json", false, "print the admin API's answer")
 	return cmd, r
+}
+
+func configFlag(cmd *cobra.Command, path *string) {
+	cmd.PersistentFlags().StringVar(path, "config", "", "the daemon's config `FILE` (default "+installedConfig+", if there is one and LAUNCHPAD_STATE_DIR is not set)")
+}
+
+// address is where the daemon is, or "" for this box. Either flag wins over the variable.
+func (r *remote) address() string {
+	if r.url == "" && r.config == "" {
+		return strings.TrimSpace(os.Getenv(urlVariable))
+	}
+	return r.url
 }
 
 // loadConfig reads the config of the daemon on this box.
@@ -51,14 +64,33 @@ func loadConfig(path string) (*config.Config, error) {
 }
 
 func (r *remote) client() (*control.Client, error) {
-	if r.url != "" {
-		return control.Remote(r.url, os.Getenv("LAUNCHPAD_ADMIN_TOKEN")), nil
+	if address := r.address(); address != "" {
+		return clientAt(address)
 	}
 	cfg, err := loadConfig(r.config)
 	if err != nil {
 		return nil, err
 	}
 	return control.Local(cfg.StateDir), nil
+}
+
+func clientAt(address string) (*control.Client, error) {
+	if u, err := url.Parse(address); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, fmt.Errorf("%q is not an address such as https://gpu-box:8400 or http://127.0.0.1:8400", address)
+	}
+	token := strings.TrimSpace(os.Getenv("LAUNCHPAD_ADMIN_TOKEN"))
+	if token == "" {
+		return nil, fmt.Errorf("to call %s, set LAUNCHPAD_ADMIN_TOKEN to an API token from Settings > Administrators", address)
+	}
+	address = strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(address, "/"), "/api/v1"), "/v1")
+	return control.Remote(address, token), nil
+}
+
+func withTrustAdvice(err error) error {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return fmt.Errorf("%w; if that is a CA of the daemon's or your own, name its certificate in SSL_CERT_FILE", err)
+	}
+	return err
 }
 
 // call makes one request, such as "GET /clients", and decodes its answer into out.

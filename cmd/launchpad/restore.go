@@ -20,6 +20,10 @@ import (
 func (r *remote) restore(cmd *cobra.Command, args []string) error {
 	var sources []*os.File
 	for _, path := range args { // before root is given up, as only root may be able to read them
+		if path == "-" {
+			sources = append(sources, os.Stdin)
+			continue
+		}
 		file, err := os.Open(path)
 		if err != nil {
 			return err
@@ -82,7 +86,7 @@ func newCompact() *cobra.Command {
 			return whileStopped(err)
 		},
 	}
-	cmd.Flags().StringVar(&r.config, "config", "", "the config `FILE`")
+	configFlag(cmd, &r.config)
 	cmd.Flags().StringVar(&scratch, "scratch", "", "make the copy in `DIR`, when the store's own disk has no room for it")
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -20,7 +21,7 @@ func newServe() *cobra.Command {
 		Long:  "Run the daemon. With no config file it finds or installs an engine, and serves a small model.",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := config.Load(path)
+			cfg, err := loadConfig(path)
 			if err == nil {
 				err = becomeOwner(cfg)
 			}
@@ -30,27 +31,24 @@ func newServe() *cobra.Command {
 			return app.Run(cfg, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	cmd.Flags().StringVar(&path, "config", "", "the config `FILE`")
+	configFlag(cmd, &path)
 	return cmd
 }
 
 func newConfig() *cobra.Command {
 	cmd := &cobra.Command{Use: "config", Short: "Work with a config file"}
-	cmd.AddCommand(&cobra.Command{
-		Use:   "check FILE",
-		Short: "Check a config file without starting anything",
-		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			cfg, err := config.Load(args[0])
-			if err == nil && cfg.TLS.CertFile != "" {
-				_, err = certs.FromFiles(cfg.TLS.CertFile, cfg.TLS.KeyFile, nil)
-			}
-			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "OK: listens on %s, models: %d\n", cfg.Listen, len(cfg.Models))
-			}
-			return err
-		},
+	var path string
+	check := verb(cmd, "check [FILE]", "Check a config file without starting anything", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
+		cfg, err := config.Load(cmp.Or(append(args, path)[0], installedConfig))
+		if err == nil && cfg.TLS.CertFile != "" {
+			_, err = certs.Load(cfg.TLS.CertFile, cfg.TLS.KeyFile)
+		}
+		if err == nil {
+			fmt.Fprintf(cmd.OutOrStdout(), "OK: listens on %s, models: %d\n", cfg.Listen, len(cfg.Models))
+		}
+		return err
 	})
+	check.Flags().StringVar(&path, "config", "", "the `FILE` to check (default "+installedConfig+")")
 	verb(cmd, "init FILE", "Write a first config file, with any rates that LAUNCHPAD_PRICING_HOSTED_DEFAULTS_* give", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return writeNew(cmd, args[0], func(w io.Writer) error {
 			text, err := config.Example()

@@ -9,19 +9,6 @@ import (
 	"launchpad/internal/access"
 )
 
-// verb adds a subcommand to a group.
-func verb(group *cobra.Command, use, short string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
-	cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: run}
-	group.AddCommand(cmd)
-	group.Args, group.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error { return cmd.Help() } // so that a mistyped verb fails
-	return cmd
-}
-
-// says prints one line in place of an answer.
-func says(format string, args ...any) func(io.Writer, struct{}) {
-	return func(w io.Writer, _ struct{}) { fmt.Fprintf(w, format+"\n", args...) }
-}
-
 func newTeam() *cobra.Command {
 	group, r := newRemote("team", "Manage teams of clients")
 	verb(group, "list", "List the teams", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 
 	"launchpad/internal/config"
 	"launchpad/internal/deploy"
@@ -47,9 +48,7 @@ func (a *App) Reload() {
 		return
 	}
 	a.log.Info("config reloaded", "file", cmp.Or(cfg.Path, "none"))
-	old := a.config
-	if cfg.Listen != old.Listen || cfg.PublicURL != old.PublicURL || cfg.TLS != old.TLS || cfg.Backups != old.Backups ||
-		cfg.StateDir != old.StateDir || cfg.Timezone != old.Timezone || cfg.DrainTimeout != old.DrainTimeout {
-		a.log.Warn("changes to listen, public_url, tls, backups, state_dir, timezone and drain_timeout take effect at the next start")
+	if keys := a.config.NeedsRestart(cfg); len(keys) > 0 {
+		a.log.Warn("some changes take effect only at the next start", "keys", strings.Join(keys, ","))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/klauspost/compress/zstd"
@@ -47,7 +48,14 @@ func Restore(stateDir string, now time.Time, sources ...*os.File) (restored []Re
 	}
 	defer os.RemoveAll(stage)
 	for _, source := range sources {
-		if err := unpack(source, stage); err != nil {
+		err := unpack(source, stage)
+		switch {
+		case errors.Is(err, syscall.EISDIR):
+			err = errors.New("it is a directory, and not one backup in it")
+		case errors.Is(err, io.ErrUnexpectedEOF):
+			err = errors.New("it is cut short")
+		}
+		if err != nil {
 			return nil, fmt.Errorf("%s cannot be restored: %w; nothing was changed", source.Name(), err)
 		}
 	}

@@ -2,15 +2,45 @@
 package certs
 
 import (
+	"bytes"
 	"crypto/tls"
+	"crypto/x509"
+	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync"
 	"syscall"
+	"time"
 )
 
 // Source is a tls.Config's GetCertificate.
 type Source func(*tls.ClientHelloInfo) (*tls.Certificate, error)
+
+// Load reads the operator's certificate and its key.
+func Load(certFile, keyFile string) (*tls.Certificate, error) {
+	pair, err := tls.LoadX509KeyPair(certFile, keyFile)
+	if err == nil {
+		return &pair, nil
+	}
+	if key, _ := os.ReadFile(keyFile); bytes.Contains(key, []byte("ENCRYPTED")) {
+		err = errors.New(`the key has a passphrase; write a copy without one, with "openssl pkey -in KEY -out COPY"`)
+	}
+	return nil, fmt.Errorf("tls.cert_file %s with tls.key_file %s: %w", certFile, keyFile, err)
+}
+
+// Check says why clients would refuse a certificate, in words that follow its name.
+func Check(leaf *x509.Certificate, now time.Time) error {
+	switch {
+	case now.After(leaf.NotAfter):
+		return fmt.Errorf("expired on %s", leaf.NotAfter.Format(time.DateOnly))
+	case now.Before(leaf.NotBefore):
+		return fmt.Errorf("is not valid until %s", leaf.NotBefore.Format(time.RFC3339))
+	case len(leaf.DNSNames)+len(leaf.IPAddresses) == 0:
+		return errors.New("names no host in subjectAltName, and browsers ignore the common name")
+	}
+	return nil
+}
 
 // FromFiles serves the operator's certificate, and reads it again when a file
 // changes. While a renewal is half written, the old one stays in use.
@@ -29,21 +59,30 @@ func FromFiles(certFile, keyFile string, log *slog.Logger) (Source, error) {
 		return versions
 	}
 	read := stamp()
-	first, err := tls.LoadX509KeyPair(certFile, keyFile)
+	load := func() (*tls.Certificate, error) {
+		pair, err := Load(certFile, keyFile)
+		if err != nil {
+			return nil, err
+		}
+		if err := Check(pair.Leaf, time.Now()); err != nil {
+			log.Warn("clients will refuse the certificate", "file", certFile, "error", err)
+		}
+		return pair, nil
+	}
+	current, err := load()
 	if err != nil {
-		return nil, fmt.Errorf("tls.cert_file %s with tls.key_file %s: %w", certFile, keyFile, err)
+		return nil, err
 	}
 	var mu sync.Mutex
-	current := &first
 	return func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		mu.Lock()
 		defer mu.Unlock()
 		if now := stamp(); now != read {
 			read = now
-			if renewed, err := tls.LoadX509KeyPair(certFile, keyFile); err != nil {
+			if renewed, err := load(); err != nil {
 				log.Warn("the changed certificate cannot be used; keeping the old one", "error", err)
 			} else {
-				current = &renewed
+				current = renewed
 				log.Info("serving the changed certificate", "expires", renewed.Leaf.NotAfter)
 			}
 		}

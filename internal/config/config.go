@@ -68,6 +68,22 @@ func (c *Config) UsesTLS() bool {
 	return c.TLS.CertFile != "" || !loopback && !c.TLS.BehindProxy
 }
 
+// NeedsRestart lists the keys that next changes, and that only a start puts into force.
+func (c *Config) NeedsRestart(next *Config) (keys []string) {
+	for key, changed := range map[string]bool{
+		"listen": c.Listen != next.Listen, "public_url": c.PublicURL != next.PublicURL, "tls": c.TLS != next.TLS,
+		"state_dir": c.StateDir != next.StateDir, "timezone": c.Timezone != next.Timezone, "backups": c.Backups != next.Backups,
+		"drain_timeout": c.DrainTimeout != next.DrainTimeout, "provider_drain": c.ProviderDrain != next.ProviderDrain,
+		"max_in_flight_mb": c.MaxInFlightMB != next.MaxInFlightMB, "starter_model": c.StarterModel != next.StarterModel,
+	} {
+		if changed {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 // complete checks the settings and derives what follows from them.
 func (c *Config) complete() (err error) {
 	if err := c.checkNetwork(); err != nil {
@@ -84,9 +100,6 @@ func (c *Config) complete() (err error) {
 	}
 	if c.MaxInFlightMB < 64 {
 		return problem.Invalid("max_in_flight_mb", "must be at least 64, so that one client's half holds the largest request")
-	}
-	if c.DrainTimeout < 0 {
-		return problem.Invalid("drain_timeout", "is negative")
 	}
 	if set := c.ResponseCache; set.Enabled != nil {
 		c.Cache = &cache.Settings{Enabled: *set.Enabled, TTL: cmp.Or(set.TTL, cache.DefaultTTL)}
@@ -108,7 +121,7 @@ func (c *Config) complete() (err error) {
 	return c.completeModels()
 }
 
-func (c *Config) checkNetwork() error {
+func (c *Config) checkNetwork() (err error) {
 	_, port, splitErr := net.SplitHostPort(c.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); errors.Join(splitErr, portErr) != nil {
 		return problem.Invalid("listen", "%q is not an address such as 127.0.0.1:8400", c.Listen)
@@ -116,9 +129,20 @@ func (c *Config) checkNetwork() error {
 	if (c.TLS.CertFile == "") != (c.TLS.KeyFile == "") {
 		return problem.Invalid("tls", "set both cert_file and key_file, or neither")
 	}
+	for key, path := range map[string]*string{"tls.cert_file": &c.TLS.CertFile, "tls.key_file": &c.TLS.KeyFile} {
+		if *path == "" {
+			continue
+		}
+		if *path, err = expand(*path); err != nil {
+			return problem.Invalid(key, "%v", err)
+		}
+	}
 	c.PublicURL = strings.TrimRight(c.PublicURL, "/")
 	if u, err := url.Parse(c.PublicURL); c.PublicURL != "" && (err != nil || u.Host == "" || u.Path != "" || u.Scheme != "http" && u.Scheme != "https") {
 		return problem.Invalid("public_url", "%q is not an address such as https://gpu.example.com:8400", c.PublicURL)
+	}
+	if strings.HasPrefix(strings.ToLower(c.PublicURL), "http:") && c.UsesTLS() && !c.TLS.BehindProxy {
+		return problem.Invalid("public_url", "must begin with https://, since %s is served with TLS", c.Listen)
 	}
 	return nil
 }
@@ -132,12 +156,12 @@ func stateDir(set string) (string, error) {
 	return expand(dir)
 }
 
-// expand makes a directory's path absolute.
+// expand makes a path absolute.
 func expand(dir string) (string, error) {
 	if strings.HasPrefix(dir, "$") {
 		return "", fmt.Errorf("variables are not expanded in %q; write the path, or start it with ~/", dir)
 	}
-	if rest, ok := strings.CutPrefix(dir, "~/"); ok {
+	if rest, ok := strings.CutPrefix(dir+"/", "~/"); ok {
 		home, err := os.UserHomeDir()
 		return filepath.Join(home, rest), err
 	}

@@ -62,23 +62,32 @@ func TestVariablesOverruleTheFile(t *testing.T) {
 
 func TestAMistakeNamesTheFileAndTheKey(t *testing.T) {
 	for text, want := range map[string]string{
-		"lisen: 127.0.0.1:1":              "lisen: no such setting",
-		"modles: []":                      "modles: no such setting",
-		"lisen:":                          "lisen: no such setting",
-		"respons_cache: {}":               "respons_cache: no such setting",
-		"listen: a\n---\nlisen: b":        "line 3: a second document",
-		"listen:127.0.0.1:1":              "a space after the colon",
-		"state_dir: $HOME/x":              "not expanded",
-		"models: [{context_tokens: 32k}]": `models[0].context_tokens: "32k" is not a whole number`,
-		"listen: 8400":                    "listen:",
-		"timezone: Mars/Olympus":          "timezone:",
-		"drain_timeout: soon":             "drain_timeout:",
-		"listen: a\nlisten: b":            `"listen" already defined`,
-		"listen: [":                       "line 1",
-		"tls: {cert_file: a}":             "tls:",
-		"public_url: example.com":         "public_url:",
-		"models: {coder: {}}":             "models: must be a list",
-		"pricing: {hosted_defaults: {input_per_mill: 1}}":             "pricing.hosted_defaults.input_per_mill: no such setting",
+		"lisen: 127.0.0.1:1":                              "lisen: no such setting",
+		"modles: []":                                      "modles: no such setting",
+		"lisen:":                                          "lisen: no such setting",
+		"respons_cache: {}":                               "respons_cache: no such setting",
+		"listen: a\n---\nlisen: b":                        "line 3: a second document",
+		"listen:127.0.0.1:1":                              "a space after the colon",
+		"state_dir: $HOME/x":                              "not expanded",
+		"models: [{context_tokens: 32k}]":                 `models[0].context_tokens: "32k" is not a whole number`,
+		"backups: {every: 7d}":                            `backups.every: "7d" is not a duration in s, m or h`,
+		"drain_timeout: 30":                               `drain_timeout: "30" is not a duration`,
+		"provider_drain: -1s":                             `provider_drain: "-1s" is not a duration`,
+		"tls: true":                                       "tls: must hold settings",
+		"models: [coder]":                                 "models[0]: must hold settings",
+		"tls: {behind_proxy: maybe}":                      "neither true nor false",
+		"tls:\n\tbehind_proxy: true":                      "not tabs",
+		"tls: {cert_file: $X, key_file: k}":               "tls.cert_file: variables are not expanded",
+		"listen: ':1'\npublic_url: http://box":            "public_url: must begin with https://",
+		"listen: 8400":                                    "listen:",
+		"timezone: Mars/Olympus":                          "timezone:",
+		"drain_timeout: soon":                             "drain_timeout:",
+		"listen: a\nlisten: b":                            `"listen" already defined`,
+		"listen: [":                                       "line 1",
+		"tls: {cert_file: a}":                             "tls:",
+		"public_url: example.com":                         "public_url:",
+		"models: {coder: {}}":                             "models: must be a list",
+		"pricing: {hosted_defaults: {input_per_mill: 1}}": "pricing.hosted_defaults.input_per_mill: no such setting",
 		"pricing: {hosted_defaults: {input_per_million: -1}}":         "pricing.hosted_defaults.input_per_million: -1 is negative",
 		"models: [{name: m, engine: vllm, sorce: x}]":                 "models[0].sorce: no such setting",
 		"models: [{name: m, engine: vlm, source: x}]":                 "models[0].engine:",
@@ -102,6 +111,25 @@ func TestOnlyLoopbackIsServedInTheClear(t *testing.T) {
 		if c, err := loadText(t, text); err != nil || c.UsesTLS() != want {
 			t.Errorf("%q: %v; want TLS %v", text, err, want)
 		}
+	}
+}
+
+func TestEveryPathCanStartAtHome(t *testing.T) {
+	t.Setenv("HOME", "/home/op")
+	c, err := loadText(t, "state_dir: ~/s\nbackups: {dir: '~'}\ntls: {cert_file: ~/c, key_file: ~/k}")
+	if err != nil || c.StateDir != "/home/op/s" || c.Backups.Dir != "/home/op" || c.TLS != (TLS{CertFile: "/home/op/c", KeyFile: "/home/op/k"}) {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestOnlyTheChangesThatAReloadMissesNeedARestart(t *testing.T) {
+	running, _ := loadText(t, "")
+	next, err := loadText(t, oneModel+"max_in_flight_mb: 64\nprovider_drain: 1s\nresponse_cache: {enabled: 1}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := running.NeedsRestart(next); !slices.Equal(got, []string{"max_in_flight_mb", "provider_drain"}) {
+		t.Error(got)
 	}
 }
 

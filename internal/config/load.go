@@ -7,8 +7,11 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/spf13/viper"
@@ -74,7 +77,7 @@ func load(path string) (*Config, error) {
 
 func configure(d *mapstructure.DecoderConfig) {
 	d.WeaklyTypedInput = true
-	d.DecodeHook = mapstructure.ComposeDecodeHookFunc(mapstructure.StringToTimeDurationHookFunc(), mapstructure.TextUnmarshallerHookFunc(), strictShapes)
+	d.DecodeHook = mapstructure.ComposeDecodeHookFunc(durations, mapstructure.TextUnmarshallerHookFunc(), strictShapes)
 }
 
 func checkKeys(settings map[string]any) error {
@@ -103,6 +106,17 @@ func byKey(err error) error {
 	return err
 }
 
+func durations(_, to reflect.Type, value any) (any, error) {
+	if to != reflect.TypeFor[time.Duration]() {
+		return value, nil
+	}
+	span, err := time.ParseDuration(fmt.Sprint(value))
+	if err != nil || span < 0 {
+		return nil, fmt.Errorf("%q is not a duration in s, m or h, such as 90s or 24h", value)
+	}
+	return span, nil
+}
+
 // strictShapes reads YAML's words for true and false, and stops the decoder
 // from taking a line of text or a map for a list of one.
 func strictShapes(from, to reflect.Type, value any) (any, error) {
@@ -111,12 +125,18 @@ func strictShapes(from, to reflect.Type, value any) (any, error) {
 		return nil, errors.New(`must be a list, such as [a, b] or lines that start with "- "`)
 	case to.Kind() == reflect.Bool && from.Kind() == reflect.String:
 		var on bool
-		if err := yaml.Unmarshal([]byte(strings.ToLower(value.(string))), &on); err == nil {
+		if yaml.Unmarshal([]byte(strings.ToLower(value.(string))), &on) == nil {
 			return on, nil
+		} else if _, err := strconv.ParseBool(value.(string)); err != nil {
+			return nil, fmt.Errorf("%q is neither true nor false", value)
 		}
+	case to.Kind() == reflect.Struct && (from.Kind() == reflect.String || from.Kind() == reflect.Slice):
+		return nil, errors.New(`must hold settings of its own, as indented "key: value" lines`)
 	}
 	return value, nil
 }
+
+var tabIndent = regexp.MustCompile(`(?m)^ *\t+[^#\s]`)
 
 func readFile(path string) (settings map[string]any, err error) {
 	data, err := os.ReadFile(path)
@@ -127,6 +147,8 @@ func readFile(path string) (settings map[string]any, err error) {
 		var document yaml.Node
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return settings, nil
+		} else if err != nil && tabIndent.Match(data) {
+			return nil, fmt.Errorf("%w; indent with spaces, not tabs", err)
 		} else if err != nil {
 			return nil, err
 		}

@@ -104,8 +104,10 @@ func (e *exam) note(check string, grade Grade, fix, format string, args ...any) 
 func (e *exam) config() {
 	if e.Config.Path == "" {
 		e.ok("config", "there is no file, so the defaults and LAUNCHPAD_* apply")
-	} else if _, err := config.Load(e.Config.Path); err != nil { // it may have changed since the daemon read it
+	} else if now, err := config.Load(e.Config.Path); err != nil { // it may have changed since the daemon read it
 		e.badConfig(err)
+	} else if keys := e.Config.NeedsRestart(now); len(keys) > 0 {
+		e.note("config", Warn, `"systemctl restart launchpad" applies that, and loads every model again`, "%s has changed %s since the daemon started", e.Config.Path, strings.Join(keys, ", "))
 	} else {
 		e.ok("config", "%s is valid", e.Config.Path)
 	}

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"crypto/tls"
 	"errors"
 	"net"
 	"net/url"
@@ -61,16 +60,17 @@ func (e *exam) certificate() {
 
 func (e *exam) ownCertificate() {
 	set := e.Config.TLS
-	pair, err := tls.LoadX509KeyPair(set.CertFile, set.KeyFile)
+	pair, err := certs.Load(set.CertFile, set.KeyFile)
 	if err != nil {
-		e.note("tls", Fail, "name a matching PEM certificate and key that the service's user can read, outside /home and /root", "%s with %s: %v", set.CertFile, set.KeyFile, err)
+		e.note("tls", Fail, "name a matching PEM certificate and key that the service's user can read, outside /home and /root", "%v", err)
 		return
 	}
-	const renew = "renew it; the new files are read with no restart"
+	const renew = "get a new one; the new files are read with no restart"
 	public, _ := url.Parse(e.Config.PublicURL) // the config checked it
+	unfit := certs.Check(pair.Leaf, e.Now)
 	switch leaf, until := pair.Leaf, pair.Leaf.NotAfter.Format(time.DateOnly); {
-	case e.Now.After(leaf.NotAfter):
-		e.note("tls", Fail, renew, "%s expired on %s", set.CertFile, until)
+	case unfit != nil:
+		e.note("tls", Fail, renew, "%s %v", set.CertFile, unfit)
 	case public.Host != "" && !set.BehindProxy && leaf.VerifyHostname(public.Hostname()) != nil:
 		e.note("tls", Fail, "get a certificate for that name, or correct public_url", "%s does not cover %s", set.CertFile, public.Hostname())
 	case leaf.NotAfter.Sub(e.Now) < expiresSoon:
