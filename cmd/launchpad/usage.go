@@ -56,7 +56,7 @@ func usageFlags(cmd *cobra.Command) func() url.Values {
 	flags, names := cmd.PersistentFlags(), []string{}
 	help := map[string]string{
 		"range": "today, 7d, 30d, month or 12m (default 30d)", "from": "the first `DAY`, as 2027-01-31, or an RFC 3339 time", "to": "the last `DAY`, included",
-		"step": "a row for each hour, day, week or month", "traffic": "production (default), demo or all", "place": "local or external",
+		"step": "a row for each minute, hour, day, week or month", "traffic": "production (default), demo or all", "place": "local or external",
 		"without": "only the requests that have no value on a `DIMENSION`",
 	}
 	for _, d := range meter.Dimensions() {

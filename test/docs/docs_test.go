@@ -104,3 +104,20 @@ func TestEveryCommandAndFlagInTheManualExists(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryConfigInTheManualIsValid(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "example.yaml")
+	for _, page := range pages() {
+		for _, example := range all("(?s)```yaml\n(.*?)```", read(t, page)) {
+			if strings.Contains(example, "scrape_configs") { // Prometheus's
+				continue
+			}
+			if err := os.WriteFile(file, []byte(example), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			if _, err := config.Load(file); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+}
