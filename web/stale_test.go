@@ -13,7 +13,7 @@ func TestASettingThatAnotherAdminChangedIsNotOverwrittenSilently(t *testing.T) {
 	s.submit(cookie, "/settings/routing", "do=rate&model=lan/a&tier=basic")
 	s.submit(cookie, "/settings/routing", "do=save-rule&name=hard&tier=basic&phrases=prove")
 	for _, c := range []struct{ path, action, first, second string }{
-		{"/settings/names", "save-alias", "subject=smart&models=lan/b", "subject=smart&models=lan/c"},
+		{"/settings/names", "save-alias", "subject=smart&first=lan/b", "subject=smart&first=lan/c"},
 		{"/settings/routing", "rate", "subject=lan/a&model=lan/a&tier=standard", "subject=lan/a&model=lan/a&tier=advanced"},
 		{"/settings/routing", "save-rule", "subject=hard&name=hard&tier=standard&phrases=a", "subject=hard&name=hard&tier=advanced&phrases=b"},
 		{"/settings/routing", "default-tier", "default_tier=basic", "default_tier=advanced"},

@@ -16,15 +16,18 @@ import (
 
 func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	harness.Need(t, "llama-server")
-	weights, download := must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))), make(chan struct{})
+	repos := hubtest.Repos{
+		"org/Tiny":             {"tiny.gguf": string(must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))))},
+		"Qwen/Qwen3-1.7B-GGUF": {"stalls-Q8_0.gguf": strings.Repeat("x", 1<<20)},
+	}
 	hubtest.Serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.Contains(r.URL.Path, "/resolve/") {
-			select {
-			case <-download:
-			case <-r.Context().Done():
-			}
+		if !strings.HasSuffix(r.URL.Path, "stalls-Q8_0.gguf") {
+			repos.ServeHTTP(w, r)
+			return
 		}
-		hubtest.Repos{"org/Tiny": {"tiny.gguf": string(weights)}}.ServeHTTP(w, r)
+		_, _ = w.Write(make([]byte, 1<<19))
+		w.(http.Flusher).Flush()
+		<-r.Context().Done()
 	}))
 	d := harness.New(t, "models: []")
 	d.Launch()
@@ -33,7 +36,7 @@ func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	b.inspect("first-run")
 	b.press("Choose a model")
 	b.press("Download")
-	b.awaits("The hub refused")
+	b.awaits("50% of 1.00 MiB")
 	b.photograph("models-none")
 	b.press("Deploy")
 	b.fill("Weights", "org/none", "Name", "", "Context, in tokens", "lots")
@@ -52,9 +55,6 @@ func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	b.sees("tiny fits", "-t 1")
 	b.inspect("deploy-preview")
 	b.press("Deploy model")
-	b.awaits("0% of 114 KiB")
-	b.photograph("model-pulling")
-	close(download)
 	b.awaits("It takes traffic")
 	b.sees("Ready", "Generates", "Passed", "model loaded", "the default model")
 	b.inspect("model-deployed")
