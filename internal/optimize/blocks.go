@@ -11,24 +11,32 @@ type line struct {
 	text      string
 	protected bool
 	fenced    bool
+	tabular   bool
 }
+
+// endless is a fence that no line closes. After a nested or misplaced one, there is no telling code from prose.
+const endless = "\n\n"
 
 func (l line) blank() bool { return strings.TrimSpace(l.text) == "" }
 
 // linesOf marks the lines that are not prose. Doubt protects. open says that a code fence was never closed.
 func linesOf(text string) (lines []line, open bool) {
 	var fence string
+	lines = make([]line, 0, strings.Count(text, "\n")+1)
 	for s := range strings.Lines(text) {
 		marker, rest := fenceOf(s)
 		fenced := fence != "" || marker != ""
-		lines = append(lines, line{s, fenced, fenced})
+		lines = append(lines, line{text: s, protected: fenced, fenced: fenced})
 		switch {
 		case fence == "":
 			fence = marker
 		case strings.HasPrefix(marker, fence) && rest == "" && !strings.HasPrefix(s, "    "):
 			fence = ""
+		case strings.Contains(s, fence):
+			fence = endless
 		}
 	}
+	markTables(lines)
 	start := 0
 	for end := range len(lines) + 1 {
 		if end == len(lines) || lines[end].fenced || lines[end].blank() {
@@ -50,7 +58,10 @@ func linesOf(text string) (lines []line, open bool) {
 func fenceOf(s string) (marker, rest string) {
 	s = strings.TrimSpace(s)
 	if !strings.HasPrefix(s, "```") && !strings.HasPrefix(s, "~~~") {
-		return "", ""
+		if strings.Count(s, "```")%2 == 0 {
+			return "", ""
+		}
+		return "```", s // it follows a sentence or a list's bullet
 	}
 	if rest = strings.TrimLeft(s, s[:1]); s[0] == '`' && strings.Contains(rest, "`") {
 		return "", "" // inline code
@@ -62,19 +73,47 @@ func fenceOf(s string) (marker, rest string) {
 // not every line of those shows it. A block quote runs to the paragraph's end.
 func protectParagraph(lines []line) {
 	var whole, quoted bool
-	var above []int
+	fields := 0
 	for i, l := range lines {
-		columns := columnsOf(l.text)
-		whole = whole || looksLikeCode(l.text) || slices.ContainsFunc(columns, func(c int) bool {
-			_, shared := slices.BinarySearch(above, c)
-			return shared
-		})
-		above, quoted = columns, quoted || l.text[0] == '>'
+		if strings.Contains(l.text, ": ") && field.MatchString(l.text) {
+			fields++
+		}
+		whole = whole || l.tabular || fields > 1 || looksLikeCode(l.text)
+		quoted = quoted || strings.HasPrefix(strings.TrimLeft(l.text, " -*.)0123456789"), ">")
 		lines[i].protected = quoted || strings.TrimLeftFunc(l.text, unicode.IsSpace) != l.text
 	}
 	for i := range lines {
 		lines[i].protected = lines[i].protected || whole
 	}
+}
+
+// markTables marks the lines whose cells line up with the line above or, if neither is a sentence, are as many.
+func markTables(lines []line) {
+	var above []int
+	last := 0
+	for i, l := range lines {
+		if l.blank() {
+			continue
+		}
+		columns := columnsOf(l.text)
+		if len(columns) > 1 && len(above) > 1 {
+			aligned := slices.ContainsFunc(columns, func(c int) bool {
+				_, shared := slices.BinarySearch(above, c)
+				return shared
+			})
+			cells := !punctuated(l.text) && !punctuated(lines[last].text)
+			if i == last+1 && (aligned || cells && len(columns) == len(above)) || aligned && cells {
+				lines[i].tabular, lines[last].tabular = true, true
+			}
+		}
+		above, last = columns, i
+	}
+}
+
+// punctuated reports whether a line ends as a sentence or a lead-in does.
+func punctuated(s string) bool {
+	s = strings.TrimSpace(s)
+	return s != "" && (endsSentence(s[len(s)-1]) || s[len(s)-1] == ':')
 }
 
 // columnsOf lists, in order, where a line's cells start (even numbers) and end (odd) if gaps set them apart.
@@ -97,25 +136,4 @@ func columnsOf(s string) (columns []int) {
 		column++
 	}
 	return append(columns, 2*column+1)
-}
-
-var codeOpenings = []string{
-	"$ ", "#!", "#include", "#define", "//", "/*", "--", "++", "@", "import ", "from ", "def ", "class ", "package ", "return ", "sudo ", "echo ", "git ",
-	"SELECT ", "FROM ", "WHERE ", "INSERT ", "UPDATE ", "DELETE ", "CREATE ",
-}
-
-// looksLikeCode reports whether a line has, outside its inline code and quotes, the marks of code, data or a table.
-func looksLikeCode(s string) bool {
-	s = strings.TrimSpace(maskLines(s, line{text: s}).text)
-	if s == "" {
-		return false
-	}
-	if strings.ContainsAny(s, "{}=|\t\\│┃") || strings.HasSuffix(s, ";") || s[0] == '[' || s[0] == '<' || strings.Contains(s, "&&") {
-		return true
-	}
-	if i := strings.IndexByte(s, '('); i > 0 && isWordByte(s[i-1]) && !strings.HasPrefix(s[i:], "(s)") {
-		return true
-	}
-	return strings.Count(s, ",") > strings.Count(s, ", ")+strings.Count(s, ",0")+1 || // comma-separated values
-		slices.ContainsFunc(codeOpenings, func(opening string) bool { return strings.HasPrefix(s, opening) })
 }

@@ -74,7 +74,7 @@ func (p *Prompt) Texts() (texts []string) {
 }
 
 // Tidy returns a new body with the structural rules applied, or nil if they
-// change nothing. What becomes of a message depends on that message alone, so
+// change nothing. What becomes of a message depends on no later one, so
 // a conversation still only appends. Unless last is "", it replaces the user's last text.
 func (p *Prompt) Tidy(last string) (body []byte, applied Rules) {
 	replaced := -1
@@ -84,6 +84,7 @@ func (p *Prompt) Tidy(last string) (body []byte, applied Rules) {
 			break
 		}
 	}
+	var reader tidier
 	copied, open := 0, 0 // a message in which a quote or fence was left open
 	for i, t := range p.texts {
 		shorter := last
@@ -91,13 +92,11 @@ func (p *Prompt) Tidy(last string) (body []byte, applied Rules) {
 			if t.message == open {
 				continue
 			}
-			original := p.textOf(t)
-			m := mask(original)
-			if m.open {
+			var changes Rules
+			if shorter, changes = reader.tidy(p.textOf(t)); reader.open {
 				open = t.message
 			}
-			var changes Rules
-			if shorter, changes = tidy(original, m); changes == 0 {
+			if changes == 0 {
 				continue
 			}
 			applied |= changes

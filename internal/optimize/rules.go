@@ -7,14 +7,15 @@ import (
 
 // rules run in this order on masked text. Each only ever shortens it, and keeps every mark.
 var rules = [...]struct {
-	name  string
-	apply func(string) string
+	name    string
+	apply   func(string) string
+	changes layer
 }{
-	{"spaces", collapseSpaces},
-	{"blank lines", collapseBlankLines},
-	{"filler", fillers.replace},
-	{"wordy phrases", wordy.replace},
-	{"repeats", dropRepeats},
+	{"spaces", collapseSpaces, spacing},
+	{"blank lines", collapseBlankLines, spacing},
+	{"filler", dropFillers, wording},
+	{"wordy phrases", shortenPhrases, wording},
+	{"repeats", dropRepeats, wording},
 }
 
 // Rules is a set of the structural rules.
@@ -35,14 +36,32 @@ const maxPasses = 6
 
 // Tidy applies the structural rules to a text's prose, and says which of them
 // changed it. Protected text stays byte for byte, and Tidy of its result changes nothing.
-func Tidy(text string) (string, Rules) { return tidy(text, mask(text)) }
+func Tidy(text string) (string, Rules) { return new(tidier).tidy(text) }
 
-func tidy(text string, m masked) (string, Rules) {
+// maxText is the longest text that the rules read, in bytes. Reading one can take many times its size in memory.
+const maxText = 1 << 20
+
+// A tidier takes a conversation's texts in order.
+type tidier struct {
+	kept layer // by any text so far, since a later one may be its material
+	open bool  // the last text may have left a quote or fence open
+}
+
+func (t *tidier) tidy(text string) (string, Rules) {
+	if len(text) > maxText {
+		t.open = true
+		return text, 0
+	}
+	m := mask(text)
+	t.open, t.kept = m.open, max(t.kept, keptLayer(m.text))
 	var applied Rules
 	prose := m.text
 	for range maxPasses {
 		before := len(prose)
 		for i, rule := range rules {
+			if rule.changes <= t.kept {
+				continue
+			}
 			if shorter := rule.apply(prose); len(shorter) < len(prose) {
 				prose, applied = shorter, applied|1<<i
 			}
@@ -98,7 +117,7 @@ func dropRepeats(s string) string {
 	for s != "" {
 		sentence, space, rest := cutSentence(s)
 		repeat := sentence == previous && strings.Count(gap, "\n") != 1 && strings.Count(sentence, " ") >= leastWords-1 &&
-			endsSentence(sentence[len(sentence)-1]) && !strings.ContainsAny(sentence, marks) && (gap == " " || space != " ")
+			endsSentence(sentence[len(sentence)-1]) && !strings.ContainsAny(sentence, marks) && (gap == " " || space != " ") && !accumulates(sentence)
 		if !repeat {
 			out.WriteString(gap)
 			out.WriteString(sentence)

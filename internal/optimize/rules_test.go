@@ -13,6 +13,7 @@ import (
 func TestRulesShortenProse(t *testing.T) {
 	for text, want := range map[string]string{
 		"Sum   it up.  \n\n\n\nBe brief. ":                                  "Sum it up.\n\nBe brief. ",
+		"Please list  all under /var/log with -v.":                          "List all under /var/log with -v.",
 		"One.  \r\n\r\n\r\nTwo.":                                            "One.\r\n\r\nTwo.",
 		"I would like you to please explain it. Could you please be brief?": "Explain it. Could you be brief?",
 		"It failed due to the fact that it ran on a daily basis.":           "It failed because it ran daily.",
@@ -40,6 +41,42 @@ func TestDoubtLeavesTextAlone(t *testing.T) {
 		if got, applied := Tidy(text); got != text || applied != 0 {
 			t.Errorf("%q became %q", text, got)
 		}
+	}
+}
+
+func TestUnfencedCodeDataAndQuotationsStay(t *testing.T) {
+	for _, text := range []string{
+		"name:   web\nmessage: It waits due to the fact that it loads", "greeting: Hello  there", "Host:  a\nAccept: b",
+		"2024-01-02 10:00:01 INFO  started", "Jan  2 09:47:40 host sshd", "WARN  It was lost", "-Please do  it\n+Please go",
+		"ls  /tmp", "tar  -x", "make  --quiet", "for i in x:\n\n\n\nprint  i", "(define  x 1)", "x  <- 5", "Go\rPlease  read\r    code",
+		"Name  Age\nAlexander  30\nBo  4", "Name    Age\n\nAl      30\n\nBo      4", "a;b  c", "name,note\nBo,call on a daily basis",
+		"Solve $a  +  b$.", "\\begin{verbatim}\n\nPlease keep  this\n\n\\end{verbatim}", "\\[\n\na  + b\n\n\\]",
+		"<!-- a\n\nPlease keep  this -->", "/*\n\nPlease keep  this\n\n*/", "f {\n{ a }\n\nPlease keep  this\n\n}", "<a>one <a>two</a> a  b </a>",
+		"Er sagte »a  b«.", "Han sa ”a  b”.", "‹a  b›", "《红  楼》", "“She said “go” and  left”", "'The dogs' bowls are  empty'", "- > a  b",
+		"See: ```go\na\n```\nand\n```\na  b\n```", "- ```\n  a\n  ```\n\n```\na  b\n```", "```\na```\n\nand\n\n```\na  b\n```",
+		"```md\n```go\na\n```\nb  c\n```", strings.Repeat("a  b ", maxText/4),
+	} {
+		if got, _ := Tidy(text); got != text {
+			t.Errorf("%.99q became %.99q", text, got)
+		}
+	}
+}
+
+func TestWordsThatCarryMeaningStay(t *testing.T) {
+	for _, text := range []string{
+		"Please and thank you are magic words.", "Kindly old ladies live here.", "Please the customer.", "Can you please everyone?",
+		"I was wondering if you could swim.", "She has the ability to sing and to dance.", "The velocity at this point in time is zero.",
+		"Translate into French:\n\nPlease read the sign.", "We meet  on a daily basis.\n\nProofread the above.", "Repeat exactly: a  b",
+		"Replace each and every with all.",
+		"Roses are red,\nViolets are blue,\nPlease be with me\nEach and every day", "Add 5 to the total. Add 5 to the total. What is it?",
+	} {
+		if got, _ := Tidy(text); got != text {
+			t.Errorf("%q became %q", text, got)
+		}
+	}
+	const body = `{"system":"Translate what the user says.","messages":[{"role":"user","content":"Please read the sign."}]}`
+	if got, _ := Read([]byte(body)).Tidy(""); got != nil {
+		t.Errorf("what was to be translated became %s", got)
 	}
 }
 

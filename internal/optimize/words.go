@@ -5,6 +5,13 @@ import "strings"
 var numberWords = setOf(strings.Fields(`zero two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty
 	sixty seventy eighty ninety hundred thousand million billion dozen half twice`)...)
 
+// taskVerbs are what a prompt asks a model to do.
+var taskVerbs = setOf(strings.Fields(`act add analyse analyze answer assess avoid be brainstorm briefly build calculate carefully check choose classify
+	compare compute consider convert create debug define describe design determine do don't draft ensure estimate evaluate explain extract fix focus follow format
+	generate give help identify implement improve include keep kindly let list look make name note outline plan please prepare produce propose prove provide
+	rank read recommend refactor remember reply respond return review say share show solve sort suggest summarise summarize take teach tell think use
+	verify wait walk write`)...)
+
 var negatives = setOf(strings.Fields(`no not never none nothing nobody neither nor cannot without avoid`)...)
 
 // commonWords are English words that name nobody and say little of a prompt's subject.
