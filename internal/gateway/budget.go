@@ -42,6 +42,14 @@ func (r *room) resize(size int64) error {
 	return nil
 }
 
+// widen makes room for copies of the body. It asks for no more than a client can have, so that a retry can succeed.
+func (r *room) widen(more int) error {
+	if r == nil {
+		return nil
+	}
+	return r.resize(min(r.size+int64(more), r.budget.limit/2))
+}
+
 // Read reads the source, and makes room for what it gives.
 func (r *room) Read(p []byte) (int, error) {
 	n, err := r.source.Read(p)

@@ -37,6 +37,8 @@ func (c *call) byClassifier(ctx context.Context, settings *route.Auto, candidate
 	signal := meter.Signal{Mechanism: route.Classifier, Detail: "not asked, since its answer could not change the choice"}
 	if text := latestAsk(c.req, classifierText); text == "" {
 		signal.Detail = "not asked, since the user wrote no text"
+	} else if !slices.ContainsFunc(candidates, func(m route.Candidate) bool { return m.Excluded == "" && c.couldTake(m.Target) }) {
+		signal.Detail = "not asked, since no model could take the request now" // or a refused client could run it without limit
 	} else if len(tiers) > 1 {
 		signal.Tier, signal.Detail = c.classify(ctx, settings.Classifier, text)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,12 @@ const OptimizeHeader = "X-Launchpad-Optimize"
 
 // measureLimit bounds the counting of a prompt's two versions, which the close of its answer waits for.
 const measureLimit = 5 * time.Second
+
+// tidying bounds how many large prompts the rules work on at once, and so the memory that they take.
+var tidying = make(chan struct{}, runtime.GOMAXPROCS(0))
+
+// smallBody is the most bytes that do not wait for that.
+const smallBody = 64 << 10
 
 // Proposal is a prepared rewrite of the user's last text, and what the user made of it.
 type Proposal struct {
@@ -56,6 +63,10 @@ func (c *call) optimize() error {
 	if wanted, err := c.wantsOptimization(); !wanted || c.req.Embeds {
 		return err
 	}
+	if len(c.Body) > smallBody {
+		tidying <- struct{}{}
+		defer func() { <-tidying }()
+	}
 	began, prompt := time.Now(), optimize.Read(c.Body)
 	texts := prompt.Texts()
 	hash := c.HashKey.Hash(c.Caller.Client, texts...)
@@ -72,6 +83,9 @@ func (c *call) optimize() error {
 		}
 	}
 	if o.selected != nil {
+		if err := c.room.widen(2 * len(o.selected)); err != nil {
+			return err
+		}
 		body := append(pool.Get(len(o.selected))[:0], o.selected...)
 		req, err := c.Codec.ReadRequest(body)
 		if err != nil {

@@ -39,7 +39,7 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (p Preview, err erro
 	}
 	if c.plan.Auto {
 		if err := c.routeAuto(ctx, p.spareClassifier); err != nil {
-			return p, err
+			return p, explain(err)
 		} else if !c.auto.Shadow {
 			p.Because = c.auto.Because
 		}

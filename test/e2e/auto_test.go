@@ -194,3 +194,27 @@ func TestAutoLeavesTheBoxOnlyForAClientThatMay(t *testing.T) {
 	b.Admin(http.MethodDelete, "/routing/models/"+url.PathEscape(model), nil)
 	equal(t, "without a tier", b.servedBy(b.key, "auto"), "coder")
 }
+
+func TestARequestThatALimitRefusesRunsNoClassifier(t *testing.T) {
+	b := newAutoBox(t, "on")
+	b.Admin(http.MethodPut, "/routing/classifier", `{"model":"small","confidence_floor_percent":70}`)
+	b.mode("classifier", "on")
+	b.Admin(http.MethodPut, "/clients/ci/limits", `{"limits":[{"dimension":"requests","window":"minute","amount":"1"}]}`)
+	want(t, b.post(chatPath, turn("hi", 10, false)), http.StatusOK)
+	want(t, b.post(chatPath, auto("", "hi")), http.StatusTooManyRequests)
+	equal(t, "questions to the classifier", len(b.small.Requests()), 0)
+}
+
+func TestThePlaygroundPreviewsAutoAndMeetsTheAppliancesLimits(t *testing.T) {
+	b := newAutoBox(t, "on")
+	post := func(path, model string) harness.Response {
+		return b.Do(http.MethodPost, "/api/v1/playground/"+path, harness.AdminToken, object{"model": model, "prompt": "Prove it."})
+	}
+	equal(t, "preview", post("preview", "auto").Get("[model,because]").Raw, `["large","the rule \"Proofs\""]`)
+	b.Admin(http.MethodPut, "/limits", `{"scope":"appliance","limits":[{"dimension":"cost","window":"day","amount":"0"}]}`)
+	want(t, post("preview", "auto"), http.StatusUnprocessableEntity, "the appliance has reached")
+	want(t, post("preview", "coder"), http.StatusOK, "the appliance has reached")
+	for _, model := range []string{"auto", "coder"} {
+		want(t, post("runs", model), http.StatusTooManyRequests, "the appliance has reached")
+	}
+}

@@ -198,3 +198,13 @@ func TestThePlaygroundLeavesTheBoxOnlyToRunAModelThatItNames(t *testing.T) {
 	b.Admin(http.MethodPut, "/aliases", object{"name": "outside", "models": []any{chat["model"]}})
 	want(t, b.Do(http.MethodPost, "/api/v1/playground/runs", harness.AdminToken, object{"model": "outside", "prompt": "Hi"}), http.StatusForbidden)
 }
+
+func TestAnOptimizedRequestsCopiesCountAsBodiesInMemory(t *testing.T) {
+	b := newBox(t, enginetest.Options{}, "max_in_flight_mb: 64")
+	large := strings.Replace(turn(wordyPrompt, 10, false), "{", `{"user":"u",`+strings.Repeat(" ", 7<<20), 1)
+	b.engine.Queue(enginetest.Reply{Hang: true})
+	go b.post(chatPath, large, optimizeHeader, "on")
+	harness.Eventually(t, "the engine has the first", func() bool { return b.engine.Active() == 1 })
+	want(t, b.post(chatPath, large, optimizeHeader, "on"), http.StatusServiceUnavailable, "too many large requests")
+	want(t, b.post(chatPath, large), http.StatusOK)
+}
