@@ -95,3 +95,17 @@ func TestARewriteIsComparedAndThenRun(t *testing.T) {
 	b.sees("Prompt optimization", "Rewritten by")
 	b.inspect("playground-receipt")
 }
+
+func TestAClientsPageTurnsOptimizationOnAndOff(t *testing.T) {
+	b := signedIn(t)
+	b.Client("ci")
+	for _, want := range []bool{true, false} {
+		b.visit("/clients/ci")
+		b.open("Edit")
+		run(b, "toggle optimization", chromedp.Click(chromedp.JSPath(`document.querySelector("[name=optimize]")`)))
+		b.press("Save")
+		if got := b.Admin(http.MethodGet, "/clients/ci", nil).Get("optimize_prompts"); !got.Exists() || got.Bool() != want {
+			t.Errorf("the setting is %s, want %t", got.Raw, want)
+		}
+	}
+}
