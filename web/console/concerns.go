@@ -99,7 +99,7 @@ func (o *overview) examineLimits() error {
 	// A limit that only paces traffic fills and empties all the time.
 	spent := slices.DeleteFunc(gauges, func(g gauge) bool { return g.Window == "" || g.Window == meter.Minute || g.used < nearlySpent })
 	for _, g := range spent[:min(len(spent), maxSpent)] {
-		url, subject := limitsPath(), ui.Capital(g.Owner.String())
+		url, subject := limitsPath(), ui.Capital(g.String())
 		if g.Scope == quota.Client {
 			url, subject = clientPath(g.Name), g.Name
 		}

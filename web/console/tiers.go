@@ -1,7 +1,9 @@
 package console
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"launchpad/internal/route"
 )
@@ -27,7 +29,7 @@ func (v *visit) editTiers(done string, edit func([]route.Rule) []route.Rule) (ou
 var tierActions = map[string]action{
 	"add-name-rule": func(v *visit) (outcome, error) {
 		return v.editTiers("Rule added.", func(rules []route.Rule) []route.Rule {
-			return append(rules, route.Rule{Pattern: v.form("pattern"), Model: v.form("model"), Thinking: v.form("thinking")})
+			return append(rules, route.Rule{Pattern: v.form("pattern"), Model: cmp.Or(strings.TrimSpace(v.form("model")), v.DefaultModel()), Thinking: v.form("thinking")})
 		})
 	},
 	"remove-name-rule": func(v *visit) (outcome, error) {
