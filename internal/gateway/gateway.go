@@ -138,13 +138,13 @@ func (c *call) run(ctx context.Context) (err error) {
 	if err := c.Ledger.Err(); err != nil {
 		return ledgerError(err)
 	}
+	if err := c.optimize(); err != nil {
+		return err
+	}
 	if c.plan.Auto {
 		if err := c.routeAuto(ctx, c.ask); err != nil {
 			return err
 		}
-	}
-	if err := c.optimize(); err != nil {
-		return err
 	}
 	if c.cacheable() {
 		return c.throughCache(ctx)

@@ -37,15 +37,15 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (p Preview, err erro
 	if c.plan, err = g.Router.Resolve(in.Caller, c.requested); err != nil {
 		return p, err
 	}
+	if err := c.optimize(); err != nil {
+		return p, err
+	}
 	if c.plan.Auto {
 		if err := c.routeAuto(ctx, p.spareClassifier); err != nil {
 			return p, explain(err)
 		} else if !c.auto.Shadow {
 			p.Because = c.auto.Because
 		}
-	}
-	if err := c.optimize(); err != nil {
-		return p, err
 	}
 	l := c.newLeg(c.plan.First())
 	refusal := l.prepare()

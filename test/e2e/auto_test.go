@@ -218,3 +218,16 @@ func TestThePlaygroundPreviewsAutoAndMeetsTheAppliancesLimits(t *testing.T) {
 		want(t, post("runs", model), http.StatusTooManyRequests, "the appliance has reached")
 	}
 }
+
+func TestAutoRoutesThePromptAsItIsSent(t *testing.T) {
+	b := newAutoBox(t, "on")
+	equal(t, "padded past a window", verdicts(b.receipt(auto("", "thanks"+strings.Repeat(" ", 20_000)+"all"), optimizeHeader, "on")), "small [price,price,cheapest]")
+
+	const original, shorter = "Hello there, could you maybe prove that primes never end?", "Prove that primes never end."
+	b.large.Queue(enginetest.Reply{Text: []string{shorter}})
+	chat := object{"model": "auto", "prompt": original}
+	proposal := b.Admin(http.MethodPost, "/playground/proposals", chat).Get("@this")
+	equal(t, "a rewrite", promptStory(b.receiptFor(b.runProposal(proposal, "optimized", chat))), `["optimized","optimized","optimized"]`)
+	next := object{"model": "auto", "history": []object{{"prompt": shorter, "answer": "ok"}}, "prompt": "Go on."}
+	equal(t, "its next turn", b.Admin(http.MethodPost, "/playground/preview", next).Get("model").Str, "large")
+}
