@@ -47,12 +47,9 @@ type Ledger struct {
 	refusals map[string]int // rows in that minute, by client
 }
 
-// Open is OpenIn for UTC.
-func Open(db *store.DB, log *slog.Logger) (*Ledger, error) { return OpenIn(db, log, time.UTC) }
-
-// OpenIn settles the calls that the last run left in flight, and starts the
+// Open settles the calls that the last run left in flight, and starts the
 // ledger's writer. Queries are right in any zone, and quickest in this one.
-func OpenIn(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) {
+func Open(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) {
 	l := &Ledger{
 		db: db, log: log, zone: zone, flying: map[ID]bool{}, refusals: map[string]int{},
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),

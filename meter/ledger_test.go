@@ -21,7 +21,7 @@ var epoch = time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func open(t testing.TB, db *store.DB) *Ledger {
 	t.Helper()
-	l, err := Open(db, slog.New(slog.DiscardHandler))
+	l, err := Open(db, slog.New(slog.DiscardHandler), time.UTC)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func TestEveryQueryAgreesWithTheRows(t *testing.T) {
 	}
 	// The zone changes between runs, and each run has rows of any time.
 	for i, offset := range []int{0, 5*3600 + 45*60, -8 * 3600, 5*3600 + 1800} {
-		l, _ := OpenIn(db, slog.Default(), time.FixedZone("", offset))
+		l, _ := Open(db, slog.Default(), time.FixedZone("", offset))
 		commitAll(t, l, rows[[]int{0, 3, 20, 100}[i]:[]int{3, 20, 100, len(rows)}[i]])
 		_ = l.Close()
 	}

@@ -35,7 +35,7 @@ func must[T any](value T, err error) T {
 }
 
 func open(t testing.TB, db *store.DB, zone *time.Location) *meter.Ledger {
-	l := must(meter.OpenIn(db, slog.New(slog.DiscardHandler), zone))
+	l := must(meter.Open(db, slog.New(slog.DiscardHandler), zone))
 	t.Cleanup(func() { _ = l.Close() })
 	return l
 }

@@ -32,7 +32,7 @@ type fixture struct {
 
 func newFixture(t *testing.T, zone *time.Location) *fixture {
 	f := &fixture{t: t, db: storetest.New(t), now: noon}
-	ledger, err := meter.Open(f.db, slog.New(slog.DiscardHandler))
+	ledger, err := meter.Open(f.db, slog.New(slog.DiscardHandler), time.UTC)
 	f.must(err)
 	t.Cleanup(func() { _ = ledger.Close() })
 	f.Keeper, err = Open(f.db, ledger, zone, f.now)

@@ -102,7 +102,7 @@ func TestHeadroomIsTheTightestLimitOfEachDimension(t *testing.T) {
 func manyClients(b *testing.B, n int) (*Keeper, []Owned) {
 	db := storetest.New(b)
 	db.NoSync = true
-	ledger, err := meter.Open(db, slog.New(slog.DiscardHandler))
+	ledger, err := meter.Open(db, slog.New(slog.DiscardHandler), time.UTC)
 	if err != nil {
 		b.Fatal(err)
 	}

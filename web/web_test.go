@@ -54,7 +54,7 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	deps := web.Deps{
 		Log: log, Zone: zone, AdminToken: adminToken,
 		Directory: must(access.Open(db)),
-		Ledger:    must(meter.Open(db, log)),
+		Ledger:    must(meter.Open(db, log, time.UTC)),
 		Book:      must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{})))),
 		Models: func() []admin.Model {
 			return []admin.Model{{Status: engine.Status{Name: "coder", State: engine.StateReady}}}

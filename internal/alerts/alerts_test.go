@@ -46,7 +46,7 @@ func withRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, db: storetest.New(t), stop: func() {}, status: http.StatusOK}
 		client.Transport = r
-		r.ledger = must(meter.Open(r.db, slog.New(slog.DiscardHandler)))
+		r.ledger = must(meter.Open(r.db, slog.New(slog.DiscardHandler), time.UTC))
 		t.Cleanup(func() { r.stop(); _ = r.ledger.Close() })
 		r.restart()
 		limit := must(quota.TypedLimit{Dimension: "tokens", Window: "day", Amount: "100"}.Parse())

@@ -104,7 +104,7 @@ func (a *App) openStore() (err error) {
 	if a.cache, err = cache.Open(a.db); err != nil {
 		return err
 	}
-	if a.ledger, err = meter.OpenIn(a.db, a.log, a.config.Zone); err != nil {
+	if a.ledger, err = meter.Open(a.db, a.log, a.config.Zone); err != nil {
 		return err
 	}
 	a.onClose(a.ledger.Close)

@@ -17,7 +17,7 @@ import (
 func BenchmarkBackup(b *testing.B) {
 	dir := b.TempDir()
 	db := must(store.Open(dir))
-	ledger, rates := must(meter.Open(db, slog.New(slog.DiscardHandler))), must(pricing.HostedDefaults(pricing.TypedRates{}))
+	ledger, rates := must(meter.Open(db, slog.New(slog.DiscardHandler), time.UTC)), must(pricing.HostedDefaults(pricing.TypedRates{}))
 	commit := func() time.Duration {
 		began := time.Now()
 		row := &meter.Row{ID: meter.NewID(began), Labels: meter.Labels{meter.Client: "ci", meter.Model: "coder"}, Outcome: meter.Answered, Rates: rates, Took: rand.N(time.Minute)}

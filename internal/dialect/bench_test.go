@@ -31,7 +31,7 @@ func BenchmarkRequest(b *testing.B) {
 					if err != nil {
 						b.Fatal(err)
 					}
-					out = chat.AppendRequest(out[:0], req, dialect.Sending{Stream: true, MaxTokens: 4096, Salt: "salt"})
+					out = chat.Server{}.AppendRequest(out[:0], req, dialect.Sending{Stream: true, MaxTokens: 4096, Salt: "salt"})
 				}
 			})
 		}

@@ -48,7 +48,7 @@ func checkRequest(t *testing.T, body []byte) {
 			t.Fatalf("notices %q", req.Notices)
 		}
 		for _, p := range profiles {
-			sent := string(chat.AppendRequest(nil, req, dialect.Sending{Profile: p, Salt: "s", MaxTokens: 5, Stream: true}))
+			sent := string(chat.Server{}.AppendRequest(nil, req, dialect.Sending{Profile: p, Salt: "s", MaxTokens: 5, Stream: true}))
 			if !valid(sent) || gjson.Get(sent, "[max_tokens,stream,stream_options]").Raw != `[5,true,{"include_usage":true}]` {
 				t.Fatalf("%s sent %s", c.Name(), sent)
 			}

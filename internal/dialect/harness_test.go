@@ -48,7 +48,7 @@ func read(t testing.TB, c dialect.Codec, members string) *dialect.Request {
 
 func send(t *testing.T, req *dialect.Request, p dialect.Profile) string {
 	t.Helper()
-	return string(chat.AppendRequest(nil, req, dialect.Sending{Profile: p}))
+	return string(chat.Server{}.AppendRequest(nil, req, dialect.Sending{Profile: p}))
 }
 
 // expect checks pairs of a gjson path and the JSON found there, which is "" for nothing.

@@ -114,7 +114,7 @@ func TestItemsOfOneTurnBecomeOneMessage(t *testing.T) {
 func TestTheSaltOpensThePromptWhereTheEngineIgnoresIt(t *testing.T) {
 	req := read(t, asChat, `"messages":[{"role":"developer","content":"rules"},{"role":"user","content":"hi"}]`)
 	for salts, want := range map[bool][2]string{true: {`"s\""`, `["rules","hi"]`}, false: {"", `["[session s\"]\n\nrules","hi"]`}} {
-		sent := chat.AppendRequest(nil, req, dialect.Sending{Salt: `s"`, Profile: dialect.Profile{Salts: salts}})
+		sent := chat.Server{}.AppendRequest(nil, req, dialect.Sending{Salt: `s"`, Profile: dialect.Profile{Salts: salts}})
 		expect(t, string(sent), "cache_salt", want[0], "messages.#.content", want[1])
 	}
 }

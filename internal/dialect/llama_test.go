@@ -56,7 +56,7 @@ func startLlama(t *testing.T) llamaServer {
 func (l llamaServer) ask(t *testing.T, c dialect.Codec, req *dialect.Request) (string, dialect.Usage, error) {
 	t.Helper()
 	s := dialect.Sending{Profile: llama, MaxTokens: 2, Stream: llama.Streams(req, req.Stream)}
-	resp, err := l.client.Post("http://engine/v1/chat/completions", "application/json", bytes.NewReader(chat.AppendRequest(nil, req, s)))
+	resp, err := l.client.Post("http://engine/v1/chat/completions", "application/json", bytes.NewReader(chat.Server{}.AppendRequest(nil, req, s)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,8 +33,8 @@ func TestEachTurnExtendsTheLast(t *testing.T) {
 					t.Fatal(err)
 				}
 				s := dialect.Sending{Profile: p, Salt: "s"}
-				sent := string(chat.AppendRequest(nil, req, s))
-				if !strings.HasPrefix(sent, last) || sent != string(chat.AppendRequest(nil, req, s)) {
+				sent := string(chat.Server{}.AppendRequest(nil, req, s))
+				if !strings.HasPrefix(sent, last) || sent != string(chat.Server{}.AppendRequest(nil, req, s)) {
 					t.Fatalf("%s: round %d does not extend the one before, or varies", c.Name(), rounds)
 				}
 				var h strings.Builder

@@ -68,7 +68,7 @@ func TestEngineControlsAreNeverForwarded(t *testing.T) {
 	}
 	req := read(t, asChat, `"chat_template_kwargs":{"chat_template":"x","enable_thinking":false},"stream_options":{"include_usage":false},
 		"messages":[{"role":"user","content":[{"type":"text","text":"hi","image_url":"http://example.test"}]}]`)
-	sent := chat.AppendRequest(nil, req, dialect.Sending{Stream: true, Profile: dialect.Profile{StreamFields: `"a":1`, StreamOptions: `"b":2`}})
+	sent := chat.Server{}.AppendRequest(nil, req, dialect.Sending{Stream: true, Profile: dialect.Profile{StreamFields: `"a":1`, StreamOptions: `"b":2`}})
 	expect(t, string(sent), "chat_template_kwargs", `{"enable_thinking":false,"thinking":false}`, "a", "1",
 		"stream_options", `{"include_usage":true,"b":2}`, "messages.0.content", `[{"type":"text","text":"hi"}]`)
 }
@@ -76,7 +76,7 @@ func TestEngineControlsAreNeverForwarded(t *testing.T) {
 func TestUnknownChatFieldsPassThrough(t *testing.T) {
 	req := read(t, asChat, `"seed":12345678901234567890,"futureThing":{"z":1.0,"a":[]},"n":2,"stop":"x","max_tokens":9,"messages":[
 		{"role":"assistant","name":"bot","tool_calls":[{"id":"a","extra_content":1,"function":{"name":"f"}}]}]`)
-	expect(t, string(chat.AppendRequest(nil, req, dialect.Sending{MaxTokens: 5})), "seed", "12345678901234567890", "futureThing", `{"z":1.0,"a":[]}`,
+	expect(t, string(chat.Server{}.AppendRequest(nil, req, dialect.Sending{MaxTokens: 5})), "seed", "12345678901234567890", "futureThing", `{"z":1.0,"a":[]}`,
 		"n", "2", "stop", `"x"`, "max_tokens", "5", "messages.0.name", `"bot"`, "messages.0.tool_calls.0.extra_content", "1")
 }
 
@@ -94,9 +94,9 @@ func TestEffortIsMappedOrLeftOut(t *testing.T) {
 func TestThinkingFollowsTheGatewayAndFitsTheCap(t *testing.T) {
 	req := read(t, asMessages, `"thinking":{"type":"enabled","budget_tokens":31999}`)
 	s := dialect.Sending{MaxTokens: 4000, Profile: dialect.Profile{BudgetField: "budget"}}
-	expect(t, string(chat.AppendRequest(nil, req, s)), "budget", "3000", "chat_template_kwargs.enable_thinking", "true")
+	expect(t, string(chat.Server{}.AppendRequest(nil, req, s)), "budget", "3000", "chat_template_kwargs.enable_thinking", "true")
 	s.Thinking = "off"
-	expect(t, string(chat.AppendRequest(nil, req, s)), "budget", "", "chat_template_kwargs.enable_thinking", "false")
+	expect(t, string(chat.Server{}.AppendRequest(nil, req, s)), "budget", "", "chat_template_kwargs.enable_thinking", "false")
 }
 
 func TestStructuredOutputIsTranslated(t *testing.T) {

@@ -41,7 +41,7 @@ type box struct {
 
 func newBox(t testing.TB) *box {
 	db, log := storetest.New(t), slog.New(slog.DiscardHandler)
-	ledger := must(meter.Open(db, log))
+	ledger := must(meter.Open(db, log, time.UTC))
 	t.Cleanup(func() { _ = ledger.Close() })
 	return &box{Meter: must(Open(db, ledger, log)), t: t, now: start}
 }

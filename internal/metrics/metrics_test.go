@@ -33,7 +33,7 @@ func must[T any](value T, err error) T {
 // fullBox has something to say in every series.
 func fullBox(t testing.TB) Box {
 	db, now := storetest.New(t), time.Now()
-	ledger := must(meter.Open(db, slog.New(slog.DiscardHandler)))
+	ledger := must(meter.Open(db, slog.New(slog.DiscardHandler), time.UTC))
 	t.Cleanup(func() { _ = ledger.Close() })
 	keeper, shelf := must(quota.Open(db, ledger, time.UTC, now)), backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 1})
 	must(shelf.Create(t.Context(), now))

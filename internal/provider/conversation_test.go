@@ -39,7 +39,7 @@ func (a *agent) turn(model string, streams bool) (r result) {
 	a.t.Helper()
 	if model == local {
 		req := read(a.codec, a.members())
-		r.sent = string(chat.AppendRequest(nil, req, dialect.Sending{}))
+		r.sent = string(chat.Server{}.AppendRequest(nil, req, dialect.Sending{}))
 		r.out, _, _ = relay(chat.Server{}, a.codec.NewWriter(req, dialect.Head{ID: fmt.Sprint(len(a.history))}), []byte(
 			`{"choices":[{"finish_reason":"tool_calls","message":{"reasoning_content":"local thought","content":"\n\n","tool_calls":[
 			{"id":"functions.ls:0","function":{"name":"ls","arguments":"{}"}},{"id":"functions.ls:0","function":{"name":"ls","arguments":"{}"}}]}}]}`))

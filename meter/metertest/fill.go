@@ -38,7 +38,7 @@ func Fill(t testing.TB, stateDir string, shape Shape) {
 	}()
 	book := must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{}))))
 	traffic := Traffic{rand.New(rand.NewPCG(1, 2)), book, shape.Clients}
-	open := func() *meter.Ledger { return must(meter.OpenIn(db, slog.Default(), shape.Zone)) }
+	open := func() *meter.Ledger { return must(meter.Open(db, slog.Default(), shape.Zone)) }
 
 	now := time.Now()
 	today, _ := meter.Day.Period(now, shape.Zone)

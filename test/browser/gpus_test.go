@@ -47,7 +47,7 @@ func startStranger(t *testing.T, driver gputest.Driver) int {
 func seedEnergy(stateDir string) {
 	db := must(store.Open(stateDir))
 	defer db.Close()
-	ledger := must(meter.Open(db, slog.Default()))
+	ledger := must(meter.Open(db, slog.Default(), time.UTC))
 	defer ledger.Close()
 	recorder := must(energy.Open(db, ledger, slog.Default()))
 	defer recorder.Save()

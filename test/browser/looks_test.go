@@ -80,7 +80,7 @@ func TestFullPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 func seedUsage(t *testing.T, stateDir string, clients []string) {
 	db := must(store.Open(stateDir))
 	defer db.Close()
-	ledger := must(meter.Open(db, slog.Default()))
+	ledger := must(meter.Open(db, slog.Default(), time.UTC))
 	defer ledger.Close()
 	random, rates := rand.New(rand.NewPCG(1, 2)), must(pricing.HostedDefaults(pricing.TypedRates{}))
 	var commits sync.WaitGroup

@@ -25,7 +25,7 @@ import (
 func seedWorkdays(t *testing.T, stateDir string, clients []string, peak float64) {
 	db := must(store.Open(stateDir))
 	defer db.Close()
-	ledger := must(meter.Open(db, slog.Default()))
+	ledger := must(meter.Open(db, slog.Default(), time.UTC))
 	defer ledger.Close()
 	book := must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{}))))
 	traffic, now := metertest.Traffic{Random: rand.New(rand.NewPCG(3, 4)), Book: book, Clients: clients}, time.Now().UTC()

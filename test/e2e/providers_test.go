@@ -46,7 +46,7 @@ func TestAProviderIsManagedFromTheCommandLine(t *testing.T) {
 	}
 	withKey("add", "Work", "--kind", "anthropic", "--base-url", mock.URL)
 	want(t, b.askFor(model), http.StatusForbidden, "work")
-	want(t, b.Do(http.MethodPatch, "/api/v1/clients/ci", harness.AdminToken, `{"providers":["wrok"]}`), http.StatusUnprocessableEntity, "wrok")
+	want(t, b.Do(http.MethodPatch, "/api/v1/clients/ci", harness.AdminToken, `{"providers":["home"]}`), http.StatusUnprocessableEntity, "home")
 	b.Admin(http.MethodPatch, "/clients/ci", `{"providers":["WORK"]}`)
 	want(t, b.askFor(model), http.StatusOK, "Hello.")
 

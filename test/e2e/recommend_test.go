@@ -22,7 +22,7 @@ func TestRecommendationsComeFromTheLedger(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	ledger, err := meter.Open(db, slog.Default())
+	ledger, err := meter.Open(db, slog.Default(), time.UTC)
 	if err != nil {
 		t.Fatal(err)
 	}

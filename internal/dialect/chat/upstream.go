@@ -7,13 +7,7 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
-// AppendRequest appends the body of one attempt at req on an engine, and does not
-// change req. The same arguments always give the same bytes.
-func AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	return Server{}.AppendRequest(dst, req, s)
-}
-
-// AppendRequest implements dialect.Server.
+// AppendRequest implements dialect.Server. The same arguments always give the same bytes.
 func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	if server.API != Engine {
 		req, _ = server.Adapt(req, s.Thinking)
