@@ -82,7 +82,7 @@ func (e *endpoint) fetch(ctx context.Context, path string, body []byte) ([]byte,
 	if body != nil {
 		method = http.MethodPost
 	}
-	resp, err := e.transport.Do(ctx, method, path, body)
+	resp, err := e.transport.Do(ctx, method, path, body, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ func living(pid int) bool {
 }
 
 func post(ctx context.Context, l *Lease, body string) (string, error) {
-	resp, err := l.Post(ctx, "/v1/chat/completions", []byte(body))
+	resp, err := l.Post(ctx, Request{Path: chatPath, Body: []byte(body), Streamed: strings.Contains(body, `"stream":true`)})
 	if err != nil {
 		return "", err
 	}

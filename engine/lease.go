@@ -29,11 +29,11 @@ type Lease struct {
 	// waiting is set while the engine owes us bytes, and not while our client is slow to take them.
 	waiting atomic.Bool
 
-	mu      sync.Mutex
-	request []byte // during Post
-	unread  int    // the request's size, until the engine is past the prompt
-	sent    time.Time
-	abort   context.CancelCauseFunc
+	mu     sync.Mutex
+	unseen int64 // the output tokens that it may make before it sends any
+	unread int   // the request's size, until the engine is past the prompt
+	sent   time.Time
+	abort  context.CancelCauseFunc
 }
 
 // Lease waits as Ready does, then claims an engine: preferReplica unless that
@@ -58,16 +58,24 @@ func (l *Lease) Replica() string { return l.replica.name }
 // Info describes the leased engine, which may be newer than the one Ready described.
 func (l *Lease) Info() Info { return l.info }
 
-// Post sends a JSON body to a path such as /v1/chat/completions. Cancelling ctx
+// Request is a call to an engine.
+type Request struct {
+	Path     string // such as /v1/chat/completions
+	Body     []byte // JSON
+	Streamed bool   // Body asks for a stream
+	Written  func() // if set, is called once Body is no longer needed
+}
+
+// Post sends a request. Cancelling ctx
 // or closing the response's body stops the generation. Should the engine hang,
-// Post or the read of the answer fails. body is not used after Post returns.
-func (l *Lease) Post(ctx context.Context, path string, body []byte) (*http.Response, error) {
+// Post or the read of the answer fails.
+func (l *Lease) Post(ctx context.Context, r Request) (*http.Response, error) {
 	ctx, abort := context.WithCancelCause(ctx)
-	l.update(func() { l.request, l.unread, l.sent, l.abort = body, len(body), time.Now(), abort })
-	defer l.update(func() { l.request = nil })
+	unseen, unread := r.unseenOutput(), len(r.Body)
+	l.update(func() { l.unseen, l.unread, l.sent, l.abort = unseen, unread, time.Now(), abort })
 	l.waiting.Store(true)
 	defer l.waiting.Store(false)
-	resp, err := l.instance.transport.Do(ctx, http.MethodPost, path, body)
+	resp, err := l.instance.transport.Do(ctx, http.MethodPost, r.Path, r.Body, r.Written)
 	if err != nil {
 		defer abort(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)

@@ -49,15 +49,19 @@ func (in *instance) pace() pace {
 	return p
 }
 
+func (r Request) unseenOutput() int64 {
+	if r.Streamed {
+		return 0
+	}
+	return min(cmp.Or(max(gjson.GetBytes(r.Body, "max_tokens").Int(), 0), uncappedOutput), 1<<20)
+}
+
 // allowance is how long the engine could work on some requests with nothing to show.
 func (in *instance) allowance(waiting []*Lease) time.Duration {
 	var prompt, output int64
 	for _, l := range waiting {
 		l.mu.Lock()
-		if prompt += int64(l.unread / bytesPerToken); l.request != nil && !gjson.GetBytes(l.request, "stream").Bool() {
-			caps := gjson.GetManyBytes(l.request, "max_tokens", "max_completion_tokens")
-			output += min(cmp.Or(max(caps[0].Int(), caps[1].Int(), 0), uncappedOutput), 1<<20)
-		}
+		prompt, output = prompt+int64(l.unread/bytesPerToken), output+l.unseen
 		l.mu.Unlock()
 	}
 	if in.counted.Load() > 0 { // its counters show each token, and perhaps each batch of a prompt

@@ -150,7 +150,7 @@ func chatRequest(model, prompt string, maxTokens int, tools json.RawMessage) []b
 func (l *Lease) ask(ctx context.Context, path string, body []byte) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, smokeTimeout)
 	defer cancel()
-	resp, err := l.Post(ctx, path, body)
+	resp, err := l.Post(ctx, Request{Path: path, Body: body})
 	if err != nil {
 		return gjson.Result{}, err
 	}

@@ -114,7 +114,7 @@ func TestAClientThatReadsSlowlyIsNoHang(t *testing.T) {
 	t.Parallel()
 	fake := enginetest.New(t, enginetest.Options{Default: enginetest.Reply{Stall: make(chan struct{})}})
 	m := start(t, Spec{Engine: Attached, URL: fake.URL, HangTimeout: brief})
-	resp, err := lease(t, m, "").Post(t.Context(), chatPath, []byte(terse))
+	resp, err := lease(t, m, "").Post(t.Context(), Request{Path: chatPath, Body: []byte(terse), Streamed: true})
 	check(t, err)
 	defer resp.Body.Close()
 	if pause(t.Context(), 50*time.Duration(brief)); m.Status().Cause != "" {

@@ -9,6 +9,7 @@ import (
 
 	pool "github.com/libp2p/go-buffer-pool"
 
+	"launchpad/engine"
 	"launchpad/internal/dialect"
 	"launchpad/internal/provider"
 	"launchpad/meter"
@@ -63,8 +64,7 @@ func (l *leg) callEngine(ctx, loading context.Context) (err error) {
 	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
 	l.replica = lease.Replica()
 	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
-		defer pool.Put(body)
-		return lease.Post(ctx, "/v1"+l.server.Path(), body)
+		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: l.sending().Stream, Written: func() { pool.Put(body) }})
 	})
 }
 

@@ -69,13 +69,17 @@ type conn struct {
 
 // Do sends a request to an escaped path under the base. Cancelling ctx, or
 // closing the answer's body before its end, closes the connection.
-func (c *Client) Do(ctx context.Context, method, path string, body []byte) (*http.Response, error) {
+// written, if set, is called as soon as body has been sent, which may be long before the answer.
+func (c *Client) Do(ctx context.Context, method, path string, body []byte, written func()) (*http.Response, error) {
 	conn, err := c.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	unwatch := context.AfterFunc(ctx, func() { _ = conn.socket.Close() })
 	writeErr := c.write(conn, method, path, body)
+	if written != nil {
+		written()
+	}
 	resp, err := http.ReadResponse(conn.reader, nil) // a server may refuse before it has read all
 	for err == nil && resp.StatusCode < http.StatusOK {
 		resp, err = http.ReadResponse(conn.reader, nil)

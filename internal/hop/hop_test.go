@@ -28,7 +28,7 @@ func serve(t *testing.T, handler http.HandlerFunc) (*Client, *httptest.Server) {
 
 func fetch(t *testing.T, c *Client, body []byte) string {
 	t.Helper()
-	resp, err := c.Do(t.Context(), http.MethodPost, "/path", body)
+	resp, err := c.Do(t.Context(), http.MethodPost, "/path", body, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,13 +83,13 @@ func TestCancellingOrClosingReachesTheServer(t *testing.T) {
 		left <- struct{}{}
 	})
 	ctx, cancel := context.WithCancel(t.Context())
-	resp, _ := c.Do(ctx, http.MethodGet, "/", nil)
+	resp, _ := c.Do(ctx, http.MethodGet, "/", nil, nil)
 	cancel()
 	if _, err := io.ReadAll(resp.Body); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 	<-left
-	resp, _ = c.Do(t.Context(), http.MethodGet, "/", nil)
+	resp, _ = c.Do(t.Context(), http.MethodGet, "/", nil, nil)
 	_ = resp.Body.Close()
 	<-left
 }
@@ -99,7 +99,7 @@ func TestACutAnswerIsAnError(t *testing.T) {
 		w.(http.Flusher).Flush()
 		panic(http.ErrAbortHandler)
 	})
-	resp, _ := c.Do(t.Context(), http.MethodGet, "/", nil)
+	resp, _ := c.Do(t.Context(), http.MethodGet, "/", nil, nil)
 	if _, err := io.ReadAll(resp.Body); !errors.Is(err, io.ErrUnexpectedEOF) && !errors.As(err, new(*net.OpError)) {
 		t.Errorf("got %v", err)
 	}
@@ -109,7 +109,7 @@ func TestACertificateIsVerified(t *testing.T) {
 	server := httptest.NewTLSServer(http.NotFoundHandler())
 	defer server.Close()
 	base, _ := url.Parse(server.URL)
-	if _, err := New(base, "", nil).Do(t.Context(), http.MethodGet, "/", nil); err == nil || !bytes.Contains([]byte(err.Error()), []byte("certificate")) {
+	if _, err := New(base, "", nil).Do(t.Context(), http.MethodGet, "/", nil, nil); err == nil || !bytes.Contains([]byte(err.Error()), []byte("certificate")) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -118,7 +118,7 @@ func TestAnAnswerClosedEarlyDoesNotReadAsWhole(t *testing.T) {
 	server := httptest.NewServer(http.NotFoundHandler())
 	defer server.Close()
 	base, _ := url.Parse(server.URL)
-	resp, err := New(base, "", nil).Do(t.Context(), http.MethodGet, "/", nil)
+	resp, err := New(base, "", nil).Do(t.Context(), http.MethodGet, "/", nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
