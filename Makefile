@@ -18,9 +18,10 @@ WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)'
 
 build: bin/launchpad
 
+# nomsgpack leaves out a codec of gin's that is a seventh of the binary.
 bin/launchpad: $(SOURCES)
 	@command -v go >/dev/null || { echo "Launchpad needs Go 1.26 or later to build: https://go.dev/dl/"; exit 1; }
-	go build -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
+	go build -tags nomsgpack -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
 	@touch $@
 
 run: bin/launchpad

@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"runtime"
 	"fmt"
 	"time"
 )
@@ -68,6 +69,7 @@ func (l *Ledger) write() {
 		case <-retry:
 		}
 		retry = nil
+		runtime.Gosched() // lets the requests that are about to commit join in; with none, it costs no time
 		if err := l.flush(); err != nil {
 			retry = time.After(retryInterval)
 		}
