@@ -22,6 +22,7 @@ type room struct {
 	client      string
 	size, given int64 // reserved, and read so far
 	source      io.Reader
+	leaveIntake func()
 }
 
 // growth is how far ahead a body of unknown length reserves.
@@ -61,8 +62,15 @@ func (r *room) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// passedOn notes that the body is through the intake.
+func (r *room) passedOn() {
+	if r != nil {
+		r.leaveIntake()
+	}
+}
+
 func (r *room) free() {
-	if r != nil && r.size > 0 {
+	if r.passedOn(); r != nil && r.size > 0 {
 		_ = r.resize(0) // shrinking cannot fail
 	}
 }

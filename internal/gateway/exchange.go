@@ -64,12 +64,16 @@ func (l *leg) callEngine(ctx, loading context.Context) (err error) {
 	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
 	l.replica = lease.Replica()
 	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
-		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: l.sending().Stream, Written: func() { pool.Put(body) }})
+		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: l.sending().Stream, Written: func() {
+			pool.Put(body)
+			l.room.passedOn()
+		}})
 	})
 }
 
 // callProvider first records the call, so that it is paid for even if the daemon dies.
 func (l *leg) callProvider(ctx context.Context, expected pricing.Tokens) error {
+	l.room.passedOn()
 	flying := l.lastRow()
 	flying.Outcome = meter.Cancelled
 	flying.Bill(l.price, expected, meter.Estimated)

@@ -50,6 +50,7 @@ type Gateway struct {
 	repeats       *repeats
 	tags          *tags
 	bodies        budget
+	intake        intake
 	queues        sync.Map     // *quota.Queue by model name
 	serving       sync.RWMutex // read-held by each request
 }

@@ -46,6 +46,7 @@ func (g *Gateway) handle(codec dialect.Codec, h handler) gin.HandlerFunc {
 		var err error
 		if in.Caller, err = g.identify(in.Secret); err == nil {
 			in.room = &room{budget: &g.bodies, client: in.Caller.Client}
+			in.room.leaveIntake = g.intake.enter(c.Request.Context(), in.Caller.Client, c.Request.ContentLength)
 			defer in.room.free()
 			in.Body, err = readBody(c.Writer, c.Request, in.room)
 		}
