@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"testing"
 
-	"launchpad/test/harness"
+	"launchpad/engine/enginetest"
 )
 
 // The driver's cards.
@@ -34,7 +34,7 @@ func New(t testing.TB) Driver {
 	t.Helper()
 	d := Driver{t, t.TempDir()}
 	for library, part := range map[string]string{"libnvidia-ml.so.1": "-DNVML", "libcuda.so.1": "-DCUDA"} {
-		cc := exec.Command(harness.Need(t, "cc"), "-shared", "-fPIC", part, fmt.Sprintf("-DDIR=%q", d.dir), "-o", filepath.Join(d.dir, library), "-xc", "-")
+		cc := exec.Command(enginetest.Program(t, "cc"), "-shared", "-fPIC", part, fmt.Sprintf("-DDIR=%q", d.dir), "-o", filepath.Join(d.dir, library), "-xc", "-")
 		cc.Stdin = bytes.NewReader(source)
 		if out, err := cc.CombinedOutput(); err != nil {
 			t.Fatalf("%v: %s", err, out)

@@ -7,11 +7,12 @@ import (
 	"path/filepath"
 	"testing"
 
+	"launchpad/engine/enginetest"
 	"launchpad/test/harness"
 )
 
 func TestClaudeCodeKeepsLlamaServersPrefixCacheWarm(t *testing.T) {
-	harness.Need(t, "llama-server")
+	enginetest.Program(t, "llama-server")
 	daemon := harness.Start(t, fmt.Sprintf("models:\n  - {name: coder, engine: llamacpp, source: %q, context_tokens: 131072}\n",
 		filepath.Join(harness.Root(), "testdata", "tiny.gguf")))
 	d := unconfigured(t, daemon)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/enginetest"
 	"launchpad/test/harness"
 )
 
@@ -52,7 +53,7 @@ http {
 func startNginx(b *testing.B, m *mock) *proxy {
 	dir, address := b.TempDir(), freeAddress(b)
 	config := writeFile(b, dir, "nginx.conf", fmt.Sprintf(nginxConfig, dir, address, strings.TrimPrefix(m.url, "http://")))
-	return startPeer(b, "nginx", address, "/health", exec.Command(harness.Need(b, "nginx"), "-e", "stderr", "-c", config))
+	return startPeer(b, "nginx", address, "/health", exec.Command(enginetest.Program(b, "nginx"), "-e", "stderr", "-c", config))
 }
 
 // startLiteLLM runs it if it is on PATH, with no database, so with neither keys nor budgets of its own.

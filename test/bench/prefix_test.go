@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine"
+	"launchpad/engine/enginetest"
 	"launchpad/internal/dialect/dialecttest"
 	"launchpad/internal/starter"
 	"launchpad/test/harness"
@@ -51,7 +52,7 @@ func (p *proxy) firstToken(b *testing.B, body string) time.Duration {
 // BenchmarkNewConversation is the time to a new conversation's first token, with
 // the real llama-server and the model that make run serves, after one earlier conversation.
 func BenchmarkNewConversation(b *testing.B) {
-	program, state := harness.Need(b, "llama-server"), filepath.Join(harness.Root(), ".state")
+	program, state := enginetest.Program(b, "llama-server"), filepath.Join(harness.Root(), ".state")
 	spec, err := starter.Prepare(b.Context(), state, os.Stderr)
 	weights, local := engine.Weights{StateDir: state, Spec: spec}.Local()
 	if err != nil || !local || spec.Engine != engine.LlamaCpp {

@@ -15,7 +15,7 @@ import (
 )
 
 func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
-	harness.Need(t, "llama-server")
+	enginetest.Program(t, "llama-server")
 	repos := hubtest.Repos{
 		"org/Tiny":             {"tiny.gguf": string(must(os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))))},
 		"Qwen/Qwen3-1.7B-GGUF": {"stalls-Q8_0.gguf": strings.Repeat("x", 1<<20)},

@@ -118,7 +118,7 @@ func fakeEngine(t *testing.T, c enginetest.Child, mark string) map[string]any {
 }
 
 func realEngine(t *testing.T, mark string) map[string]any {
-	harness.Need(t, "llama-server")
+	enginetest.Program(t, "llama-server")
 	return map[string]any{
 		"engine": "llamacpp", "source": filepath.Join(harness.Root(), "testdata", "tiny.gguf"),
 		"context_tokens": 4096, "args": []string{"-t", "1"}, "env": []string{mark},

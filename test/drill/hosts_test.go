@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"launchpad/engine/enginetest"
 	"launchpad/test/harness"
 )
 
@@ -18,7 +19,7 @@ import (
 func host(t *testing.T, n int) (url string, unplug func()) {
 	name := fmt.Sprintf("lp%d-%d", os.Getpid(), n)
 	ip := func(format string, args ...any) {
-		if out, err := exec.Command(harness.Need(t, "ip"), strings.Fields(fmt.Sprintf(format, args...))...).CombinedOutput(); err != nil {
+		if out, err := exec.Command(enginetest.Program(t, "ip"), strings.Fields(fmt.Sprintf(format, args...))...).CombinedOutput(); err != nil {
 			t.Fatalf("ip %s: %v: %s", fmt.Sprintf(format, args...), err, out)
 		}
 	}
@@ -32,7 +33,7 @@ func host(t *testing.T, n int) (url string, unplug func()) {
 	ip("-n %s address add %s/30 dev eth0", name, far)
 	ip("-n %s link set eth0 up", name)
 
-	server := exec.Command("ip", "netns", "exec", name, harness.Need(t, "llama-server"),
+	server := exec.Command("ip", "netns", "exec", name, enginetest.Program(t, "llama-server"),
 		"-m", filepath.Join(harness.Root(), "testdata", "tiny.gguf"), "-c", "16384", "-t", "1", "--host", far, "--port", "8080")
 	if err := server.Start(); err != nil {
 		t.Fatal(err)

@@ -69,7 +69,7 @@ func TestADeveloperGetsTheCAWithTheSetUpAndFailedHandshakesTakeOneLine(t *testin
 
 func TestTheOperatorsCertificateIsRenewedWithNoRestart(t *testing.T) {
 	t.Parallel()
-	dir, openssl := t.TempDir(), harness.Need(t, "openssl")
+	dir, openssl := t.TempDir(), enginetest.Program(t, "openssl")
 	cert, key := filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
 	issue := func() *http.Client {
 		must(t, exec.Command(openssl, "req", "-x509", "-newkey", "ed25519", "-nodes", "-days", "3", "-subj", "/CN=box",

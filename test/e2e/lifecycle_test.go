@@ -118,11 +118,11 @@ func TestSystemdIsToldOfEachStage(t *testing.T) {
 
 func TestInstallStagesAUnitThatSystemdAccepts(t *testing.T) {
 	t.Parallel()
-	analyze, root := harness.Need(t, "systemd-analyze"), t.TempDir()
+	analyze, root := enginetest.Program(t, "systemd-analyze"), t.TempDir()
 	config := filepath.Join(root, "etc/launchpad/launchpad.yaml")
 	install := func() {
 		// The prefix is inside the root, twice, so that the unit's command exists where the unit says.
-		out, err := exec.Command(harness.Need(t, "make"), "-C", harness.Root(), "install", "DESTDIR="+root, "PREFIX="+root).CombinedOutput()
+		out, err := exec.Command(enginetest.Program(t, "make"), "-C", harness.Root(), "install", "DESTDIR="+root, "PREFIX="+root).CombinedOutput()
 		if err != nil {
 			t.Fatalf("%v: %s", err, out)
 		}

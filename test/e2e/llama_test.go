@@ -8,12 +8,13 @@ import (
 	"syscall"
 	"testing"
 
+	"launchpad/engine/enginetest"
 	"launchpad/test/harness"
 )
 
 // startLlama runs the real llama-server with a model that takes a token for each byte and answers in random letters.
 func startLlama(t *testing.T, window int) *harness.Daemon {
-	harness.Need(t, "llama-server")
+	enginetest.Program(t, "llama-server")
 	return harness.Start(t, fmt.Sprintf("models:\n  - {name: coder, engine: llamacpp, source: %q, context_tokens: %d, args: [-t, 1]}\n",
 		filepath.Join(harness.Root(), "testdata", "tiny.gguf"), window))
 }

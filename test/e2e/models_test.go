@@ -25,7 +25,7 @@ func hasAll(t *testing.T, text string, parts ...string) {
 }
 
 func TestAnAdministratorPullsDeploysReplacesAndRemovesAModel(t *testing.T) {
-	harness.Need(t, "llama-server")
+	enginetest.Program(t, "llama-server")
 	weights, err := os.ReadFile(filepath.Join(harness.Root(), "testdata", "tiny.gguf"))
 	must(t, err)
 	hubtest.Serve(t, hubtest.Repos{"org/tiny": {"tiny.gguf": string(weights)}})

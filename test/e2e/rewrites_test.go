@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"launchpad/engine/enginetest"
 	"launchpad/test/harness"
 )
 
@@ -19,7 +20,7 @@ func TestRewritesOfARealModel(t *testing.T) {
 	if *rewriter == "" {
 		t.Skip("pass -rewriter MODEL.gguf to measure one")
 	}
-	harness.Need(t, "llama-server")
+	enginetest.Program(t, "llama-server")
 	d := harness.Start(t, fmt.Sprintf("models:\n  - {name: small, engine: llamacpp, source: %q, context_tokens: 4096, args: [-t, 1]}\n", *rewriter))
 	file, err := os.ReadFile(filepath.Join(harness.Root(), "testdata", "rewrite-prompts.txt"))
 	must(t, err)

@@ -87,7 +87,7 @@ func TestTheDoctorNoticesAnEngineThatHidesItsCache(t *testing.T) {
 }
 
 func TestPrometheusAcceptsThePageAndTheRules(t *testing.T) {
-	b, promtool := newBox(t, richReply), harness.Need(t, "promtool")
+	b, promtool := newBox(t, richReply), enginetest.Program(t, "promtool")
 	want(t, b.askFor("coder"), http.StatusOK)
 	configs := filepath.Join(harness.Root(), "configs")
 	// The dashboard's queries, as rules, are parsed as well.

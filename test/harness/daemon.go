@@ -53,18 +53,6 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-// Need returns the path of a program. Without it the test is skipped, except in CI, where it fails.
-func Need(t testing.TB, program string) string {
-	t.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") != "" {
-		t.Fatalf("%s is not installed", program)
-	} else if err != nil {
-		t.Skipf("%s is not installed", program)
-	}
-	return path
-}
-
 // Eventually waits for a condition.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
