@@ -104,8 +104,8 @@ func TestTheConvertedFallbackAnswersSensibly(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer lease.Release(false)
-	resp, err := lease.Post(t.Context(), "/v1/chat/completions",
-		[]byte(`{"temperature":0,"max_tokens":12,"messages":[{"role":"user","content":"What is the capital of France?"}]}`))
+	resp, err := lease.Post(t.Context(), engine.Request{Path: "/v1/chat/completions",
+		Body: []byte(`{"temperature":0,"max_tokens":12,"messages":[{"role":"user","content":"What is the capital of France?"}]}`)})
 	if err != nil {
 		t.Fatal(err)
 	}
