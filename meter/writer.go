@@ -1,8 +1,8 @@
 package meter
 
 import (
-	"runtime"
 	"fmt"
+	"runtime"
 	"time"
 )
 

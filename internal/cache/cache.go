@@ -41,10 +41,9 @@ func (s Settings) Validate() error {
 	return nil
 }
 
-const (
-	settingsTable store.Table[Settings] = "response_cache"
-	settingsKey                         = "settings"
-)
+const settingsTable store.Table[Settings] = "response_cache"
+
+const settingsKey = "settings"
 
 // Cache holds the answers. It is safe for concurrent use.
 type Cache struct {
