@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -12,6 +13,9 @@ func TestASettingThatAnotherAdminChangedIsNotOverwrittenSilently(t *testing.T) {
 	s.api(200, "PUT /aliases", `{"name":"smart","models":["lan/a"]}`)
 	s.submit(cookie, "/settings/routing", "do=rate&model=lan/a&tier=basic")
 	s.submit(cookie, "/settings/routing", "do=save-rule&name=hard&tier=basic&phrases=prove")
+	s.api(201, "POST /teams", `{"name":"ml"}`)
+	s.api(201, "POST /administrators", `{"name":"abe","role":"viewer"}`)
+	const secret = "&secret=hunter2-hunter2-hunter2"
 	for _, c := range []struct{ path, action, first, second string }{
 		{"/settings/names", "save-alias", "subject=smart&first=lan/b", "subject=smart&first=lan/c"},
 		{"/settings/routing", "rate", "subject=lan/a&model=lan/a&tier=standard", "subject=lan/a&model=lan/a&tier=advanced"},
@@ -19,6 +23,9 @@ func TestASettingThatAnotherAdminChangedIsNotOverwrittenSilently(t *testing.T) {
 		{"/settings/routing", "default-tier", "default_tier=basic", "default_tier=advanced"},
 		{"/settings/routing", "classifier", "confidence_floor_percent=11", "confidence_floor_percent=12"},
 		{"/settings/configurations", "cache-lifetime", "ttl=5", "ttl=6"},
+		{"/clients?view=teams", "edit-team", "subject=ml&share_cache=true", "subject=ml"},
+		{"/settings/administrators", "set-role", "subject=abe&role=admin", "subject=abe&role=viewer"},
+		{"/settings/configurations", "set-webhook", "url=http://127.0.0.1/a" + secret, "url=http://127.0.0.1/b" + secret},
 	} {
 		opened := regexp.MustCompile(`value="` + c.action + `">\s*(?:<(?:input type="hidden"|h2)[^>]*>(?:[^<]*</h2>)?\s*)*?<input type="hidden" name="seen" value="(\w+)"`)
 		form := func() string {
@@ -30,7 +37,11 @@ func TestASettingThatAnotherAdminChangedIsNotOverwrittenSilently(t *testing.T) {
 		}
 		both := form()
 		s.shows(s.submit(cookie, c.path, both+c.first), " saved.")
-		s.shows(s.submit(cookie, c.path, both+c.second), "Someone else just changed this")
+		refused := s.submit(cookie, c.path, both+c.second)
+		s.shows(refused, "Someone else just changed this")
+		if strings.Contains(refused, "hunter2") {
+			t.Errorf("the form %s comes back with its secret", c.action)
+		}
 		s.shows(s.submit(cookie, c.path, form()+c.second), " saved.")
 	}
 }

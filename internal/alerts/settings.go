@@ -27,6 +27,7 @@ type settings struct {
 	Thresholds []int  `json:"thresholds"`
 	URL        string `json:"url"`
 	Key        []byte `json:"key"`
+	Revision   int    `json:"revision,omitempty"` // of the URL and the key
 }
 
 const (
@@ -44,15 +45,16 @@ func (w *Watcher) loadSettings(tx *store.Tx) (err error) {
 
 // Settings is what can be shown of the settings.
 type Settings struct {
-	Thresholds []int  `json:"thresholds" doc:"In percent of a limit."`
-	Webhook    string `json:"webhook" doc:"The webhook's origin, or empty for none. The rest of its URL may be a secret, and is not shown."`
+	Thresholds      []int  `json:"thresholds" doc:"In percent of a limit."`
+	Webhook         string `json:"webhook" doc:"The webhook's origin, or empty for none. The rest of its URL may be a secret, and is not shown."`
+	WebhookRevision int    `json:"webhook_revision" doc:"Changes whenever the webhook does."`
 }
 
 // Settings returns the settings.
 func (w *Watcher) Settings() Settings {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	shown := Settings{Thresholds: append([]int{}, w.settings.Thresholds...)}
+	shown := Settings{Thresholds: append([]int{}, w.settings.Thresholds...), WebhookRevision: w.settings.Revision}
 	if u, _ := url.Parse(w.settings.URL); u.Host != "" { // SetWebhook checked it
 		shown.Webhook = u.Scheme + "://" + u.Host
 	}
@@ -113,10 +115,10 @@ func (w *Watcher) SetWebhook(address, secret string) (made string, err error) {
 	if len(key) < minSecret || len(key) > maxSecret {
 		return "", problem.Invalid("secret", "must have from %d to %d bytes, or be left blank", minSecret, maxSecret)
 	}
-	return made, w.edit(func(s *settings) { s.URL, s.Key = address, key })
+	return made, w.edit(func(s *settings) { s.URL, s.Key, s.Revision = address, key, s.Revision+1 })
 }
 
 // RemoveWebhook keeps alerts to the console.
 func (w *Watcher) RemoveWebhook() error {
-	return w.edit(func(s *settings) { s.URL, s.Key = "", nil })
+	return w.edit(func(s *settings) { s.URL, s.Key, s.Revision = "", nil, s.Revision+1 })
 }

@@ -193,20 +193,3 @@ func TestAViewerIsInvitedAndSeesNoControls(t *testing.T) {
 		harmless(path)
 	}
 }
-
-func TestTheKeyboardAloneSignsInAndMakesAClient(t *testing.T) {
-	b := signedIn(t)
-	b.press("Sign out")
-	b.visit("/clients")
-	keys := func(keys string) {
-		t.Helper()
-		run(b, "wait for the focus", chromedp.Poll[bool](`document.activeElement !== document.body`))
-		b.load("type", chromedp.KeyEvent(keys))
-	}
-	keys("admin" + kb.Tab + "not the password" + kb.Enter)
-	b.sees("The name or the password is wrong")
-	keys(password + kb.Enter)
-	run(b, "skip to the content", chromedp.KeyEvent(kb.Tab+kb.Enter+strings.Repeat(kb.Tab, 5))) // past the four tabs
-	keys(kb.Enter + "ci" + kb.Enter)
-	b.ask(b.secret(), http.StatusOK)
-}

@@ -65,9 +65,13 @@ func TestSavingsFollowTheChosenModelsAndAnImportedPrice(t *testing.T) {
 	b.upload("File", "Model;Input per million;Output per million\nacme/big;1000;zwei")
 	b.press("Preview")
 	b.sees("Line 2", "is not a number")
-	b.upload("File", strings.Repeat(" ", 6<<20)+`{"o":{"litellm_provider":"openai","input_cost_per_token":1e-6,"output_cost_per_token":2e-6}}`)
+	b.upload("File", strings.Repeat(" ", 6<<20)+`{"o":{"litellm_provider":"openai","input_cost_per_token":1e-6,"output_cost_per_token":2e-6},
+		"openai/unpriced":{"litellm_provider":"openai"},"dall-e-3":{"litellm_provider":"openai","mode":"image_generation"},
+		"elsewhere/`+strings.Repeat("long", 20)+`":{"litellm_provider":"elsewhere"}}`)
 	b.press("Preview")
-	b.sees("1 model to change", "openai/o")
+	b.sees("1 model to change", "openai/o", "left out")
+	eval[bool](b, `document.querySelector("details[name^=skipped]").open = true`)
+	b.inspect("pricing-skipped")
 	b.press("Cancel")
 	b.open("Import")
 	b.upload("File", "Model;Input per million;Output per million\nacme/big;1000;2000,5\nopenai/gpt-5.4;0,0000025;0,000015")

@@ -18,6 +18,16 @@ func showAdministrators(v *visit) (templ.Component, error) {
 
 func (v *visit) role() access.Role { return access.Role(v.form("role")) }
 
+func (v *visit) storedRole() access.Role {
+	admins, _ := v.Directory.Admins() // with none, the form is refused
+	for _, account := range admins {
+		if account.Name == v.subject() {
+			return account.Role
+		}
+	}
+	return ""
+}
+
 func (v *visit) passwordLink(name string) (outcome, error) {
 	token, err := v.Directory.PasswordLink(v.by(), name, v.now)
 	return outcome{reveal: revealed("Password link for "+name, "the link",
@@ -33,9 +43,9 @@ var administratorsActions = map[string]action{
 		return v.passwordLink(account.Name)
 	},
 	"password-link": func(v *visit) (outcome, error) { return v.passwordLink(v.subject()) },
-	"set-role": func(v *visit) (outcome, error) {
+	"set-role": ifUnchanged((*visit).storedRole, func(v *visit) (outcome, error) {
 		return notice("Role saved.", v.Directory.SetRole(v.by(), v.subject(), v.role()))
-	},
+	}),
 	"delete-administrator": func(v *visit) (outcome, error) {
 		return notice("Account deleted.", v.Directory.DeleteAdmin(v.by(), v.subject()))
 	},

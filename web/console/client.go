@@ -132,7 +132,7 @@ func (v *visit) createKey(client string, settings access.KeySettings) (outcome, 
 		return v.issued(v.Directory.CreateKey(v.by(), client, settings))
 	}
 	key, token, err := v.Directory.CreateKeyLink(v.by(), client, settings)
-	return outcome{next: clientPath(key.Client), reveal: revealed("Send this link to "+cmp.Or(key.User, key.Client), "the link",
+	return outcome{next: admin.ClientPath(key.Client), reveal: revealed("Send this link to "+cmp.Or(key.User, key.Client), "the link",
 		"It hands over the key with set-up to paste, once, within 7 days. It is not shown again.", v.origin()+admin.KeyLinkPath(token))}, err
 }
 
@@ -142,7 +142,7 @@ func (v *visit) issued(key access.Key, secret string, err error) (outcome, error
 		return outcome{}, err
 	}
 	client, err := v.Directory.Client(key.Client)
-	return outcome{next: clientPath(key.Client), reveal: revealedKey(secret, v.setup(secret, client.Models))}, err
+	return outcome{next: admin.ClientPath(key.Client), reveal: revealedKey(secret, v.setup(secret, client.Models))}, err
 }
 
 func suspend(suspended bool, done string) action {

@@ -2,7 +2,6 @@ package console
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,8 +18,6 @@ import (
 
 // pageRows is how many rows of a long list one page shows.
 const pageRows = 50
-
-func clientPath(name string) string { return "/clients/" + url.PathEscape(name) }
 
 // clientsTabs are the views of the Clients page, by the address's view.
 var clientsTabs = map[string]view{"teams": showTeams, "limits": showLimits, "alerts": showAlertList, "import": showClientImport}

@@ -86,7 +86,7 @@ func deployTyped(v *visit) (outcome, error) {
 		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
 	}
 	m, err := v.DeployModel(ctx, v.by(), spec)
-	return outcome{next: modelPath(m.Name)}, err
+	return outcome{next: admin.ModelPath(m.Name)}, err
 }
 
 var (

@@ -61,7 +61,7 @@ func deployPage(v *visit, d draft) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if d.replaces {
-				templ_7745c5c3_Err = ui.Crumb(d.Name, modelPath(d.Name)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Crumb(d.Name, admin.ModelPath(d.Name)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -11,11 +11,9 @@ import (
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
+	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
-
-// nearlySpent is the share of a limit from which its meter warns.
-const nearlySpent = 0.8
 
 // gauge is a limit's standing, ready to draw.
 type gauge struct {
@@ -70,7 +68,7 @@ func (g gauge) tone() ui.Tone {
 	switch {
 	case g.used >= 1:
 		return ui.Danger
-	case g.used >= nearlySpent:
+	case g.used >= admin.NearlySpent:
 		return ui.Warning
 	}
 	return ui.Neutral
@@ -103,14 +101,6 @@ func limitTitles(limits []quota.Limit) string {
 		titles[i] = limitTitle(l, l.Amount)
 	}
 	return cmp.Or(strings.Join(titles, ", "), "No limits")
-}
-
-// spent says how far the limit is used up, in words that "its limit" follows.
-func (g gauge) spent() string {
-	if g.used >= 1 {
-		return "has used up"
-	}
-	return "has used " + ui.Percent(g.used, 1) + " of"
 }
 
 func (g gauge) summary() string { return g.figure(g.Used) + " of " + g.title() }

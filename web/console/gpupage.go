@@ -15,7 +15,7 @@ import (
 	"launchpad/web/ui"
 )
 
-const gpusPath = "/gpus"
+const gpusPath = admin.GPUsPath
 
 // gpuView is the GPUs page. Its choices are in the address.
 type gpuView struct {

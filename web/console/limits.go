@@ -50,7 +50,7 @@ func (v *visit) ownerTitle(o quota.Owner) string {
 // ownerPath is where an owner's limits are shown.
 func (v *visit) ownerPath(o quota.Owner) string {
 	if o.Scope == quota.Client {
-		return clientPath(o.Name)
+		return admin.ClientPath(o.Name)
 	}
 	return limitsPath("scope", string(o.Scope), "q", o.Name)
 }

@@ -450,7 +450,7 @@ func modelControls(v *visit, m admin.ModelDetail) templ.Component {
 			}
 		}
 		if !m.FileOwned {
-			templ_7745c5c3_Err = ui.Opens("Replace", address(modelPath(m.Name), nil, "view", replaceView), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Opens("Replace", address(admin.ModelPath(m.Name), nil, "view", replaceView), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
@@ -14,9 +13,7 @@ import (
 	"launchpad/web/ui"
 )
 
-const modelsPath = "/models"
-
-func modelPath(name string) string { return modelsPath + "/" + url.PathEscape(name) }
+const modelsPath = admin.ModelsPath
 
 func showModels(v *visit) (templ.Component, error) {
 	if view := v.c.Query("view"); view == deployView || view == attachView {

@@ -17,15 +17,12 @@ import (
 	"launchpad/web/ui"
 )
 
-// recentSpan is what the overview's rates are averaged over.
-const recentSpan = 5 * time.Minute
-
 type overview struct {
 	*visit
 	box admin.Appliance
 	// hours is a series over the last day, and days one over the last 30.
 	recent, hours, days, month admin.Usage
-	concerns                   []concern
+	concerns                   []admin.Concern
 	firstRun                   bool // no client has had an answer yet
 }
 
@@ -33,8 +30,7 @@ func showOverview(v *visit) (templ.Component, error) {
 	o := &overview{visit: v, box: v.Status()}
 	var errs []error
 	since := func(from time.Time, step meter.Window) admin.Usage {
-		production := map[meter.Dimension]string{meter.Traffic: meter.Production}
-		usage, err := v.Usage(admin.UsageQuery{Filter: meter.Filter{From: from, Where: production}, Step: step})
+		usage, err := v.ProductionSince(from, step)
 		errs = append(errs, err)
 		return usage
 	}
@@ -42,12 +38,30 @@ func showOverview(v *visit) (templ.Component, error) {
 		from, _ := w.Period(t, v.Zone)
 		return from
 	}
-	o.recent = since(v.now.Add(-recentSpan), "")
+	o.recent = since(v.now.Add(-admin.RecentSpan), "")
 	o.hours = since(start(meter.Hour, v.now.Add(-23*time.Hour)), meter.Hour)
 	o.days = since(start(meter.Day, v.now.AddDate(0, 0, -29)), meter.Day)
 	o.month = since(start(meter.Month, v.now), "")
 	o.firstRun = !answered(o.days.Totals) && !answered(since(time.Time{}, "").Totals)
-	return overviewPage(o), errors.Join(append(errs, o.findConcerns())...)
+	var err error
+	o.concerns, err = v.Attention()
+	return overviewPage(o), errors.Join(append(errs, err)...)
+}
+
+func (o *overview) concernsOf(severity admin.Severity) []admin.Concern {
+	return slices.DeleteFunc(slices.Clone(o.concerns), func(c admin.Concern) bool { return c.Severity != severity })
+}
+
+func (o *overview) health() (ui.Tone, string) {
+	switch {
+	case len(o.concernsOf(admin.Critical)) > 0:
+		return ui.Danger, "Needs attention"
+	case o.serves():
+		return ui.Good, "Serving"
+	case len(o.box.Models) > 0:
+		return ui.Warning, "Starting"
+	}
+	return ui.Neutral, "No model yet"
 }
 
 func answered(t meter.Totals) bool { return t.Requests > t.Failed }
@@ -64,7 +78,7 @@ func (o *overview) load() (running, slots, waiting int) {
 
 // recentRate writes a recent count for each unit of time.
 func recentRate(count int64, unit time.Duration) string {
-	each := float64(count) * float64(unit) / float64(recentSpan)
+	each := float64(count) * float64(unit) / float64(admin.RecentSpan)
 	switch {
 	case count > 0 && each < 0.1:
 		return "<0.1"

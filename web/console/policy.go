@@ -41,6 +41,8 @@ func showAlertSettings(v *visit) (templ.Component, error) {
 	return alertSettingsSection(v.Alerts.Settings()), nil
 }
 
+func webhookRevision(v *visit) int { return v.Alerts.Settings().WebhookRevision }
+
 var alertSettingsActions = map[string]action{
 	"set-thresholds": func(v *visit) (outcome, error) {
 		thresholds, err := alerting.ParseThresholds(v.form("thresholds"))
@@ -52,16 +54,18 @@ var alertSettingsActions = map[string]action{
 		}
 		return notice("Thresholds saved.", v.SetThresholds(v.by(), thresholds))
 	},
-	"set-webhook": func(v *visit) (outcome, error) {
+	"set-webhook": ifUnchanged(webhookRevision, func(v *visit) (outcome, error) {
 		made, err := v.SetWebhook(v.by(), v.form("url"), v.secret("secret"))
 		if made == "" {
 			return notice("Webhook saved.", err)
 		}
 		return outcome{reveal: revealed("Copy the signing secret now", "the secret",
 			"The receiver checks each alert’s signature with it, as Standard Webhooks specifies. It is not shown again.", made)}, err
-	},
+	}),
 	"test-webhook": func(v *visit) (outcome, error) {
 		return notice("The webhook took the test.", v.Alerts.Test(v.c.Request.Context()))
 	},
-	"remove-webhook": func(v *visit) (outcome, error) { return notice("Webhook removed.", v.RemoveWebhook(v.by())) },
+	"remove-webhook": ifUnchanged(webhookRevision, func(v *visit) (outcome, error) {
+		return notice("Webhook removed.", v.RemoveWebhook(v.by()))
+	}),
 }

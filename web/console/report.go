@@ -18,7 +18,7 @@ import (
 // The pages that report on the ledger. They share their range and filters.
 const (
 	usagePath    = "/usage"
-	requestsPath = "/requests"
+	requestsPath = admin.RequestsPath
 	savingsPath  = "/savings"
 )
 

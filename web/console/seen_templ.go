@@ -13,6 +13,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"sync"
 
 	"launchpad/internal/problem"
 )
@@ -42,7 +43,7 @@ func seen(shown string) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(shown).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/seen.templ`, Line: 13, Col: 47}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/seen.templ`, Line: 14, Col: 47}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -67,7 +68,10 @@ func (v *visit) unchanged(now string) error {
 // ifUnchanged guards an action whose form has seen(digest(x)), where now finds x again.
 // A form that adds something has seen nothing.
 func ifUnchanged[T any](now func(*visit) T, act action) action {
+	var saving sync.Mutex // makes the check and the change one step
 	return func(v *visit) (outcome, error) {
+		saving.Lock()
+		defer saving.Unlock()
 		if err := v.unchanged(digest(now(v))); err != nil && v.form("seen") != "" {
 			return outcome{}, err
 		}

@@ -372,7 +372,7 @@ func flashed(v *visit) templ.Component {
 }
 
 const (
-	pricingPath        = "/settings/pricing"
+	pricingPath        = admin.PricingPath
 	administratorsPath = "/settings/administrators"
 )
 

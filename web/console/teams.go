@@ -47,15 +47,20 @@ func (v *visit) teamSettings() access.TeamSettings {
 	return access.TeamSettings{ShareCache: v.form("share_cache") != ""}
 }
 
+func (v *visit) storedTeam() access.TeamSettings {
+	team, _ := v.Directory.Team(v.subject()) // saving one that is gone says so
+	return team.TeamSettings
+}
+
 var teamActions = map[string]action{
 	"create-team": func(v *visit) (outcome, error) {
 		_, err := v.Directory.CreateTeam(v.by(), v.form("name"), v.teamSettings())
 		return notice("Team created.", err)
 	},
-	"edit-team": func(v *visit) (outcome, error) {
+	"edit-team": ifUnchanged((*visit).storedTeam, func(v *visit) (outcome, error) {
 		_, err := v.Directory.UpdateTeam(v.by(), v.subject(), v.teamSettings())
 		return notice("Team saved.", err)
-	},
+	}),
 	"delete-team": func(v *visit) (outcome, error) {
 		return notice("Team deleted.", v.DeleteTeam(v.by(), v.subject()))
 	},

@@ -13,6 +13,9 @@ const BRISK_INTERVAL_MS = 1000;
 /** Before a path, the key under which its scroll position is kept across a post. */
 const PLACE = "place:";
 
+/** Before a path, the key under which the selector of the control that sent a form is kept. */
+const SENDER = "sender:";
+
 /** Counts the previews asked for, so that a late answer cannot replace a newer one. */
 let previews = 0;
 
@@ -28,6 +31,15 @@ document.addEventListener("change", ({ target }) => {
   if (target instanceof HTMLSelectElement && "submit" in target.dataset) target.form?.requestSubmit();
 });
 
+// On a closed list these keys would choose, and so leave the page, at every step.
+document.addEventListener("keydown", (event) => {
+  const { target, key } = event;
+  if (!(target instanceof HTMLSelectElement && "submit" in target.dataset) || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!/^(Arrow.+|Page.+|Home|End|\S)$/.test(key)) return;
+  target.showPicker();
+  event.preventDefault();
+});
+
 document.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement) preview(target.form);
 });
@@ -36,6 +48,9 @@ document.addEventListener("input", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const form = /** @type {HTMLFormElement} */ (event.target);
   if (form.ariaBusy) event.preventDefault();
+  const dialog = form.closest("dialog"), list = form.querySelector("select:focus");
+  const sender = dialog ? `[data-open="${dialog.id}"]` : list && `select[data-submit][name="${list.getAttribute("name")}"]`;
+  if (sender) sessionStorage.setItem(SENDER + location.pathname, sender);
   if (form.method !== "post") return;
   form.ariaBusy = "true";
   sessionStorage.setItem(PLACE + location.pathname, String(scrollY));
@@ -57,6 +72,11 @@ addEventListener("pageshow", ({ persisted }) => {
 const place = sessionStorage.getItem(PLACE + location.pathname);
 sessionStorage.removeItem(PLACE + location.pathname);
 if (place && document.querySelector(".toast:not([hidden]), dialog[data-reopen]") && !document.querySelector(".reveal")) scrollTo(0, Number(place));
+
+// The keyboard goes on from where it was, too.
+const sender = sessionStorage.getItem(SENDER + location.pathname);
+sessionStorage.removeItem(SENDER + location.pathname);
+if (sender && !document.querySelector(".reveal")) /** @type {HTMLElement | null} */ (document.querySelector(sender))?.focus({ preventScroll: true });
 
 open(document.querySelector("dialog[data-reopen]"));
 const live = document.querySelector("[data-live]");
