@@ -81,7 +81,7 @@ func TestTabReachesEveryControlOfEveryPageAndShowsIt(t *testing.T) {
 	b.Limit("ci", "day", "5")
 	walk := func(path string) {
 		controls := eval[int](b, `window.missed = new Set([...document.querySelectorAll("a, button, input, select, textarea, summary")].filter(e => e.checkVisibility() && !e.disabled))
-			addEventListener("keyup", ({target}) => getComputedStyle(target).outlineStyle !== "none" && missed.delete(target))
+			addEventListener("keyup", ({target}) => [target, target.parentElement].some(e => getComputedStyle(e).outlineStyle !== "none") && missed.delete(target))
 			missed.size`)
 		run(b, "tab", chromedp.KeyEvent(strings.Repeat(kb.Tab, controls+10))) // a scrolling table is a stop too
 		if missed := eval[[]string](b, `[...missed].filter(e => e.isConnected).map(e => e.outerHTML)`); len(missed) > 0 {

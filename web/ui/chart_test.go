@@ -1,6 +1,20 @@
 package ui
 
-import "testing"
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestAChartWithNoBarToDrawSaysSo(t *testing.T) {
+	for _, value := range []float64{0, 1, -1} {
+		var html strings.Builder
+		c := Chart{Least: 1, Bars: []Bar{{Values: []float64{value}}}, Tick: func(v float64) string { return fmt.Sprint(v) }}
+		if err := BarChart(c).Render(t.Context(), &html); err != nil || strings.Contains(html.String(), "Nothing to plot") != (value == 0) {
+			t.Errorf("a bar of %v gives %s, %v", value, &html, err)
+		}
+	}
+}
 
 func TestAChartsAxisHoldsEveryBarAndZero(t *testing.T) {
 	for _, values := range [][]float64{{0}, {7, 3}, {-7, -3}, {-0.01, 9}, {-9, 0.01}, {-4.1, 4.9}, {-6, 6}} {

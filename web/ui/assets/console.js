@@ -13,8 +13,8 @@ const BRISK_INTERVAL_MS = 1000;
 /** Before a path, the key under which its scroll position is kept across a post. */
 const PLACE = "place:";
 
-/** Before a path, the key under which the selector of the control that sent a form is kept. */
-const SENDER = "sender:";
+/** The key under which the selector of the control that sent a form is kept. */
+const SENDER = "sender";
 
 /** Counts the previews asked for, so that a late answer cannot replace a newer one. */
 let previews = 0;
@@ -50,7 +50,7 @@ document.addEventListener("submit", (event) => {
   if (form.ariaBusy) event.preventDefault();
   const dialog = form.closest("dialog"), list = form.querySelector("select:focus");
   const sender = dialog ? `[data-open="${dialog.id}"]` : list && `select[data-submit][name="${list.getAttribute("name")}"]`;
-  if (sender) sessionStorage.setItem(SENDER + location.pathname, sender);
+  if (sender) sessionStorage.setItem(SENDER, sender);
   if (form.method !== "post") return;
   form.ariaBusy = "true";
   sessionStorage.setItem(PLACE + location.pathname, String(scrollY));
@@ -74,8 +74,8 @@ sessionStorage.removeItem(PLACE + location.pathname);
 if (place && document.querySelector(".toast:not([hidden]), dialog[data-reopen]") && !document.querySelector(".reveal")) scrollTo(0, Number(place));
 
 // The keyboard goes on from where it was, too.
-const sender = sessionStorage.getItem(SENDER + location.pathname);
-sessionStorage.removeItem(SENDER + location.pathname);
+const sender = sessionStorage.getItem(SENDER);
+sessionStorage.removeItem(SENDER);
 if (sender && !document.querySelector(".reveal")) /** @type {HTMLElement | null} */ (document.querySelector(sender))?.focus({ preventScroll: true });
 
 open(document.querySelector("dialog[data-reopen]"));
