@@ -20,12 +20,7 @@ func (v *visit) role() access.Role { return access.Role(v.form("role")) }
 
 func (v *visit) storedRole() access.Role {
 	admins, _ := v.Directory.Admins() // with none, the form is refused
-	for _, account := range admins {
-		if account.Name == v.subject() {
-			return account.Role
-		}
-	}
-	return ""
+	return first(admins, func(a access.Admin) bool { return a.Name == v.subject() }).Role
 }
 
 func (v *visit) passwordLink(name string) (outcome, error) {

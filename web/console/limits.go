@@ -108,6 +108,14 @@ var limitActions = map[string]action{
 		return v.ChangeAmount(v.by(), owner, which, v.form("seen"), v.form("amount"))
 	}),
 	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.Which) error {
+		standings, err := v.Standings(owner)
+		if err != nil {
+			return err
+		}
+		now := first(standings, func(s quota.Standing) bool { return limitSubject(owner, s.Limit) == v.subject() })
+		if err := v.unchanged(digest(now.Raise)); err != nil {
+			return err
+		}
 		return v.RaiseLimit(v.by(), owner, which, v.form("by"), v.form("until"))
 	}),
 	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.Which) error {

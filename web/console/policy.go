@@ -22,9 +22,9 @@ func showDefaultPolicy(v *visit) (templ.Component, error) {
 }
 
 var defaultPolicyActions = map[string]action{
-	"add-default-limit": func(v *visit) (outcome, error) {
+	"add-default-limit": ifUnchanged(func(v *visit) any { return v.Keeper.Policy().Limits }, func(v *visit) (outcome, error) {
 		return notice("Default policy saved.", v.PutDefaultLimit(v.by(), v.typedLimit()))
-	},
+	}),
 	"remove-default-limit": func(v *visit) (outcome, error) {
 		_, _, which := v.pickedLimit()
 		return notice("Default policy saved.", v.RemoveDefaultLimit(v.by(), which))

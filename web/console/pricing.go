@@ -151,13 +151,18 @@ func (r namedRate) field() ui.Field {
 	return field
 }
 
+func (v *visit) lastRepricing() []pricing.Change {
+	last, _ := v.Book.History("", 0, 1) // the page reports a store that cannot be read
+	return last
+}
+
 func setPrice(v *visit) (outcome, error) {
 	_, err := v.SetPrice(v.by(), cmp.Or(v.subject(), v.form("model")), typedRates(v.form), v.form("revision"))
 	return notice("Rates saved. They price the next request.", err)
 }
 
 var pricingActions = joinActions(catalogActions, map[string]action{
-	"set-price": setPrice, "add-price": setPrice, "apply-rates": setPrice,
+	"set-price": setPrice, "add-price": ifUnchanged((*visit).lastRepricing, setPrice), "apply-rates": setPrice,
 	"reset-price": func(v *visit) (outcome, error) {
 		_, err := v.ResetPrice(v.by(), v.subject(), v.form("revision"))
 		return notice("The override is removed.", err)

@@ -90,7 +90,11 @@ func (v *visit) rule() route.TierRule {
 	return first(v.Router.Auto().Rules, func(r route.TierRule) bool { return r.Name == v.subject() })
 }
 
-func (v *visit) rating() route.Rating {
+// rating is the form's subject, or all of them for the form that adds one, since it can name any model.
+func (v *visit) rating() any {
+	if v.subject() == "" {
+		return v.Router.Auto().Ratings
+	}
 	return first(v.Router.Auto().Ratings, func(r route.Rating) bool { return r.Model == v.subject() })
 }
 

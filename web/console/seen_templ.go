@@ -66,7 +66,7 @@ func (v *visit) unchanged(now string) error {
 }
 
 // ifUnchanged guards an action whose form has seen(digest(x)), where now finds x again.
-// A form that adds something has seen nothing.
+// A form that can only add something has seen nothing.
 func ifUnchanged[T any](now func(*visit) T, act action) action {
 	var saving sync.Mutex // makes the check and the change one step
 	return func(v *visit) (outcome, error) {
