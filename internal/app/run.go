@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -24,10 +25,7 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer signal.Stop(signals)
 
-	// The live heap is a few megabytes, so the collector would run after every few requests.
-	// This counts toward its pace, and takes no memory since it is never touched.
-	ballast := make([]byte, 24<<20)
-	defer runtime.KeepAlive(ballast)
+	defer runtime.KeepAlive(paceCollector())
 
 	slog.SetDefault(logs.New(stderr))
 	a, err := Open(cfg, slog.Default(), stdout)
@@ -91,4 +89,15 @@ func (a *App) feedWatchdog(ctx context.Context) {
 		case <-time.After(limit / 2):
 		}
 	}
+}
+
+// paceCollector has garbage collected once it comes to 24 MiB plus a third of the
+// live heap. Go's own pace would collect after every few requests when idle, and
+// double the memory of a thousand streams. The ballast is never touched, so it takes none.
+func paceCollector() (ballast []byte) {
+	if os.Getenv("GOGC") != "" {
+		return nil
+	}
+	debug.SetGCPercent(33)
+	return make([]byte, 72<<20)
 }

@@ -12,8 +12,10 @@ import (
 	"launchpad/internal/dialect/chat"
 )
 
-// maxAnswerBytes bounds an answer that comes in one piece.
-const maxAnswerBytes = 256 << 20
+const (
+	maxAnswerBytes = 256 << 20 // of an answer that comes in one piece
+	maxRead        = 16 << 10  // of a stream
+)
 
 // relay carries one attempt's answer to the client, and to the response cache if the request leads a run.
 type relay struct {
@@ -52,14 +54,18 @@ func (r *relay) run(body io.ReadCloser, streamed bool) (err error) {
 
 // stream forwards all that each read brought, at once: no token waits for another.
 func (r *relay) stream(body io.ReadCloser) (err error) {
-	buf := pool.Get(16 << 10)
-	defer pool.Put(buf)
+	buf := pool.Get(2 << 10) // all that a slow stream needs
+	defer func() { pool.Put(buf) }()
 	for feed := r.reader.Feed; err == nil && !r.reader.Done(); {
 		n, readErr := body.Read(buf)
 		if err = r.render(buf[:n], feed); err == nil {
 			err = readErr
 		}
 		r.out.flush(err == nil && r.underWay())
+		if n == len(buf) && n < maxRead {
+			pool.Put(buf)
+			buf = pool.Get(maxRead)
+		}
 	}
 	if err == nil {
 		go func() { // a connection is reused only if it was read to its end; the request's context bounds the wait

@@ -108,8 +108,9 @@ func atRest(t *testing.T, d *harness.Daemon) footprint {
 	})
 	text := scrape()
 	descriptors, _ := os.ReadDir(fmt.Sprintf("/proc/%d/fd", d.PID()))
-	// The collector's next goal is twice the live heap.
-	return footprint{metric(text, "go_memstats_next_gc_bytes") / 2 / (1 << 20), metric(text, "go_goroutines"), float64(len(descriptors))}
+	// The collector's next goal tells the live heap at its last run.
+	live := metric(text, "go_memstats_next_gc_bytes") / (1 + metric(text, "go_gc_gogc_percent")/100)
+	return footprint{live / (1 << 20), metric(text, "go_goroutines"), float64(len(descriptors))}
 }
 
 func TestAHundredThousandMixedRequestsLeaveNothingBehind(t *testing.T) {
