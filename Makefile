@@ -46,7 +46,7 @@ drill: bin/launchpad
 
 # BENCH picks benchmarks by name. nginx is the floor, and litellm joins in if it is on PATH.
 bench: bin/launchpad
-	@$(WITH_LLAMA):/usr/sbin sh -xc 'go test -run "^$$" -bench "$(or $(BENCH),.)" -benchtime 1x -timeout 60m ./test/bench'
+	@$(WITH_LLAMA):/usr/sbin sh -xc 'go test -run "^$$" -bench "$(or $(BENCH),.)" -benchtime 200ms -timeout 60m ./test/bench'
 
 lint: $(LINT)/golangci-lint node_modules
 	go vet -tags agents,drill ./...
