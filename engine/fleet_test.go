@@ -305,6 +305,13 @@ func TestRequestsThatRaceAnIdleUnloadAreAllServed(t *testing.T) {
 	}
 }
 
+// Usable reports whether a request would be served, now or after a wait.
+func (m *Model) Usable() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.hopelessLocked() == nil
+}
+
 func TestSlotsAndUsableDoNotAllocate(t *testing.T) {
 	m := start(t, Spec{Engine: Attached, URL: enginetest.New(t, enginetest.Options{}).URL})
 	ready(t, m)

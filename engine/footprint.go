@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 
 	gguf "github.com/gpustack/gguf-parser-go"
 
@@ -36,7 +37,7 @@ func (w Weights) footprint() footprint {
 	entries, _ := os.ReadDir(path)
 	for _, entry := range entries {
 		if info, err := os.Stat(filepath.Join(path, entry.Name())); err == nil && filepath.Ext(entry.Name()) == ".safetensors" {
-			if consolidated.MatchString(entry.Name()) {
+			if strings.HasPrefix(entry.Name(), "consolidated") {
 				sizes[1] += uint64(info.Size())
 			} else {
 				sizes[0] += uint64(info.Size())
@@ -45,8 +46,6 @@ func (w Weights) footprint() footprint {
 	}
 	return roughFootprint(max(sizes[0], sizes[1]))
 }
-
-var consolidated = regexp.MustCompile(`^consolidated`)
 
 // estimate is footprint, or a guess from the hub's listing, with the bytes to download.
 func (w Weights) estimate(ctx context.Context) (size footprint, download int64, err error) {

@@ -66,9 +66,8 @@ type Request struct {
 	Written  func() // if set, is called once Body is no longer needed
 }
 
-// Post sends a request. Cancelling ctx
-// or closing the response's body stops the generation. Should the engine hang,
-// Post or the read of the answer fails.
+// Post sends a request. Cancelling ctx or closing the response's body stops the
+// generation. Should the engine hang, Post or the read of the answer fails.
 func (l *Lease) Post(ctx context.Context, r Request) (*http.Response, error) {
 	ctx, abort := context.WithCancelCause(ctx)
 	unseen, unread := r.unseenOutput(), len(r.Body)

@@ -13,11 +13,10 @@ import (
 // Model is a name that clients ask for, over the engines that serve it. It is
 // safe for concurrent use.
 type Model struct {
-	fleet    *Fleet
-	name     string
-	logs     logBook
-	slots    atomic.Int64
-	unusable atomic.Bool
+	fleet *Fleet
+	name  string
+	logs  logBook
+	slots atomic.Int64
 
 	// mu also guards the shared fields of the model's replicas and instances.
 	mu       sync.Mutex
@@ -60,9 +59,12 @@ func (m *Model) Logs() []string { return m.logs.after(0).Lines }
 // LogsAfter is the part of Logs that came after an earlier page's Next.
 func (m *Model) LogsAfter(next uint64) LogPage { return m.logs.after(next) }
 
-// Usable reports whether a request would be served, now or after a wait: the
-// model has neither failed nor been removed. It takes no lock.
-func (m *Model) Usable() bool { return !m.unusable.Load() }
+// Vision reports whether the model takes images, as far as is known without loading it.
+func (m *Model) Vision() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.spec.Vision || slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.info.Profile.Vision })
+}
 
 // Serving reports whether the model is ready, or unloaded for want of requests.
 func (m *Model) Serving() bool {
@@ -204,7 +206,6 @@ func (m *Model) hopelessLocked() error {
 // wakeLocked publishes a change of state.
 func (m *Model) wakeLocked() {
 	m.countSlotsLocked()
-	m.unusable.Store(m.hopelessLocked() != nil)
 	close(m.changed)
 	m.changed = make(chan struct{})
 }
