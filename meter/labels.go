@@ -95,7 +95,7 @@ var sizeBounds = []int64{1_000, 8_000, 32_000, 128_000}
 
 // LongestPrompt bounds the prompts that have a PromptSize label.
 func LongestPrompt(size string) int64 {
-	if i := slices.Index(PromptSizes[:], size); i >= 0 && i < len(sizeBounds) {
+	if i := slices.Index(PromptSizes, size); i >= 0 && i < len(sizeBounds) {
 		return sizeBounds[i]
 	}
 	return math.MaxInt64

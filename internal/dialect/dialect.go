@@ -5,7 +5,7 @@ package dialect
 
 // Codec is a dialect as a client speaks it.
 type Codec interface {
-	// Name is "messages", "chat" or "responses".
+	// Name is "messages", "chat", "responses" or "embeddings".
 	Name() string
 	// ReadRequest validates body in one pass. The request's spans point into
 	// body. Its error is an *Error.

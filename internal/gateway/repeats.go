@@ -23,7 +23,8 @@ func newRepeats() *repeats {
 	return &repeats{maphash.MakeSeed(), answered}
 }
 
-// fingerprint covers what cacheKey does. It reads the parsed request, which is many times quicker than parsing again.
+// fingerprint approximates cacheKey, without the model's settings or the headers.
+// It reads the parsed request, which is many times quicker than parsing again.
 func (c *call) fingerprint() uint64 {
 	var h maphash.Hash
 	h.SetSeed(c.repeats.seed)

@@ -75,6 +75,7 @@ func statusOf(reported *dialect.Reported) int {
 // explain words an error for our client. It keeps the provider's 401, 402, 403
 // and 404 from it, since it would take those to be about its own key and route.
 func (m *Model) explain(e *dialect.Error) *dialect.Error {
+	const outOfCredit = " says that Launchpad's account with it is out of credit; tell an administrator"
 	who := "the provider " + m.at.Name
 	reported, ok := errors.AsType[*dialect.Reported](e)
 	if !ok {
@@ -88,7 +89,7 @@ func (m *Model) explain(e *dialect.Error) *dialect.Error {
 	case status == http.StatusUnauthorized:
 		told.Message = who + " refused Launchpad's key for it; your own key is fine, and an administrator must replace that one"
 	case status == http.StatusPaymentRequired:
-		told.Message = who + " says that Launchpad's account with it is out of credit; tell an administrator"
+		told.Message = who + outOfCredit
 	case status == http.StatusForbidden:
 		told.Message = who + " does not let Launchpad's account use " + m.id + " from here; your own key is fine, so tell an administrator"
 	case status == http.StatusNotFound:
@@ -97,7 +98,7 @@ func (m *Model) explain(e *dialect.Error) *dialect.Error {
 	case status == http.StatusTooManyRequests:
 		told.Status, told.Code, told.RetryAfter = status, dialect.CodeRateLimited, 5*time.Second
 		if told.Message = who + " is limiting the rate of requests"; strings.Contains(reported.Kind, "insufficient_quota") {
-			told.Message = who + " says that Launchpad's account with it is out of credit; tell an administrator"
+			told.Message = who + outOfCredit
 		}
 	case status == http.StatusServiceUnavailable || status == 529:
 		told.Status, told.RetryAfter, told.Message = http.StatusServiceUnavailable, 2*time.Second, who+" is overloaded"

@@ -86,7 +86,7 @@ func allowed(t Target) bool { return t.Denied == nil }
 func (r *Router) Resolve(caller *access.Caller, name string) (Plan, error) {
 	plan := r.plan(name)
 	if len(plan.Targets) == 0 {
-		rule, _ := r.tier(caller.Client, name)
+		rule := r.tier(caller.Client, name)
 		plan = r.plan(rule.modelFor(name))
 		plan.Thinking = rule.Thinking
 	}
@@ -169,7 +169,7 @@ type Offer struct {
 	Plan
 }
 
-// Offers lists the hosted models, the aliases and the given further names that a caller may use, the default first.
+// Offers lists the hosted models, the aliases, AutoName and the given further names that a caller may use, the default first.
 func (r *Router) Offers(caller *access.Caller, further ...string) (offers []Offer) {
 	names := []string{r.Default()}
 	for _, model := range r.fleet.Models() {

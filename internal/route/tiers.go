@@ -79,16 +79,17 @@ func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
 }
 
 // tier finds the rule for a name: the client's, else the box's, else that Claude's names go to the default model.
-func (r *Router) tier(client, name string) (Rule, bool) {
+// The zero Rule says that there is none.
+func (r *Router) tier(client, name string) Rule {
 	name, tiers := strings.ToLower(name), r.tiers.All()
 	for _, rules := range [...][]Rule{tiers["/"+client], tiers["/"], {{Pattern: "claude-*", Model: r.Default()}}} {
 		for _, rule := range rules {
 			if matched, _ := match.MatchLimit(name, rule.Pattern, 100); matched {
-				return rule, true
+				return rule
 			}
 		}
 	}
-	return Rule{}, false
+	return Rule{}
 }
 
 func (r *Router) leadsSomewhere(rule Rule) bool {

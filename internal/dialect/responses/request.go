@@ -1,6 +1,6 @@
 // Package responses is the OpenAI Responses dialect, as clients speak it and as
-// we speak it to OpenAI. It keeps no state:
-// each request carries its whole conversation, as Codex's do.
+// we speak it to OpenAI. It keeps no state: each request carries its whole
+// conversation, as Codex's do.
 package responses
 
 import (
