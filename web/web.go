@@ -1,7 +1,8 @@
 // Package web puts the console and the admin API on the daemon's router.
 //
 // Its parts: admin is what an administrator can do, api offers that as JSON,
-// console offers it as pages, and ui is the components that pages are made of.
+// console offers it as pages, ui is the components that pages are made of, and
+// serve sends the files that both offer.
 package web
 
 import (

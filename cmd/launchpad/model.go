@@ -22,7 +22,7 @@ func newModel() *cobra.Command {
 	cmd, r := newRemote("model", "Deploy and manage hosted models")
 	simple := func(use, short, pattern, done string) *cobra.Command {
 		return &cobra.Command{Use: use + " NAME", Short: short, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return show(cmd, r, at(pattern, args[0]), nil, func(w io.Writer, _ struct{}) { fmt.Fprintf(w, done+"\n", args[0]) })
+			return show(cmd, r, at(pattern, args[0]), nil, says(done, args[0]))
 		}}
 	}
 	cmd.AddCommand(newModelDeploy(r), newModelPull(r), newModelLogs(r),
@@ -35,9 +35,7 @@ func newModel() *cobra.Command {
 			return show(cmd, r, "GET /model-catalog", nil, printModelCatalog)
 		}},
 		&cobra.Command{Use: "default NAME", Short: "Choose the default model", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-			return show(cmd, r, "PUT /default-model", map[string]string{"model": args[0]}, func(w io.Writer, _ struct{}) {
-				fmt.Fprintf(w, "The default model is %s.\n", args[0])
-			})
+			return show(cmd, r, "PUT /default-model", map[string]string{"model": args[0]}, says("The default model is %s.", args[0]))
 		}})
 	return cmd
 }

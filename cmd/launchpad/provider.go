@@ -34,7 +34,7 @@ func newProvider() *cobra.Command {
 	}, &cobra.Command{
 		Use: "remove NAME", Short: "Remove a provider, its key and every client's grant of it", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return show(cmd, r, at("DELETE /providers/%s", args[0]), nil, func(w io.Writer, _ struct{}) { fmt.Fprintf(w, "Removed %s.\n", args[0]) })
+			return show(cmd, r, at("DELETE /providers/%s", args[0]), nil, says("Removed %s.", args[0]))
 		},
 	},
 		newProviderGrant(r, "allow", "PUT", "Let a client's requests be sent to a provider"),
@@ -103,7 +103,7 @@ func newEgressSwitch(r *remote, verb, short, done string) *cobra.Command {
 	return &cobra.Command{
 		Use: verb, Short: short, Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return show(cmd, r, "PUT /egress", map[string]bool{"stopped": verb == "stop"}, func(w io.Writer, _ struct{}) { fmt.Fprintln(w, done) })
+			return show(cmd, r, "PUT /egress", map[string]bool{"stopped": verb == "stop"}, says("%s", done))
 		},
 	}
 }

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"fmt"
-	"net/url"
 	"slices"
 	"time"
 
@@ -120,7 +119,7 @@ func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) (all []Recomme
 			Monthly: monthly(s.lostReads(h[split:], before.share()), s.Now().Sub(starts[split])),
 			Detail: fmt.Sprintf("Cache reads fell from %.0f%% of its prompts to %.0f%% on %s. Look for something early in the prompt that changes with each request, such as a time or the order of tools.",
 				100*before.share(), 100*after.share(), starts[split].Format("Jan 2")),
-			Link: "/clients/" + url.PathEscape(client),
+			Link: ClientPath(client),
 		})
 	}
 	return all, nil

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
+	"launchpad/web/ui"
 )
 
 // The console's pages on which models are chosen.
@@ -71,13 +71,6 @@ func monthly(amount decimal.Decimal, over time.Duration) decimal.Decimal {
 	return amount.Mul(decimal.NewFromInt((30 * day).Milliseconds())).DivRound(decimal.NewFromInt(max(over, day).Milliseconds()), 9)
 }
 
-func requests(n int64) string {
-	if n == 1 {
-		return "1 request"
-	}
-	return humanize.Comma(n) + " requests"
-}
-
 // adviseSwitches is about the mechanisms that would have saved something had they been on.
 func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Recommendation, err error) {
 	report, err := s.Ledger.Report(meter.Query{Filter: f})
@@ -85,14 +78,14 @@ func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Reco
 	if !s.Cache.Enabled() {
 		all = append(all, Recommendation{
 			Kind: "response_cache", Title: "Turn on the response cache", Monthly: monthly(missed.Repeated, over),
-			Detail: fmt.Sprintf("%s repeated an identical one within the cache’s lifetime, and cost %s.", requests(missed.Repeats), pricing.Format(missed.Repeated)),
+			Detail: fmt.Sprintf("%s repeated an identical one within the cache’s lifetime, and cost %s.", ui.Plural(missed.Repeats, "request"), pricing.Format(missed.Repeated)),
 			Link:   "/settings/configurations#response-cache",
 		})
 	}
 	if s.Router.Auto().Modes.Routing == route.Shadow {
 		all = append(all, Recommendation{
 			Kind: "routing", Title: "Turn on automatic routing", Monthly: monthly(missed.Shadowed, over),
-			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", requests(missed.Shadows), pricing.Format(missed.Shadowed)),
+			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", ui.Plural(missed.Shadows, "request"), pricing.Format(missed.Shadowed)),
 			Link:   RoutingPath,
 		})
 	}
@@ -127,7 +120,7 @@ func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recom
 			if saving := monthly(fits.Cost.Sub(here), over); saving.GreaterThan(best.Monthly) {
 				best = Recommendation{
 					Kind: "hosted_model", Subject: model, Title: fmt.Sprintf("Serve %s’s traffic on %s", model, hosted.Name), Monthly: saving,
-					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", requests(fits.Requests), pricing.Format(fits.Cost), pricing.Format(here), caveat),
+					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", ui.Plural(fits.Requests, "request"), pricing.Format(fits.Cost), pricing.Format(here), caveat),
 					Link:   NamesPath + "#aliases",
 				}
 			}

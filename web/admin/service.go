@@ -75,7 +75,7 @@ type Service struct {
 	Deps
 
 	daysRead  [3 * adviceDays]atomic.Pointer[dayRead] // by the day of the year
-	repricing sync.Mutex                              // makes checking a price's revision and changing it one step
+	repricing sync.Mutex                              // makes a check and a change one step, for prices, baselines, cost figures and retention
 	granting  sync.Mutex                              // keeps a client from being granted a provider that is being removed
 }
 

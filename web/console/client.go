@@ -161,7 +161,7 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 		revision, _ := strconv.Atoi(v.form("revision")) // the page wrote it
 		_, err = v.UpdateClient(v.by(), v.clientName(), admin.ClientChange{
 			Optimize: new(v.form("optimize") != ""),
-			Team:     new(v.form("team")), Models: new(v.c.Request.PostForm["models"]),
+			Team:     new(v.form("team")), Models: new(v.formList("models")),
 			Weight: &weight, Revision: revision,
 		})
 		return notice("Client saved.", err)

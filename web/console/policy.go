@@ -33,7 +33,7 @@ var defaultPolicyActions = map[string]action{
 		if err := v.unchanged(modelsSummary(v.Keeper.Policy().Models)); err != nil {
 			return outcome{}, err
 		}
-		return notice("Default policy saved.", v.SetDefaultModels(v.by(), v.c.Request.PostForm["models"]))
+		return notice("Default policy saved.", v.SetDefaultModels(v.by(), v.formList("models")))
 	},
 }
 

@@ -37,7 +37,7 @@ type action func(*visit) (outcome, error)
 type outcome struct {
 	next    string // where to go, if not back to the same page
 	notice  string
-	reveal  templ.Component // a secret, shown this once
+	reveal  templ.Component // a secret, a preview or a result, shown this once
 	refused *ui.Refusal
 }
 

@@ -29,7 +29,7 @@ var version = sync.OnceValue(func() string {
 
 func asset(name string) string { return AssetPath + name + "?v=" + version() }
 
-// ServeAsset serves the styles, the script and the icon.
+// ServeAsset serves the styles, the scripts and the icon.
 func ServeAsset(w http.ResponseWriter, r *http.Request) {
 	if r.URL.Query().Get("v") == version() {
 		w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
