@@ -188,3 +188,22 @@ func TestRowsOutliveAFullDisk(t *testing.T) {
 		}
 	})
 }
+
+func TestASlowReaderOfRowsHoldsNoTransactionOpen(t *testing.T) {
+	db, r := storetest.New(t), rand.New(rand.NewPCG(7, 8))
+	l, rows := open(t, db), make([]*Row, 3000)
+	for i := range rows {
+		rows[i] = randomRow(r)
+		rows[i].Outcome = Answered
+	}
+	commitAll(t, l, rows)
+	read := 0
+	for range l.Find(Filter{}, "", ID{}) {
+		if read++; db.Stats().OpenTxN > 0 {
+			t.Fatalf("a transaction is open at row %d", read)
+		}
+	}
+	if read != len(rows) {
+		t.Errorf("read %d rows", read)
+	}
+}

@@ -36,6 +36,7 @@ type Receipt struct {
 	CacheUnreported bool           `json:"cache_unreported,omitempty" doc:"The engine gave no cache-read count, so the whole prompt stands as fresh."`
 	Removed         int64          `json:"removed_tokens,omitempty"`
 	Class           string         `json:"service_class,omitempty"`
+	RawUsage        string         `json:"raw_usage,omitempty" doc:"A provider's first and last usage objects, as JSON text."`
 	Rates           *pricing.Rates `json:"rates,omitempty" doc:"Of the last attempt."`
 	Lines           []Line         `json:"lines" doc:"What the estimated cost is made of."`
 
@@ -153,7 +154,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		ID: r.ID.String(), Time: r.ID.Time().UTC(), Labels: map[string]string{}, Dialect: r.Dialect, Requested: r.Requested,
 		Outcome: r.Outcome, HTTPStatus: r.HTTPStatus, Reason: r.Reason, Cache: r.Cache, Superseded: r.Superseded, Own: r.Own,
 		Attempts: r.attemptReceipts(), Routing: r.Routing, Latency: r.Latency(), LoweredCap: r.LoweredCap,
-		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class,
+		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class, RawUsage: r.RawUsage,
 		ComparisonModel: r.Comparison.Model, ReferenceModel: r.Reference.Model, FloorModel: r.Floor.Model, Lines: []Line{},
 	}
 	for d, value := range r.Labels {

@@ -118,6 +118,7 @@ func (r *Row) code(c *coder) {
 	}
 	section(c, &r.Optimization, (*Optimization).code)
 	section(c, &r.Routing, (*Routing).code)
+	text(c, &r.RawUsage)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

@@ -82,6 +82,7 @@ type Row struct {
 	CacheUnreported bool
 	// TokensEstimated outlasts the status, which a missing price takes over.
 	TokensEstimated bool
+	RawUsage        string        // a provider's usage objects, as a JSON array, to check its bill against
 	Class           string        // the service class that the provider served
 	Unpriced        bool          // the model has no price, so Rates, Cost and List mean nothing
 	Rates           pricing.Rates // as they were, so that a price change never rewrites the past

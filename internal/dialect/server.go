@@ -47,4 +47,6 @@ type Reader interface {
 	// Usage is the latest counts that were reported, and Generated an estimate of the output so far.
 	Usage() Usage
 	Generated() int64
+	// RawUsage is what Usage was read from: see Reports.
+	RawUsage() string
 }

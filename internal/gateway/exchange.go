@@ -125,6 +125,9 @@ func (l *leg) attempt(ctx context.Context, post func(body []byte) (*http.Respons
 // judge sets the outcome of a relay that ended with err, and returns the error for the client.
 func (l *leg) judge(ctx context.Context, r *relay, err error) error {
 	l.reported, l.produced = r.reader.Usage(), r.reader.Generated()
+	if l.target.External != nil && l.row.Cache == "" {
+		l.row.RawUsage = r.reader.RawUsage()
+	}
 	switch {
 	case err == nil:
 		l.row.Outcome = meter.Answered

@@ -12,6 +12,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"testing"
+	"time"
 
 	"launchpad/internal/socket"
 )
@@ -125,5 +126,18 @@ func TestAnAnswerClosedEarlyDoesNotReadAsWhole(t *testing.T) {
 	_ = resp.Body.Close()
 	if _, err := io.ReadAll(resp.Body); err == nil {
 		t.Error("it ended cleanly")
+	}
+}
+
+func TestAConnectionIsNotReusedNearTheEnginesOwnTimeout(t *testing.T) {
+	c, _ := serve(t, func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RemoteAddr) })
+	first := fetch(t, c, nil)
+	c.mu.Lock()
+	for _, conn := range c.idle {
+		conn.since = conn.since.Add(-4 * time.Second) // vLLM closes it at five
+	}
+	c.mu.Unlock()
+	if second := fetch(t, c, nil); second == first {
+		t.Error("it was reused")
 	}
 }

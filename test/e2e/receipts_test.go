@@ -156,3 +156,14 @@ func TestAProvidersAnswerIsReadOnAfterAHangUpForItsRealUsage(t *testing.T) {
 	harness.Eventually(t, "it is settled", func() bool { return b.Usage("ci").Requests == 2 })
 	shows(t, b.Admin(http.MethodGet, "/requests?place=external", nil).Get("requests.0"), "status", "computed", "estimated_cost", "0.0046")
 }
+
+func TestAProvidersRawUsageIsKept(t *testing.T) {
+	b := newBox(t, richReply)
+	for kind, c := range map[provider.Kind]struct{ model, path string }{
+		provider.Anthropic: {haiku, "0.cache_read_input_tokens"},
+		provider.OpenAI:    {"openai/any", "0.prompt_tokens_details.cached_tokens"},
+	} {
+		b.reach(t, kind).Next(providertest.Reply{Fresh: 100, Read: 700, Output: 100})
+		shows(t, gjson.Parse(b.receiptOf(b.post(messagesPath, turnFor(c.model, true))).Get("raw_usage").String()), c.path, "700")
+	}
+}

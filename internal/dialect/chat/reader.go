@@ -46,6 +46,9 @@ func (r *Reader) Begun() bool { return len(r.choices) > 0 }
 // Usage returns the latest counts that the engine reported.
 func (r *Reader) Usage() dialect.Usage { return r.counts.usage() }
 
+// RawUsage implements dialect.Reader.
+func (r *Reader) RawUsage() string { return r.counts.RawUsage() }
+
 // Generated estimates the output tokens so far, for when no count came.
 func (r *Reader) Generated() int64 {
 	const bytesPerToken = 4

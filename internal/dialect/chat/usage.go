@@ -7,6 +7,7 @@ import (
 
 // counts is what an engine has reported. Each report overwrites the counts that it has.
 type counts struct {
+	dialect.Reports
 	reported dialect.Usage
 	timed    dialect.Usage // from llama.cpp's timings, which stand in for counts not reported
 	// llama.cpp counts the output of each choice apart, in its usage as well.
@@ -14,7 +15,7 @@ type counts struct {
 }
 
 func (c *counts) readUsage(v span.Value) {
-	if !v.Set() {
+	if !c.Note(v).Set() {
 		return
 	}
 	u, prompt := &c.reported, v.Get("prompt_tokens_details")

@@ -107,9 +107,10 @@ func (Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader { re
 var errUnreadable = &dialect.Error{Status: http.StatusBadGateway, Message: "the engine's answer holds no embeddings"}
 
 type reader struct {
-	w     dialect.Writer
-	usage dialect.Usage
-	done  bool
+	dialect.Reports // stays empty: the one count needs no interpreting
+	w               dialect.Writer
+	usage           dialect.Usage
+	done            bool
 }
 
 func (r *reader) Whole(dst, body []byte) ([]byte, error) {

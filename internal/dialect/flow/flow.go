@@ -29,6 +29,7 @@ type Reader struct {
 	Issuer  string // of its seals
 
 	// These are for the Grammar to set.
+	dialect.Reports
 	Counts dialect.Usage
 	Stop   dialect.Stop
 	Unseen int64 // an estimate of the tokens of reasoning that was not shown

@@ -36,7 +36,7 @@ func (g *grammar) Event(v span.Value) error {
 	switch kind {
 	case "message_start":
 		g.message = bytes.Clone(v.Get("message").Raw())
-		g.Counts = g.counts.read(v.Get("message").Get("usage"), false)
+		g.Counts = g.counts.read(g.Note(v.Get("message").Get("usage")), false)
 		return nil
 	case "message_stop":
 		g.Over = g.stopped
@@ -112,7 +112,7 @@ func (g *grammar) delta(v span.Value) {
 }
 
 func (g *grammar) end(v span.Value) {
-	g.Counts = g.counts.read(v.Get("usage"), true)
+	g.Counts = g.counts.read(g.Note(v.Get("usage")), true)
 	g.Send(dialect.Event{Kind: dialect.NativeEnd, Value: v})
 	delta := v.Get("delta")
 	switch delta.Get("stop_reason").String() {

@@ -78,7 +78,7 @@ func (g *grammar) close(item span.Value) {
 }
 
 func (g *grammar) end(response span.Value) error {
-	u, usage := &g.Counts, response.Get("usage")
+	u, usage := &g.Counts, g.Note(response.Get("usage"))
 	u.HasPrompt = dialect.Overwrite(&u.Prompt, usage.Get("input_tokens"))
 	u.HasCached = dialect.Overwrite(&u.Cached, usage.Get("input_tokens_details").Get("cached_tokens"))
 	u.HasOutput = dialect.Overwrite(&u.Output, usage.Get("output_tokens"))
