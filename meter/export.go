@@ -40,7 +40,7 @@ func (r *Row) export(w *sheet.Writer, zone *time.Location) {
 	w.Text("response_cache", string(r.Cache))
 	w.Flag("superseded", r.Superseded)
 	w.Count("attempts", int64(len(r.Attempts)))
-	w.Count("requests", one(r.Outcome != Refused && !r.Superseded))
+	w.Count("requests", r.Totals().Requests)
 	exportTokens(w, r.Tokens)
 	share := r.Share()
 	for i, figure := range share.All() {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"launchpad/internal/sheet"
 	"launchpad/internal/store"
 	"launchpad/internal/store/storetest"
 	"launchpad/pricing"
@@ -107,8 +108,8 @@ func TestEveryQueryAgreesWithTheRows(t *testing.T) {
 			continue
 		}
 		var series Totals
-		points, _ := l.Series(f, Day, time.FixedZone("", 5*3600+1800))
-		for _, p := range points {
+		report, _ := l.Report(Query{Filter: f, Step: Day, Zone: time.FixedZone("", 5*3600+1800)})
+		for _, p := range report.Series {
 			series.Add(&p.Totals)
 		}
 		if diff := cmp.Diff(want, series); diff != "" {
@@ -205,5 +206,20 @@ func TestASlowReaderOfRowsHoldsNoTransactionOpen(t *testing.T) {
 	}
 	if read != len(rows) {
 		t.Errorf("read %d rows", read)
+	}
+}
+
+func TestAnExportCountsRequestsAsReportsDo(t *testing.T) {
+	l, r := open(t, storetest.New(t)), rand.New(rand.NewPCG(9, 10))
+	rows := []*Row{randomRow(r), randomRow(r), randomRow(r)}
+	for _, row := range rows {
+		row.Outcome = Answered
+	}
+	rows[0].Own, rows[1].Superseded = true, true
+	commitAll(t, l, rows)
+	var file strings.Builder
+	format, _ := sheet.ParseFormat("format", "jsonl")
+	if err := l.Export(sheet.NewWriter(&file, format), Filter{}, ""); err != nil || strings.Count(file.String(), `"requests":1`) != 1 {
+		t.Errorf("%v: %s", err, &file)
 	}
 }

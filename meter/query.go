@@ -113,12 +113,6 @@ func (l *Ledger) Breakdown(f Filter, by Dimension) (groups []Group, total Totals
 	return r.Groups[by], r.Totals, err
 }
 
-// Series sums the filter's requests for each calendar period that its range touches.
-func (l *Ledger) Series(f Filter, step Window, zone *time.Location) ([]Point, error) {
-	r, err := l.Report(Query{Filter: f, Step: step, Zone: zone})
-	return r.Series, err
-}
-
 // First is the start of the first hour that has a request. It is zero if there is none.
 func (l *Ledger) First() (time.Time, error) {
 	days, err := l.periods(daily, always)

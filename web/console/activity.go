@@ -31,6 +31,7 @@ var deeds = map[string]string{
 	"administrator.password": "Set the password of",
 	"administrator.update":   "Changed the role of",
 	"backup.create":          "Made the backup",
+	"backup.restore":         "Restored",
 	"backup.download":        "Downloaded a copy of",
 	"client.create":          "Created the client",
 	"client.delete":          "Deleted the client",
