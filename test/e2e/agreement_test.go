@@ -108,7 +108,8 @@ func TestRowsRollupsBreakdownsCountersAndClientsAllAgree(t *testing.T) {
 		{"dimension":"requests","window":"month","amount":"100000"}, {"dimension":"concurrency","amount":"1000"},
 		{"dimension":"cost","window":"month","amount":"1000","action":"warn","target":"egress"}]}`)
 
-	for seed, reprice := range []string{"coder", "far/not-listed", "far/not-listed", "far/claude-sonnet-4-5"} {
+	// A row that is committed just as its price is set waits for the next change of any price, so a priced model goes last.
+	for seed, reprice := range []string{"coder", "far/not-listed", "far/claude-sonnet-4-5", "coder"} {
 		var clients sync.WaitGroup
 		for worker := range uint64(6) {
 			clients.Go(func() {
