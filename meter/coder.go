@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/shopspring/decimal"
+
+	"launchpad/internal/exact"
 )
 
 var errDamaged = errors.New("a record is damaged")
@@ -151,9 +153,10 @@ func (c *coder) decimal(d *decimal.Decimal, present bool) bool {
 	case d.IsZero():
 		head = zeroAmount
 	default:
-		coefficient := d.Coefficient()
-		if head, short = int64(d.Exponent())<<2|shortAmount, coefficient.Int64(); !coefficient.IsInt64() {
-			head, long = head|longAmount, coefficient.String()
+		var fits bool
+		head = int64(d.Exponent())<<2 | shortAmount
+		if short, fits = exact.Of(*d).Units(d.Exponent()); !fits {
+			head, long = head|longAmount, d.Coefficient().String()
 		}
 	}
 	switch number(c, &head); head & 3 {

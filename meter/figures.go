@@ -28,7 +28,11 @@ type Totals struct {
 }
 
 // Totals is what the row adds to a sum.
-func (r *Row) Totals() Totals { return r.share().totals() }
+func (r *Row) Totals() Totals {
+	var s sums
+	r.shareTotals(&s)
+	return s.totals()
+}
 
 func (s *sums) tokens() pricing.Tokens {
 	return pricing.Tokens{Fresh: s.n[fresh], CacheRead: s.n[cacheRead], CacheWrite: s.n[cacheWrite], CacheWrite1h: s.n[cacheWrite1h], Output: s.n[output]}

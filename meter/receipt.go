@@ -201,7 +201,7 @@ func (r *Row) lines() (lines []Line) {
 	rates := r.Rates.ByKind()
 	for kind, count := range r.Tokens.ByKind() {
 		if count != 0 && r.HasRates() {
-			lines = append(lines, Line{r.Labels[Model], pricing.Kind(kind).String(), count, rates[kind], pricing.Charge(count, rates[kind])})
+			lines = append(lines, Line{r.Labels[Model], pricing.Kind(kind).String(), count, rates[kind], pricing.Charge(count, rates[kind]).Decimal()})
 		}
 	}
 	return lines

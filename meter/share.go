@@ -3,8 +3,7 @@ package meter
 import (
 	"math"
 
-	"github.com/shopspring/decimal"
-
+	"launchpad/internal/exact"
 	"launchpad/pricing"
 )
 
@@ -13,27 +12,36 @@ import (
 func (r *Row) share() *sums {
 	var s sums
 	s.credit(overhead, r.Overhead)
+	r.shareTotals(&s)
+	switch {
+	case r.Own || r.Outcome == Refused:
+	case r.Superseded:
+		r.shareWaste(&s)
+	case r.used():
+		r.shareOnBox(&s)
+		r.shareOptimization(&s)
+		r.shareUnrealized(&s)
+		fallthrough
+	default:
+		r.shareAccuracy(&s)
+	}
+	return &s
+}
+
+// shareTotals is the part that Totals shows.
+func (r *Row) shareTotals(s *sums) {
 	if r.Own || r.Outcome == Refused {
 		s.count(refused, !r.Own)
-		return &s
+		return
 	}
 	t := r.Tokens
 	s.n[fresh], s.n[cacheRead], s.n[cacheWrite], s.n[cacheWrite1h], s.n[output] = t.Fresh, t.CacheRead, t.CacheWrite, t.CacheWrite1h, t.Output
 	s.credit(cost, r.Cost)
 	s.credit(list, r.List)
 	s.count(pending, r.Unpriced && r.used())
-	if r.Superseded {
-		r.shareWaste(&s)
-		return &s
+	if !r.Superseded {
+		r.shareOutcome(s)
 	}
-	r.shareOutcome(&s)
-	if r.used() {
-		r.shareOnBox(&s)
-		r.shareOptimization(&s)
-		r.shareUnrealized(&s)
-	}
-	r.shareAccuracy(&s)
-	return &s
 }
 
 func (r *Row) used() bool { return r.Tokens != pricing.Tokens{} }
@@ -113,14 +121,8 @@ func (r *Row) shareAccuracy(s *sums) {
 	s.debit(delta, *r.Estimate)
 	if actual.IsPositive() {
 		s.n[scored] = 1
-		s.n[errorPPM] = int64(math.Round(1e6 * min(math.Abs(1-Roughly(*r.Estimate)/Roughly(actual)), maxError)))
+		s.n[errorPPM] = int64(math.Round(1e6 * min(math.Abs(1-exact.Of(*r.Estimate).Roughly()/exact.Of(actual).Roughly()), maxError)))
 	}
-}
-
-// Roughly is for percentages and metrics only. It is much quicker than the decimal's own conversion.
-func Roughly(amount decimal.Decimal) float64 {
-	coefficient, _ := amount.Coefficient().Float64()
-	return coefficient * math.Pow10(int(amount.Exponent()))
 }
 
 // earlier yields the attempts that have a row of their own.

@@ -2,9 +2,10 @@ package meter
 
 import (
 	"math"
-	"math/bits"
 
 	"github.com/shopspring/decimal"
+
+	"launchpad/internal/exact"
 )
 
 // A term is one of the things that rows are summed in. The numbers are part of
@@ -93,26 +94,11 @@ func (s *sums) credit(t term, amount decimal.Decimal) { s.post(t, amount, 1) }
 func (s *sums) debit(t term, amount decimal.Decimal)  { s.post(t, amount, -1) }
 
 func (s *sums) post(t term, amount decimal.Decimal, sign int64) {
-	if units, ok := inUnits(amount); ok {
+	if units, ok := exact.Of(amount).Units(unitExponent); ok {
 		s.addUnits(t, sign*units)
 	} else {
 		s.addRest(t, amount.Mul(decimal.NewFromInt(sign)))
 	}
-}
-
-func inUnits(amount decimal.Decimal) (units int64, ok bool) {
-	if amount.IsZero() {
-		return 0, true
-	}
-	coefficient, shift := amount.Coefficient(), int(amount.Exponent()-unitExponent)
-	if coefficient.BitLen() > 62 || shift < -18 || shift > 18 {
-		return 0, false
-	}
-	units, scale := coefficient.Int64(), int64(math.Pow10(max(shift, -shift)))
-	if shift < 0 {
-		return units / scale, units%scale == 0
-	}
-	return units * scale, coefficient.BitLen()+bits.Len64(uint64(scale)) <= 62
 }
 
 // overflowed counts the least integer too, since it cannot be negated.

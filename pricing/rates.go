@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/shopspring/decimal"
+
+	"launchpad/internal/exact"
 )
 
 // Tokens is one request's usage, or a sum of many, as disjoint counts.
@@ -90,8 +92,8 @@ func (t Tokens) ByKind() [kinds]int64 {
 }
 
 // Charge is what count tokens cost at a rate per million.
-func Charge(count int64, rate decimal.Decimal) decimal.Decimal {
-	return decimal.New(count, -6).Mul(rate)
+func Charge(count int64, rate decimal.Decimal) exact.Number {
+	return exact.New(count, -6).Mul(exact.Of(rate))
 }
 
 // Cost is the estimated cost: each kind of token at its own rate.
@@ -103,21 +105,23 @@ func (r Rates) Cost(t Tokens) decimal.Decimal {
 			cost = cost.Add(Charge(count, rates[kind]))
 		}
 	}
-	return cost
+	return cost.Decimal()
 }
 
 // List is the list price: the whole prompt at the input rate, plus the output.
 func (r Rates) List(t Tokens) decimal.Decimal {
-	return Charge(t.Prompt(), r.Input).Add(Charge(t.Output, r.Output))
+	return Charge(t.Prompt(), r.Input).Add(Charge(t.Output, r.Output)).Decimal()
 }
 
 // DearestInput is the most that a prompt token can cost. Only a provider writes to a cache.
 func (r Rates) DearestInput(writes bool) decimal.Decimal {
-	rates := r.ByKind()
-	if writes {
-		return decimal.Max(r.Input, rates[CacheRead], rates[CacheWrite], rates[CacheWrite1h])
+	rates, dearest := r.ByKind(), r.Input
+	for kind := CacheRead; kind == CacheRead || writes && kind < Output; kind++ {
+		if exact.Of(rates[kind]).Above(exact.Of(dearest)) {
+			dearest = rates[kind]
+		}
 	}
-	return decimal.Max(r.Input, rates[CacheRead])
+	return dearest
 }
 
 // TypedRates are rates as someone wrote them in a form, a request or the config file.

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/shopspring/decimal"
-
+	"launchpad/internal/exact"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -44,15 +43,15 @@ var (
 )
 
 // demand is what a claim takes from one limit: a fixed part, and a part for each token of the output cap.
-type demand struct{ fixed, perToken decimal.Decimal }
+type demand struct{ fixed, perToken exact.Number }
 
-func (d demand) at(outputCap int64) decimal.Decimal {
-	return d.fixed.Add(d.perToken.Mul(decimal.NewFromInt(outputCap)))
+func (d demand) at(outputCap int64) exact.Number {
+	return d.fixed.Add(d.perToken.Mul(exact.Int(outputCap)))
 }
 
 // affords is the greatest output cap that fits in room, which must hold d.fixed.
-func (d demand) affords(room decimal.Decimal) int64 {
-	tokens, _ := room.Sub(d.fixed).QuoRem(d.perToken, 0)
+func (d demand) affords(room exact.Number) int64 {
+	tokens, _ := room.Sub(d.fixed).Decimal().QuoRem(d.perToken.Decimal(), 0)
 	return tokens.IntPart()
 }
 
@@ -65,7 +64,7 @@ func (c *Claim) demandOn(l *Limit) demand {
 	}
 	switch l.Dimension {
 	case Tokens:
-		return demand{decimal.NewFromInt(prompt), decimal.NewFromInt(choices)}
+		return demand{exact.Int(prompt), exact.Int(choices)}
 	case Cost:
 		input := c.Rates.Input
 		if l.Basis != ListPrice {
@@ -73,7 +72,7 @@ func (c *Claim) demandOn(l *Limit) demand {
 		}
 		return demand{pricing.Charge(prompt, input), pricing.Charge(choices, c.Rates.Output)}
 	}
-	return demand{fixed: decimal.NewFromInt(1)}
+	return demand{fixed: exact.Int(1)}
 }
 
 // Refusal is a limit turning a request away.
@@ -88,11 +87,11 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.message }
 
 // refuse explains why the counter has no room for need.
-func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
+func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
 	r := &Refusal{Standing: c.standing(now)}
-	limit, show := c.Describe(now), c.Dimension.Format
-	switch amount := c.AmountAt(now); {
-	case c.paces() && need.GreaterThan(amount):
+	limit, show := c.Describe(now), func(n exact.Number) string { return c.Dimension.Format(n.Decimal()) }
+	switch amount := c.amount(now); {
+	case c.paces() && need.Above(amount):
 		r.ResetsAt = time.Time{}
 		r.message = fmt.Sprintf("Launchpad quota: this request needs %s and can never fit: %s has a %s.", show(need), c.owner, limit)
 	case c.paces():
@@ -100,9 +99,9 @@ func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
 		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
 	default:
 		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), c.end.Format("2006-01-02 15:04 MST"))
-		if need.GreaterThan(amount) && amount.GreaterThan(c.used) {
+		if need.Above(amount) && amount.Above(c.used) {
 			r.message += fmt.Sprintf(" This request could take up to %s, more than the whole limit: shorten it, or lower max_tokens.", show(need))
-		} else if amount.GreaterThan(c.used) {
+		} else if amount.Above(c.used) {
 			r.message += fmt.Sprintf(" This request could take up to %s.", show(need))
 		}
 	}

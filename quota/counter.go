@@ -3,8 +3,7 @@ package quota
 import (
 	"time"
 
-	"github.com/shopspring/decimal"
-
+	"launchpad/internal/exact"
 	"launchpad/meter"
 )
 
@@ -14,9 +13,11 @@ type counter struct {
 	owner      Owner
 	start, end time.Time // both zero for concurrency
 	newest     time.Time // the latest start so far; nothing has been admitted to a later period
-	used, held decimal.Decimal
+	used, held exact.Number
 	waiters    int // requests that wait for this counter's holds
 }
+
+func (c *counter) amount(now time.Time) exact.Number { return exact.Of(c.AmountAt(now)) }
 
 func (c *counter) applies(labels *meter.Labels) bool {
 	return c.owner.Scope.owner(labels) == c.owner.key() && c.Target.covers(labels)
@@ -36,18 +37,18 @@ func (k *Keeper) advanceLocked(c *counter, now time.Time) error {
 	if !start.After(c.newest) { // the clock was set back
 		return k.loadLocked(c, now)
 	}
-	debt := decimal.Zero
+	var debt exact.Number
 	if c.Window == meter.Minute {
-		repaid := c.AmountAt(now).Mul(decimal.NewFromInt(int64(start.Sub(c.start) / time.Minute)))
-		debt = decimal.Max(debt, c.used.Sub(repaid))
+		repaid := c.amount(now).Mul(exact.Int(int64(start.Sub(c.start) / time.Minute)))
+		debt = exact.Max(debt, c.used.Sub(repaid))
 	}
-	c.start, c.end, c.newest, c.used, c.held = start, end, start, debt, decimal.Zero
+	c.start, c.end, c.newest, c.used, c.held = start, end, start, debt, exact.Number{}
 	return nil
 }
 
 // loadLocked sets a counter from the ledger and from the requests in flight.
 func (k *Keeper) loadLocked(c *counter, now time.Time) error {
-	used := decimal.Zero
+	var used exact.Number
 	if c.Window != "" {
 		t, err := k.tallyLocked(tallyKind{c.owner.Scope, c.Window}, now)
 		if err != nil {
@@ -60,7 +61,7 @@ func (k *Keeper) loadLocked(c *counter, now time.Time) error {
 		}
 		c.start, c.end, c.newest = t.start, t.end, later(c.newest, t.start)
 	}
-	c.used, c.held = used, decimal.Zero
+	c.used, c.held = used, exact.Number{}
 	for h := range k.holds {
 		if c.counts(h.At) && c.applies(&h.claim.Labels) {
 			h.take(c)

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/shopspring/decimal"
-
+	"launchpad/internal/exact"
 	"launchpad/meter"
 )
 
@@ -17,7 +16,7 @@ type Hold struct {
 	Capped bool
 
 	claim  Claim
-	shares map[*counter]decimal.Decimal
+	shares map[*counter]exact.Number
 }
 
 func (h *Hold) take(c *counter) {
@@ -54,7 +53,7 @@ func (k *Keeper) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, error
 	case v.contended != nil:
 		return nil, v.contended, ErrContended
 	}
-	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]decimal.Decimal, len(v.counters))}
+	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]exact.Number, len(v.counters))}
 	for _, c := range v.counters {
 		h.take(c)
 	}
@@ -109,14 +108,14 @@ func (v *verdict) judge(c *counter, claim *Claim, now time.Time) *Refusal {
 	if least.IsZero() && (!c.paces() || claim.Rates.Output.IsZero()) {
 		return nil // a free model stays usable
 	}
-	unspent := c.AmountAt(now).Sub(c.used)
+	unspent := c.amount(now).Sub(c.used)
 	room := unspent.Sub(c.held)
 	switch {
-	case least.GreaterThan(unspent), c.paces() && least.GreaterThan(room):
+	case least.Above(unspent), c.paces() && least.Above(room):
 		return c.refuse(least, now)
-	case least.GreaterThan(room), c.waiters > 0:
+	case least.Above(room), c.waiters > 0:
 		v.contended = c
-	case d.at(v.output).GreaterThan(room):
+	case d.at(v.output).Above(room):
 		v.output = d.affords(room)
 	}
 	v.capped = v.capped || !d.perToken.IsZero()
@@ -125,7 +124,11 @@ func (v *verdict) judge(c *counter, claim *Claim, now time.Time) *Refusal {
 
 func (k *Keeper) applyingLocked(labels *meter.Labels) (counters []*counter) {
 	for _, scope := range Scopes {
-		for _, c := range k.counters[scope.owner(labels)] {
+		owner := scope.owner(labels)
+		if owner.Name == "" && scope != Appliance {
+			continue
+		}
+		for _, c := range k.counters[owner] {
 			if c.Target.covers(labels) {
 				counters = append(counters, c)
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/exact"
 	"launchpad/internal/problem"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -166,18 +167,18 @@ func (l *Limit) Same(m *Limit) bool {
 func (l *Limit) paces() bool { return l.Dimension == Concurrency || l.Window == meter.Minute }
 
 // measure is how much of the limit some usage takes.
-func (l *Limit) measure(t *meter.Totals) decimal.Decimal {
+func (l *Limit) measure(t *meter.Totals) exact.Number {
 	switch {
 	case l.Dimension == Tokens:
-		return decimal.NewFromInt(t.Prompt() + t.Output)
+		return exact.Int(t.Prompt() + t.Output)
 	case l.Dimension == Requests:
-		return decimal.NewFromInt(t.Requests)
+		return exact.Int(t.Requests)
 	case l.Dimension == Concurrency:
-		return decimal.Zero
+		return exact.Number{}
 	case l.Basis == ListPrice:
-		return t.List
+		return exact.Of(t.List)
 	}
-	return t.Cost
+	return exact.Of(t.Cost)
 }
 
 // Describe names the limit at now: "cost limit of $5.00 per day on model coder".

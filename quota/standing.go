@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/exact"
 	"launchpad/meter"
 )
 
@@ -20,18 +21,15 @@ type Standing struct {
 }
 
 func (c *counter) standing(now time.Time) Standing {
-	s := Standing{c.owner, c.Limit, c.used, c.held, c.remaining(now), c.end}
+	s := Standing{c.owner, c.Limit, c.used.Decimal(), c.held.Decimal(), c.remaining(now).Decimal(), c.end}
 	if !c.raisedAt(now) {
 		s.Raise = nil
 	}
 	return s
 }
 
-func (c *counter) remaining(now time.Time) decimal.Decimal {
-	if left := c.AmountAt(now).Sub(c.used).Sub(c.held); left.IsPositive() {
-		return left
-	}
-	return decimal.Zero
+func (c *counter) remaining(now time.Time) exact.Number {
+	return exact.Max(c.amount(now).Sub(c.used).Sub(c.held), exact.Number{})
 }
 
 // Share is part as a fraction of whole, for drawing and sorting. Nothing is left of a whole of 0.
@@ -117,9 +115,9 @@ func (k *Keeper) Headroom(labels *meter.Labels, now time.Time) (room Headroom) {
 
 func (c *counter) passed(now time.Time) bool {
 	if c.Dimension == Concurrency {
-		return c.held.GreaterThan(c.AmountAt(now))
+		return c.held.Above(c.amount(now))
 	}
-	return c.used.GreaterThanOrEqual(c.AmountAt(now))
+	return !c.amount(now).Above(c.used)
 }
 
 func (room *Headroom) consider(s Standing) {

@@ -6,6 +6,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"launchpad/internal/exact"
 	"launchpad/meter"
 )
 
@@ -87,10 +88,10 @@ func newRequests(registry prometheus.Registerer) *requests {
 
 // Count adds a settled row.
 func (r *requests) Count(row *meter.Row) {
-	model, cost := r.models.get(row.Labels[meter.Model]), meter.Roughly(row.Cost)
+	model, cost := r.models.get(row.Labels[meter.Model]), exact.Of(row.Cost).Roughly()
 	model.add(row, cost)
 	r.clients.get(row.Labels[meter.Client]).add(row, cost)
-	raise(model.list, meter.Roughly(row.List))
+	raise(model.list, exact.Of(row.List).Roughly())
 	if row.Superseded {
 		return
 	}
