@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
-	"sync"
 
 	"launchpad/internal/dialect/span"
 )
@@ -16,13 +15,10 @@ type Key [sha256.Size]byte
 // ignored are the fields that say how an answer is delivered or who asked, and not what it is.
 var ignored = []string{"stream", "stream_options", "metadata", "user", "safety_identifier", "prompt_cache_key", "client_metadata"}
 
-var docs = sync.Pool{New: func() any { return new(span.Doc) }}
-
 // KeyOf hashes the context and every field of body, in any order, but for the ignored. body must be a JSON object.
 func KeyOf(body []byte, context ...string) (key Key) {
-	doc := docs.Get().(*span.Doc)
-	defer docs.Put(doc)
-	defer doc.Release()
+	doc := span.Borrow()
+	defer doc.Return()
 	root, _ := doc.Parse(body) // the dialect has read it
 
 	type field struct {

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 
 	"launchpad/internal/dialect/span"
 )
@@ -31,21 +30,16 @@ type Reading struct {
 	lastAnswer int
 }
 
-var docs = sync.Pool{New: func() any { return new([2]span.Doc) }}
-
 // Read parses body, and has read fill in a Request from it.
 func Read(body []byte, read func(r *Reading, root span.Value)) (*Request, error) {
-	d := docs.Get().(*[2]span.Doc)
-	defer func() {
-		d[0].Release()
-		d[1].Release()
-		docs.Put(d)
-	}()
-	root, err := d[0].Parse(body)
+	doc, scratch := span.Borrow(), span.Borrow()
+	defer doc.Return()
+	defer scratch.Return()
+	root, err := doc.Parse(body)
 	if err != nil {
 		return nil, &Error{Status: http.StatusBadRequest, Message: "the request body is not usable JSON: " + err.Error()}
 	}
-	r := &Reading{Request: &Request{Choices: 1}, scratch: &d[1]}
+	r := &Reading{Request: &Request{Choices: 1}, scratch: scratch}
 	if r.checkRoot(root); r.err == nil {
 		r.Model = r.Name(r.Need(root, "model", span.String))
 		r.Stream = r.Want(root.Get("stream"), span.Bool).True()

@@ -18,7 +18,6 @@ type Reader struct {
 	server    Server
 	maxTokens int64
 	events    sse.Reader
-	doc       span.Doc
 	event     dialect.Event
 	dst       []byte // during a call
 	choices   []*choice
@@ -101,7 +100,6 @@ func (r *Reader) finish() (dialect.End, error) {
 func (r *Reader) result(err error) ([]byte, error) {
 	dst := r.dst
 	r.dst = nil
-	r.doc.Release()
 	if err == nil {
 		return dst, nil
 	}
@@ -125,7 +123,9 @@ func (r *Reader) read(data []byte, failure bool) error {
 }
 
 func (r *Reader) chunk(data []byte, whole bool) error {
-	root, err := r.doc.Parse(data)
+	doc := span.Borrow()
+	defer doc.Return()
+	root, err := doc.Parse(data)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,6 @@ type Reader struct {
 	Over   bool  // the whole answer has come
 
 	events  sse.Reader
-	doc     span.Doc
 	event   dialect.Event
 	dst     []byte // during a call
 	started bool
@@ -98,7 +97,9 @@ func (r *Reader) Read(data []byte, failure bool) error {
 	if r.Over {
 		return nil
 	}
-	root, err := r.doc.Parse(data)
+	doc := span.Borrow()
+	defer doc.Return()
+	root, err := doc.Parse(data)
 	if failure || root.Get("type").Is("error") || root.Get("error").Set() {
 		return chat.ReadError(http.StatusOK, data)
 	} else if err != nil {
@@ -110,7 +111,6 @@ func (r *Reader) Read(data []byte, failure bool) error {
 func (r *Reader) result(err error) ([]byte, error) {
 	dst := r.dst
 	r.dst = nil
-	r.doc.Release()
 	if _, ok := errors.AsType[*dialect.Error](err); !ok && err != nil {
 		err = failed("the engine's answer could not be read", err)
 	}

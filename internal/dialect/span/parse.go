@@ -6,7 +6,10 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"sync"
 	"unicode/utf8"
+
+	fastutf8 "github.com/segmentio/asm/utf8"
 )
 
 // Limits on one document.
@@ -36,7 +39,7 @@ type Doc struct {
 // reads invalid UTF-8 and lone surrogates as U+FFFD.
 func (d *Doc) Parse(src []byte) (Value, error) {
 	*d = Doc{src: bytes.TrimPrefix(src, []byte("\ufeff")), nodes: d.nodes[:0]}
-	if !utf8.Valid(d.src) {
+	if !fastutf8.Valid(d.src) {
 		d.src, d.copied = bytes.ToValidUTF8(d.src, []byte("\ufffd")), true
 	}
 	if len(d.src) > math.MaxInt32 {
@@ -53,8 +56,16 @@ func (d *Doc) Parse(src []byte) (Value, error) {
 	return Value{d, 0}, nil
 }
 
-// Release lets go of the text and keeps the index's memory.
-func (d *Doc) Release() { d.src = nil }
+var docs = sync.Pool{New: func() any { return new(Doc) }}
+
+// Borrow returns a Doc whose memory is likely to be in the processor's cache.
+func Borrow() *Doc { return docs.Get().(*Doc) }
+
+// Return gives a borrowed Doc back, which ends the life of its Values.
+func (d *Doc) Return() {
+	d.src = nil
+	docs.Put(d)
+}
 
 // The scanning methods return the offset after what they read, or -1 with d.err set.
 

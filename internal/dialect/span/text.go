@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"math/bits"
 	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 )
@@ -15,7 +16,7 @@ import (
 type Text []byte
 
 // Escape returns s as a Text.
-func Escape(s string) Text { return AppendEscaped(nil, bytes.ToValidUTF8([]byte(s), []byte("\ufffd"))) }
+func Escape(s string) Text { return AppendEscaped(nil, []byte(strings.ToValidUTF8(s, "\ufffd"))) }
 
 // String returns t decoded.
 func (t Text) String() string { return string(t.Decoded()) }
