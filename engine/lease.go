@@ -129,8 +129,11 @@ func isFiller(part []byte) bool {
 			continue
 		}
 		data, isEvent := bytes.CutPrefix(line, []byte("data:"))
+		if !isEvent {
+			return false
+		}
 		delta := gjson.GetBytes(data, "choices.0.delta")
-		if !isEvent || !delta.Get("role").Exists() {
+		if !delta.Get("role").Exists() {
 			return false
 		}
 		for key, value := range delta.ForEach {

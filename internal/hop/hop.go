@@ -29,7 +29,7 @@ const (
 	// idleTimeout is well under the 5 s after which vLLM and llama-server close a connection.
 	idleTimeout = 2 * time.Second
 	dialTimeout = 10 * time.Second
-	readBuffer  = 16 << 10
+	readBuffer  = 2 << 10
 	// A body this small goes in one write with the head.
 	smallBody = 8 << 10
 )
@@ -89,7 +89,11 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte, writt
 		_ = conn.socket.Close()
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s %s: %w", method, path, cmp.Or(writeErr, err)))
 	}
-	resp.Body = &answer{ctx: ctx, body: resp.Body, client: c, conn: conn, unwatch: unwatch, reusable: writeErr == nil && !resp.Close && !c.NoReuse}
+	var content io.Reader = resp.Body
+	if len(resp.TransferEncoding) > 0 && resp.Body != http.NoBody { // ReadResponse takes none but chunked
+		content = &chunks{conn: conn}
+	}
+	resp.Body = &answer{ctx: ctx, body: content, client: c, conn: conn, unwatch: unwatch, reusable: writeErr == nil && !resp.Close && !c.NoReuse}
 	return resp, nil
 }
 

@@ -32,10 +32,10 @@ type transfer struct {
 func Wrap(conn net.Conn) (*Conn, error) {
 	raw, err := conn.(syscall.Conn).SyscallConn()
 	c := &Conn{Conn: conn, raw: raw}
-	c.read = func(fd uintptr) bool { return c.in.call(syscall.SYS_READ, fd) }
+	c.read = func(fd uintptr) bool { return c.in.call(syscall.SYS_RECVFROM, fd) }
 	c.send = func(fd uintptr) bool {
 		for len(c.out.rest) > 0 {
-			if done := c.out.call(syscall.SYS_WRITE, fd); !done || c.out.errno != 0 {
+			if done := c.out.call(syscall.SYS_SENDTO, fd); !done || c.out.errno != 0 {
 				return done
 			}
 		}
@@ -47,7 +47,7 @@ func Wrap(conn net.Conn) (*Conn, error) {
 // call moves what it can, and reports false if the socket is not ready.
 func (t *transfer) call(number, fd uintptr) bool {
 	for {
-		n, _, errno := syscall.RawSyscall(number, fd, uintptr(unsafe.Pointer(&t.rest[0])), uintptr(len(t.rest)))
+		n, _, errno := syscall.RawSyscall6(number, fd, uintptr(unsafe.Pointer(&t.rest[0])), uintptr(len(t.rest)), 0, 0, 0)
 		switch errno {
 		case syscall.EINTR:
 			continue
