@@ -34,6 +34,8 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
 
+	debug.FreeOSMemory() // what starting up left behind, which an idle daemon would never collect
+
 	failed := make(chan error, 3)
 	go func() { failed <- a.server.Serve(a.listener) }()
 	go func() { failed <- a.server.Serve(a.control) }()

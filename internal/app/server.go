@@ -95,6 +95,7 @@ func (a *App) openServer() error {
 	a.server = &http.Server{
 		Handler:           routes,
 		BaseContext:       a.baseContext,
+		ConnContext:       socket.Remember,
 		ErrorLog:          logs.ForServer(a.log),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute, // longer than clients keep a connection, so that they close first

@@ -44,8 +44,8 @@ func (l *leg) joinQueue(ctx context.Context) (err error) {
 		l.queueing = true
 		return unavailable(err, "too many requests are waiting for model %q", l.target.Name)
 	}
-	loading, cancel := l.whileLoading(ctx)
-	defer cancel()
+	loading := l.whileLoading(ctx)
+	defer loading.stop()
 	if l.info, err = l.target.Hosted.Ready(loading); err != nil {
 		return notServing(l.target.Name, err)
 	}
@@ -71,7 +71,7 @@ func (l *leg) enterQueue(ctx context.Context) error {
 
 // whileLoading bounds a wait for the engine. With somewhere else to go, a
 // request waits neither for a restart nor for a load that is already slow.
-func (l *leg) whileLoading(ctx context.Context) (context.Context, context.CancelFunc) {
+func (l *leg) whileLoading(ctx context.Context) *lazyDeadline {
 	since := time.Now()
 	if l.impatient {
 		switch status := l.target.Hosted.Status(); status.State {
@@ -82,7 +82,7 @@ func (l *leg) whileLoading(ctx context.Context) (context.Context, context.Cancel
 			since = status.Since
 		}
 	}
-	return context.WithDeadline(ctx, l.patience(route.Down, since))
+	return until(ctx, l.patience(route.Down, since))
 }
 
 // Waiting is how many requests wait for their turn at a model.
@@ -103,9 +103,9 @@ func (g *Gateway) queue(name string) *quota.Queue {
 }
 
 func (l *leg) awaitTurn(ctx context.Context) error {
-	ctx, cancel := context.WithDeadline(ctx, l.patience(route.Busy, time.Now()))
-	defer cancel()
-	if err := l.ticket.Wait(ctx, quota.Work(l.expected())); err != nil {
+	waiting := until(ctx, l.patience(route.Busy, time.Now()))
+	defer waiting.stop()
+	if err := l.ticket.Wait(waiting, quota.Work(l.expected())); err != nil {
 		l.queueing = true
 		return unavailable(err, "model %q is busy, and this request's turn did not come in time", l.target.Name)
 	}

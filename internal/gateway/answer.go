@@ -10,6 +10,7 @@ import (
 	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/socket"
 	"launchpad/meter"
 )
 
@@ -26,6 +27,7 @@ const (
 // stop, and after that keeps the client from timing out.
 type answer struct {
 	w       http.ResponseWriter
+	flusher socket.Flusher
 	header  http.Header // may be changed until begin
 	opening func()      // adds the headers that are best known last, just before the status line
 	codec   dialect.Codec
@@ -163,13 +165,16 @@ func (a *answer) flush(open bool) {
 	}
 }
 
-// flushLocked reports no error, since the server cancels the request's context when a write fails.
 func (a *answer) flushLocked() {
-	a.writeLocked()
-	_ = http.NewResponseController(a.w).Flush()
+	if !a.opened {
+		a.header.Set("Cache-Control", "no-cache")
+		a.header.Set("X-Accel-Buffering", "no")
+	}
+	a.prepareWriteLocked()
+	a.pending = a.flusher.Send(a.w, a.pending)
 }
 
-func (a *answer) writeLocked() {
+func (a *answer) prepareWriteLocked() {
 	if !a.opened {
 		a.opened = true
 		a.opening()
@@ -177,15 +182,11 @@ func (a *answer) writeLocked() {
 		if a.streams {
 			a.header.Set("Content-Type", "text/event-stream; charset=utf-8")
 		}
-		a.header.Set("Cache-Control", "no-cache")
-		a.header.Set("X-Accel-Buffering", "no")
 	}
 	if a.lastSent = time.Now(); a.deadline.Sub(a.lastSent) < stallLimit/2 {
 		a.deadline = a.lastSent.Add(stallLimit)
 		_ = http.NewResponseController(a.w).SetWriteDeadline(a.deadline) // a writer without deadlines is no connection
 	}
-	_, _ = a.w.Write(a.pending)
-	a.pending = a.pending[:0]
 }
 
 // close ends the answer: as a success if err is nil, else with a real status if that is still possible.
@@ -207,5 +208,6 @@ func (a *answer) close(end dialect.End, err error) {
 		refuse(a.w, a.codec, err)
 		return
 	}
-	a.writeLocked()
+	a.prepareWriteLocked()
+	_, _ = a.w.Write(a.pending)
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"io"
 	"sync"
 )
@@ -11,6 +12,7 @@ type budget struct {
 
 	mu       sync.Mutex
 	total    int64
+	bodies   int
 	byClient map[string]int64
 }
 
@@ -36,7 +38,7 @@ func (r *room) resize(size int64) error {
 	if more > 0 && (b.total+more > b.limit || b.byClient[r.client]+more > b.limit/2) {
 		return errNoRoom
 	}
-	b.total, r.size = b.total+more, size
+	b.total, b.bodies, r.size = b.total+more, b.bodies+cmp.Compare(size, 0)-cmp.Compare(r.size, 0), size
 	if b.byClient[r.client] += more; b.byClient[r.client] == 0 {
 		delete(b.byClient, r.client)
 	}
@@ -60,6 +62,15 @@ func (r *room) Read(p []byte) (int, error) {
 		}
 	}
 	return n, err
+}
+
+func (r *room) crowded() bool {
+	if r == nil {
+		return false
+	}
+	r.budget.mu.Lock()
+	defer r.budget.mu.Unlock()
+	return r.budget.bodies > crowd
 }
 
 // passedOn notes that the body is through the intake.

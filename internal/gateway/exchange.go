@@ -31,16 +31,16 @@ func (l *leg) exchange(ctx context.Context) error {
 			l.Log.Info("left out schema keywords that the engine cannot compile", "model", l.target.Name, "keywords", relaxed)
 		}
 	}
-	loading, cancel := l.whileLoading(ctx)
-	defer cancel()
+	loading := l.whileLoading(ctx)
+	defer loading.stop()
 	tried := len(l.attempts)
 	if err := l.callEngine(ctx, loading); err == nil || len(l.attempts) == tried || !l.retries(ctx, explain(err)) {
 		return err
 	}
 	l.out.discard(l.req)
 	if !l.impatient { // an answer that has begun can wait for a restart, whatever the time
-		loading, cancel = context.WithTimeout(ctx, headerWait)
-		defer cancel()
+		loading = until(ctx, time.Now().Add(headerWait))
+		defer loading.stop()
 	}
 	return l.callEngine(ctx, loading)
 }
@@ -62,10 +62,12 @@ func (l *leg) callEngine(ctx, loading context.Context) (err error) {
 		return notServing(l.target.Name, err)
 	}
 	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
+	defer l.unstow()
 	l.replica = lease.Replica()
 	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
 		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: l.sending().Stream, Written: func() {
 			pool.Put(body)
+			l.stow()
 			l.room.passedOn()
 		}})
 	})

@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	pool "github.com/libp2p/go-buffer-pool"
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
@@ -18,6 +17,7 @@ import (
 	"launchpad/internal/optimize"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
+	"launchpad/internal/socket"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -74,7 +74,8 @@ type Incoming struct {
 	// Proposal is the rewrite that the Playground prepared for this request, if any.
 	Proposal *Proposal
 
-	room *room
+	room    *room
+	flusher socket.Flusher
 }
 
 // call is one request on its way through the pipeline.
@@ -85,6 +86,7 @@ type call struct {
 	out     *answer
 
 	req       *dialect.Request // let go, with Body, once content has been forwarded
+	stowed    []byte           // Body, compressed, in place of the two
 	labels    meter.Labels     // who is asking
 	requested string
 	choices   int64
@@ -104,6 +106,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	g.serving.RLock()
 	defer g.serving.RUnlock()
 	c := &call{Gateway: g, Incoming: in, arrived: time.Now(), out: newAnswer(w, in.Codec)}
+	c.out.flusher = in.flusher
 	c.out.opening = func() { g.setLimitHeaders(c.Codec.Name(), c.out.header, &c.leg.row.Labels) }
 	var err error = errInternal // what a panic leaves behind
 	defer func() {
@@ -112,15 +115,6 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 		c.letGo()
 	}()
 	err = c.run(ctx)
-}
-
-// letGo gives up the request and the body that its spans point into.
-func (c *call) letGo() {
-	clear(c.Body) // no prompt lingers, and a span that is used too late shows in any test
-	pool.Put(c.Body)
-	c.room.free()
-	c.optimized.letGo()
-	c.req, c.Body = nil, nil
 }
 
 // Wait returns when the requests in flight have settled.

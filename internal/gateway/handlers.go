@@ -16,6 +16,7 @@ import (
 	"launchpad/internal/dialect/embeddings"
 	"launchpad/internal/dialect/messages"
 	"launchpad/internal/dialect/responses"
+	"launchpad/internal/socket"
 	"launchpad/meter"
 )
 
@@ -93,6 +94,7 @@ func (g *Gateway) identify(secret string) (*access.Caller, error) {
 }
 
 func (g *Gateway) generate(c *gin.Context, in Incoming) error {
+	in.flusher = socket.FlusherFor(c.Request)
 	g.Serve(c.Request.Context(), c.Writer, in)
 	return nil
 }

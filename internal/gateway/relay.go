@@ -112,7 +112,7 @@ func (r *relay) render(data []byte, read func(dst, data []byte) ([]byte, error))
 
 // commitToAnswer is for when there can be no other attempt: the request is let go, and others may share the answer.
 func (r *relay) commitToAnswer() {
-	if r.req != nil && r.shared != nil {
+	if r.kept() && r.shared != nil {
 		r.shared.Publish(r.source)
 	}
 	r.letGo()

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -53,4 +54,35 @@ func TestAFloodOfLargeBodiesFitsUnderAMemoryCap(t *testing.T) {
 	want(t, b.Do(http.MethodPost, messagesPath, b.Client("other"), large), http.StatusOK)
 	clients.Wait()
 	want(t, b.post(messagesPath, large), http.StatusOK)
+}
+
+func TestRequestsThatWaitCompressedAreTriedAgainByteForByte(t *testing.T) {
+	const crowd = 100
+	b := newBox(t, enginetest.Options{}, "    max_concurrency: 200")
+	release := make(chan struct{})
+	for range crowd {
+		b.engine.Queue(enginetest.Reply{Wait: release, Events: []string{`{"error":{"message":"out of memory","code":500}}`}})
+	}
+	before := len(b.engine.Requests())
+	var clients sync.WaitGroup
+	for i := range crowd {
+		clients.Go(func() {
+			r := b.post(messagesPath, turn(strings.Repeat(fmt.Sprintf("line of prompt %d. ", i), 4000), 2000, i%2 == 0))
+			if r.Status != http.StatusOK || !strings.Contains(r.Body, "Hello") {
+				t.Errorf("request %d: %d %s", i, r.Status, r.Body)
+			}
+		})
+	}
+	harness.Eventually(t, "the engine has them all", func() bool { return len(b.engine.Requests()) == before+crowd })
+	close(release)
+	clients.Wait()
+
+	attempts := map[string]int{}
+	for _, sent := range b.engine.Requests()[before:] {
+		attempts[string(sent.Body)]++
+	}
+	equal(t, "different bodies", len(attempts), crowd)
+	for _, n := range attempts {
+		equal(t, "attempts", n, 2)
+	}
 }

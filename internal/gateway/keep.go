@@ -1,0 +1,59 @@
+package gateway
+
+import (
+	"bytes"
+
+	"github.com/klauspost/compress/s2"
+	pool "github.com/libp2p/go-buffer-pool"
+)
+
+// A request is kept until its first content, in case it must be tried again. An
+// engine that is reading hundreds of prompts takes seconds to give that, and a retry
+// is rare. So while more than crowd bodies are in memory, a large one waits compressed.
+const crowd = 64
+
+// stow is for a request that has been sent. Until unstow, it has no req and no Body.
+func (c *call) stow() {
+	if len(c.Body) < largeBody || !c.room.crowded() {
+		return
+	}
+	scratch := pool.Get(s2.MaxEncodedLen(len(c.Body)))
+	packed := s2.Encode(scratch, c.Body)
+	if len(packed) < len(c.Body)*3/4 { // which images are not
+		c.stowed = bytes.Clone(packed)
+		c.dropBody()
+	}
+	clear(packed)
+	pool.Put(scratch)
+}
+
+// unstow brings back a request that may be tried again. Both steps have worked on it before.
+func (c *call) unstow() {
+	if c.stowed == nil {
+		return
+	}
+	size, _ := s2.DecodedLen(c.stowed)
+	c.Body, _ = s2.Decode(pool.Get(size), c.stowed)
+	c.req, _ = c.Codec.ReadRequest(c.Body)
+	clear(c.stowed)
+	c.stowed = nil
+}
+
+// kept reports whether the request has not been let go.
+func (c *call) kept() bool { return c.req != nil || c.stowed != nil }
+
+// letGo gives up the request for good.
+func (c *call) letGo() {
+	c.dropBody()
+	clear(c.stowed)
+	c.stowed = nil
+	c.room.free()
+	c.optimized.letGo()
+}
+
+// dropBody gives up the request and the body that its spans point into.
+func (c *call) dropBody() {
+	clear(c.Body) // no prompt lingers, and a span that is used too late shows in any test
+	pool.Put(c.Body)
+	c.req, c.Body = nil, nil
+}
