@@ -28,6 +28,7 @@ type Lease struct {
 	alone    bool // the engine had no other request, so this one shows its pace
 	// waiting is set while the engine owes us bytes, and not while our client is slow to take them.
 	waiting atomic.Bool
+	body    watchedBody
 
 	mu     sync.Mutex
 	unseen int64 // the output tokens that it may make before it sends any
@@ -79,10 +80,11 @@ func (l *Lease) Post(ctx context.Context, r Request) (*http.Response, error) {
 		defer abort(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
-	resp.Body = &watchedBody{
+	l.body = watchedBody{
 		ReadCloser: resp.Body, lease: l, ctx: ctx, output: resp.StatusCode == http.StatusOK, end: abort,
 		timed: l.alone && strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"),
 	}
+	resp.Body = &l.body
 	return resp, nil
 }
 
@@ -150,6 +152,8 @@ func (l *Lease) sentFor() (d time.Duration) {
 	l.update(func() { d = time.Since(l.sent) })
 	return d
 }
+
+func (b *watchedBody) Unwrap() io.Reader { return b.ReadCloser }
 
 func (b *watchedBody) Close() error {
 	defer b.end(nil)

@@ -10,6 +10,7 @@ import (
 	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
+	"launchpad/internal/hop"
 )
 
 const (
@@ -19,16 +20,19 @@ const (
 
 // relay carries one attempt's answer to the client, and to the response cache if the request leads a run.
 type relay struct {
+	out     *answer
+	shared  *cache.Run
+	reader  dialect.Reader
+	started bool
 	*leg
 	source cache.Source
-	reader dialect.Reader
 }
 
 func (l *leg) newRelay(server dialect.Server, sending dialect.Sending) *relay {
 	if l.row.FirstToken = 0; l.shared != nil {
 		l.shared.Restart()
 	}
-	return &relay{l, cache.Source{Model: l.target.Name, Server: server, Sending: sending}, server.NewReader(l.out.writer, sending)}
+	return &relay{leg: l, out: l.out, shared: l.shared, source: cache.Source{Model: l.target.Name, Server: server, Sending: sending}, reader: server.NewReader(l.out.writer, sending)}
 }
 
 // run relays body, and closes it.
@@ -61,14 +65,15 @@ func (r *relay) stream(body io.ReadCloser) (err error) {
 		if err = r.render(buf[:n], feed); err == nil {
 			err = readErr
 		}
-		r.out.flush(err == nil && r.underWay())
+		r.out.flush(err == nil && !r.started && r.underWay())
 		if n == len(buf) && n < maxRead {
 			pool.Put(buf)
 			buf = pool.Get(maxRead)
 		}
 	}
 	if err == nil {
-		go func() { // a connection is reused only if it was read to its end; the request's context bounds the wait
+		hop.Linger(body)
+		go func() { // a connection is reused only if it was read to its end; that or the request's context bounds the wait
 			_, _ = io.CopyN(io.Discard, body, maxErrorBytes)
 			_ = body.Close()
 		}()
@@ -102,7 +107,8 @@ func (r *relay) render(data []byte, read func(dst, data []byte) ([]byte, error))
 		r.shared.Append(data)
 	}
 	err := r.out.render(data, read)
-	if r.row.FirstToken == 0 && r.reader.Started() {
+	if !r.started && r.reader.Started() {
+		r.started = true
 		if r.row.FirstToken = time.Since(r.arrived); r.out.streams {
 			r.commitToAnswer()
 		}

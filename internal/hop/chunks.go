@@ -1,6 +1,7 @@
 package hop
 
 import (
+	"bufio"
 	"errors"
 	"io"
 )
@@ -14,7 +15,8 @@ const maxLine = 4 << 10
 // one read of the connection. An engine sends a chunk for each token, and net/http
 // would take each through a second buffer and four layers.
 type chunks struct {
-	conn  *conn
+	early *bufio.Reader // has what came with the head; nil once that is read
+	conn  io.Reader
 	state chunkState
 	left  int // of the chunk's data, or its size so far
 	line  int // the bytes of framing since the last data
@@ -35,9 +37,10 @@ const (
 
 func (c *chunks) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil && len(p) > 0 && c.state != ended {
-		if c.conn.reader.Buffered() > 0 {
-			n, err = c.conn.reader.Read(p)
+		if c.early != nil && c.early.Buffered() > 0 {
+			n, err = c.early.Read(p)
 		} else {
+			c.early = nil
 			n, err = c.conn.Read(p)
 		}
 		var framing error

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net"
 	"net/http/httputil"
 	"strings"
 	"testing"
@@ -15,7 +14,6 @@ import (
 
 // trickle is a connection that gives its bytes in pieces of any size.
 type trickle struct {
-	net.Conn
 	rest []byte
 	r    *rand.Rand
 }
@@ -30,10 +28,10 @@ func (c *trickle) Read(p []byte) (int, error) {
 }
 
 func unchunk(wire []byte, seed uint64) ([]byte, error) {
-	c := &conn{Conn: &trickle{rest: wire, r: rand.New(rand.NewPCG(seed, 0))}}
-	c.reader = bufio.NewReaderSize(c.Conn, readBuffer)
-	_, _ = c.reader.Peek(1) // as reading the head leaves it
-	return io.ReadAll(&chunks{conn: c})
+	conn := &trickle{rest: wire, r: rand.New(rand.NewPCG(seed, 0))}
+	early := bufio.NewReaderSize(conn, readBuffer)
+	_, _ = early.Peek(1) // as reading the head leaves it
+	return io.ReadAll(&chunks{early: early, conn: conn})
 }
 
 func TestChunksReadTheSameHoweverTheyAreSplit(t *testing.T) {

@@ -11,9 +11,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/url"
@@ -89,11 +87,11 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte, writt
 		_ = conn.socket.Close()
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("%s %s: %w", method, path, cmp.Or(writeErr, err)))
 	}
-	var content io.Reader = resp.Body
+	a := &answer{ctx: ctx, body: resp.Body, client: c, conn: conn, unwatch: unwatch, reusable: writeErr == nil && !resp.Close && !c.NoReuse}
 	if len(resp.TransferEncoding) > 0 && resp.Body != http.NoBody { // ReadResponse takes none but chunked
-		content = &chunks{conn: conn}
+		a.chunks, a.body = chunks{early: conn.reader, conn: conn.Conn}, &a.chunks
 	}
-	resp.Body = &answer{ctx: ctx, body: content, client: c, conn: conn, unwatch: unwatch, reusable: writeErr == nil && !resp.Close && !c.NoReuse}
+	resp.Body = a
 	return resp, nil
 }
 
@@ -175,40 +173,4 @@ func (c *Client) closeIdle(age time.Duration) {
 	} else {
 		c.sweep = nil
 	}
-}
-
-// answer is a response's body. It gives the connection back when it has been read to its end.
-type answer struct {
-	ctx      context.Context
-	body     io.Reader
-	client   *Client
-	conn     *conn // nil once given back or closed
-	ended    error // what reads give from then on
-	unwatch  func() bool
-	reusable bool
-}
-
-func (a *answer) Read(p []byte) (int, error) {
-	if a.conn == nil {
-		return 0, a.ended
-	}
-	n, err := a.body.Read(p)
-	switch {
-	case errors.Is(err, io.EOF) && a.reusable && a.unwatch():
-		a.client.put(a.conn)
-		a.conn, a.ended = nil, io.EOF
-	case err != nil && !errors.Is(err, io.EOF):
-		err = cmp.Or(a.ctx.Err(), err)
-	}
-	return n, err
-}
-
-func (a *answer) Close() error {
-	if a.conn == nil {
-		return nil
-	}
-	a.unwatch()
-	conn := a.conn
-	a.conn, a.ended = nil, http.ErrBodyReadAfterClose
-	return conn.socket.Close()
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync"
 	"syscall"
 	"unsafe"
 )
@@ -17,6 +18,8 @@ import (
 // Conn is a stream socket. One goroutine may read while another writes.
 type Conn struct {
 	net.Conn
+	closing    sync.Mutex // held while fd is in use
+	fd         int        // or -1 once closed
 	raw        syscall.RawConn
 	in, out    transfer
 	read, send func(fd uintptr) bool // bound once, so that a call allocates nothing
@@ -31,6 +34,9 @@ type transfer struct {
 // Wrap takes over a TCP or Unix connection.
 func Wrap(conn net.Conn) (*Conn, error) {
 	raw, err := conn.(syscall.Conn).SyscallConn()
+	if err != nil {
+		return nil, err
+	}
 	c := &Conn{Conn: conn, raw: raw}
 	c.read = func(fd uintptr) bool { return c.in.call(syscall.SYS_RECVFROM, fd) }
 	c.send = func(fd uintptr) bool {
@@ -41,7 +47,7 @@ func Wrap(conn net.Conn) (*Conn, error) {
 		}
 		return true
 	}
-	return c, err
+	return c, raw.Control(func(fd uintptr) { c.fd = int(fd) })
 }
 
 // call moves what it can, and reports false if the socket is not ready.
@@ -85,7 +91,26 @@ func (c *Conn) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (c *Conn) Write(p []byte) (int, error) { return c.out.run("write", p, c.raw.Write, c.send) }
+// Write heeds the deadline only if it has to wait.
+func (c *Conn) Write(p []byte) (int, error) {
+	first := transfer{rest: p}
+	if c.closing.Lock(); c.fd >= 0 && len(p) > 0 {
+		first.call(syscall.SYS_SENDTO, uintptr(c.fd))
+	}
+	if c.closing.Unlock(); len(first.rest) == 0 {
+		return len(p), nil
+	}
+	n, err := c.out.run("write", first.rest, c.raw.Write, c.send)
+	return len(p) - len(first.rest) + n, err
+}
+
+// Close implements net.Conn.
+func (c *Conn) Close() error {
+	c.closing.Lock()
+	c.fd = -1
+	c.closing.Unlock()
+	return c.Conn.Close()
+}
 
 // CloseWrite tells the peer that nothing more is coming.
 func (c *Conn) CloseWrite() error { return c.Conn.(interface{ CloseWrite() error }).CloseWrite() }
