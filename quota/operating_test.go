@@ -48,7 +48,8 @@ func TestEverySpellingOfANameCountsAgainstItsLimit(t *testing.T) {
 		f := newFixture(t, time.UTC)
 		as := func(name string) Claim {
 			c := claim(1, 1)
-			c.Labels[scopeLabels[scope]] = name
+			label, _ := scope.label()
+			c.Labels[label] = name
 			return c
 		}
 		f.settle(f.hold(as("CAFÉ BOT")), 1, 1)

@@ -17,7 +17,8 @@ func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choic
 
 func randomLabels(r *rand.Rand) (labels meter.Labels) {
 	for _, scope := range Scopes[1:] {
-		labels[scopeLabels[scope]] = pick(r, "a", "b")
+		label, _ := scope.label()
+		labels[label] = pick(r, "a", "b")
 	}
 	labels[meter.Model], labels[meter.Provider] = pick(r, "m", "n"), pick(r, "", "", "p")
 	return labels

@@ -3,6 +3,7 @@ package quota
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"launchpad/internal/names"
@@ -31,10 +32,12 @@ var Scopes = []Scope{Appliance, Team, Client, Key, User, Agent, Application, Env
 // ParseScope reads a scope's name.
 func ParseScope(typed string) (Scope, error) { return oneOf("scope", typed, Scopes...) }
 
-// scopeLabels says which label names a scope's owner. The appliance has none.
-var scopeLabels = map[Scope]meter.Dimension{
-	Team: meter.Team, Client: meter.Client, Key: meter.Key, User: meter.User,
-	Agent: meter.Agent, Application: meter.Application, Environment: meter.Environment,
+// label says which label names the scope's owner. The appliance has none.
+func (s Scope) label() (_ meter.Dimension, named bool) {
+	if i := slices.Index(Scopes, s); i > 0 {
+		return [...]meter.Dimension{meter.Team, meter.Client, meter.Key, meter.User, meter.Agent, meter.Application, meter.Environment}[i-1], true
+	}
+	return 0, false
 }
 
 // Owner is whose usage a limit counts. A key is named by its id, and the appliance by "".
@@ -51,10 +54,10 @@ func (o Owner) ID() string { return string(o.Scope) + "/" + o.key().Name }
 
 // owner is the key of the scope's owner of a request with these labels.
 func (s Scope) owner(labels *meter.Labels) Owner {
-	if s == Appliance {
-		return Owner{Scope: s}
+	if label, named := s.label(); named && labels[label] != "" {
+		return Owner{s, labels[label]}.key()
 	}
-	return Owner{s, labels[scopeLabels[s]]}.key()
+	return Owner{Scope: s}
 }
 
 func (o Owner) String() string {
@@ -65,7 +68,7 @@ func (o Owner) String() string {
 }
 
 func (o Owner) validate() error {
-	if _, named := scopeLabels[o.Scope]; !named && o.Scope != Appliance {
+	if _, named := o.Scope.label(); !named && o.Scope != Appliance {
 		return problem.Invalid("scope", "%q is not a scope", o.Scope)
 	} else if named && o.Name == "" {
 		return problem.Invalid("name", "is required for the scope %s", o.Scope)

@@ -51,7 +51,7 @@ func (k *Keeper) tallyLocked(kind tallyKind, now time.Time) (*tally, error) {
 	t := &tally{read: now, parts: map[Owner][]part{}}
 	t.start, t.end = kind.window.Period(now, k.zone)
 	by := []meter.Dimension{meter.Model, meter.Provider}
-	if label, named := scopeLabels[kind.scope]; named {
+	if label, named := kind.scope.label(); named {
 		by = append(by, label)
 	}
 	err := k.ledger.Scan(meter.Filter{From: t.start, To: t.end}, by, func(labels *meter.Labels, used *meter.Totals) { t.add(kind.scope, labels, used) })

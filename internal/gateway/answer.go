@@ -20,6 +20,8 @@ const (
 	heartbeat  = 10 * time.Second
 	// stallLimit is how long a client may leave its answer unread before it counts as gone.
 	stallLimit = 2 * time.Minute
+	// briefAnswer bytes fit in the server's buffer, so the request is over before they are sent.
+	briefAnswer = 2 << 10
 )
 
 // answer is the client's side of a request. It holds the status line back for
@@ -31,6 +33,7 @@ type answer struct {
 	header  http.Header // may be changed until begin
 	opening func()      // adds the headers that are best known last, just before the status line
 	codec   dialect.Codec
+	id      meter.ID
 	head    dialect.Head
 	writer  dialect.Writer
 	streams bool
@@ -51,13 +54,14 @@ func newAnswer(w http.ResponseWriter, codec dialect.Codec) *answer {
 func (a *answer) identify(id meter.ID) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !a.opened {
-		a.identifyLocked(id.String())
+	if !a.opened && id != a.id {
+		a.identifyLocked(id)
 	}
 }
 
-func (a *answer) identifyLocked(id string) {
-	value := []string{id}
+func (a *answer) identifyLocked(id meter.ID) {
+	a.id, a.head.ID = id, id.String()
+	value := []string{a.head.ID}
 	a.header["Request-Id"], a.header["X-Request-Id"] = value, value // Anthropic's name and OpenAI's
 }
 
@@ -84,8 +88,8 @@ func (l *leg) begin() {
 func (a *answer) begin(req *dialect.Request, id meter.ID, openBy time.Time) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.head = dialect.Head{ID: id.String(), Model: req.Model, Created: id.Time().Unix()}
-	a.identifyLocked(a.head.ID)
+	a.head = dialect.Head{Model: req.Model, Created: id.Time().Unix()}
+	a.identifyLocked(id)
 	a.writer, a.streams, a.openBy = a.codec.NewWriter(req, a.head), req.Stream, openBy
 	a.timer = time.AfterFunc(heartbeat, a.beat)
 }
@@ -170,11 +174,12 @@ func (a *answer) flushLocked() {
 		a.header.Set("Cache-Control", "no-cache")
 		a.header.Set("X-Accel-Buffering", "no")
 	}
-	a.prepareWriteLocked()
+	a.openLocked()
+	a.limitStallLocked()
 	a.pending = a.flusher.Send(a.w, a.pending)
 }
 
-func (a *answer) prepareWriteLocked() {
+func (a *answer) openLocked() {
 	if !a.opened {
 		a.opened = true
 		a.opening()
@@ -183,6 +188,9 @@ func (a *answer) prepareWriteLocked() {
 			a.header.Set("Content-Type", "text/event-stream; charset=utf-8")
 		}
 	}
+}
+
+func (a *answer) limitStallLocked() {
 	if a.lastSent = time.Now(); a.deadline.Sub(a.lastSent) < stallLimit/2 {
 		a.deadline = a.lastSent.Add(stallLimit)
 		_ = http.NewResponseController(a.w).SetWriteDeadline(a.deadline) // a writer without deadlines is no connection
@@ -208,6 +216,9 @@ func (a *answer) close(end dialect.End, err error) {
 		refuse(a.w, a.codec, err)
 		return
 	}
-	a.prepareWriteLocked()
+	if a.opened || len(a.pending) > briefAnswer {
+		a.limitStallLocked()
+	}
+	a.openLocked()
 	_, _ = a.w.Write(a.pending)
 }

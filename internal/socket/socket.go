@@ -80,6 +80,13 @@ func (t *transfer) run(op string, p []byte, wait func(func(uintptr) bool) error,
 	return n, err
 }
 
+// try makes one call that leaves net out altogether, and reports false if the socket is open but not ready.
+func (c *Conn) try(t *transfer, number uintptr) bool {
+	c.closing.Lock()
+	defer c.closing.Unlock()
+	return c.fd < 0 || t.call(number, uintptr(c.fd))
+}
+
 func (c *Conn) Read(p []byte) (int, error) {
 	if len(p) == 0 {
 		return 0, nil
@@ -94,10 +101,10 @@ func (c *Conn) Read(p []byte) (int, error) {
 // Write heeds the deadline only if it has to wait.
 func (c *Conn) Write(p []byte) (int, error) {
 	first := transfer{rest: p}
-	if c.closing.Lock(); c.fd >= 0 && len(p) > 0 {
-		first.call(syscall.SYS_SENDTO, uintptr(c.fd))
+	if len(p) > 0 {
+		c.try(&first, syscall.SYS_SENDTO)
 	}
-	if c.closing.Unlock(); len(first.rest) == 0 {
+	if len(first.rest) == 0 {
 		return len(p), nil
 	}
 	n, err := c.out.run("write", first.rest, c.raw.Write, c.send)
@@ -115,13 +122,10 @@ func (c *Conn) Close() error {
 // CloseWrite tells the peer that nothing more is coming.
 func (c *Conn) CloseWrite() error { return c.Conn.(interface{ CloseWrite() error }).CloseWrite() }
 
-// Quiet reports, without waiting, whether the peer has neither sent anything nor closed.
-func (c *Conn) Quiet() (quiet bool) {
-	err := c.raw.Control(func(fd uintptr) {
-		_, _, err := syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK)
-		quiet = errors.Is(err, syscall.EAGAIN)
-	})
-	return quiet && err == nil
+// Quiet reports, without waiting, whether the peer has neither sent anything nor closed. If not, a byte may be lost.
+func (c *Conn) Quiet() bool {
+	var one [1]byte
+	return !c.try(&transfer{rest: one[:]}, syscall.SYS_RECVFROM)
 }
 
 // Listener wraps the connections that it accepts.
