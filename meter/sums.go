@@ -82,8 +82,13 @@ func one(counts bool) int64 {
 	return 0
 }
 
+var zeroUnits = decimal.New(0, unitExponent)
+
 func (s *sums) money(t term) decimal.Decimal {
-	amount := decimal.New(s.n[t], unitExponent)
+	amount := zeroUnits
+	if s.n[t] != 0 {
+		amount = decimal.New(s.n[t], unitExponent)
+	}
 	if s.rest != nil {
 		return amount.Add(s.rest[t])
 	}

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"math"
 	"math/bits"
+	"slices"
+	"strconv"
 
 	"github.com/shopspring/decimal"
 )
@@ -70,6 +72,28 @@ func (a Number) Roughly() float64 {
 		return a.large.InexactFloat64()
 	}
 	return float64(a.digits) * math.Pow10(int(a.exp))
+}
+
+// Append appends a as a decimal's String writes it: with no exponent, and no zero at the end of a fraction.
+func (a Number) Append(dst []byte) []byte {
+	if a.large != nil || a.exp > 0 {
+		return append(dst, a.Decimal().String()...)
+	}
+	for ; a.exp < 0 && a.digits%10 == 0; a.exp++ {
+		a.digits /= 10
+	}
+	if a.digits < 0 {
+		dst, a.digits = append(dst, '-'), -a.digits
+	}
+	var buf [maxDigits + 1]byte
+	digits := strconv.AppendInt(buf[:0], a.digits, 10)
+	for range 1 - int(a.exp) - len(digits) {
+		dst = append(dst, '0')
+	}
+	if dst = append(dst, digits...); a.exp < 0 {
+		dst = slices.Insert(dst, len(dst)+int(a.exp), '.')
+	}
+	return dst
 }
 
 func product(x, y int64) (int64, bool) {

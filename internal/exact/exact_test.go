@@ -38,6 +38,9 @@ func TestEveryResultIsTheDecimalsOwn(t *testing.T) {
 		if a.Cmp(b) != x.Cmp(y) || a.IsZero() != x.IsZero() {
 			t.Fatalf("%s against %s: got %d", x, y, a.Cmp(b))
 		}
+		if got := string(a.Append([]byte("="))); got != "="+x.String() {
+			t.Fatalf("%s is written as %s", x, got)
+		}
 		if units, ok := a.Units(-12); ok && !decimal.New(units, -12).Equal(x) {
 			t.Fatalf("%s is not %d units", x, units)
 		}

@@ -6,9 +6,11 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/exact"
 	"launchpad/internal/problem"
 )
 
@@ -46,7 +48,7 @@ type Writer struct {
 	out   *bufio.Writer
 	csv   bool // or else JSON Lines
 	names []string
-	cells []string
+	line  []byte
 }
 
 // NewWriter returns a writer. Flush it at the end.
@@ -54,37 +56,54 @@ func NewWriter(w io.Writer, format Format) *Writer {
 	return &Writer{out: bufio.NewWriterSize(w, 64<<10), csv: format == CSV}
 }
 
-func (w *Writer) add(name, cell string) {
-	w.names, w.cells = append(w.names, name), append(w.cells, cell)
+// cell returns the line, ready for a cell's value.
+func (w *Writer) cell(name string) []byte {
+	if len(w.names) > 0 {
+		w.line = append(w.line, ',')
+	} else if !w.csv {
+		w.line = append(w.line, '{')
+	}
+	if w.names = append(w.names, name); w.csv {
+		return w.line
+	}
+	return append(append(append(w.line, '"'), name...), `":`...)
 }
 
 // Text adds a cell that stays text: in CSV, one that a spreadsheet would run as a formula gets an apostrophe first.
 func (w *Writer) Text(name, text string) {
 	if !w.csv {
 		quoted, _ := json.Marshal(text) // a string cannot fail
-		text = string(quoted)
-	} else if start := strings.TrimSpace(text); start != "" && strings.ContainsRune("=+-@＝＋－＠", []rune(start)[0]) {
+		w.line = append(w.cell(name), quoted...)
+		return
+	}
+	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text)); first != utf8.RuneError && strings.ContainsRune("=+-@＝＋－＠", first) {
 		text = "'" + text
 	}
-	w.add(name, text)
+	// encoding/csv would leave semicolons and tabs bare, at which a spreadsheet may also start a cell.
+	if strings.ContainsAny(text, ",;\t\"\r\n") {
+		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	w.line = append(w.cell(name), text...)
 }
 
 // Count adds a whole number.
-func (w *Writer) Count(name string, n int64) { w.add(name, strconv.FormatInt(n, 10)) }
+func (w *Writer) Count(name string, n int64) { w.line = strconv.AppendInt(w.cell(name), n, 10) }
 
 // Measure adds a number that is not money.
-func (w *Writer) Measure(name string, x float64) { w.add(name, strconv.FormatFloat(x, 'f', -1, 64)) }
+func (w *Writer) Measure(name string, x float64) {
+	w.line = strconv.AppendFloat(w.cell(name), x, 'f', -1, 64)
+}
 
 // Flag adds true or false.
-func (w *Writer) Flag(name string, is bool) { w.add(name, strconv.FormatBool(is)) }
+func (w *Writer) Flag(name string, is bool) { w.line = strconv.AppendBool(w.cell(name), is) }
 
 // Money adds an amount with all its digits: in JSON, as a string. nil is an empty cell, or null.
 func (w *Writer) Money(name string, amount *decimal.Decimal) {
 	switch {
 	case amount != nil && w.csv:
-		w.add(name, amount.String())
+		w.line = exact.Of(*amount).Append(w.cell(name))
 	case amount != nil:
-		w.add(name, `"`+amount.String()+`"`)
+		w.line = append(exact.Of(*amount).Append(append(w.cell(name), '"')), '"')
 	default:
 		w.Blank(name)
 	}
@@ -92,10 +111,8 @@ func (w *Writer) Money(name string, amount *decimal.Decimal) {
 
 // Blank adds an empty cell, or null.
 func (w *Writer) Blank(name string) {
-	if w.csv {
-		w.add(name, "")
-	} else {
-		w.add(name, "null")
+	if w.line = w.cell(name); !w.csv {
+		w.line = append(w.line, "null"...)
 	}
 }
 
@@ -105,32 +122,22 @@ func (w *Writer) Header() error {
 		w.reset()
 		return nil
 	}
-	copy(w.cells, w.names)
+	w.line = append(w.line[:0], strings.Join(w.names, ",")...)
 	return w.End()
 }
 
 // End writes the row.
 func (w *Writer) End() error {
 	defer w.reset()
-	if w.csv {
-		for i, cell := range w.cells {
-			// encoding/csv would leave semicolons and tabs bare, at which a spreadsheet may also start a cell.
-			if strings.ContainsAny(cell, ",;\t\"\r\n") {
-				w.cells[i] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
-			}
-		}
-		_, err := w.out.WriteString(strings.Join(w.cells, ",") + "\n")
-		return err
+	if !w.csv {
+		w.line = append(w.line, '}')
 	}
-	line, opening := w.out.AvailableBuffer(), `{"`
-	for i, name := range w.names {
-		line, opening = append(append(append(append(line, opening...), name...), `":`...), w.cells[i]...), `,"`
-	}
-	_, err := w.out.Write(append(line, "}\n"...))
+	w.line = append(w.line, '\n')
+	_, err := w.out.Write(w.line)
 	return err
 }
 
-func (w *Writer) reset() { w.names, w.cells = w.names[:0], w.cells[:0] }
+func (w *Writer) reset() { w.names, w.line = w.names[:0], w.line[:0] }
 
 // Flush writes what is buffered.
 func (w *Writer) Flush() error { return w.out.Flush() }
