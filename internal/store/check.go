@@ -12,9 +12,14 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// checkedAtOpen is how many of each bucket's last records a start reads: all of
-// the small tables, and the end of the ledger, which is where it is written.
-const checkedAtOpen = 100_000
+// checkedAtOpen is how many of a bucket's last records a start reads: all of the small
+// tables, and the end of the ledger, which is where it is written. So no start takes longer for a long ledger.
+func checkedAtOpen(bucket []byte) int {
+	if name := string(bucket); name == "rows" || name == "rollups" {
+		return 2_000
+	}
+	return 100_000
+}
 
 // ErrDamaged means that a file is not a sound store.
 var ErrDamaged = errors.New("the file is damaged")
@@ -37,13 +42,13 @@ func guard(read func() error) (err error) {
 // Check reads every record. Pages have no checksums, so it finds a broken page
 // or a key out of order, and not a changed byte within a value.
 func Check(tx *Tx) error {
-	return guard(func() error { return walk(tx.Cursor(), tx.Bucket, math.MaxInt) })
+	return guard(func() error { return walk(tx.Cursor(), tx.Bucket, nil, func([]byte) int { return math.MaxInt }) })
 }
 
-// walk reads the last limit records under c, and as many of each bucket among them.
-func walk(c *bolt.Cursor, bucket func([]byte) *bolt.Bucket, limit int) error {
+// walk reads the last records of the named bucket, and of each bucket among them.
+func walk(c *bolt.Cursor, bucket func([]byte) *bolt.Bucket, name []byte, limit func(name []byte) int) error {
 	var later []byte
-	left := limit
+	left := limit(name)
 	for key, value := c.Last(); key != nil && left > 0; key, value = c.Prev() {
 		if later != nil && bytes.Compare(key, later) >= 0 {
 			return damaged("its keys are out of order")
@@ -52,7 +57,7 @@ func walk(c *bolt.Cursor, bucket func([]byte) *bolt.Bucket, limit int) error {
 		if value != nil {
 			crc32.ChecksumIEEE(value) // faults if the value lies outside the file
 		} else if b := bucket(key); b != nil {
-			if err := walk(b.Cursor(), b.Bucket, limit); err != nil {
+			if err := walk(b.Cursor(), b.Bucket, key, limit); err != nil {
 				return err
 			}
 		}

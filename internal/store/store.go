@@ -177,5 +177,5 @@ func accept(tx *Tx, file *os.File) error {
 	if format > Format {
 		return fmt.Errorf("the store has format %d and this build reads up to %d; run the newer Launchpad that wrote it, or restore a backup from before the upgrade", format, Format)
 	}
-	return walk(tx.Cursor(), tx.Bucket, checkedAtOpen)
+	return walk(tx.Cursor(), tx.Bucket, nil, checkedAtOpen)
 }
