@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 
 	"launchpad/internal/dialect/span"
@@ -23,6 +24,17 @@ func (r *Reading) Add(m Message) {
 	if m.Role == Assistant {
 		r.lastAnswer = len(r.Messages)
 	}
+}
+
+// History makes room for a list of messages, and yields them.
+func (r *Reading) History(list span.Value) iter.Seq[span.Value] {
+	const most = 1 << 14 // a list of anything else must not reserve much
+	count := 0
+	for range list.Items() {
+		count++
+	}
+	r.Messages = slices.Grow(r.Messages, min(count+count/8, most)) // a message can hold several results
+	return list.Items()
 }
 
 // Join is Add for dialects in which neighbours of one role are one turn.

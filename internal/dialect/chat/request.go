@@ -50,7 +50,7 @@ func (r reading) request(root span.Value) {
 		r.AddTool(r.Function(function, function.Get("parameters")))
 	}
 	r.toolChoice(root.Get("tool_choice"))
-	for m := range r.Need(root, "messages", span.Array).Items() {
+	for m := range r.History(r.Need(root, "messages", span.Array)) {
 		r.message(m)
 	}
 	r.otherFields(root)

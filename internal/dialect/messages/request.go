@@ -112,7 +112,7 @@ func (r reading) messages(list span.Value) {
 			lastUser, _ = m.Range()
 		}
 	}
-	for m := range list.Items() {
+	for m := range r.History(list) {
 		role, content := r.Need(m, "role", span.String), m.Get("content")
 		if !content.Set() && !role.Is("system") {
 			r.Fail(m, "content is required")

@@ -58,7 +58,7 @@ func (r *reading) request(root span.Value) {
 	if input := root.Get("input"); input.Kind() == span.String {
 		r.Add(dialect.Message{Role: dialect.User, Parts: r.parts(input)})
 	} else {
-		for item := range r.Need(root, "input", span.Array).Items() {
+		for item := range r.History(r.Need(root, "input", span.Array)) {
 			r.item(item)
 		}
 	}
