@@ -18,10 +18,10 @@ WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)'
 
 build: bin/launchpad
 
-# nomsgpack leaves out a codec of gin's that is a seventh of the binary.
+# The tags leave out unused parts of gin and of the GGUF parser, which would be a third of the binary and of idle memory.
 bin/launchpad: $(SOURCES)
 	@command -v go >/dev/null || { echo "Launchpad needs Go 1.26 or later to build: https://go.dev/dl/"; exit 1; }
-	go build -tags nomsgpack -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
+	go build -tags nomsgpack,stdjson,validator_novalidatefn -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
 	@touch $@
 
 run: bin/launchpad

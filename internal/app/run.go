@@ -25,6 +25,7 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer signal.Stop(signals)
 
+	limitCores()
 	defer runtime.KeepAlive(paceCollector())
 
 	slog.SetDefault(logs.New(stderr))
@@ -91,15 +92,4 @@ func (a *App) feedWatchdog(ctx context.Context) {
 		case <-time.After(limit / 2):
 		}
 	}
-}
-
-// paceCollector has garbage collected once it comes to 24 MiB plus a third of the
-// live heap. Go's own pace would collect after every few requests when idle, and
-// double the memory of a thousand streams. The ballast is never touched, so it takes none.
-func paceCollector() (ballast []byte) {
-	if os.Getenv("GOGC") != "" {
-		return nil
-	}
-	debug.SetGCPercent(33)
-	return make([]byte, 72<<20)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -51,15 +52,16 @@ type Gateway struct {
 	tags          *tags
 	bodies        budget
 	intake        intake
-	queues        sync.Map     // *quota.Queue by model name
-	serving       sync.RWMutex // read-held by each request
+	tidying       chan struct{} // bounds how many large prompts the rules work on at once, and so their memory
+	queues        sync.Map      // *quota.Queue by model name
+	serving       sync.RWMutex  // read-held by each request
 }
 
 // New returns a gateway.
 func New(deps Deps) *Gateway {
 	return &Gateway{
 		Deps: deps, conversations: route.NewConversations(), repeats: newRepeats(), tags: newTags(deps.Keeper),
-		bodies: budget{limit: deps.BodyMemory, byClient: map[string]int64{}},
+		bodies: budget{limit: deps.BodyMemory, byClient: map[string]int64{}}, tidying: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -23,12 +22,6 @@ const OptimizeHeader = "X-Launchpad-Optimize"
 
 // measureLimit bounds the counting of a prompt's two versions, which the close of its answer waits for.
 const measureLimit = 5 * time.Second
-
-// tidying bounds how many large prompts the rules work on at once, and so the memory that they take.
-var tidying = make(chan struct{}, runtime.GOMAXPROCS(0))
-
-// smallBody is the most bytes that do not wait for that.
-const smallBody = 64 << 10
 
 // Proposal is a prepared rewrite of the user's last text, and what the user made of it.
 type Proposal struct {
@@ -63,9 +56,9 @@ func (c *call) optimize() error {
 	if wanted, err := c.wantsOptimization(); !wanted || c.req.Embeds {
 		return err
 	}
-	if len(c.Body) > smallBody {
-		tidying <- struct{}{}
-		defer func() { <-tidying }()
+	if len(c.Body) > largeBody {
+		c.tidying <- struct{}{}
+		defer func() { <-c.tidying }()
 	}
 	began, prompt := time.Now(), optimize.Read(c.Body)
 	texts := prompt.Texts()

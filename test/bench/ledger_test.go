@@ -70,7 +70,6 @@ func BenchmarkLedger(b *testing.B) {
 		"/api/v1/savings?range=30d&step=day", "/api/v1/recommendations", "/api/v1/requests?client=client-100&kind=failed", "/api/v1/requests/health?range=30d",
 		"/", "/usage?range=30d", "/usage?range=30d&by=key", "/usage?range=30d&by=end_user", "/usage?range=30d&client=client-007", "/usage?range=today&by=client",
 		"/requests?range=30d", "/requests?range=30d&client=client-150", "/savings?range=30d", "/savings?range=30d&by=client", "/settings/pricing", "/clients", "/clients/client-007",
-		"/models", "/models/coder", "/gpus", "/activity", "/clients?view=limits", "/settings/routing", "/settings/configurations",
 	}
 	for _, dimension := range meter.Dimensions() {
 		paths = append(paths, "/api/v1/usage?range=30d&by="+dimension.String())

@@ -17,7 +17,8 @@ type work struct {
 	bodies   [][]byte // sent in turn
 	script   *script
 	parallel int
-	requests int // in each round
+	requests int  // in each round
+	latency  bool // the figure is the time to the first byte, and not CPU time
 }
 
 var loadClient = &http.Client{Timeout: 5 * time.Minute, Transport: &http.Transport{MaxIdleConnsPerHost: 1000, DisableCompression: true}}
@@ -64,19 +65,14 @@ func (p *proxy) ask(b *testing.B, path, key string, body []byte, answer *bytes.B
 	return firstByte
 }
 
-func median(times []time.Duration) time.Duration {
-	slices.Sort(times)
-	return times[len(times)/2]
-}
+func median[T cmp.Ordered](all []T) T { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
-// rounds is how often the proxies take turns. The median round counts.
-const rounds = 5
-
-// compare measures Launchpad and then each peer, round by round, and reports
-// each one's figure and Launchpad's ratio to nginx, the first peer.
-func compare(b *testing.B, m *mock, w work, firstByte bool, proxies ...*proxy) {
+// compare measures Launchpad and then each peer, round by round, and reports each one's median. The machine's
+// speed drifts, so the ratio to nginx, the first peer, is taken within each round.
+func compare(b *testing.B, m *mock, w work, rounds int, proxies ...*proxy) {
 	m.script.Store(w.script)
-	figures := make([][]time.Duration, len(proxies))
+	figures := make([][]float64, len(proxies))
+	var ratios []float64
 	for round := range rounds + 1 {
 		for i, p := range proxies {
 			requests := w.requests
@@ -84,17 +80,18 @@ func compare(b *testing.B, m *mock, w work, firstByte bool, proxies ...*proxy) {
 				requests = max(w.parallel, requests/50)
 			}
 			figure, first := p.drive(b, w, requests)
-			if firstByte {
+			if w.latency {
 				figure = first
 			}
-			if round > 0 { // the first warms up
-				figures[i] = append(figures[i], figure)
-			}
+			figures[i] = append(figures[i], figure.Seconds()*1000)
 		}
+		ratios = append(ratios, figures[0][round]/figures[1][round])
 	}
 	b.ReportMetric(0, "ns/op")
 	for i, p := range proxies {
-		b.ReportMetric(median(figures[i]).Seconds()*1000, p.name+"-ms")
+		b.ReportMetric(median(figures[i][1:]), p.name+"-ms") // the first round warms up
 	}
-	b.ReportMetric(float64(median(figures[0]))/float64(median(figures[1])), "×nginx")
+	b.ReportMetric(median(ratios[1:]), "×nginx")
+	b.ReportMetric(slices.Min(ratios[1:]), "×least")
+	b.ReportMetric(slices.Max(ratios[1:]), "×most")
 }

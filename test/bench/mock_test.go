@@ -18,14 +18,15 @@ const lastWord = "omega"
 
 // script is what the mock answers. With no events, it answers in one piece.
 type script struct {
-	events [][]byte
-	pace   time.Duration // between events
+	events  [][]byte
+	pace    time.Duration // between events
+	prefill time.Duration // more, before the first content
 }
 
 func textAnswer(chunks int, pace time.Duration) *script {
 	events := dialecttest.Answer(chunks)
 	events[chunks] = dialecttest.Chunk(`{"content":" `+lastWord+`"}`, "null")
-	return &script{events, pace}
+	return &script{events: events, pace: pace}
 }
 
 func toolAnswer(chunks int) *script {
@@ -70,12 +71,14 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(wholeAnswer)
 	default:
 		w.Header().Set("Content-Type", "text/event-stream")
-		for _, event := range s.events {
+		for i, event := range s.events {
 			if _, err := w.Write(event); err != nil {
 				return
 			}
 			w.(http.Flusher).Flush()
-			time.Sleep(s.pace)
+			if time.Sleep(s.pace); i == 0 {
+				time.Sleep(s.prefill)
+			}
 		}
 	}
 }

@@ -64,6 +64,7 @@ func BenchmarkNewConversation(b *testing.B) {
 	host, port, _ := net.SplitHostPort(address)
 	straight := startPeer(b, "llama-server", address, "/health", exec.Command(program, "-m", weights, "-c", "8192", "--jinja", "--host", host, "--port", port))
 
+	const rounds = 5
 	var times [2][]time.Duration
 	for n := range rounds + 1 {
 		for i, p := range []*proxy{through, straight} {

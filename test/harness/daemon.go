@@ -37,7 +37,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	defer lock.Close()
-	if out, err := exec.Command("go", "build", "-C", Root(), "-tags", "nomsgpack", "-ldflags", "-w", "-o", path, "./cmd/launchpad").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-C", Root(), "-tags", "nomsgpack,stdjson,validator_novalidatefn", "-ldflags", "-w", "-o", path, "./cmd/launchpad").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, out)
 	}
 	return path, nil
