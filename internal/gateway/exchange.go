@@ -95,6 +95,11 @@ func (l *leg) callProvider(ctx context.Context, expected pricing.Tokens) error {
 	})
 }
 
+// upstreamBody returns a buffer from the pool.
+func (l *leg) upstreamBody(sending dialect.Sending) []byte {
+	return l.server.AppendRequest(pool.Get(len(l.Body) + len(l.Body)/16 + 512)[:0], l.req, sending)
+}
+
 // attempt makes one call, and records how it went and whether it is to be paid for.
 func (l *leg) attempt(ctx context.Context, post func(body []byte) (*http.Response, error)) error {
 	if err := ctx.Err(); err != nil {
@@ -103,7 +108,7 @@ func (l *leg) attempt(ctx context.Context, post func(body []byte) (*http.Respons
 	began, sending := time.Now(), l.sending()
 	r := l.newRelay(l.server, sending)
 	l.row.Outcome, l.billed = meter.Cancelled, true // unless it is seen to end otherwise
-	resp, err := post(l.server.AppendRequest(pool.Get(len(l.Body) + len(l.Body)/16 + 512)[:0], l.req, sending))
+	resp, err := post(l.upstreamBody(sending))
 	accepted := err == nil && resp.StatusCode == http.StatusOK
 	if accepted {
 		err = r.run(resp.Body, strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"))

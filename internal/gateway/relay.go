@@ -66,7 +66,7 @@ func (r *relay) stream(body io.ReadCloser) (err error) {
 			err = readErr
 		}
 		r.out.flush(err == nil && !r.started && r.underWay())
-		if n == len(buf) && n < maxRead {
+		if n > len(buf)/2 && len(buf) < maxRead {
 			pool.Put(buf)
 			buf = pool.Get(maxRead)
 		}

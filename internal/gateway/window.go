@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 
+	pool "github.com/libp2p/go-buffer-pool"
+
 	"launchpad/engine"
 	"launchpad/internal/dialect"
 	"launchpad/internal/provider"
@@ -84,7 +86,9 @@ func (l *leg) countPrompt(ctx context.Context) {
 	if l.target.External != nil {
 		tokens, err = l.target.External.CountTokens(ctx, l.req, sending, l.Header)
 	} else {
-		tokens, err = l.target.Hosted.CountTokens(ctx, l.server.AppendRequest(nil, l.req, sending))
+		body := l.upstreamBody(sending)
+		tokens, err = l.target.Hosted.CountTokens(ctx, body)
+		pool.Put(body)
 	}
 	if l.size.settleOn(tokens, err == nil); err == nil && l.target.External != nil {
 		l.size.bound += tokens/50 + 64 // providers call their count an estimate
