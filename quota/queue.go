@@ -83,12 +83,27 @@ func (q *Queue) countLocked(t *Ticket, bytes int) {
 	}
 }
 
+// Pass gives the ticket a slot if that takes no wait, and reports whether it did.
+func (t *Ticket) Pass() bool {
+	t.queue.mu.Lock()
+	defer t.queue.mu.Unlock()
+	return t.passLocked()
+}
+
+func (t *Ticket) passLocked() bool {
+	q := t.queue
+	free := q.waiting == 0 && q.running < q.slots()
+	if free {
+		q.runLocked(t)
+	}
+	return free
+}
+
 // Wait returns when the ticket has a slot, or with ctx's error.
 func (t *Ticket) Wait(ctx context.Context, expectedWork int64) error {
 	q := t.queue
 	q.mu.Lock()
-	if q.waiting == 0 && q.running < q.slots() {
-		q.runLocked(t)
+	if t.passLocked() {
 		q.mu.Unlock()
 		return nil
 	}

@@ -16,13 +16,13 @@ func limitCores() {
 	}
 }
 
-// paceCollector has garbage collected once it comes to 24 MiB plus a third of the
+// paceCollector has garbage collected once it comes to 40 MiB plus a fifth of the
 // live heap. Go's own pace would collect after every few requests when idle, and
 // double the memory of a thousand streams. The ballast is never touched, so it takes none.
 func paceCollector() (ballast []byte) {
-	if os.Getenv("GOGC") != "" {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return nil
 	}
-	debug.SetGCPercent(33)
-	return make([]byte, 72<<20)
+	debug.SetGCPercent(20)
+	return make([]byte, 200<<20)
 }

@@ -56,7 +56,7 @@ func (l *leg) joinQueue(ctx context.Context) (err error) {
 }
 
 func (l *leg) enterQueue(ctx context.Context) error {
-	if err := l.joinQueue(ctx); err != nil {
+	if err := l.joinQueue(ctx); err != nil || l.ticket.Pass() {
 		return err
 	}
 	// A request that its turn would see refused does not wait for that.
@@ -103,9 +103,9 @@ func (g *Gateway) queue(name string) *quota.Queue {
 }
 
 func (l *leg) awaitTurn(ctx context.Context) error {
-	waiting := until(ctx, l.patience(route.Busy, time.Now()))
-	defer waiting.stop()
-	if err := l.ticket.Wait(waiting, quota.Work(l.expected())); err != nil {
+	ctx, cancel := context.WithDeadline(ctx, l.patience(route.Busy, time.Now()))
+	defer cancel()
+	if err := l.ticket.Wait(ctx, quota.Work(l.expected())); err != nil {
 		l.queueing = true
 		return unavailable(err, "model %q is busy, and this request's turn did not come in time", l.target.Name)
 	}

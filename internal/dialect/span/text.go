@@ -16,7 +16,9 @@ import (
 type Text []byte
 
 // Escape returns s as a Text.
-func Escape(s string) Text { return AppendEscaped(nil, []byte(strings.ToValidUTF8(s, "\ufffd"))) }
+func Escape(s string) Text {
+	return AppendEscaped(make([]byte, 0, len(s)), []byte(strings.ToValidUTF8(s, "\ufffd")))
+}
 
 // String returns t decoded.
 func (t Text) String() string { return string(t.Decoded()) }
