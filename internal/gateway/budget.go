@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"cmp"
 	"io"
 	"sync"
 )
@@ -12,7 +11,6 @@ type budget struct {
 
 	mu       sync.Mutex
 	total    int64
-	bodies   int
 	byClient map[string]int64
 }
 
@@ -38,7 +36,7 @@ func (r *room) resize(size int64) error {
 	if more > 0 && (b.total+more > b.limit || b.byClient[r.client]+more > b.limit/2) {
 		return errNoRoom
 	}
-	b.total, b.bodies, r.size = b.total+more, b.bodies+cmp.Compare(size, 0)-cmp.Compare(r.size, 0), size
+	b.total, r.size = b.total+more, size
 	if b.byClient[r.client] += more; b.byClient[r.client] == 0 {
 		delete(b.byClient, r.client)
 	}
@@ -62,15 +60,6 @@ func (r *room) Read(p []byte) (int, error) {
 		}
 	}
 	return n, err
-}
-
-func (r *room) crowded() bool {
-	if r == nil {
-		return false
-	}
-	r.budget.mu.Lock()
-	defer r.budget.mu.Unlock()
-	return r.budget.bodies > crowd
 }
 
 // passedOn notes that the body is through the intake.

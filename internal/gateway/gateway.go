@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -52,6 +53,7 @@ type Gateway struct {
 	tags          *tags
 	bodies        budget
 	intake        intake
+	crowd         atomic.Int64  // the large requests that have been sent and are still kept
 	tidying       chan struct{} // bounds how many large prompts the rules work on at once, and so their memory
 	queues        sync.Map      // *quota.Queue by model name
 	serving       sync.RWMutex  // read-held by each request
@@ -89,7 +91,8 @@ type call struct {
 
 	req       *dialect.Request // let go, with Body, once content has been forwarded
 	stowed    []byte           // Body, compressed, in place of the two
-	labels    meter.Labels     // who is asking
+	inCrowd   bool
+	labels    meter.Labels // who is asking
 	requested string
 	choices   int64
 	plan      route.Plan

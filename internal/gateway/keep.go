@@ -3,22 +3,22 @@ package gateway
 import (
 	"bytes"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/snappy"
 	pool "github.com/libp2p/go-buffer-pool"
 )
 
 // A request is kept until its first content, in case it must be tried again. An
 // engine that is reading hundreds of prompts takes seconds to give that, and a retry
-// is rare. So while more than crowd bodies are in memory, a large one waits compressed.
-const crowd = 64
+// is rare. So once maxCrowd large requests are waiting for that, the others wait compressed.
+const maxCrowd = 64
 
 // stow is for a request that has been sent. Until unstow, it has no req and no Body.
 func (c *call) stow() {
-	if len(c.Body) < largeBody || !c.room.crowded() {
+	if c.inCrowd = len(c.Body) >= largeBody; !c.inCrowd || c.crowd.Add(1) <= maxCrowd {
 		return
 	}
-	scratch := pool.Get(s2.MaxEncodedLen(len(c.Body)))
-	packed := s2.Encode(scratch, c.Body)
+	scratch := pool.Get(snappy.MaxEncodedLen(len(c.Body)))
+	packed := snappy.Encode(scratch, c.Body)
 	if len(packed) < len(c.Body)*3/4 { // which images are not
 		c.stowed = bytes.Clone(packed)
 		c.dropBody()
@@ -29,14 +29,20 @@ func (c *call) stow() {
 
 // unstow brings back a request that may be tried again. Both steps have worked on it before.
 func (c *call) unstow() {
-	if c.stowed == nil {
-		return
+	if c.stowed != nil {
+		size, _ := snappy.DecodedLen(c.stowed)
+		c.Body, _ = snappy.Decode(pool.Get(size), c.stowed)
+		c.req, _ = c.Codec.ReadRequest(c.Body)
 	}
-	size, _ := s2.DecodedLen(c.stowed)
-	c.Body, _ = s2.Decode(pool.Get(size), c.stowed)
-	c.req, _ = c.Codec.ReadRequest(c.Body)
+	c.leaveCrowd()
+}
+
+func (c *call) leaveCrowd() {
+	if c.inCrowd {
+		c.crowd.Add(-1)
+	}
 	clear(c.stowed)
-	c.stowed = nil
+	c.stowed, c.inCrowd = nil, false
 }
 
 // kept reports whether the request has not been let go.
@@ -45,8 +51,7 @@ func (c *call) kept() bool { return c.req != nil || c.stowed != nil }
 // letGo gives up the request for good.
 func (c *call) letGo() {
 	c.dropBody()
-	clear(c.stowed)
-	c.stowed = nil
+	c.leaveCrowd()
 	c.room.free()
 	c.optimized.letGo()
 }

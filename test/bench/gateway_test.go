@@ -3,10 +3,14 @@ package bench
 
 import (
 	"fmt"
+	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
 	"launchpad/internal/dialect/dialecttest"
+	"launchpad/internal/dialect/span"
+	"launchpad/test/harness"
 )
 
 // turns makes the agent turn in several seeds, changed by edit if that is set.
@@ -57,19 +61,33 @@ func BenchmarkGateway(b *testing.B) {
 	}
 }
 
-// BenchmarkFootprint is start-up, memory when idle, and peak memory under 1,000 slow agent streams.
+// sourceCode is a prompt of an agent turn's size that compresses as real ones do, which is less than a made-up turn.
+func sourceCode() [][]byte {
+	files, _ := filepath.Glob(filepath.Join(harness.Root(), "[em]*", "*.go"))
+	var source strings.Builder
+	for _, file := range files {
+		source.WriteString(read(file))
+	}
+	return saying(`"`+string(span.Escape(source.String()[:180_000]))+`"`, true)
+}
+
+// BenchmarkFootprint is start-up, memory when idle, and peak memory under 1,000 slow streams.
 // All of them are waiting for their first token at once, which is when the most is held.
 func BenchmarkFootprint(b *testing.B) {
-	m := newMock(b)
-	slow := work{bodies: agentTurns(), script: textAnswer(50, 200*time.Millisecond), parallel: 1000}
-	slow.script.prefill = 3 * time.Second
-	m.script.Store(slow.script)
-	b.ReportMetric(0, "ns/op")
-	for _, p := range withPeers(b, m) {
-		b.ReportMetric(p.startUp.Seconds()*1000, p.name+"-start-ms")
-		time.Sleep(time.Second) // until it is idle
-		b.ReportMetric(memory(p.pid, "VmRSS"), p.name+"-idle-MiB")
-		p.drive(b, slow, 1000)
-		b.ReportMetric(memory(p.pid, "VmHWM"), p.name+"-peak-MiB")
+	m, slow := newMock(b), textAnswer(50, 200*time.Millisecond)
+	slow.prefill = 3 * time.Second
+	m.script.Store(slow)
+	for name, bodies := range map[string][][]byte{"agent turns": agentTurns(), "source code": sourceCode()} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(float64(len(bodies[0]))/1000, "KB")
+			for _, p := range withPeers(b, m) {
+				b.ReportMetric(p.startUp.Seconds()*1000, p.name+"-start-ms")
+				time.Sleep(time.Second) // until it is idle
+				b.ReportMetric(memory(p.pid, "VmRSS"), p.name+"-idle-MiB")
+				p.drive(b, work{bodies: bodies, parallel: 1000}, 1000)
+				b.ReportMetric(memory(p.pid, "VmHWM"), p.name+"-peak-MiB")
+			}
+		})
 	}
 }
