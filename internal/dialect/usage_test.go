@@ -19,6 +19,8 @@ func TestUsageIsNormalised(t *testing.T) {
 		"subsets": {events(finish + `,"usage":{"prompt_tokens":1000,"completion_tokens":100,"total_tokens":1100,` +
 			`"prompt_tokens_details":{"cached_tokens":700,"cache_write_tokens":200},"completion_tokens_details":{"reasoning_tokens":60}}}`),
 			all(dialect.Usage{Prompt: 1000, Cached: 700, Written: 200, Output: 100, Reasoning: 60})},
+		"under Anthropic's names": {events(finish + `,"usage":{"prompt_tokens":1000,"completion_tokens":5,"cache_read_input_tokens":700,"cache_creation_input_tokens":200}}`),
+			all(dialect.Usage{Prompt: 1000, Cached: 700, Written: 200, Output: 5})},
 		"reasoning counted apart": {events(finish + `,"usage":{"prompt_tokens":10,"completion_tokens":40,"total_tokens":110,"prompt_cache_hit_tokens":0,` +
 			`"completion_tokens_details":{"reasoning_tokens":60}}}`), all(dialect.Usage{Prompt: 10, Output: 100, Reasoning: 60})},
 		"repeated, and after the finish": {events(finish+`,"usage":{"prompt_tokens":900,"completion_tokens":1,"prompt_tokens_details":{"cached_tokens":500}}}`,

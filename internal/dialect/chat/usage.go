@@ -20,7 +20,8 @@ func (c *counts) readUsage(v span.Value) {
 	}
 	u, prompt := &c.reported, v.Get("prompt_tokens_details")
 	u.HasPrompt = dialect.Overwrite(&u.Prompt, v.Get("prompt_tokens")) || u.HasPrompt
-	u.HasCached = dialect.Overwrite(&u.Cached, prompt.Get("cached_tokens").Or(v.Get("prompt_cache_hit_tokens")).Or(v.Get("cached_tokens"))) || u.HasCached
+	cached := prompt.Get("cached_tokens").Or(v.Get("prompt_cache_hit_tokens")).Or(v.Get("cached_tokens")).Or(v.Get("cache_read_input_tokens"))
+	u.HasCached = dialect.Overwrite(&u.Cached, cached) || u.HasCached
 	dialect.Overwrite(&u.Written, prompt.Get("cache_write_tokens").Or(v.Get("cache_creation_input_tokens")))
 	dialect.Overwrite(&u.Written1h, prompt.Get("cache_creation_token_details").Or(v.Get("cache_creation")).Get("ephemeral_1h_input_tokens"))
 	dialect.Overwrite(&u.Reasoning, v.Get("completion_tokens_details").Get("reasoning_tokens").Or(v.Get("reasoning_tokens")))
