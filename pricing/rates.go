@@ -115,8 +115,11 @@ func (r Rates) List(t Tokens) decimal.Decimal {
 
 // DearestInput is the most that a prompt token can cost. Only a provider writes to a cache.
 func (r Rates) DearestInput(writes bool) decimal.Decimal {
-	rates, dearest := r.ByKind(), r.Input
-	for kind := CacheRead; kind == CacheRead || writes && kind < Output; kind++ {
+	rates, dearest, others := r.ByKind(), r.Input, []Kind{CacheRead}
+	if writes {
+		others = []Kind{CacheRead, CacheWrite, CacheWrite1h}
+	}
+	for _, kind := range others {
 		if exact.Of(rates[kind]).Above(exact.Of(dearest)) {
 			dearest = rates[kind]
 		}

@@ -3,7 +3,6 @@ package quota
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"launchpad/internal/names"
@@ -34,10 +33,24 @@ func ParseScope(typed string) (Scope, error) { return oneOf("scope", typed, Scop
 
 // label says which label names the scope's owner. The appliance has none.
 func (s Scope) label() (_ meter.Dimension, named bool) {
-	if i := slices.Index(Scopes, s); i > 0 {
-		return [...]meter.Dimension{meter.Team, meter.Client, meter.Key, meter.User, meter.Agent, meter.Application, meter.Environment}[i-1], true
+	switch s {
+	case Team:
+		return meter.Team, true
+	case Client:
+		return meter.Client, true
+	case Key:
+		return meter.Key, true
+	case User:
+		return meter.User, true
+	case Agent:
+		return meter.Agent, true
+	case Application:
+		return meter.Application, true
+	case Environment:
+		return meter.Environment, true
+	default:
+		return 0, false
 	}
-	return 0, false
 }
 
 // Owner is whose usage a limit counts. A key is named by its id, and the appliance by "".

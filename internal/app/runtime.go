@@ -18,11 +18,16 @@ func limitCores() {
 
 // paceCollector has garbage collected once it comes to 40 MiB plus a fifth of the
 // live heap. Go's own pace would collect after every few requests when idle, and
-// double the memory of a thousand streams. The ballast is never touched, so it takes none.
-func paceCollector() (ballast []byte) {
+// double the memory of a thousand streams. The ballast is never touched, so it takes
+// none. It is in pieces because Go clears all of one that overlaps a page used before.
+func paceCollector() (ballast [200][]byte) {
 	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return nil
+		return ballast
+	}
+	debug.SetGCPercent(-1)
+	for i := range ballast {
+		ballast[i] = make([]byte, 1<<20)
 	}
 	debug.SetGCPercent(20)
-	return make([]byte, 200<<20)
+	return ballast
 }

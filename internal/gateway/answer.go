@@ -20,8 +20,6 @@ const (
 	heartbeat  = 10 * time.Second
 	// stallLimit is how long a client may leave its answer unread before it counts as gone.
 	stallLimit = 2 * time.Minute
-	// briefAnswer bytes fit in the server's buffer, so the request is over before they are sent.
-	briefAnswer = 2 << 10
 )
 
 // answer is the client's side of a request. It holds the status line back for
@@ -170,16 +168,11 @@ func (a *answer) flush(open bool) {
 }
 
 func (a *answer) flushLocked() {
-	if !a.opened {
-		a.header.Set("Cache-Control", "no-cache")
-		a.header.Set("X-Accel-Buffering", "no")
-	}
-	a.openLocked()
-	a.limitStallLocked()
+	a.prepareWriteLocked(true)
 	a.pending = a.flusher.Send(a.w, a.pending)
 }
 
-func (a *answer) openLocked() {
+func (a *answer) prepareWriteLocked(inParts bool) {
 	if !a.opened {
 		a.opened = true
 		a.opening()
@@ -187,10 +180,11 @@ func (a *answer) openLocked() {
 		if a.streams {
 			a.header.Set("Content-Type", "text/event-stream; charset=utf-8")
 		}
+		if inParts {
+			a.header.Set("Cache-Control", "no-cache")
+			a.header.Set("X-Accel-Buffering", "no")
+		}
 	}
-}
-
-func (a *answer) limitStallLocked() {
 	if a.lastSent = time.Now(); a.deadline.Sub(a.lastSent) < stallLimit/2 {
 		a.deadline = a.lastSent.Add(stallLimit)
 		_ = http.NewResponseController(a.w).SetWriteDeadline(a.deadline) // a writer without deadlines is no connection
@@ -216,9 +210,6 @@ func (a *answer) close(end dialect.End, err error) {
 		refuse(a.w, a.codec, err)
 		return
 	}
-	if a.opened || len(a.pending) > briefAnswer {
-		a.limitStallLocked()
-	}
-	a.openLocked()
+	a.prepareWriteLocked(a.streams)
 	_, _ = a.w.Write(a.pending)
 }

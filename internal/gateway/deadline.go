@@ -30,7 +30,7 @@ func (d *lazyDeadline) Done() <-chan struct{}       { return d.armed().Done() }
 func (d *lazyDeadline) Err() error                  { return d.armed().Err() }
 func (d *lazyDeadline) Value(key any) any           { return d.armed().Value(key) }
 
-// stop frees the timer, once nobody waits.
+// stop frees the timer. Every use of d must have returned.
 func (d *lazyDeadline) stop() {
 	if d.cancel != nil {
 		d.cancel()

@@ -62,7 +62,7 @@ func (l *leg) callEngine(ctx, loading context.Context) (err error) {
 		return notServing(l.target.Name, err)
 	}
 	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
-	defer l.unstow()
+	defer l.unstow(ctx)
 	l.replica = lease.Replica()
 	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
 		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: l.sending().Stream, Written: func() {

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"context"
 
 	"github.com/klauspost/compress/snappy"
 	pool "github.com/libp2p/go-buffer-pool"
@@ -27,9 +28,9 @@ func (c *call) stow() {
 	pool.Put(scratch)
 }
 
-// unstow brings back a request that may be tried again. Both steps have worked on it before.
-func (c *call) unstow() {
-	if c.stowed != nil {
+// unstow brings back a request that may be tried again. The bytes are our own and have been read before, so no step fails.
+func (c *call) unstow(ctx context.Context) {
+	if c.stowed != nil && ctx.Err() == nil {
 		size, _ := snappy.DecodedLen(c.stowed)
 		c.Body, _ = snappy.Decode(pool.Get(size), c.stowed)
 		c.req, _ = c.Codec.ReadRequest(c.Body)

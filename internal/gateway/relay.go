@@ -20,10 +20,12 @@ const (
 
 // relay carries one attempt's answer to the client, and to the response cache if the request leads a run.
 type relay struct {
+	// These are all that a token needs, so that relaying it leaves the leg out of the processor's cache.
 	out     *answer
 	shared  *cache.Run
 	reader  dialect.Reader
 	started bool
+
 	*leg
 	source cache.Source
 }
@@ -72,8 +74,9 @@ func (r *relay) stream(body io.ReadCloser) (err error) {
 		}
 	}
 	if err == nil {
+		// A connection is reused only if it was read to its end. Linger bounds the wait, or else the request's context does.
 		hop.Linger(body)
-		go func() { // a connection is reused only if it was read to its end; that or the request's context bounds the wait
+		go func() {
 			_, _ = io.CopyN(io.Discard, body, maxErrorBytes)
 			_ = body.Close()
 		}()

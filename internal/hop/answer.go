@@ -30,7 +30,7 @@ func (a *answer) Read(p []byte) (int, error) {
 	}
 	n, err := a.body.Read(p)
 	switch {
-	case errors.Is(err, io.EOF) && a.reusable && a.unwatch():
+	case errors.Is(err, io.EOF) && a.reusable && !a.chunks.surplus && a.unwatch():
 		a.client.put(a.conn)
 		a.conn, a.ended = nil, io.EOF
 	case err != nil && !errors.Is(err, io.EOF):
@@ -55,7 +55,7 @@ func Linger(body io.Reader) {
 	if wrapper, ok := body.(interface{ Unwrap() io.Reader }); ok {
 		body = wrapper.Unwrap()
 	}
-	if a, ok := body.(*answer); ok && a.conn != nil && a.unwatch() {
+	if a, ok := body.(*answer); ok && a.conn != nil && a.reusable && a.unwatch() {
 		socket := a.conn.socket
 		a.unwatch = time.AfterFunc(lingerLimit, func() { _ = socket.Close() }).Stop
 	}

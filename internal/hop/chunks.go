@@ -15,11 +15,12 @@ const maxLine = 4 << 10
 // one read of the connection. An engine sends a chunk for each token, and net/http
 // would take each through a second buffer and four layers.
 type chunks struct {
-	early *bufio.Reader // has what came with the head; nil once that is read
-	conn  io.Reader
-	state chunkState
-	left  int // of the chunk's data, or its size so far
-	line  int // the bytes of framing since the last data
+	early   *bufio.Reader // has what came with the head; nil once that is read
+	conn    io.Reader
+	state   chunkState
+	left    int  // of the chunk's data, or its size so far
+	line    int  // the bytes of framing since the last data
+	surplus bool // bytes came after the end, so the connection is of no more use
 }
 
 type chunkState uint8
@@ -60,7 +61,9 @@ func (c *chunks) Read(p []byte) (n int, err error) {
 // strip moves the data in p to its front, and returns how much there is.
 func (c *chunks) strip(p []byte) (n int, err error) {
 	for rest := p; len(rest) > 0; {
-		if c.state != inData {
+		if c.surplus = c.state == ended; c.surplus {
+			break
+		} else if c.state != inData {
 			if c.line++; c.line > maxLine || !c.frame(rest[0]) {
 				return n, errFraming
 			}

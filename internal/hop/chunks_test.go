@@ -47,6 +47,9 @@ func TestChunksReadTheSameHoweverTheyAreSplit(t *testing.T) {
 		if got, err := unchunk(wire, seed); err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("seed %d: %d bytes of %d, %v", seed, len(got), len(want), err)
 		}
+		if got, err := unchunk(append(wire, "\r\nstray"...), seed); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("seed %d, with bytes after the end: %d bytes of %d, %v", seed, len(got), len(want), err)
+		}
 		if got, err := unchunk(wire[:r.IntN(len(wire))], seed); !errors.Is(err, io.ErrUnexpectedEOF) || !bytes.HasPrefix(want, got) {
 			t.Fatalf("seed %d, cut short: %d bytes, %v", seed, len(got), err)
 		}

@@ -31,7 +31,7 @@ func FlusherFor(r *http.Request) (f Flusher) {
 	return f
 }
 
-// Send writes p, and returns its memory for reuse. Nothing may be left
+// Send writes p, overwrites it, and returns its memory for reuse. Nothing may be left
 // unflushed in w. It reports no error, since the server cancels the request's context when a write fails.
 func (f *Flusher) Send(w http.ResponseWriter, p []byte) []byte {
 	if f.begun && f.conn != nil && len(p) > 0 { // an empty chunk would end the body
@@ -40,7 +40,7 @@ func (f *Flusher) Send(w http.ResponseWriter, p []byte) []byte {
 		if _, err := f.conn.Write(p); err == nil {
 			return p[:0]
 		}
-		_ = f.conn.Close() // so that the server's own write fails too, and it learns
+		_ = f.conn.Close() // the write below then sends nothing, and tells the server
 	}
 	_, _ = w.Write(p)
 	f.begun = http.NewResponseController(w).Flush() == nil

@@ -13,7 +13,7 @@ import (
 )
 
 // checkedAtOpen is how many of a bucket's last records a start reads: all of the small
-// tables, and the end of the ledger, which is where it is written. So no start takes longer for a long ledger.
+// tables, and only the end of the two that grow with every request, so that a long ledger slows no start.
 func checkedAtOpen(bucket []byte) int {
 	if name := string(bucket); name == "rows" || name == "rollups" {
 		return 2_000

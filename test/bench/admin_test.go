@@ -89,10 +89,12 @@ func BenchmarkAdmin(b *testing.B) {
 	usual, large := usedBox(b, 1), usedBox(b, 10)
 	both := func(name string, do func(*testing.B, *box)) {
 		b.Run(strings.ReplaceAll(name, "/", " "), func(b *testing.B) {
-			small, big := timed(func() { do(b, usual) }), timed(func() { do(b, large) })
+			times := timed(func() { do(b, large) })
+			small, big := median(timed(func() { do(b, usual) })), median(times)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(small.Seconds()*1000, "usual-ms")
 			b.ReportMetric(big.Seconds()*1000, "tenfold-ms")
+			b.ReportMetric(times[0].Seconds()*1000, "tenfold-first-ms")
 			b.ReportMetric(float64(big)/float64(small), "×time")
 			b.ReportMetric(memory(large.PID(), "RssAnon"), "tenfold-MiB")
 		})
@@ -109,20 +111,19 @@ func BenchmarkAdmin(b *testing.B) {
 	for _, line := range commands {
 		both("launchpad "+line, func(b *testing.B, x *box) { x.command(b, line) })
 	}
-	both("restart", func(_ *testing.B, x *box) {
+	both("stop and start", func(_ *testing.B, x *box) {
 		x.Signal(syscall.SIGTERM)
 		x.Wait()
 		x.Launch()
 	})
 }
 
-// timed is the median of up to nine runs, and of as many as begin within a second.
-func timed(do func()) time.Duration {
-	var times []time.Duration
-	for first := time.Now(); len(times) < 9 && time.Since(first) < time.Second; {
+// timed makes three runs, and up to nine if they begin within a second.
+func timed(do func()) (times []time.Duration) {
+	for first := time.Now(); len(times) < 3 || len(times) < 9 && time.Since(first) < time.Second; {
 		began := time.Now()
 		do()
 		times = append(times, time.Since(began))
 	}
-	return median(times)
+	return times
 }

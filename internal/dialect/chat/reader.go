@@ -20,8 +20,6 @@ type Reader struct {
 	events    sse.Reader
 	event     dialect.Event
 	dst       []byte // during a call
-	first     choice
-	only      [1]*choice
 	choices   []*choice
 	latest    int // the choice that was read last
 	counts    counts
@@ -185,9 +183,6 @@ func (r *Reader) readChoices(choices span.Value, whole bool) error {
 		index, _ := v.Get("index").Count()
 		if index >= dialect.MaxChoices {
 			return fmt.Errorf("choice %d is out of range", index)
-		}
-		if r.choices == nil {
-			r.first.r, r.only[0], r.choices = r, &r.first, r.only[:]
 		}
 		for len(r.choices) <= int(index) {
 			r.choices = append(r.choices, &choice{r: r, index: len(r.choices)})
