@@ -25,7 +25,7 @@ import (
 
 const (
 	// idleTimeout is well under the 5 s after which vLLM and llama-server close a connection.
-	idleTimeout = 2 * time.Second
+	idleTimeout = 3 * time.Second
 	dialTimeout = 10 * time.Second
 	readBuffer  = 2 << 10
 	// A body this small goes in one write with the head.

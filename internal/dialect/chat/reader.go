@@ -18,6 +18,8 @@ type Reader struct {
 	server    Server
 	maxTokens int64
 	events    sse.Reader
+	mould     mould
+	rest      []byte // memory for what follows a moulded chunk's choices
 	event     dialect.Event
 	dst       []byte // during a call
 	choices   []*choice
@@ -119,7 +121,19 @@ func (r *Reader) read(data []byte, failure bool) error {
 		r.done = true
 		return nil
 	}
-	return r.chunk(data, false)
+	text, rest := r.mould.fit(data)
+	if text == nil {
+		r.mould.drop()
+		return r.chunk(data, false)
+	}
+	if r.latest = r.mould.choice; len(rest) > 1 {
+		r.rest = append(append(r.rest[:0], '{'), rest[1:]...)
+		if err := r.chunk(r.rest, false); err != nil {
+			return err
+		}
+	}
+	r.choices[r.mould.choice].text(r.mould.kind, r.mould.name, text)
+	return nil
 }
 
 func (r *Reader) chunk(data []byte, whole bool) error {
@@ -159,6 +173,9 @@ func (r *Reader) chunk(data []byte, whole bool) error {
 		err = ReadError(http.StatusOK, data)
 	} else {
 		err = r.readChoices(choices, whole)
+	}
+	if err == nil && !whole {
+		r.mould.take(root, choices, r.latest)
 	}
 	if !prefilling {
 		r.counts.readTimings(timings, r.latest)

@@ -48,6 +48,18 @@ func (t Text) AppendDecoded(dst []byte) []byte {
 	}
 }
 
+// PlainText returns the Text that opens s, up to a quote or to anything that only Parse can judge.
+func PlainText(s []byte) Text {
+	i := nextSpecial(s, 0)
+	for at(s, i) == '\\' && unescaped[at(s, i+1)] != 0 {
+		i = nextSpecial(s, i+2)
+	}
+	if !utf8.Valid(s[:i]) {
+		return nil
+	}
+	return s[:i:i]
+}
+
 // AppendEscaped appends the UTF-8 text s as a Text.
 func AppendEscaped(dst, s []byte) []byte {
 	for {
