@@ -67,7 +67,7 @@ func (o Owner) ID() string { return string(o.Scope) + "/" + o.key().Name }
 
 // owner is the key of the scope's owner of a request with these labels.
 func (s Scope) owner(labels *meter.Labels) Owner {
-	if label, named := s.label(); named && labels[label] != "" {
+	if label, named := s.label(); named {
 		return Owner{s, labels[label]}.key()
 	}
 	return Owner{Scope: s}

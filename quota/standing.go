@@ -37,9 +37,7 @@ func Share(part, whole decimal.Decimal) float64 {
 	if !whole.IsPositive() {
 		return 1
 	}
-	p, _ := part.Coefficient().Float64()
-	w, _ := whole.Coefficient().Float64()
-	return math.Round(p/w*math.Pow10(12+int(part.Exponent()-whole.Exponent()))) / 1e12
+	return math.Round(exact.Of(part).Roughly()/exact.Of(whole).Roughly()*1e12) / 1e12
 }
 
 // Standings returns where each of the owners' limits stands.

@@ -64,8 +64,8 @@ func (l *leg) callEngine(ctx, loading context.Context) (err error) {
 	defer func() { lease.Release(l.row.Outcome == meter.Failed) }()
 	defer l.unstow(ctx)
 	l.replica = lease.Replica()
-	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
-		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: l.sending().Stream, Written: func() {
+	return l.attempt(ctx, func(body []byte, streamed bool) (*http.Response, error) {
+		return lease.Post(ctx, engine.Request{Path: "/v1" + l.server.Path(), Body: body, Streamed: streamed, Written: func() {
 			pool.Put(body)
 			l.stow()
 			l.room.passedOn()
@@ -88,7 +88,7 @@ func (l *leg) callProvider(ctx context.Context, expected pricing.Tokens) error {
 		ctx, stop = l.outlive(ctx, func(stop func()) { time.AfterFunc(l.ProviderDrain, stop) })
 		defer stop()
 	}
-	return l.attempt(ctx, func(body []byte) (*http.Response, error) {
+	return l.attempt(ctx, func(body []byte, _ bool) (*http.Response, error) {
 		calling, answered := l.whileUnanswered(ctx)
 		defer answered()
 		return l.target.External.Post(calling, l.server.Path(), body, l.Header)
@@ -101,14 +101,14 @@ func (l *leg) upstreamBody(sending dialect.Sending) []byte {
 }
 
 // attempt makes one call, and records how it went and whether it is to be paid for.
-func (l *leg) attempt(ctx context.Context, post func(body []byte) (*http.Response, error)) error {
+func (l *leg) attempt(ctx context.Context, post func(body []byte, streamed bool) (*http.Response, error)) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	began, sending := time.Now(), l.sending()
 	r := l.newRelay(l.server, sending)
 	l.row.Outcome, l.billed = meter.Cancelled, true // unless it is seen to end otherwise
-	resp, err := post(l.upstreamBody(sending))
+	resp, err := post(l.upstreamBody(sending), sending.Stream)
 	accepted := err == nil && resp.StatusCode == http.StatusOK
 	if accepted {
 		err = r.run(resp.Body, strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream"))
