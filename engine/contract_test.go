@@ -15,7 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine/enginetest"
-	"launchpad/internal/hub/hubtest"
+	"launchpad/engine/weights/hub/hubtest"
 )
 
 const (

@@ -1,6 +1,6 @@
 package engine
 
-import "launchpad/internal/install"
+import "launchpad/engine/weights/install"
 
 // A driver is one value of Spec.Engine: the keys it takes and how it is started.
 type driver struct {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"launchpad/internal/hop"
+	"launchpad/engine/hop"
 )
 
 const (

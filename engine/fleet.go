@@ -20,7 +20,7 @@ import (
 	"time"
 
 	"launchpad/gpu"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // Options configure a Fleet. Only StateDir is needed.

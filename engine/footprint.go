@@ -11,7 +11,7 @@ import (
 
 	gguf "github.com/gpustack/gguf-parser-go"
 
-	"launchpad/internal/hub"
+	"launchpad/engine/weights/hub"
 )
 
 // engineOverhead is about what a CUDA context and its buffers take.

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"launchpad/internal/childenv"
+	"launchpad/internal/base/childenv"
 )
 
 // launch starts the replica's engine, or says why it could not.

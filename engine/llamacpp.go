@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"launchpad/engine/weights/install"
 	"launchpad/internal/dialect"
-	"launchpad/internal/install"
 )
 
 var llamaDriver = driver{

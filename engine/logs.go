@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"launchpad/internal/childenv"
+	"launchpad/internal/base/childenv"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"launchpad/internal/childenv"
+	"launchpad/internal/base/childenv"
 )
 
 // killTimeout bounds the wait for killed processes; one stuck in a driver never ends.

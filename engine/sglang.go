@@ -5,8 +5,8 @@ import (
 	"context"
 	"strconv"
 
+	"launchpad/engine/weights/install"
 	"launchpad/internal/dialect"
-	"launchpad/internal/install"
 )
 
 var sglangDriver = driver{

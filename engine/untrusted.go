@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // Engines have many flags and variables that load code or write files, and gain

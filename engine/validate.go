@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 var (

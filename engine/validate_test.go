@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 func TestABadSpecNamesItsKey(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/configs"
+	"launchpad/engine/weights/install"
 	"launchpad/internal/dialect"
-	"launchpad/internal/install"
 )
 
 const continuousUsage = `"continuous_usage_stats":true`

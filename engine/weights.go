@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"launchpad/internal/hub"
-	"launchpad/internal/install"
+	"launchpad/engine/weights/hub"
+	"launchpad/engine/weights/install"
 )
 
 // Weights finds and fetches the weights of one llamacpp, vllm or sglang Spec.

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"time"
 
-	"launchpad/internal/childenv"
+	"launchpad/internal/base/childenv"
 )
 
 // SamplerCommand is the subcommand of our own binary that must call RunSampler.

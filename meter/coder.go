@@ -9,7 +9,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 )
 
 var errDamaged = errors.New("a record is damaged")

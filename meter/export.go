@@ -3,7 +3,7 @@ package meter
 import (
 	"time"
 
-	"launchpad/internal/sheet"
+	"launchpad/internal/base/sheet"
 	"launchpad/pricing"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // Filter picks the requests admitted in [From, To) whose labels equal Where's.

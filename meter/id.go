@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // ID identifies a request. It starts with the admission time, so ids sort by it.

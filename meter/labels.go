@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // Dimension is something that usage can be filtered and broken down by. The

@@ -12,7 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"launchpad/internal/sheet"
+	"launchpad/internal/base/sheet"
 	"launchpad/internal/store"
 	"launchpad/internal/store/storetest"
 	"launchpad/pricing"

@@ -14,7 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
-	"launchpad/internal/sheet"
+	"launchpad/internal/base/sheet"
 	"launchpad/internal/store"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 	"launchpad/pricing"
 )

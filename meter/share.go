@@ -3,7 +3,7 @@ package meter
 import (
 	"math"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 	"launchpad/pricing"
 )
 

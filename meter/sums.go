@@ -5,7 +5,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 )
 
 // A term is one of the things that rows are summed in. The numbers are part of

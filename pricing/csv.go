@@ -12,8 +12,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/problem"
-	"launchpad/internal/sheet"
+	"launchpad/internal/base/problem"
+	"launchpad/internal/base/sheet"
 )
 
 // WriteCSV writes a row for each model's base rates, and one for each of its tiers.

@@ -13,8 +13,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/configs"
-	"launchpad/internal/problem"
-	"launchpad/internal/sheet"
+	"launchpad/internal/base/problem"
+	"launchpad/internal/base/sheet"
 	"launchpad/internal/store"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // liteEntry is one model of LiteLLM's model_prices_and_context_window.json.

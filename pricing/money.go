@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // Format shows an amount as people read it: rounded once, half up, to cents.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 )
 
 // Tokens is one request's usage, or a sum of many, as disjoint counts.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -77,7 +77,7 @@ func (c *Claim) demandOn(l *Limit) demand {
 
 // Refusal is a limit turning a request away.
 type Refusal struct {
-	Standing
+	LimitStatus
 	// RetryAfter is set when the refusal passes shortly. Otherwise it stands until
 	// ResetsAt, or for good when that is zero.
 	RetryAfter time.Duration
@@ -88,7 +88,7 @@ func (r *Refusal) Error() string { return r.message }
 
 // refuse explains why the counter has no room for need.
 func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
-	r := &Refusal{Standing: c.standing(now)}
+	r := &Refusal{LimitStatus: c.standing(now)}
 	limit, show := c.Describe(now), func(n exact.Number) string { return c.Dimension.Format(n.Decimal()) }
 	switch amount := c.amount(now); {
 	case c.paces() && need.Above(amount):
@@ -110,14 +110,14 @@ func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
 
 // refuseUnknowable refuses for good what cannot be held for.
 func (c *counter) refuseUnknowable(why string, now time.Time) *Refusal {
-	r := &Refusal{Standing: c.standing(now)}
+	r := &Refusal{LimitStatus: c.standing(now)}
 	r.ResetsAt = time.Time{}
 	r.message = fmt.Sprintf("Launchpad quota: %s, so it cannot be used while %s has a %s.", why, c.owner, c.Describe(now))
 	return r
 }
 
 func (c *counter) refuseContended(now time.Time) *Refusal {
-	return &Refusal{Standing: c.standing(now), RetryAfter: 5 * time.Second, message: fmt.Sprintf(
+	return &Refusal{LimitStatus: c.standing(now), RetryAfter: 5 * time.Second, message: fmt.Sprintf(
 		"Launchpad quota: %s has a %s, and what is left of it is held by requests in flight. Try again shortly.", c.owner, c.Describe(now))}
 }
 

@@ -3,11 +3,11 @@ package quota
 import (
 	"time"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 	"launchpad/meter"
 )
 
-// counter is one limit's state in its current period. Keeper.mu guards it.
+// counter is one limit's state in its current period. Enforcer.mu guards it.
 type counter struct {
 	Limit
 	owner      Owner
@@ -29,7 +29,7 @@ func (c *counter) counts(t time.Time) bool {
 }
 
 // advanceLocked moves the counter to the period of now. There is no reset job.
-func (k *Keeper) advanceLocked(c *counter, now time.Time) error {
+func (k *Enforcer) advanceLocked(c *counter, now time.Time) error {
 	if c.counts(now) {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (k *Keeper) advanceLocked(c *counter, now time.Time) error {
 }
 
 // loadLocked sets a counter from the ledger and from the requests in flight.
-func (k *Keeper) loadLocked(c *counter, now time.Time) error {
+func (k *Enforcer) loadLocked(c *counter, now time.Time) error {
 	var used exact.Number
 	if c.Window != "" {
 		t, err := k.tallyLocked(tallyKind{c.owner.Scope, c.Window}, now)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 
@@ -21,19 +21,19 @@ type Owned struct {
 const limitTable store.Table[Owned] = "limits"
 
 // SetLimits replaces all of an owner's limits. They count what their periods have already used.
-func (k *Keeper) SetLimits(owner Owner, limits []Limit, now time.Time) error {
+func (k *Enforcer) SetLimits(owner Owner, limits []Limit, now time.Time) error {
 	return k.SetAll([]Owned{{owner, limits}}, now)
 }
 
 // SetAll is SetLimits for many owners, in one transaction.
-func (k *Keeper) SetAll(all []Owned, now time.Time) error {
+func (k *Enforcer) SetAll(all []Owned, now time.Time) error {
 	k.editing.Lock()
 	defer k.editing.Unlock()
 	return k.save(all, now)
 }
 
 // EditLimits replaces an owner's limits by what edit makes of them, with no other change in between.
-func (k *Keeper) EditLimits(owner Owner, now time.Time, edit func([]Limit) ([]Limit, error)) error {
+func (k *Enforcer) EditLimits(owner Owner, now time.Time, edit func([]Limit) ([]Limit, error)) error {
 	k.editing.Lock()
 	defer k.editing.Unlock()
 	limits, err := edit(k.Limits(owner))
@@ -43,7 +43,7 @@ func (k *Keeper) EditLimits(owner Owner, now time.Time, edit func([]Limit) ([]Li
 	return k.save([]Owned{{owner, limits}}, now)
 }
 
-func (k *Keeper) save(all []Owned, now time.Time) error {
+func (k *Enforcer) save(all []Owned, now time.Time) error {
 	for _, o := range all {
 		if err := o.Owner.validate(); err != nil {
 			return err
@@ -84,7 +84,7 @@ func checkLimits(whose string, limits []Limit, now time.Time) error {
 }
 
 // adopt puts limits in force. One that only has a new amount keeps its counter, and so a minute's debt.
-func (k *Keeper) adopt(all []Owned, now time.Time) error {
+func (k *Enforcer) adopt(all []Owned, now time.Time) error {
 	k.settling.Lock()
 	defer k.settling.Unlock()
 	k.mu.Lock()

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"launchpad/internal/exact"
+	"launchpad/internal/base/exact"
 	"launchpad/meter"
 )
 
@@ -26,7 +26,7 @@ func (h *Hold) take(c *counter) {
 }
 
 // Check refuses, before it queues, a claim that Hold would refuse. It holds nothing.
-func (k *Keeper) Check(claim Claim, now time.Time) error {
+func (k *Enforcer) Check(claim Claim, now time.Time) error {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	_, err := k.judgeLocked(&claim, k.tickLocked(now))
@@ -35,7 +35,7 @@ func (k *Keeper) Check(claim Claim, now time.Time) error {
 
 // Hold sets the claim aside, against all its limits at once. Its error is a
 // *Refusal, ErrCountPrompt or ErrContended.
-func (k *Keeper) Hold(claim Claim, now time.Time) (*Hold, error) {
+func (k *Enforcer) Hold(claim Claim, now time.Time) (*Hold, error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	hold, _, err := k.holdLocked(&claim, k.tickLocked(now))
@@ -43,7 +43,7 @@ func (k *Keeper) Hold(claim Claim, now time.Time) (*Hold, error) {
 }
 
 // holdLocked also returns the counter that is contended, with ErrContended.
-func (k *Keeper) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, error) {
+func (k *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, error) {
 	v, err := k.judgeLocked(claim, now)
 	switch {
 	case !claim.Final && (err != nil || v.contended != nil || v.output < claim.Output):
@@ -69,7 +69,7 @@ type verdict struct {
 	contended *counter // one that would have room but for others' holds
 }
 
-func (k *Keeper) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
+func (k *Enforcer) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
 	v := verdict{output: claim.Output, counters: k.applyingLocked(&claim.Labels)}
 	var worst *Refusal
 	for _, c := range v.counters {
@@ -122,7 +122,7 @@ func (v *verdict) judge(c *counter, claim *Claim, now time.Time) *Refusal {
 	return nil
 }
 
-func (k *Keeper) applyingLocked(labels *meter.Labels) (counters []*counter) {
+func (k *Enforcer) applyingLocked(labels *meter.Labels) (counters []*counter) {
 	for _, scope := range Scopes {
 		owner := scope.owner(labels)
 		if owner.Name == "" && scope != Appliance {
@@ -139,7 +139,7 @@ func (k *Keeper) applyingLocked(labels *meter.Labels) (counters []*counter) {
 
 // Finish frees the request's place under its concurrency limits, ahead of Settle. The
 // request that gets its engine slot would otherwise be refused while this one's row is written.
-func (k *Keeper) Finish(h *Hold) {
+func (k *Enforcer) Finish(h *Hold) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for c, share := range h.shares {
@@ -152,7 +152,7 @@ func (k *Keeper) Finish(h *Hold) {
 
 // Settle commits the request's row, and replaces its hold by what it used. The
 // row's id must carry h.At. The hold is gone even if the commit fails.
-func (k *Keeper) Settle(h *Hold, row *meter.Row, now time.Time) error {
+func (k *Enforcer) Settle(h *Hold, row *meter.Row, now time.Time) error {
 	k.settling.RLock()
 	defer k.settling.RUnlock()
 	err := k.ledger.Commit(row)
@@ -161,11 +161,11 @@ func (k *Keeper) Settle(h *Hold, row *meter.Row, now time.Time) error {
 }
 
 // Release gives up a hold that nothing was used of, and that leaves no row.
-func (k *Keeper) Release(h *Hold, now time.Time) {
+func (k *Enforcer) Release(h *Hold, now time.Time) {
 	k.replace(h, &meter.Row{Outcome: meter.Refused}, now)
 }
 
-func (k *Keeper) replace(h *Hold, row *meter.Row, now time.Time) {
+func (k *Enforcer) replace(h *Hold, row *meter.Row, now time.Time) {
 	used := row.Totals()
 	k.mu.Lock()
 	defer k.mu.Unlock()

@@ -17,8 +17,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/exact"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/exact"
+	"launchpad/internal/base/problem"
 	"launchpad/meter"
 	"launchpad/pricing"
 )

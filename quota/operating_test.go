@@ -100,7 +100,7 @@ func TestHeadroomIsTheTightestLimitOfEachDimension(t *testing.T) {
 }
 
 // manyClients returns a keeper whose ledger has a request of each of n clients, and their limits.
-func manyClients(b *testing.B, n int) (*Keeper, []Owned) {
+func manyClients(b *testing.B, n int) (*Enforcer, []Owned) {
 	db := storetest.New(b)
 	db.NoSync = true
 	ledger, err := meter.Open(db, slog.New(slog.DiscardHandler), time.UTC)

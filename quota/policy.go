@@ -23,14 +23,14 @@ const (
 )
 
 // Policy returns the policy.
-func (k *Keeper) Policy() Policy {
+func (k *Enforcer) Policy() Policy {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return Policy{k.policy.Unenforced, append([]Limit{}, k.policy.Limits...), append([]string{}, k.policy.Models...)}
 }
 
 // EditPolicy changes the policy, with no other change in between.
-func (k *Keeper) EditPolicy(now time.Time, edit func(*Policy) error) error {
+func (k *Enforcer) EditPolicy(now time.Time, edit func(*Policy) error) error {
 	k.editing.Lock()
 	defer k.editing.Unlock()
 	policy := k.Policy()

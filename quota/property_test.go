@@ -82,7 +82,7 @@ func TestNoHardCapIsEverPassed(t *testing.T) {
 }
 
 func checkCaps(f *fixture, seed uint64, rows []*meter.Row) {
-	standings, err := f.Standings(f.now, f.Owners()...)
+	standings, err := f.Statuses(f.now, f.Owners()...)
 	f.must(err)
 	for _, s := range standings {
 		if !s.Held.IsZero() || len(f.holds) > 0 {

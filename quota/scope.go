@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"launchpad/internal/names"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/names"
+	"launchpad/internal/base/problem"
 	"launchpad/meter"
 )
 

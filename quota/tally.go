@@ -43,7 +43,7 @@ func (t *tally) add(scope Scope, labels *meter.Labels, used *meter.Totals) {
 
 func (t *tally) covers(at time.Time) bool { return !at.Before(t.start) && at.Before(t.end) }
 
-func (k *Keeper) tallyLocked(kind tallyKind, now time.Time) (*tally, error) {
+func (k *Enforcer) tallyLocked(kind tallyKind, now time.Time) (*tally, error) {
 	if t := k.tallies[kind]; t != nil && t.covers(now) {
 		t.read = now
 		return t, nil
@@ -63,7 +63,7 @@ func (k *Keeper) tallyLocked(kind tallyKind, now time.Time) (*tally, error) {
 }
 
 // updateTalliesLocked adds a settled request to the tallies that are still wanted, and drops the others.
-func (k *Keeper) updateTalliesLocked(h *Hold, used *meter.Totals, now time.Time) {
+func (k *Enforcer) updateTalliesLocked(h *Hold, used *meter.Totals, now time.Time) {
 	for kind, t := range k.tallies {
 		if now.Sub(t.read).Abs() > tallyLife {
 			delete(k.tallies, kind)

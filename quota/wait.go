@@ -17,7 +17,7 @@ type waiter struct {
 
 // Await is Hold for a claim that was contended: it waits, in arrival order, for
 // the holds in its way to settle. If ctx ends first, the refusal asks for a retry.
-func (k *Keeper) Await(ctx context.Context, claim Claim, now func() time.Time) (*Hold, error) {
+func (k *Enforcer) Await(ctx context.Context, claim Claim, now func() time.Time) (*Hold, error) {
 	claim.Final = true
 	w := &waiter{claim: claim, done: make(chan struct{})}
 	k.mu.Lock()
@@ -45,7 +45,7 @@ func (k *Keeper) Await(ctx context.Context, claim Claim, now func() time.Time) (
 }
 
 // tryLocked holds or refuses the waiter's claim, or reports that it must wait.
-func (k *Keeper) tryLocked(w *waiter, now time.Time) (waits bool) {
+func (k *Enforcer) tryLocked(w *waiter, now time.Time) (waits bool) {
 	if w.hold, w.on, w.err = k.holdLocked(&w.claim, now); w.on != nil {
 		w.on.waiters++
 		return true
@@ -56,7 +56,7 @@ func (k *Keeper) tryLocked(w *waiter, now time.Time) (waits bool) {
 
 // wakeLocked gives the waiters another try, in order. The first that still
 // cannot be held keeps those behind it off the same counter.
-func (k *Keeper) wakeLocked(now time.Time) {
+func (k *Enforcer) wakeLocked(now time.Time) {
 	for _, w := range k.waiters {
 		w.on.waiters = 0
 	}

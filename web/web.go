@@ -12,7 +12,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 	"launchpad/web/api"
 	"launchpad/web/console"
 )

@@ -13,24 +13,24 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine"
+	"launchpad/engine/deploy"
 	"launchpad/gpu"
+	"launchpad/gpu/energy"
 	"launchpad/internal/access"
-	"launchpad/internal/alerts"
-	"launchpad/internal/backup"
-	"launchpad/internal/cache"
-	"launchpad/internal/deploy"
-	"launchpad/internal/doctor"
-	"launchpad/internal/energy"
+	"launchpad/internal/admin"
+	"launchpad/internal/admin/playground"
 	"launchpad/internal/gateway"
-	"launchpad/internal/playground"
+	"launchpad/internal/gateway/cache"
+	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/doctor"
 	"launchpad/internal/provider"
 	routing "launchpad/internal/route"
+	"launchpad/internal/store/backup"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
 	"launchpad/web"
-	"launchpad/web/admin"
 )
 
 const adminToken = "operator-token"
@@ -68,8 +68,8 @@ func newSite(t testing.TB, options ...func(*web.Deps)) *site {
 	deps.Router, deps.Cache = must(routing.Open(db, fleet, deps.Providers)), must(cache.Open(db))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Registry = must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}}))
-	deps.Keeper = must(quota.Open(db, deps.Ledger, zone, time.Now()))
-	deps.Alerts = must(alerts.Open(db, deps.Keeper, log))
+	deps.Enforcer = must(quota.Open(db, deps.Ledger, zone, time.Now()))
+	deps.Alerts = must(alerts.Open(db, deps.Enforcer, log))
 	deps.StateDir, deps.Metrics = t.TempDir(), http.NotFoundHandler()
 	deps.Examine = func(context.Context) doctor.Report { return doctor.Report{} }
 	deps.Backups = backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"launchpad/internal/alerts"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/ops/alerts"
 )
 
 func newAlert() *cobra.Command {

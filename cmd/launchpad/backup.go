@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"launchpad/internal/backup"
-	"launchpad/internal/control"
+	"launchpad/internal/cli/control"
 	"launchpad/internal/store"
+	"launchpad/internal/store/backup"
 	"launchpad/web/ui"
 )
 

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/access"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 )
 
 func newClient() *cobra.Command {

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"launchpad/internal/certs"
-	"launchpad/internal/connect"
+	"launchpad/internal/app/certs"
+	"launchpad/internal/cli/connect"
 )
 
 const keyVariable = "LAUNCHPAD_KEY"

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/gpu"
-	"launchpad/internal/account"
-	"launchpad/internal/control"
-	"launchpad/internal/doctor"
+	"launchpad/internal/base/account"
+	"launchpad/internal/cli/control"
+	"launchpad/internal/ops/doctor"
 )
 
 func newDoctor() *cobra.Command {

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/engine"
-	"launchpad/internal/install"
+	"launchpad/engine/weights/install"
 )
 
 func newEngine() *cobra.Command {

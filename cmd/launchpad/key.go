@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/access"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 )
 
 func newKey() *cobra.Command {

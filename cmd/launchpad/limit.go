@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"launchpad/internal/admin"
 	"launchpad/quota"
-	"launchpad/web/admin"
 )
 
 const limitExamples = `  launchpad limit set client ci --cost 5 --per day
@@ -27,7 +27,7 @@ var ownerArgs = cobra.RangeArgs(1, 2)
 type ownerBody struct {
 	Scope string `json:"scope"`
 	Name  string `json:"name"`
-	admin.Which
+	admin.LimitSelector
 	Limit *quota.TypedLimit `json:"limit,omitempty"`
 	By    string            `json:"by,omitempty"`
 	Until string            `json:"until,omitempty"`
@@ -52,13 +52,13 @@ func newLimit() *cobra.Command {
 		in.Limit = &typed
 		return posting("/limits")(cmd, args)
 	}))
-	whichFlags(&in.Which, verb(group, "remove SCOPE [NAME]", "Remove a limit", ownerArgs, posting("/limits/remove")))
+	whichFlags(&in.LimitSelector, verb(group, "remove SCOPE [NAME]", "Remove a limit", ownerArgs, posting("/limits/remove")))
 	raise := verb(group, "raise SCOPE [NAME]", "Add to a limit for a while", ownerArgs, posting("/limits/raise"))
-	whichFlags(&in.Which, raise)
+	whichFlags(&in.LimitSelector, raise)
 	raise.Flags().StringVar(&in.By, "by", "", "the `AMOUNT` to add")
 	raise.Flags().StringVar(&in.Until, "until", "", "a span such as 2h, a last day, or an RFC 3339 time (default: when the limit resets)")
 	raise.MarkFlagsOneRequired("by")
-	whichFlags(&in.Which, verb(group, "end-raise SCOPE [NAME]", "End a raise early", ownerArgs, posting("/limits/end-raise")))
+	whichFlags(&in.LimitSelector, verb(group, "end-raise SCOPE [NAME]", "End a raise early", ownerArgs, posting("/limits/end-raise")))
 	verb(group, "enforce [on|off]", "Show or set whether limits are enforced; usage is counted either way", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return show(cmd, r, "GET /enforcement", nil, printEnforcement)
@@ -76,8 +76,8 @@ func newLimit() *cobra.Command {
 	limitFlags(&typed, verb(defaults, "set", "Add a default limit, or change its amount", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 		return show(cmd, r, "POST /default-policy/limits", typed, printDefaults)
 	}))
-	whichFlags(&in.Which, verb(defaults, "remove", "Remove a default limit", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return show(cmd, r, "POST /default-policy/limits/remove", in.Which, printDefaults)
+	whichFlags(&in.LimitSelector, verb(defaults, "remove", "Remove a default limit", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "POST /default-policy/limits/remove", in.LimitSelector, printDefaults)
 	}))
 	return group
 }
@@ -95,7 +95,7 @@ func limitFlags(l *quota.TypedLimit, cmd *cobra.Command) {
 	termFlags(cmd, &l.Window, &l.Target, &l.Action, &l.Basis)
 }
 
-func whichFlags(which *admin.Which, cmd *cobra.Command) {
+func whichFlags(which *admin.LimitSelector, cmd *cobra.Command) {
 	cmd.Long = cmd.Short + ". If there are several, give as many flags as pick one."
 	cmd.Flags().StringVar(&which.Dimension, "dimension", "", "cost, tokens, requests or concurrency")
 	termFlags(cmd, &which.Window, &which.Target, &which.Action, &which.Basis)
@@ -110,7 +110,7 @@ func termFlags(cmd *cobra.Command, window, target, action, basis *string) {
 
 type standings struct {
 	Enforced bool
-	Limits   []quota.Standing
+	Limits   []quota.LimitStatus
 }
 
 func printStandings(w io.Writer, list standings) {

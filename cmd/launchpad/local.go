@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"launchpad/internal/account"
-	"launchpad/internal/config"
-	"launchpad/internal/control"
+	"launchpad/internal/app/config"
+	"launchpad/internal/base/account"
+	"launchpad/internal/cli/control"
 	"launchpad/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/app"
-	"launchpad/internal/logs"
+	"launchpad/internal/app/logs"
 )
 
 func main() {

@@ -13,9 +13,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/engine"
-	"launchpad/internal/deploy"
-	"launchpad/internal/starter"
-	"launchpad/web/admin"
+	"launchpad/engine/deploy"
+	"launchpad/internal/admin"
+	"launchpad/internal/app/starter"
 )
 
 func newModel() *cobra.Command {

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/engine"
-	"launchpad/internal/starter"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/app/starter"
 )
 
 const engineKeyVariable = "LAUNCHPAD_ENGINE_KEY"

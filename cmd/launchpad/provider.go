@@ -11,8 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/internal/provider"
-	"launchpad/web/admin"
 )
 
 func newProvider() *cobra.Command {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"launchpad/internal/config"
-	"launchpad/internal/control"
+	"launchpad/internal/app/config"
+	"launchpad/internal/cli/control"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/access"
-	"launchpad/internal/backup"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
+	"launchpad/internal/store/backup"
 	"launchpad/web/api"
 	"launchpad/web/ui"
 )

@@ -9,8 +9,8 @@ import (
 
 	"launchpad/gpu"
 	"launchpad/internal/app"
-	"launchpad/internal/certs"
-	"launchpad/internal/config"
+	"launchpad/internal/app/certs"
+	"launchpad/internal/app/config"
 )
 
 func newServe() *cobra.Command {

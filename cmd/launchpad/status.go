@@ -9,10 +9,10 @@ import (
 
 	"launchpad/engine"
 	"launchpad/gpu"
+	"launchpad/internal/admin"
 	"launchpad/internal/app"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
@@ -24,7 +24,7 @@ func newStatus() *cobra.Command {
 	return cmd
 }
 
-func printGlance(w io.Writer, g admin.Glance) {
+func printGlance(w io.Writer, g admin.Summary) {
 	fmt.Fprintf(w, "Launchpad %s at %s, up %s\n", g.Version, g.URL, time.Since(g.Started).Round(time.Second))
 	warn := func(when bool, format string, args ...any) {
 		if when {

@@ -17,9 +17,9 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
+	"launchpad/internal/admin"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 )
 
 func newUsage() *cobra.Command {

@@ -3,7 +3,7 @@ package access
 import (
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store/storetest"
 )
 

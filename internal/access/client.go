@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 	"launchpad/internal/store/storetest"
 )

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"maps"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 
-// Entrant is a new client with its first key.
-type Entrant struct {
+// NewClient is a new client with its first key.
+type NewClient struct {
 	Name     string
 	Settings ClientSettings
 	Key      KeySettings
 }
 
 // Clean tidies the entrant's texts in place, and reports one that cannot be used.
-func (e *Entrant) Clean() error {
+func (e *NewClient) Clean() error {
 	var team error
 	if e.Settings.Team != "" {
 		team = cleanNameAs("team", &e.Settings.Team)
@@ -26,7 +26,7 @@ func (e *Entrant) Clean() error {
 
 // Enrol adds clean entrants and any teams that they need, all or none. It
 // returns the token of each one's key link.
-func (d *Directory) Enrol(by string, entrants []Entrant) (tokens []string, err error) {
+func (d *Directory) Enrol(by string, entrants []NewClient) (tokens []string, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	teams, clients := map[string]teamRecord{}, map[string]clientRecord{}

@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

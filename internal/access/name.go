@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"launchpad/internal/names"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/names"
+	"launchpad/internal/base/problem"
 )
 
 // MaxName is the length, in characters, of the longest name or label.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/text/unicode/norm"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

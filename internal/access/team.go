@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

@@ -13,19 +13,19 @@ import (
 	"time"
 
 	"launchpad/engine"
+	"launchpad/engine/deploy"
 	"launchpad/gpu"
+	"launchpad/gpu/energy"
 	"launchpad/internal/access"
-	"launchpad/internal/alerts"
-	"launchpad/internal/backup"
-	"launchpad/internal/cache"
-	"launchpad/internal/certs"
-	"launchpad/internal/config"
-	"launchpad/internal/deploy"
-	"launchpad/internal/energy"
+	"launchpad/internal/app/certs"
+	"launchpad/internal/app/config"
 	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/cache"
+	"launchpad/internal/ops/alerts"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store"
+	"launchpad/internal/store/backup"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -38,11 +38,11 @@ type App struct {
 	out    io.Writer // for the person who started it
 
 	db        *store.DB
-	backups   *backup.Shelf
+	backups   *backup.Manager
 	directory *access.Directory
 	book      *pricing.Book
 	ledger    *meter.Ledger
-	keeper    *quota.Keeper
+	keeper    *quota.Enforcer
 	alerts    *alerts.Watcher
 	fleet     *engine.Fleet
 	registry  *deploy.Registry

@@ -3,7 +3,7 @@ package app
 import (
 	"context"
 
-	"launchpad/internal/energy"
+	"launchpad/gpu/energy"
 )
 
 // openEnergy starts recording what the GPUs draw, and for which models.

@@ -6,8 +6,8 @@ import (
 	"os"
 	"strings"
 
-	"launchpad/internal/config"
-	"launchpad/internal/deploy"
+	"launchpad/engine/deploy"
+	"launchpad/internal/app/config"
 )
 
 func (a *App) openRegistry() (err error) {

@@ -14,8 +14,8 @@ import (
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
-	"launchpad/internal/config"
-	"launchpad/internal/logs"
+	"launchpad/internal/app/config"
+	"launchpad/internal/app/logs"
 	"launchpad/quota"
 )
 

@@ -15,13 +15,13 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/certs"
-	"launchpad/internal/config"
-	"launchpad/internal/control"
+	"launchpad/internal/app/certs"
+	"launchpad/internal/app/config"
+	"launchpad/internal/app/logs"
+	"launchpad/internal/cli/control"
 	"launchpad/internal/gateway"
-	"launchpad/internal/logs"
-	"launchpad/internal/optimize"
-	"launchpad/internal/socket"
+	"launchpad/internal/gateway/socket"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/web/api"
 )
 
@@ -81,7 +81,7 @@ func (a *App) openServer() error {
 	}
 	a.gateway = gateway.New(gateway.Deps{
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
-		Book: a.book, Ledger: a.ledger, Keeper: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
+		Book: a.book, Ledger: a.ledger, Enforcer: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
 		BodyMemory: int64(a.config.MaxInFlightMB) << 20,
 	})
 	a.fleet.OnSlots(a.gateway.Refill)

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"launchpad/engine"
-	"launchpad/internal/doctor"
-	"launchpad/internal/metrics"
+	"launchpad/internal/ops/doctor"
+	"launchpad/internal/ops/metrics"
 )
 
 // Version is set by the Makefile.
@@ -23,7 +23,7 @@ func (a *App) statuses() (models []engine.Status) {
 // openMetrics starts counting the ledger's rows.
 func (a *App) openMetrics() *metrics.Metrics {
 	m := metrics.New(metrics.Box{
-		Version: Version, StateDir: a.config.StateDir, Ledger: a.ledger, Keeper: a.keeper, Backups: a.backups,
+		Version: Version, StateDir: a.config.StateDir, Ledger: a.ledger, Enforcer: a.keeper, Backups: a.backups,
 		Models: a.statuses, Waiting: a.gateway.Waiting, GPUs: a.gpus.Snapshot, Faults: a.energy.Faults, CertificateExpiry: a.certificateExpiry,
 	})
 	a.ledger.OnCommit(m.Count)

@@ -5,15 +5,15 @@ import (
 
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/playground"
+	"launchpad/internal/admin"
+	"launchpad/internal/admin/playground"
 	"launchpad/web"
-	"launchpad/web/admin"
 )
 
 // registerWeb adds the console and the admin API.
 func (a *App) registerWeb(routes *gin.Engine) {
 	w := web.New(web.Deps{
-		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Keeper: a.keeper, Router: a.router, Cache: a.cache,
+		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Enforcer: a.keeper, Router: a.router, Cache: a.cache,
 		Providers: a.providers, Registry: a.registry,
 		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
 		TryRouting: a.gateway.Try,

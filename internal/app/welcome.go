@@ -9,8 +9,8 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"launchpad/internal/access"
-	"launchpad/internal/connect"
-	"launchpad/internal/starter"
+	"launchpad/internal/app/starter"
+	"launchpad/internal/cli/connect"
 	"launchpad/web"
 )
 

@@ -60,9 +60,9 @@ func (l *leg) enterQueue(ctx context.Context) error {
 		return err
 	}
 	// A request that its turn would see refused does not wait for that.
-	if err := l.Keeper.Check(l.claim(), time.Now()); err != nil {
+	if err := l.Enforcer.Check(l.claim(), time.Now()); err != nil {
 		l.countPrompt(ctx)
-		if err := l.Keeper.Check(l.claim(), time.Now()); err != nil {
+		if err := l.Enforcer.Check(l.claim(), time.Now()); err != nil {
 			return err
 		}
 	}
@@ -129,10 +129,10 @@ func (l *leg) split(prompt int64) pricing.Tokens {
 // holds, it does so without an engine slot, and then queues again.
 func (l *leg) takeHold(ctx context.Context) (err error) {
 	l.price = l.Book.Price(l.target.Name) // it may have changed while the request waited
-	l.hold, err = l.Keeper.Hold(l.claim(), time.Now())
+	l.hold, err = l.Enforcer.Hold(l.claim(), time.Now())
 	if errors.Is(err, quota.ErrCountPrompt) {
 		l.countPrompt(ctx)
-		l.hold, err = l.Keeper.Hold(l.claim(), time.Now())
+		l.hold, err = l.Enforcer.Hold(l.claim(), time.Now())
 	}
 	if errors.Is(err, quota.ErrContended) {
 		err = l.awaitHold(ctx, l.claim())
@@ -156,7 +156,7 @@ func (l *leg) awaitHold(ctx context.Context, claim quota.Claim) (err error) {
 	}
 	waiting, cancel := context.WithDeadline(ctx, l.patience(route.Spent, time.Now()))
 	defer cancel()
-	if l.hold, err = l.Keeper.Await(waiting, claim, time.Now); err != nil || l.ticket == nil {
+	if l.hold, err = l.Enforcer.Await(waiting, claim, time.Now); err != nil || l.ticket == nil {
 		return err
 	}
 	return l.awaitTurn(ctx)

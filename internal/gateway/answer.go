@@ -10,7 +10,7 @@ import (
 	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
-	"launchpad/internal/socket"
+	"launchpad/internal/gateway/socket"
 	"launchpad/meter"
 )
 

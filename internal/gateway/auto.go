@@ -14,7 +14,7 @@ import (
 )
 
 // autoFallback moves a request, and so its conversation, only when it must: not for a queue, nor for a usual load.
-var autoFallback = route.Fallback{When: []route.Trouble{route.Down, route.Spent}, WaitSeconds: 120}
+var autoFallback = route.Fallback{When: []route.FallbackReason{route.Down, route.Spent}, WaitSeconds: 120}
 
 // decision is automatic routing's part in a request.
 type decision struct {

@@ -75,7 +75,7 @@ func (l *leg) screenSize(m *route.Candidate) error {
 	claim := l.claim()
 	claim.Prompt, claim.Final = min(prompt, l.size.likely), false
 	// A limit that only paces traffic is the client's to wait for.
-	if spent, ok := errors.AsType[*quota.Refusal](l.Keeper.Check(claim, time.Now())); ok && spent.RetryAfter == 0 {
+	if spent, ok := errors.AsType[*quota.Refusal](l.Enforcer.Check(claim, time.Now())); ok && spent.RetryAfter == 0 {
 		m.Excluded, m.Why = "limit", spent.Error()
 		return spent
 	}

@@ -48,7 +48,7 @@ func (l *leg) fallsBack(ctx context.Context, err error) bool {
 func (c *call) couldTake(target route.Target) bool { return c.newLeg(target).prepare() == nil }
 
 // trouble says what kind of reason to fall back an error is, or "" if it is the request's own fault.
-func (l *leg) trouble(err error) route.Trouble {
+func (l *leg) trouble(err error) route.FallbackReason {
 	_, spent := errors.AsType[*quota.Refusal](err)
 	switch failure := explain(err); {
 	case spent:
@@ -64,7 +64,7 @@ func (l *leg) trouble(err error) route.Trouble {
 
 // patience is when to stop waiting for this model: before the status line is
 // due, or sooner if the plan has somewhere else to go in that trouble.
-func (l *leg) patience(trouble route.Trouble, since time.Time) time.Time {
+func (l *leg) patience(trouble route.FallbackReason, since time.Time) time.Time {
 	limit := l.arrived.Add(headerWait)
 	if sooner := since.Add(l.plan.Fallback.Wait()); l.impatient && l.plan.Fallback.On(trouble) && sooner.Before(limit) {
 		return sooner
@@ -92,12 +92,12 @@ func (l *leg) supersede(err error) {
 	case l.billed:
 		last := &l.attempts[len(l.attempts)-1]
 		last.Row, last.Cost, last.List = l.row.ID, l.row.Cost, l.row.List
-		_ = l.Keeper.Settle(l.hold, new(l.row), time.Now()) // the ledger keeps the row, and fails the last one too
+		_ = l.Enforcer.Settle(l.hold, new(l.row), time.Now()) // the ledger keeps the row, and fails the last one too
 	case l.hold != nil:
 		if l.target.External != nil {
 			l.Ledger.Abandon(l.row.ID)
 		}
-		l.Keeper.Release(l.hold, time.Now())
+		l.Enforcer.Release(l.hold, time.Now())
 	}
 	if n := len(l.attempts); n == 0 || l.attempts[n-1].Model != l.target.Name {
 		l.attempts = append(l.attempts, meter.Attempt{

@@ -14,12 +14,12 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
-	"launchpad/internal/cache"
 	"launchpad/internal/dialect"
-	"launchpad/internal/optimize"
+	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/socket"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
-	"launchpad/internal/socket"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -34,7 +34,7 @@ type Deps struct {
 	Cache     *cache.Cache
 	Book      *pricing.Book
 	Ledger    *meter.Ledger
-	Keeper    *quota.Keeper
+	Enforcer  *quota.Enforcer
 	HashKey   optimize.Key
 
 	// Lifetime ends the work that outlives its client, with ErrShutdown.
@@ -62,7 +62,7 @@ type Gateway struct {
 // New returns a gateway.
 func New(deps Deps) *Gateway {
 	return &Gateway{
-		Deps: deps, conversations: route.NewConversations(), repeats: newRepeats(), tags: newTags(deps.Keeper),
+		Deps: deps, conversations: route.NewConversations(), repeats: newRepeats(), tags: newTags(deps.Enforcer),
 		bodies: budget{limit: deps.BodyMemory, byClient: map[string]int64{}}, tidying: make(chan struct{}, runtime.GOMAXPROCS(0)),
 	}
 }

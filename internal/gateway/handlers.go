@@ -16,7 +16,7 @@ import (
 	"launchpad/internal/dialect/embeddings"
 	"launchpad/internal/dialect/messages"
 	"launchpad/internal/dialect/responses"
-	"launchpad/internal/socket"
+	"launchpad/internal/gateway/socket"
 	"launchpad/meter"
 )
 

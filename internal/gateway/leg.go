@@ -81,7 +81,7 @@ func (l *leg) prepare() error {
 	if err := l.sizeUp(); err != nil {
 		return err
 	}
-	return l.Keeper.Check(l.claim().Least(), time.Now())
+	return l.Enforcer.Check(l.claim().Least(), time.Now())
 }
 
 func (l *leg) sizeUp() (err error) {

@@ -51,7 +51,7 @@ func (g *Gateway) usable(labels meter.Labels, target route.Target, now time.Time
 	}
 	price := g.Book.Price(target.Name)
 	claim := quota.Claim{Labels: labelled(labels, target), Rates: price.Rates, Unpriced: !price.Priced(), Output: 1}
-	refusal, refused := errors.AsType[*quota.Refusal](g.Keeper.Check(claim.Least(), now))
+	refusal, refused := errors.AsType[*quota.Refusal](g.Enforcer.Check(claim.Least(), now))
 	return !refused || refusal.RetryAfter > 0 || refusal.Target == quota.All && price.Priced()
 }
 

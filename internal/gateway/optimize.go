@@ -12,7 +12,7 @@ import (
 	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
-	"launchpad/internal/optimize"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/route"
 	"launchpad/meter"
 )

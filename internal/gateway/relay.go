@@ -7,10 +7,10 @@ import (
 
 	pool "github.com/libp2p/go-buffer-pool"
 
-	"launchpad/internal/cache"
+	"launchpad/engine/hop"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
-	"launchpad/internal/hop"
+	"launchpad/internal/gateway/cache"
 )
 
 const (

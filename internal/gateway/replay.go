@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"launchpad/internal/cache"
+	"launchpad/internal/gateway/cache"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -91,7 +91,7 @@ func (c *call) replay(ctx context.Context, run *cache.Run, role cache.Role) erro
 	if usage := run.Usage(); role == cache.Hit {
 		l.row.Cache, claim.Prompt, claim.Estimate = meter.CacheHit, usage.Prompt+usage.Output, usage.Prompt
 	}
-	if l.hold, err = c.Keeper.Hold(claim, time.Now()); errors.Is(err, quota.ErrContended) {
+	if l.hold, err = c.Enforcer.Hold(claim, time.Now()); errors.Is(err, quota.ErrContended) {
 		err = l.awaitHold(ctx, claim)
 	}
 	if err != nil && role == cache.Join {

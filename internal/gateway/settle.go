@@ -33,7 +33,7 @@ func (c *call) settle(ctx context.Context, err error) error {
 	}
 	var commitErr error
 	if l.hold != nil {
-		commitErr = c.Keeper.Settle(l.hold, row, now)
+		commitErr = c.Enforcer.Settle(l.hold, row, now)
 	} else {
 		row.ID = meter.NewID(now)
 		commitErr = c.Ledger.Commit(row)
@@ -67,7 +67,7 @@ func (l *leg) conclude(err error) {
 		l.row.Estimate = nil
 	}
 	if l.hold != nil {
-		l.Keeper.Finish(l.hold)
+		l.Enforcer.Finish(l.hold)
 	}
 	if l.ticket != nil {
 		l.ticket.Leave(quota.Work(l.row.Tokens))

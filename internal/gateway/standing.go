@@ -31,7 +31,7 @@ var (
 // setLimitHeaders tells the caller what its tightest limits leave.
 func (g *Gateway) setLimitHeaders(dialect string, header http.Header, labels *meter.Labels) {
 	now := time.Now()
-	room := g.Keeper.Headroom(labels, now)
+	room := g.Enforcer.Headroom(labels, now)
 	if room.Unenforced {
 		header.Set("X-Launchpad-Enforcement", "off")
 	}
@@ -56,24 +56,24 @@ func (g *Gateway) setLimitHeaders(dialect string, header http.Header, labels *me
 
 // ownStanding is all that a caller may know: its client's usage, and the limits that bind it.
 type ownStanding struct {
-	Client   string           `json:"client"`
-	Key      string           `json:"key"`
-	Enforced bool             `json:"enforced"`
-	Today    meter.Totals     `json:"today"`
-	Month    meter.Totals     `json:"month"`
-	Limits   []quota.Standing `json:"limits"`
+	Client   string              `json:"client"`
+	Key      string              `json:"key"`
+	Enforced bool                `json:"enforced"`
+	Today    meter.Totals        `json:"today"`
+	Month    meter.Totals        `json:"month"`
+	Limits   []quota.LimitStatus `json:"limits"`
 }
 
 func (g *Gateway) showUsage(c *gin.Context, in Incoming) (err error) {
 	now := time.Now()
 	labels := g.tags.labels(in.Caller, in.Header, now)
-	own := ownStanding{Client: in.Caller.Client, Key: in.Caller.KeyID, Enforced: !g.Keeper.Policy().Unenforced}
-	if own.Limits, err = g.Keeper.Binding(&labels, in.Caller.Reaches, now); err != nil {
+	own := ownStanding{Client: in.Caller.Client, Key: in.Caller.KeyID, Enforced: !g.Enforcer.Policy().Unenforced}
+	if own.Limits, err = g.Enforcer.Binding(&labels, in.Caller.Reaches, now); err != nil {
 		return err
 	}
 	filter := meter.Filter{Where: map[meter.Dimension]string{meter.Client: in.Caller.Client}}
 	for window, totals := range map[meter.Window]*meter.Totals{meter.Day: &own.Today, meter.Month: &own.Month} {
-		filter.From, filter.To = window.Period(now, g.Keeper.Zone())
+		filter.From, filter.To = window.Period(now, g.Enforcer.Zone())
 		if *totals, err = g.Ledger.Totals(filter); err != nil {
 			return err
 		}

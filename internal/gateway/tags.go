@@ -21,7 +21,7 @@ const (
 
 // tags turns what callers say about themselves into labels.
 type tags struct {
-	keeper *quota.Keeper
+	keeper *quota.Enforcer
 
 	mu   sync.Mutex
 	day  time.Time
@@ -33,7 +33,7 @@ type clientTag struct {
 	kind   meter.Dimension
 }
 
-func newTags(keeper *quota.Keeper) *tags {
+func newTags(keeper *quota.Enforcer) *tags {
 	return &tags{keeper: keeper, seen: map[clientTag]map[string]bool{}}
 }
 

@@ -9,10 +9,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/problem"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
 	"launchpad/internal/dialect/span"
-	"launchpad/internal/problem"
 	"launchpad/internal/route"
 	"launchpad/meter"
 )

@@ -11,7 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"launchpad/internal/base/problem"
 	"launchpad/internal/dialect"
-	"launchpad/internal/problem"
 	"launchpad/internal/provider"
 	"launchpad/internal/provider/providertest"
 	"launchpad/internal/store"

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // Kind is the API that a provider speaks.

@@ -10,7 +10,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // KeyFile is the name, in the state directory, of the secret that providers' keys are encrypted with.

@@ -8,22 +8,22 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 
-// Trouble is a reason to go on to the next model.
-type Trouble string
+// FallbackReason is a reason to go on to the next model.
+type FallbackReason string
 
 // The troubles.
 const (
-	Down  Trouble = "down"  // the model is not running, or failed the request
-	Busy  Trouble = "busy"  // its queue is too long
-	Spent Trouble = "limit" // a limit refuses the request there
+	Down  FallbackReason = "down"  // the model is not running, or failed the request
+	Busy  FallbackReason = "busy"  // its queue is too long
+	Spent FallbackReason = "limit" // a limit refuses the request there
 )
 
 // Troubles lists them all.
-var Troubles = []Trouble{Down, Busy, Spent}
+var Troubles = []FallbackReason{Down, Busy, Spent}
 
 // The bounds of an alias. Waits are in seconds.
 const (
@@ -34,12 +34,12 @@ const (
 
 // Fallback says when a request leaves a model for the next.
 type Fallback struct {
-	When        []Trouble `json:"when" required:"false" doc:"Any of down, busy and limit. Left out, all three."`
-	WaitSeconds int       `json:"wait_seconds" required:"false" doc:"How long a request waits in a queue, or for a load, before it goes on. Left out, 10."`
+	When        []FallbackReason `json:"when" required:"false" doc:"Any of down, busy and limit. Left out, all three."`
+	WaitSeconds int              `json:"wait_seconds" required:"false" doc:"How long a request waits in a queue, or for a load, before it goes on. Left out, 10."`
 }
 
 // On reports whether a trouble is a reason to fall back.
-func (f Fallback) On(t Trouble) bool { return slices.Contains(f.When, t) }
+func (f Fallback) On(t FallbackReason) bool { return slices.Contains(f.When, t) }
 
 // Wait is how long a request waits for a model when there is another to go to.
 func (f Fallback) Wait() time.Duration { return time.Duration(f.WaitSeconds) * time.Second }
@@ -83,10 +83,10 @@ func (r *Router) SetAlias(typed Alias) (Alias, error) {
 		}
 		a.Models = append(a.Models, target.Name)
 	}
-	if i := slices.IndexFunc(typed.When, func(t Trouble) bool { return !slices.Contains(Troubles, t) }); i >= 0 {
+	if i := slices.IndexFunc(typed.When, func(t FallbackReason) bool { return !slices.Contains(Troubles, t) }); i >= 0 {
 		return a, problem.Invalid("when", "%q is not one of down, busy, limit", typed.When[i])
 	}
-	a.When = slices.DeleteFunc(slices.Clone(Troubles), func(t Trouble) bool { return len(typed.When) > 0 && !typed.On(t) })
+	a.When = slices.DeleteFunc(slices.Clone(Troubles), func(t FallbackReason) bool { return len(typed.When) > 0 && !typed.On(t) })
 	return a, r.aliases.Put(a.Name, a)
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/pricing"
 )
 

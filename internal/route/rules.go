@@ -8,8 +8,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"launchpad/internal/names"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/names"
+	"launchpad/internal/base/problem"
 )
 
 const (

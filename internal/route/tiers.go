@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/match"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 )
 

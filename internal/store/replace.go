@@ -12,7 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 	bolt "go.etcd.io/bbolt"
 
-	"launchpad/internal/disk"
+	"launchpad/internal/base/disk"
 )
 
 // compactStep bounds the memory that a compaction takes.

@@ -15,7 +15,7 @@ import (
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 
-	"launchpad/internal/disk"
+	"launchpad/internal/base/disk"
 )
 
 // Format is the version of the stored data that this build reads and writes.

@@ -16,8 +16,8 @@ import (
 
 	"launchpad/engine"
 	"launchpad/engine/enginetest"
+	"launchpad/internal/app/starter"
 	"launchpad/internal/dialect/dialecttest"
-	"launchpad/internal/starter"
 	"launchpad/test/harness"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"launchpad/engine/enginetest"
-	"launchpad/internal/hub/hubtest"
+	"launchpad/engine/weights/hub/hubtest"
 	"launchpad/internal/provider"
 	"launchpad/internal/provider/providertest"
 	"launchpad/test/harness"

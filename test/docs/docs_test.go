@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"launchpad/engine"
-	"launchpad/internal/config"
+	"launchpad/internal/app/config"
 	"launchpad/test/harness"
 )
 

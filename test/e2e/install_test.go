@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"launchpad/engine/enginetest"
-	"launchpad/internal/certs"
+	"launchpad/internal/app/certs"
 	"launchpad/test/harness"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine/enginetest"
-	"launchpad/internal/hub/hubtest"
+	"launchpad/engine/weights/hub/hubtest"
 	"launchpad/test/harness"
 )
 

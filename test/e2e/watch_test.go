@@ -14,7 +14,7 @@ import (
 
 	"launchpad/engine/enginetest"
 	"launchpad/gpu/gputest"
-	"launchpad/internal/doctor"
+	"launchpad/internal/ops/doctor"
 	"launchpad/test/harness"
 )
 

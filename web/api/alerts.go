@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"launchpad/internal/alerts"
+	"launchpad/internal/ops/alerts"
 )
 
 type alertPage struct {

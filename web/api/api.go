@@ -14,9 +14,9 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
-	"launchpad/web/admin"
 )
 
 // Prefix starts the path of every route.

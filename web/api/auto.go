@@ -5,9 +5,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/gateway"
 	routing "launchpad/internal/route"
-	"launchpad/web/admin"
 )
 
 type modeChange struct {

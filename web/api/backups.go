@@ -7,7 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"launchpad/internal/backup"
+	"launchpad/internal/store/backup"
 )
 
 func (a *api) backups() {

@@ -5,8 +5,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"launchpad/internal/roster"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/admin/roster"
 )
 
 type clientFile struct {

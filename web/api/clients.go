@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"launchpad/internal/access"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 )
 
 type teamList struct {

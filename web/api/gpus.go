@@ -3,8 +3,8 @@ package api
 import (
 	"time"
 
-	"launchpad/internal/energy"
-	"launchpad/web/admin"
+	"launchpad/gpu/energy"
+	"launchpad/internal/admin"
 )
 
 type historyQuery struct {

@@ -6,8 +6,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/doctor"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/ops/doctor"
 )
 
 type attention struct {
@@ -15,7 +15,7 @@ type attention struct {
 }
 
 func (a *api) health(group *gin.RouterGroup) {
-	route(a, "GET /status/summary", "Get the box at a glance", func(string, *none) (admin.Glance, error) { return a.Glance() })
+	route(a, "GET /status/summary", "Get the box at a glance", func(string, *none) (admin.Summary, error) { return a.Summary() })
 	route(a, "GET /status/attention", "List what needs attention", func(string, *none) (attention, error) {
 		concerns, err := a.Attention()
 		return attention{concerns}, err

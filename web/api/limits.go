@@ -1,8 +1,8 @@
 package api
 
 import (
+	"launchpad/internal/admin"
 	"launchpad/quota"
-	"launchpad/web/admin"
 )
 
 type newLimit struct {
@@ -53,12 +53,12 @@ type ownedLimit struct {
 
 type pickedLimit struct {
 	LimitOwner
-	admin.Which
+	admin.LimitSelector
 }
 
 type newRaise struct {
 	LimitOwner
-	admin.Which
+	admin.LimitSelector
 	By    amount `json:"by" doc:"What to add, in place of any earlier raise."`
 	Until string `json:"until,omitempty" doc:"A span such as 2h or 3d, a last day, or an RFC 3339 time. Left out: when the limit resets, or the end of the day for a minute or concurrency limit."`
 }
@@ -69,14 +69,14 @@ type limitFilter struct {
 }
 
 type standingList struct {
-	Enforced bool             `json:"enforced"`
-	Limits   []quota.Standing `json:"limits"`
+	Enforced bool                `json:"enforced"`
+	Limits   []quota.LimitStatus `json:"limits"`
 }
 
 func (a *api) limits() {
 	route(a, "GET /limits", "List limits", func(_ string, in *limitFilter) (standingList, error) {
 		if *in == (limitFilter{}) {
-			return a.standings(a.Keeper.Owners()...)
+			return a.standings(a.Enforcer.Owners()...)
 		}
 		return a.standingsAfter(LimitOwner(*in), nil)
 	})
@@ -87,14 +87,14 @@ func (a *api) limits() {
 		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.PutLimit(by, o, in.Body.Limit.typed()) })
 	})
 	route(a, "POST /limits/remove", "Remove a limit", func(by string, in *body[pickedLimit]) (standingList, error) {
-		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.RemoveLimit(by, o, in.Body.Which) })
+		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.RemoveLimit(by, o, in.Body.LimitSelector) })
 	})
 	route(a, "POST /limits/raise", "Raise a limit for a while", func(by string, in *body[newRaise]) (standingList, error) {
 		r := in.Body
-		return a.standingsAfter(r.LimitOwner, func(o quota.Owner) error { return a.RaiseLimit(by, o, r.Which, string(r.By), r.Until) })
+		return a.standingsAfter(r.LimitOwner, func(o quota.Owner) error { return a.RaiseLimit(by, o, r.LimitSelector, string(r.By), r.Until) })
 	})
 	route(a, "POST /limits/end-raise", "End a raise", func(by string, in *body[pickedLimit]) (standingList, error) {
-		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.EndRaise(by, o, in.Body.Which) })
+		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.EndRaise(by, o, in.Body.LimitSelector) })
 	})
 	route(a, "GET /clients/{name}/limits", "List a client's limits", func(_ string, in *named) (standingList, error) {
 		return a.standingsAfter(LimitOwner{string(quota.Client), in.Name}, nil)
@@ -105,8 +105,8 @@ func (a *api) limits() {
 }
 
 func (a *api) standings(owners ...quota.Owner) (standingList, error) {
-	standings, err := a.Standings(owners...)
-	return standingList{!a.Keeper.Policy().Unenforced, standings}, err
+	standings, err := a.Statuses(owners...)
+	return standingList{!a.Enforcer.Policy().Unenforced, standings}, err
 }
 
 // standingsAfter answers with an owner's limits, once change has been made if there is one.

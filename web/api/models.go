@@ -7,8 +7,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"launchpad/engine"
-	"launchpad/internal/deploy"
-	"launchpad/web/admin"
+	"launchpad/engine/deploy"
+	"launchpad/internal/admin"
 )
 
 type logQuery struct {

@@ -6,7 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
-	"launchpad/internal/playground"
+	"launchpad/internal/admin/playground"
 )
 
 func (a *api) playground() {

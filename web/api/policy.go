@@ -1,8 +1,8 @@
 package api
 
 import (
+	"launchpad/internal/admin"
 	"launchpad/quota"
-	"launchpad/web/admin"
 )
 
 type enforcement struct {
@@ -21,13 +21,13 @@ type newDefaultPolicy struct {
 
 func (a *api) policy() {
 	route(a, "GET /enforcement", "Get the enforcement switch", func(string, *none) (enforcement, error) {
-		return enforcement{!a.Keeper.Policy().Unenforced}, nil
+		return enforcement{!a.Enforcer.Policy().Unenforced}, nil
 	})
 	route(a, "PUT /enforcement", "Set the enforcement switch", func(by string, in *body[enforcement]) (enforcement, error) {
 		return in.Body, a.SetEnforcement(by, in.Body.Enforced)
 	})
 	after := func(err error) (defaultPolicy, error) {
-		policy := a.Keeper.Policy()
+		policy := a.Enforcer.Policy()
 		return defaultPolicy{policy.Limits, policy.Models}, err
 	}
 	route(a, "GET /default-policy", "Get the default policy", func(string, *none) (defaultPolicy, error) { return after(nil) })
@@ -37,7 +37,7 @@ func (a *api) policy() {
 	route(a, "POST /default-policy/limits", "Set a default limit", func(by string, in *body[newLimit]) (defaultPolicy, error) {
 		return after(a.PutDefaultLimit(by, in.Body.typed()))
 	})
-	route(a, "POST /default-policy/limits/remove", "Remove a default limit", func(by string, in *body[admin.Which]) (defaultPolicy, error) {
+	route(a, "POST /default-policy/limits/remove", "Remove a default limit", func(by string, in *body[admin.LimitSelector]) (defaultPolicy, error) {
 		return after(a.RemoveDefaultLimit(by, in.Body))
 	})
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"launchpad/internal/admin"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 )
 
 type priceList struct {

@@ -2,8 +2,8 @@ package api
 
 import (
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/internal/provider"
-	"launchpad/web/admin"
 )
 
 type providerUpdate struct {

@@ -2,7 +2,7 @@ package api
 
 import (
 	"launchpad/internal/access"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 )
 
 func (a *api) status() {

@@ -1,8 +1,8 @@
 package api
 
 import (
+	"launchpad/internal/admin"
 	routing "launchpad/internal/route"
-	"launchpad/web/admin"
 )
 
 type aliasList struct {

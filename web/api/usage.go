@@ -9,9 +9,9 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/serve"
 )
 

@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 
 	"launchpad/internal/access"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 )
 
 func showAdministrators(v *visit) (templ.Component, error) {

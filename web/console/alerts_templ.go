@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	alerting "launchpad/internal/alerts"
+	alerting "launchpad/internal/ops/alerts"
 	"launchpad/web/ui"
 )
 

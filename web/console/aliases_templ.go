@@ -16,7 +16,7 @@ import (
 	"strconv"
 	"strings"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/route"
 	"launchpad/web/ui"
 )
@@ -42,7 +42,7 @@ var namesActions = joinActions(tierActions, map[string]action{
 			}
 		}
 		for _, trouble := range v.formList("when") {
-			alias.When = append(alias.When, route.Trouble(trouble))
+			alias.When = append(alias.When, route.FallbackReason(trouble))
 		}
 		if len(alias.When) == 0 && len(alias.Models) > 1 {
 			return outcome{}, problem.Invalid("when", "choose at least one, or no fallback would be used")
@@ -66,7 +66,7 @@ func aliasField(i int) ui.Field {
 func troubleWords(f route.Fallback) (values []string, labels string) {
 	var words []string
 	for _, option := range troubleOptions {
-		if f.On(route.Trouble(option.Value)) {
+		if f.On(route.FallbackReason(option.Value)) {
 			values, words = append(values, option.Value), append(words, strings.ToLower(option.Label))
 		}
 	}

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"encoding/base64"
 
-	"launchpad/internal/certs"
+	"launchpad/internal/app/certs"
 	"launchpad/web/ui"
 )
 

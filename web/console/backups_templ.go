@@ -14,7 +14,7 @@ import (
 	"fmt"
 	"time"
 
-	"launchpad/internal/backup"
+	"launchpad/internal/store/backup"
 	"launchpad/web/ui"
 )
 

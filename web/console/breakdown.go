@@ -7,8 +7,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"launchpad/internal/admin"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -12,8 +12,8 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strconv"
 
-	"launchpad/internal/problem"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/web/ui"
 )
 

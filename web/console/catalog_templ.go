@@ -16,8 +16,8 @@ import (
 	"slices"
 	"strings"
 
+	"launchpad/internal/admin"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

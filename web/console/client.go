@@ -9,11 +9,11 @@ import (
 	"github.com/a-h/templ"
 
 	"launchpad/internal/access"
-	"launchpad/internal/problem"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"launchpad/internal/problem"
-	"launchpad/internal/roster"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/admin/roster"
+	"launchpad/internal/base/problem"
 	"launchpad/web/ui"
 )
 

@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"launchpad/internal/roster"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
+	"launchpad/internal/admin/roster"
 	"launchpad/web/ui"
 )
 

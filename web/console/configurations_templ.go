@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 

@@ -12,8 +12,8 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"launchpad/internal/admin"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -12,9 +12,9 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"launchpad/engine"
-	"launchpad/internal/problem"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/quota"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"launchpad/engine"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
@@ -111,7 +111,7 @@ func (con *Console) showOwn(c *gin.Context) {
 	}
 	today, todayErr := v.UsageIn("today", "client", caller.Client)
 	month, monthErr := v.UsageIn("month", "client", caller.Client, "by", "model")
-	binding, err := v.Keeper.Binding(new(caller.Labels()), caller.Reaches, v.now)
+	binding, err := v.Enforcer.Binding(new(caller.Labels()), caller.Reaches, v.now)
 	if err := errors.Join(todayErr, monthErr, err); err != nil {
 		v.fail(err)
 		return

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"launchpad/internal/access"
-	"launchpad/internal/connect"
+	"launchpad/internal/cli/connect"
 	"launchpad/quota"
 	"launchpad/web/ui"
 )

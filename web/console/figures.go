@@ -8,9 +8,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/admin"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -8,31 +8,31 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/admin"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
 // gauge is a limit's standing, ready to draw.
 type gauge struct {
-	quota.Standing
+	quota.LimitStatus
 	amount     decimal.Decimal // with any raise
 	used, held float64         // fractions of amount, for the bar and the order only
 }
 
-func gaugeOf(s quota.Standing, now time.Time) gauge {
+func gaugeOf(s quota.LimitStatus, now time.Time) gauge {
 	if s.Dimension == quota.Concurrency {
 		s.Used, s.Held = s.Held, decimal.Zero // requests in flight are all that it counts
 	}
-	g := gauge{Standing: s, amount: s.AmountAt(now)}
+	g := gauge{LimitStatus: s, amount: s.AmountAt(now)}
 	g.used, g.held = quota.Share(s.Used, g.amount), quota.Share(s.Held, g.amount)
 	return g
 }
 
 // gaugesOf puts the fullest first.
-func gaugesOf(standings []quota.Standing, now time.Time) []gauge {
+func gaugesOf(standings []quota.LimitStatus, now time.Time) []gauge {
 	unsorted := make([]*gauge, len(standings)) // pointers are quicker to sort
 	for i, s := range standings {
 		unsorted[i] = new(gaugeOf(s, now))
@@ -47,7 +47,7 @@ func gaugesOf(standings []quota.Standing, now time.Time) []gauge {
 
 // gauges lists the owners' limits, fullest first.
 func (v *visit) gauges(owners ...quota.Owner) ([]gauge, error) {
-	standings, err := v.Standings(owners...)
+	standings, err := v.Statuses(owners...)
 	return gaugesOf(standings, v.now), err
 }
 

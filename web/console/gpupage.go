@@ -10,8 +10,8 @@ import (
 	"github.com/a-h/templ"
 
 	"launchpad/gpu"
-	"launchpad/internal/energy"
-	"launchpad/web/admin"
+	"launchpad/gpu/energy"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 

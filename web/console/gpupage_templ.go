@@ -13,7 +13,7 @@ import (
 	"cmp"
 
 	"launchpad/gpu"
-	"launchpad/internal/energy"
+	"launchpad/gpu/energy"
 	"launchpad/web/ui"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/a-h/templ"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/quota"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
@@ -29,7 +29,7 @@ type limitsView struct {
 func showLimits(v *visit) (_ templ.Component, err error) {
 	page := &limitsView{visit: v, scope: v.c.Query("scope"), search: v.c.Query("q")}
 	search := access.Fold(page.search)
-	owners := slices.DeleteFunc(v.Keeper.Owners(), func(o quota.Owner) bool {
+	owners := slices.DeleteFunc(v.Enforcer.Owners(), func(o quota.Owner) bool {
 		return page.scope != "" && string(o.Scope) != page.scope || search != "" && !strings.Contains(access.Fold(o.Name+" "+v.ownerTitle(o)), search)
 	})
 	page.gauges, err = v.gauges(owners...)
@@ -71,9 +71,9 @@ func limitSubject(owner quota.Owner, l quota.Limit) string {
 	}.Encode()
 }
 
-func (v *visit) pickedLimit() (scope, name string, which admin.Which) {
+func (v *visit) pickedLimit() (scope, name string, which admin.LimitSelector) {
 	s, _ := url.ParseQuery(v.subject()) // the page wrote it
-	return s.Get("scope"), s.Get("name"), admin.Which{Dimension: s.Get("dimension"), Window: s.Get("window"), Target: s.Get("target"), Action: s.Get("action"), Basis: s.Get("basis")}
+	return s.Get("scope"), s.Get("name"), admin.LimitSelector{Dimension: s.Get("dimension"), Window: s.Get("window"), Target: s.Get("target"), Action: s.Get("action"), Basis: s.Get("basis")}
 }
 
 // typedLimit reads limitFields.
@@ -91,7 +91,7 @@ func (v *visit) addLimit(scope, name string) (outcome, error) {
 }
 
 // onLimit makes an action of a change to the limit that is the form's subject.
-func onLimit(done string, change func(*visit, quota.Owner, admin.Which) error) action {
+func onLimit(done string, change func(*visit, quota.Owner, admin.LimitSelector) error) action {
 	return func(v *visit) (outcome, error) {
 		scope, name, which := v.pickedLimit()
 		owner, err := v.ParseOwner(scope, name)
@@ -104,24 +104,24 @@ func onLimit(done string, change func(*visit, quota.Owner, admin.Which) error) a
 
 // limitActions are the forms of limitTable.
 var limitActions = map[string]action{
-	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, which admin.Which) error {
+	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
 		return v.ChangeAmount(v.by(), owner, which, v.form("seen"), v.form("amount"))
 	}),
-	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.Which) error {
-		standings, err := v.Standings(owner)
+	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
+		standings, err := v.Statuses(owner)
 		if err != nil {
 			return err
 		}
-		now := first(standings, func(s quota.Standing) bool { return limitSubject(owner, s.Limit) == v.subject() })
+		now := first(standings, func(s quota.LimitStatus) bool { return limitSubject(owner, s.Limit) == v.subject() })
 		if err := v.unchanged(digest(now.Raise)); err != nil {
 			return err
 		}
 		return v.RaiseLimit(v.by(), owner, which, v.form("by"), v.form("until"))
 	}),
-	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.Which) error {
+	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
 		return v.EndRaise(v.by(), owner, which)
 	}),
-	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, which admin.Which) error {
+	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
 		return v.RemoveLimit(v.by(), owner, which)
 	}),
 }

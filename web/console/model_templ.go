@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"launchpad/engine"
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/engine"
-	"launchpad/internal/deploy"
-	"launchpad/web/admin"
+	"launchpad/engine/deploy"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 

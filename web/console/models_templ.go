@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"launchpad/engine"
-	"launchpad/internal/deploy"
-	"launchpad/web/admin"
+	"launchpad/engine/deploy"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 

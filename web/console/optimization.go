@@ -1,8 +1,8 @@
 package console
 
 import (
-	"launchpad/internal/optimize"
-	"launchpad/internal/playground"
+	"launchpad/internal/admin/playground"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/meter"
 	"launchpad/web/ui"
 )

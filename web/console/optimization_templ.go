@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
+	"launchpad/internal/admin/playground"
 	"launchpad/internal/gateway"
-	"launchpad/internal/optimize"
-	"launchpad/internal/playground"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/web/ui"

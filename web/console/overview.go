@@ -11,9 +11,9 @@ import (
 
 	"launchpad/engine"
 	"launchpad/internal/access"
-	"launchpad/internal/connect"
+	"launchpad/internal/admin"
+	"launchpad/internal/cli/connect"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/playground"
-	"launchpad/internal/problem"
+	"launchpad/internal/admin/playground"
+	"launchpad/internal/base/problem"
 	"launchpad/meter"
 	"launchpad/web/ui"
 )

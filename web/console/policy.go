@@ -3,13 +3,13 @@ package console
 import (
 	"github.com/a-h/templ"
 
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 
-	alerting "launchpad/internal/alerts"
+	alerting "launchpad/internal/ops/alerts"
 )
 
 func showEnforcement(v *visit) (templ.Component, error) {
-	return enforcementSection(!v.Keeper.Policy().Unenforced), nil
+	return enforcementSection(!v.Enforcer.Policy().Unenforced), nil
 }
 
 var enforcementActions = map[string]action{
@@ -18,11 +18,11 @@ var enforcementActions = map[string]action{
 }
 
 func showDefaultPolicy(v *visit) (templ.Component, error) {
-	return defaultPolicySection(v, v.Keeper.Policy()), nil
+	return defaultPolicySection(v, v.Enforcer.Policy()), nil
 }
 
 var defaultPolicyActions = map[string]action{
-	"add-default-limit": ifUnchanged(func(v *visit) any { return v.Keeper.Policy().Limits }, func(v *visit) (outcome, error) {
+	"add-default-limit": ifUnchanged(func(v *visit) any { return v.Enforcer.Policy().Limits }, func(v *visit) (outcome, error) {
 		return notice("Default policy saved.", v.PutDefaultLimit(v.by(), v.typedLimit()))
 	}),
 	"remove-default-limit": func(v *visit) (outcome, error) {
@@ -30,7 +30,7 @@ var defaultPolicyActions = map[string]action{
 		return notice("Default policy saved.", v.RemoveDefaultLimit(v.by(), which))
 	},
 	"default-models": func(v *visit) (outcome, error) {
-		if err := v.unchanged(modelsSummary(v.Keeper.Policy().Models)); err != nil {
+		if err := v.unchanged(modelsSummary(v.Enforcer.Policy().Models)); err != nil {
 			return outcome{}, err
 		}
 		return notice("Default policy saved.", v.SetDefaultModels(v.by(), v.formList("models")))

@@ -13,9 +13,9 @@ import (
 	"cmp"
 	"strings"
 
-	alerting "launchpad/internal/alerts"
+	"launchpad/internal/admin"
+	alerting "launchpad/internal/ops/alerts"
 	"launchpad/quota"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

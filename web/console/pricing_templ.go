@@ -14,8 +14,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/admin"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
@@ -201,7 +201,7 @@ func priceTable(p pricingView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, price := range p.prices {
-				templ_7745c5c3_Err = priceRow(price, p.Book.Standing(price.Model), p.suggested[price.Model]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = priceRow(price, p.Book.LimitStatus(price.Model), p.suggested[price.Model]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/provider"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

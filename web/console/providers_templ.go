@@ -14,8 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/provider"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -15,8 +15,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/admin"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

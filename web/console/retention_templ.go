@@ -13,7 +13,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/meter"
 	"launchpad/quota"
 	"launchpad/web/ui"

@@ -7,8 +7,8 @@ import (
 
 	"github.com/a-h/templ"
 
+	"launchpad/internal/base/problem"
 	"launchpad/internal/gateway"
-	"launchpad/internal/problem"
 	"launchpad/internal/route"
 	"launchpad/quota"
 	"launchpad/web/ui"

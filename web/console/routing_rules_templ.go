@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/route"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -14,9 +14,9 @@ import (
 	"strconv"
 	"strings"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/route"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/admin"
 	"launchpad/meter"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -15,7 +15,7 @@ import (
 	"fmt"
 	"sync"
 
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 )
 
 // seen posts back what a form was filled in from, so that two administrators do not overwrite each other.

@@ -12,9 +12,9 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/connect"
+	"launchpad/internal/admin"
+	"launchpad/internal/cli/connect"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/access"
-	"launchpad/internal/problem"
+	"launchpad/internal/base/problem"
 	"launchpad/web/ui"
 )
 

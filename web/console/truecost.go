@@ -9,9 +9,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/energy"
+	"launchpad/gpu/energy"
+	"launchpad/internal/admin"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

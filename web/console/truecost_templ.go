@@ -14,10 +14,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/energy"
+	"launchpad/gpu/energy"
+	"launchpad/internal/admin"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 

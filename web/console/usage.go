@@ -7,10 +7,10 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
-	"launchpad/internal/sheet"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/sheet"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/admin"
 	"launchpad/web/serve"
 	"launchpad/web/ui"
 )

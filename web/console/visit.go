@@ -11,9 +11,9 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/access"
-	"launchpad/internal/problem"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
-	"launchpad/web/admin"
 	"launchpad/web/ui"
 )
 
@@ -145,7 +145,7 @@ func (v *visit) fail(err error) {
 // banner is what every page must say.
 func (v *visit) banner() templ.Component {
 	var banners []templ.Component
-	if v.Keeper.Policy().Unenforced {
+	if v.Enforcer.Policy().Unenforced {
 		banners = append(banners, enforcementBanner(v.session != ""))
 	}
 	if v.Providers.Stopped() {

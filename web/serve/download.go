@@ -6,7 +6,7 @@ import (
 	"mime"
 	"net/http"
 
-	"launchpad/web/admin"
+	"launchpad/internal/admin"
 )
 
 // Download streams a file. If it cannot be finished the connection is cut, so

@@ -1,0 +1,80 @@
+package deploy
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/internal/base/childenv"
+)
+
+// Vault encrypts secrets with a key that is kept apart from the store.
+type Vault interface {
+	Seal(secret, scope string) ([]byte, error)
+	Unseal(sealed []byte, scope string) (string, error)
+}
+
+// A record is a stored model.
+type record struct {
+	Spec    engine.Spec `json:"spec"` // without its credentials
+	Sealed  []byte      `json:"sealed,omitempty"`
+	Added   time.Time   `json:"added"`
+	Starter bool        `json:"starter,omitempty"`
+}
+
+// credentials are what is sealed. Env is whole, to keep its order.
+type credentials struct {
+	APIKey string
+	Env    []string
+}
+
+func scope(spec engine.Spec) string { return "model " + spec.Name + " " + spec.URL }
+
+// records lists the stored models, oldest first and the starter last.
+func (r *Registry) records() []record {
+	return slices.SortedFunc(maps.Values(r.stored.All()), func(a, b record) int {
+		if a.Starter != b.Starter {
+			return b.Added.Compare(a.Added) // a starter has no date
+		}
+		return a.Added.Compare(b.Added)
+	})
+}
+
+func (r *Registry) save(rec record) error {
+	spec := rec.Spec
+	rec.Spec.APIKey, rec.Spec.Env = "", slices.DeleteFunc(slices.Clone(spec.Env), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return childenv.IsSecret(name)
+	})
+	if spec.APIKey != "" || len(rec.Spec.Env) < len(spec.Env) {
+		secret, err := json.Marshal(credentials{spec.APIKey, spec.Env})
+		if err != nil {
+			return err
+		}
+		if rec.Sealed, err = r.deps.Vault.Seal(string(secret), scope(spec)); err != nil {
+			return err
+		}
+	}
+	return r.stored.Put(spec.Name, rec)
+}
+
+// unseal is a record's Spec. If its credentials are lost, it is tried without them.
+func (r *Registry) unseal(rec record) engine.Spec {
+	if rec.Sealed == nil {
+		return rec.Spec
+	}
+	var c credentials
+	secret, err := r.deps.Vault.Unseal(rec.Sealed, scope(rec.Spec))
+	if err == nil {
+		err = json.Unmarshal([]byte(secret), &c)
+	}
+	if err != nil {
+		r.deps.Log.Error("a model's credentials cannot be read; deploy it again", "model", rec.Spec.Name, "error", err)
+		return rec.Spec
+	}
+	rec.Spec.APIKey, rec.Spec.Env = c.APIKey, c.Env
+	return rec.Spec
+}

@@ -1,0 +1,151 @@
+// Package download fetches large files so that a file with its final name is
+// always whole: it resumes, retries, and verifies before it renames.
+package download
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"launchpad/internal/base/disk"
+)
+
+const (
+	// maxTries in a row that bring no new bytes end a download.
+	maxTries     = 4
+	stallTimeout = 2 * time.Minute
+	// spareBytes stay free, because the ledger shares the disk.
+	spareBytes = 256 << 20
+)
+
+// File is one thing to fetch.
+type File struct {
+	URL, Path string
+	Token     string // sent as a bearer token, and not to other sites on redirects
+	Size      int64
+	// Sum is the file's SHA-256 or, when 40 digits long, its Git blob id, in hex.
+	Sum string
+}
+
+// StatusError is a server's answer other than success.
+type StatusError struct{ Status int }
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", e.Status, http.StatusText(e.Status))
+}
+
+// All fetches the files that are not there yet, which must share a file system.
+// It reports the bytes present of all of them. The caller keeps other writers away.
+func All(ctx context.Context, files []File, progress func(done, total int64)) error {
+	var total, missing int64
+	for _, f := range files {
+		total += f.Size
+		missing += max(0, f.Size-max(sizeOf(f.Path), sizeOf(f.part()), 0))
+		if err := os.MkdirAll(filepath.Dir(f.Path), 0o750); err != nil {
+			return err
+		}
+	}
+	if missing > 0 {
+		if err := CheckSpace(filepath.Dir(files[0].Path), missing); err != nil {
+			return err
+		}
+	}
+	var done int64
+	for _, f := range files {
+		if err := f.fetch(ctx, func(n int64) { progress(done+n, total) }); err != nil {
+			return fmt.Errorf("download %s: %w", filepath.Base(f.Path), err)
+		}
+		done += f.Size
+	}
+	return nil
+}
+
+// CheckSpace refuses to go on when writing size bytes would fill dir's disk.
+func CheckSpace(dir string, size int64) error {
+	space, err := disk.At(dir)
+	if err != nil {
+		return fmt.Errorf("measure free space in %s: %w", dir, err)
+	}
+	if free, need := uint64(space.FreeBytes), uint64(size)+spareBytes; free < need {
+		return fmt.Errorf("not enough disk space in %s: %s needed, %s free", dir, humanize.Bytes(need), humanize.Bytes(free))
+	}
+	return nil
+}
+
+func (f File) part() string { return f.Path + ".part" }
+
+func (f File) fetch(ctx context.Context, progress func(int64)) error {
+	if sizeOf(f.Path) == f.Size {
+		return nil
+	}
+	var furthest int64
+	for tries := 1; ; tries++ {
+		err := f.resume(ctx, progress)
+		if err == nil {
+			err = f.finish()
+		}
+		if size := sizeOf(f.part()); size > furthest {
+			furthest, tries = size, 1
+		}
+		if err == nil || tries == maxTries || !worthRetrying(err) {
+			return err
+		}
+		select {
+		case <-time.After(time.Duration(tries*tries) * 100 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func worthRetrying(err error) bool {
+	if e, ok := errors.AsType[*StatusError](err); ok {
+		return e.Status >= 500 || e.Status == http.StatusTooManyRequests
+	}
+	_, local := errors.AsType[*fs.PathError](err)
+	return !local
+}
+
+// finish gives the part its final name, or deletes it if it is not the file.
+func (f File) finish() error {
+	part, err := os.Open(f.part())
+	if err != nil {
+		return err
+	}
+	defer part.Close()
+	h := sha256.New()
+	if len(f.Sum) == 2*sha1.Size {
+		h = sha1.New()
+		fmt.Fprintf(h, "blob %d\x00", f.Size)
+	}
+	if _, err := io.Copy(h, part); err != nil {
+		return err
+	}
+	if sum := hex.EncodeToString(h.Sum(nil)); sum != f.Sum {
+		return errors.Join(fmt.Errorf("its checksum is %s, not %s", sum, f.Sum), os.Remove(f.part()))
+	}
+	if err := part.Sync(); err != nil {
+		return err
+	}
+	return os.Rename(f.part(), f.Path)
+}
+
+// sizeOf is -1 for a file that does not exist.
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return -1
+	}
+	return info.Size()
+}

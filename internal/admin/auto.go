@@ -1,0 +1,88 @@
+package admin
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"launchpad/internal/base/problem"
+	"launchpad/internal/route"
+)
+
+// EditRouting changes automatic routing's settings, all or none of them.
+func (s *Service) EditRouting(by string, edits ...route.Edit) (route.Auto, error) {
+	before, after, err := s.Router.EditAuto(func(r *route.Router, a *route.Auto) error {
+		for _, edit := range edits {
+			if err := edit(r, a); err != nil {
+				return err
+			}
+		}
+		return s.checkRuleClients(a.Rules)
+	})
+	was, is := describeAuto(before), describeAuto(after)
+	if err != nil || slices.Equal(was, is) {
+		return after, err
+	}
+	only := func(facts, others []string) string { return cmp.Or(strings.Join(without(facts, others), "; "), "none") }
+	return after, s.audit(by, "routing.update", "automatic routing", only(was, is), only(is, was))
+}
+
+// checkRuleClients spells clients as they are stored. A rule may outlast its client.
+func (s *Service) checkRuleClients(rules []route.TierRule) error {
+	for i, rule := range rules {
+		known := slices.ContainsFunc(s.Router.Auto().Rules, func(old route.TierRule) bool { return old.Client == rule.Client })
+		if client, err := s.Directory.Client(rule.Client); err == nil {
+			rules[i].Client = client.Name
+		} else if rule.Client != "" && !known {
+			return problem.Invalid(fmt.Sprintf("rules[%d].client", i), "%v", err)
+		}
+	}
+	return nil
+}
+
+func describeAuto(a route.Auto) []string {
+	facts := []string{
+		"routing " + string(a.Modes.Routing), "rules " + string(a.Modes.Rules), "classifier " + string(a.Modes.Classifier),
+		"default tier " + string(a.DefaultTier),
+		fmt.Sprintf("classifier model %s with a floor of %d%%", cmp.Or(a.Classifier.Model, "none"), a.Classifier.Floor),
+	}
+	for _, r := range a.Ratings {
+		facts = append(facts, strings.Join(append([]string{r.Model + " " + string(r.Tier)}, Lacks(r)...), ", "))
+	}
+	for i, rule := range a.Rules {
+		facts = append(facts, fmt.Sprintf("rule %d, %s: %s for %s", i+1, rule.Name, rule.Tier, Conditions(rule)))
+	}
+	return facts
+}
+
+// Lacks says what a rating keeps from its model.
+func Lacks(r route.Rating) (lacks []string) {
+	if r.NoTools {
+		lacks = append(lacks, "no tools")
+	}
+	if r.NoImages {
+		lacks = append(lacks, "no images")
+	}
+	return lacks
+}
+
+// Conditions says in words which requests a rule is for.
+func Conditions(rule route.TierRule) string {
+	var terms []string
+	add := func(applies bool, format string, value any) {
+		if applies {
+			terms = append(terms, fmt.Sprintf(format, value))
+		}
+	}
+	add(rule.Client != "", "from client %s", rule.Client)
+	add(rule.Application != "", "from application %s", rule.Application)
+	add(rule.MinPrompt > 0, "of at least %d tokens", rule.MinPrompt)
+	add(rule.MaxPrompt > 0, "of at most %d tokens", rule.MaxPrompt)
+	add(len(rule.Has) > 0, "with %s", strings.Join(rule.Has, " and "))
+	add(len(rule.Phrases) > 0, "that say “%s”", strings.Join(rule.Phrases, "” or “"))
+	if len(terms) == 0 {
+		return "all requests"
+	}
+	return "requests " + strings.Join(terms, ", ")
+}

@@ -1,0 +1,130 @@
+package admin
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"launchpad/engine"
+	"launchpad/engine/deploy"
+	"launchpad/internal/base/problem"
+)
+
+// ModelDetail is a model's condition and settings.
+type ModelDetail struct {
+	Model
+	Spec      engine.Spec `json:"spec" doc:"With its credentials hidden. Sent back as it is, it keeps them."`
+	FileOwned bool        `json:"file_owned" doc:"The config file declares it, so it can only be restarted here."`
+	Default   bool        `json:"default"`
+}
+
+// ModelList is every hosted model.
+type ModelList struct {
+	Models          []ModelDetail `json:"models"`
+	DefaultModel    string        `json:"default_model"`
+	FileSetsDefault bool          `json:"file_sets_default"`
+}
+
+// ModelPreview is what deploying a Spec would do.
+type ModelPreview struct {
+	Spec engine.Spec `json:"spec" doc:"With what was left out filled in."`
+	engine.FitPreview
+}
+
+// ListModels reads every hosted model, with those that are being deployed.
+func (s *Service) ListModels() ModelList {
+	list := ModelList{[]ModelDetail{}, s.DefaultModel(), s.Registry.FileSetsDefault()}
+	for _, model := range s.Models() {
+		if m, err := s.Registry.Model(model.Name); err == nil {
+			list.Models = append(list.Models, ModelDetail{model, m.Spec().Redacted(), s.Registry.FileOwns(model.Name), model.Name == list.DefaultModel})
+		}
+	}
+	return list
+}
+
+// ShowModel reads one model. Its Deployment follows DeployModel.
+func (s *Service) ShowModel(name string) (ModelDetail, error) {
+	models := s.ListModels().Models
+	if i := slices.IndexFunc(models, func(m ModelDetail) bool { return m.Name == name }); i >= 0 {
+		return models[i], nil
+	}
+	return ModelDetail{}, problem.NotFound("there is no model named %q", name)
+}
+
+// ModelLogs is what a model's engines printed after an earlier page's Next, or all that is kept for 0.
+func (s *Service) ModelLogs(name string, after uint64) (engine.LogPage, error) {
+	m, err := s.Registry.Model(name)
+	if err != nil {
+		return engine.LogPage{}, err
+	}
+	return m.LogsAfter(after), nil
+}
+
+// ModelCatalog lists the models that are suggested.
+func (s *Service) ModelCatalog() []deploy.CatalogEntry { return s.Registry.Catalog() }
+
+// PreviewModel checks a Spec and its fit, and changes nothing.
+func (s *Service) PreviewModel(ctx context.Context, typed engine.Spec) (ModelPreview, error) {
+	spec, preview, err := s.Registry.Preview(ctx, typed)
+	return ModelPreview{spec.Redacted(), preview}, err
+}
+
+// DeployModel begins to add or replace a model.
+func (s *Service) DeployModel(ctx context.Context, by string, typed engine.Spec) (ModelDetail, error) {
+	before, _ := s.ShowModel(typed.Name)
+	spec, err := s.Registry.Deploy(ctx, typed)
+	if err != nil {
+		return ModelDetail{}, err
+	}
+	if err := s.audit(by, "model.deploy", spec.Name, describeSpec(before.Spec), describeSpec(spec)); err != nil {
+		return ModelDetail{}, err
+	}
+	return s.ShowModel(spec.Name)
+}
+
+// RestartModel starts a model's engines again, or takes it out of the failed state.
+func (s *Service) RestartModel(by, name string) error {
+	before, _ := s.ShowModel(name)
+	if err := s.Registry.Restart(name); err != nil {
+		return err
+	}
+	return s.audit(by, "model.restart", name, string(before.State), string(engine.StateRestarting))
+}
+
+// RemoveModel drains and stops a model, or calls off its first deployment.
+func (s *Service) RemoveModel(by, name string) error {
+	before, _ := s.ShowModel(name)
+	if err := s.Registry.Remove(name); err != nil {
+		return err
+	}
+	return s.audit(by, "model.remove", name, describeSpec(before.Spec), "none")
+}
+
+// SetDefaultModel chooses the default model, unless the config file does.
+func (s *Service) SetDefaultModel(by, name string) error {
+	before := s.DefaultModel()
+	if err := s.Registry.ChooseDefault(name); err != nil {
+		return err
+	}
+	return s.audit(by, "model.default", name, cmp.Or(before, "none"), name)
+}
+
+// PullModel begins to download weights. ModelPulls follows it.
+func (s *Service) PullModel(by, source, engineName string) (deploy.PullJob, error) {
+	job, err := s.Registry.Pull(source, engineName)
+	if err != nil {
+		return job, err
+	}
+	return job, s.audit(by, "model.pull", job.Source, "the hub", "weights for "+job.Engine)
+}
+
+// ModelPulls lists the recent pulls. Those of a deployment are in its model's status.
+func (s *Service) ModelPulls() []deploy.PullJob { return s.Registry.Pulls() }
+
+func describeSpec(spec engine.Spec) string {
+	if spec.Name == "" {
+		return "none"
+	}
+	return fmt.Sprintf("%s %s", spec.Engine, cmp.Or(spec.URL, spec.Source))
+}

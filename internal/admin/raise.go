@@ -1,0 +1,84 @@
+package admin
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"launchpad/internal/base/problem"
+	"launchpad/meter"
+	"launchpad/quota"
+)
+
+// longestRaise keeps a raise temporary.
+const longestRaise = 366 * 24 * time.Hour
+
+// RaiseLimit adds to a limit until a time, in place of any raise that it has.
+// until is a span such as "2h" or "3 days", a last day or a time. Blank is when
+// the limit resets, or the end of the day for one that only paces traffic.
+func (s *Service) RaiseLimit(by string, owner quota.Owner, which LimitSelector, amount, until string) error {
+	return s.editLimits(by, owner, s.picking(which, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
+		l, raise := &limits[i], &quota.Raise{}
+		if raise.By, err = l.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+")); err != nil {
+			return nil, err
+		} else if raise.By.IsZero() {
+			return nil, problem.Invalid("by", "must be more than 0")
+		}
+		raise.Until, err = s.parseUntil(until, l.Window)
+		l.Raise = raise
+		return limits, err
+	}))
+}
+
+// EndRaise takes a limit back to its own amount.
+func (s *Service) EndRaise(by string, owner quota.Owner, which LimitSelector) error {
+	return s.editLimits(by, owner, s.picking(which, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
+		limits[i].Raise = nil
+		return limits, nil
+	}))
+}
+
+var (
+	wholeSpan = regexp.MustCompile(`^(\d{1,4}) ?(s|m|h|d|w)(?:econds?|in|inutes?|ours?|ays?|eeks?)?$`)
+	spanUnits = map[string]time.Duration{"s": time.Second, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour, "w": 7 * 24 * time.Hour}
+)
+
+// ParseEnd reads when something is to end: a span from now such as "2h" or "3 days", a last day, or a time.
+// A day is one of now's zone, and blank is the zero time.
+func ParseEnd(field, typed string, now time.Time) (time.Time, error) {
+	typed = strings.TrimSpace(typed)
+	span, err := time.ParseDuration(typed)
+	if match := wholeSpan.FindStringSubmatch(strings.ToLower(typed)); match != nil {
+		n, _ := strconv.Atoi(match[1])
+		span, err = time.Duration(n)*spanUnits[match[2]], nil
+	}
+	if err == nil {
+		return now.Add(span).Truncate(time.Millisecond), nil
+	}
+	_, end, err := parseDay(field, typed, now.Location())
+	if err != nil {
+		return end, problem.Invalid(field, "%.40q is not a span like 2h or 3d, a last day like 2026-01-31, or a time like 2026-01-31T09:00:00Z", typed)
+	}
+	return end, nil
+}
+
+func (s *Service) parseUntil(typed string, window meter.Window) (time.Time, error) {
+	now := s.Now()
+	until, err := ParseEnd("until", typed, now)
+	switch {
+	case err != nil:
+		return until, err
+	case strings.TrimSpace(typed) == "":
+		if window == meter.Minute {
+			window = ""
+		}
+		_, until = cmp.Or(window, meter.Day).Period(now, s.Zone)
+	case !until.After(now):
+		return until, problem.Invalid("until", "is in the past")
+	case until.Sub(now) > longestRaise:
+		return until, problem.Invalid("until", "is over a year away; change the limit instead")
+	}
+	return until, nil
+}

@@ -1,0 +1,145 @@
+package roster
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+
+	"launchpad/internal/access"
+	"launchpad/internal/base/names"
+	"launchpad/internal/base/problem"
+	"launchpad/quota"
+)
+
+// column is one heading. read is nil if it means nothing to us.
+type column struct {
+	heading, means string
+	read           func(r *Row, cell string) error
+}
+
+// synonyms maps a heading, in lower case and without spaces or marks, to the setting that it means.
+var synonyms = map[string]string{
+	"name": "name", "client": "name", "clientname": "name", "fullname": "name", "displayname": "name",
+	"team": "team", "teamname": "team", "group": "team", "department": "team",
+	"user": "user", "username": "user", "email": "user", "emailaddress": "user",
+	"agent": "agent", "label": "label", "keylabel": "label", "application": "application", "environment": "environment",
+	"models": "models", "model": "models", "weight": "weight",
+}
+
+func text(field func(*Row) *string) func(*Row, string) error {
+	return func(r *Row, cell string) error { *field(r) = cell; return nil }
+}
+
+var readers = map[string]func(*Row, string) error{
+	"name":        text(func(r *Row) *string { return &r.Name }),
+	"team":        text(func(r *Row) *string { return &r.Settings.Team }),
+	"user":        text(func(r *Row) *string { return &r.Key.User }),
+	"agent":       text(func(r *Row) *string { return &r.Key.Agent }),
+	"label":       text(func(r *Row) *string { return &r.Key.Label }),
+	"application": text(func(r *Row) *string { return &r.Key.Application }),
+	"environment": text(func(r *Row) *string { return &r.Key.Environment }),
+	"models": func(r *Row, cell string) error {
+		r.Settings.Models = strings.FieldsFunc(cell, func(c rune) bool { return strings.ContainsRune(",;| ", c) })
+		return nil
+	},
+	"weight": func(r *Row, cell string) error {
+		weight, err := quota.Requests.ParseAmount("weight", cell)
+		if r.Settings.Weight = int(weight.IntPart()); err == nil && r.Settings.Weight == 0 {
+			return problem.Invalid("weight", "must be from 1 to %d", access.MaxWeight)
+		}
+		return err
+	},
+}
+
+// The words of a limit's heading, such as "Monthly budget (USD)" or "tokens_per_day".
+var (
+	dimensionWords = map[string]string{
+		"cost": "cost", "budget": "cost", "spend": "cost", "dollars": "cost", "usd": "cost", "$": "cost",
+		"tokens": "tokens", "token": "tokens", "requests": "requests", "request": "requests", "concurrency": "concurrency",
+	}
+	windowWords = map[string]string{
+		"minute": "minute", "hour": "hour", "hourly": "hour", "day": "day", "daily": "day",
+		"week": "week", "weekly": "week", "month": "month", "monthly": "month",
+	}
+	periodWords = []string{"per", "year", "yearly", "annual", "quarter", "quarterly", "mo"}
+	limitWords  = []string{"limit", "quota", "cap", "max", "per", "a", "in"}
+)
+
+func wordsOf(heading string) []string {
+	return strings.FieldsFunc(strings.ReplaceAll(names.Fold(heading), "$", " $ "), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.Is(unicode.Sc, r)
+	})
+}
+
+// columnOf refuses a heading that looks like a limit but is not one: ignoring it would leave clients unlimited.
+func columnOf(heading string) (column, error) {
+	c, words := column{heading: names.Tidy(heading)}, wordsOf(heading)
+	if c.means = synonyms[strings.Join(words, "")]; c.means != "" {
+		c.read = readers[c.means]
+		return c, nil
+	}
+	var limit quota.TypedLimit
+	plain := true
+	for _, word := range words {
+		dimension, window := dimensionWords[word], windowWords[word]
+		switch {
+		case dimension != "" && cmp.Or(limit.Dimension, dimension) == dimension:
+			limit.Dimension = dimension
+		case window != "" && limit.Window == "":
+			limit.Window = window
+		case !slices.Contains(limitWords, word):
+			plain = false
+		}
+	}
+	has := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
+	}
+	if !plain || limit.Dimension == "" || (limit.Window == "") != (limit.Dimension == "concurrency") {
+		if limit.Dimension != "" && (plain || limit.Window != "" || has(periodWords...)) || has("limit", "quota", "budget", "cap") {
+			return c, problem.Invalid(Field, `the column %q is not a clear limit; call it "cost per month" (in dollars), "tokens per day" or the like, or remove it`, c.heading)
+		}
+		return c, nil
+	}
+	c.means = limit.Dimension + " " + limit.Window
+	c.read = func(r *Row, cell string) error {
+		limit.Amount = width.Fold.String(cell)
+		parsed, err := limit.Parse()
+		r.Limits = append(r.Limits, parsed)
+		return err
+	}
+	return c, nil
+}
+
+// headerScore counts the headings that we know, or is 0 if none can name a client.
+func headerScore(cells []string) (known int) {
+	named := false
+	for _, cell := range cells {
+		if c, _ := columnOf(cell); c.means != "" {
+			known, named = known+1, named || c.means == "name" || c.means == "user"
+		}
+	}
+	if !named {
+		return 0
+	}
+	return known
+}
+
+func readHeader(cells []string) (columns []column, ignored []string, err error) {
+	seen := map[string]string{}
+	for _, cell := range cells {
+		c, err := columnOf(cell)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case c.means != "" && seen[c.means] != "":
+			return nil, nil, problem.Invalid(Field, "the columns %q and %q mean the same; keep one", seen[c.means], c.heading)
+		case c.means == "" && c.heading != "":
+			ignored = append(ignored, c.heading)
+		}
+		columns, seen[c.means] = append(columns, c), c.heading
+	}
+	return columns, ignored, nil
+}

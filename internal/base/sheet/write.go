@@ -1,0 +1,143 @@
+package sheet
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/internal/base/exact"
+	"launchpad/internal/base/problem"
+)
+
+// Format is a way to write a table.
+type Format string
+
+// The formats.
+const (
+	CSV       Format = "csv"
+	JSONLines Format = "jsonl"
+)
+
+// ParseFormat reads a format's name. "" is CSV. Its error names field.
+func ParseFormat(field, name string) (Format, error) {
+	switch strings.ToLower(name) {
+	case "", "csv":
+		return CSV, nil
+	case "jsonl", "ndjson":
+		return JSONLines, nil
+	}
+	return "", problem.Invalid(field, "%q is not csv or jsonl", name)
+}
+
+// ContentType is the format's media type.
+func (f Format) ContentType() string {
+	if f == CSV {
+		return "text/csv; charset=utf-8"
+	}
+	return "application/x-ndjson"
+}
+
+// A Writer streams a table. A row is a call for each cell, and then End or
+// Header. Every row must have the same names in the same order.
+type Writer struct {
+	out   *bufio.Writer
+	csv   bool // or else JSON Lines
+	names []string
+	line  []byte
+}
+
+// NewWriter returns a writer. Flush it at the end.
+func NewWriter(w io.Writer, format Format) *Writer {
+	return &Writer{out: bufio.NewWriterSize(w, 64<<10), csv: format == CSV}
+}
+
+// cell returns the line, ready for a cell's value.
+func (w *Writer) cell(name string) []byte {
+	if len(w.names) > 0 {
+		w.line = append(w.line, ',')
+	} else if !w.csv {
+		w.line = append(w.line, '{')
+	}
+	if w.names = append(w.names, name); w.csv {
+		return w.line
+	}
+	return append(append(append(w.line, '"'), name...), `":`...)
+}
+
+// Text adds a cell that stays text: in CSV, one that a spreadsheet would run as a formula gets an apostrophe first.
+func (w *Writer) Text(name, text string) {
+	if !w.csv {
+		quoted, _ := json.Marshal(text) // a string cannot fail
+		w.line = append(w.cell(name), quoted...)
+		return
+	}
+	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text)); first != utf8.RuneError && strings.ContainsRune("=+-@＝＋－＠", first) {
+		text = "'" + text
+	}
+	// encoding/csv would leave semicolons and tabs bare, at which a spreadsheet may also start a cell.
+	if strings.ContainsAny(text, ",;\t\"\r\n") {
+		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	w.line = append(w.cell(name), text...)
+}
+
+// Count adds a whole number.
+func (w *Writer) Count(name string, n int64) { w.line = strconv.AppendInt(w.cell(name), n, 10) }
+
+// Measure adds a number that is not money.
+func (w *Writer) Measure(name string, x float64) {
+	w.line = strconv.AppendFloat(w.cell(name), x, 'f', -1, 64)
+}
+
+// Flag adds true or false.
+func (w *Writer) Flag(name string, is bool) { w.line = strconv.AppendBool(w.cell(name), is) }
+
+// Money adds an amount with all its digits: in JSON, as a string. nil is an empty cell, or null.
+func (w *Writer) Money(name string, amount *decimal.Decimal) {
+	switch {
+	case amount != nil && w.csv:
+		w.line = exact.Of(*amount).Append(w.cell(name))
+	case amount != nil:
+		w.line = append(exact.Of(*amount).Append(append(w.cell(name), '"')), '"')
+	default:
+		w.Blank(name)
+	}
+}
+
+// Blank adds an empty cell, or null.
+func (w *Writer) Blank(name string) {
+	if w.line = w.cell(name); !w.csv {
+		w.line = append(w.line, "null"...)
+	}
+}
+
+// Header drops the row's cells, and writes their names if the format has a header.
+func (w *Writer) Header() error {
+	if !w.csv {
+		w.reset()
+		return nil
+	}
+	w.line = append(w.line[:0], strings.Join(w.names, ",")...)
+	return w.End()
+}
+
+// End writes the row.
+func (w *Writer) End() error {
+	defer w.reset()
+	if !w.csv {
+		w.line = append(w.line, '}')
+	}
+	w.line = append(w.line, '\n')
+	_, err := w.out.Write(w.line)
+	return err
+}
+
+func (w *Writer) reset() { w.names, w.line = w.names[:0], w.line[:0] }
+
+// Flush writes what is buffered.
+func (w *Writer) Flush() error { return w.out.Flush() }

@@ -1,0 +1,124 @@
+// Package connect writes the set-up that points a coding agent at Launchpad.
+package connect
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"launchpad/internal/cli/connect/settings"
+)
+
+// patience is how long an agent waits through a queue, a load or a prefill.
+const patience = 30 * time.Minute
+
+// Endpoint is what an agent needs to know.
+type Endpoint struct {
+	URL           string // with no path, such as http://127.0.0.1:8400
+	Key           string
+	Model         string
+	ContextTokens int64  // 0 when it is not known
+	CAFile        string // "" when the system's CAs serve
+	// Pinned makes Claude Code ask for Model. Otherwise it keeps its own names,
+	// so that the tier map applies, and Model is the one that its default reaches.
+	Pinned bool
+}
+
+// outputTokens is the most that one answer may take of the window.
+func (e Endpoint) outputTokens() int64 { return min(e.ContextTokens/4, 32_000) }
+
+// compactAt leaves room for the request for a summary, and for the summary.
+func (e Endpoint) compactAt() int64 { return e.ContextTokens * 3 / 4 }
+
+// ifKnown is a setting that follows from the window, and is taken out when that is not known.
+func (e Endpoint) ifKnown(value any) any {
+	if e.ContextTokens == 0 {
+		return nil
+	}
+	return value
+}
+
+// Tool is a coding agent.
+type Tool struct {
+	Name, Title string
+
+	format settings.Format
+	edits  func(Endpoint) []settings.Edit
+	// The settings are in the first of files that exists, or else in the last. Those are
+	// in the directory that dirVariable names, which defaults to dir in the home directory.
+	dirVariable, dir string
+	files            []string
+	// caVariable names the CA, for a tool whose settings cannot.
+	caVariable string
+}
+
+// Tools are the agents that we know.
+var Tools = []*Tool{claude, codex, opencode}
+
+// Text is the set-up to print: shell lines for Claude Code, and a settings file for the others.
+func (t *Tool) Text(e Endpoint) string {
+	if t == claude {
+		return claudeExports(e)
+	}
+	text, _ := t.format.Apply(nil, t.edits(e)) // only a file's own content can be refused
+	return string(text)
+}
+
+// Advice is what the person must know beside the settings, a line each.
+func (t *Tool) Advice(e Endpoint) (lines []string) {
+	switch {
+	case e.ContextTokens == 0:
+		lines = append(lines, "The window of the model is not known until it has loaded. Set up again then.")
+	case e.ContextTokens >= smallestAgentWindow:
+		lines = append(lines, fmt.Sprintf("The model has a window of %d tokens.", e.ContextTokens))
+	case t == claude:
+		lines = append(lines, fmt.Sprintf("The model has a window of only %d tokens, so start Claude Code with: claude --bare", e.ContextTokens))
+	default:
+		lines = append(lines, fmt.Sprintf("The model has a window of only %d tokens. %s needs most of that, or more, for its own prompt.", e.ContextTokens, t.Title))
+	}
+	if auto := claudeAutoMode(e); t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow {
+		lines = append(lines, "That is too small for the check that "+auto.name+"=0 runs, so auto mode will ask you instead.")
+	}
+	if e.CAFile != "" && t.caVariable != "" {
+		lines = append(lines, t.Title+" takes the CA from its environment. Add this to your shell profile:", export(t.caVariable, e.CAFile))
+	}
+	return lines
+}
+
+// export leaves a leading ~/ for the shell to expand.
+func export(name, value string) string {
+	rest, _ := strings.CutPrefix(value, "~/")
+	return "export " + name + "=" + strings.TrimSuffix(value, rest) + shellescape.Quote(rest)
+}
+
+// Snippet is one agent's set-up, with its instructions as comments.
+type Snippet struct {
+	Tool  string `json:"tool"`
+	Title string `json:"title"`
+	Text  string `json:"text"`
+}
+
+// Snippets returns the set-up of every agent that we know.
+func Snippets(e Endpoint) (snippets []Snippet) {
+	for _, t := range Tools {
+		snippets = append(snippets, Snippet{t.Name, t.Title, t.snippet(e)})
+	}
+	return snippets
+}
+
+// Claude returns the shell lines that set Claude Code up.
+func Claude(e Endpoint) string { return claude.snippet(e) }
+
+func (t *Tool) snippet(e Endpoint) string {
+	notes, mark := t.Advice(e), "# "
+	if t != claude {
+		notes, mark = append([]string{"Add this to ~/" + t.dir + "/" + t.files[len(t.files)-1]}, notes...), t.format.Comment
+	}
+	if filepath.IsAbs(e.CAFile) {
+		notes = append(notes, "On another machine or account, name a copy of the CA file.")
+	}
+	return mark + strings.ReplaceAll(strings.Join(notes, "\n"), "\n", "\n"+mark) + "\n" + t.Text(e)
+}
