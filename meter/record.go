@@ -87,7 +87,7 @@ func (rec record) row() (*Row, error) {
 // code is the format of what a row's labels and share leave out. New fields go at the end.
 func (r *Row) code(c *coder) {
 	c.texts = append(make([]string, 0, 8), r.Labels[Model], r.Labels[Provider])
-	c.flags(&r.Superseded, &r.CacheUnreported, &r.TokensEstimated, &r.Unpriced, &r.Own, &r.Repeat)
+	c.flags(&r.Superseded, &r.CacheUnreported, &r.TokensEstimated, &r.Unpriced, &r.Own, &r.Repeat, &r.Clamped)
 	text(c, &r.Dialect)
 	text(c, &r.Requested)
 	text(c, &r.Outcome)

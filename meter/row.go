@@ -82,11 +82,14 @@ type Row struct {
 	CacheUnreported bool
 	// TokensEstimated outlasts the status, which a missing price takes over.
 	TokensEstimated bool
-	RawUsage        string        // a provider's usage objects, as a JSON array, to check its bill against
-	Class           string        // the service class that the provider served
-	Unpriced        bool          // the model has no price, so Rates, Cost and List mean nothing
-	Rates           pricing.Rates // as they were, so that a price change never rewrites the past
-	Cost, List      decimal.Decimal
+	// Clamped says that the engine or provider wrote, or reported, more than the request could have
+	// used, so the answer was cut at its cap or the row was charged at its bound.
+	Clamped    bool
+	RawUsage   string        // a provider's usage objects, as a JSON array, to check its bill against
+	Class      string        // the service class that the provider served
+	Unpriced   bool          // the model has no price, so Rates, Cost and List mean nothing
+	Rates      pricing.Rates // as they were, so that a price change never rewrites the past
+	Cost, List decimal.Decimal
 
 	Estimate                     *decimal.Decimal // the list price expected before sending
 	Comparison, Reference, Floor Counterfactual
