@@ -41,12 +41,20 @@ type Reader interface {
 	Whole(dst, body []byte) ([]byte, error)
 	// Finish says how the answer ended, and fails if it was cut short.
 	Finish(dst []byte) ([]byte, End, error)
-	// Started reports whether the writer has been given content, and Done whether it has all of it.
+	// Cut takes the place of Finish for an answer that has run past its cap. It
+	// ends the answer now as HitCap, and closes an open call as CallCut.
+	Cut(dst []byte) ([]byte, End)
+	// Started reports whether the writer has been given content.
 	Started() bool
+	// Done reports whether the writer has been given all of the answer.
 	Done() bool
-	// Usage is the latest counts that were reported, and Generated an estimate of the output so far.
+	// Usage returns the latest counts that were reported.
 	Usage() Usage
+	// Generated estimates the output tokens so far, for when no count came.
 	Generated() int64
+	// LeastOutput is a lower bound on the output tokens so far, of all choices
+	// together. It goes by the content, and never by the counts that were reported.
+	LeastOutput() int64
 	// RawUsage is what Usage was read from: see Reports.
 	RawUsage() string
 }

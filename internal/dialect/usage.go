@@ -55,3 +55,11 @@ func ClassOf(v span.Value) string {
 	}
 	return ""
 }
+
+// LeastTokens is a lower bound on the tokens of content that has size bytes and
+// came in so many chunks, each of which held at least one token.
+func LeastTokens(chunks, size int64) int64 {
+	// The longest tokens of common vocabularies are runs of 128 spaces or dashes.
+	const longestToken = 256
+	return max(chunks, size/longestToken)
+}

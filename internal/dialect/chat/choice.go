@@ -95,6 +95,7 @@ func (c *choice) delta(v span.Value, whole bool) error {
 			c.r.field(dialect.MessageField, c.index, key, member)
 		}
 	}
+	sizeBefore := c.r.size
 	if reasons {
 		name, text := reasoningOf(v)
 		c.text(dialect.ReasoningDelta, name, text)
@@ -104,10 +105,15 @@ func (c *choice) delta(v span.Value, whole bool) error {
 		c.text(dialect.TextDelta, nil, part.Get("text").Text())
 	}
 	c.text(dialect.RefusalDelta, nil, refusal.Text())
+	hasText := c.r.size > sizeBefore
 	for call := range calls.Items() {
 		if err := c.call(call, whole); err != nil {
 			return err
 		}
+	}
+	// Some providers cut a call's arguments into pieces that are smaller than a token.
+	if hasText || c.r.size > sizeBefore && c.r.server.API == Engine {
+		c.r.tokenChunks++
 	}
 	return nil
 }

@@ -28,6 +28,8 @@ type Reader struct {
 
 	started, done bool
 	deltas, size  int64 // of the content so far
+	// tokenChunks counts, over all choices, the chunks that held at least one token.
+	tokenChunks int64
 }
 
 // NewReader reads an answer to a request that was sent with the cap maxTokens, or 0 for none.
@@ -54,6 +56,25 @@ func (r *Reader) RawUsage() string { return r.counts.RawUsage() }
 func (r *Reader) Generated() int64 {
 	const bytesPerToken = 4
 	return max(r.deltas, (r.size+bytesPerToken-1)/bytesPerToken)
+}
+
+// LeastOutput implements dialect.Reader.
+func (r *Reader) LeastOutput() int64 { return dialect.LeastTokens(r.tokenChunks, r.size) }
+
+// Cut implements dialect.Reader.
+func (r *Reader) Cut(dst []byte) ([]byte, dialect.End) {
+	r.dst = dst
+	r.done = true
+	end := dialect.End{Stop: dialect.Stop{Reason: dialect.HitCap}, Usage: r.Usage()}
+	for i, c := range r.choices {
+		c.stop = dialect.Stop{Reason: dialect.HitCap}
+		stop := c.end(true)
+		if i > 0 {
+			end.Others = append(end.Others, stop)
+		}
+	}
+	dst, _ = r.result(nil)
+	return dst, end
 }
 
 // Feed reads the next bytes of a stream, which may be split anywhere, and does not retain them.
@@ -132,6 +153,7 @@ func (r *Reader) read(data []byte, failure bool) error {
 			return err
 		}
 	}
+	r.tokenChunks++
 	r.choices[r.mould.choice].text(r.mould.kind, r.mould.name, text)
 	return nil
 }

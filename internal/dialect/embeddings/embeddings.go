@@ -138,6 +138,12 @@ func (r *reader) Finish(dst []byte) ([]byte, dialect.End, error) {
 	return dst, dialect.End{Usage: r.usage}, nil
 }
 
+// Cut is never needed, since embeddings have no output tokens.
+func (r *reader) Cut(dst []byte) ([]byte, dialect.End) {
+	return dst, dialect.End{Stop: dialect.Stop{Reason: dialect.HitCap}, Usage: r.usage}
+}
+
+func (r *reader) LeastOutput() int64                 { return 0 }
 func (r *reader) Feed(dst, _ []byte) ([]byte, error) { return dst, errUnreadable }
 func (r *reader) Done() bool                         { return r.done }
 func (r *reader) Started() bool                      { return r.done }

@@ -20,6 +20,8 @@ type Grammar interface {
 	Event(v span.Value) error
 	// Answer reads an answer that was not streamed.
 	Answer(v span.Value) error
+	// CloseAtCap sends the events that the dialect needs to end an answer early.
+	CloseAtCap()
 }
 
 // Reader implements dialect.Reader.
@@ -40,6 +42,8 @@ type Reader struct {
 	dst     []byte // during a call
 	started bool
 	size    int64 // of the content so far
+	// textChunks counts the pieces of text. Those of a call's arguments may be smaller than a token.
+	textChunks int64
 
 	called, calling bool
 	arguments       []byte // of the open call
@@ -56,6 +60,20 @@ func (r *Reader) Usage() dialect.Usage { return r.Counts.Sound() }
 
 // Generated implements dialect.Reader.
 func (r *Reader) Generated() int64 { return r.Unseen + (r.size+3)/4 }
+
+// LeastOutput implements dialect.Reader.
+func (r *Reader) LeastOutput() int64 { return dialect.LeastTokens(r.textChunks, r.size) }
+
+// Cut implements dialect.Reader.
+func (r *Reader) Cut(dst []byte) ([]byte, dialect.End) {
+	r.dst = dst
+	r.Grammar.CloseAtCap()
+	r.endCall(true)
+	r.Over = true
+	r.Stop = dialect.Stop{Reason: dialect.HitCap}
+	dst, _ = r.result(nil)
+	return dst, dialect.End{Stop: r.Stop, Usage: r.Usage()}
+}
 
 // Feed implements dialect.Reader.
 func (r *Reader) Feed(dst, data []byte) ([]byte, error) {
@@ -134,6 +152,7 @@ func (r *Reader) Text(kind dialect.EventKind, text span.Text) {
 	if len(text) > 0 {
 		r.endCall(false)
 		r.size += int64(len(text))
+		r.textChunks++
 		r.Send(dialect.Event{Kind: kind, Name: reasoningField, Text: text})
 	}
 }

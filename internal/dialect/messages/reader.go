@@ -27,6 +27,8 @@ type grammar struct {
 	counts  counts
 	stopped bool
 
+	inBlock bool   // a block is open
+	index   int64  // of the open block
 	calls   bool   // the open block is a call for the client
 	thought *block // the open block, if it is thinking
 }
@@ -62,6 +64,8 @@ func (g *grammar) Event(v span.Value) error {
 	g.Send(dialect.Event{Kind: dialect.NativeEvent, Value: v})
 	switch kind {
 	case "content_block_start":
+		g.inBlock = true
+		g.index, _ = v.Get("index").Count()
 		g.open(v.Get("content_block"))
 	case "content_block_delta":
 		g.delta(v.Get("delta"))
@@ -73,9 +77,23 @@ func (g *grammar) Event(v span.Value) error {
 			}
 			g.Seal(base64.RawURLEncoding.AppendEncode(nil, thought))
 		}
+		g.inBlock = false
 		g.calls, g.thought = false, nil
 	}
 	return nil
+}
+
+// CloseAtCap ends the native answer as Anthropic does at max_tokens.
+func (g *grammar) CloseAtCap() {
+	if !g.Started() {
+		return
+	}
+	if g.inBlock {
+		stop := span.AppendInt(nil, `{"type":"content_block_stop","index":`, g.index)
+		g.Send(dialect.Event{Kind: dialect.NativeEvent, Value: parse(append(stop, '}'))})
+	}
+	const atCap = `{"type":"message_delta","delta":{"stop_reason":"max_tokens","stop_sequence":null}}`
+	g.Send(dialect.Event{Kind: dialect.NativeEnd, Value: parse([]byte(atCap))})
 }
 
 func isBreak(c rune) bool { return c < ' ' }

@@ -53,6 +53,9 @@ func (g *grammar) Answer(response span.Value) error {
 	return g.end(response)
 }
 
+// CloseAtCap has nothing to send, since these answers are always translated.
+func (g *grammar) CloseAtCap() {}
+
 func (g *grammar) open(item span.Value) {
 	if g.relayed = false; item.Get("type").Is(functionForm.kind) {
 		g.Call(item.Get("call_id").Text(), item.Get("name").Text())
