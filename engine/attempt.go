@@ -62,6 +62,7 @@ func (r *replica) attempt(ctx context.Context) failure {
 	case errors.Is(err, errIdle):
 		return failure{idle: true}
 	}
+	in.lost.Store(true)
 	f, r.hung = in.explain(err), errors.Is(err, errHung)
 	r.update(ctx, func() {
 		f.isolated = in.progress.Load() > 0 || !r.hung && (in.served || time.Since(began) > stableAfter || in.process.wasKilled())
@@ -169,6 +170,12 @@ func isUnreachable(err error) bool {
 	return ok && e.Op == "dial" && !e.Temporary()
 }
 
+// isDialError reports whether err arose before anything was sent.
+func isDialError(err error) bool {
+	e, ok := errors.AsType[*net.OpError](err)
+	return ok && e.Op == "dial"
+}
+
 // refresh asks an attached engine about itself again, as its owner may have
 // given it another model or window. It reports false if it is another engine.
 func (r *replica) refresh(ctx context.Context, in *instance) bool {
@@ -199,6 +206,10 @@ func (r *replica) drain(in *instance, why error) {
 		case <-ctx.Done():
 		}
 	}
+	if in.process != nil && in.process.alive.Err() != nil {
+		in.lost.Store(true)
+	}
+	in.stopping.Store(true)
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		r.abortLeases(in, ErrStopped)
 	}

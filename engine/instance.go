@@ -28,6 +28,8 @@ type instance struct {
 	counted     atomic.Uint64 // grows when its own counters are seen to move
 	slowest     atomic.Int64  // the most nanoseconds that a prompt token was seen to take
 	noTokenizer atomic.Bool
+	lost        atomic.Bool   // It died or hung.
+	stopping    atomic.Bool   // The supervisor has begun to end it.
 	idle        chan struct{} // nudged when the last lease ends
 	doubted     chan struct{} // nudged when a lease fails
 

@@ -28,7 +28,9 @@ type Lease struct {
 	alone    bool // the engine had no other request, so this one shows its pace
 	// waiting is set while the engine owes us bytes, and not while our client is slow to take them.
 	waiting atomic.Bool
-	body    watchedBody
+	// reachedEngine is set once a connection was made for the request.
+	reachedEngine atomic.Bool
+	body          watchedBody
 
 	mu     sync.Mutex
 	unseen int64 // the output tokens that it may make before it sends any
@@ -76,6 +78,7 @@ func (l *Lease) Post(ctx context.Context, r Request) (*http.Response, error) {
 	l.waiting.Store(true)
 	defer l.waiting.Store(false)
 	resp, err := l.instance.transport.Do(ctx, http.MethodPost, r.Path, r.Body, r.Written)
+	l.reachedEngine.Store(!isDialError(err))
 	if err != nil {
 		defer abort(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)
