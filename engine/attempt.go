@@ -65,7 +65,8 @@ func (r *replica) attempt(ctx context.Context) failure {
 	in.lost.Store(true)
 	f, r.hung = in.explain(err), errors.Is(err, errHung)
 	r.update(ctx, func() {
-		f.isolated = in.progress.Load() > 0 || !r.hung && (in.served || time.Since(began) > stableAfter || in.process.wasKilled())
+		f.duringRequest = len(in.leases) > 0 || in.failures > 0
+		f.isolated = in.proven || in.progress.Load() > 0 || !r.hung && (in.served || time.Since(began) > stableAfter || in.process.wasKilled())
 		r.status.Cause = f.cause
 		r.enterLocked(StateRestarting)
 	})
@@ -79,19 +80,8 @@ func (r *replica) attempt(ctx context.Context) failure {
 // engine gets one try, since nothing says that it is on its way.
 func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 	limit := cmp.Or(time.Duration(r.currentSettings().LoadTimeout), defaultLoadTimeout)
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	for wait := 5 * time.Millisecond; ; wait = min(wait*5/4, 250*time.Millisecond) {
-		err := in.health(ctx)
-		if err == nil {
-			break
-		}
-		if in.process == nil {
-			return facts{}, err
-		}
-		if pause(ctx, wait); ctx.Err() != nil {
-			return facts{}, fmt.Errorf("not healthy within load_timeout (%s): %w", limit, err)
-		}
+	if err := in.awaitHealth(ctx, limit); err != nil {
+		return facts{}, err
 	}
 	if in.process != nil {
 		in.process.run.noteWorkers()
@@ -99,7 +89,11 @@ func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 			return facts{}, err
 		}
 	}
-	f, err := describe(ctx, in.endpoint, r.spec)
+	var f facts
+	err := in.despiteShortage(ctx, func() (err error) {
+		f, err = describe(ctx, in.endpoint, r.spec)
+		return err
+	})
 	if err != nil {
 		return f, err
 	}
@@ -110,8 +104,48 @@ func (r *replica) load(ctx context.Context, in *instance) (facts, error) {
 			return f, fmt.Errorf("%w: it still makes no token: %w", errHung, err)
 		}
 	}
+	if r.needsProof && in.process != nil {
+		if err := in.despiteShortage(ctx, func() error { return cmp.Or(r.probe(ctx, in), in.health(ctx)) }); err != nil {
+			return f, fmt.Errorf("it makes no token: %w", err)
+		}
+		in.proven = true
+	}
 	r.hung = false
+	r.needsProof = false
 	return f, nil
+}
+
+// awaitHealth waits up to limit for the engine to be healthy. Time in which
+// a shortage of ours kept us from asking does not count.
+func (in *instance) awaitHealth(ctx context.Context, limit time.Duration) error {
+	left := limit
+	for wait := 5 * time.Millisecond; ; wait = min(wait*5/4, 250*time.Millisecond) {
+		began := time.Now()
+		checking, cancel := context.WithTimeout(ctx, left)
+		err := in.health(checking)
+		cancel()
+		if err == nil || in.process == nil {
+			return err
+		}
+		pause(ctx, wait)
+		if !isShortage(err) {
+			left -= time.Since(began)
+		}
+		if left <= 0 || ctx.Err() != nil {
+			return fmt.Errorf("not healthy within load_timeout (%s): %s", limit, err.Error())
+		}
+	}
+}
+
+// despiteShortage repeats a question that a shortage of ours prevents, so that a loaded engine is not stopped for it.
+func (in *instance) despiteShortage(ctx context.Context, ask func() error) error {
+	for {
+		err := ask()
+		if !isShortage(err) || in.process == nil || ctx.Err() != nil {
+			return err
+		}
+		pause(ctx, shortageRetry)
+	}
 }
 
 // serve keeps watch over an engine, and says why that ended.
@@ -147,6 +181,9 @@ func (r *replica) watch(ctx context.Context, in *instance) error {
 		r.update(ctx, func() { doubts = in.doubts })
 		failedBefore, lifeBefore := err != nil, life
 		err, life = in.health(ctx), in.life()
+		if isShortage(err) {
+			continue
+		}
 		if err != nil && (!failedBefore || life == lifeBefore) {
 			if !isUnreachable(err) && len(r.waitingLeases(in)) > 0 {
 				misses = 0

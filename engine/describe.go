@@ -22,6 +22,8 @@ type serverKind struct {
 	count func(context.Context, *endpoint, []byte) (int64, error)
 
 	needsGPU bool
+	// preempts says that it may put a running request back in its queue.
+	preempts bool
 	// hangsUp says that it closes a connection after a stream, without having said that it would.
 	hangsUp bool
 	// batch is the most prompt tokens between two moves of its counters; 0 if there is no such bound.

@@ -78,6 +78,11 @@ func (e *endpoint) ask(ctx context.Context, path string, body []byte) (gjson.Res
 
 // fetch is ask for any kind of answer, with no time limit of its own.
 func (e *endpoint) fetch(ctx context.Context, path string, body []byte) ([]byte, error) {
+	return e.fetchUpTo(ctx, path, body, maxAnswerBytes)
+}
+
+// fetchUpTo is fetch that fails if the answer is longer than limit bytes.
+func (e *endpoint) fetchUpTo(ctx context.Context, path string, body []byte, limit int64) ([]byte, error) {
 	method := http.MethodGet
 	if body != nil {
 		method = http.MethodPost
@@ -86,14 +91,17 @@ func (e *endpoint) fetch(ctx context.Context, path string, body []byte) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	return readAnswer(path, resp)
+	return readAnswer(path, resp, limit)
 }
 
-func readAnswer(path string, resp *http.Response) ([]byte, error) {
+func readAnswer(path string, resp *http.Response, limit int64) ([]byte, error) {
 	defer resp.Body.Close()
-	answer, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswerBytes))
+	answer, err := io.ReadAll(http.MaxBytesReader(nil, resp.Body, limit))
 	if resp.StatusCode != http.StatusOK {
 		return nil, &statusError{path, resp.StatusCode}
+	}
+	if _, tooLong := errors.AsType[*http.MaxBytesError](err); tooLong {
+		return nil, fmt.Errorf("%s answered with more than %d bytes", path, limit)
 	}
 	return answer, err
 }

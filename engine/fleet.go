@@ -37,6 +37,9 @@ type Options struct {
 	// Backoff is the first pause before a restart, which doubles with each
 	// failure in a row. The default is 250 ms.
 	Backoff time.Duration
+	// FailedBackoff is the first pause in the failed state, which doubles up to
+	// five minutes. The default is 5 seconds.
+	FailedBackoff time.Duration
 	// GPUs gives the latest readings. Without it, no GPU is known.
 	GPUs func() gpu.Snapshot
 	// ScrapeInterval is the time between readings of a busy engine's metrics. The default is 250 ms.
@@ -76,6 +79,7 @@ func NewFleet(opts Options) (*Fleet, error) {
 	opts.StopGrace = cmp.Or(opts.StopGrace, 10*time.Second)
 	opts.HealthInterval = cmp.Or(opts.HealthInterval, 5*time.Second)
 	opts.Backoff = cmp.Or(opts.Backoff, 250*time.Millisecond)
+	opts.FailedBackoff = cmp.Or(opts.FailedBackoff, 5*time.Second)
 	opts.ScrapeInterval = cmp.Or(opts.ScrapeInterval, 250*time.Millisecond)
 	opts.ProbeAfter = cmp.Or(opts.ProbeAfter, 10*time.Minute)
 	if opts.GPUs == nil {

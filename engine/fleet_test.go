@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -25,6 +26,7 @@ func openFleet(t testing.TB, opts Options) *Fleet {
 		opts.StateDir = t.TempDir()
 	}
 	opts.Backoff = time.Millisecond
+	opts.FailedBackoff = cmp.Or(opts.FailedBackoff, time.Hour)
 	f, err := NewFleet(opts)
 	check(t, err)
 	t.Cleanup(f.Close)

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,12 +25,15 @@ func (r *replica) launch(ctx context.Context) (*instance, failure) {
 		})
 		return newInstance(newEndpoint(r.spec.URL, "", r.spec.APIKey), nil), failure{}
 	}
+	if err := checkDescriptors(); isShortage(err) {
+		return nil, launchFailure(err)
+	}
 	program, weights, f := r.gather(ctx)
 	if f != nil {
 		return nil, *f
 	}
 	if err := r.place(ctx); err != nil {
-		return nil, failure{cause: err.Error(), retry: placeRetry}
+		return nil, failure{cause: err.Error(), policy: retryWhenPresent}
 	}
 	rack, turns := &r.model.fleet.rack, r.turns()
 	if len(turns) > 0 {
@@ -38,7 +43,7 @@ func (r *replica) launch(ctx context.Context) (*instance, failure) {
 	in, err := r.spawn(ctx, program, weights, rack.awaitMemory(ctx, r.claim))
 	if err != nil {
 		endTurn()
-		return nil, failure{cause: err.Error()}
+		return nil, launchFailure(err)
 	}
 	in.turns, in.endTurn = turns, endTurn
 	return in, failure{}
@@ -149,7 +154,7 @@ func (r *replica) gather(ctx context.Context) (program, weights string, f *failu
 	}
 	program, err := findProgram(stateDir, r.spec)
 	if err != nil {
-		return "", "", &failure{cause: err.Error(), retry: gatherRetry}
+		return "", "", &failure{cause: err.Error(), policy: retryWhenPresent}
 	}
 	w := Weights{StateDir: stateDir, Spec: r.spec, Progress: func(done, total int64) {
 		r.update(ctx, func() { r.status.Pull = &Pull{done, total} })
@@ -162,7 +167,15 @@ func (r *replica) gather(ctx context.Context) (program, weights string, f *failu
 	}
 	r.enter(ctx, StatePulling)
 	if weights, err = w.Fetch(ctx); err != nil {
-		return "", "", &failure{cause: err.Error(), retry: gatherRetry}
+		f := launchFailure(err)
+		switch _, remote := w.ref(); {
+		case isShortage(err):
+		case !remote && errors.Is(err, fs.ErrNotExist):
+			f.policy = retryWhenPresent
+		default:
+			f.policy = retrySlowly
+		}
+		return "", "", &f
 	}
 	return program, weights, nil
 }

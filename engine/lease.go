@@ -30,13 +30,41 @@ type Lease struct {
 	waiting atomic.Bool
 	// reachedEngine is set once a connection was made for the request.
 	reachedEngine atomic.Bool
-	body          watchedBody
+	// metShortage is set if the request failed for want of our own descriptors, memory or ports.
+	metShortage atomic.Bool
+	// reads counts the reads of the answer that held output.
+	reads atomic.Uint64
+	body  watchedBody
 
-	mu     sync.Mutex
-	unseen int64 // the output tokens that it may make before it sends any
-	unread int   // the request's size, until the engine is past the prompt
-	sent   time.Time
-	abort  context.CancelCauseFunc
+	mu      sync.Mutex
+	pending pendingWork
+	sent    time.Time
+	abort   context.CancelCauseFunc
+}
+
+// pendingWork is what a request may keep an engine busy with, without output.
+type pendingWork struct {
+	requestBytes int
+	// unreadBytes is the request's size, until the engine is past the prompt.
+	unreadBytes int
+	// unseenTokens is the output that the engine may make before it sends any.
+	unseenTokens int64
+	hasTools     bool
+}
+
+func (l *Lease) work() pendingWork {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.pending
+}
+
+// fail ends the lease's request, if it has one, with cause.
+func (l *Lease) fail(cause error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.abort != nil {
+		l.abort(cause)
+	}
 }
 
 // Lease waits as Ready does, then claims an engine: preferReplica unless that
@@ -71,14 +99,20 @@ type Request struct {
 
 // Post sends a request. Cancelling ctx or closing the response's body stops the
 // generation. Should the engine hang, Post or the read of the answer fails.
+// Should it stop answering this request alone, they fail with ErrStalled.
 func (l *Lease) Post(ctx context.Context, r Request) (*http.Response, error) {
 	ctx, abort := context.WithCancelCause(ctx)
-	unseen, unread := r.unseenOutput(), len(r.Body)
-	l.update(func() { l.unseen, l.unread, l.sent, l.abort = unseen, unread, time.Now(), abort })
+	work := pendingWork{
+		requestBytes: len(r.Body), unreadBytes: len(r.Body), unseenTokens: r.unseenOutput(),
+		hasTools: bytes.Contains(r.Body, []byte(`"tools"`)),
+	}
+	l.update(func() { l.pending, l.sent, l.abort = work, time.Now(), abort })
+	l.reads.Store(0)
 	l.waiting.Store(true)
 	defer l.waiting.Store(false)
 	resp, err := l.instance.transport.Do(ctx, http.MethodPost, r.Path, r.Body, r.Written)
 	l.reachedEngine.Store(!isDialError(err))
+	l.metShortage.Store(err != nil && isShortage(err))
 	if err != nil {
 		defer abort(nil)
 		return nil, cmp.Or(context.Cause(ctx), err)
@@ -98,7 +132,6 @@ type watchedBody struct {
 	ctx    context.Context
 	output bool // an error's text is not
 	timed  bool
-	reads  int
 	end    context.CancelCauseFunc
 }
 
@@ -110,15 +143,16 @@ func (b *watchedBody) Read(p []byte) (int, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		err = cmp.Or(context.Cause(b.ctx), err)
 	}
-	if n > 0 && b.output && (b.reads > 0 && p[0] == 'd' || !isFiller(p[:n])) {
+	if n > 0 && b.output && (l.reads.Load() > 0 && p[0] == 'd' || !isFiller(p[:n])) {
 		l.instance.progress.Add(1)
-		if b.reads++; b.reads <= readsToDecode {
+		if reads := l.reads.Add(1); reads <= readsToDecode {
 			l.update(func() {
+				l.instance.noteAnswered(l.sent)
 				if b.timed {
-					l.instance.sawPrompt(l.unread, time.Since(l.sent))
+					l.instance.sawPrompt(l.pending.unreadBytes, time.Since(l.sent))
 				}
-				if b.reads == readsToDecode {
-					l.unread = 0
+				if reads == readsToDecode {
+					l.pending.unreadBytes = 0
 				}
 			})
 		}
@@ -172,7 +206,7 @@ func (l *Lease) update(change func()) {
 // Release ends the lease. failed says that the engine itself misbehaved, not
 // the request or the client; it then gets no more leases until it passes a health check.
 func (l *Lease) Release(failed bool) {
-	l.update(func() { l.unread = 0 })
+	l.update(func() { l.pending.unreadBytes = 0 })
 	m, in := l.replica.model, l.instance
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -184,6 +218,9 @@ func (l *Lease) Release(failed bool) {
 	m.lastUse = time.Now()
 	if len(in.leases) == 0 {
 		nudge(in.idle)
+	}
+	if l.metShortage.Load() {
+		return
 	}
 	if failed {
 		if in.doubts++; in.failures == 0 {

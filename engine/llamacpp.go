@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strconv"
 
+	"github.com/tidwall/gjson"
+
 	"launchpad/engine/weights/install"
 	"launchpad/internal/dialect"
 )
@@ -75,14 +77,13 @@ func inspectLlama(ctx context.Context, e *endpoint, f *facts) error {
 
 // countByTemplate has llama-server render the prompt, then tokenize it as it would for generation.
 func countByTemplate(ctx context.Context, e *endpoint, chat []byte) (int64, error) {
-	rendered, err := e.ask(ctx, "/apply-template", chat)
+	rendered, err := e.fetchUpTo(ctx, "/apply-template", chat, min(2*int64(len(chat))+templateBytes, maxAnswerBytes))
 	if err != nil {
 		return 0, err
 	}
-	prompt := rendered.Get("prompt")
+	prompt := gjson.GetBytes(rendered, "prompt")
 	if !prompt.Exists() {
 		return 0, ErrNoTokenizer
 	}
-	answer, err := e.ask(ctx, "/tokenize", fmt.Appendf(nil, `{"add_special":true,"parse_special":true,"content":%s}`, prompt.Raw))
-	return answer.Get("tokens.#").Int(), err
+	return e.tokenize(ctx, fmt.Appendf(nil, `{"add_special":true,"parse_special":true,"content":%s}`, prompt.Raw))
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"strconv"
+	"time"
 )
 
 // calmScrapes is how many times less often an engine with room to spare is scraped.
@@ -18,7 +19,9 @@ type Occupancy struct {
 	// KVUse is the share of the KV cache that requests hold, from 0 to 1. llama.cpp gives none.
 	KVUse *float64 `json:"kv_use,omitempty"`
 
-	work float64 // changes whenever the engine computes
+	work   float64 // changes whenever the engine computes
+	output float64 // counts the tokens that it has made
+	readAt time.Time
 }
 
 var errNoMetrics = errors.New("no known metrics")
@@ -26,11 +29,17 @@ var errNoMetrics = errors.New("no known metrics")
 func scrape(ctx context.Context, e *endpoint) (*Occupancy, error) {
 	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
 	defer cancel()
+	began := time.Now()
 	text, err := e.fetch(ctx, "/metrics", nil)
 	if err != nil {
 		return nil, err
 	}
-	return readMetrics(text)
+	o, err := readMetrics(text)
+	if err != nil {
+		return nil, err
+	}
+	o.readAt = began
+	return o, nil
 }
 
 // readMetrics picks a few samples out of Prometheus text, summed over their labels.
@@ -52,7 +61,12 @@ func readMetrics(text []byte) (*Occupancy, error) {
 			if o.work += use; o.KVUse == nil || use > *o.KVUse {
 				o.KVUse = &use
 			}
-		case "vllm:generation_tokens_total", "vllm:prompt_tokens_total", "sglang:realtime_tokens_total", "llamacpp:n_decode_total":
+		case "vllm:generation_tokens_total":
+			o.work += sampleValue(line, end)
+			o.output += sampleValue(line, end)
+		case "sglang:generation_tokens_total", "llamacpp:tokens_predicted_total":
+			o.output += sampleValue(line, end)
+		case "vllm:prompt_tokens_total", "sglang:realtime_tokens_total", "llamacpp:n_decode_total":
 			o.work += sampleValue(line, end)
 		}
 	}
@@ -81,12 +95,18 @@ func (r *replica) follow(ctx context.Context, in *instance) {
 		if isMissing(err) || errors.Is(err, errNoMetrics) {
 			return
 		}
+		if isShortage(err) {
+			in.missedScrapes.Add(1)
+		}
 		r.update(ctx, func() {
 			if now == nil {
 				return
 			}
 			if in.occupancy != nil && now.work != in.occupancy.work {
 				in.counted.Add(1)
+			}
+			if in.occupancy != nil && now.output != in.occupancy.output && now.Running > 1 {
+				in.sharedOutput.Add(1)
 			}
 			if now.KVUse != nil {
 				in.limit = adapt(in.limit, len(in.leases), in.occupancy, now)

@@ -94,6 +94,7 @@ func (m *Model) Status() Status {
 		s.Restarts += rs.Restarts
 		if s.State == StateStopped || s.State == StateFailed || rs.State == StateReady {
 			s.State, s.Since, s.Cause, s.Pull = rs.State, rs.Since, rs.Cause, rs.Pull
+			s.NextTry = rs.NextTry
 		}
 		s.Concurrency += rs.Slots
 	}

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -32,9 +33,16 @@ var (
 
 // sawPrompt notes how long a request of some bytes took to its first tokens.
 func (in *instance) sawPrompt(size int, took time.Duration) {
-	seen := int64(took)/int64(max(size/bytesPerToken, shortPrompt)) + 1
-	for old := in.slowest.Load(); seen > old && !in.slowest.CompareAndSwap(old, seen); {
-		old = in.slowest.Load()
+	storeMax(&in.slowest, int64(took)/int64(max(size/bytesPerToken, shortPrompt))+1)
+}
+
+// storeMax raises an atomic value to at least n.
+func storeMax(value *atomic.Int64, n int64) {
+	for {
+		old := value.Load()
+		if n <= old || value.CompareAndSwap(old, n) {
+			return
+		}
 	}
 }
 
@@ -60,9 +68,9 @@ func (r Request) unseenOutput() int64 {
 func (in *instance) allowance(waiting []*Lease) time.Duration {
 	var prompt, output int64
 	for _, l := range waiting {
-		l.mu.Lock()
-		prompt, output = prompt+int64(l.unread/bytesPerToken), output+l.unseen
-		l.mu.Unlock()
+		work := l.work()
+		prompt += int64(work.unreadBytes / bytesPerToken)
+		output += work.unseenTokens
 	}
 	if in.counted.Load() > 0 { // its counters show each token, and perhaps each batch of a prompt
 		prompt, output = min(prompt, cmp.Or(in.kind.batch, prompt)), 0

@@ -4,19 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"time"
-)
-
-const (
-	// maxStrikes failures in a row are a crash loop.
-	maxStrikes = 5
-	// An attached engine, a download, a missing file or a full GPU may come right with
-	// nothing changed here, so those are tried again from the failed state.
-	attachedRetry = time.Second
-	gatherRetry   = time.Minute
-	placeRetry    = 5 * time.Second
-	forever       = 100 * 365 * 24 * time.Hour
 )
 
 // A replica keeps one engine alive. Its goroutine alone starts and stops
@@ -29,6 +17,8 @@ type replica struct {
 	retire context.CancelFunc // drain, stop and end
 	done   chan struct{}      // closed when nothing of it runs
 	hung   bool               // its last instance did
+	// needsProof has the next engine make a token before it takes traffic.
+	needsProof bool
 
 	// Guarded by model.mu.
 	settings  Spec // the model's, for what can change without a restart
@@ -45,17 +35,6 @@ type replica struct {
 
 // errRestart is the cause with which Restart interrupts an attempt.
 var errRestart = errors.New("restart requested")
-
-// A failure is why an attempt ended when nobody asked it to.
-type failure struct {
-	cause string
-	// isolated says that the engine had been doing well, so this is no crash loop.
-	isolated bool
-	// retry, when set, skips the backoff: it is the pause in the failed state.
-	retry time.Duration
-	// idle says that it was no failure, but an unload.
-	idle bool
-}
 
 func (r *replica) start(after []*replica) {
 	fleet := r.model.fleet
@@ -75,59 +54,23 @@ func (r *replica) start(after []*replica) {
 }
 
 func (r *replica) run(ctx context.Context) {
-	for strikes := 0; ctx.Err() == nil; {
+	var history failureHistory
+	for ctx.Err() == nil {
 		try, interrupt := context.WithCancelCause(ctx)
 		r.update(ctx, func() { r.interrupt = interrupt })
 		switch f := r.attempt(try); {
 		case try.Err() != nil:
 		case f.idle:
-			strikes = 0
+			history = failureHistory{}
 			r.sleep(try)
 		default:
-			if f.isolated {
-				strikes = 0
-			}
-			strikes++
-			wait := r.recordFailure(try, f, strikes)
-			if wait == forever {
-				r.unclaim()
-			}
-			pause(try, wait)
+			r.backOff(try, f, &history)
 		}
 		if try.Err() != nil {
-			strikes = 0
+			history = failureHistory{}
 		}
 		interrupt(nil)
 	}
-}
-
-// recordFailure enters the restarting or the failed state, and says how long to stay.
-func (r *replica) recordFailure(ctx context.Context, f failure, strikes int) time.Duration {
-	state, wait := StateFailed, f.retry
-	var trial bool
-	r.update(ctx, func() { trial = r.trial })
-	switch {
-	case f.retry > 0:
-	case trial && !strings.HasPrefix(f.cause, addressInUse):
-		wait = forever
-	case strikes < maxStrikes:
-		state, wait = StateRestarting, r.model.fleet.opts.Backoff<<(strikes-1)
-	case r.spec.Engine == Attached:
-		wait = attachedRetry
-	default:
-		wait = forever
-	}
-	r.update(ctx, func() {
-		if r.status.State != state || r.status.Cause != f.cause {
-			r.log.Warn("engine is down", "state", state, "cause", f.cause)
-		}
-		if state == StateRestarting && r.spec.Engine != Attached {
-			r.status.Restarts++
-		}
-		r.status.Cause = f.cause
-		r.enterLocked(state)
-	})
-	return wait
 }
 
 // update applies change under the model's mutex, unless ctx has ended: whoever
@@ -140,14 +83,21 @@ func (r *replica) update(ctx context.Context, change func()) {
 	}
 }
 
+// enter notes a step of a start. A failed replica stays failed until it is
+// ready, so that its requests get a quick answer.
 func (r *replica) enter(ctx context.Context, state State) {
-	r.update(ctx, func() { r.enterLocked(state) })
+	r.update(ctx, func() {
+		if r.status.State != StateFailed {
+			r.enterLocked(state)
+		}
+	})
 }
 
 func (r *replica) enterLocked(state State) {
 	if r.status.State != state {
 		r.status.State, r.status.Since, r.status.Pull = state, time.Now(), nil
 	}
+	r.status.NextTry = time.Time{}
 	if state != StateReady {
 		r.serving = nil
 	}

@@ -126,7 +126,18 @@ func (r *run) save() error {
 func (r *run) kill() bool {
 	deadline := time.Now().Add(killTimeout)
 	for wait := time.Millisecond; ; wait = min(2*wait, 100*time.Millisecond) {
-		if r.Workers = r.members(); len(r.Workers) == 0 {
+		// Without descriptors /proc seems empty, which must not pass for an engine that is gone.
+		short := isShortage(checkDescriptors())
+		members := r.members()
+		if short || isShortage(checkDescriptors()) {
+			if time.Now().Before(deadline.Add(maxBackoff)) {
+				time.Sleep(wait)
+				continue
+			}
+			return false
+		}
+		r.Workers = members
+		if len(r.Workers) == 0 {
 			return true
 		}
 		if time.Now().After(deadline) {

@@ -21,7 +21,7 @@ var sglangServer = &serverKind{
 		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage,
 	},
 	inspect: inspectSGLang,
-	count:   countByChat, needsGPU: true,
+	count:   countByChat, needsGPU: true, preempts: true,
 }
 
 func sglangArgs(spec Spec, weights string, at address) []string {

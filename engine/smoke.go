@@ -154,6 +154,6 @@ func (l *Lease) ask(ctx context.Context, path string, body []byte) (gjson.Result
 	if err != nil {
 		return gjson.Result{}, err
 	}
-	answer, err := readAnswer(path, resp)
+	answer, err := readAnswer(path, resp, maxAnswerBytes)
 	return gjson.ParseBytes(answer), err
 }

@@ -48,8 +48,9 @@ type Status struct {
 	State  State     `json:"state"`
 	Since  time.Time `json:"since"`
 	// Cause explains the last failure in plain words. It stays after recovery.
-	Cause    string `json:"cause,omitempty"`
-	Restarts int    `json:"restarts"`
+	Cause    string    `json:"cause,omitempty"`
+	Restarts int       `json:"restarts"`
+	NextTry  time.Time `json:"next_try,omitzero" doc:"When an engine that is down is next started. A time in the past means that this start is under way."`
 	// ContextTokens is 0 until an engine has loaded once, and Concurrency while none serves.
 	ContextTokens int64           `json:"context_tokens"`
 	Concurrency   int             `json:"concurrency"`
@@ -67,6 +68,7 @@ type ReplicaStatus struct {
 	Since     time.Time  `json:"since"`
 	Cause     string     `json:"cause,omitempty"`
 	Restarts  int        `json:"restarts"`
+	NextTry   time.Time  `json:"next_try,omitzero"`
 	InFlight  int        `json:"in_flight"`
 	PID       int        `json:"pid,omitempty"`  // leads the engine's process group
 	GPUs      []string   `json:"gpus,omitempty"` // UUIDs of the cards or MIG slices that it was placed on

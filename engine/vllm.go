@@ -23,7 +23,7 @@ var vllmDriver = driver{
 var vllmServer = &serverKind{
 	name:    VLLM,
 	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
-	count:   countByChat, needsGPU: true,
+	count:   countByChat, needsGPU: true, preempts: true,
 }
 
 func vllmArgs(spec Spec, weights string, at address) []string {
@@ -82,13 +82,5 @@ func countByChat(ctx context.Context, e *endpoint, chat []byte) (int64, error) {
 			body = append(append(append(body, key.Raw...), ':'), value.Raw...)
 		}
 	}
-	answer, err := e.ask(ctx, "/tokenize", append(body, '}'))
-	if err != nil {
-		return 0, err
-	}
-	count := answer.Get("count")
-	if count.Type != gjson.Number {
-		return 0, ErrNoTokenizer
-	}
-	return count.Int(), nil
+	return e.tokenize(ctx, append(body, '}'))
 }

@@ -28,10 +28,12 @@ func (r *replica) guard(ctx context.Context, in *instance) error {
 		since = born // when it last showed life, owed answers or was probed
 		// silence is the time for which it has owed answers since it last showed life.
 		// Clients that give up and come back do not set it back.
-		silence   time.Duration
-		allowance time.Duration
-		progress  uint64
-		misses    int
+		silence       time.Duration
+		allowance     time.Duration
+		progress      uint64
+		misses        int
+		missedScrapes uint64
+		stalls        stallDetector
 	)
 	probeAfter := r.model.fleet.opts.ProbeAfter
 	for {
@@ -41,6 +43,13 @@ func (r *replica) guard(ctx context.Context, in *instance) error {
 			return ctx.Err()
 		}
 		waiting := r.waitingLeases(in)
+		r.endStalled(in, &stalls, observation{timeout: timeout, waiting: waiting})
+		if now := in.missedScrapes.Load(); now != missedScrapes {
+			// Its counters may be moving unseen.
+			missedScrapes = now
+			silence = 0
+			continue
+		}
 		if now := in.life(); now != progress {
 			since, silence, allowance, progress, misses = time.Now(), 0, 0, now, 0
 			continue
@@ -56,7 +65,13 @@ func (r *replica) guard(ctx context.Context, in *instance) error {
 			}
 			// Silence towards clients that have left proves nothing alone: they may have been hasty.
 			unproven := !slices.ContainsFunc(waiting, func(l *Lease) bool { return l.sentFor() >= timeout+allowance-2*tick })
-			if (!mayProbe && !unproven || r.probe(ctx, in) != nil) && in.life() == progress {
+			err := errHung
+			if mayProbe || unproven || stalls.anyPassedOver() || checkDescriptors() != nil {
+				err = r.probe(ctx, in)
+			}
+			if err == nil {
+				r.endStalled(in, &stalls, observation{timeout: timeout, waiting: r.waitingLeases(in), probePassed: true})
+			} else if !isShortage(err) && in.life() == progress {
 				return fmt.Errorf("%w: it answered none of %d requests for %s", errHung, len(waiting), silence.Round(time.Second))
 			}
 			silence = 0
@@ -70,6 +85,8 @@ func (r *replica) guard(ctx context.Context, in *instance) error {
 		err := r.probe(ctx, in)
 		if since = time.Now(); err == nil || in.life() != progress {
 			silence, allowance, misses = 0, 0, 0
+		} else if isShortage(err) {
+			continue
 		} else if len(r.waitingLeases(in)) > 0 { // they may have been in the probe's way
 			misses = 0
 		} else if misses++; misses == maxProbeMisses {
@@ -105,6 +122,7 @@ func (r *replica) waitingLeases(in *instance) (waiting []*Lease) {
 func (r *replica) probe(ctx context.Context, in *instance) error {
 	ctx, cancel := context.WithTimeout(ctx, r.hangTimeout()+in.kind.patience)
 	defer cancel()
+	sent := time.Now()
 	_, err := in.fetch(ctx, chatPath, chatRequest(in.modelID, "Hi", 1, nil))
 	r.model.mu.Lock()
 	defer r.model.mu.Unlock()
@@ -113,6 +131,7 @@ func (r *replica) probe(ctx context.Context, in *instance) error {
 	}
 	if err == nil {
 		in.failures = 0
+		in.noteAnswered(sent)
 	}
 	return err
 }
@@ -122,10 +141,6 @@ func (r *replica) abortLeases(in *instance, cause error) {
 	r.model.mu.Lock()
 	defer r.model.mu.Unlock()
 	for l := range in.leases {
-		l.mu.Lock()
-		if l.abort != nil {
-			l.abort(cause)
-		}
-		l.mu.Unlock()
+		l.fail(cause)
 	}
 }

@@ -172,7 +172,7 @@ func TestTheAllowanceFollowsThePaceThatWasSeen(t *testing.T) {
 		for _, took := range c.took {
 			in.sawPrompt(turn, took)
 		}
-		if got := in.allowance([]*Lease{{unread: turn}}).Round(time.Second); got != c.want {
+		if got := in.allowance([]*Lease{{pending: pendingWork{unreadBytes: turn}}}).Round(time.Second); got != c.want {
 			t.Errorf("after %v it is %s", c.took, got)
 		}
 	}

@@ -33,6 +33,8 @@ type Child struct {
 	MuteDir string
 	// RequestFile gets a line for each generation request.
 	RequestFile string
+	// AbortOn has it exit on a generation request whose body holds that text.
+	AbortOn string
 }
 
 const childWord = "enginetest-child"
@@ -95,6 +97,7 @@ func (c Child) run(args []string) error {
 			if c.RequestFile != "" {
 				_ = appendLine(c.RequestFile, os.Getpid())
 			}
+			c.abortIfAsked(r)
 			if _, err := os.Stat(filepath.Join(c.MuteDir, strconv.Itoa(os.Getpid()))); c.MuteDir != "" && err == nil {
 				select {}
 			}

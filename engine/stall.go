@@ -1,0 +1,162 @@
+package engine
+
+import (
+	"errors"
+	"time"
+)
+
+// ErrStalled ends one request that gets no output while its engine serves others.
+// The engine is not restarted for it.
+var ErrStalled = errors.New("the engine stopped answering this request, while it answered others")
+
+// A stallDetector finds single requests that an engine has forgotten. The hang
+// detector cannot, since the other requests keep the engine's progress moving.
+//
+// A request is stalled when other requests have moved for longer than it could
+// need, at times when it cannot have been in the engine's queue. Where the queue
+// cannot be ruled out, it is stalled only after maxAllowance, and only if the
+// engine has answered a request that was sent later.
+type stallDetector struct {
+	silences map[*Lease]*silence
+	// progress is the engine's output count when it was last seen to change, at movedAt.
+	progress uint64
+	movedAt  time.Time
+}
+
+// A silence is the time since one request last got output.
+type silence struct {
+	since time.Time
+	reads uint64 // The lease's count of reads, which ends the silence when it changes.
+	// neglected is the part of the silence in which others moved and the request was not queued.
+	neglected time.Duration
+	sawQueue  bool
+	// othersMoved is true once another request has had output during the silence.
+	othersMoved bool
+}
+
+// An observation is what the stall detector sees of an engine at one moment.
+type observation struct {
+	now     time.Time
+	timeout time.Duration
+	waiting []*Lease
+	// occupancy is the latest reading of the engine's metrics, or nil if there has been none.
+	occupancy *Occupancy
+	// probePassed says that the engine has just made a token for a probe.
+	probePassed bool
+}
+
+// observe updates the silences, and returns the requests that are stalled.
+func (d *stallDetector) observe(in *instance, seen observation) (stalled []*Lease) {
+	credit := d.credit(in, seen)
+	silences := make(map[*Lease]*silence, len(seen.waiting))
+	var unreadBytes int
+	for _, l := range seen.waiting {
+		unreadBytes += l.work().unreadBytes
+	}
+	for _, l := range seen.waiting {
+		s := d.silences[l]
+		if reads := l.reads.Load(); s == nil || s.reads != reads {
+			silences[l] = &silence{since: seen.now, reads: reads}
+			continue
+		}
+		silences[l] = s
+		if credit == 0 {
+			continue
+		}
+		s.othersMoved = true
+		silentFor := seen.now.Sub(s.since)
+		overtaken := in.answeredOneSentAfter(s.since)
+		if !s.mayBeQueued(in, seen.occupancy, overtaken) {
+			s.neglected = min(s.neglected+credit, silentFor)
+		}
+		allowance := s.allowance(in, l.work(), unreadBytes)
+		if s.neglected > seen.timeout+allowance || overtaken && silentFor > seen.timeout+max(allowance, maxAllowance) {
+			stalled = append(stalled, l)
+		}
+	}
+	d.silences = silences
+	return stalled
+}
+
+// credit is the time for which the engine is taken to have served others since
+// the last observation. One movement counts for at most a quarter of the
+// timeout, because a long prompt can hold up every stream at once.
+func (d *stallDetector) credit(in *instance, seen observation) time.Duration {
+	progress := in.progress.Load() + in.sharedOutput.Load()
+	if progress == d.progress && !seen.probePassed {
+		return 0
+	}
+	elapsed := seen.now.Sub(d.movedAt)
+	d.progress = progress
+	d.movedAt = seen.now
+	if seen.probePassed {
+		return elapsed
+	}
+	return min(elapsed, seen.timeout/4)
+}
+
+// mayBeQueued reports whether the request may be waiting in the engine's own
+// queue, where a preempted request also goes.
+func (s *silence) mayBeQueued(in *instance, occupancy *Occupancy, overtaken bool) bool {
+	switch {
+	case occupancy == nil && s.reads == 0:
+		return true
+	case occupancy == nil:
+		// A preempted request is resumed before any new one is begun.
+		return in.kind.preempts && !overtaken
+	case occupancy.readAt.Before(s.since):
+		return true
+	case occupancy.Waiting > 0:
+		s.sawQueue = true
+		return true
+	}
+	return false
+}
+
+// allowance is how long the engine could work on one request with nothing to
+// show. unreadBytes are all the prompts that it has yet to read.
+func (s *silence) allowance(in *instance, work pendingWork, unreadBytes int) time.Duration {
+	pace := in.pace()
+	if work.unseenTokens > 0 || work.hasTools {
+		// The answer comes in one piece, or a parser may hold a tool call back until it is whole.
+		return max(time.Duration(work.unseenTokens)*pace.output, maxAllowance)
+	}
+	var promptBytes int
+	if s.reads == 0 {
+		promptBytes = unreadBytes
+	} else if in.kind.preempts || s.sawQueue {
+		promptBytes = work.requestBytes // A preempted request has its prompt read again.
+	}
+	return min(time.Duration(promptBytes/bytesPerToken)*pace.prompt, maxAllowance)
+}
+
+// anyPassedOver reports whether other requests have moved while one of those now waiting did not.
+func (d *stallDetector) anyPassedOver() bool {
+	for _, s := range d.silences {
+		if s.othersMoved {
+			return true
+		}
+	}
+	return false
+}
+
+// noteAnswered records that a request which was sent at the given time has had output.
+func (in *instance) noteAnswered(sent time.Time) {
+	storeMax(&in.newestAnswered, int64(sent.Sub(in.born)))
+}
+
+func (in *instance) answeredOneSentAfter(t time.Time) bool {
+	return time.Duration(in.newestAnswered.Load()) > t.Sub(in.born)
+}
+
+// endStalled fails the requests that the detector finds stalled.
+func (r *replica) endStalled(in *instance, d *stallDetector, seen observation) {
+	r.model.mu.Lock()
+	seen.occupancy = in.occupancy
+	r.model.mu.Unlock()
+	seen.now = time.Now()
+	for _, l := range d.observe(in, seen) {
+		r.log.Warn("ending a request that stalled while others moved")
+		l.fail(ErrStalled)
+	}
+}
