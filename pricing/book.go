@@ -120,8 +120,8 @@ func (b *Book) Price(model string) Price {
 	return price
 }
 
-// LimitStatus is the price that a model has without its override.
-func (b *Book) LimitStatus(model string) Price {
+// WithoutOverride is the price that a model has without its override.
+func (b *Book) WithoutOverride(model string) Price {
 	e := b.current.Load()
 	return e.standing(e.lookup(model))
 }

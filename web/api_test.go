@@ -3,12 +3,13 @@ package web_test
 import (
 	"fmt"
 	"net/url"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
 
-	"launchpad/web"
+	"launchpad/internal/admin"
 )
 
 func TestThePublicRoutesTakeTheirDocumentedBodies(t *testing.T) {
@@ -74,7 +75,7 @@ func TestEveryOperationRefusesAllButAnAdministrator(t *testing.T) {
 }
 
 func TestAnUnsetAdminTokenOpensNothing(t *testing.T) {
-	s := newSite(t, func(d *web.Deps) { d.AdminToken = "" })
+	s := newSite(t, func(s *site) { s.served.Gate = admin.NewGate(s.Directory, "") })
 	for _, header := range []string{"", "Bearer", "Bearer  "} {
 		if got := s.send("GET /api/v1/clients", "", "Authorization", header).Code; got != 401 {
 			t.Errorf("%q: got %d", header, got)
@@ -163,4 +164,17 @@ func TestMoneyIsDescribedAsText(t *testing.T) {
 	s := newSite(t)
 	s.want(s.api(200, "GET /openapi.json", "").Get("components.schemas"),
 		"MeterTotals.properties.estimated_cost.type", `"string"`, "AdminModelPrice.properties.cache_read_per_million.type", `["string","null"]`)
+}
+
+// The list was taken from the first release's document. Programs are generated from it, so lines may only be added.
+func TestReleasedOperationsKeepTheirIDsAndStatuses(t *testing.T) {
+	paths := newSite(t).api(200, "GET /openapi.json", "").Get("paths").Map()
+	for line := range strings.Lines(string(must(os.ReadFile("testdata/operations.txt")))) {
+		fields := strings.Fields(line)
+		method, path, id, status := fields[0], fields[1], fields[2], fields[3]
+		op := paths[path].Get(strings.ToLower(method))
+		if op.Get("operationId").Str != id || !op.Get("responses."+status).Exists() {
+			t.Errorf("%s %s is now %s, with the statuses %s", method, path, op.Get("operationId"), op.Get("responses.@keys"))
+		}
+	}
 }

@@ -13,13 +13,13 @@ import (
 
 	"launchpad/gpu"
 	"launchpad/internal/access"
-	"launchpad/web"
+	"launchpad/internal/admin"
 )
 
 const password = "correct-horse-battery"
 
 func (s *site) setPassword(token string) *http.Cookie {
-	return s.send("POST "+web.PasswordPath(token), "password="+password+"&again="+password).Result().Cookies()[0]
+	return s.send("POST "+admin.PasswordPath(token), "password="+password+"&again="+password).Result().Cookies()[0]
 }
 
 // signIn sets the first admin's password, and returns the Cookie header of the session.
@@ -90,7 +90,7 @@ func TestAnotherSiteCannotPost(t *testing.T) {
 
 func TestTheCookieIsGuardedAndEndsWithSignOut(t *testing.T) {
 	for _, tls := range []bool{false, true} {
-		s := newSite(t, func(d *web.Deps) { d.TLSProxy = tls })
+		s := newSite(t, func(s *site) { s.served.Site.TLSProxy = tls })
 		c := s.setPassword(must(s.Directory.SetupLink(time.Now())))
 		if !c.HttpOnly || c.SameSite != http.SameSiteLaxMode || c.Secure != tls || strings.HasPrefix(c.Name, "__Host-") != tls {
 			t.Errorf("with TLS %t: %v", tls, c)
@@ -203,8 +203,8 @@ func TestAnOddUsageAddressIsAnsweredOrExplained(t *testing.T) {
 }
 
 func TestAMissingGPUReadingIsNotZero(t *testing.T) {
-	s := newSite(t, func(d *web.Deps) {
-		d.GPUs = func() gpu.Snapshot {
+	s := newSite(t, func(s *site) {
+		s.GPUs = func() gpu.Snapshot {
 			return gpu.Snapshot{Time: time.Now(), Stale: true, Cause: "the driver stopped answering", Devices: []gpu.Device{{
 				Name: "H100", PowerWatts: new(699.6), PowerLimitWatts: new(700.0), Throttling: []string{"power cap"},
 				MemoryUsedBytes: new(uint64(41 << 30)), MemoryTotalBytes: new(uint64(80 << 30)),

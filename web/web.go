@@ -1,12 +1,12 @@
 // Package web puts the console and the admin API on the daemon's router.
 //
-// Its parts: admin is what an administrator can do, api offers that as JSON,
-// console offers it as pages, ui is the components that pages are made of, and
-// serve sends the files that both offer.
+// It is HTTP only: what a person may do is in package admin. Package api offers
+// that as JSON, console offers it as pages, ui holds the components that pages are
+// made of, and serve sends the files that both offer.
 package web
 
 import (
-	"context"
+	"log/slog"
 	"net/url"
 	"strings"
 
@@ -17,33 +17,36 @@ import (
 	"launchpad/web/console"
 )
 
-// Deps is the running daemon, as an administrator sees it.
-type Deps = admin.Deps
+// Deps is what the console and the admin API are served from.
+type Deps struct {
+	Service *admin.Service
+	Gate    *admin.Gate
+	Log     *slog.Logger
+	// URL is where clients reach the daemon, for when no browser is asking.
+	URL  string
+	Site console.Site
+}
 
 // Web is the console and the admin API.
 type Web struct {
-	service *admin.Service
+	api     api.Deps
 	console *console.Console
 }
 
 // New returns the console and the admin API of a daemon.
 func New(deps Deps) *Web {
-	service := &admin.Service{Deps: deps}
-	return &Web{service, console.New(service)}
+	return &Web{
+		api:     api.Deps{Service: deps.Service, Gate: deps.Gate, Log: deps.Log, URL: deps.URL},
+		console: console.New(deps.Service, deps.Gate, deps.Site, deps.Log),
+	}
 }
-
-// KeepLedger expires old rows and prices those that wait, until ctx ends.
-func (w *Web) KeepLedger(ctx context.Context) { w.service.KeepLedger(ctx) }
-
-// PasswordPath is the console's page for a password link's token.
-func PasswordPath(token string) string { return admin.PasswordPath(token) }
 
 // Register adds the routes. It makes router match on the escaped path, so that
 // a name can hold a slash.
 func (w *Web) Register(router *gin.Engine) {
 	router.UseRawPath = true
 	group := router.Group("", harden, decodeParams)
-	api.Register(router, group, w.service)
+	api.Register(router, group, w.api)
 	w.console.Register(group)
 }
 

@@ -1,8 +1,6 @@
 package web_test
 
 import (
-	"context"
-	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -12,32 +10,20 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/tidwall/gjson"
 
-	"launchpad/engine"
-	"launchpad/engine/deploy"
-	"launchpad/gpu"
-	"launchpad/gpu/energy"
-	"launchpad/internal/access"
 	"launchpad/internal/admin"
-	"launchpad/internal/admin/playground"
-	"launchpad/internal/gateway"
-	"launchpad/internal/gateway/cache"
-	"launchpad/internal/ops/alerts"
-	"launchpad/internal/ops/doctor"
-	"launchpad/internal/provider"
-	routing "launchpad/internal/route"
-	"launchpad/internal/store/backup"
-	"launchpad/internal/store/storetest"
+	"launchpad/internal/admin/admintest"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/quota"
 	"launchpad/web"
+	"launchpad/web/console"
 )
 
 const adminToken = "operator-token"
 
 // site is the console and the admin API over a real store, with no engine behind it.
 type site struct {
-	web.Deps
+	admin.Deps
+	served web.Deps
 	t      testing.TB
 	router *gin.Engine
 }
@@ -49,36 +35,16 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newSite(t testing.TB, options ...func(*web.Deps)) *site {
-	db, log, zone := storetest.New(t), slog.New(slog.DiscardHandler), must(time.LoadLocation("Asia/Tokyo"))
-	deps := web.Deps{
-		Log: log, Zone: zone, AdminToken: adminToken,
-		Directory: must(access.Open(db)),
-		Ledger:    must(meter.Open(db, log, time.UTC)),
-		Book:      must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{})))),
-		Models: func() []admin.Model {
-			return []admin.Model{{Status: engine.Status{Name: "coder", State: engine.StateReady}}}
-		},
-		DefaultModel: func() string { return "coder" },
-		GPUs:         func() gpu.Snapshot { return gpu.Snapshot{Cause: "no driver is installed"} },
-	}
-	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir()}))
-	t.Cleanup(fleet.Close)
-	deps.Providers = must(provider.Open(db, t.TempDir()))
-	deps.Router, deps.Cache = must(routing.Open(db, fleet, deps.Providers)), must(cache.Open(db))
-	deps.Energy = must(energy.Open(db, deps.Ledger, log))
-	deps.Registry = must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}}))
-	deps.Enforcer = must(quota.Open(db, deps.Ledger, zone, time.Now()))
-	deps.Alerts = must(alerts.Open(db, deps.Enforcer, log))
-	deps.StateDir, deps.Metrics = t.TempDir(), http.NotFoundHandler()
-	deps.Examine = func(context.Context) doctor.Report { return doctor.Report{} }
-	deps.Backups = backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2})
-	deps.Playground = &playground.Playground{Gateway: gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers})}
-	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
+func newSite(t testing.TB, options ...func(*site)) *site {
+	parts := admintest.Deps(t)
+	served := web.Deps{Gate: admin.NewGate(parts.Directory, adminToken), Log: parts.Log, Site: console.Site{Zone: parts.Zone}}
+	s := &site{Deps: parts, served: served, t: t}
 	for _, option := range options {
-		option(&deps)
+		option(s)
 	}
-	return &site{deps, t, route(deps)}
+	s.served.Service = admin.New(s.Deps)
+	s.router = route(s.served)
+	return s
 }
 
 func route(deps web.Deps) *gin.Engine {
@@ -143,6 +109,6 @@ func TestUnknownPathsAreAnsweredInKind(t *testing.T) {
 func BenchmarkStartUp(b *testing.B) {
 	s := newSite(b)
 	for b.Loop() {
-		route(s.Deps)
+		route(s.served)
 	}
 }

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
 	"launchpad/internal/store/backup"
-	"launchpad/web/api"
 	"launchpad/web/ui"
 )
 
@@ -64,7 +64,7 @@ func auditRestore(stateDir, source string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(directory.Record(access.Event{Actor: api.CommandLine, Action: "backup.restore", Target: filepath.Base(source)}), directory.Close())
+	return errors.Join(directory.Record(access.Event{Actor: admin.CommandLine().Name(), Action: "backup.restore", Target: filepath.Base(source)}), directory.Close())
 }
 
 func newCompact() *cobra.Command {

@@ -32,17 +32,6 @@ func (d *Directory) Teams() []Team {
 	return byName(d.teams, func(r teamRecord) Team { return r.Team })
 }
 
-// Members counts each team's clients, by the team's name.
-func (d *Directory) Members() map[string]int {
-	d.mu.RLock()
-	defer d.mu.RUnlock()
-	members := map[string]int{}
-	for _, client := range d.clients {
-		members[client.Team]++
-	}
-	return members
-}
-
 // Team returns the named team.
 func (d *Directory) Team(name string) (Team, error) {
 	d.mu.RLock()

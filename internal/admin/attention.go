@@ -10,9 +10,9 @@ import (
 
 	"launchpad/engine"
 	"launchpad/internal/base/disk"
+	"launchpad/internal/base/words"
 	"launchpad/meter"
 	"launchpad/quota"
-	"launchpad/web/ui"
 )
 
 const (
@@ -48,8 +48,11 @@ type examination struct {
 }
 
 // Attention lists what needs attention, the critical first.
-func (s *Service) Attention() ([]Concern, error) {
-	e := &examination{s, s.Now(), []Concern{}}
+func (s *Service) Attention(who Principal) ([]Concern, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	e := &examination{s, s.now(), []Concern{}}
 	e.examineBox()
 	err := errors.Join(e.examineTraffic(), e.examineLimits())
 	slices.SortStableFunc(e.concerns, func(a, b Concern) int { return cmp.Compare(a.Severity, b.Severity) })
@@ -61,31 +64,31 @@ func (e *examination) note(severity Severity, page, subject, format string, args
 }
 
 func (e *examination) examineBox() {
-	if err := e.Ledger.Err(); err != nil {
+	if err := e.ledger.Err(); err != nil {
 		e.note(Critical, RequestsPath, "Requests", "are refused, since the ledger cannot be written: %v", err)
 	}
-	for _, m := range e.Models() {
+	for _, m := range e.models() {
 		e.examineModel(m)
 	}
-	for _, d := range e.GPUs().Devices {
+	for _, d := range e.gpus().Devices {
 		if name := fmt.Sprint("GPU ", d.Index); d.Cause != "" {
 			e.note(Critical, GPUsPath, name, "cannot be read: %s", d.Cause)
 		} else if d.UncorrectedECC != nil && *d.UncorrectedECC > 0 {
 			e.note(Critical, GPUsPath, name, "has had uncorrected memory errors")
 		}
 	}
-	if faults := e.Energy.Faults(e.now); len(faults) > 0 && e.now.Sub(faults[0].Last) < 24*time.Hour {
-		e.note(Warning, GPUsPath, "A GPU", "raised Xid %d %s: %s", faults[0].Code, ui.Between(e.now, faults[0].Last), faults[0].Meaning)
+	if faults := e.energy.Faults(e.now); len(faults) > 0 && e.now.Sub(faults[0].Last) < 24*time.Hour {
+		e.note(Warning, GPUsPath, "A GPU", "raised Xid %d %s: %s", faults[0].Code, words.Between(e.now, faults[0].Last), faults[0].Meaning)
 	}
-	for _, p := range e.Providers.Providers() {
+	for _, p := range e.providers.Providers() {
 		if p.Problem != "" {
 			e.note(Critical, ConfigurationsPath+"#providers", p.Name, "cannot be used: %s", p.Problem)
 		}
 	}
-	if space, err := disk.At(e.StateDir); err == nil && space.FreeBytes < space.Reserve() {
-		e.note(Warning, ConfigurationsPath+"#retention", "The disk", "has only %s free, and requests are refused once it is full", ui.Bytes(space.FreeBytes))
+	if space, err := disk.At(e.stateDir); err == nil && space.FreeBytes < space.Reserve() {
+		e.note(Warning, ConfigurationsPath+"#retention", "The disk", "has only %s free, and requests are refused once it is full", words.Bytes(space.FreeBytes))
 	}
-	if failure := e.Backups.Status().Error; failure != "" {
+	if failure := e.backups.Status().Error; failure != "" {
 		e.note(Warning, ConfigurationsPath+"#backups", "The last backup", "failed: %s", failure)
 	}
 }
@@ -104,26 +107,26 @@ func (e *examination) examineModel(m Model) {
 	}
 }
 
-// ProductionSince reports on clients' requests from a time on, as a series if step is not "".
-func (s *Service) ProductionSince(from time.Time, step meter.Window) (Usage, error) {
-	return s.Usage(UsageQuery{Filter: meter.Filter{From: from, Where: map[meter.Dimension]string{meter.Traffic: meter.Production}}, Step: step})
+// ProductionSince asks for clients' requests from a time on, as a series if step is not "".
+func ProductionSince(from time.Time, step meter.Window) UsageQuery {
+	return UsageQuery{Filter: meter.Filter{From: from, Where: map[meter.Dimension]string{meter.Traffic: meter.Production}}, Step: step}
 }
 
 func (e *examination) examineTraffic() error {
-	recent, recentErr := e.ProductionSince(e.now.Add(-RecentSpan), "")
+	recent, recentErr := e.usage(ProductionSince(e.now.Add(-RecentSpan), ""))
 	if failed := recent.Totals.Failed; failed > 0 {
-		e.note(Warning, RequestsPath+"?kind=failed", ui.Plural(failed, "request"), "failed in the last 5 minutes")
+		e.note(Warning, RequestsPath+"?kind=failed", words.Plural(failed, "request"), "failed in the last 5 minutes")
 	}
-	from, _ := meter.Day.Period(e.now.AddDate(0, 0, -29), e.Zone)
-	days, daysErr := e.ProductionSince(from, "")
+	from, _ := meter.Day.Period(e.now.AddDate(0, 0, -29), e.zone)
+	days, daysErr := e.usage(ProductionSince(from, ""))
 	if pending := days.Totals.Pending; pending > 0 {
-		e.note(Warning, PricingPath, "A price is missing", "for %s, so the spend shown is too low", ui.Plural(pending, "request"))
+		e.note(Warning, PricingPath, "A price is missing", "for %s, so the spend shown is too low", words.Plural(pending, "request"))
 	}
 	return errors.Join(recentErr, daysErr)
 }
 
 func (e *examination) examineLimits() error {
-	spent, err := e.Statuses(e.Enforcer.Owners()...)
+	spent, err := e.enforcer.Statuses(e.now, e.enforcer.Owners()...)
 	share := func(s quota.LimitStatus) float64 { return quota.Share(s.Used, s.AmountAt(e.now)) }
 	// A limit that only paces traffic fills and empties all the time.
 	spent = slices.DeleteFunc(spent, func(s quota.LimitStatus) bool {
@@ -131,11 +134,11 @@ func (e *examination) examineLimits() error {
 	})
 	slices.SortStableFunc(spent, func(a, b quota.LimitStatus) int { return cmp.Compare(share(b), share(a)) })
 	for _, s := range spent[:min(len(spent), maxSpent)] {
-		page, subject := limitsPath, ui.Capital(s.String())
+		page, subject := limitsPath, words.Capital(s.String())
 		if s.Scope == quota.Client {
 			page, subject = ClientPath(s.Name), s.Name
 		}
-		e.note(Warning, page, subject, "%s its %s, which resets %s", Spent(share(s)), s.Describe(e.now), ui.Between(e.now, s.ResetsAt))
+		e.note(Warning, page, subject, "%s its %s, which resets %s", Spent(share(s)), s.Describe(e.now), words.Between(e.now, s.ResetsAt))
 	}
 	if more := len(spent) - maxSpent; more > 0 {
 		e.note(Warning, limitsPath, "Other limits", "are nearly used up too: %d more", more)
@@ -148,5 +151,5 @@ func Spent(share float64) string {
 	if share >= 1 {
 		return "has used up"
 	}
-	return "has used " + ui.Percent(share, 1) + " of"
+	return "has used " + words.Percent(share, 1) + " of"
 }

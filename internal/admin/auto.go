@@ -2,17 +2,38 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/gateway"
 	"launchpad/internal/route"
 )
 
+// Routing reads the settings of automatic routing.
+func (s *Service) Routing(who Principal) (route.Auto, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return route.Auto{}, err
+	}
+	return s.router.Auto(), nil
+}
+
+// TryRouting decides as automatic routing would if it were on. It may run the classifier.
+func (s *Service) TryRouting(ctx context.Context, who Principal, trial gateway.Trial) (gateway.Verdict, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return gateway.Verdict{}, err
+	}
+	return s.tryRouting(ctx, trial)
+}
+
 // EditRouting changes automatic routing's settings, all or none of them.
-func (s *Service) EditRouting(by string, edits ...route.Edit) (route.Auto, error) {
-	before, after, err := s.Router.EditAuto(func(r *route.Router, a *route.Auto) error {
+func (s *Service) EditRouting(who Principal, edits ...route.Edit) (route.Auto, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return route.Auto{}, err
+	}
+	before, after, err := s.router.EditAuto(func(r *route.Router, a *route.Auto) error {
 		for _, edit := range edits {
 			if err := edit(r, a); err != nil {
 				return err
@@ -25,14 +46,14 @@ func (s *Service) EditRouting(by string, edits ...route.Edit) (route.Auto, error
 		return after, err
 	}
 	only := func(facts, others []string) string { return cmp.Or(strings.Join(without(facts, others), "; "), "none") }
-	return after, s.audit(by, "routing.update", "automatic routing", only(was, is), only(is, was))
+	return after, s.audit(who, "routing.update", "automatic routing", only(was, is), only(is, was))
 }
 
 // checkRuleClients spells clients as they are stored. A rule may outlast its client.
 func (s *Service) checkRuleClients(rules []route.TierRule) error {
 	for i, rule := range rules {
-		known := slices.ContainsFunc(s.Router.Auto().Rules, func(old route.TierRule) bool { return old.Client == rule.Client })
-		if client, err := s.Directory.Client(rule.Client); err == nil {
+		known := slices.ContainsFunc(s.router.Auto().Rules, func(old route.TierRule) bool { return old.Client == rule.Client })
+		if client, err := s.directory.Client(rule.Client); err == nil {
 			rules[i].Client = client.Name
 		} else if rule.Client != "" && !known {
 			return problem.Invalid(fmt.Sprintf("rules[%d].client", i), "%v", err)

@@ -10,31 +10,45 @@ import (
 	"launchpad/internal/store/backup"
 )
 
+// Backups lists the backups, with their schedule.
+func (s *Service) Backups(who Principal) (backup.Status, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return backup.Status{}, err
+	}
+	return s.backups.Status(), nil
+}
+
 // BackUp adds a backup to the backup directory.
-func (s *Service) BackUp(ctx context.Context, by string) (backup.File, error) {
-	made, err := s.Backups.Create(ctx, s.Now())
+func (s *Service) BackUp(ctx context.Context, who Principal) (backup.File, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return backup.File{}, err
+	}
+	made, err := s.backups.Create(ctx, s.now())
 	if err == nil {
-		s.noteBackup(by, "backup.create", filepath.Base(made.Path))
+		s.noteBackup(who, "backup.create", filepath.Base(made.Path))
 	}
 	return made, err
 }
 
 // DownloadBackup makes a backup for the caller to read and close.
-func (s *Service) DownloadBackup(ctx context.Context, by string) (file *os.File, size int64, err error) {
-	if file, err = s.Backups.Snapshot(ctx); err != nil {
+func (s *Service) DownloadBackup(ctx context.Context, who Principal) (file *os.File, size int64, err error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return nil, 0, err
+	}
+	if file, err = s.backups.Snapshot(ctx); err != nil {
 		return nil, 0, err
 	}
 	info, err := file.Stat()
 	if err != nil {
 		return nil, 0, errors.Join(err, file.Close())
 	}
-	s.noteBackup(by, "backup.download", "the store")
+	s.noteBackup(who, "backup.download", "the store")
 	return file, info.Size(), nil
 }
 
 // noteBackup cannot fail, since a store that takes no writes is the one most in need of a backup.
-func (s *Service) noteBackup(by, action, target string) {
-	if err := s.Directory.Record(access.Event{Actor: by, Action: action, Target: target}); err != nil {
-		s.Log.Warn("the audit log missed an event", "by", by, "action", action, "error", err)
+func (s *Service) noteBackup(who Principal, action, target string) {
+	if err := s.directory.Record(access.Event{Actor: who.name, Action: action, Target: target}); err != nil {
+		s.log.Warn("the audit log missed an event", "by", who.name, "action", action, "error", err)
 	}
 }

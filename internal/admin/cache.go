@@ -16,28 +16,41 @@ type CacheSettings struct {
 }
 
 // CacheSettings returns the response cache's settings.
-func (s *Service) CacheSettings() CacheSettings {
-	settings, declared := s.Cache.Settings()
+func (s *Service) CacheSettings(who Principal) (CacheSettings, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return CacheSettings{}, err
+	}
+	return s.cacheSettings(), nil
+}
+
+func (s *Service) cacheSettings() CacheSettings {
+	settings, declared := s.cache.Settings()
 	return CacheSettings{settings.Enabled, int((settings.TTL + time.Minute - 1) / time.Minute), declared}
 }
 
 // SetCache changes the response cache's settings, which empties it.
-func (s *Service) SetCache(by string, typed CacheSettings) (CacheSettings, error) {
-	before, _ := s.Cache.Settings()
+func (s *Service) SetCache(who Principal, typed CacheSettings) (CacheSettings, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return CacheSettings{}, err
+	}
+	before, _ := s.cache.Settings()
 	after := cache.Settings{Enabled: typed.Enabled, TTL: before.TTL}
 	if typed.TTLMinutes != 0 {
 		after.TTL = time.Duration(typed.TTLMinutes) * time.Minute
 	}
-	if err := s.Cache.Set(after); err != nil {
+	if err := s.cache.Set(after); err != nil {
 		return typed, err
 	}
-	return s.CacheSettings(), s.audit(by, "cache.update", "the response cache", describeCache(before), describeCache(after))
+	return s.cacheSettings(), s.audit(who, "cache.update", "the response cache", describeCache(before), describeCache(after))
 }
 
 // ClearCache forgets every stored answer.
-func (s *Service) ClearCache(by string) error {
-	s.Cache.Clear()
-	return s.Directory.Record(access.Event{Actor: by, Action: "cache.clear", Target: "the response cache"})
+func (s *Service) ClearCache(who Principal) error {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return err
+	}
+	s.cache.Clear()
+	return s.directory.Record(access.Event{Actor: who.name, Action: "cache.clear", Target: "the response cache"})
 }
 
 func describeCache(s cache.Settings) string {

@@ -19,27 +19,38 @@ type PriceImport struct {
 	Skipped   []pricing.Skipped  `json:"skipped,omitempty" doc:"The entries of LiteLLM's file that were left out."`
 }
 
+// PriceCatalog returns the list prices in force. The caller must not change them.
+func (s *Service) PriceCatalog(who Principal) (pricing.Catalog, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.book.Catalog(), nil
+}
+
 // ImportPrices previews a catalog, as our CSV or LiteLLM's JSON, and with apply makes its changes.
-func (s *Service) ImportPrices(by string, file []byte, apply bool) (PriceImport, error) {
+func (s *Service) ImportPrices(who Principal, file []byte, apply bool) (PriceImport, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return PriceImport{}, err
+	}
 	var endpoints []string
-	for _, p := range s.Providers.Providers() {
+	for _, p := range s.providers.Providers() {
 		if p.Kind == provider.Compatible {
 			endpoints = append(endpoints, p.Name)
 		}
 	}
-	newer, skipped, err := pricing.ParseCatalog(file, s.Now(), endpoints...)
+	newer, skipped, err := pricing.ParseCatalog(file, s.now(), endpoints...)
 	if err != nil {
 		return PriceImport{}, err
 	}
 	s.repricing.Lock()
 	defer s.repricing.Unlock()
-	result := PriceImport{Applied: apply, Changes: s.Book.Catalog().Revisions(newer), Skipped: skipped}
+	result := PriceImport{Applied: apply, Changes: s.book.Catalog().Revisions(newer), Skipped: skipped}
 	if result.Unchanged = len(newer) - len(result.Changes); !apply || len(result.Changes) == 0 {
 		return result, nil
 	}
-	if err := s.Book.Import(by, result.Changes, s.Now()); err != nil {
+	if err := s.book.Import(who.name, result.Changes, s.now()); err != nil {
 		return result, err
 	}
-	event := access.Event{Actor: by, Action: "prices.import", Target: "list prices", Detail: english.Plural(len(result.Changes), "model", "") + " changed"}
-	return result, errors.Join(s.Directory.Record(event), s.Reconcile(context.Background()))
+	event := access.Event{Actor: who.name, Action: "prices.import", Target: "list prices", Detail: english.Plural(len(result.Changes), "model", "") + " changed"}
+	return result, errors.Join(s.directory.Record(event), s.reconcile(context.Background()))
 }

@@ -5,8 +5,29 @@ import (
 	"launchpad/quota"
 )
 
+// Clients lists the clients by name.
+func (s *Service) Clients(who Principal) ([]access.Client, error) {
+	return visible(who, s.directory.Clients(), func(client access.Client) string { return client.Team })
+}
+
+// Client returns the named client.
+func (s *Service) Client(who Principal, name string) (access.Client, error) {
+	if err := who.may(View, s.teamOfClient(name)); err != nil {
+		return access.Client{}, err
+	}
+	return s.directory.Client(name)
+}
+
 // CreateClient adds a client under the default policy. An empty list of models, unlike none, allows all.
-func (s *Service) CreateClient(by, name string, settings access.ClientSettings) (access.Client, error) {
+func (s *Service) CreateClient(who Principal, name string, settings access.ClientSettings) (access.Client, error) {
+	if err := who.may(Change, settings.Team); err != nil {
+		return access.Client{}, err
+	}
+	if len(settings.Providers) > 0 {
+		if err := who.may(Change, wholeAppliance); err != nil {
+			return access.Client{}, err
+		}
+	}
 	if err := s.checkModels("models", settings.Models...); err != nil {
 		return access.Client{}, err
 	}
@@ -15,15 +36,15 @@ func (s *Service) CreateClient(by, name string, settings access.ClientSettings) 
 	if err := s.spellProvidersLocked(settings.Providers); err != nil {
 		return access.Client{}, err
 	}
-	policy := s.Enforcer.Policy()
+	policy := s.enforcer.Policy()
 	if settings.Models == nil {
 		settings.Models = policy.Models
 	}
-	client, err := s.Directory.CreateClient(by, name, settings)
+	client, err := s.directory.CreateClient(who.name, name, settings)
 	if err != nil || len(policy.Limits) == 0 {
 		return client, err
 	}
-	return client, s.editLimits(by, quota.Owner{Scope: quota.Client, Name: client.Name}, func([]quota.Limit) ([]quota.Limit, error) { return policy.Limits, nil })
+	return client, s.editLimits(who, quota.Owner{Scope: quota.Client, Name: client.Name}, func([]quota.Limit) ([]quota.Limit, error) { return policy.Limits, nil })
 }
 
 // ClientChange changes those of a client's settings that it has.
@@ -38,8 +59,11 @@ type ClientChange struct {
 }
 
 // UpdateClient applies a change, which the client's next request sees.
-func (s *Service) UpdateClient(by, name string, change ClientChange) (access.Client, error) {
-	client, err := s.Directory.Client(name)
+func (s *Service) UpdateClient(who Principal, name string, change ClientChange) (access.Client, error) {
+	if err := who.may(Change, s.teamOfClient(name)); err != nil {
+		return access.Client{}, err
+	}
+	client, err := s.directory.Client(name)
 	if err != nil {
 		return client, err
 	}
@@ -48,14 +72,22 @@ func (s *Service) UpdateClient(by, name string, change ClientChange) (access.Cli
 			return client, err
 		}
 	}
+	if change.Team != nil {
+		if err := who.may(Change, *change.Team); err != nil {
+			return access.Client{}, err
+		}
+	}
 	if change.Providers != nil {
+		if err := who.may(Change, wholeAppliance); err != nil {
+			return access.Client{}, err
+		}
 		s.granting.Lock()
 		defer s.granting.Unlock()
 		if err := s.spellProvidersLocked(*change.Providers); err != nil {
 			return client, err
 		}
 	}
-	return s.Directory.UpdateClient(by, name, change.Revision, func(settings *access.ClientSettings) {
+	return s.directory.UpdateClient(who.name, name, change.Revision, func(settings *access.ClientSettings) {
 		assign(&settings.Team, change.Team)
 		assign(&settings.Models, change.Models)
 		assign(&settings.Providers, change.Providers)
@@ -72,32 +104,23 @@ func assign[T any](to, from *T) {
 }
 
 // DeleteClient removes a client with its keys, limits and tier map. Its usage stays.
-func (s *Service) DeleteClient(by, name string) error {
-	owner, err := s.Owner(quota.Client, name)
+func (s *Service) DeleteClient(who Principal, name string) error {
+	if err := who.may(Change, s.teamOfClient(name)); err != nil {
+		return err
+	}
+	owner, err := s.owner(quota.Client, name)
 	if err != nil {
 		return err
 	}
-	if err := s.Directory.DeleteClient(by, name); err != nil {
+	if err := s.directory.DeleteClient(who.name, name); err != nil {
 		return err
 	}
-	if err := s.Router.SetTiers(owner.Name, nil); err != nil {
+	if err := s.router.SetTiers(owner.Name, nil); err != nil {
 		return err
 	}
 	owners := []quota.Owner{owner}
-	for _, key := range s.Directory.Keys(name) {
+	for _, key := range s.directory.Keys(name) {
 		owners = append(owners, quota.Owner{Scope: quota.Key, Name: key.ID})
 	}
-	return s.dropLimits(by, owners...)
-}
-
-// DeleteTeam removes a team that has no clients, and its limits.
-func (s *Service) DeleteTeam(by, name string) error {
-	owner, err := s.Owner(quota.Team, name)
-	if err != nil {
-		return err
-	}
-	if err := s.Directory.DeleteTeam(by, name); err != nil {
-		return err
-	}
-	return s.dropLimits(by, owner)
+	return s.dropLimits(who, owners...)
 }

@@ -74,7 +74,7 @@ func (s *Service) readDay(f meter.Filter) (map[string]map[string]reading, error)
 		return read.clients, nil
 	}
 	clients := map[string]map[string]reading{}
-	err := s.Ledger.Scan(f, []meter.Dimension{meter.Client, meter.Model}, func(labels *meter.Labels, t *meter.Totals) {
+	err := s.ledger.Scan(f, []meter.Dimension{meter.Client, meter.Model}, func(labels *meter.Labels, t *meter.Totals) {
 		if t.Output == 0 || t.CacheUnreported > 0 { // unknown is not none
 			return
 		}
@@ -85,7 +85,7 @@ func (s *Service) readDay(f meter.Filter) (map[string]map[string]reading, error)
 		r.add(clients[client][model])
 		clients[client][model] = r
 	})
-	if err == nil && s.Now().Sub(f.To) > day {
+	if err == nil && s.now().Sub(f.To) > day {
 		kept.Store(&dayRead{f.From, clients})
 	}
 	return clients, err
@@ -96,7 +96,7 @@ func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) (all []Recomme
 	habits, starts := map[string]*habit{}, [adviceDays]time.Time{}
 	f.To = f.From
 	for d := range adviceDays {
-		f.From, f.To = meter.Day.Period(f.To, s.Zone)
+		f.From, f.To = meter.Day.Period(f.To, s.zone)
 		starts[d] = f.From
 		clients, err := s.readDay(f)
 		if err != nil {
@@ -111,12 +111,12 @@ func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) (all []Recomme
 	}
 	for client, h := range habits {
 		split, before, after := h.collapse()
-		if _, err := s.Directory.Client(client); split == 0 || err != nil {
+		if _, err := s.directory.Client(client); split == 0 || err != nil {
 			continue
 		}
 		all = append(all, Recommendation{
 			Kind: "prefix_cache", Subject: client, Title: fmt.Sprintf("Restore %s’s prefix cache", client),
-			Monthly: monthly(s.lostReads(h[split:], before.share()), s.Now().Sub(starts[split])),
+			Monthly: monthly(s.lostReads(h[split:], before.share()), s.now().Sub(starts[split])),
 			Detail: fmt.Sprintf("Cache reads fell from %.0f%% of its prompts to %.0f%% on %s. Look for something early in the prompt that changes with each request, such as a time or the order of tools.",
 				100*before.share(), 100*after.share(), starts[split].Format("Jan 2")),
 			Link: ClientPath(client),
@@ -129,7 +129,7 @@ func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) (all []Recomme
 func (s *Service) lostReads(days []map[string]reading, share float64) (extra decimal.Decimal) {
 	for _, models := range days {
 		for model, r := range models {
-			price, lost := s.Book.Price(model), int64(share*float64(r.prompt))-r.cached
+			price, lost := s.book.Price(model), int64(share*float64(r.prompt))-r.cached
 			extra = extra.Add(price.Cost(pricing.Tokens{Fresh: lost})).Sub(price.Cost(pricing.Tokens{CacheRead: lost}))
 		}
 	}

@@ -28,7 +28,10 @@ var ExportOptions = map[string]string{
 }
 
 // ExportUsage prepares an export of requests, of a breakdown or of a series.
-func (s *Service) ExportUsage(params url.Values) (d Download, err error) {
+func (s *Service) ExportUsage(who Principal, params url.Values) (d Download, err error) {
+	if err := who.may(View, params.Get(meter.Team.String())); err != nil {
+		return Download{}, err
+	}
 	if d.Format, err = sheet.ParseFormat("format", params.Get("format")); err != nil {
 		return d, err
 	}
@@ -39,23 +42,23 @@ func (s *Service) ExportUsage(params url.Values) (d Download, err error) {
 	params = maps.Clone(params)
 	params.Del("format")
 	params.Del("kind")
-	q, err := s.ParseUsage(params)
+	q, err := s.parseUsage(params)
 	if err != nil {
 		return d, err
 	}
-	today := s.Now().Format(time.DateOnly)
+	today := s.now().Format(time.DateOnly)
 	switch {
 	case q.By == nil && q.Step == "":
 		d.Name = "launchpad-requests-" + today
-		d.Write = func(w io.Writer) error { return s.Ledger.Export(sheet.NewWriter(w, d.Format), q.Filter, kind) }
-		d.Incomplete, err = s.RowsExpired(q.Filter)
+		d.Write = func(w io.Writer) error { return s.ledger.Export(sheet.NewWriter(w, d.Format), q.Filter, kind) }
+		d.Incomplete, err = s.rowsExpired(q.Filter)
 		return d, err
 	case q.By != nil && q.Step != "":
 		return d, problem.Invalid("step", "cannot be exported together with by; export each on its own")
 	case kind != "":
 		return d, problem.Invalid("kind", "picks single requests, so it cannot be given with by or step")
 	}
-	u, err := s.Usage(q)
+	u, err := s.usage(q)
 	column, groups := string(q.Step), u.Groups
 	if q.By != nil {
 		column = q.By.String()
@@ -69,6 +72,9 @@ func (s *Service) ExportUsage(params url.Values) (d Download, err error) {
 }
 
 // ExportCatalog prepares the list prices, in the form that ImportPrices reads.
-func (s *Service) ExportCatalog() Download {
-	return Download{Name: "launchpad-list-prices-" + s.Now().Format(time.DateOnly), Format: sheet.CSV, Write: s.Book.Catalog().WriteCSV}
+func (s *Service) ExportCatalog(who Principal) (Download, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return Download{}, err
+	}
+	return Download{Name: "launchpad-list-prices-" + s.now().Format(time.DateOnly), Format: sheet.CSV, Write: s.book.Catalog().WriteCSV}, nil
 }

@@ -41,15 +41,18 @@ type ImportRow struct {
 }
 
 // PreviewImport reads a CSV file of clients, and changes nothing. Rows that name no team get team.
-func (s *Service) PreviewImport(file []byte, team string) (Import, error) {
+func (s *Service) PreviewImport(who Principal, file []byte, team string) (Import, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return Import{}, err
+	}
 	read, err := roster.Read(file)
 	if err != nil {
 		return Import{}, err
 	}
 	plan := Import{NewTeams: []string{}, Ignored: append([]string{}, read.Ignored...)}
-	policy, served := s.Enforcer.Policy(), s.ModelNames()
+	policy, served := s.enforcer.Policy(), s.modelNames()
 	lines, teams := map[string]int{}, map[string]string{"": ""}
-	for _, t := range s.Directory.Teams() {
+	for _, t := range s.directory.Teams() {
 		teams[access.Fold(t.Name)] = t.Name
 	}
 	for _, r := range read.Rows {
@@ -67,7 +70,7 @@ func (s *Service) PreviewImport(file []byte, team string) (Import, error) {
 		lines[name] = cmp.Or(lines[name], r.Line)
 
 		row := ImportRow{Line: r.Line, Name: r.Name, Settings: r.Settings, Key: r.Key, Limits: []quota.Limit{}}
-		if _, missing := s.Directory.Client(r.Name); r.Err != nil {
+		if _, missing := s.directory.Client(r.Name); r.Err != nil {
 			row.Status, row.Problem = RowInvalid, r.Err.Error()
 			plan.Invalid++
 		} else if missing == nil {
@@ -90,8 +93,11 @@ func (s *Service) PreviewImport(file []byte, team string) (Import, error) {
 }
 
 // ImportClients adds a file's new clients, all or none, each with a link under origin that hands over its key.
-func (s *Service) ImportClients(by string, file []byte, team, origin string) (Import, error) {
-	plan, err := s.PreviewImport(file, team)
+func (s *Service) ImportClients(who Principal, file []byte, team, origin string) (Import, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return Import{}, err
+	}
+	plan, err := s.PreviewImport(who, file, team)
 	if err != nil {
 		return plan, err
 	}
@@ -107,12 +113,12 @@ func (s *Service) ImportClients(by string, file []byte, team, origin string) (Im
 			limits = append(limits, quota.Owned{Owner: quota.Owner{Scope: quota.Client, Name: row.Name}, Limits: row.Limits})
 		}
 	}
-	tokens, err := s.Directory.Enrol(by, entrants)
+	tokens, err := s.directory.Enrol(who.name, entrants)
 	if err != nil {
 		return plan, err
 	}
 	// If this fails nobody gets a link, so no client can run without its limits.
-	if err := s.Enforcer.SetAll(limits, s.Now()); err != nil {
+	if err := s.enforcer.SetAll(limits, s.now()); err != nil {
 		return plan, err
 	}
 	for i, row := range added {
@@ -120,6 +126,3 @@ func (s *Service) ImportClients(by string, file []byte, team, origin string) (Im
 	}
 	return plan, nil
 }
-
-// KeyLinkPath is the console's page for a key link's token.
-func KeyLinkPath(token string) string { return "/key/" + token }

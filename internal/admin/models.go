@@ -33,19 +33,33 @@ type ModelPreview struct {
 }
 
 // ListModels reads every hosted model, with those that are being deployed.
-func (s *Service) ListModels() ModelList {
-	list := ModelList{[]ModelDetail{}, s.DefaultModel(), s.Registry.FileSetsDefault()}
-	for _, model := range s.Models() {
-		if m, err := s.Registry.Model(model.Name); err == nil {
-			list.Models = append(list.Models, ModelDetail{model, m.Spec().Redacted(), s.Registry.FileOwns(model.Name), model.Name == list.DefaultModel})
+func (s *Service) ListModels(who Principal) (ModelList, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return ModelList{}, err
+	}
+	return s.listModels(), nil
+}
+
+func (s *Service) listModels() ModelList {
+	list := ModelList{[]ModelDetail{}, s.defaultModel(), s.registry.FileSetsDefault()}
+	for _, model := range s.models() {
+		if m, err := s.registry.Model(model.Name); err == nil {
+			list.Models = append(list.Models, ModelDetail{model, m.Spec().Redacted(), s.registry.FileOwns(model.Name), model.Name == list.DefaultModel})
 		}
 	}
 	return list
 }
 
 // ShowModel reads one model. Its Deployment follows DeployModel.
-func (s *Service) ShowModel(name string) (ModelDetail, error) {
-	models := s.ListModels().Models
+func (s *Service) ShowModel(who Principal, name string) (ModelDetail, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return ModelDetail{}, err
+	}
+	return s.showModel(name)
+}
+
+func (s *Service) showModel(name string) (ModelDetail, error) {
+	models := s.listModels().Models
 	if i := slices.IndexFunc(models, func(m ModelDetail) bool { return m.Name == name }); i >= 0 {
 		return models[i], nil
 	}
@@ -53,8 +67,11 @@ func (s *Service) ShowModel(name string) (ModelDetail, error) {
 }
 
 // ModelLogs is what a model's engines printed after an earlier page's Next, or all that is kept for 0.
-func (s *Service) ModelLogs(name string, after uint64) (engine.LogPage, error) {
-	m, err := s.Registry.Model(name)
+func (s *Service) ModelLogs(who Principal, name string, after uint64) (engine.LogPage, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return engine.LogPage{}, err
+	}
+	m, err := s.registry.Model(name)
 	if err != nil {
 		return engine.LogPage{}, err
 	}
@@ -62,65 +79,93 @@ func (s *Service) ModelLogs(name string, after uint64) (engine.LogPage, error) {
 }
 
 // ModelCatalog lists the models that are suggested.
-func (s *Service) ModelCatalog() []deploy.CatalogEntry { return s.Registry.Catalog() }
+func (s *Service) ModelCatalog(who Principal) ([]deploy.CatalogEntry, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.registry.Catalog(), nil
+}
 
 // PreviewModel checks a Spec and its fit, and changes nothing.
-func (s *Service) PreviewModel(ctx context.Context, typed engine.Spec) (ModelPreview, error) {
-	spec, preview, err := s.Registry.Preview(ctx, typed)
+func (s *Service) PreviewModel(ctx context.Context, who Principal, typed engine.Spec) (ModelPreview, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return ModelPreview{}, err
+	}
+	spec, preview, err := s.registry.Preview(ctx, typed)
 	return ModelPreview{spec.Redacted(), preview}, err
 }
 
 // DeployModel begins to add or replace a model.
-func (s *Service) DeployModel(ctx context.Context, by string, typed engine.Spec) (ModelDetail, error) {
-	before, _ := s.ShowModel(typed.Name)
-	spec, err := s.Registry.Deploy(ctx, typed)
+func (s *Service) DeployModel(ctx context.Context, who Principal, typed engine.Spec) (ModelDetail, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return ModelDetail{}, err
+	}
+	before, _ := s.showModel(typed.Name)
+	spec, err := s.registry.Deploy(ctx, typed)
 	if err != nil {
 		return ModelDetail{}, err
 	}
-	if err := s.audit(by, "model.deploy", spec.Name, describeSpec(before.Spec), describeSpec(spec)); err != nil {
+	if err := s.audit(who, "model.deploy", spec.Name, describeSpec(before.Spec), describeSpec(spec)); err != nil {
 		return ModelDetail{}, err
 	}
-	return s.ShowModel(spec.Name)
+	return s.showModel(spec.Name)
 }
 
 // RestartModel starts a model's engines again, or takes it out of the failed state.
-func (s *Service) RestartModel(by, name string) error {
-	before, _ := s.ShowModel(name)
-	if err := s.Registry.Restart(name); err != nil {
+func (s *Service) RestartModel(who Principal, name string) error {
+	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.audit(by, "model.restart", name, string(before.State), string(engine.StateRestarting))
+	before, _ := s.showModel(name)
+	if err := s.registry.Restart(name); err != nil {
+		return err
+	}
+	return s.audit(who, "model.restart", name, string(before.State), string(engine.StateRestarting))
 }
 
 // RemoveModel drains and stops a model, or calls off its first deployment.
-func (s *Service) RemoveModel(by, name string) error {
-	before, _ := s.ShowModel(name)
-	if err := s.Registry.Remove(name); err != nil {
+func (s *Service) RemoveModel(who Principal, name string) error {
+	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.audit(by, "model.remove", name, describeSpec(before.Spec), "none")
+	before, _ := s.showModel(name)
+	if err := s.registry.Remove(name); err != nil {
+		return err
+	}
+	return s.audit(who, "model.remove", name, describeSpec(before.Spec), "none")
 }
 
 // SetDefaultModel chooses the default model, unless the config file does.
-func (s *Service) SetDefaultModel(by, name string) error {
-	before := s.DefaultModel()
-	if err := s.Registry.ChooseDefault(name); err != nil {
+func (s *Service) SetDefaultModel(who Principal, name string) error {
+	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.audit(by, "model.default", name, cmp.Or(before, "none"), name)
+	before := s.defaultModel()
+	if err := s.registry.ChooseDefault(name); err != nil {
+		return err
+	}
+	return s.audit(who, "model.default", name, cmp.Or(before, "none"), name)
 }
 
 // PullModel begins to download weights. ModelPulls follows it.
-func (s *Service) PullModel(by, source, engineName string) (deploy.PullJob, error) {
-	job, err := s.Registry.Pull(source, engineName)
+func (s *Service) PullModel(who Principal, source, engineName string) (deploy.PullJob, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return deploy.PullJob{}, err
+	}
+	job, err := s.registry.Pull(source, engineName)
 	if err != nil {
 		return job, err
 	}
-	return job, s.audit(by, "model.pull", job.Source, "the hub", "weights for "+job.Engine)
+	return job, s.audit(who, "model.pull", job.Source, "the hub", "weights for "+job.Engine)
 }
 
 // ModelPulls lists the recent pulls. Those of a deployment are in its model's status.
-func (s *Service) ModelPulls() []deploy.PullJob { return s.Registry.Pulls() }
+func (s *Service) ModelPulls(who Principal) ([]deploy.PullJob, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.registry.Pulls(), nil
+}
 
 func describeSpec(spec engine.Spec) string {
 	if spec.Name == "" {

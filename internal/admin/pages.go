@@ -17,3 +17,9 @@ func ModelPath(name string) string { return ModelsPath + "/" + url.PathEscape(na
 
 // ClientPath is the console's page for a client.
 func ClientPath(name string) string { return "/clients/" + url.PathEscape(name) }
+
+// PasswordPath is the console's page for a password link's token.
+func PasswordPath(token string) string { return "/password/" + token }
+
+// KeyLinkPath is the console's page for a key link's token.
+func KeyLinkPath(token string) string { return "/key/" + token }

@@ -31,19 +31,19 @@ func (s *Service) fullyLoaded(f meter.Filter) (l FullyLoaded, err error) {
 		l.Missing = "hardware and power belong to the whole appliance, so they are set only against all of its traffic"
 		return l, nil
 	}
-	l.Expense, err = s.Energy.Expense(f.From, f.To, s.Now())
+	l.Expense, err = s.energy.Expense(f.From, f.To, s.now())
 	if l.Missing = l.Expense.Cause; err != nil || l.Expense.Total == nil {
 		return l, err
 	}
 	// Savings from before the machine's costs are known do not count.
-	if hour, _ := meter.Hour.Period(l.Expense.From, s.Zone); hour.After(f.From) {
+	if hour, _ := meter.Hour.Period(l.Expense.From, s.zone); hour.After(f.From) {
 		f.From = hour
 	}
-	u, err := s.Usage(UsageQuery{Filter: f, By: new(meter.Place)})
+	u, err := s.usage(UsageQuery{Filter: f, By: new(meter.Place)})
 	if err != nil {
 		return l, err
 	}
-	figures, err := s.Energy.Figures()
+	figures, err := s.energy.Figures()
 	if figures != nil {
 		l.weigh(u, figures.HardwarePrice)
 	}

@@ -25,18 +25,21 @@ type ModelPrice struct {
 
 // Prices lists the served models' prices, and then those of the other models
 // that were used, are compared with or have an override.
-func (s *Service) Prices() ([]ModelPrice, error) {
-	awaited, err := s.Ledger.Awaited()
+func (s *Service) Prices(who Principal) ([]ModelPrice, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	awaited, err := s.ledger.Awaited()
 	if err != nil {
 		return nil, err
 	}
-	baselines, used := s.Book.Baselines(), s.UsedModels(meter.Filter{From: s.Now().AddDate(0, 0, -90)})
-	others := slices.Concat(used, awaited, s.Book.Overridden(), []string{baselines.Comparison, baselines.Reference})
+	baselines, used := s.book.Baselines(), s.usedModels(meter.Filter{From: s.now().AddDate(0, 0, -90)})
+	others := slices.Concat(used, awaited, s.book.Overridden(), []string{baselines.Comparison, baselines.Reference})
 	slices.Sort(others)
 	var prices []ModelPrice
-	for _, model := range append(s.ModelNames(), others...) {
+	for _, model := range append(s.modelNames(), others...) {
 		if model != "" && !slices.ContainsFunc(prices, func(p ModelPrice) bool { return p.Model == model }) {
-			price := s.Price(model)
+			price := s.price(model)
 			price.Awaited = !price.Priced() && slices.Contains(awaited, model)
 			prices = append(prices, price)
 		}
@@ -45,8 +48,32 @@ func (s *Service) Prices() ([]ModelPrice, error) {
 }
 
 // Price is one model's price.
-func (s *Service) Price(model string) ModelPrice {
-	price := ModelPrice{Model: model, Price: s.Book.Price(model)}
+func (s *Service) Price(who Principal, model string) (ModelPrice, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return ModelPrice{}, err
+	}
+	return s.price(model), nil
+}
+
+// PriceWithoutOverride is the price that a model would have after ResetPrice.
+func (s *Service) PriceWithoutOverride(who Principal, model string) (pricing.Price, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return pricing.Price{}, err
+	}
+	return s.book.WithoutOverride(model), nil
+}
+
+// PriceHistory returns up to limit changes, newest first. Unless they are zero, model
+// picks one model's, and before picks those older than the change with that ID.
+func (s *Service) PriceHistory(who Principal, model string, before uint64, limit int) ([]pricing.Change, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.book.History(model, before, limit)
+}
+
+func (s *Service) price(model string) ModelPrice {
+	price := ModelPrice{Model: model, Price: s.book.Price(model)}
 	price.Revision = string(price.Source)
 	if !price.Changed.IsZero() {
 		price.Revision = strconv.FormatInt(price.Changed.UnixNano(), 36)
@@ -60,11 +87,11 @@ func (s *Service) priceable(field, model string) (string, error) {
 	if model = strings.TrimSpace(model); model == "" {
 		return "", problem.Invalid(field, "is required")
 	}
-	if target, ok := s.Router.Target(model); ok {
+	if target, ok := s.router.Target(model); ok {
 		return target.Name, nil
 	}
-	awaited, err := s.Ledger.Awaited()
-	switch price := s.Book.Price(model); {
+	awaited, err := s.ledger.Awaited()
+	switch price := s.book.Price(model); {
 	case err != nil, price.Source == pricing.SourceOverride, slices.Contains(awaited, model):
 		return model, err
 	case price.Source == pricing.SourceList:
@@ -75,7 +102,10 @@ func (s *Service) priceable(field, model string) (string, error) {
 
 // SetPrice replaces a model's override, which prices its next request and any
 // that wait for a price. Unless revision is "", it must be the price's current one.
-func (s *Service) SetPrice(by, model string, typed pricing.TypedRates, revision string) (ModelPrice, error) {
+func (s *Service) SetPrice(who Principal, model string, typed pricing.TypedRates, revision string) (ModelPrice, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return ModelPrice{}, err
+	}
 	rates, err := typed.Parse()
 	if err != nil {
 		return ModelPrice{}, err
@@ -83,50 +113,53 @@ func (s *Service) SetPrice(by, model string, typed pricing.TypedRates, revision 
 	if model, err = s.priceable("model", model); err != nil {
 		return ModelPrice{}, err
 	}
-	return s.reprice(by, "price.update", model, revision, func() error { return s.Book.Override(model, rates, s.Now()) })
+	return s.reprice(who, "price.update", model, revision, func() error { return s.book.Override(model, rates, s.now()) })
 }
 
 // ResetPrice removes a model's override.
-func (s *Service) ResetPrice(by, model, revision string) (ModelPrice, error) {
+func (s *Service) ResetPrice(who Principal, model, revision string) (ModelPrice, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return ModelPrice{}, err
+	}
 	model, err := s.priceable("model", model)
 	if err != nil {
 		return ModelPrice{}, err
 	}
-	return s.reprice(by, "price.reset", model, revision, func() error { return s.Book.Reset(model) })
+	return s.reprice(who, "price.reset", model, revision, func() error { return s.book.Reset(model) })
 }
 
-func (s *Service) reprice(by, action, model, revision string, change func() error) (ModelPrice, error) {
+func (s *Service) reprice(who Principal, action, model, revision string, change func() error) (ModelPrice, error) {
 	s.repricing.Lock()
 	defer s.repricing.Unlock()
-	before := s.Price(model)
+	before := s.price(model)
 	if revision != "" && revision != before.Revision {
 		return ModelPrice{}, problem.Conflict("", "someone else just changed these rates to %s; try again to replace them", DescribeRates(before.Known()))
 	}
 	if err := change(); err != nil {
 		return ModelPrice{}, err
 	}
-	after := s.Price(model)
+	after := s.price(model)
 	if after.Revision == before.Revision {
 		return after, nil
 	}
-	kept := pricing.Change{At: s.Now(), By: by, Model: model, Action: "reset", Before: before.Known(), After: after.Known()}
+	kept := pricing.Change{At: s.now(), By: who.name, Model: model, Action: "reset", Before: before.Known(), After: after.Known()}
 	if after.Source == pricing.SourceOverride {
 		kept.Action = "override"
 	}
-	if err := s.Book.Record(kept); err != nil {
+	if err := s.book.Record(kept); err != nil {
 		return after, err
 	}
-	if err := s.audit(by, action, model, DescribeRates(kept.Before), DescribeRates(kept.After)); err != nil {
+	if err := s.audit(who, action, model, DescribeRates(kept.Before), DescribeRates(kept.After)); err != nil {
 		return after, err
 	}
-	return after, s.Reconcile(context.Background())
+	return after, s.reconcile(context.Background())
 }
 
-// Reconcile prices the rows that waited for a price that is now known, and counts them against the limits.
-func (s *Service) Reconcile(ctx context.Context) error {
-	priced, err := s.Ledger.Reconcile(ctx, s.Book.Price)
+// reconcile prices the rows that waited for a price that is now known, and counts them against the limits.
+func (s *Service) reconcile(ctx context.Context) error {
+	priced, err := s.ledger.Reconcile(ctx, s.book.Price)
 	if priced > 0 {
-		return errors.Join(err, s.Enforcer.Recount(s.Now()))
+		return errors.Join(err, s.enforcer.Recount(s.now()))
 	}
 	return err
 }

@@ -18,8 +18,11 @@ const longestRaise = 366 * 24 * time.Hour
 // RaiseLimit adds to a limit until a time, in place of any raise that it has.
 // until is a span such as "2h" or "3 days", a last day or a time. Blank is when
 // the limit resets, or the end of the day for one that only paces traffic.
-func (s *Service) RaiseLimit(by string, owner quota.Owner, which LimitSelector, amount, until string) error {
-	return s.editLimits(by, owner, s.picking(which, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
+func (s *Service) RaiseLimit(who Principal, owner quota.Owner, which LimitSelector, amount, until string) error {
+	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
+		return err
+	}
+	return s.editLimits(who, owner, s.picking(which, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
 		l, raise := &limits[i], &quota.Raise{}
 		if raise.By, err = l.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+")); err != nil {
 			return nil, err
@@ -33,8 +36,11 @@ func (s *Service) RaiseLimit(by string, owner quota.Owner, which LimitSelector, 
 }
 
 // EndRaise takes a limit back to its own amount.
-func (s *Service) EndRaise(by string, owner quota.Owner, which LimitSelector) error {
-	return s.editLimits(by, owner, s.picking(which, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
+func (s *Service) EndRaise(who Principal, owner quota.Owner, which LimitSelector) error {
+	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
+		return err
+	}
+	return s.editLimits(who, owner, s.picking(which, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
 		limits[i].Raise = nil
 		return limits, nil
 	}))
@@ -57,7 +63,7 @@ func ParseEnd(field, typed string, now time.Time) (time.Time, error) {
 	if err == nil {
 		return now.Add(span).Truncate(time.Millisecond), nil
 	}
-	_, end, err := parseDay(field, typed, now.Location())
+	_, end, err := ParseDay(field, typed, now.Location())
 	if err != nil {
 		return end, problem.Invalid(field, "%.40q is not a span like 2h or 3d, a last day like 2026-01-31, or a time like 2026-01-31T09:00:00Z", typed)
 	}
@@ -65,7 +71,7 @@ func ParseEnd(field, typed string, now time.Time) (time.Time, error) {
 }
 
 func (s *Service) parseUntil(typed string, window meter.Window) (time.Time, error) {
-	now := s.Now()
+	now := s.now()
 	until, err := ParseEnd("until", typed, now)
 	switch {
 	case err != nil:
@@ -74,7 +80,7 @@ func (s *Service) parseUntil(typed string, window meter.Window) (time.Time, erro
 		if window == meter.Minute {
 			window = ""
 		}
-		_, until = cmp.Or(window, meter.Day).Period(now, s.Zone)
+		_, until = cmp.Or(window, meter.Day).Period(now, s.zone)
 	case !until.After(now):
 		return until, problem.Invalid("until", "is in the past")
 	case until.Sub(now) > longestRaise:

@@ -30,22 +30,18 @@ func (s *Service) namedRange(name string) (from, to time.Time, err error) {
 		if names = append(names, r.Name); r.Name != name {
 			continue
 		}
-		from, to = r.window.Period(s.Now(), s.Zone)
+		from, to = r.window.Period(s.now(), s.zone)
 		for range r.periods - 1 {
-			from, _ = r.window.Period(from.Add(-1), s.Zone)
+			from, _ = r.window.Period(from.Add(-1), s.zone)
 		}
 		return from, to, nil
 	}
 	return from, to, problem.Invalid("range", "%q is not one of %s", name, strings.Join(names, ", "))
 }
 
-// ParseDay reads a date, and returns when it starts and ends in the configured
-// zone. An RFC 3339 time is its own start and end, and "" is the zero time.
-func (s *Service) ParseDay(field, typed string) (start, end time.Time, err error) {
-	return parseDay(field, typed, s.Zone)
-}
-
-func parseDay(field, typed string, zone *time.Location) (start, end time.Time, err error) {
+// ParseDay reads a date, and returns when it starts and ends in a zone.
+// An RFC 3339 time is its own start and end, and "" is the zero time.
+func ParseDay(field, typed string, zone *time.Location) (start, end time.Time, err error) {
 	if typed = strings.TrimSpace(typed); typed == "" {
 		return start, end, nil
 	}

@@ -8,10 +8,10 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/words"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/ui"
 )
 
 // The console's pages on which models are chosen.
@@ -39,12 +39,15 @@ type Recommendation struct {
 }
 
 // Recommendations reads the last two weeks of production traffic. The most valuable comes first.
-func (s *Service) Recommendations() ([]Recommendation, error) {
-	now := s.Now()
+func (s *Service) Recommendations(who Principal) ([]Recommendation, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	now := s.now()
 	f := meter.Filter{Where: map[meter.Dimension]string{meter.Traffic: meter.Production}}
-	f.From, _ = meter.Day.Period(now.AddDate(0, 0, 1-adviceDays), s.Zone)
-	_, f.To = meter.Day.Period(now, s.Zone)
-	first, err := s.Ledger.First()
+	f.From, _ = meter.Day.Period(now.AddDate(0, 0, 1-adviceDays), s.zone)
+	_, f.To = meter.Day.Period(now, s.zone)
+	first, err := s.ledger.First()
 	if err != nil {
 		return nil, err
 	}
@@ -73,19 +76,19 @@ func monthly(amount decimal.Decimal, over time.Duration) decimal.Decimal {
 
 // adviseSwitches is about the mechanisms that would have saved something had they been on.
 func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Recommendation, err error) {
-	report, err := s.Ledger.Report(meter.Query{Filter: f})
+	report, err := s.ledger.Report(meter.Query{Filter: f})
 	missed := report.Unrealized
-	if !s.Cache.Enabled() {
+	if !s.cache.Enabled() {
 		all = append(all, Recommendation{
 			Kind: "response_cache", Title: "Turn on the response cache", Monthly: monthly(missed.Repeated, over),
-			Detail: fmt.Sprintf("%s repeated an identical one within the cache’s lifetime, and cost %s.", ui.Plural(missed.Repeats, "request"), pricing.Format(missed.Repeated)),
+			Detail: fmt.Sprintf("%s repeated an identical one within the cache’s lifetime, and cost %s.", words.Plural(missed.Repeats, "request"), pricing.Format(missed.Repeated)),
 			Link:   "/settings/configurations#response-cache",
 		})
 	}
-	if s.Router.Auto().Modes.Routing == route.Shadow {
+	if s.router.Auto().Modes.Routing == route.Shadow {
 		all = append(all, Recommendation{
 			Kind: "routing", Title: "Turn on automatic routing", Monthly: monthly(missed.Shadowed, over),
-			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", ui.Plural(missed.Shadows, "request"), pricing.Format(missed.Shadowed)),
+			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", words.Plural(missed.Shadows, "request"), pricing.Format(missed.Shadowed)),
 			Link:   RoutingPath,
 		})
 	}
@@ -95,7 +98,7 @@ func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Reco
 // adviseHosting finds, for each provider's model, the hosted one that would save most on the prompts that fit it.
 func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recommendation, err error) {
 	bySize := map[string]map[string]*meter.Totals{}
-	err = s.Ledger.Scan(f, []meter.Dimension{meter.Model, meter.Place, meter.PromptSize}, func(labels *meter.Labels, t *meter.Totals) {
+	err = s.ledger.Scan(f, []meter.Dimension{meter.Model, meter.Place, meter.PromptSize}, func(labels *meter.Labels, t *meter.Totals) {
 		model, size := labels[meter.Model], labels[meter.PromptSize]
 		if labels[meter.Place] != meter.External || t.Output == 0 || t.Pending > 0 { // no output is embeddings
 			return
@@ -116,11 +119,11 @@ func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recom
 					fits.Add(t)
 				}
 			}
-			here := s.Book.Price(hosted.Name).Cost(pricing.Tokens{Fresh: fits.Prompt() - fits.CacheRead, CacheRead: fits.CacheRead, Output: fits.Output})
+			here := s.book.Price(hosted.Name).Cost(pricing.Tokens{Fresh: fits.Prompt() - fits.CacheRead, CacheRead: fits.CacheRead, Output: fits.Output})
 			if saving := monthly(fits.Cost.Sub(here), over); saving.GreaterThan(best.Monthly) {
 				best = Recommendation{
 					Kind: "hosted_model", Subject: model, Title: fmt.Sprintf("Serve %s’s traffic on %s", model, hosted.Name), Monthly: saving,
-					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", ui.Plural(fits.Requests, "request"), pricing.Format(fits.Cost), pricing.Format(here), caveat),
+					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", words.Plural(fits.Requests, "request"), pricing.Format(fits.Cost), pricing.Format(here), caveat),
 					Link:   NamesPath + "#aliases",
 				}
 			}
@@ -133,14 +136,14 @@ func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recom
 // standIns are the hosted models that are rated as high as a provider's. Where tiers cannot tell, it is the default model.
 func (s *Service) standIns(model string) (targets []route.Target, caveat string) {
 	need, hosted := route.Quality(""), []route.Rated{}
-	for _, m := range s.Router.Rated() {
+	for _, m := range s.router.Rated() {
 		if m.Name == model {
 			need = m.Tier
 		} else if m.Hosted != nil {
 			hosted = append(hosted, m)
 		}
 	}
-	if target, _ := s.Router.Target(s.DefaultModel()); (need == "" || len(hosted) == 0) && target.Hosted != nil {
+	if target, _ := s.router.Target(s.defaultModel()); (need == "" || len(hosted) == 0) && target.Hosted != nil {
 		return []route.Target{target}, " No quality tiers compare the two, so check its answers first."
 	}
 	for _, m := range hosted {

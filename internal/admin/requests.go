@@ -35,8 +35,11 @@ type RequestPage struct {
 }
 
 // ParseRequests reads a query.
-func (s *Service) ParseRequests(params url.Values) (q RequestQuery, err error) {
-	if q.Filter, err = s.ParseFilter(params, RequestOptions); err != nil {
+func (s *Service) ParseRequests(who Principal, params url.Values) (q RequestQuery, err error) {
+	if err := who.Check(View); err != nil {
+		return RequestQuery{}, err
+	}
+	if q.Filter, err = s.parseFilter(params, RequestOptions); err != nil {
 		return q, err
 	}
 	if q.Limit, err = strconv.Atoi(cmp.Or(params.Get("limit"), "50")); err != nil || q.Limit < 1 || q.Limit > maxReceipts {
@@ -52,22 +55,25 @@ func (s *Service) ParseRequests(params url.Values) (q RequestQuery, err error) {
 }
 
 // Requests lists a page of receipts.
-func (s *Service) Requests(q RequestQuery) (page RequestPage, err error) {
+func (s *Service) Requests(who Principal, q RequestQuery) (page RequestPage, err error) {
+	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+		return RequestPage{}, err
+	}
 	var next meter.ID
-	if page.Requests, next, err = s.Ledger.Receipts(q.Filter, q.Kind, q.Before, q.Limit); err != nil {
+	if page.Requests, next, err = s.ledger.Receipts(q.Filter, q.Kind, q.Before, q.Limit); err != nil {
 		return page, err
 	}
 	if next != (meter.ID{}) {
 		page.Next = next.String()
 		return page, nil
 	}
-	page.Incomplete, err = s.RowsExpired(q.Filter)
+	page.Incomplete, err = s.rowsExpired(q.Filter)
 	return page, err
 }
 
-// RowsExpired says so if a range reaches past the rows that are kept.
-func (s *Service) RowsExpired(f meter.Filter) (string, error) {
-	kept, err := s.Ledger.Retention()
+// rowsExpired says so if a range reaches past the rows that are kept.
+func (s *Service) rowsExpired(f meter.Filter) (string, error) {
+	kept, err := s.ledger.Retention()
 	if f.From.Before(kept.ExpiredBefore) {
 		return s.expired(kept.ExpiredBefore), err
 	}
@@ -75,12 +81,22 @@ func (s *Service) RowsExpired(f meter.Filter) (string, error) {
 }
 
 // Receipt returns the receipt of the request with an id.
-func (s *Service) Receipt(typed string) (meter.Receipt, error) {
+func (s *Service) Receipt(who Principal, typed string) (meter.Receipt, error) {
+	if err := who.Check(View); err != nil {
+		return meter.Receipt{}, err
+	}
 	id, err := meter.ParseID("", typed)
 	if err != nil {
 		return meter.Receipt{}, problem.NotFound("%v", err)
 	}
-	return s.Ledger.Receipt(id)
+	receipt, err := s.ledger.Receipt(id)
+	if err != nil {
+		return meter.Receipt{}, err
+	}
+	if err := who.may(View, receipt.Labels[meter.Team.String()]); err != nil {
+		return meter.Receipt{}, err
+	}
+	return receipt, nil
 }
 
 // GatewayHealth is how some requests went.
@@ -92,30 +108,52 @@ type GatewayHealth struct {
 }
 
 // GatewayHealth reports on outcomes, retries and latency.
-func (s *Service) GatewayHealth(f meter.Filter) (h GatewayHealth, err error) {
-	u, err := s.Usage(UsageQuery{Filter: f, By: new(meter.Model)})
+func (s *Service) GatewayHealth(who Principal, f meter.Filter) (h GatewayHealth, err error) {
+	if err := who.may(View, teamOfFilter(f)); err != nil {
+		return GatewayHealth{}, err
+	}
+	u, err := s.usage(UsageQuery{Filter: f, By: new(meter.Model)})
 	if err != nil {
 		return h, err
 	}
 	h = GatewayHealth{Totals: u.Totals, Mean: u.Latency, Models: u.Groups}
-	h.Latency, err = s.Ledger.Percentiles(f)
+	h.Latency, err = s.ledger.Percentiles(f)
 	return h, err
 }
 
+// RecentLatency returns the percentiles of the latest requests that a filter picks.
+func (s *Service) RecentLatency(who Principal, f meter.Filter) (meter.Percentiles, error) {
+	if err := who.may(View, teamOfFilter(f)); err != nil {
+		return meter.Percentiles{}, err
+	}
+	return s.ledger.Percentiles(f)
+}
+
+// Retention reads how long rows are kept.
+func (s *Service) Retention(who Principal) (meter.Retention, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return meter.Retention{}, err
+	}
+	return s.ledger.Retention()
+}
+
 // SetRetention changes how many days rows are kept. Unless was is 0, it must be the current number.
-func (s *Service) SetRetention(by string, days, was int) (meter.Retention, error) {
+func (s *Service) SetRetention(who Principal, days, was int) (meter.Retention, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return meter.Retention{}, err
+	}
 	s.repricing.Lock()
 	defer s.repricing.Unlock()
-	kept, err := s.Ledger.Retention()
+	kept, err := s.ledger.Retention()
 	if err != nil {
 		return kept, err
 	}
 	if was != 0 && was != kept.Days {
 		return kept, problem.Conflict("", "someone else just changed this to %d days; try again to replace it", kept.Days)
 	}
-	if err := s.Ledger.SetRetention(days); err != nil {
+	if err := s.ledger.SetRetention(days); err != nil {
 		return kept, err
 	}
 	was, kept.Days = kept.Days, days
-	return kept, s.audit(by, "retention.update", "request rows", fmt.Sprint(was, " days"), fmt.Sprint(days, " days"))
+	return kept, s.audit(who, "retention.update", "request rows", fmt.Sprint(was, " days"), fmt.Sprint(days, " days"))
 }

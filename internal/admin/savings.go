@@ -15,15 +15,18 @@ type SavingsReport struct {
 }
 
 // Savings sums the ledger, projects its savings, and sets them against the machine's cost.
-func (s *Service) Savings(q UsageQuery) (r SavingsReport, err error) {
-	if r.Usage, err = s.Usage(q); err != nil {
+func (s *Service) Savings(who Principal, q UsageQuery) (r SavingsReport, err error) {
+	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+		return SavingsReport{}, err
+	}
+	if r.Usage, err = s.usage(q); err != nil {
 		return r, err
 	}
-	first, err := s.Ledger.First()
+	first, err := s.ledger.First()
 	if err != nil {
 		return r, err
 	}
-	r.Baselines, r.Projection = s.Baselines(), r.Savings.Project(elapsed(q.Filter, first, s.Now()))
+	r.Baselines, r.Projection = s.baselines(), r.Savings.Project(elapsed(q.Filter, first, s.now()))
 	r.Loaded, err = s.fullyLoaded(q.Filter)
 	return r, err
 }

@@ -24,22 +24,38 @@ type Appliance struct {
 }
 
 // Status reads the box's condition.
-func (s *Service) Status() Appliance {
-	return Appliance{s.DefaultModel(), s.Zone.String(), s.Models(), s.GPUs()}
+func (s *Service) Status(who Principal) (Appliance, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return Appliance{}, err
+	}
+	return s.status(), nil
 }
 
-// ModelNames lists the served models.
-func (s *Service) ModelNames() (names []string) {
-	for _, model := range s.Models() {
+// HasModel reports whether a name is that of a hosted model, or of a provider's.
+func (s *Service) HasModel(who Principal, name string) (bool, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return false, err
+	}
+	_, exists := s.router.Target(name)
+	return exists, nil
+}
+
+func (s *Service) status() Appliance {
+	return Appliance{s.defaultModel(), s.zone.String(), s.models(), s.gpus()}
+}
+
+// modelNames lists the served models.
+func (s *Service) modelNames() (names []string) {
+	for _, model := range s.models() {
 		names = append(names, model.Name)
 	}
 	return names
 }
 
 func (s *Service) checkModels(field string, names ...string) error {
-	served := s.ModelNames()
+	served := s.modelNames()
 	for _, name := range names {
-		if target, _ := s.Router.Target(name); target.Name != name && !slices.Contains(served, name) || name == "" {
+		if target, _ := s.router.Target(name); target.Name != name && !slices.Contains(served, name) || name == "" {
 			return problem.Invalid(field, "there is no model named %q; the models are %s", name, strings.Join(served, ", "))
 		}
 	}

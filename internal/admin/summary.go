@@ -1,11 +1,14 @@
 package admin
 
 import (
+	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"launchpad/internal/app/certs"
 	"launchpad/internal/base/disk"
+	"launchpad/internal/ops/doctor"
 	"launchpad/internal/store"
 	"launchpad/internal/store/backup"
 	"launchpad/meter"
@@ -28,17 +31,36 @@ type Summary struct {
 }
 
 // Summary reads the box.
-func (s *Service) Summary() (Summary, error) {
-	today, todayErr := s.UsageIn("today")
-	month, monthErr := s.UsageIn("month")
-	space, diskErr := disk.At(s.StateDir)
-	g := Summary{
-		Appliance: s.Status(), Version: s.Version, Started: s.Started, URL: s.URL, CAFingerprint: certs.Fingerprint(s.CA),
-		Today: today.Totals, Month: month.Totals, Enforcing: !s.Enforcer.Policy().Unenforced,
-		Store: s.Backups.StoreSize(), Disk: space, Backups: s.Backups.Status(),
+func (s *Service) Summary(who Principal) (Summary, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return Summary{}, err
 	}
-	if err := s.Ledger.Err(); err != nil {
+	today, todayErr := s.usageIn("today")
+	month, monthErr := s.usageIn("month")
+	space, diskErr := disk.At(s.stateDir)
+	g := Summary{
+		Appliance: s.status(), Version: s.version, Started: s.started, URL: s.url, CAFingerprint: certs.Fingerprint(s.ca),
+		Today: today.Totals, Month: month.Totals, Enforcing: !s.enforcer.Policy().Unenforced,
+		Store: s.backups.StoreSize(), Disk: space, Backups: s.backups.Status(),
+	}
+	if err := s.ledger.Err(); err != nil {
 		g.LedgerError = err.Error()
 	}
 	return g, errors.Join(todayErr, monthErr, diskErr)
+}
+
+// Examine runs the doctor's checks on the running daemon.
+func (s *Service) Examine(ctx context.Context, who Principal) (doctor.Report, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return doctor.Report{}, err
+	}
+	return s.examine(ctx), nil
+}
+
+// Metrics returns what serves the metrics to Prometheus.
+func (s *Service) Metrics(who Principal) (http.Handler, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.metrics, nil
 }

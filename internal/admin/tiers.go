@@ -13,27 +13,33 @@ func (s *Service) tierOwner(client string) (quota.Owner, error) {
 	if client == "" {
 		return quota.Owner{Scope: quota.Appliance}, nil
 	}
-	return s.Owner(quota.Client, client)
+	return s.owner(quota.Client, client)
 }
 
 // Tiers returns a client's tier map, or the box's for "".
-func (s *Service) Tiers(client string) ([]route.Rule, error) {
+func (s *Service) Tiers(who Principal, client string) ([]route.Rule, error) {
+	if err := who.may(View, s.teamOfClient(client)); err != nil {
+		return nil, err
+	}
 	owner, err := s.tierOwner(client)
-	return s.Router.Tiers(owner.Name), err
+	return s.router.Tiers(owner.Name), err
 }
 
 // SetTiers replaces a client's tier map, or the box's for "".
-func (s *Service) SetTiers(by, client string, rules []route.Rule) ([]route.Rule, error) {
+func (s *Service) SetTiers(who Principal, client string, rules []route.Rule) ([]route.Rule, error) {
+	if err := who.may(Change, s.teamOfClient(client)); err != nil {
+		return nil, err
+	}
 	owner, err := s.tierOwner(client)
 	if err != nil {
 		return nil, err
 	}
-	before := s.Router.Tiers(owner.Name)
-	if err := s.Router.SetTiers(owner.Name, rules); err != nil {
+	before := s.router.Tiers(owner.Name)
+	if err := s.router.SetTiers(owner.Name, rules); err != nil {
 		return nil, err
 	}
-	after := s.Router.Tiers(owner.Name)
-	return after, s.audit(by, "tiers.update", owner.String(), describeRules(before), describeRules(after))
+	after := s.router.Tiers(owner.Name)
+	return after, s.audit(who, "tiers.update", owner.String(), describeRules(before), describeRules(after))
 }
 
 func describeRules(rules []route.Rule) string {

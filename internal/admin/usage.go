@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"launchpad/internal/base/problem"
 	"launchpad/meter"
 )
@@ -54,9 +56,9 @@ type Usage struct {
 	Also map[meter.Dimension][]meter.Group `json:"-"`
 }
 
-// ParseFilter reads the parameters that pick requests. It refuses one that it does not
+// parseFilter reads the parameters that pick requests. It refuses one that it does not
 // know and that is not among others, since a mistyped filter would report everyone's usage.
-func (s *Service) ParseFilter(params url.Values, others map[string]string) (f meter.Filter, err error) {
+func (s *Service) parseFilter(params url.Values, others map[string]string) (f meter.Filter, err error) {
 	if f.Where, err = s.parseWhere(params, others); err != nil {
 		return f, err
 	}
@@ -72,9 +74,24 @@ func (s *Service) ParseFilter(params url.Values, others map[string]string) (f me
 	return f, err
 }
 
-// ParseUsage reads a query.
-func (s *Service) ParseUsage(params url.Values) (q UsageQuery, err error) {
-	if q.Filter, err = s.ParseFilter(params, UsageOptions); err != nil {
+// ParseFilter reads a query that has only the parameters that pick requests.
+func (s *Service) ParseFilter(who Principal, params url.Values) (meter.Filter, error) {
+	if err := who.Check(View); err != nil {
+		return meter.Filter{}, err
+	}
+	return s.parseFilter(params, nil)
+}
+
+// ParseUsage reads a query for Usage or Savings.
+func (s *Service) ParseUsage(who Principal, params url.Values) (UsageQuery, error) {
+	if err := who.Check(View); err != nil {
+		return UsageQuery{}, err
+	}
+	return s.parseUsage(params)
+}
+
+func (s *Service) parseUsage(params url.Values) (q UsageQuery, err error) {
+	if q.Filter, err = s.parseFilter(params, UsageOptions); err != nil {
 		return q, err
 	}
 	if name := params.Get("by"); name != "" {
@@ -127,10 +144,10 @@ func (s *Service) parseWhere(params url.Values, others map[string]string) (map[m
 func (s *Service) spelling(d meter.Dimension, name string) string {
 	switch d {
 	case meter.Client:
-		client, _ := s.Directory.Client(name)
+		client, _ := s.directory.Client(name)
 		return cmp.Or(client.Name, name)
 	case meter.Team:
-		team, _ := s.Directory.Team(name)
+		team, _ := s.directory.Team(name)
 		return cmp.Or(team.Name, name)
 	case meter.Place:
 		return strings.ToLower(name)
@@ -145,18 +162,25 @@ func (s *Service) parseRange(params url.Values) (from, to time.Time, err error) 
 		}
 		return s.namedRange(name)
 	}
-	if from, _, err = s.ParseDay("from", params.Get("from")); err != nil {
+	if from, _, err = ParseDay("from", params.Get("from"), s.zone); err != nil {
 		return from, to, err
 	}
-	if _, to, err = s.ParseDay("to", params.Get("to")); err == nil && !to.IsZero() && !from.Before(to) {
+	if _, to, err = ParseDay("to", params.Get("to"), s.zone); err == nil && !to.IsZero() && !from.Before(to) {
 		err = problem.Invalid("to", "the range ends before it starts")
 	}
 	return from, to, err
 }
 
 // Usage sums the ledger.
-func (s *Service) Usage(q UsageQuery) (u Usage, err error) {
-	query := meter.Query{Filter: q.Filter, By: q.Also, Step: q.Step, Zone: s.Zone}
+func (s *Service) Usage(who Principal, q UsageQuery) (Usage, error) {
+	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+		return Usage{}, err
+	}
+	return s.usage(q)
+}
+
+func (s *Service) usage(q UsageQuery) (u Usage, err error) {
+	query := meter.Query{Filter: q.Filter, By: q.Also, Step: q.Step, Zone: s.zone}
 	if q.By != nil && !slices.Contains(q.Also, *q.By) {
 		query.By = append(slices.Clip(q.Also), *q.By)
 	}
@@ -165,7 +189,7 @@ func (s *Service) Usage(q UsageQuery) (u Usage, err error) {
 			return u, err
 		}
 	}
-	r, err := s.Ledger.Report(query)
+	r, err := s.ledger.Report(query)
 	u = Usage{From: q.From, To: q.To, Totals: r.Totals, Series: r.Series, Analysis: r.Analysis, Also: r.Groups}
 	if q.By != nil {
 		u.Groups = r.Groups[*q.By]
@@ -177,12 +201,12 @@ func (s *Service) Usage(q UsageQuery) (u Usage, err error) {
 }
 
 func (s *Service) expired(before time.Time) string {
-	return "requests before " + before.In(s.Zone).Format("Jan 2, 2006, 15:04 MST") + " are left out: their rows have expired"
+	return "requests before " + before.In(s.zone).Format("Jan 2, 2006, 15:04 MST") + " are left out: their rows have expired"
 }
 
 func (s *Service) seriesRange(f meter.Filter, step meter.Window) (meter.Filter, error) {
 	if f.To.IsZero() {
-		_, f.To = step.Period(s.Now(), s.Zone)
+		_, f.To = step.Period(s.now(), s.zone)
 	}
 	switch {
 	case f.From.IsZero():
@@ -194,10 +218,17 @@ func (s *Service) seriesRange(f meter.Filter, step meter.Window) (meter.Filter, 
 }
 
 // UsedModels lists the served models, and then the providers' that were used in a filter's range.
-func (s *Service) UsedModels(f meter.Filter) []string {
+func (s *Service) UsedModels(who Principal, f meter.Filter) ([]string, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.usedModels(f), nil
+}
+
+func (s *Service) usedModels(f meter.Filter) []string {
 	f.Where = map[meter.Dimension]string{meter.Place: meter.External}
-	used, _, _ := s.Ledger.Breakdown(f, meter.Model) // whoever asks reads the ledger too, and hears of a fault there
-	names := s.ModelNames()
+	used, _, _ := s.ledger.Breakdown(f, meter.Model) // whoever asks reads the ledger too, and hears of a fault there
+	names := s.modelNames()
 	for _, group := range used {
 		if group.Requests > 0 || group.Prompt() > 0 {
 			names = append(names, group.Value)
@@ -206,15 +237,31 @@ func (s *Service) UsedModels(f meter.Filter) []string {
 	return names
 }
 
-// UsageIn is Usage for a named range, with the given parameters in name and value pairs.
-func (s *Service) UsageIn(rangeName string, pairs ...string) (Usage, error) {
+// usageIn is usage for a named range, with the given parameters in name and value pairs.
+func (s *Service) usageIn(rangeName string, pairs ...string) (Usage, error) {
 	params := url.Values{"range": {rangeName}}
 	for pair := range slices.Chunk(pairs, 2) {
 		params.Set(pair[0], pair[1])
 	}
-	q, err := s.ParseUsage(params)
+	q, err := s.parseUsage(params)
 	if err != nil {
 		return Usage{}, err
 	}
-	return s.Usage(q)
+	return s.usage(q)
+}
+
+// MonthSpend returns each client's estimated cost in the current month, by its name.
+func (s *Service) MonthSpend(who Principal) (map[string]decimal.Decimal, error) {
+	if err := who.Check(View); err != nil {
+		return nil, err
+	}
+	var month meter.Filter
+	month.From, month.To = meter.Month.Period(s.now(), s.zone)
+	spend := map[string]decimal.Decimal{}
+	err := s.ledger.Scan(month, []meter.Dimension{meter.Client}, func(labels *meter.Labels, totals *meter.Totals) {
+		client := labels[meter.Client]
+		spend[client] = spend[client].Add(totals.Cost)
+	})
+	maps.DeleteFunc(spend, func(client string, _ decimal.Decimal) bool { return !who.covers(s.teamOfClient(client)) })
+	return spend, err
 }

@@ -91,7 +91,9 @@ func (a *App) openServer() error {
 	routes.Match(probe, "/healthz", func(c *gin.Context) { c.Status(http.StatusOK) })
 	routes.Match(probe, "/readyz", a.readyz)
 	a.gateway.Register(routes)
-	a.registerWeb(routes)
+	if err := a.registerWeb(routes); err != nil {
+		return err
+	}
 	a.server = &http.Server{
 		Handler:           routes,
 		BaseContext:       a.baseContext,

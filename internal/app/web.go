@@ -1,35 +1,76 @@
 package app
 
 import (
+	"context"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/web"
+	"launchpad/web/console"
 )
 
 // registerWeb adds the console and the admin API.
-func (a *App) registerWeb(routes *gin.Engine) {
+func (a *App) registerWeb(routes *gin.Engine) error {
+	service, err := a.openAdmin()
+	if err != nil {
+		return err
+	}
 	w := web.New(web.Deps{
-		Log: a.log, Directory: a.directory, Ledger: a.ledger, Book: a.book, Enforcer: a.keeper, Router: a.router, Cache: a.cache,
-		Providers: a.providers, Registry: a.registry,
-		Models: a.models, DefaultModel: a.router.Default, GPUs: a.gpus.Snapshot,
-		TryRouting: a.gateway.Try,
-		Energy:     a.energy,
-		Playground: &playground.Playground{Gateway: a.gateway},
-		Alerts:     a.alerts,
-		Backups:    a.backups, Metrics: a.openMetrics(), Examine: a.examine, Version: Version, Started: time.Now(), StateDir: a.config.StateDir,
-		Zone: a.config.Zone, URL: a.url, CA: a.ca, PublicURL: a.config.PublicURL, AdminToken: a.config.AdminToken, TLSProxy: a.config.TLS.BehindProxy,
+		Service: service,
+		Gate:    admin.NewGate(a.directory, a.config.AdminToken),
+		Log:     a.log,
+		URL:     a.url,
+		Site:    console.Site{Zone: a.config.Zone, PublicURL: a.config.PublicURL, CA: a.ca, TLSProxy: a.config.TLS.BehindProxy},
 	})
 	w.Register(routes)
-	a.background(w.KeepLedger)
 	routes.NoRoute(func(c *gin.Context) {
 		if !a.gateway.NoRoute(c) {
 			w.NotFound(c)
 		}
 	})
+	return nil
+}
+
+func (a *App) openAdmin() (*admin.Service, error) {
+	hashKey, err := optimize.OpenKey(a.db)
+	if err != nil {
+		return nil, err
+	}
+	service := admin.New(admin.Deps{
+		Log:        a.log,
+		Directory:  a.directory,
+		Ledger:     a.ledger,
+		Book:       a.book,
+		Enforcer:   a.keeper,
+		Alerts:     a.alerts,
+		Providers:  a.providers,
+		Router:     a.router,
+		Cache:      a.cache,
+		Backups:    a.backups,
+		Registry:   a.registry,
+		Energy:     a.energy,
+		Playground: playground.New(a.gateway, a.router, hashKey),
+		Metrics:    a.openMetrics(),
+
+		Models:       a.models,
+		DefaultModel: a.router.Default,
+		TryRouting:   a.gateway.Try,
+		GPUs:         a.gpus.Snapshot,
+		Examine:      a.examine,
+
+		Version:  Version,
+		Started:  time.Now(),
+		StateDir: a.config.StateDir,
+		Zone:     a.config.Zone,
+		URL:      a.url,
+		CA:       a.ca,
+	})
+	a.background(func(ctx context.Context) { admin.KeepLedger(ctx, service) })
+	return service, nil
 }
 
 func (a *App) models() []admin.Model {

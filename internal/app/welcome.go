@@ -9,9 +9,9 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/internal/app/starter"
 	"launchpad/internal/cli/connect"
-	"launchpad/web"
 )
 
 const firstClient = "default"
@@ -69,7 +69,7 @@ func (a *App) showConsole() error {
 	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal { // which must hold no secret
 		fmt.Fprintln(a.out, "To set the admin password, run: sudo launchpad admin reset-password")
 	} else {
-		fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", a.url+web.PasswordPath(token))
+		fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", a.url+admin.PasswordPath(token))
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
 )
@@ -27,23 +29,28 @@ type passwordLink struct {
 }
 
 func (a *api) administrators() {
-	route(a, "GET /administrators", "List administrators", func(string, *none) (adminList, error) {
-		admins, err := a.Directory.Admins()
-		return adminList{admins}, err
-	})
-	route(a, "POST /administrators", "Create an administrator", func(by string, in *body[nameAndRole]) (access.Admin, error) {
-		return a.Directory.CreateAdmin(by, in.Body.Name, in.Body.Role)
-	})
-	command(a, "PATCH /administrators/{name}", "Change an administrator's role", func(by string, in *roleUpdate) error {
-		return a.Directory.SetRole(by, in.Name, in.Body.Role)
-	})
-	command(a, "DELETE /administrators/{name}", "Delete an administrator", func(by string, in *named) error {
-		return a.Directory.DeleteAdmin(by, in.Name)
-	})
-	route(a, "POST /administrators/{name}/password-link", "Create a password link", func(by string, in *named) (passwordLink, error) {
-		token, err := a.Directory.PasswordLink(by, in.Name, a.Now())
-		return passwordLink{admin.PasswordPath(token), a.URL + admin.PasswordPath(token)}, err
-	})
+	route(a, operation{"GET /administrators", "list-administrators", http.StatusOK, admin.View, "List administrators"},
+		func(c call, _ *none) (adminList, error) {
+			admins, err := a.service.Administrators(c.who)
+			return adminList{admins}, err
+		})
+	route(a, operation{"POST /administrators", "create-administrator", http.StatusCreated, admin.Change, "Create an administrator"},
+		func(c call, in *body[nameAndRole]) (access.Admin, error) {
+			return a.service.CreateAdministrator(c.who, in.Body.Name, in.Body.Role)
+		})
+	command(a, operation{"PATCH /administrators/{name}", "change-administrator-role", http.StatusNoContent, admin.Change, "Change an administrator's role"},
+		func(c call, in *roleUpdate) error {
+			return a.service.SetRole(c.who, in.Name, in.Body.Role)
+		})
+	command(a, operation{"DELETE /administrators/{name}", "delete-administrator", http.StatusNoContent, admin.Change, "Delete an administrator"},
+		func(c call, in *named) error {
+			return a.service.DeleteAdministrator(c.who, in.Name)
+		})
+	route(a, operation{"POST /administrators/{name}/password-link", "create-password-link", http.StatusCreated, admin.Change, "Create a password link"},
+		func(c call, in *named) (passwordLink, error) {
+			token, err := a.service.PasswordLink(c.who, in.Name)
+			return passwordLink{admin.PasswordPath(token), a.url + admin.PasswordPath(token)}, err
+		})
 }
 
 type tokenList struct {
@@ -56,15 +63,18 @@ type issuedToken struct {
 }
 
 func (a *api) tokens() {
-	route(a, "GET /tokens", "List API tokens", func(string, *none) (tokenList, error) {
-		tokens, err := a.Directory.Tokens()
-		return tokenList{tokens}, err
-	})
-	route(a, "POST /tokens", "Create an API token", func(by string, in *body[nameAndRole]) (issuedToken, error) {
-		token, secret, err := a.Directory.CreateToken(by, in.Body.Name, in.Body.Role)
-		return issuedToken{token, secret}, err
-	})
-	command(a, "DELETE /tokens/{id}", "Revoke an API token", func(by string, in *identified) error {
-		return a.Directory.RevokeToken(by, in.ID)
-	})
+	route(a, operation{"GET /tokens", "list-api-tokens", http.StatusOK, admin.View, "List API tokens"},
+		func(c call, _ *none) (tokenList, error) {
+			tokens, err := a.service.Tokens(c.who)
+			return tokenList{tokens}, err
+		})
+	route(a, operation{"POST /tokens", "create-api-token", http.StatusCreated, admin.Change, "Create an API token"},
+		func(c call, in *body[nameAndRole]) (issuedToken, error) {
+			token, secret, err := a.service.CreateToken(c.who, in.Body.Name, in.Body.Role)
+			return issuedToken{token, secret}, err
+		})
+	command(a, operation{"DELETE /tokens/{id}", "revoke-api-token", http.StatusNoContent, admin.Change, "Revoke an API token"},
+		func(c call, in *identified) error {
+			return a.service.RevokeToken(c.who, in.ID)
+		})
 }

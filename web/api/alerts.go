@@ -1,8 +1,9 @@
 package api
 
 import (
-	"context"
+	"net/http"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/ops/alerts"
 )
 
@@ -31,20 +32,38 @@ type issuedWebhook struct {
 }
 
 func (a *api) alerts() {
-	route(a, "GET /alerts", "List alerts", func(_ string, in *alertPage) (alertList, error) {
-		all := a.Alerts.List()
-		rest := all[min(in.Offset, len(all)):]
-		return alertList{rest[:min(in.Limit, len(rest))], len(all)}, nil
-	})
-	route(a, "GET /alerts/settings", "Get the alert settings", func(string, *none) (alerts.Settings, error) { return a.Alerts.Settings(), nil })
-	route(a, "PUT /alerts/thresholds", "Set the alert thresholds", func(by string, in *body[newThresholds]) (alerts.Settings, error) {
-		err := a.SetThresholds(by, in.Body.Thresholds)
-		return a.Alerts.Settings(), err
-	})
-	route(a, "PUT /alerts/webhook", "Set the webhook", func(by string, in *body[newWebhook]) (issuedWebhook, error) {
-		made, err := a.SetWebhook(by, in.Body.URL, in.Body.Secret)
-		return issuedWebhook{a.Alerts.Settings(), made}, err
-	})
-	command(a, "DELETE /alerts/webhook", "Remove the webhook", func(by string, _ *none) error { return a.RemoveWebhook(by) })
-	command(a, "POST /alerts/webhook/test", "Test the webhook", func(string, *none) error { return a.Alerts.Test(context.Background()) })
+	route(a, operation{"GET /alerts", "list-alerts", http.StatusOK, admin.View, "List alerts"},
+		func(c call, in *alertPage) (alertList, error) {
+			all, err := a.service.Alerts(c.who)
+			rest := all[min(in.Offset, len(all)):]
+			return alertList{rest[:min(in.Limit, len(rest))], len(all)}, err
+		})
+	route(a, operation{"GET /alerts/settings", "get-alert-settings", http.StatusOK, admin.View, "Get the alert settings"},
+		func(c call, _ *none) (alerts.Settings, error) {
+			return a.service.AlertSettings(c.who)
+		})
+	route(a, operation{"PUT /alerts/thresholds", "set-alert-thresholds", http.StatusOK, admin.Change, "Set the alert thresholds"},
+		func(c call, in *body[newThresholds]) (alerts.Settings, error) {
+			if err := a.service.SetThresholds(c.who, in.Body.Thresholds); err != nil {
+				return alerts.Settings{}, err
+			}
+			return a.service.AlertSettings(c.who)
+		})
+	route(a, operation{"PUT /alerts/webhook", "set-webhook", http.StatusOK, admin.Change, "Set the webhook"},
+		func(c call, in *body[newWebhook]) (issuedWebhook, error) {
+			made, err := a.service.SetWebhook(c.who, in.Body.URL, in.Body.Secret)
+			if err != nil {
+				return issuedWebhook{}, err
+			}
+			settings, err := a.service.AlertSettings(c.who)
+			return issuedWebhook{settings, made}, err
+		})
+	command(a, operation{"DELETE /alerts/webhook", "remove-webhook", http.StatusNoContent, admin.Change, "Remove the webhook"},
+		func(c call, _ *none) error {
+			return a.service.RemoveWebhook(c.who)
+		})
+	command(a, operation{"POST /alerts/webhook/test", "test-webhook", http.StatusNoContent, admin.Change, "Test the webhook"},
+		func(c call, _ *none) error {
+			return a.service.TestWebhook(c.ctx, c.who)
+		})
 }

@@ -2,71 +2,59 @@ package api
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 )
 
-// envToken is the setting that holds the operator's token, and its name in the audit log.
-const envToken = "LAUNCHPAD_ADMIN_TOKEN"
+type principalKey struct{}
 
-// CommandLine is the actor, in the audit log, of a command that was run on the box.
-const CommandLine = "the command line"
-
-type actorKey struct{}
-
-func actor(ctx context.Context) string { return ctx.Value(actorKey{}).(string) }
+// principalOf returns who sent a request. Before authenticate, that may be the zero value, who has no rights.
+func principalOf(ctx context.Context) admin.Principal {
+	who, _ := ctx.Value(principalKey{}).(admin.Principal)
+	return who
+}
 
 // Trust marks a request's context as coming from the box's own command line, which needs no token.
 func Trust(ctx context.Context) context.Context {
-	return context.WithValue(ctx, actorKey{}, CommandLine)
+	return context.WithValue(ctx, principalKey{}, admin.CommandLine())
 }
 
-// authorize stands before every route, so no operation can forget it.
-func (a *api) authorize(c *gin.Context) {
-	if c.Request.Context().Value(actorKey{}) != nil {
+// authenticate stands before every route, and finds out who is asking. What they may do is for package admin to say.
+func (a *api) authenticate(c *gin.Context) {
+	ctx := c.Request.Context()
+	if trusted := ctx.Value(principalKey{}) != nil; trusted {
 		return
 	}
-	scheme, secret, _ := strings.Cut(c.GetHeader("Authorization"), " ")
-	if secret = strings.TrimSpace(secret); !strings.EqualFold(scheme, "Bearer") {
-		secret = ""
-	}
-	name, role, err := a.identify(secret)
+	secret := bearerToken(c.GetHeader("Authorization"))
+	who, err := a.gate.TokenHolder(secret)
 	switch {
 	case errors.Is(err, access.ErrDenied):
 		c.Header("WWW-Authenticate", "Bearer")
 		refuse(c, huma.Error401Unauthorized(denial(secret)))
 	case err != nil:
-		a.Log.Error("API token could not be checked", "error", err)
+		a.log.Error("API token could not be checked", "error", err)
 		refuse(c, huma.Error500InternalServerError("the token could not be checked; the daemon's log has the cause"))
-	case role != access.RoleAdmin && c.Request.Method != http.MethodGet:
-		refuse(c, huma.Error403Forbidden("a viewer's token can only read"))
 	default:
-		c.Request = c.Request.WithContext(context.WithValue(c.Request.Context(), actorKey{}, name))
+		c.Request = c.Request.WithContext(context.WithValue(ctx, principalKey{}, who))
 	}
 }
 
-func (a *api) identify(secret string) (name string, role access.Role, err error) {
-	if secret == "" {
-		return "", "", access.ErrDenied
+func bearerToken(authorization string) string {
+	scheme, secret, _ := strings.Cut(authorization, " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
 	}
-	given, wanted := sha256.Sum256([]byte(secret)), sha256.Sum256([]byte(strings.TrimSpace(a.AdminToken)))
-	if subtle.ConstantTimeCompare(given[:], wanted[:]) == 1 {
-		return envToken, access.RoleAdmin, nil
-	}
-	token, err := a.Directory.TokenFor(secret)
-	return token.Name + " (API token)", token.Role, err
+	return strings.TrimSpace(secret)
 }
 
 func denial(secret string) string {
-	const advice = "send an API token from Settings > Administrators, or " + envToken + ", as Authorization: Bearer"
+	const advice = "send an API token from Settings > Administrators, or " + admin.AdminTokenVariable + ", as Authorization: Bearer"
 	switch {
 	case secret == "":
 		return advice

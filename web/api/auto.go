@@ -1,9 +1,7 @@
 package api
 
 import (
-	"context"
-
-	"github.com/danielgtaylor/huma/v2"
+	"net/http"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/gateway"
@@ -26,34 +24,41 @@ type recommendationList struct {
 }
 
 func (a *api) autoRouting() {
-	route(a, "GET /routing", "Get the settings of automatic routing", func(string, *none) (routing.Auto, error) {
-		return a.Router.Auto(), nil
-	})
-	route(a, "PUT /routing/mode", "Set a mechanism's mode", func(by string, in *body[modeChange]) (routing.Auto, error) {
-		return a.EditRouting(by, routing.SetMode(in.Body.Mechanism, in.Body.Mode, in.Body.Confirm))
-	})
-	route(a, "PUT /routing/models", "Set a model's quality tier", func(by string, in *body[routing.Rating]) (routing.Auto, error) {
-		return a.EditRouting(by, routing.Rate(in.Body))
-	})
-	route(a, "DELETE /routing/models/{name}", "Remove a model's quality tier", func(by string, in *named) (routing.Auto, error) {
-		return a.EditRouting(by, routing.Unrate(in.Name))
-	})
-	route(a, "PUT /routing/rules", "Replace the routing rules", func(by string, in *body[tierRules]) (routing.Auto, error) {
-		edits := []routing.Edit{routing.SetRules(func([]routing.TierRule) []routing.TierRule { return in.Body.Rules })}
-		if in.Body.DefaultTier != "" {
-			edits = append(edits, routing.SetDefaultTier(in.Body.DefaultTier))
-		}
-		return a.EditRouting(by, edits...)
-	})
-	route(a, "PUT /routing/classifier", "Set the classifier", func(by string, in *body[routing.Classifying]) (routing.Auto, error) {
-		return a.EditRouting(by, routing.SetClassifier(in.Body))
-	})
-	huma.Register(a.huma, operation("POST /routing/try", "Try a routing decision"), func(ctx context.Context, in *body[gateway.Trial]) (*body[gateway.Verdict], error) {
-		verdict, err := a.TryRouting(ctx, in.Body)
-		return &body[gateway.Verdict]{verdict}, a.explain(err)
-	})
-	route(a, "GET /recommendations", "List recommendations", func(string, *none) (recommendationList, error) {
-		all, err := a.Recommendations()
-		return recommendationList{all}, err
-	})
+	route(a, operation{"GET /routing", "get-settings-of-automatic-routing", http.StatusOK, admin.View, "Get the settings of automatic routing"},
+		func(c call, _ *none) (routing.Auto, error) {
+			return a.service.Routing(c.who)
+		})
+	route(a, operation{"PUT /routing/mode", "set-mechanism-mode", http.StatusOK, admin.Change, "Set a mechanism's mode"},
+		func(c call, in *body[modeChange]) (routing.Auto, error) {
+			return a.service.EditRouting(c.who, routing.SetMode(in.Body.Mechanism, in.Body.Mode, in.Body.Confirm))
+		})
+	route(a, operation{"PUT /routing/models", "set-model-quality-tier", http.StatusOK, admin.Change, "Set a model's quality tier"},
+		func(c call, in *body[routing.Rating]) (routing.Auto, error) {
+			return a.service.EditRouting(c.who, routing.Rate(in.Body))
+		})
+	route(a, operation{"DELETE /routing/models/{name}", "remove-model-quality-tier", http.StatusOK, admin.Change, "Remove a model's quality tier"},
+		func(c call, in *named) (routing.Auto, error) {
+			return a.service.EditRouting(c.who, routing.Unrate(in.Name))
+		})
+	route(a, operation{"PUT /routing/rules", "replace-routing-rules", http.StatusOK, admin.Change, "Replace the routing rules"},
+		func(c call, in *body[tierRules]) (routing.Auto, error) {
+			edits := []routing.Edit{routing.SetRules(func([]routing.TierRule) []routing.TierRule { return in.Body.Rules })}
+			if in.Body.DefaultTier != "" {
+				edits = append(edits, routing.SetDefaultTier(in.Body.DefaultTier))
+			}
+			return a.service.EditRouting(c.who, edits...)
+		})
+	route(a, operation{"PUT /routing/classifier", "set-classifier", http.StatusOK, admin.Change, "Set the classifier"},
+		func(c call, in *body[routing.Classifying]) (routing.Auto, error) {
+			return a.service.EditRouting(c.who, routing.SetClassifier(in.Body))
+		})
+	route(a, operation{"POST /routing/try", "try-routing-decision", http.StatusOK, admin.Change, "Try a routing decision"},
+		func(c call, in *body[gateway.Trial]) (gateway.Verdict, error) {
+			return a.service.TryRouting(c.ctx, c.who, in.Body)
+		})
+	route(a, operation{"GET /recommendations", "list-recommendations", http.StatusOK, admin.View, "List recommendations"},
+		func(c call, _ *none) (recommendationList, error) {
+			all, err := a.service.Recommendations(c.who)
+			return recommendationList{all}, err
+		})
 }

@@ -1,36 +1,38 @@
 package api
 
 import (
-	"context"
 	"fmt"
 	"io"
+	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
+	"launchpad/internal/admin"
 	"launchpad/internal/store/backup"
 )
 
-func (a *api) backups() {
-	route(a, "GET /backups", "List backups", func(string, *none) (backup.Status, error) { return a.Backups.Status(), nil })
-	huma.Register(a.huma, operation("POST /backups", "Create a backup"), func(ctx context.Context, _ *none) (*body[backup.File], error) {
-		made, err := a.BackUp(ctx, actor(ctx))
-		return &body[backup.File]{made}, a.explain(err)
-	})
+const archiveType = "application/zstd"
 
-	// A POST, since the store holds password hashes that a viewer must not get.
-	const archiveType = "application/zstd"
-	download := operation("POST /backups/download", "Download a new backup")
-	download.Responses = map[string]*huma.Response{"200": {Description: "A .tar.zst archive.", Content: map[string]*huma.MediaType{archiveType: {}}}}
-	huma.Register(a.huma, download, func(ctx context.Context, _ *none) (*huma.StreamResponse, error) {
-		file, size, err := a.DownloadBackup(ctx, actor(ctx))
-		if err != nil {
-			return nil, a.explain(err)
-		}
-		return &huma.StreamResponse{Body: func(ctx huma.Context) {
-			defer file.Close()
-			ctx.SetHeader("Content-Type", archiveType)
-			ctx.SetHeader("Content-Length", fmt.Sprint(size))
-			_, _ = io.Copy(ctx.BodyWriter(), file) // the length tells the reader of a failure
-		}}, nil
-	})
+func (a *api) backups() {
+	route(a, operation{"GET /backups", "list-backups", http.StatusOK, admin.View, "List backups"},
+		func(c call, _ *none) (backup.Status, error) {
+			return a.service.Backups(c.who)
+		})
+	route(a, operation{"POST /backups", "create-backup", http.StatusCreated, admin.Change, "Create a backup"},
+		func(c call, _ *none) (backup.File, error) {
+			return a.service.BackUp(c.ctx, c.who)
+		})
+	stream(a, operation{"POST /backups/download", "download-new-backup", http.StatusOK, admin.Change, "Download a new backup"},
+		a.downloadBackup, answersWithFile(archiveType, "A .tar.zst archive."))
+}
+
+func (a *api) downloadBackup(c call, _ *none) (http.HandlerFunc, error) {
+	file, size, err := a.service.DownloadBackup(c.ctx, c.who)
+	if err != nil {
+		return nil, err
+	}
+	return func(w http.ResponseWriter, _ *http.Request) {
+		defer file.Close()
+		w.Header().Set("Content-Type", archiveType)
+		w.Header().Set("Content-Length", fmt.Sprint(size))
+		_, _ = io.Copy(w, file) // The length tells the reader of a failure.
+	}, nil
 }

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"context"
+	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,16 +16,14 @@ type clientFile struct {
 }
 
 func (a *api) clientImports() {
-	op := operation("POST /client-imports", "Import clients from CSV")
-	op.MaxBodyBytes = roster.MaxBytes + 1
-	op.RejectUnknownQueryParameters = true // a mistyped preview must not import
-	huma.Register(a.huma, op, func(ctx context.Context, in *clientFile) (out *body[admin.Import], err error) {
-		out = &body[admin.Import]{}
-		if in.Preview {
-			out.Body, err = a.PreviewImport(in.RawBody, in.Team)
-		} else {
-			out.Body, err = a.ImportClients(actor(ctx), in.RawBody, in.Team, a.URL)
-		}
-		return out, a.explain(err)
-	})
+	route(a, operation{"POST /client-imports", "import-clients-from-csv", http.StatusOK, admin.Change, "Import clients from CSV"},
+		func(c call, in *clientFile) (admin.Import, error) {
+			if in.Preview {
+				return a.service.PreviewImport(c.who, in.RawBody, in.Team)
+			}
+			return a.service.ImportClients(c.who, in.RawBody, in.Team, a.url)
+		}, func(op *huma.Operation) {
+			op.MaxBodyBytes = roster.MaxBytes + 1
+			op.RejectUnknownQueryParameters = true // A mistyped preview must not import.
+		})
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"net/http"
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
@@ -22,18 +23,23 @@ type teamUpdate struct {
 }
 
 func (a *api) teams() {
-	route(a, "GET /teams", "List teams", func(string, *none) (teamList, error) {
-		return teamList{a.Directory.Teams()}, nil
-	})
-	route(a, "POST /teams", "Create a team", func(by string, in *body[newTeam]) (access.Team, error) {
-		return a.Directory.CreateTeam(by, in.Body.Name, in.Body.TeamSettings)
-	})
-	route(a, "PUT /teams/{name}", "Replace a team's settings", func(by string, in *teamUpdate) (access.Team, error) {
-		return a.Directory.UpdateTeam(by, in.Name, in.Body)
-	})
-	command(a, "DELETE /teams/{name}", "Delete a team", func(by string, in *named) error {
-		return a.DeleteTeam(by, in.Name)
-	})
+	route(a, operation{"GET /teams", "list-teams", http.StatusOK, admin.View, "List teams"},
+		func(c call, _ *none) (teamList, error) {
+			teams, err := a.service.Teams(c.who)
+			return teamList{teams}, err
+		})
+	route(a, operation{"POST /teams", "create-team", http.StatusCreated, admin.Change, "Create a team"},
+		func(c call, in *body[newTeam]) (access.Team, error) {
+			return a.service.CreateTeam(c.who, in.Body.Name, in.Body.TeamSettings)
+		})
+	route(a, operation{"PUT /teams/{name}", "replace-team-settings", http.StatusOK, admin.Change, "Replace a team's settings"},
+		func(c call, in *teamUpdate) (access.Team, error) {
+			return a.service.UpdateTeam(c.who, in.Name, in.Body)
+		})
+	command(a, operation{"DELETE /teams/{name}", "delete-team", http.StatusNoContent, admin.Change, "Delete a team"},
+		func(c call, in *named) error {
+			return a.service.DeleteTeam(c.who, in.Name)
+		})
 }
 
 type clientList struct {
@@ -51,21 +57,27 @@ type clientUpdate struct {
 }
 
 func (a *api) clients() {
-	route(a, "GET /clients", "List clients", func(string, *none) (clientList, error) {
-		return clientList{a.Directory.Clients()}, nil
-	})
-	route(a, "POST /clients", "Create a client", func(by string, in *body[newClient]) (access.Client, error) {
-		return a.CreateClient(by, in.Body.Name, in.Body.ClientSettings)
-	})
-	route(a, "GET /clients/{name}", "Get a client", func(_ string, in *named) (access.Client, error) {
-		return a.Directory.Client(in.Name)
-	})
-	route(a, "PATCH /clients/{name}", "Change a client", func(by string, in *clientUpdate) (access.Client, error) {
-		return a.UpdateClient(by, in.Name, in.Body)
-	})
-	command(a, "DELETE /clients/{name}", "Delete a client", func(by string, in *named) error {
-		return a.DeleteClient(by, in.Name)
-	})
+	route(a, operation{"GET /clients", "list-clients", http.StatusOK, admin.View, "List clients"},
+		func(c call, _ *none) (clientList, error) {
+			clients, err := a.service.Clients(c.who)
+			return clientList{clients}, err
+		})
+	route(a, operation{"POST /clients", "create-client", http.StatusCreated, admin.Change, "Create a client"},
+		func(c call, in *body[newClient]) (access.Client, error) {
+			return a.service.CreateClient(c.who, in.Body.Name, in.Body.ClientSettings)
+		})
+	route(a, operation{"GET /clients/{name}", "get-client", http.StatusOK, admin.View, "Get a client"},
+		func(c call, in *named) (access.Client, error) {
+			return a.service.Client(c.who, in.Name)
+		})
+	route(a, operation{"PATCH /clients/{name}", "change-client", http.StatusOK, admin.Change, "Change a client"},
+		func(c call, in *clientUpdate) (access.Client, error) {
+			return a.service.UpdateClient(c.who, in.Name, in.Body)
+		})
+	command(a, operation{"DELETE /clients/{name}", "delete-client", http.StatusNoContent, admin.Change, "Delete a client"},
+		func(c call, in *named) error {
+			return a.service.DeleteClient(c.who, in.Name)
+		})
 }
 
 type keyList struct {
@@ -88,23 +100,28 @@ type linkedKey struct {
 }
 
 func (a *api) keys() {
-	route(a, "GET /clients/{name}/keys", "List a client's keys", func(_ string, in *named) (keyList, error) {
-		_, err := a.Directory.Client(in.Name)
-		return keyList{a.Directory.Keys(in.Name)}, err
-	})
-	route(a, "POST /clients/{name}/keys", "Create a key", func(by string, in *newKey) (issuedKey, error) {
-		key, secret, err := a.Directory.CreateKey(by, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
-		return issuedKey{key, secret}, err
-	})
-	route(a, "POST /clients/{name}/key-links", "Create a key link", func(by string, in *newKey) (linkedKey, error) {
-		key, token, err := a.Directory.CreateKeyLink(by, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
-		return linkedKey{key, a.URL + admin.KeyLinkPath(token)}, err
-	})
-	route(a, "POST /keys/{id}/rotate", "Rotate a key", func(by string, in *identified) (issuedKey, error) {
-		key, secret, err := a.Directory.RotateKey(by, in.ID)
-		return issuedKey{key, secret}, err
-	})
-	command(a, "DELETE /keys/{id}", "Revoke a key", func(by string, in *identified) error {
-		return a.Directory.RevokeKey(by, in.ID)
-	})
+	route(a, operation{"GET /clients/{name}/keys", "list-client-keys", http.StatusOK, admin.View, "List a client's keys"},
+		func(c call, in *named) (keyList, error) {
+			keys, err := a.service.Keys(c.who, in.Name)
+			return keyList{keys}, err
+		})
+	route(a, operation{"POST /clients/{name}/keys", "create-key", http.StatusCreated, admin.Change, "Create a key"},
+		func(c call, in *newKey) (issuedKey, error) {
+			key, secret, err := a.service.CreateKey(c.who, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
+			return issuedKey{key, secret}, err
+		})
+	route(a, operation{"POST /clients/{name}/key-links", "create-key-link", http.StatusCreated, admin.Change, "Create a key link"},
+		func(c call, in *newKey) (linkedKey, error) {
+			key, token, err := a.service.CreateKeyLink(c.who, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
+			return linkedKey{key, a.url + admin.KeyLinkPath(token)}, err
+		})
+	route(a, operation{"POST /keys/{id}/rotate", "rotate-key", http.StatusOK, admin.Change, "Rotate a key"},
+		func(c call, in *identified) (issuedKey, error) {
+			key, secret, err := a.service.RotateKey(c.who, in.ID)
+			return issuedKey{key, secret}, err
+		})
+	command(a, operation{"DELETE /keys/{id}", "revoke-key", http.StatusNoContent, admin.Change, "Revoke a key"},
+		func(c call, in *identified) error {
+			return a.service.RevokeKey(c.who, in.ID)
+		})
 }

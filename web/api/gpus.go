@@ -1,6 +1,7 @@
 package api
 
 import (
+	"net/http"
 	"time"
 
 	"launchpad/gpu/energy"
@@ -37,28 +38,36 @@ type suggestion struct {
 }
 
 func (a *api) gpus() {
-	route(a, "GET /gpus", "Read the GPUs", func(string, *none) (admin.GPUReport, error) { return a.GPUReport(), nil })
-	route(a, "GET /gpus/history", "Get GPU history", func(_ string, in *historyQuery) (gpuHistory, error) {
-		return gpuHistory{a.Energy.History(a.Now(), time.Duration(in.Hours)*time.Hour, time.Duration(in.Step)*time.Minute)}, nil
-	})
-	route(a, "GET /gpus/cost", "Get true cost", func(_ string, in *costQuery) (energy.TrueCost, error) {
-		return a.TrueCost(in.Range, in.From, in.To)
-	})
-	route(a, "POST /gpus/cost/apply", "Apply suggested rates", func(by string, in *body[suggestion]) (admin.ModelPrice, error) {
-		report, err := a.TrueCost(in.Body.Range, "", "")
-		if err != nil {
-			return admin.ModelPrice{}, err
-		}
-		return a.ApplySuggestedRates(by, in.Body.Model, report, in.Body.Revision)
-	})
-	route(a, "GET /gpus/cost/figures", "Get the cost figures", func(string, *none) (admin.CostSettings, error) { return a.CostSettings() })
-	route(a, "PUT /gpus/cost/figures", "Set the cost figures", func(by string, in *body[newFigures]) (admin.CostSettings, error) {
-		f := in.Body
-		return a.SetCostFigures(by, energy.TypedFigures{
-			Electricity: string(f.Electricity), HardwarePrice: string(f.HardwarePrice), LifetimeYears: string(f.LifetimeYears), InService: f.InService,
-		}, f.Revision)
-	})
-	route(a, "DELETE /gpus/cost/figures", "Clear the cost figures", func(by string, _ *none) (admin.CostSettings, error) {
-		return a.ClearCostFigures(by, "")
-	})
+	route(a, operation{"GET /gpus", "read-gpus", http.StatusOK, admin.View, "Read the GPUs"},
+		func(c call, _ *none) (admin.GPUReport, error) {
+			return a.service.GPUReport(c.who)
+		})
+	route(a, operation{"GET /gpus/history", "get-gpu-history", http.StatusOK, admin.View, "Get GPU history"},
+		func(c call, in *historyQuery) (gpuHistory, error) {
+			series, err := a.service.GPUHistory(c.who, time.Duration(in.Hours)*time.Hour, time.Duration(in.Step)*time.Minute)
+			return gpuHistory{series}, err
+		})
+	route(a, operation{"GET /gpus/cost", "get-true-cost", http.StatusOK, admin.View, "Get true cost"},
+		func(c call, in *costQuery) (energy.TrueCost, error) {
+			return a.service.TrueCost(c.who, in.Range, in.From, in.To)
+		})
+	route(a, operation{"POST /gpus/cost/apply", "apply-suggested-rates", http.StatusOK, admin.Change, "Apply suggested rates"},
+		func(c call, in *body[suggestion]) (admin.ModelPrice, error) {
+			return a.service.ApplySuggestedRates(c.who, in.Body.Model, in.Body.Range, in.Body.Revision)
+		})
+	route(a, operation{"GET /gpus/cost/figures", "get-cost-figures", http.StatusOK, admin.View, "Get the cost figures"},
+		func(c call, _ *none) (admin.CostSettings, error) {
+			return a.service.CostSettings(c.who)
+		})
+	route(a, operation{"PUT /gpus/cost/figures", "set-cost-figures", http.StatusOK, admin.Change, "Set the cost figures"},
+		func(c call, in *body[newFigures]) (admin.CostSettings, error) {
+			f := in.Body
+			return a.service.SetCostFigures(c.who, energy.TypedFigures{
+				Electricity: string(f.Electricity), HardwarePrice: string(f.HardwarePrice), LifetimeYears: string(f.LifetimeYears), InService: f.InService,
+			}, f.Revision)
+		})
+	route(a, operation{"DELETE /gpus/cost/figures", "clear-cost-figures", http.StatusOK, admin.Change, "Clear the cost figures"},
+		func(c call, _ *none) (admin.CostSettings, error) {
+			return a.service.ClearCostFigures(c.who, "")
+		})
 }

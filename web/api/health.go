@@ -1,9 +1,8 @@
 package api
 
 import (
-	"context"
+	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/admin"
@@ -15,14 +14,28 @@ type attention struct {
 }
 
 func (a *api) health(group *gin.RouterGroup) {
-	route(a, "GET /status/summary", "Get the box at a glance", func(string, *none) (admin.Summary, error) { return a.Summary() })
-	route(a, "GET /status/attention", "List what needs attention", func(string, *none) (attention, error) {
-		concerns, err := a.Attention()
-		return attention{concerns}, err
-	})
-	huma.Register(a.huma, operation("GET /doctor", "Check the box"), func(ctx context.Context, _ *none) (*body[doctor.Report], error) {
-		return &body[doctor.Report]{a.Examine(ctx)}, nil
-	})
+	route(a, operation{"GET /status/summary", "get-box-at-glance", http.StatusOK, admin.View, "Get the box at a glance"},
+		func(c call, _ *none) (admin.Summary, error) {
+			return a.service.Summary(c.who)
+		})
+	route(a, operation{"GET /status/attention", "list-what-needs-attention", http.StatusOK, admin.View, "List what needs attention"},
+		func(c call, _ *none) (attention, error) {
+			concerns, err := a.service.Attention(c.who)
+			return attention{concerns}, err
+		})
+	route(a, operation{"GET /doctor", "check-box", http.StatusOK, admin.View, "Check the box"},
+		func(c call, _ *none) (doctor.Report, error) {
+			return a.service.Examine(c.ctx, c.who)
+		})
 	// Prometheus looks here unless it is told otherwise.
-	group.GET("/metrics", a.authorize, gin.WrapH(a.Metrics))
+	group.GET("/metrics", a.authenticate, a.metrics)
+}
+
+func (a *api) metrics(c *gin.Context) {
+	handler, err := a.service.Metrics(principalOf(c.Request.Context()))
+	if err != nil {
+		refuse(c, a.explain(err))
+		return
+	}
+	handler.ServeHTTP(c.Writer, c.Request)
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"launchpad/internal/admin"
 	"launchpad/quota"
 )
@@ -74,49 +76,67 @@ type standingList struct {
 }
 
 func (a *api) limits() {
-	route(a, "GET /limits", "List limits", func(_ string, in *limitFilter) (standingList, error) {
-		if *in == (limitFilter{}) {
-			return a.standings(a.Enforcer.Owners()...)
-		}
-		return a.standingsAfter(LimitOwner(*in), nil)
-	})
-	route(a, "PUT /limits", "Replace an owner's limits", func(by string, in *body[ownedLimits]) (standingList, error) {
-		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.SetLimits(by, o, typedLimits(in.Body.Limits)) })
-	})
-	route(a, "POST /limits", "Set a limit", func(by string, in *body[ownedLimit]) (standingList, error) {
-		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.PutLimit(by, o, in.Body.Limit.typed()) })
-	})
-	route(a, "POST /limits/remove", "Remove a limit", func(by string, in *body[pickedLimit]) (standingList, error) {
-		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.RemoveLimit(by, o, in.Body.LimitSelector) })
-	})
-	route(a, "POST /limits/raise", "Raise a limit for a while", func(by string, in *body[newRaise]) (standingList, error) {
-		r := in.Body
-		return a.standingsAfter(r.LimitOwner, func(o quota.Owner) error { return a.RaiseLimit(by, o, r.LimitSelector, string(r.By), r.Until) })
-	})
-	route(a, "POST /limits/end-raise", "End a raise", func(by string, in *body[pickedLimit]) (standingList, error) {
-		return a.standingsAfter(in.Body.LimitOwner, func(o quota.Owner) error { return a.EndRaise(by, o, in.Body.LimitSelector) })
-	})
-	route(a, "GET /clients/{name}/limits", "List a client's limits", func(_ string, in *named) (standingList, error) {
-		return a.standingsAfter(LimitOwner{string(quota.Client), in.Name}, nil)
-	})
-	route(a, "PUT /clients/{name}/limits", "Replace a client's limits", func(by string, in *clientLimits) (standingList, error) {
-		return a.standingsAfter(LimitOwner{string(quota.Client), in.Name}, func(o quota.Owner) error { return a.SetLimits(by, o, typedLimits(in.Body.Limits)) })
-	})
+	route(a, operation{"GET /limits", "list-limits", http.StatusOK, admin.View, "List limits"},
+		func(c call, in *limitFilter) (standingList, error) {
+			if *in == (limitFilter{}) {
+				owners, err := a.service.LimitOwners(c.who)
+				if err != nil {
+					return standingList{}, err
+				}
+				return a.standings(c, owners...)
+			}
+			return a.standingsAfter(c, LimitOwner(*in), nil)
+		})
+	route(a, operation{"PUT /limits", "replace-owner-limits", http.StatusOK, admin.Change, "Replace an owner's limits"},
+		func(c call, in *body[ownedLimits]) (standingList, error) {
+			return a.standingsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.SetLimits(c.who, o, typedLimits(in.Body.Limits)) })
+		})
+	route(a, operation{"POST /limits", "set-limit", http.StatusOK, admin.Change, "Set a limit"},
+		func(c call, in *body[ownedLimit]) (standingList, error) {
+			return a.standingsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.PutLimit(c.who, o, in.Body.Limit.typed()) })
+		})
+	route(a, operation{"POST /limits/remove", "remove-limit", http.StatusOK, admin.Change, "Remove a limit"},
+		func(c call, in *body[pickedLimit]) (standingList, error) {
+			return a.standingsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.RemoveLimit(c.who, o, in.Body.LimitSelector) })
+		})
+	route(a, operation{"POST /limits/raise", "raise-limit-for-while", http.StatusOK, admin.Change, "Raise a limit for a while"},
+		func(c call, in *body[newRaise]) (standingList, error) {
+			r := in.Body
+			return a.standingsAfter(c, r.LimitOwner, func(o quota.Owner) error {
+				return a.service.RaiseLimit(c.who, o, r.LimitSelector, string(r.By), r.Until)
+			})
+		})
+	route(a, operation{"POST /limits/end-raise", "end-raise", http.StatusOK, admin.Change, "End a raise"},
+		func(c call, in *body[pickedLimit]) (standingList, error) {
+			return a.standingsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.EndRaise(c.who, o, in.Body.LimitSelector) })
+		})
+	route(a, operation{"GET /clients/{name}/limits", "list-client-limits", http.StatusOK, admin.View, "List a client's limits"},
+		func(c call, in *named) (standingList, error) {
+			return a.standingsAfter(c, LimitOwner{string(quota.Client), in.Name}, nil)
+		})
+	route(a, operation{"PUT /clients/{name}/limits", "replace-client-limits", http.StatusOK, admin.Change, "Replace a client's limits"},
+		func(c call, in *clientLimits) (standingList, error) {
+			return a.standingsAfter(c, LimitOwner{string(quota.Client), in.Name}, func(o quota.Owner) error { return a.service.SetLimits(c.who, o, typedLimits(in.Body.Limits)) })
+		})
 }
 
-func (a *api) standings(owners ...quota.Owner) (standingList, error) {
-	standings, err := a.Statuses(owners...)
-	return standingList{!a.Enforcer.Policy().Unenforced, standings}, err
+func (a *api) standings(c call, owners ...quota.Owner) (standingList, error) {
+	notices, err := a.service.Notices(c.who)
+	if err != nil {
+		return standingList{}, err
+	}
+	statuses, err := a.service.Statuses(c.who, owners...)
+	return standingList{!notices.Unenforced, statuses}, err
 }
 
 // standingsAfter answers with an owner's limits, once change has been made if there is one.
-func (a *api) standingsAfter(whose LimitOwner, change func(quota.Owner) error) (standingList, error) {
-	owner, err := a.ParseOwner(whose.Scope, whose.Name)
+func (a *api) standingsAfter(c call, whose LimitOwner, change func(quota.Owner) error) (standingList, error) {
+	owner, err := a.service.ParseOwner(c.who, whose.Scope, whose.Name)
 	if err == nil && change != nil {
 		err = change(owner)
 	}
 	if err != nil {
 		return standingList{}, err
 	}
-	return a.standings(owner)
+	return a.standings(c, owner)
 }

@@ -1,10 +1,7 @@
 package api
 
 import (
-	"context"
 	"net/http"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"launchpad/engine"
 	"launchpad/engine/deploy"
@@ -34,35 +31,50 @@ type pullList struct {
 }
 
 func (a *api) models() {
-	route(a, "GET /models", "List hosted models", func(string, *none) (admin.ModelList, error) { return a.ListModels(), nil })
-	route(a, "GET /models/{name}", "Get a hosted model", func(_ string, in *named) (admin.ModelDetail, error) {
-		return a.ShowModel(in.Name)
-	})
-	route(a, "GET /models/{name}/logs", "Read a model's logs", func(_ string, in *logQuery) (engine.LogPage, error) {
-		return a.ModelLogs(in.Name, in.After)
-	})
-	command(a, "POST /models/{name}/restart", "Restart a model", func(by string, in *named) error { return a.RestartModel(by, in.Name) })
-	command(a, "DELETE /models/{name}", "Remove a model", func(by string, in *named) error { return a.RemoveModel(by, in.Name) })
-	command(a, "PUT /default-model", "Choose the default model", func(by string, in *body[defaultModel]) error {
-		return a.SetDefaultModel(by, in.Body.Model)
-	})
-	route(a, "GET /model-catalog", "List suggested models", func(string, *none) (modelCatalog, error) {
-		return modelCatalog{a.ModelCatalog()}, nil
-	})
-	route(a, "GET /pulls", "List pulls", func(string, *none) (pullList, error) { return pullList{a.ModelPulls()}, nil })
-	route(a, "POST /pulls", "Pull a model", func(by string, in *body[newPull]) (deploy.PullJob, error) {
-		return a.PullModel(by, in.Body.Source, in.Body.Engine)
-	})
-
-	// These two may ask the hub, for as long as their caller waits.
-	huma.Register(a.huma, operation("POST /model-previews", "Preview a deployment"), func(ctx context.Context, in *body[engine.Spec]) (*body[admin.ModelPreview], error) {
-		preview, err := a.PreviewModel(ctx, in.Body)
-		return &body[admin.ModelPreview]{preview}, a.explain(err)
-	})
-	op := operation("POST /models", "Deploy or replace a model")
-	op.DefaultStatus = http.StatusAccepted
-	huma.Register(a.huma, op, func(ctx context.Context, in *body[engine.Spec]) (*body[admin.ModelDetail], error) {
-		model, err := a.DeployModel(ctx, actor(ctx), in.Body)
-		return &body[admin.ModelDetail]{model}, a.explain(err)
-	})
+	route(a, operation{"GET /models", "list-hosted-models", http.StatusOK, admin.View, "List hosted models"},
+		func(c call, _ *none) (admin.ModelList, error) {
+			return a.service.ListModels(c.who)
+		})
+	route(a, operation{"GET /models/{name}", "get-hosted-model", http.StatusOK, admin.View, "Get a hosted model"},
+		func(c call, in *named) (admin.ModelDetail, error) {
+			return a.service.ShowModel(c.who, in.Name)
+		})
+	route(a, operation{"GET /models/{name}/logs", "read-model-logs", http.StatusOK, admin.View, "Read a model's logs"},
+		func(c call, in *logQuery) (engine.LogPage, error) {
+			return a.service.ModelLogs(c.who, in.Name, in.After)
+		})
+	command(a, operation{"POST /models/{name}/restart", "restart-model", http.StatusNoContent, admin.Change, "Restart a model"},
+		func(c call, in *named) error {
+			return a.service.RestartModel(c.who, in.Name)
+		})
+	command(a, operation{"DELETE /models/{name}", "remove-model", http.StatusNoContent, admin.Change, "Remove a model"},
+		func(c call, in *named) error {
+			return a.service.RemoveModel(c.who, in.Name)
+		})
+	command(a, operation{"PUT /default-model", "choose-default-model", http.StatusNoContent, admin.Change, "Choose the default model"},
+		func(c call, in *body[defaultModel]) error {
+			return a.service.SetDefaultModel(c.who, in.Body.Model)
+		})
+	route(a, operation{"GET /model-catalog", "list-suggested-models", http.StatusOK, admin.View, "List suggested models"},
+		func(c call, _ *none) (modelCatalog, error) {
+			catalog, err := a.service.ModelCatalog(c.who)
+			return modelCatalog{catalog}, err
+		})
+	route(a, operation{"GET /pulls", "list-pulls", http.StatusOK, admin.View, "List pulls"},
+		func(c call, _ *none) (pullList, error) {
+			pulls, err := a.service.ModelPulls(c.who)
+			return pullList{pulls}, err
+		})
+	route(a, operation{"POST /pulls", "pull-model", http.StatusOK, admin.Change, "Pull a model"},
+		func(c call, in *body[newPull]) (deploy.PullJob, error) {
+			return a.service.PullModel(c.who, in.Body.Source, in.Body.Engine)
+		})
+	route(a, operation{"POST /model-previews", "preview-deployment", http.StatusOK, admin.Change, "Preview a deployment"},
+		func(c call, in *body[engine.Spec]) (admin.ModelPreview, error) {
+			return a.service.PreviewModel(c.ctx, c.who, in.Body)
+		})
+	route(a, operation{"POST /models", "deploy-or-replace-model", http.StatusAccepted, admin.Change, "Deploy or replace a model"},
+		func(c call, in *body[engine.Spec]) (admin.ModelDetail, error) {
+			return a.service.DeployModel(c.ctx, c.who, in.Body)
+		})
 }

@@ -1,37 +1,34 @@
 package api
 
 import (
-	"context"
+	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
+	"launchpad/internal/gateway"
 )
 
 func (a *api) playground() {
-	route(a, "GET /playground/models", "List the Playground's models", func(string, *none) ([]string, error) { return a.Playground.Models(), nil })
-	play(a, "POST /playground/preview", "Preview a prompt", a.Playground.Preview)
-	play(a, "POST /playground/proposals", "Propose a shorter prompt", a.Playground.Propose)
-
-	run := playOperation("POST /playground/runs", "Run a prompt")
-	run.Description = "The answer streams as OpenAI chat does, and so do the gateway's refusals. Its X-Request-Id header names its receipt."
-	huma.Register(a.huma, run, func(ctx context.Context, in *body[playground.Run]) (*huma.StreamResponse, error) {
-		serve, err := a.Playground.Prepare(actor(ctx), in.Body)
-		return &huma.StreamResponse{Body: func(out huma.Context) { serve(ctx, humagin.Unwrap(out).Writer) }}, a.explain(err)
-	})
-}
-
-// play is route for work that ends when its caller leaves.
-func play[In, Out any](a *api, pattern, summary string, handle func(ctx context.Context, by string, in In) (Out, error)) {
-	huma.Register(a.huma, playOperation(pattern, summary), func(ctx context.Context, in *body[In]) (*body[Out], error) {
-		out, err := handle(ctx, actor(ctx), in.Body)
-		return &body[Out]{out}, a.explain(err)
-	})
-}
-
-func playOperation(pattern, summary string) huma.Operation {
-	op := operation(pattern, summary)
-	op.MaxBodyBytes = playground.MaxBytes
-	return op
+	longBody := func(op *huma.Operation) { op.MaxBodyBytes = playground.MaxBytes }
+	route(a, operation{"GET /playground/models", "list-playground-models", http.StatusOK, admin.View, "List the Playground's models"},
+		func(c call, _ *none) ([]string, error) {
+			return a.service.PlaygroundModels(c.who)
+		})
+	route(a, operation{"POST /playground/preview", "preview-prompt", http.StatusOK, admin.Change, "Preview a prompt"},
+		func(c call, in *body[playground.Conversation]) (gateway.Preview, error) {
+			return a.service.PreviewPrompt(c.ctx, c.who, in.Body)
+		}, longBody)
+	route(a, operation{"POST /playground/proposals", "propose-shorter-prompt", http.StatusOK, admin.Change, "Propose a shorter prompt"},
+		func(c call, in *body[playground.Brief]) (playground.Proposal, error) {
+			return a.service.ProposePrompt(c.ctx, c.who, in.Body)
+		}, longBody)
+	stream(a, operation{"POST /playground/runs", "run-prompt", http.StatusOK, admin.Change, "Run a prompt"},
+		func(c call, in *body[playground.Run]) (http.HandlerFunc, error) {
+			run, err := a.service.PrepareRun(c.who, in.Body)
+			return func(w http.ResponseWriter, _ *http.Request) { run(c.ctx, w) }, err
+		}, longBody, func(op *huma.Operation) {
+			op.Description = "The answer streams as OpenAI chat does, and so do the gateway's refusals. Its X-Request-Id header names its receipt."
+		})
 }

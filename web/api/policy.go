@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"launchpad/internal/admin"
 	"launchpad/quota"
 )
@@ -20,24 +22,36 @@ type newDefaultPolicy struct {
 }
 
 func (a *api) policy() {
-	route(a, "GET /enforcement", "Get the enforcement switch", func(string, *none) (enforcement, error) {
-		return enforcement{!a.Enforcer.Policy().Unenforced}, nil
-	})
-	route(a, "PUT /enforcement", "Set the enforcement switch", func(by string, in *body[enforcement]) (enforcement, error) {
-		return in.Body, a.SetEnforcement(by, in.Body.Enforced)
-	})
-	after := func(err error) (defaultPolicy, error) {
-		policy := a.Enforcer.Policy()
+	route(a, operation{"GET /enforcement", "get-enforcement-switch", http.StatusOK, admin.View, "Get the enforcement switch"},
+		func(c call, _ *none) (enforcement, error) {
+			policy, err := a.service.Policy(c.who)
+			return enforcement{!policy.Unenforced}, err
+		})
+	route(a, operation{"PUT /enforcement", "set-enforcement-switch", http.StatusOK, admin.Change, "Set the enforcement switch"},
+		func(c call, in *body[enforcement]) (enforcement, error) {
+			return in.Body, a.service.SetEnforcement(c.who, in.Body.Enforced)
+		})
+	after := func(c call, err error) (defaultPolicy, error) {
+		if err != nil {
+			return defaultPolicy{}, err
+		}
+		policy, err := a.service.Policy(c.who)
 		return defaultPolicy{policy.Limits, policy.Models}, err
 	}
-	route(a, "GET /default-policy", "Get the default policy", func(string, *none) (defaultPolicy, error) { return after(nil) })
-	route(a, "PUT /default-policy", "Replace the default policy", func(by string, in *body[newDefaultPolicy]) (defaultPolicy, error) {
-		return after(a.SetDefaults(by, typedLimits(in.Body.Limits), in.Body.Models))
-	})
-	route(a, "POST /default-policy/limits", "Set a default limit", func(by string, in *body[newLimit]) (defaultPolicy, error) {
-		return after(a.PutDefaultLimit(by, in.Body.typed()))
-	})
-	route(a, "POST /default-policy/limits/remove", "Remove a default limit", func(by string, in *body[admin.LimitSelector]) (defaultPolicy, error) {
-		return after(a.RemoveDefaultLimit(by, in.Body))
-	})
+	route(a, operation{"GET /default-policy", "get-default-policy", http.StatusOK, admin.View, "Get the default policy"},
+		func(c call, _ *none) (defaultPolicy, error) {
+			return after(c, nil)
+		})
+	route(a, operation{"PUT /default-policy", "replace-default-policy", http.StatusOK, admin.Change, "Replace the default policy"},
+		func(c call, in *body[newDefaultPolicy]) (defaultPolicy, error) {
+			return after(c, a.service.SetDefaults(c.who, typedLimits(in.Body.Limits), in.Body.Models))
+		})
+	route(a, operation{"POST /default-policy/limits", "set-default-limit", http.StatusOK, admin.Change, "Set a default limit"},
+		func(c call, in *body[newLimit]) (defaultPolicy, error) {
+			return after(c, a.service.PutDefaultLimit(c.who, in.Body.typed()))
+		})
+	route(a, operation{"POST /default-policy/limits/remove", "remove-default-limit", http.StatusOK, admin.Change, "Remove a default limit"},
+		func(c call, in *body[admin.LimitSelector]) (defaultPolicy, error) {
+			return after(c, a.service.RemoveDefaultLimit(c.who, in.Body))
+		})
 }

@@ -1,7 +1,7 @@
 package api
 
 import (
-	"context"
+	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -49,38 +49,51 @@ type priceFile struct {
 }
 
 func (a *api) prices() {
-	route(a, "GET /prices", "List prices", func(string, *none) (priceList, error) {
-		prices, err := a.Prices()
-		return priceList{prices}, err
-	})
-	route(a, "PUT /prices", "Override a model's price", func(by string, in *body[newPrice]) (admin.ModelPrice, error) {
-		p := in.Body
-		rates := pricing.TypedRates{Input: string(p.Input), CacheRead: string(p.CacheRead), CacheWrite: string(p.CacheWrite), Output: string(p.Output)}
-		return a.SetPrice(by, p.Model, rates, p.Revision)
-	})
-	route(a, "DELETE /prices", "Reset a model's price", func(by string, in *priceReset) (admin.ModelPrice, error) {
-		return a.ResetPrice(by, in.Model, "")
-	})
-	route(a, "GET /prices/history", "List price changes", func(_ string, in *historyPage) (changeList, error) {
-		changes, err := a.Book.History(in.Model, in.Before, in.Limit)
-		return changeList{changes}, err
-	})
-	route(a, "GET /prices/baselines", "Get the comparison and reference models", func(string, *none) (admin.Baselines, error) {
-		return a.Baselines(), nil
-	})
-	route(a, "PUT /prices/baselines", "Choose the comparison and reference models", func(by string, in *body[newBaselines]) (admin.Baselines, error) {
-		return a.SetBaselines(by, pricing.Baselines{Comparison: in.Body.Comparison, Reference: in.Body.Reference}, in.Body.Revision)
-	})
+	route(a, operation{"GET /prices", "list-prices", http.StatusOK, admin.View, "List prices"},
+		func(c call, _ *none) (priceList, error) {
+			prices, err := a.service.Prices(c.who)
+			return priceList{prices}, err
+		})
+	route(a, operation{"PUT /prices", "override-model-price", http.StatusOK, admin.Change, "Override a model's price"},
+		func(c call, in *body[newPrice]) (admin.ModelPrice, error) {
+			p := in.Body
+			rates := pricing.TypedRates{Input: string(p.Input), CacheRead: string(p.CacheRead), CacheWrite: string(p.CacheWrite), Output: string(p.Output)}
+			return a.service.SetPrice(c.who, p.Model, rates, p.Revision)
+		})
+	route(a, operation{"DELETE /prices", "reset-model-price", http.StatusOK, admin.Change, "Reset a model's price"},
+		func(c call, in *priceReset) (admin.ModelPrice, error) {
+			return a.service.ResetPrice(c.who, in.Model, "")
+		})
+	route(a, operation{"GET /prices/history", "list-price-changes", http.StatusOK, admin.View, "List price changes"},
+		func(c call, in *historyPage) (changeList, error) {
+			changes, err := a.service.PriceHistory(c.who, in.Model, in.Before, in.Limit)
+			return changeList{changes}, err
+		})
+	route(a, operation{"GET /prices/baselines", "get-comparison-and-reference-models", http.StatusOK, admin.View, "Get the comparison and reference models"},
+		func(c call, _ *none) (admin.Baselines, error) {
+			return a.service.Baselines(c.who)
+		})
+	route(a, operation{"PUT /prices/baselines", "choose-comparison-and-reference-models", http.StatusOK, admin.Change, "Choose the comparison and reference models"},
+		func(c call, in *body[newBaselines]) (admin.Baselines, error) {
+			return a.service.SetBaselines(c.who, pricing.Baselines{Comparison: in.Body.Comparison, Reference: in.Body.Reference}, in.Body.Revision)
+		})
 	a.catalog()
 }
 
 func (a *api) catalog() {
-	route(a, "GET /prices/catalog", "List the list prices", func(string, *none) (pricing.Catalog, error) { return a.Book.Catalog(), nil })
-	download(a, "GET /prices/catalog.csv", "Export the list prices", func(*none) (admin.Download, error) { return a.ExportCatalog(), nil })
-	op := operation("POST /prices/import", "Import list prices")
-	op.MaxBodyBytes, op.BodyReadTimeout = pricing.MaxFileBytes, time.Minute
-	huma.Register(a.huma, op, func(ctx context.Context, in *priceFile) (*body[admin.PriceImport], error) {
-		result, err := a.ImportPrices(actor(ctx), in.RawBody, in.Apply)
-		return &body[admin.PriceImport]{result}, a.explain(err)
-	})
+	route(a, operation{"GET /prices/catalog", "list-list-prices", http.StatusOK, admin.View, "List the list prices"},
+		func(c call, _ *none) (pricing.Catalog, error) {
+			return a.service.PriceCatalog(c.who)
+		})
+	download(a, operation{"GET /prices/catalog.csv", "export-list-prices", http.StatusOK, admin.View, "Export the list prices"},
+		func(c call, _ *none) (admin.Download, error) {
+			return a.service.ExportCatalog(c.who)
+		})
+	route(a, operation{"POST /prices/import", "import-list-prices", http.StatusOK, admin.Change, "Import list prices"},
+		func(c call, in *priceFile) (admin.PriceImport, error) {
+			return a.service.ImportPrices(c.who, in.RawBody, in.Apply)
+		}, func(op *huma.Operation) {
+			op.MaxBodyBytes = pricing.MaxFileBytes
+			op.BodyReadTimeout = time.Minute
+		})
 }

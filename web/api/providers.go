@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
 	"launchpad/internal/provider"
@@ -21,26 +23,36 @@ type egressSwitch struct {
 }
 
 func (a *api) providers() {
-	route(a, "GET /providers", "List providers", func(string, *none) (admin.Egress, error) { return a.Egress(), nil })
-	route(a, "POST /providers", "Create a provider", func(by string, in *body[provider.New]) (provider.Provider, error) {
-		return a.AddProvider(by, in.Body)
-	})
-	route(a, "GET /providers/{name}", "Get a provider", func(_ string, in *named) (provider.Provider, error) {
-		return a.Providers.Provider(in.Name)
-	})
-	route(a, "PATCH /providers/{name}", "Change a provider", func(by string, in *providerUpdate) (provider.Provider, error) {
-		return a.UpdateProvider(by, in.Name, in.Body)
-	})
-	command(a, "DELETE /providers/{name}", "Delete a provider", func(by string, in *named) error {
-		return a.RemoveProvider(by, in.Name)
-	})
-	route(a, "PUT /providers/{name}/clients/{client}", "Allow a client a provider", func(by string, in *providerGrant) (access.Client, error) {
-		return a.SetReach(by, in.Name, in.Client, true)
-	})
-	route(a, "DELETE /providers/{name}/clients/{client}", "Deny a client a provider", func(by string, in *providerGrant) (access.Client, error) {
-		return a.SetReach(by, in.Name, in.Client, false)
-	})
-	route(a, "PUT /egress", "Stop or resume all requests to providers", func(by string, in *body[egressSwitch]) (egressSwitch, error) {
-		return in.Body, a.StopEgress(by, in.Body.Stopped)
-	})
+	route(a, operation{"GET /providers", "list-providers", http.StatusOK, admin.View, "List providers"},
+		func(c call, _ *none) (admin.Egress, error) {
+			return a.service.Egress(c.who)
+		})
+	route(a, operation{"POST /providers", "create-provider", http.StatusCreated, admin.Change, "Create a provider"},
+		func(c call, in *body[provider.New]) (provider.Provider, error) {
+			return a.service.AddProvider(c.who, in.Body)
+		})
+	route(a, operation{"GET /providers/{name}", "get-provider", http.StatusOK, admin.View, "Get a provider"},
+		func(c call, in *named) (provider.Provider, error) {
+			return a.service.Provider(c.who, in.Name)
+		})
+	route(a, operation{"PATCH /providers/{name}", "change-provider", http.StatusOK, admin.Change, "Change a provider"},
+		func(c call, in *providerUpdate) (provider.Provider, error) {
+			return a.service.UpdateProvider(c.who, in.Name, in.Body)
+		})
+	command(a, operation{"DELETE /providers/{name}", "delete-provider", http.StatusNoContent, admin.Change, "Delete a provider"},
+		func(c call, in *named) error {
+			return a.service.RemoveProvider(c.who, in.Name)
+		})
+	route(a, operation{"PUT /providers/{name}/clients/{client}", "allow-client-provider", http.StatusOK, admin.Change, "Allow a client a provider"},
+		func(c call, in *providerGrant) (access.Client, error) {
+			return a.service.SetReach(c.who, in.Name, in.Client, true)
+		})
+	route(a, operation{"DELETE /providers/{name}/clients/{client}", "deny-client-provider", http.StatusOK, admin.Change, "Deny a client a provider"},
+		func(c call, in *providerGrant) (access.Client, error) {
+			return a.service.SetReach(c.who, in.Name, in.Client, false)
+		})
+	route(a, operation{"PUT /egress", "stop-or-resume-all-requests-to-providers", http.StatusOK, admin.Change, "Stop or resume all requests to providers"},
+		func(c call, in *body[egressSwitch]) (egressSwitch, error) {
+			return in.Body, a.service.StopEgress(c.who, in.Body.Stopped)
+		})
 }

@@ -1,12 +1,17 @@
 package api
 
 import (
+	"net/http"
+
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
 )
 
 func (a *api) status() {
-	route(a, "GET /status", "Get the status", func(string, *none) (admin.Appliance, error) { return a.Status(), nil })
+	route(a, operation{"GET /status", "get-status", http.StatusOK, admin.View, "Get the status"},
+		func(c call, _ *none) (admin.Appliance, error) {
+			return a.service.Status(c.who)
+		})
 }
 
 type eventPage struct {
@@ -19,8 +24,9 @@ type eventList struct {
 }
 
 func (a *api) activity() {
-	route(a, "GET /activity", "List changes", func(_ string, in *eventPage) (eventList, error) {
-		events, err := a.Directory.Events(in.Before, in.Limit)
-		return eventList{events}, err
-	})
+	route(a, operation{"GET /activity", "list-changes", http.StatusOK, admin.View, "List changes"},
+		func(c call, in *eventPage) (eventList, error) {
+			events, err := a.service.Activity(c.who, in.Before, in.Limit)
+			return eventList{events}, err
+		})
 }

@@ -1,6 +1,8 @@
 package api
 
 import (
+	"net/http"
+
 	"launchpad/internal/admin"
 	routing "launchpad/internal/route"
 )
@@ -10,25 +12,32 @@ type aliasList struct {
 }
 
 func (a *api) aliases() {
-	route(a, "GET /aliases", "List aliases", func(string, *none) (aliasList, error) {
-		return aliasList{append([]routing.Alias{}, a.Router.Aliases()...)}, nil
-	})
-	route(a, "PUT /aliases", "Set an alias", func(by string, in *body[routing.Alias]) (routing.Alias, error) {
-		return a.SetAlias(by, in.Body)
-	})
-	command(a, "DELETE /aliases/{name}", "Delete an alias", func(by string, in *named) error {
-		return a.DeleteAlias(by, in.Name)
-	})
+	route(a, operation{"GET /aliases", "list-aliases", http.StatusOK, admin.View, "List aliases"},
+		func(c call, _ *none) (aliasList, error) {
+			aliases, err := a.service.Aliases(c.who)
+			return aliasList{aliases}, err
+		})
+	route(a, operation{"PUT /aliases", "set-alias", http.StatusOK, admin.Change, "Set an alias"},
+		func(c call, in *body[routing.Alias]) (routing.Alias, error) {
+			return a.service.SetAlias(c.who, in.Body)
+		})
+	command(a, operation{"DELETE /aliases/{name}", "delete-alias", http.StatusNoContent, admin.Change, "Delete an alias"},
+		func(c call, in *named) error {
+			return a.service.DeleteAlias(c.who, in.Name)
+		})
 }
 
 func (a *api) responseCache() {
-	route(a, "GET /response-cache", "Get the response cache's settings", func(string, *none) (admin.CacheSettings, error) {
-		return a.CacheSettings(), nil
-	})
-	route(a, "PUT /response-cache", "Change the response cache's settings", func(by string, in *body[admin.CacheSettings]) (admin.CacheSettings, error) {
-		return a.SetCache(by, in.Body)
-	})
-	command(a, "DELETE /response-cache/answers", "Empty the response cache", func(by string, _ *none) error {
-		return a.ClearCache(by)
-	})
+	route(a, operation{"GET /response-cache", "get-response-cache-settings", http.StatusOK, admin.View, "Get the response cache's settings"},
+		func(c call, _ *none) (admin.CacheSettings, error) {
+			return a.service.CacheSettings(c.who)
+		})
+	route(a, operation{"PUT /response-cache", "change-response-cache-settings", http.StatusOK, admin.Change, "Change the response cache's settings"},
+		func(c call, in *body[admin.CacheSettings]) (admin.CacheSettings, error) {
+			return a.service.SetCache(c.who, in.Body)
+		})
+	command(a, operation{"DELETE /response-cache/answers", "empty-response-cache", http.StatusNoContent, admin.Change, "Empty the response cache"},
+		func(c call, _ *none) error {
+			return a.service.ClearCache(c.who)
+		})
 }

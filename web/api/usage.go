@@ -1,18 +1,16 @@
 package api
 
 import (
-	"context"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
 	"launchpad/meter"
-	"launchpad/web/serve"
 )
 
 // usageParams is the whole query string, which the console reads in the same way.
@@ -23,50 +21,43 @@ func (p *usageParams) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
-func withParams[Out any](in *usageParams, answer func(url.Values) (Out, error)) (out Out, err error) {
-	params, err := url.ParseQuery(in.raw)
+func (p *usageParams) values() (url.Values, error) {
+	params, err := url.ParseQuery(p.raw)
 	if err != nil {
-		return out, problem.Invalid("query", "%v; percent-encode its values", err)
+		return nil, problem.Invalid("query", "%v; percent-encode its values", err)
 	}
-	return answer(params)
+	return params, nil
 }
 
-// report adds a route that takes a filter and some options.
-func report[Query, Out any](a *api, path, summary string, options map[string]string, parse func(url.Values) (Query, error), answer func(Query) (Out, error)) {
-	route(a, "GET "+path, summary, func(_ string, in *usageParams) (out Out, err error) {
-		query, err := withParams(in, parse)
+// report adds an operation that takes a filter and some options.
+func report[Query, Out any](a *api, op operation, options map[string]string,
+	parse func(admin.Principal, url.Values) (Query, error), answer func(admin.Principal, Query) (Out, error)) {
+	route(a, op, func(c call, in *usageParams) (out Out, err error) {
+		params, err := in.values()
 		if err != nil {
 			return out, err
 		}
-		return answer(query)
-	})
-	a.describeFilter(path, options)
+		query, err := parse(c.who, params)
+		if err != nil {
+			return out, err
+		}
+		return answer(c.who, query)
+	}, takesFilter(options))
 }
 
-func (a *api) describeFilter(path string, options map[string]string) {
+// takesFilter describes the parameters that pick requests, and some more.
+func takesFilter(more map[string]string) option {
 	all := map[string]string{}
 	for _, d := range meter.Dimensions() {
 		all[d.String()] = "Counts only the requests with this " + d.String() + "."
 	}
 	maps.Copy(all, admin.FilterOptions)
-	maps.Copy(all, options)
-	op := a.huma.OpenAPI().Paths[Prefix+path].Get
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "query", Description: all[name], Schema: &huma.Schema{Type: huma.TypeString}})
+	maps.Copy(all, more)
+	return func(op *huma.Operation) {
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			op.Parameters = append(op.Parameters, &huma.Param{Name: name, In: "query", Description: all[name], Schema: &huma.Schema{Type: huma.TypeString}})
+		}
 	}
-}
-
-// download is route for an operation that answers with a file.
-func download[In any](a *api, pattern, summary string, prepare func(*In) (admin.Download, error)) {
-	op := operation(pattern, summary)
-	op.Responses = map[string]*huma.Response{"200": {Description: "The file, streamed.", Content: map[string]*huma.MediaType{"text/csv": {}}}}
-	huma.Register(a.huma, op, func(_ context.Context, in *In) (*huma.StreamResponse, error) {
-		file, err := prepare(in)
-		return &huma.StreamResponse{Body: func(ctx huma.Context) {
-			c := humagin.Unwrap(ctx)
-			serve.Download(c.Writer, c.Request, a.Log, file)
-		}}, a.explain(err)
-	})
 }
 
 type newRetention struct {
@@ -74,16 +65,33 @@ type newRetention struct {
 }
 
 func (a *api) usage() {
-	report(a, "/usage", "Sum usage", admin.UsageOptions, a.ParseUsage, a.Usage)
-	report(a, "/savings", "Sum savings", admin.UsageOptions, a.ParseUsage, a.Savings)
-	report(a, "/requests", "List requests", admin.RequestOptions, a.ParseRequests, a.Requests)
-	report(a, "/requests/health", "Get the gateway's health", nil, func(params url.Values) (meter.Filter, error) { return a.ParseFilter(params, nil) }, a.GatewayHealth)
-	route(a, "GET /requests/{id}", "Get a receipt", func(_ string, in *identified) (meter.Receipt, error) { return a.Receipt(in.ID) })
-	download(a, "GET /usage/export", "Export usage", func(in *usageParams) (admin.Download, error) { return withParams(in, a.ExportUsage) })
-	a.describeFilter("/usage/export", admin.ExportOptions)
+	report(a, operation{"GET /usage", "sum-usage", http.StatusOK, admin.View, "Sum usage"},
+		admin.UsageOptions, a.service.ParseUsage, a.service.Usage)
+	report(a, operation{"GET /savings", "sum-savings", http.StatusOK, admin.View, "Sum savings"},
+		admin.UsageOptions, a.service.ParseUsage, a.service.Savings)
+	report(a, operation{"GET /requests", "list-requests", http.StatusOK, admin.View, "List requests"},
+		admin.RequestOptions, a.service.ParseRequests, a.service.Requests)
+	report(a, operation{"GET /requests/health", "get-gateway-health", http.StatusOK, admin.View, "Get the gateway's health"},
+		nil, a.service.ParseFilter, a.service.GatewayHealth)
+	route(a, operation{"GET /requests/{id}", "get-receipt", http.StatusOK, admin.View, "Get a receipt"},
+		func(c call, in *identified) (meter.Receipt, error) {
+			return a.service.Receipt(c.who, in.ID)
+		})
+	download(a, operation{"GET /usage/export", "export-usage", http.StatusOK, admin.View, "Export usage"},
+		func(c call, in *usageParams) (admin.Download, error) {
+			params, err := in.values()
+			if err != nil {
+				return admin.Download{}, err
+			}
+			return a.service.ExportUsage(c.who, params)
+		}, takesFilter(admin.ExportOptions))
 
-	route(a, "GET /retention", "Get the retention", func(string, *none) (meter.Retention, error) { return a.Ledger.Retention() })
-	route(a, "PUT /retention", "Set the retention", func(by string, in *body[newRetention]) (meter.Retention, error) {
-		return a.SetRetention(by, in.Body.Days, 0)
-	})
+	route(a, operation{"GET /retention", "get-retention", http.StatusOK, admin.View, "Get the retention"},
+		func(c call, _ *none) (meter.Retention, error) {
+			return a.service.Retention(c.who)
+		})
+	route(a, operation{"PUT /retention", "set-retention", http.StatusOK, admin.Change, "Set the retention"},
+		func(c call, in *body[newRetention]) (meter.Retention, error) {
+			return a.service.SetRetention(c.who, in.Body.Days, 0)
+		})
 }

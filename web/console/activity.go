@@ -11,7 +11,7 @@ import (
 
 func showActivity(v *visit) (templ.Component, error) {
 	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64) // anything else is the newest page
-	events, err := v.Directory.Events(before, pageRows+1)
+	events, err := v.service.Activity(v.who, before, pageRows+1)
 	pages := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
 	if before > 0 {
 		pages.Previous = "/activity"

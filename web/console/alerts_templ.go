@@ -15,7 +15,7 @@ import (
 )
 
 func showAlertList(v *visit) (templ.Component, error) {
-	list, pages := paged(v, v.Alerts.List())
+	list, pages := paged(v, lookUp(v, v.service.Alerts))
 	return alertsPage(v, list, pages), nil
 }
 

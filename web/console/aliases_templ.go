@@ -26,14 +26,14 @@ var troubleOptions = []ui.Option{{Value: string(route.Down), Label: "Down"}, {Va
 func showNames(v *visit) (templ.Component, error) { return namesPage(v), nil }
 
 func (v *visit) alias() route.Alias {
-	alias, _ := v.Router.Alias(v.subject())
+	alias, _ := v.aliasNamed(v.subject())
 	return alias
 }
 
 var namesActions = joinActions(tierActions, map[string]action{
 	"save-alias": ifUnchanged((*visit).alias, func(v *visit) (outcome, error) {
 		alias := route.Alias{Name: cmp.Or(v.subject(), v.form("name"))}
-		if _, taken := v.Router.Alias(strings.TrimSpace(alias.Name)); taken && v.subject() == "" {
+		if _, taken := v.aliasNamed(strings.TrimSpace(alias.Name)); taken && v.subject() == "" {
 			return outcome{}, problem.Conflict("name", "there is already an alias of that name")
 		}
 		for i := range route.MaxAliasModels {
@@ -49,11 +49,13 @@ var namesActions = joinActions(tierActions, map[string]action{
 		}
 		wait, err := v.formCount("wait_seconds", "s")
 		if alias.WaitSeconds = int(wait); err == nil {
-			_, err = v.SetAlias(v.by(), alias)
+			_, err = v.service.SetAlias(v.who, alias)
 		}
 		return notice("Alias saved.", err)
 	}),
-	"remove-alias": func(v *visit) (outcome, error) { return notice("Alias removed.", v.DeleteAlias(v.by(), v.subject())) },
+	"remove-alias": func(v *visit) (outcome, error) {
+		return notice("Alias removed.", v.service.DeleteAlias(v.who, v.subject()))
+	},
 })
 
 func aliasField(i int) ui.Field {
@@ -102,8 +104,8 @@ func namesPage(v *visit) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = tierMap(v, v.Router.Tiers(""), "Which model serves the names that agents ask for. A client’s own rules come first.",
-				"Claude’s names go to the default model, "+v.DefaultModel()+".").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tierMap(v, v.applianceTiers(), "Which model serves the names that agents ask for. A client’s own rules come first.",
+				"Claude’s names go to the default model, "+v.defaultModel()+".").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -111,7 +113,7 @@ func namesPage(v *visit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = aliasesSection(v, v.Router.Aliases()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = aliasesSection(v, v.aliases()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

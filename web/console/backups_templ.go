@@ -22,12 +22,14 @@ var backUpForm = ui.Form{Action: "back-up"}
 
 var backupActions = map[string]action{
 	backUpForm.Action: func(v *visit) (outcome, error) {
-		made, err := v.BackUp(v.c.Request.Context(), v.by())
+		made, err := v.service.BackUp(v.c.Request.Context(), v.who)
 		return notice("Backed up to "+made.Path+".", err)
 	},
 }
 
-func showBackups(v *visit) (templ.Component, error) { return backupSettings(v.Backups.Status()), nil }
+func showBackups(v *visit) (templ.Component, error) {
+	return backupSettings(lookUp(v, v.service.Backups)), nil
+}
 
 func newestBackup(ctx context.Context, status backup.Status) string {
 	if len(status.Files) == 0 {

@@ -19,10 +19,12 @@ import (
 
 const maxCacheMinutes = 30 * 24 * 60
 
-func showCache(v *visit) (templ.Component, error) { return cacheSection(v.CacheSettings()), nil }
+func showCache(v *visit) (templ.Component, error) { return cacheSection(v.cacheSettings()), nil }
+
+func (v *visit) cacheSettings() admin.CacheSettings { return lookUp(v, v.service.CacheSettings) }
 
 func (v *visit) setCache(done string, to admin.CacheSettings) (outcome, error) {
-	_, err := v.SetCache(v.by(), to)
+	_, err := v.service.SetCache(v.who, to)
 	return notice(done, err)
 }
 
@@ -33,13 +35,15 @@ var cacheActions = map[string]action{
 	"cache-off": func(v *visit) (outcome, error) {
 		return v.setCache("The response cache is off.", admin.CacheSettings{})
 	},
-	"cache-clear": func(v *visit) (outcome, error) { return notice("The response cache is empty.", v.ClearCache(v.by())) },
-	"cache-lifetime": ifUnchanged((*visit).CacheSettings, func(v *visit) (outcome, error) {
+	"cache-clear": func(v *visit) (outcome, error) {
+		return notice("The response cache is empty.", v.service.ClearCache(v.who))
+	},
+	"cache-lifetime": ifUnchanged((*visit).cacheSettings, func(v *visit) (outcome, error) {
 		minutes, err := v.formCount("ttl", "minutes")
 		if err != nil || minutes < 1 || minutes > maxCacheMinutes {
 			return outcome{}, problem.Invalid("ttl", "must be a whole number from 1 to %s", ui.Count(maxCacheMinutes))
 		}
-		return v.setCache("Lifetime saved.", admin.CacheSettings{Enabled: v.Cache.Enabled(), TTLMinutes: int(minutes)})
+		return v.setCache("Lifetime saved.", admin.CacheSettings{Enabled: v.cacheSettings().Enabled, TTLMinutes: int(minutes)})
 	}),
 }
 

@@ -30,7 +30,7 @@ var catalogActions = map[string]action{
 		if err != nil {
 			return outcome{}, err
 		}
-		plan, err := v.ImportPrices(v.by(), file, false)
+		plan, err := v.service.ImportPrices(v.who, file, false)
 		if err != nil || len(plan.Changes)+len(plan.Skipped) == 0 {
 			return notice("That file changes nothing: its prices are in force already.", err)
 		}
@@ -44,7 +44,7 @@ var catalogActions = map[string]action{
 	},
 	"import-prices": func(v *visit) (outcome, error) {
 		file, _ := base64.RawURLEncoding.DecodeString(v.form("previewed")) // the page wrote it
-		done, err := v.ImportPrices(v.by(), file, true)
+		done, err := v.service.ImportPrices(v.who, file, true)
 		return notice("Imported the list prices of "+ui.Plural(len(done.Changes), "model")+".", err)
 	},
 }

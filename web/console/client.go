@@ -32,16 +32,16 @@ type clientView struct {
 func (v *visit) clientName() string { return v.c.Param("name") }
 
 func showClient(v *visit) (templ.Component, error) {
-	client, err := v.Directory.Client(v.clientName())
+	client, err := v.service.Client(v.who, v.clientName())
 	if err != nil {
 		return nil, err
 	}
-	month, err := v.UsageIn("month", "client", client.Name)
+	month, err := v.clientMonth(client.Name)
 	if err != nil {
 		return nil, err
 	}
 	page := &clientView{visit: v, client: client, month: month.Totals, listed: map[string]bool{}}
-	keys := v.Directory.Keys(client.Name)
+	keys := lookUpBy(v, v.service.Keys, client.Name)
 	page.owners = []quota.Owner{{Scope: quota.Client, Name: client.Name}}
 	var working, ended []access.Key
 	for _, key := range keys {
@@ -59,7 +59,7 @@ func showClient(v *visit) (templ.Component, error) {
 	if page.gauges, err = v.gauges(append(page.owners, quota.Owner{Scope: quota.Appliance})...); err != nil {
 		return nil, err
 	}
-	page.tiers, err = v.Tiers(client.Name)
+	page.tiers, err = v.service.Tiers(v.who, client.Name)
 	return clientPage(page), err
 }
 
@@ -98,7 +98,7 @@ func assignment(key access.KeySettings) string {
 // allowableModels includes those that are allowed but no longer served, so that
 // saving the form cannot widen access.
 func (v *visit) allowableModels(allowed []string) []ui.Option {
-	return ui.Options(slices.Compact(slices.Sorted(slices.Values(append(v.ModelNames(), allowed...))))...)
+	return ui.Options(slices.Compact(slices.Sorted(slices.Values(append(v.modelNames(), allowed...))))...)
 }
 
 func modelsSummary(models []string) string {
@@ -129,9 +129,9 @@ func (p *clientView) summary() string {
 // createKey shows a new key or, as the form's handover says, a link to it.
 func (v *visit) createKey(client string, settings access.KeySettings) (outcome, error) {
 	if v.form("handover") != "link" {
-		return v.issued(v.Directory.CreateKey(v.by(), client, settings))
+		return v.issued(v.service.CreateKey(v.who, client, settings))
 	}
-	key, token, err := v.Directory.CreateKeyLink(v.by(), client, settings)
+	key, token, err := v.service.CreateKeyLink(v.who, client, settings)
 	return outcome{next: admin.ClientPath(key.Client), reveal: revealed("Send this link to "+cmp.Or(key.User, key.Client), "the link",
 		"It hands over the key with set-up to paste, once, within 7 days. It is not shown again.", v.origin()+admin.KeyLinkPath(token))}, err
 }
@@ -141,13 +141,13 @@ func (v *visit) issued(key access.Key, secret string, err error) (outcome, error
 	if err != nil {
 		return outcome{}, err
 	}
-	client, err := v.Directory.Client(key.Client)
+	client, err := v.service.Client(v.who, key.Client)
 	return outcome{next: admin.ClientPath(key.Client), reveal: revealedKey(secret, v.setup(secret, client.Models))}, err
 }
 
 func suspend(suspended bool, done string) action {
 	return func(v *visit) (outcome, error) {
-		_, err := v.UpdateClient(v.by(), v.clientName(), admin.ClientChange{Suspended: &suspended})
+		_, err := v.service.UpdateClient(v.who, v.clientName(), admin.ClientChange{Suspended: &suspended})
 		return notice(done, err)
 	}
 }
@@ -159,7 +159,7 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 			return outcome{}, problem.Invalid("weight", "must be a whole number from 1 to %d", access.MaxWeight)
 		}
 		revision, _ := strconv.Atoi(v.form("revision")) // the page wrote it
-		_, err = v.UpdateClient(v.by(), v.clientName(), admin.ClientChange{
+		_, err = v.service.UpdateClient(v.who, v.clientName(), admin.ClientChange{
 			Optimize: new(v.form("optimize") != ""),
 			Team:     new(v.form("team")), Models: new(v.formList("models")),
 			Weight: &weight, Revision: revision,
@@ -169,10 +169,10 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 	"suspend": suspend(true, "Client suspended."),
 	"resume":  suspend(false, "Client resumed."),
 	"delete-client": func(v *visit) (outcome, error) {
-		return outcome{next: "/clients", notice: "Client deleted."}, v.DeleteClient(v.by(), v.clientName())
+		return outcome{next: "/clients", notice: "Client deleted."}, v.service.DeleteClient(v.who, v.clientName())
 	},
 	"create-key": func(v *visit) (outcome, error) {
-		_, expires, err := v.ParseDay("expires", v.form("expires"))
+		_, expires, err := admin.ParseDay("expires", v.form("expires"), v.site.Zone)
 		if err != nil {
 			return outcome{}, err
 		}
@@ -181,9 +181,9 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 			Application: v.form("application"), Environment: v.form("environment"), Expires: expires,
 		})
 	},
-	"rotate-key": func(v *visit) (outcome, error) { return v.issued(v.Directory.RotateKey(v.by(), v.subject())) },
+	"rotate-key": func(v *visit) (outcome, error) { return v.issued(v.service.RotateKey(v.who, v.subject())) },
 	"revoke-key": func(v *visit) (outcome, error) {
-		return notice("Key revoked.", v.Directory.RevokeKey(v.by(), v.subject()))
+		return notice("Key revoked.", v.service.RevokeKey(v.who, v.subject()))
 	},
 	"add-limit": func(v *visit) (outcome, error) {
 		scope, name, _ := strings.Cut(cmp.Or(v.form("owner"), "client/"+v.clientName()), "/")

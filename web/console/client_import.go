@@ -66,12 +66,12 @@ var clientImportActions = map[string]action{
 		if err != nil {
 			return outcome{}, err
 		}
-		plan, err := v.PreviewImport(file, v.form("team"))
+		plan, err := v.service.PreviewImport(v.who, file, v.form("team"))
 		return outcome{reveal: rosterPreview(plan, base64.RawURLEncoding.EncodeToString(file), v.form("team"))}, err
 	},
 	"import-clients": func(v *visit) (outcome, error) {
 		file, _ := base64.RawURLEncoding.DecodeString(v.form("previewed")) // the page wrote it
-		done, err := v.ImportClients(v.by(), file, v.form("team"), v.origin())
+		done, err := v.service.ImportClients(v.who, file, v.form("team"), v.origin())
 		if done.New == 0 {
 			return outcome{next: "/clients", notice: "Those clients exist already."}, err
 		}

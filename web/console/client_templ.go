@@ -236,7 +236,7 @@ func clientControls(p *clientView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = edit.Select(ui.Field{Name: "team", Label: "Team", Value: client.Team}, teamOptions(p.Directory.Teams())).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = edit.Select(ui.Field{Name: "team", Label: "Team", Value: client.Team}, teamOptions(lookUp(p.visit, p.service.Teams))).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

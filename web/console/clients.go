@@ -11,7 +11,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
-	"launchpad/meter"
 	"launchpad/quota"
 	"launchpad/web/ui"
 )
@@ -43,8 +42,8 @@ func showClients(v *visit) (templ.Component, error) {
 	if show := clientsTabs[v.c.Query("view")]; show != nil {
 		return show(v)
 	}
-	clients := v.Directory.Clients()
-	page := &clientsView{visit: v, search: v.c.Query("q"), team: v.c.Query("team"), total: len(clients), teams: v.Directory.Teams()}
+	clients := lookUp(v, v.service.Clients)
+	page := &clientsView{visit: v, search: v.c.Query("q"), team: v.c.Query("team"), total: len(clients), teams: lookUp(v, v.service.Teams)}
 	search := access.Fold(page.search)
 	for _, client := range clients {
 		if page.team != "" && client.Team != page.team || search != "" && !strings.Contains(access.Fold(client.Name), search) && !strings.Contains(access.Fold(client.Team), search) {
@@ -63,18 +62,16 @@ func showClients(v *visit) (templ.Component, error) {
 
 // fillRows looks up what only the rows that are shown need.
 func (p *clientsView) fillRows() error {
-	shown := map[string]*clientRow{}
-	for _, row := range p.rows {
-		shown[row.Name] = row
-		row.countKeys(p.Directory.Keys(row.Name), p.now)
+	spend, err := p.service.MonthSpend(p.who)
+	if err != nil {
+		return err
 	}
-	var month meter.Filter
-	month.From, month.To = meter.Month.Period(p.now, p.Zone)
-	return p.Ledger.Scan(month, []meter.Dimension{meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
-		if row := shown[labels[meter.Client]]; row != nil {
-			row.spend = row.spend.Add(t.Cost)
-		}
-	})
+	for _, row := range p.rows {
+		keys, _ := p.service.Keys(p.who, row.Name) // A client that was just deleted has none.
+		row.countKeys(keys, p.now)
+		row.spend = spend[row.Name]
+	}
+	return nil
 }
 
 func (r *clientRow) countKeys(keys []access.Key, now time.Time) {
@@ -106,7 +103,7 @@ func paged[T any](v *visit, rows []T) ([]T, ui.Pages) {
 
 var clientsActions = joinActions(teamActions, limitActions, clientImportActions, map[string]action{
 	"create-client": func(v *visit) (outcome, error) {
-		client, err := v.CreateClient(v.by(), v.form("name"), access.ClientSettings{Team: v.form("team")})
+		client, err := v.service.CreateClient(v.who, v.form("name"), access.ClientSettings{Team: v.form("team")})
 		if err != nil {
 			return outcome{}, err
 		}

@@ -7,6 +7,7 @@ package console
 
 import (
 	"errors"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -26,17 +27,31 @@ const (
 // maxUploadBytes bounds the form of someone who has signed in, which may hold a file.
 const maxUploadBytes = 4 << 20
 
+// Site is what the pages must know of where they are served.
+type Site struct {
+	Zone *time.Location
+	// PublicURL is where clients reach the daemon. If it is "", that is where the browser did.
+	PublicURL string
+	// CA is the certificate of the daemon's own CA as PEM, if it uses one.
+	CA []byte
+	// TLSProxy says that browsers reach the daemon over HTTPS, though it speaks plain HTTP.
+	TLSProxy bool
+}
+
 // Console serves the pages.
 type Console struct {
 	service  *admin.Service
+	gate     *admin.Gate
+	site     Site
+	log      *slog.Logger
 	origins  http.CrossOriginProtection
 	throttle *throttle
 	flashes  flashes
 }
 
 // New returns the console of a service.
-func New(service *admin.Service) *Console {
-	return &Console{service: service, throttle: newThrottle()}
+func New(service *admin.Service, gate *admin.Gate, site Site, log *slog.Logger) *Console {
+	return &Console{service: service, gate: gate, site: site, log: log, throttle: newThrottle()}
 }
 
 // Register adds the routes.

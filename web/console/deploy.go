@@ -48,7 +48,7 @@ func (v *visit) draft() (draft, error) {
 	case name == "":
 		return draft{Spec: engine.Spec{Name: v.c.Query("name"), Source: v.c.Query("source"), Engine: v.c.Query("engine")}}, nil
 	}
-	m, err := v.ShowModel(name)
+	m, err := v.service.ShowModel(v.who, name)
 	if m.FileOwned {
 		err = problem.Conflict("", "the config file declares %s; change it there and reload", name)
 	}
@@ -56,8 +56,8 @@ func (v *visit) draft() (draft, error) {
 }
 
 func showDeploy(v *visit) (templ.Component, error) {
-	if !v.canEdit() {
-		return notAllowed(), nil
+	if err := v.who.Check(admin.Change); err != nil {
+		return nil, err
 	}
 	d, err := v.draft()
 	return deployPage(v, d), err
@@ -74,7 +74,7 @@ func deployTyped(v *visit) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	if _, err := v.ShowModel(spec.Name); err == nil && !d.replaces {
+	if _, err := v.service.ShowModel(v.who, spec.Name); err == nil && !d.replaces {
 		return outcome{}, problem.Conflict("name", "a model named %s exists; choose another name, or open that model to replace it", spec.Name)
 	}
 	if err := v.unchanged(d.seen); err != nil {
@@ -82,10 +82,10 @@ func deployTyped(v *visit) (outcome, error) {
 	}
 	ctx := v.c.Request.Context()
 	if spec.Engine != engine.Attached && v.form("previewed") != digest(spec) {
-		preview, err := v.PreviewModel(ctx, spec)
+		preview, err := v.service.PreviewModel(ctx, v.who, spec)
 		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
 	}
-	m, err := v.DeployModel(ctx, v.by(), spec)
+	m, err := v.service.DeployModel(ctx, v.who, spec)
 	return outcome{next: admin.ModelPath(m.Name)}, err
 }
 

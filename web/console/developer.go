@@ -9,7 +9,6 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
-	"launchpad/meter"
 	"launchpad/web/ui"
 )
 
@@ -34,7 +33,7 @@ func (con *Console) registerDeveloper(open *gin.RouterGroup) {
 // showKeyLink only offers a button, so that a chat's or mail's link preview cannot use the link up.
 func (con *Console) showKeyLink(c *gin.Context) {
 	v := con.visit(c)
-	if key, err := v.Directory.LinkedKey(c.Param("token"), v.now); err != nil {
+	if key, err := v.gate.LinkedKey(c.Param("token"), v.now); err != nil {
 		v.render(http.StatusGone, spentKeyLink)
 	} else {
 		v.render(http.StatusOK, keyLinkPage(key))
@@ -47,15 +46,15 @@ func (con *Console) collectKey(c *gin.Context) {
 		con.showKeyLink(c)
 		return
 	}
-	switch key, secret, err := v.Directory.CollectKey(c.Param("token"), v.now); {
+	switch collected, err := v.gate.CollectKey(c.Param("token"), v.now); {
 	case errors.Is(err, access.ErrDenied):
 		v.render(http.StatusGone, spentKeyLink)
 	case err != nil:
 		v.fail(err)
 	default:
-		client, _ := v.Directory.Client(key.Client) // if it was just deleted, so was the key
-		v.rememberKey(secret)
-		v.render(http.StatusOK, collectedKeyPage(key, secret, v.setup(secret, client.Models)))
+		v.who = collected.Holder
+		v.rememberKey(collected.Secret)
+		v.render(http.StatusOK, collectedKeyPage(collected.Key, collected.Secret, v.setup(collected.Secret, collected.Models)))
 	}
 }
 
@@ -81,7 +80,7 @@ func (v *visit) askForKey(why error) {
 func (con *Console) enterOwn(c *gin.Context) {
 	v := con.visit(c)
 	secret := strings.Trim(access.Fold(v.form("key")), `"'`) // keys are in lower case
-	if _, err := v.Directory.Identify(secret, v.now); err != nil && v.form(ui.ActionField) != forgetForm.Action {
+	if _, err := v.gate.KeyHolder(secret, v.now); err != nil && v.form(ui.ActionField) != forgetForm.Action {
 		v.askForKey(err)
 		return
 	}
@@ -91,9 +90,7 @@ func (con *Console) enterOwn(c *gin.Context) {
 
 type ownView struct {
 	*visit
-	caller *access.Caller
-	today  meter.Totals
-	month  admin.Usage // by model
+	admin.OwnUsage
 	gauges []gauge
 }
 
@@ -104,17 +101,17 @@ func (con *Console) showOwn(c *gin.Context) {
 		v.askForKey(nil)
 		return
 	}
-	caller, err := v.Directory.Identify(secret, v.now)
+	holder, err := v.gate.KeyHolder(secret, v.now)
 	if err != nil {
 		v.askForKey(err)
 		return
 	}
-	today, todayErr := v.UsageIn("today", "client", caller.Client)
-	month, monthErr := v.UsageIn("month", "client", caller.Client, "by", "model")
-	binding, err := v.Enforcer.Binding(new(caller.Labels()), caller.Reaches, v.now)
-	if err := errors.Join(todayErr, monthErr, err); err != nil {
+	v.who = holder
+	own, err := v.service.OwnUsage(v.who)
+	if err != nil {
 		v.fail(err)
 		return
 	}
-	v.render(http.StatusOK, ownPage(&ownView{v, caller, today.Totals, month, gaugesOf(binding, v.now)}))
+	v.ownKey = own.Key
+	v.render(http.StatusOK, ownPage(&ownView{v, own, gaugesOf(own.Limits, v.now)}))
 }

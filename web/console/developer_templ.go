@@ -358,7 +358,7 @@ func ownPage(p *ownView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Heading(p.caller.Client, "Your usage and limits. Days follow "+p.Zone.String()+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading(p.Key.Client, "Your usage and limits. Days follow "+p.site.Zone.String()+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var17), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -378,7 +378,7 @@ func ownPage(p *ownView) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = money(p.today.Cost).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = money(p.Today.Cost).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -388,7 +388,7 @@ func ownPage(p *ownView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = monthTiles(p.month.Totals).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = monthTiles(p.Month.Totals).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -424,7 +424,7 @@ func ownPage(p *ownView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = limitTable(p.visit, p.gauges, quota.Owner{Scope: quota.Client, Name: p.caller.Client}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = limitTable(p.visit, p.gauges, quota.Owner{Scope: quota.Client, Name: p.Key.Client}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -433,7 +433,7 @@ func ownPage(p *ownView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if len(p.month.Groups) > 0 {
+			if len(p.Month.Groups) > 0 {
 				templ_7745c5c3_Err = ui.Section("This month, by model", "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -454,7 +454,7 @@ func ownPage(p *ownView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					for _, group := range p.month.Groups {
+					for _, group := range p.Month.Groups {
 						if group.Requests > 0 {
 							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 15, "<tr><th scope=\"row\">")
 							if templ_7745c5c3_Err != nil {
@@ -558,7 +558,7 @@ func ownPage(p *ownView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = snippets(p.setup("YOUR_KEY", p.caller.Models())).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = snippets(p.setup("YOUR_KEY", p.Models)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -47,7 +47,7 @@ func gaugesOf(standings []quota.LimitStatus, now time.Time) []gauge {
 
 // gauges lists the owners' limits, fullest first.
 func (v *visit) gauges(owners ...quota.Owner) ([]gauge, error) {
-	standings, err := v.Statuses(owners...)
+	standings, err := v.service.Statuses(v.who, owners...)
 	return gaugesOf(standings, v.now), err
 }
 

@@ -29,12 +29,15 @@ type gpuView struct {
 }
 
 func showGPUs(v *visit) (_ templ.Component, err error) {
-	g := &gpuView{visit: v, params: v.c.Request.URL.Query(), gpus: v.GPUReport(), measured: v.Energy.Measured()}
-	g.history = v.Energy.History(v.now, g.period().length, g.period().step)
-	if g.settings, err = v.CostSettings(); err != nil {
+	g := &gpuView{visit: v, params: v.c.Request.URL.Query(), gpus: lookUp(v, v.service.GPUReport)}
+	g.measured = g.gpus.Measured
+	if g.history, err = v.service.GPUHistory(v.who, g.period().length, g.period().step); err != nil {
 		return nil, err
 	}
-	g.cost, err = v.TrueCost(g.costRange(), "", "")
+	if g.settings, err = v.service.CostSettings(v.who); err != nil {
+		return nil, err
+	}
+	g.cost, err = v.service.TrueCost(v.who, g.costRange(), "", "")
 	return gpusPage(g), err
 }
 
@@ -132,7 +135,7 @@ func (g *gpuView) charts() (charts []ui.Chart) {
 			chart.Step = 25
 		}
 		for _, p := range g.history[g.chosen()] {
-			start := p.Start.In(g.Zone)
+			start := p.Start.In(g.site.Zone)
 			bar := ui.Bar{Label: start.Format("15:04"), Period: start.Format("Jan 2, 15:04"), Values: []float64{0}, Texts: []string{"No readings"}}
 			if value := metric.value(p); value != nil {
 				bar.Values[0], bar.Texts[0] = *value, text(*value)

@@ -29,7 +29,7 @@ type limitsView struct {
 func showLimits(v *visit) (_ templ.Component, err error) {
 	page := &limitsView{visit: v, scope: v.c.Query("scope"), search: v.c.Query("q")}
 	search := access.Fold(page.search)
-	owners := slices.DeleteFunc(v.Enforcer.Owners(), func(o quota.Owner) bool {
+	owners := slices.DeleteFunc(lookUp(v, v.service.LimitOwners), func(o quota.Owner) bool {
 		return page.scope != "" && string(o.Scope) != page.scope || search != "" && !strings.Contains(access.Fold(o.Name+" "+v.ownerTitle(o)), search)
 	})
 	page.gauges, err = v.gauges(owners...)
@@ -40,9 +40,7 @@ func showLimits(v *visit) (_ templ.Component, err error) {
 // ownerTitle names a key by its client and label, since its ID tells a reader nothing.
 func (v *visit) ownerTitle(o quota.Owner) string {
 	if o.Scope == quota.Key {
-		if key, err := v.Directory.Key(o.Name); err == nil {
-			return key.Client + " · " + keyTitle(key)
-		}
+		return v.keyTitleByID(o.Name)
 	}
 	return cmp.Or(o.Name, "The appliance")
 }
@@ -83,18 +81,18 @@ func (v *visit) typedLimit() quota.TypedLimit {
 }
 
 func (v *visit) addLimit(scope, name string) (outcome, error) {
-	owner, err := v.ParseOwner(scope, name)
+	owner, err := v.service.ParseOwner(v.who, scope, name)
 	if err != nil {
 		return outcome{}, err
 	}
-	return notice("Limit added.", v.AddLimit(v.by(), owner, v.typedLimit()))
+	return notice("Limit added.", v.service.AddLimit(v.who, owner, v.typedLimit()))
 }
 
 // onLimit makes an action of a change to the limit that is the form's subject.
 func onLimit(done string, change func(*visit, quota.Owner, admin.LimitSelector) error) action {
 	return func(v *visit) (outcome, error) {
 		scope, name, which := v.pickedLimit()
-		owner, err := v.ParseOwner(scope, name)
+		owner, err := v.service.ParseOwner(v.who, scope, name)
 		if err != nil {
 			return outcome{}, err
 		}
@@ -105,10 +103,10 @@ func onLimit(done string, change func(*visit, quota.Owner, admin.LimitSelector) 
 // limitActions are the forms of limitTable.
 var limitActions = map[string]action{
 	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.ChangeAmount(v.by(), owner, which, v.form("seen"), v.form("amount"))
+		return v.service.ChangeAmount(v.who, owner, which, v.form("seen"), v.form("amount"))
 	}),
 	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		standings, err := v.Statuses(owner)
+		standings, err := v.service.Statuses(v.who, owner)
 		if err != nil {
 			return err
 		}
@@ -116,13 +114,13 @@ var limitActions = map[string]action{
 		if err := v.unchanged(digest(now.Raise)); err != nil {
 			return err
 		}
-		return v.RaiseLimit(v.by(), owner, which, v.form("by"), v.form("until"))
+		return v.service.RaiseLimit(v.who, owner, which, v.form("by"), v.form("until"))
 	}),
 	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.EndRaise(v.by(), owner, which)
+		return v.service.EndRaise(v.who, owner, which)
 	}),
 	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.RemoveLimit(v.by(), owner, which)
+		return v.service.RemoveLimit(v.who, owner, which)
 	}),
 }
 
@@ -141,7 +139,7 @@ func (v *visit) targetOptions() []ui.Option {
 		{Value: string(quota.Hosted), Label: "Only models on this appliance"},
 		{Value: string(quota.Egress), Label: "Only outside providers"},
 	}
-	for _, model := range v.ModelNames() {
+	for _, model := range v.modelNames() {
 		options = append(options, ui.Option{Value: "model:" + model, Label: "Only " + model})
 	}
 	for _, provider := range v.providerNames() {
@@ -151,7 +149,7 @@ func (v *visit) targetOptions() []ui.Option {
 }
 
 func (v *visit) providerNames() (names []string) {
-	for _, provider := range v.Providers.Providers() {
+	for _, provider := range lookUp(v, v.service.Egress).Providers {
 		names = append(names, provider.Name)
 	}
 	return names

@@ -408,7 +408,7 @@ func modelControls(v *visit, m admin.ModelDetail) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if deployed && !m.Default && !v.Registry.FileSetsDefault() {
+		if deployed && !m.Default && !lookUp(v, v.service.ListModels).FileSetsDefault {
 			templ_7745c5c3_Err = choose.Opener("Make default", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -430,7 +430,7 @@ func modelControls(v *visit, m admin.ModelDetail) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var20 string
-				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.DefaultModel())
+				templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(v.defaultModel())
 				if templ_7745c5c3_Err != nil {
 					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/model.templ`, Line: 95, Col: 86}
 				}

@@ -19,41 +19,41 @@ func showModels(v *visit) (templ.Component, error) {
 	if view := v.c.Query("view"); view == deployView || view == attachView {
 		return showDeploy(v)
 	}
-	pulls := slices.DeleteFunc(v.ModelPulls(), func(j deploy.PullJob) bool { return j.State == deploy.PullDone && j.TotalBytes == 0 })
-	return modelsPage(v, v.Status(), pulls), nil
+	pulls := slices.DeleteFunc(lookUp(v, v.service.ModelPulls), func(j deploy.PullJob) bool { return j.State == deploy.PullDone && j.TotalBytes == 0 })
+	return modelsPage(v, v.appliance(), pulls), nil
 }
 
 var modelsActions = map[string]action{
 	deployForm.Action: deployTyped,
 	"pull": func(v *visit) (outcome, error) {
 		engineName, source, _ := strings.Cut(v.subject(), " ")
-		_, err := v.PullModel(v.by(), source, engineName)
+		_, err := v.service.PullModel(v.who, source, engineName)
 		return notice("The download has begun.", err)
 	},
 }
 
 func showModel(v *visit) (templ.Component, error) {
-	m, err := v.ShowModel(v.c.Param("name"))
+	m, err := v.service.ShowModel(v.who, v.c.Param("name"))
 	if err != nil {
 		return nil, err
 	}
 	if v.c.Query("view") == replaceView {
 		return showDeploy(v)
 	}
-	logs, err := v.ModelLogs(m.Name, 0)
+	logs, err := v.service.ModelLogs(v.who, m.Name, 0)
 	return modelPage(v, m, logs.Lines), err
 }
 
 var modelActions = map[string]action{
 	deployForm.Action: deployTyped,
 	"restart": func(v *visit) (outcome, error) {
-		return notice("The model is restarting.", v.RestartModel(v.by(), v.c.Param("name")))
+		return notice("The model is restarting.", v.service.RestartModel(v.who, v.c.Param("name")))
 	},
 	"make-default": func(v *visit) (outcome, error) {
-		return notice("This is now the default model.", v.SetDefaultModel(v.by(), v.c.Param("name")))
+		return notice("This is now the default model.", v.service.SetDefaultModel(v.who, v.c.Param("name")))
 	},
 	"remove-model": func(v *visit) (outcome, error) {
-		return outcome{next: modelsPath, notice: "Model removed."}, v.RemoveModel(v.by(), v.c.Param("name"))
+		return outcome{next: modelsPath, notice: "Model removed."}, v.service.RemoveModel(v.who, v.c.Param("name"))
 	},
 }
 
@@ -93,7 +93,7 @@ func known[N int | int64](count N) string {
 // gpuNames says which cards some UUIDs are.
 func (v *visit) gpuNames(uuids []string) string {
 	names := slices.Clone(uuids)
-	for _, d := range v.GPUs().Devices {
+	for _, d := range v.appliance().GPUs.Devices {
 		if i := slices.Index(uuids, d.UUID); i >= 0 {
 			names[i] = "GPU " + ui.Count(d.Index)
 		}
@@ -103,12 +103,12 @@ func (v *visit) gpuNames(uuids []string) string {
 
 // dependents lists the aliases and the appliance's tier rules that lead to a model.
 func (v *visit) dependents(model string) (names []string) {
-	for _, alias := range v.Router.Aliases() {
+	for _, alias := range v.aliases() {
 		if slices.Contains(alias.Models, model) {
 			names = append(names, alias.Name)
 		}
 	}
-	for _, rule := range v.Router.Tiers("") {
+	for _, rule := range v.applianceTiers() {
 		if rule.Model == model {
 			names = append(names, rule.Pattern)
 		}

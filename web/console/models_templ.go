@@ -131,7 +131,7 @@ func modelsPage(v *visit, box admin.Appliance, pulls []deploy.PullJob) templ.Com
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = modelCatalog(v.ModelCatalog(), pulls).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = modelCatalog(lookUp(v, v.service.ModelCatalog), pulls).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -567,19 +567,19 @@ func routeSummary(v *visit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, alias := range v.Router.Aliases() {
+			for _, alias := range v.aliases() {
 				templ_7745c5c3_Err = routeRow(alias.Name, strings.Join(alias.Models, ", then ")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			for _, rule := range v.Router.Tiers("") {
+			for _, rule := range v.applianceTiers() {
 				templ_7745c5c3_Err = routeRow(rule.Pattern, rule.Model).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = routeRow("Claude’s other names", cmp.Or(v.DefaultModel(), "Nothing yet")+", the default").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = routeRow("Claude’s other names", cmp.Or(v.defaultModel(), "Nothing yet")+", the default").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

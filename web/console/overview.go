@@ -27,15 +27,15 @@ type overview struct {
 }
 
 func showOverview(v *visit) (templ.Component, error) {
-	o := &overview{visit: v, box: v.Status()}
+	o := &overview{visit: v, box: v.appliance()}
 	var errs []error
 	since := func(from time.Time, step meter.Window) admin.Usage {
-		usage, err := v.ProductionSince(from, step)
+		usage, err := v.service.Usage(v.who, admin.ProductionSince(from, step))
 		errs = append(errs, err)
 		return usage
 	}
 	start := func(w meter.Window, t time.Time) time.Time {
-		from, _ := w.Period(t, v.Zone)
+		from, _ := w.Period(t, v.site.Zone)
 		return from
 	}
 	o.recent = since(v.now.Add(-admin.RecentSpan), "")
@@ -44,7 +44,7 @@ func showOverview(v *visit) (templ.Component, error) {
 	o.month = since(start(meter.Month, v.now), "")
 	o.firstRun = !answered(o.days.Totals) && !answered(since(time.Time{}, "").Totals)
 	var err error
-	o.concerns, err = v.Attention()
+	o.concerns, err = v.service.Attention(v.who)
 	return overviewPage(o), errors.Join(append(errs, err)...)
 }
 
@@ -93,23 +93,19 @@ func (o *overview) serves() bool {
 }
 
 func (o *overview) hasKey() bool {
-	return slices.ContainsFunc(o.Directory.Clients(), func(c access.Client) bool { return len(o.Directory.Keys(c.Name)) > 0 })
+	return slices.ContainsFunc(lookUp(o.visit, o.service.Clients), func(client access.Client) bool {
+		keys, _ := o.service.Keys(o.who, client.Name) // A client that was just deleted has none.
+		return len(keys) > 0
+	})
 }
 
-// setup is each agent's set-up for a key. It names the default model, unless
-// that is not among those allowed.
+// setup is each agent's set-up for a key that may use the allowed models.
 func (v *visit) setup(key string, allowed []string) []connect.Snippet {
-	endpoint := connect.Endpoint{URL: v.origin(), Key: key, Model: v.DefaultModel()}
-	if v.CA != nil {
+	endpoint := lookUpBy(v, v.service.Endpoint, allowed)
+	endpoint.URL = v.origin()
+	endpoint.Key = key
+	if v.site.CA != nil {
 		endpoint.CAFile = "~/" + savedCA
-	}
-	if len(allowed) > 0 && !slices.Contains(allowed, endpoint.Model) {
-		endpoint.Model, endpoint.Pinned = allowed[0], true
-	}
-	for _, model := range v.Models() {
-		if model.Name == endpoint.Model {
-			endpoint.ContextTokens = model.ContextTokens
-		}
 	}
 	return connect.Snippets(endpoint)
 }

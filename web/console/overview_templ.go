@@ -630,7 +630,7 @@ func spend(o *overview) templ.Component {
 
 func (o *overview) savingsChart() ui.Chart {
 	chart := chartOf("On-box savings", o.days.Series, meter.Day, onBoxColumn)
-	chart.Series[0] = "Against " + o.Book.Baselines().Comparison
+	chart.Series[0] = "Against " + lookUp(o.visit, o.service.Baselines).Comparison
 	return chart
 }
 

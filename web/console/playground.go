@@ -10,6 +10,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
 	"launchpad/internal/base/problem"
 	"launchpad/meter"
@@ -23,25 +24,25 @@ func (con *Console) registerPlayground(router *gin.RouterGroup) {
 	routes := router.Group(playgroundPath, con.requireSession, con.readForm(playground.MaxBytes))
 	routes.GET("", con.show(func(v *visit) (templ.Component, error) { return playgroundPage(v), nil }))
 	routes.POST("/preview", scripted(func(v *visit, c playground.Conversation) error {
-		preview, err := v.Playground.Preview(v.c.Request.Context(), v.by(), c)
+		preview, err := v.service.PreviewPrompt(v.c.Request.Context(), v.who, c)
 		if p, ok := errors.AsType[*problem.Error](err); ok {
 			preview.Refusal, err = p.Error(), nil
 		}
 		return v.fragment(previewLine(preview), gin.H{}, err)
 	}))
 	routes.POST("/proposals", scripted(func(v *visit, brief playground.Brief) error {
-		proposal, err := v.Playground.Propose(v.c.Request.Context(), v.by(), brief)
+		proposal, err := v.service.ProposePrompt(v.c.Request.Context(), v.who, brief)
 		return v.fragment(comparison(brief.Prompt, proposal), gin.H{"token": proposal.Token, "optimized": proposal.Text}, err)
 	}))
 	routes.POST("/runs", scripted(func(v *visit, run playground.Run) error {
-		serve, err := v.Playground.Prepare(v.by(), run)
+		serve, err := v.service.PrepareRun(v.who, run)
 		if err == nil {
 			serve(v.c.Request.Context(), v.c.Writer)
 		}
 		return err
 	}))
 	routes.POST("/receipt", scripted(func(v *visit, in struct{ ID string }) error {
-		receipt, err := v.Receipt(in.ID)
+		receipt, err := v.service.Receipt(v.who, in.ID)
 		if p, ok := errors.AsType[*problem.Error](err); ok && p.Kind == problem.KindNotFound || receipt.Status == meter.InFlight {
 			return v.fragment(templ.NopComponent, gin.H{}, nil) // a stopped run has yet to settle
 		}
@@ -54,8 +55,8 @@ func scripted[In any](handle func(*visit, In) error) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
 		refuse := func(status int, message string) { c.JSON(status, gin.H{"error": gin.H{"message": message}}) }
-		if !v.canEdit() {
-			refuse(http.StatusForbidden, "a viewer cannot use the Playground")
+		if err := v.who.Check(admin.Change); err != nil {
+			refuse(http.StatusForbidden, err.Error())
 			return
 		}
 		var in In
@@ -68,7 +69,7 @@ func scripted[In any](handle func(*visit, In) error) gin.HandlerFunc {
 		if p, ok := errors.AsType[*problem.Error](err); ok {
 			refuse(http.StatusBadRequest, p.Error())
 		} else if err != nil && c.Request.Context().Err() == nil {
-			v.Log.Error("console request failed", "route", c.FullPath(), "error", err)
+			v.log.Error("console request failed", "route", c.FullPath(), "error", err)
 			refuse(http.StatusInternalServerError, "something went wrong; the daemon’s log has the cause")
 		}
 	}

@@ -35,7 +35,7 @@ func playgroundPage(v *visit) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		models := v.Playground.Models()
+		models := lookUp(v, v.service.PlaygroundModels)
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -181,7 +181,7 @@ func playgroundSettings(v *visit, models []string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		templ_7745c5c3_Err = form.Select(ui.Field{Name: "rewriter", Label: "Rewrite with", Help: "Always a model on this appliance. Its cost is overhead."},
-			append([]ui.Option{{Label: "Automatic"}}, ui.Options(v.ModelNames()...)...)).Render(ctx, templ_7745c5c3_Buffer)
+			append([]ui.Option{{Label: "Automatic"}}, ui.Options(v.modelNames()...)...)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

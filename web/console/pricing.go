@@ -36,10 +36,10 @@ type pricingView struct {
 
 func showPricing(v *visit) (_ templ.Component, err error) {
 	p := pricingView{visit: v, suggested: map[string]*pricing.Rates{}, pages: ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}}
-	if p.prices, err = v.Prices(); err != nil {
+	if p.prices, err = v.service.Prices(v.who); err != nil {
 		return nil, err
 	}
-	cost, err := v.TrueCost("7d", "", "")
+	cost, err := v.service.TrueCost(v.who, "7d", "", "")
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func showPricing(v *visit) (_ templ.Component, err error) {
 	if before > 0 {
 		p.pages.Previous = pricingPath + "#history"
 	}
-	if p.history, err = v.Book.History("", before, historyRows+1); len(p.history) > historyRows {
+	if p.history, err = v.service.PriceHistory(v.who, "", before, historyRows+1); len(p.history) > historyRows {
 		p.history = p.history[:historyRows]
 		p.pages.Next = fmt.Sprint(pricingPath, "?before=", p.history[historyRows-1].ID, "#history")
 	}
@@ -65,7 +65,7 @@ func (p pricingView) pricedModels() []ui.Option {
 			names = append(names, price.Model)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.Book.Catalog())) {
+	for _, key := range slices.Sorted(maps.Keys(lookUp(p.visit, p.service.PriceCatalog))) {
 		if !slices.Contains(names, key) {
 			names = append(names, key)
 		}
@@ -105,7 +105,10 @@ func rateChange(before, after *pricing.Rates) string {
 	return ui.Capital(cmp.Or(strings.Join(changes, ", "), "the four rates are the same"))
 }
 
-func exportCatalog(c *gin.Context) { visitOf(c).download(visitOf(c).ExportCatalog()) }
+func exportCatalog(c *gin.Context) {
+	v := visitOf(c)
+	v.download(v.service.ExportCatalog(v.who))
+}
 
 func typedRates(field func(name string) string) pricing.TypedRates {
 	return pricing.TypedRates{
@@ -152,23 +155,23 @@ func (r namedRate) field() ui.Field {
 }
 
 func (v *visit) lastRepricing() []pricing.Change {
-	last, _ := v.Book.History("", 0, 1) // the page reports a store that cannot be read
+	last, _ := v.service.PriceHistory(v.who, "", 0, 1) // the page reports a store that cannot be read
 	return last
 }
 
 func setPrice(v *visit) (outcome, error) {
-	_, err := v.SetPrice(v.by(), cmp.Or(v.subject(), v.form("model")), typedRates(v.form), v.form("revision"))
+	_, err := v.service.SetPrice(v.who, cmp.Or(v.subject(), v.form("model")), typedRates(v.form), v.form("revision"))
 	return notice("Rates saved. They price the next request.", err)
 }
 
 var pricingActions = joinActions(catalogActions, map[string]action{
 	"set-price": setPrice, "add-price": ifUnchanged((*visit).lastRepricing, setPrice), "apply-rates": setPrice,
 	"reset-price": func(v *visit) (outcome, error) {
-		_, err := v.ResetPrice(v.by(), v.subject(), v.form("revision"))
+		_, err := v.service.ResetPrice(v.who, v.subject(), v.form("revision"))
 		return notice("The override is removed.", err)
 	},
 	"set-baselines": func(v *visit) (outcome, error) {
-		_, err := v.SetBaselines(v.by(), pricing.Baselines{Comparison: v.form("comparison_model"), Reference: v.form("reference_model")}, v.form("revision"))
+		_, err := v.service.SetBaselines(v.who, pricing.Baselines{Comparison: v.form("comparison_model"), Reference: v.form("reference_model")}, v.form("revision"))
 		return notice("Models saved. They apply from the next request.", err)
 	},
 })

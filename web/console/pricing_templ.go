@@ -132,7 +132,7 @@ func pricingPage(p pricingView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = catalogSection(p.Book.Catalog()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = catalogSection(lookUp(p.visit, p.service.PriceCatalog)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -201,7 +201,7 @@ func priceTable(p pricingView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, price := range p.prices {
-				templ_7745c5c3_Err = priceRow(price, p.Book.LimitStatus(price.Model), p.suggested[price.Model]).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = priceRow(price, lookUpBy(p.visit, p.service.PriceWithoutOverride, price.Model), p.suggested[price.Model]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -704,7 +704,7 @@ func baselineSection(p pricingView) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		form, b := ui.Form{Action: "set-baselines"}, p.Baselines()
+		form, b := ui.Form{Action: "set-baselines"}, lookUp(p.visit, p.service.Baselines)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, "<div id=\"baselines\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

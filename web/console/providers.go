@@ -20,7 +20,9 @@ var providerKinds = []ui.Option{
 	{Value: string(provider.Compatible), Label: "Another, with OpenAI’s API"},
 }
 
-func showProviders(v *visit) (templ.Component, error) { return providersSection(v.Egress()), nil }
+func showProviders(v *visit) (templ.Component, error) {
+	return providersSection(lookUp(v, v.service.Egress)), nil
+}
 
 var providerActions = map[string]action{
 	"add-provider": func(v *visit) (outcome, error) {
@@ -28,7 +30,7 @@ var providerActions = map[string]action{
 		if name == "" && kind != provider.Compatible {
 			name = string(kind)
 		}
-		_, err := v.AddProvider(v.by(), provider.New{
+		_, err := v.service.AddProvider(v.who, provider.New{
 			Name: name, Kind: kind, BaseURL: v.form("base_url"), AllowHTTP: v.form("allow_http") != "",
 			Models: typedList(v.form("models")), Key: v.secret("key"),
 		})
@@ -40,21 +42,21 @@ var providerActions = map[string]action{
 		if key := v.secret("key"); strings.TrimSpace(key) != "" {
 			change.Key = &key
 		}
-		_, err := v.UpdateProvider(v.by(), v.subject(), change)
+		_, err := v.service.UpdateProvider(v.who, v.subject(), change)
 		return notice("Provider saved.", err)
 	},
 	"remove-provider": func(v *visit) (outcome, error) {
-		return notice("Provider removed.", v.RemoveProvider(v.by(), v.subject()))
+		return notice("Provider removed.", v.service.RemoveProvider(v.who, v.subject()))
 	},
-	"stop-egress": func(v *visit) (outcome, error) { return outcome{}, v.StopEgress(v.by(), true) },
+	"stop-egress": func(v *visit) (outcome, error) { return outcome{}, v.service.StopEgress(v.who, true) },
 	"resume-egress": func(v *visit) (outcome, error) {
-		return notice("Requests to providers are allowed again.", v.StopEgress(v.by(), false))
+		return notice("Requests to providers are allowed again.", v.service.StopEgress(v.who, false))
 	},
 }
 
 func reach(allowed bool, done string) action {
 	return func(v *visit) (outcome, error) {
-		_, err := v.SetReach(v.by(), v.subject(), v.clientName(), allowed)
+		_, err := v.service.SetReach(v.who, v.subject(), v.clientName(), allowed)
 		return notice(done, err)
 	}
 }

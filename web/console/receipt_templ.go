@@ -76,7 +76,7 @@ func receiptPage(v *visit, r meter.Receipt) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Heading("Receipt", r.ID+" · "+r.Time.In(v.Zone).Format("Jan 2, 2006, 15:04:05 MST")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Receipt", r.ID+" · "+r.Time.In(v.site.Zone).Format("Jan 2, 2006, 15:04:05 MST")).Render(templ.WithChildren(ctx, templ_7745c5c3_Var3), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -58,7 +58,7 @@ func (r *report) apiParams(own ...string) url.Values {
 func (r *report) usageQuery(own ...string) (q admin.UsageQuery, err error) {
 	params := r.apiParams(own...)
 	params.Set("by", cmp.Or(params.Get("by"), meter.Model.String()))
-	if q, err = r.ParseUsage(params); err != nil {
+	if q, err = r.service.ParseUsage(r.who, params); err != nil {
 		return q, err
 	}
 	r.filter = q.Filter
@@ -69,7 +69,7 @@ func (r *report) usageQuery(own ...string) (q admin.UsageQuery, err error) {
 
 func (r *report) end() time.Time {
 	if r.filter.To.IsZero() {
-		_, tomorrow := meter.Day.Period(r.now, r.Zone)
+		_, tomorrow := meter.Day.Period(r.now, r.site.Zone)
 		return tomorrow
 	}
 	return r.filter.To
@@ -168,7 +168,7 @@ func (r *report) choices(d meter.Dimension, names []string) []ui.Option {
 }
 
 func (r *report) clientNames() (names []string) {
-	for _, client := range r.Directory.Clients() {
+	for _, client := range lookUp(r.visit, r.service.Clients) {
 		names = append(names, client.Name)
 	}
 	return names
@@ -178,8 +178,8 @@ func (r *report) clientNames() (names []string) {
 func (v *visit) valueTitle(d meter.Dimension, value string) string {
 	switch d {
 	case meter.Key:
-		if key, err := v.Directory.Key(value); err == nil {
-			return key.Client + " · " + keyTitle(key)
+		if value != "" {
+			return v.keyTitleByID(value)
 		}
 	case meter.Place, meter.Traffic, meter.PromptSize:
 		value = ui.Capital(value)
@@ -193,12 +193,12 @@ func (r *report) span() string {
 	if r.problem != "" {
 		return ""
 	}
-	first, last := r.filter.From.In(r.Zone).Format(day), r.end().Add(-1).In(r.Zone).Format(day)
+	first, last := r.filter.From.In(r.site.Zone).Format(day), r.end().Add(-1).In(r.site.Zone).Format(day)
 	switch {
 	case r.filter.From.IsZero():
 		last = "Up to " + last
 	case first != last:
 		last = first + " to " + last
 	}
-	return last + " (" + r.Zone.String() + ")"
+	return last + " (" + r.site.Zone.String() + ")"
 }

@@ -145,7 +145,7 @@ func reportFilters(r *report, more ...string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ui.Filter("model", "Model", r.filter.Where[meter.Model], r.choices(meter.Model, r.UsedModels(r.filter))).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Filter("model", "Model", r.filter.Where[meter.Model], r.choices(meter.Model, lookUpBy(r.visit, r.service.UsedModels, r.filter))).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

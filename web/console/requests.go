@@ -49,10 +49,10 @@ func showRequests(v *visit) (templ.Component, error) {
 		return showHealth(r)
 	}
 	var page admin.RequestPage
-	q, err := v.ParseRequests(r.apiParams("view"))
+	q, err := v.service.ParseRequests(v.who, r.apiParams("view"))
 	if err == nil {
 		r.filter = q.Filter
-		page, err = v.Requests(q)
+		page, err = v.service.Requests(v.who, q)
 	}
 	pages := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
 	if r.params.Get("before") != "" {
@@ -71,10 +71,10 @@ func showHealth(r *report) (templ.Component, error) {
 	)
 	q, err := r.usageQuery("view", "by", "kind", "before")
 	if err == nil {
-		usage, err = r.Usage(q)
+		usage, err = r.service.Usage(r.who, q)
 	}
 	if err == nil {
-		recent, err = r.Ledger.Percentiles(q.Filter)
+		recent, err = r.service.RecentLatency(r.who, q.Filter)
 	}
 	return healthPage(r, usage, q.Step, recent), r.explained(err)
 }
@@ -90,7 +90,7 @@ func findRequest(c *gin.Context) {
 }
 
 func showReceipt(v *visit) (templ.Component, error) {
-	receipt, err := v.Receipt(v.c.Param("id"))
+	receipt, err := v.service.Receipt(v.who, v.c.Param("id"))
 	return receiptPage(v, receipt), err
 }
 

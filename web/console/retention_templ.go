@@ -28,13 +28,13 @@ var retentionActions = map[string]action{
 			return outcome{}, problem.Invalid("days", "must be a whole number from 1 to %d", meter.MaxRetention)
 		}
 		was, _ := strconv.Atoi(v.form("was")) // the page wrote it
-		_, err = v.SetRetention(v.by(), int(days.IntPart()), was)
+		_, err = v.service.SetRetention(v.who, int(days.IntPart()), was)
 		return notice("Retention saved.", err)
 	},
 }
 
 func showRetention(v *visit) (templ.Component, error) {
-	kept, err := v.Ledger.Retention()
+	kept, err := v.service.Retention(v.who)
 	return retentionSection(kept), err
 }
 

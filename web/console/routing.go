@@ -16,7 +16,7 @@ import (
 
 func showRouting(v *visit) (templ.Component, error) {
 	last, _ := v.flash.reveal.(tried)
-	return routingPage(v, v.Router.Auto(), last), nil
+	return routingPage(v, v.routing(), last), nil
 }
 
 // tried is a trial and its result, which stay for the one page that follows.
@@ -26,7 +26,7 @@ type tried struct {
 }
 
 func (v *visit) editRouting(done string, edits ...route.Edit) (outcome, error) {
-	_, err := v.EditRouting(v.by(), edits...)
+	_, err := v.service.EditRouting(v.who, edits...)
 	return notice(done, ofOneRow(err))
 }
 
@@ -87,15 +87,15 @@ func saveRule(v *visit) (_ outcome, err error) {
 }
 
 func (v *visit) rule() route.TierRule {
-	return first(v.Router.Auto().Rules, func(r route.TierRule) bool { return r.Name == v.subject() })
+	return first(v.routing().Rules, func(r route.TierRule) bool { return r.Name == v.subject() })
 }
 
 // rating is the form's subject, or all of them for the form that adds one, since it can name any model.
 func (v *visit) rating() any {
 	if v.subject() == "" {
-		return v.Router.Auto().Ratings
+		return v.routing().Ratings
 	}
-	return first(v.Router.Auto().Ratings, func(r route.Rating) bool { return r.Model == v.subject() })
+	return first(v.routing().Ratings, func(r route.Rating) bool { return r.Model == v.subject() })
 }
 
 // first returns the zero value if nothing matches.
@@ -125,10 +125,10 @@ var routingActions = map[string]action{
 			return rules
 		})
 	},
-	"default-tier": ifUnchanged(func(v *visit) route.Quality { return v.Router.Auto().DefaultTier }, func(v *visit) (outcome, error) {
+	"default-tier": ifUnchanged(func(v *visit) route.Quality { return v.routing().DefaultTier }, func(v *visit) (outcome, error) {
 		return v.editRouting("Default tier saved.", route.SetDefaultTier(route.Quality(v.form("default_tier"))))
 	}),
-	"classifier": ifUnchanged(func(v *visit) route.Classifying { return v.Router.Auto().Classifier }, func(v *visit) (outcome, error) {
+	"classifier": ifUnchanged(func(v *visit) route.Classifying { return v.routing().Classifier }, func(v *visit) (outcome, error) {
 		floor, err := v.formCount("confidence_floor_percent", "%")
 		if err != nil || strings.TrimSpace(v.form("confidence_floor_percent")) == "" {
 			return outcome{}, problem.Invalid("confidence_floor_percent", "must be a whole percentage from 0 to 100")
@@ -140,7 +140,7 @@ var routingActions = map[string]action{
 		if trial.Context, err = v.formCount("context_tokens", "tokens"); err != nil {
 			return outcome{}, err
 		}
-		verdict, err := v.TryRouting(v.c.Request.Context(), trial)
+		verdict, err := v.service.TryRouting(v.c.Request.Context(), v.who, trial)
 		return outcome{reveal: tried{trialResult(verdict), trial}}, err
 	},
 }
@@ -155,8 +155,8 @@ func capitalized[S ~string](words ...S) (options []ui.Option) {
 
 // knownModels suggests the hosted models, and those of providers' that are in use.
 func (v *visit) knownModels() []string {
-	names := v.ModelNames()
-	for _, p := range v.Egress().Providers {
+	names := v.modelNames()
+	for _, p := range lookUp(v, v.service.Egress).Providers {
 		for _, id := range p.Models {
 			names = append(names, p.Name+"/"+id)
 		}

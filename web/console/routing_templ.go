@@ -461,7 +461,7 @@ func ratingRow(v *visit, r route.Rating) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if _, exists := v.Router.Target(r.Model); !exists {
+		if !lookUpBy(v, v.service.HasModel, r.Model) {
 			templ_7745c5c3_Err = ui.Badge(ui.Warning, "Gone").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -497,7 +497,7 @@ func ratingRow(v *visit, r route.Rating) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if price := v.Book.Price(r.Model); price.Priced() {
+		if price := v.price(r.Model); price.Priced() {
 			var templ_7745c5c3_Var20 string
 			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(pricing.Exact(price.Input))
 			if templ_7745c5c3_Err != nil {
@@ -744,7 +744,7 @@ func otherwiseSection(v *visit, a route.Auto) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = classifier.Select(ui.Field{Name: "model", Label: "Hosted model", Value: a.Classifier.Model}, append([]ui.Option{{Label: "None"}}, ui.Options(v.ModelNames()...)...)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = classifier.Select(ui.Field{Name: "model", Label: "Hosted model", Value: a.Classifier.Model}, append([]ui.Option{{Label: "None"}}, ui.Options(v.modelNames()...)...)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

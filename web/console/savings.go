@@ -33,10 +33,10 @@ func showSavings(v *visit) (_ templ.Component, err error) {
 	s := &savingsView{report: newReport(v, savingsPath)}
 	if s.query, err = s.usageQuery("chart", "sort"); err == nil {
 		s.query.Also = []meter.Dimension{meter.Model}
-		s.SavingsReport, err = v.Savings(s.query)
+		s.SavingsReport, err = v.service.Savings(v.who, s.query)
 	}
 	if err == nil {
-		s.advice, err = v.Recommendations()
+		s.advice, err = v.service.Recommendations(v.who)
 	}
 	return savingsPage(s, s.SavingsReport), s.explained(err)
 }

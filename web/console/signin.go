@@ -33,7 +33,7 @@ func (v *visit) setCookie(session string, lifetime time.Duration) {
 func (con *Console) requireSession(c *gin.Context) {
 	v := con.visit(c)
 	session, _ := c.Cookie(v.cookieName())
-	switch account, err := v.Directory.Session(session, v.now); {
+	switch who, err := v.gate.SessionHolder(session, v.now); {
 	case errors.Is(err, access.ErrDenied):
 		target := "/sign-in"
 		if next := c.Request.URL.RequestURI(); next != "/" {
@@ -44,23 +44,20 @@ func (con *Console) requireSession(c *gin.Context) {
 	case err != nil:
 		v.fail(err)
 	default:
-		v.account, v.session = account, session
+		v.who = who
+		v.session = session
 	}
 }
 
 func (con *Console) showSignIn(c *gin.Context) { con.visit(c).signInPage(http.StatusOK) }
 
 func (v *visit) signInPage(status int) {
-	admins, err := v.Directory.Admins()
+	setUp, err := v.gate.AnyoneHasPassword()
 	if err != nil {
 		v.fail(err)
 		return
 	}
-	fresh := true
-	for _, admin := range admins {
-		fresh = fresh && !admin.HasPassword
-	}
-	v.render(status, signInPage(fresh))
+	v.render(status, signInPage(!setUp))
 }
 
 func (con *Console) signIn(c *gin.Context) {
@@ -73,7 +70,7 @@ func (con *Console) signIn(c *gin.Context) {
 		v.signInPage(http.StatusTooManyRequests)
 		return
 	}
-	switch session, err := v.Directory.SignIn(v.form("name"), v.form("password"), v.now); {
+	switch session, err := v.gate.SignIn(v.form("name"), v.form("password"), v.now); {
 	case errors.Is(err, access.ErrDenied):
 		v.refuse(signInForm, "password", "the name or the password is wrong")
 		v.signInPage(http.StatusOK)
@@ -102,7 +99,7 @@ func (v *visit) enter(session, next string) {
 func (con *Console) signOut(c *gin.Context) {
 	v := con.visit(c)
 	if session, err := c.Cookie(v.cookieName()); err == nil {
-		if err := v.Directory.SignOut(session); err != nil {
+		if err := v.gate.SignOut(session); err != nil {
 			v.fail(err)
 			return
 		}
@@ -114,7 +111,7 @@ func (con *Console) signOut(c *gin.Context) {
 func (con *Console) showSetPassword(c *gin.Context) { con.visit(c).setPasswordPage() }
 
 func (v *visit) setPasswordPage() {
-	switch holder, err := v.Directory.LinkHolder(v.c.Param("token"), v.now); {
+	switch holder, err := v.gate.LinkHolder(v.c.Param("token"), v.now); {
 	case errors.Is(err, access.ErrDenied):
 		v.render(http.StatusGone, spentLink)
 	case err != nil:
@@ -131,7 +128,7 @@ func (con *Console) setPassword(c *gin.Context) {
 	v := con.visit(c)
 	session, err := "", problem.Invalid("again", "the two passwords differ")
 	if v.form("password") == v.form("again") {
-		session, err = v.Directory.SetPassword(c.Param("token"), v.form("password"), v.now)
+		session, err = v.gate.SetPassword(c.Param("token"), v.form("password"), v.now)
 	}
 	switch p, refused := errors.AsType[*problem.Error](err); {
 	case refused:

@@ -18,9 +18,13 @@ type teamRow struct {
 }
 
 func showTeams(v *visit) (templ.Component, error) {
-	members, search := v.Directory.Members(), access.Fold(v.c.Query("q"))
+	members := map[string]int{}
+	for _, client := range lookUp(v, v.service.Clients) {
+		members[client.Team]++
+	}
+	search := access.Fold(v.c.Query("q"))
 	var rows []teamRow
-	for _, team := range v.Directory.Teams() {
+	for _, team := range lookUp(v, v.service.Teams) {
 		if !strings.Contains(access.Fold(team.Name), search) {
 			continue
 		}
@@ -48,20 +52,20 @@ func (v *visit) teamSettings() access.TeamSettings {
 }
 
 func (v *visit) storedTeam() access.TeamSettings {
-	team, _ := v.Directory.Team(v.subject()) // saving one that is gone says so
+	team, _ := v.service.Team(v.who, v.subject()) // saving one that is gone says so
 	return team.TeamSettings
 }
 
 var teamActions = map[string]action{
 	"create-team": func(v *visit) (outcome, error) {
-		_, err := v.Directory.CreateTeam(v.by(), v.form("name"), v.teamSettings())
+		_, err := v.service.CreateTeam(v.who, v.form("name"), v.teamSettings())
 		return notice("Team created.", err)
 	},
 	"edit-team": ifUnchanged((*visit).storedTeam, func(v *visit) (outcome, error) {
-		_, err := v.Directory.UpdateTeam(v.by(), v.subject(), v.teamSettings())
+		_, err := v.service.UpdateTeam(v.who, v.subject(), v.teamSettings())
 		return notice("Team saved.", err)
 	}),
 	"delete-team": func(v *visit) (outcome, error) {
-		return notice("Team deleted.", v.DeleteTeam(v.by(), v.subject()))
+		return notice("Team deleted.", v.service.DeleteTeam(v.who, v.subject()))
 	},
 }

@@ -11,7 +11,7 @@ import (
 // mappable suggests what a rule of a tier map can lead to.
 func (v *visit) mappable() []string {
 	names := append(v.knownModels(), route.AutoName)
-	for _, alias := range v.Router.Aliases() {
+	for _, alias := range v.aliases() {
 		names = append(names, alias.Name)
 	}
 	return names
@@ -19,9 +19,9 @@ func (v *visit) mappable() []string {
 
 // editTiers changes the tier map of the client whose page this is, or else the appliance's.
 func (v *visit) editTiers(done string, edit func([]route.Rule) []route.Rule) (outcome, error) {
-	rules, err := v.Tiers(v.clientName())
+	rules, err := v.service.Tiers(v.who, v.clientName())
 	if err == nil {
-		_, err = v.SetTiers(v.by(), v.clientName(), edit(rules))
+		_, err = v.service.SetTiers(v.who, v.clientName(), edit(rules))
 	}
 	return notice(done, ofOneRow(err))
 }
@@ -29,7 +29,7 @@ func (v *visit) editTiers(done string, edit func([]route.Rule) []route.Rule) (ou
 var tierActions = map[string]action{
 	"add-name-rule": func(v *visit) (outcome, error) {
 		return v.editTiers("Rule added.", func(rules []route.Rule) []route.Rule {
-			return append(rules, route.Rule{Pattern: v.form("pattern"), Model: cmp.Or(strings.TrimSpace(v.form("model")), v.DefaultModel()), Thinking: v.form("thinking")})
+			return append(rules, route.Rule{Pattern: v.form("pattern"), Model: cmp.Or(strings.TrimSpace(v.form("model")), v.defaultModel()), Thinking: v.form("thinking")})
 		})
 	},
 	"remove-name-rule": func(v *visit) (outcome, error) {

@@ -77,7 +77,7 @@ func tierMap(v *visit, rules []route.Rule, lead, without string) templ.Component
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = add.Input(ui.Field{Name: "model", Label: "Served by", Placeholder: v.DefaultModel(), Suggestions: v.mappable()}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = add.Input(ui.Field{Name: "model", Label: "Served by", Placeholder: v.defaultModel(), Suggestions: v.mappable()}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

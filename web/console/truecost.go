@@ -17,19 +17,19 @@ import (
 
 var gpusActions = map[string]action{
 	"set-figures": func(v *visit) (outcome, error) {
-		_, err := v.SetCostFigures(v.by(), energy.TypedFigures{
+		_, err := v.service.SetCostFigures(v.who, energy.TypedFigures{
 			Electricity: v.form("electricity_per_kwh"), HardwarePrice: v.form("hardware_price"),
 			LifetimeYears: v.form("lifetime_years"), InService: v.form("in_service"),
 		}, v.form("revision"))
 		return atCost(v, "Costs saved."), err
 	},
 	"clear-figures": func(v *visit) (outcome, error) {
-		_, err := v.ClearCostFigures(v.by(), v.form("revision"))
+		_, err := v.service.ClearCostFigures(v.who, v.form("revision"))
 		return atCost(v, "Costs removed."), err
 	},
 	// The form carries the rates, since the suggestion moves on while it is being read.
 	"apply-rates": func(v *visit) (outcome, error) {
-		_, err := v.SetPrice(v.by(), v.subject(), typedRates(v.form), v.form("revision"))
+		_, err := v.service.SetPrice(v.who, v.subject(), typedRates(v.form), v.form("revision"))
 		return atCost(v, "Rates applied. They price the next request."), err
 	},
 }
@@ -58,7 +58,7 @@ func (g *gpuView) figureFields() []ui.Field {
 	if f := g.settings.Figures; f != nil {
 		fields[0].Value, fields[1].Value, fields[2].Value = f.Electricity.String(), f.HardwarePrice.String(), f.LifetimeYears.String()
 		if !f.InService.IsZero() {
-			fields[3].Value = f.InService.In(g.Zone).Format(time.DateOnly)
+			fields[3].Value = f.InService.In(g.site.Zone).Format(time.DateOnly)
 		}
 	}
 	return fields
@@ -85,7 +85,7 @@ func (g *gpuView) totalShare() energy.CostShare {
 
 // servedPrice finds the price in force for a model, unless that is no longer served.
 func (g *gpuView) servedPrice(model string) (admin.ModelPrice, bool) {
-	return g.Price(model), slices.Contains(g.ModelNames(), model)
+	return g.price(model), slices.Contains(g.modelNames(), model)
 }
 
 func (g *gpuView) energyNote() string {

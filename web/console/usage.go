@@ -30,7 +30,7 @@ func showUsage(v *visit) (_ templ.Component, err error) {
 	u := &usageView{report: newReport(v, usagePath)}
 	if u.query, err = u.usageQuery("chart", "sort"); err == nil {
 		u.query.Also = []meter.Dimension{meter.Place}
-		u.usage, err = u.Usage(u.query)
+		u.usage, err = u.service.Usage(u.who, u.query)
 	}
 	return usagePage(u), u.explained(err)
 }
@@ -126,15 +126,16 @@ func (u *usageView) weights() (weights []weight) {
 
 func exportUsage(c *gin.Context) {
 	v := visitOf(c)
-	if file, err := v.ExportUsage(c.Request.URL.Query()); err != nil {
-		v.fail(err)
-	} else {
-		v.download(file)
-	}
+	v.download(v.service.ExportUsage(v.who, c.Request.URL.Query()))
 }
 
-// download starts a CSV file with a byte order mark, without which Excel misreads UTF-8.
-func (v *visit) download(file admin.Download) {
+// download answers with a file, or with the error of preparing it. It starts
+// a CSV file with a byte order mark, without which Excel misreads UTF-8.
+func (v *visit) download(file admin.Download, err error) {
+	if err != nil {
+		v.fail(err)
+		return
+	}
 	if write := file.Write; file.Format == sheet.CSV {
 		file.Write = func(w io.Writer) error {
 			if _, err := io.WriteString(w, "\ufeff"); err != nil {
@@ -143,5 +144,5 @@ func (v *visit) download(file admin.Download) {
 			return write(w)
 		}
 	}
-	serve.Download(v.c.Writer, v.c.Request, v.Log, file)
+	serve.Download(v.c.Writer, v.c.Request, v.log, file)
 }

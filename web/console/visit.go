@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"log/slog"
 	"net/http"
 	"time"
 
@@ -19,12 +20,24 @@ import (
 
 // visit is one request for a page.
 type visit struct {
-	*admin.Service
-	c       *gin.Context
-	now     time.Time
-	account access.Admin // zero before sign-in
+	service *admin.Service
+	gate    *admin.Gate
+	site    Site
+	log     *slog.Logger
+
+	c   *gin.Context
+	now time.Time
+	// who has no rights before sign-in.
+	who     admin.Principal
 	session string
-	flash   outcome // of the action that led here
+	// ownKey is the client key with which a developer has opened their own page.
+	ownKey access.Key
+	// flash is the outcome of the action that led here.
+	flash outcome
+	// readErr is the first error of a lookup. The visit is answered with it in place of the page.
+	readErr error
+	// status is the box's condition, once a lookup has asked for it.
+	status *admin.Appliance
 }
 
 // A view gathers a page's data and returns the page.
@@ -46,7 +59,7 @@ func notice(text string, err error) (outcome, error) { return outcome{notice: te
 const visitKey = "console.visit"
 
 func (con *Console) visit(c *gin.Context) *visit {
-	v := &visit{Service: con.service, c: c, now: con.service.Now()}
+	v := &visit{service: con.service, gate: con.gate, site: con.site, log: con.log, c: c, now: time.Now().In(con.site.Zone)}
 	c.Set(visitKey, v)
 	return v
 }
@@ -54,9 +67,8 @@ func (con *Console) visit(c *gin.Context) *visit {
 // visitOf returns the visit that requireSession began.
 func visitOf(c *gin.Context) *visit { return c.MustGet(visitKey).(*visit) }
 
-func (v *visit) by() string { return v.account.Name }
-
-func (v *visit) canEdit() bool { return v.account.Role == access.RoleAdmin }
+// canEdit says whether to show the controls that change something.
+func (v *visit) canEdit() bool { return v.who.Check(admin.Change) == nil }
 
 func (v *visit) form(name string) string { return v.c.Request.PostForm.Get(name) }
 
@@ -68,7 +80,7 @@ func (v *visit) secret(name string) string {
 
 func (v *visit) subject() string { return v.form(ui.SubjectField) }
 
-func (v *visit) secure() bool { return v.TLSProxy || v.c.Request.TLS != nil }
+func (v *visit) secure() bool { return v.site.TLSProxy || v.c.Request.TLS != nil }
 
 // origin is the daemon's address, for handing to others.
 func (v *visit) origin() string {
@@ -76,7 +88,7 @@ func (v *visit) origin() string {
 	if v.secure() {
 		scheme = "https://"
 	}
-	return cmp.Or(v.PublicURL, scheme+v.c.Request.Host)
+	return cmp.Or(v.site.PublicURL, scheme+v.c.Request.Host)
 }
 
 func (con *Console) show(show view) gin.HandlerFunc {
@@ -97,17 +109,8 @@ func (con *Console) show(show view) gin.HandlerFunc {
 func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
-		act := actions[v.form(ui.ActionField)]
-		switch {
-		case !v.canEdit():
-			v.render(http.StatusForbidden, notAllowed())
-			return
-		case act == nil:
-			v.fail(problem.Invalid("", "this page has no such action"))
-			return
-		}
-		out, err := act(v)
-		if p, ok := errors.AsType[*problem.Error](err); ok {
+		out, err := v.carryOut(actions[v.form(ui.ActionField)])
+		if p, ok := errors.AsType[*problem.Error](err); ok && p.Kind != problem.KindForbidden && !errors.Is(err, errNoAction) {
 			out = outcome{refused: &ui.Refusal{Values: c.Request.PostForm, Field: p.Field, Message: p.Message}}
 		} else if err != nil {
 			v.fail(err)
@@ -119,12 +122,23 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 	}
 }
 
-func notAllowed() templ.Component {
-	return messagePage("Not allowed", "A viewer can see everything, but change nothing.")
+var errNoAction = problem.Invalid("", "this page has no such action")
+
+// carryOut runs a form's action. Someone who may change nothing is told so, and not what is wrong with the form.
+func (v *visit) carryOut(act action) (outcome, error) {
+	if err := v.who.Check(admin.Change); err != nil {
+		return outcome{}, err
+	}
+	if act == nil {
+		return outcome{}, errNoAction
+	}
+	out, err := act(v)
+	return out, cmp.Or(v.readErr, err)
 }
 
 // fail answers with an error. Only a problem's text is for the reader.
 func (v *visit) fail(err error) {
+	v.readErr = nil
 	page := messagePage
 	if v.session == "" {
 		page = gateMessage
@@ -133,8 +147,10 @@ func (v *visit) fail(err error) {
 	case store.IsFull(err):
 		v.render(http.StatusInsufficientStorage, page("That did not work", ui.Sentence(store.FullAdvice)))
 	case !ok:
-		v.Log.Error("console request failed", "route", v.c.FullPath(), "error", err)
+		v.log.Error("console request failed", "route", v.c.FullPath(), "error", err)
 		v.render(http.StatusInternalServerError, page("Something went wrong", "The daemon’s log has the cause."))
+	case p.Kind == problem.KindForbidden:
+		v.render(http.StatusForbidden, page("Not allowed", ui.Sentence(p.Message)))
 	case p.Kind == problem.KindNotFound:
 		v.render(http.StatusNotFound, page("Not found", ui.Sentence(p.Message)))
 	default:
@@ -144,11 +160,12 @@ func (v *visit) fail(err error) {
 
 // banner is what every page must say.
 func (v *visit) banner() templ.Component {
+	notices, _ := v.service.Notices(v.who) // Someone who has not signed in is told nothing.
 	var banners []templ.Component
-	if v.Enforcer.Policy().Unenforced {
+	if notices.Unenforced {
 		banners = append(banners, enforcementBanner(v.session != ""))
 	}
-	if v.Providers.Stopped() {
+	if notices.EgressStopped {
 		banners = append(banners, egressBanner(v.session != ""))
 	}
 	return templ.Join(banners...)
@@ -158,12 +175,16 @@ func (v *visit) banner() templ.Component {
 func (v *visit) render(status int, page templ.Component) {
 	v.c.Abort()
 	ctx := ui.WithPage(v.c.Request.Context(), &ui.Page{
-		Path: v.c.Request.URL.Path, Account: v.account.Name, CanEdit: v.canEdit(), Now: v.now,
-		Notice: v.flash.notice, Refused: v.flash.refused, Banner: v.banner(), CA: v.CA,
+		Path: v.c.Request.URL.Path, Account: v.who.Name(), CanEdit: v.canEdit(), Now: v.now,
+		Notice: v.flash.notice, Refused: v.flash.refused, Banner: v.banner(), CA: v.site.CA,
 	})
 	var html bytes.Buffer
 	if err := page.Render(ctx, &html); err != nil {
 		v.c.Status(http.StatusInternalServerError) // rendering fails only when the browser has gone
+		return
+	}
+	if v.readErr != nil {
+		v.fail(v.readErr)
 		return
 	}
 	v.c.Data(status, "text/html; charset=utf-8", html.Bytes())

@@ -3,57 +3,28 @@ package ui
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"launchpad/internal/base/words"
 )
 
 // Missing stands for a figure that is not known, which is not the same as 0.
-const Missing = "—"
+const Missing = words.Missing
 
-// Count writes an exact count with thousands separators.
-func Count[N ~int | ~int64 | ~uint64](n N) string { return humanize.Comma(int64(n)) }
+// Count is words.Count, for templates.
+func Count[N ~int | ~int64 | ~uint64](n N) string { return words.Count(n) }
 
-// Plural writes a count with its regular noun.
-func Plural[N ~int | ~int64](n N, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return Count(n) + " " + noun
-}
+// Plural is words.Plural, for templates.
+func Plural[N ~int | ~int64](n N, noun string) string { return words.Plural(n, noun) }
 
-// Percent writes part as a share of whole. It says 0% or 100% only when exact.
-func Percent[N ~int | ~int64 | ~float64](part, whole N) string {
-	if whole == 0 {
-		return Missing
-	}
-	switch share := 100 * float64(part) / float64(whole); {
-	case share > 0 && share < 0.1:
-		return "<0.1%"
-	case share > 99.9 && share < 100:
-		return ">99.9%"
-	default:
-		return strings.TrimSuffix(fmt.Sprintf("%.1f", share), ".0") + "%"
-	}
-}
+// Percent is words.Percent, for templates.
+func Percent[N ~int | ~int64 | ~float64](part, whole N) string { return words.Percent(part, whole) }
 
-// Sentence makes a message stand alone, with a full stop and, unless it opens with an address or a key, a capital.
-func Sentence(message string) string {
-	message = strings.TrimSuffix(message, ".")
-	if word, _, _ := strings.Cut(message, " "); strings.ContainsAny(word, "/._#@") {
-		return message + "."
-	}
-	return Capital(message) + "."
-}
+// Sentence is words.Sentence, for templates.
+func Sentence(message string) string { return words.Sentence(message) }
 
-// Capital starts one of our own words or phrases with a capital.
-func Capital(text string) string {
-	if text == "" || text[0] < 'a' || text[0] > 'z' {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
-}
+// Capital is words.Capital, for templates.
+func Capital(text string) string { return words.Capital(text) }
 
 // Clock writes t in the configured zone.
 func Clock(ctx context.Context, t time.Time) string {
@@ -61,34 +32,10 @@ func Clock(ctx context.Context, t time.Time) string {
 }
 
 // Relative writes how long ago t was, or how soon it is.
-func Relative(ctx context.Context, t time.Time) string { return Between(PageOf(ctx).Now, t) }
-
-// Between is Relative, where there is no page yet.
-func Between(now, t time.Time) string {
-	gap := t.Sub(now).Abs()
-	var span string
-	switch {
-	case gap < time.Minute && t.After(now):
-		return "in under a minute"
-	case gap < time.Minute:
-		return "just now"
-	case gap < 90*time.Minute:
-		span = Plural(gap.Round(time.Minute)/time.Minute, "minute")
-	case gap < 36*time.Hour:
-		span = Plural(gap.Round(time.Hour)/time.Hour, "hour")
-	case gap < 45*24*time.Hour:
-		span = Plural(gap.Round(24*time.Hour)/(24*time.Hour), "day")
-	default:
-		return t.In(now.Location()).Format("on Jan 2, 2006")
-	}
-	if t.After(now) {
-		return "in " + span
-	}
-	return span + " ago"
-}
+func Relative(ctx context.Context, t time.Time) string { return words.Between(PageOf(ctx).Now, t) }
 
 // length is an SVG length: a fraction of the drawing, kept inside it.
 func length(fraction float64) string { return fmt.Sprintf("%.2f%%", 100*min(max(fraction, 0), 1)) }
 
-// Bytes writes a size in binary units.
-func Bytes[N ~int64 | ~uint64](n N) string { return humanize.IBytesN(uint64(n), 3) }
+// Bytes is words.Bytes, for templates.
+func Bytes[N ~int64 | ~uint64](n N) string { return words.Bytes(n) }

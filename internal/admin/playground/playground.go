@@ -14,6 +14,8 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
 	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/stage/optimize"
+	"launchpad/internal/route"
 	"launchpad/meter"
 )
 
@@ -23,8 +25,20 @@ const Client = "(playground)"
 // MaxBytes bounds a request as JSON.
 const MaxBytes = 8 << 20
 
-// Playground serves administrators. Each method takes one's name as by.
-type Playground struct{ Gateway *gateway.Gateway }
+// Playground runs the prompts of administrators whom package admin has authorized. Each method takes one's name as by.
+type Playground struct {
+	gateway *gateway.Gateway
+	router  *route.Router
+	hashKey optimize.Key
+}
+
+// New returns a Playground. hashKey signs its proposals, and salts each administrator's prompts.
+func New(gateway *gateway.Gateway, router *route.Router, hashKey optimize.Key) *Playground {
+	return &Playground{gateway: gateway, router: router, hashKey: hashKey}
+}
+
+// Stream sends a run's answer as OpenAI chat does. It may be called once.
+type Stream func(context.Context, http.ResponseWriter)
 
 // Conversation is a chat that ends in the user's next prompt.
 type Conversation struct {
@@ -59,28 +73,28 @@ func (p *Playground) Preview(ctx context.Context, by string, c Conversation) (ga
 }
 
 func (p *Playground) preview(ctx context.Context, in gateway.Incoming) (gateway.Preview, error) {
-	preview, err := p.Gateway.Preview(ctx, in)
+	preview, err := p.gateway.Preview(ctx, in)
 	if refusal, ok := errors.AsType[*dialect.Error](err); ok {
 		err = problem.Invalid("", "%s", refusal.Message)
 	}
 	return preview, err
 }
 
-// Prepare checks a run, and returns what streams its answer as OpenAI chat does. That may be called once.
-func (p *Playground) Prepare(by string, run Run) (func(context.Context, http.ResponseWriter), error) {
+// Prepare checks a run, and returns what streams its answer.
+func (p *Playground) Prepare(by string, run Run) (Stream, error) {
 	in, err := p.incoming(by, run.Conversation)
 	if err == nil && run.Choice != nil {
 		in.Proposal, err = p.redeem(in, run)
 	}
-	return func(ctx context.Context, w http.ResponseWriter) { p.Gateway.Serve(ctx, w, in) }, err
+	return func(ctx context.Context, w http.ResponseWriter) { p.gateway.Serve(ctx, w, in) }, err
 }
 
 // Models lists the names that can be chatted with, the default first.
 func (p *Playground) Models() (names []string) {
-	for _, offer := range p.Gateway.Router.Offers(&access.Caller{Client: Client}) {
+	for _, offer := range p.router.Offers(&access.Caller{Client: Client}) {
 		names = append(names, offer.Name)
 	}
-	return append(names, p.Gateway.ProviderModels()...)
+	return append(names, p.gateway.ProviderModels()...)
 }
 
 func (c Conversation) optimizes() bool { return c.Optimize == nil || *c.Optimize }
@@ -93,10 +107,10 @@ func (p *Playground) incoming(by string, c Conversation) (in gateway.Incoming, e
 		return in, problem.Invalid("max_tokens", "must be 1 or more")
 	}
 	if c.Model == "" {
-		c.Model = p.Gateway.Router.Default()
+		c.Model = p.router.Default()
 	}
-	caller := &access.Caller{Client: Client, User: by, Weight: 1, Salt: p.Gateway.HashKey.Hash("playground salt", by)[:8], Optimize: c.optimizes()}
-	if target, _ := p.Gateway.Router.Target(c.Model); target.External != nil {
+	caller := &access.Caller{Client: Client, User: by, Weight: 1, Salt: p.hashKey.Hash("playground salt", by)[:8], Optimize: c.optimizes()}
+	if target, _ := p.router.Target(c.Model); target.External != nil {
 		caller = caller.Reaching(target.Provider())
 	}
 	return gateway.Incoming{Codec: chat.Codec{}, Caller: caller, Header: http.Header{}, Body: c.body(), Traffic: meter.Demo}, nil

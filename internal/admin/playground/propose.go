@@ -84,8 +84,8 @@ func (p *Playground) rewriter(named string, answering gateway.Preview) (string, 
 	if named == "" && answering.Provider == "" {
 		return answering.Model, nil
 	}
-	name := cmp.Or(named, p.Gateway.Router.Default())
-	if target, _ := p.Gateway.Router.Target(name); target.Hosted == nil {
+	name := cmp.Or(named, p.router.Default())
+	if target, _ := p.router.Target(name); target.Hosted == nil {
 		return "", problem.Invalid("rewriter", "must be a hosted model, and %.100q is not one", name)
 	}
 	return name, nil
@@ -94,7 +94,7 @@ func (p *Playground) rewriter(named string, answering gateway.Preview) (string, 
 // asker asks work's model, and adds each call to work.
 func (p *Playground) asker(in gateway.Incoming, level optimize.Level, work *meter.Rewrite) optimize.Ask {
 	return func(ctx context.Context, system, prompt string, maxTokens int64) (string, bool, error) {
-		reply, err := p.Gateway.Ask(ctx, in, gateway.Question{
+		reply, err := p.gateway.Ask(ctx, in, gateway.Question{
 			Purpose: "prompt rewrite", Model: work.Model, System: system, Examples: optimize.Examples, Prompt: prompt,
 			MaxTokens: maxTokens, Limit: level.Time,
 		})

@@ -26,7 +26,7 @@ type token struct {
 }
 
 func (p *Playground) sign(in gateway.Incoming, claims, optimized string) string {
-	return p.Gateway.HashKey.Hash("playground proposal", claims, string(in.Body), optimized)
+	return p.hashKey.Hash("playground proposal", claims, string(in.Body), optimized)
 }
 
 func (p *Playground) issue(in gateway.Incoming, proposal Proposal) string {

@@ -13,6 +13,7 @@ const (
 	KindInvalid Kind = iota
 	KindNotFound
 	KindConflict
+	KindForbidden
 )
 
 // Error is a refusal whose text is safe to show to the person who caused it.
@@ -42,4 +43,9 @@ func NotFound(format string, args ...any) error {
 // Conflict reports input that clashes with what is already stored.
 func Conflict(field, format string, args ...any) error {
 	return &Error{KindConflict, field, fmt.Sprintf(format, args...)}
+}
+
+// Forbidden reports an operation that the person who asked has no right to.
+func Forbidden(format string, args ...any) error {
+	return &Error{KindForbidden, "", fmt.Sprintf(format, args...)}
 }

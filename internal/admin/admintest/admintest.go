@@ -1,0 +1,75 @@
+// Package admintest builds what an admin.Service works on, for tests.
+package admintest
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"testing"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/engine/deploy"
+	"launchpad/gpu"
+	"launchpad/gpu/energy"
+	"launchpad/internal/access"
+	"launchpad/internal/admin"
+	"launchpad/internal/admin/playground"
+	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/cache"
+	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/doctor"
+	"launchpad/internal/provider"
+	"launchpad/internal/route"
+	"launchpad/internal/store/backup"
+	"launchpad/internal/store/storetest"
+	"launchpad/meter"
+	"launchpad/pricing"
+	"launchpad/quota"
+)
+
+// Model is the name of the one model that seems to be served.
+const Model = "coder"
+
+// Deps returns real parts over a new store, with no engine behind them.
+func Deps(t testing.TB) admin.Deps {
+	db := storetest.New(t)
+	log := slog.New(slog.DiscardHandler)
+	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir()}))
+	t.Cleanup(fleet.Close)
+
+	deps := admin.Deps{
+		Log:       log,
+		Zone:      must(time.LoadLocation("Asia/Tokyo")),
+		StateDir:  t.TempDir(),
+		Directory: must(access.Open(db)),
+		Ledger:    must(meter.Open(db, log, time.UTC)),
+		Book:      must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{})))),
+		Providers: must(provider.Open(db, t.TempDir())),
+		Cache:     must(cache.Open(db)),
+		Backups:   backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2}),
+		Registry:  must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}})),
+		Metrics:   http.NotFoundHandler(),
+
+		Models: func() []admin.Model {
+			return []admin.Model{{Status: engine.Status{Name: Model, State: engine.StateReady}}}
+		},
+		DefaultModel: func() string { return Model },
+		GPUs:         func() gpu.Snapshot { return gpu.Snapshot{Cause: "no driver is installed"} },
+		Examine:      func(context.Context) doctor.Report { return doctor.Report{} },
+	}
+	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
+	deps.Router = must(route.Open(db, fleet, deps.Providers))
+	deps.Energy = must(energy.Open(db, deps.Ledger, log))
+	deps.Enforcer = must(quota.Open(db, deps.Ledger, deps.Zone, time.Now()))
+	deps.Alerts = must(alerts.Open(db, deps.Enforcer, log))
+	deps.Playground = playground.New(gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers}), deps.Router, nil)
+	return deps
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}

@@ -1,0 +1,72 @@
+package admin
+
+import (
+	"errors"
+	"slices"
+
+	"launchpad/internal/access"
+	"launchpad/internal/base/problem"
+	"launchpad/internal/cli/connect"
+	"launchpad/meter"
+	"launchpad/quota"
+)
+
+// Notices is what everyone who uses the box should be told.
+type Notices struct {
+	// Unenforced is true while no limit refuses a request.
+	Unenforced bool
+	// EgressStopped is true while nothing may be sent to any provider.
+	EgressStopped bool
+}
+
+// Notices reads the two switches that change how every request is treated.
+func (s *Service) Notices(who Principal) (Notices, error) {
+	if err := who.Check(Connect); err != nil {
+		return Notices{}, err
+	}
+	return Notices{Unenforced: s.enforcer.Policy().Unenforced, EgressStopped: s.providers.Stopped()}, nil
+}
+
+// Endpoint says which model an agent should be set up with: the default, unless
+// that is not among those allowed. The caller adds the address and the key.
+func (s *Service) Endpoint(who Principal, allowed []string) (connect.Endpoint, error) {
+	if err := who.Check(Connect); err != nil {
+		return connect.Endpoint{}, err
+	}
+	endpoint := connect.Endpoint{Model: s.defaultModel()}
+	if len(allowed) > 0 && !slices.Contains(allowed, endpoint.Model) {
+		endpoint.Model = allowed[0]
+		endpoint.Pinned = true
+	}
+	for _, model := range s.models() {
+		if model.Name == endpoint.Model {
+			endpoint.ContextTokens = model.ContextTokens
+		}
+	}
+	return endpoint, nil
+}
+
+// OwnUsage is what the holder of a client key can see of it.
+type OwnUsage struct {
+	Key access.Key
+	// Models lists the only models that the key may use. None means all.
+	Models []string
+	Today  meter.Totals
+	// Month is broken down by model.
+	Month Usage
+	// Limits are those that apply to the key's requests.
+	Limits []quota.LimitStatus
+}
+
+// OwnUsage reports on the client whose key the principal has shown.
+func (s *Service) OwnUsage(who Principal) (OwnUsage, error) {
+	caller := who.caller
+	if caller == nil {
+		return OwnUsage{}, problem.Forbidden("only the holder of a client key has usage of their own")
+	}
+	key, keyErr := s.directory.Key(caller.KeyID)
+	today, todayErr := s.usageIn("today", "client", caller.Client)
+	month, monthErr := s.usageIn("month", "client", caller.Client, "by", "model")
+	limits, limitsErr := s.enforcer.Binding(new(caller.Labels()), caller.Reaches, s.now())
+	return OwnUsage{Key: key, Models: caller.Models(), Today: today.Totals, Month: month, Limits: limits}, errors.Join(keyErr, todayErr, monthErr, limitsErr)
+}
