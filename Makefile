@@ -10,7 +10,10 @@ VERSION ?= $(shell { git describe --tags --match 'v[0-9]*' || git describe --alw
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.14.0
 NFPM := $(TOOLS)/nfpm-v2.48.0
-SOURCES := go.mod go.sum $(shell find cmd configs engine gpu internal meter pricing quota web -not -name '*_test.go')
+# The tags leave out unused parts of gin and of the GGUF parser, which would be a third of the binary and of idle memory.
+# They are in a file because the tests' harness builds with them too.
+TAGS := $(shell cat build-tags.txt)
+SOURCES := build-tags.txt go.mod go.sum $(shell find cmd configs engine gpu internal meter pricing quota web -not -name '*_test.go')
 WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
 	PATH="$$PATH$${server:+:$$(dirname "$$server")}"
 
@@ -18,10 +21,9 @@ WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)'
 
 build: bin/launchpad
 
-# The tags leave out unused parts of gin and of the GGUF parser, which would be a third of the binary and of idle memory.
 bin/launchpad: $(SOURCES)
 	@command -v go >/dev/null || { echo "Launchpad needs Go 1.26 or later to build: https://go.dev/dl/"; exit 1; }
-	go build -tags nomsgpack,stdjson,validator_novalidatefn -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
+	go build -tags $(TAGS) -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
 	@touch $@
 
 run: bin/launchpad
@@ -32,24 +34,27 @@ else
 endif
 
 # What cannot be installed here makes the tests that need it skip, or fail in CI.
+# The harness gives the daemon the race detector too. With RACE= the tests run without it, which is quicker.
+# Many tests only wait, so more of them run at once than there are cores.
+RACE ?= -race
 test: bin/launchpad
 	-@$(MAKE) --no-print-directory node_modules
-	@$(WITH_LLAMA) sh -xc 'go test -count=1 $(TESTFLAGS) ./...'
+	@$(WITH_LLAMA) sh -xc 'go test $(RACE) -tags $(TAGS) -count=1 -parallel 6 -timeout 20m $(TESTFLAGS) ./...'
 
 # The real Claude Code, Codex and OpenCode.
 e2e: bin/launchpad test/agents/node_modules
-	@$(WITH_LLAMA) sh -xc 'go test -count=1 -v -tags agents $(TESTFLAGS) ./test/agents'
+	@$(WITH_LLAMA) sh -xc 'go test -count=1 -v -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents'
 
 # Drills break the real binary under load, and print their figures.
 drill: bin/launchpad
-	@$(WITH_LLAMA) sh -xc 'go test -tags drill -count=1 -timeout 40m -v $(TESTFLAGS) ./test/drill'
+	@$(WITH_LLAMA) sh -xc 'go test -tags drill,$(TAGS) -count=1 -timeout 40m -v $(TESTFLAGS) ./test/drill'
 
 # BENCH picks benchmarks by name. nginx is the floor, and litellm joins in if it is on PATH.
 bench: bin/launchpad
-	@$(WITH_LLAMA):/usr/sbin sh -xc 'go test -run "^$$" -bench "$(or $(BENCH),.)" -benchtime 200ms -timeout 60m ./test/bench'
+	@$(WITH_LLAMA):/usr/sbin sh -xc 'go test -tags $(TAGS) -run "^$$" -bench "$(or $(BENCH),.)" -benchtime 200ms -timeout 60m ./test/bench'
 
 lint: $(LINT)/golangci-lint node_modules
-	go vet -tags agents,drill ./...
+	go vet -tags agents,drill,$(TAGS) ./...
 	'$(LINT)/golangci-lint' run
 	npx tsc
 	go tool templ generate -check

@@ -25,7 +25,10 @@ func TestRequestsPastALimitAreRefusedByName(t *testing.T) {
 
 func TestAFloodOfLargeBodiesFitsUnderAMemoryCap(t *testing.T) {
 	const memoryCap, flood = 768 << 20, 60 // the bodies come to twice the cap
-	b := newBox(t, enginetest.Options{}, "    max_concurrency: 1", "max_in_flight_mb: 128")
+	t.Parallel()
+	engine := enginetest.New(t, enginetest.Options{})
+	d := harness.StartWithoutRaceDetector(t, harness.Attached(engine.URL)+"    max_concurrency: 1\nmax_in_flight_mb: 128\n")
+	b := &box{d, engine, d.Client("ci")}
 	must(t, unix.Prlimit(b.PID(), unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	b.engine.Queue(enginetest.Reply{Stall: make(chan struct{})})
 	_, hangUp := b.begin(t, messagesPath, turn("hog", 10, true), "Hello")

@@ -10,12 +10,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // AdminToken is every test daemon's LAUNCHPAD_ADMIN_TOKEN.
@@ -27,36 +26,11 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..")
 }
 
-var build = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(Root(), "bin", "test", "launchpad")
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return "", err
-	}
-	lock := flock.New(path + ".lock") // test packages run side by side
-	if err := lock.Lock(); err != nil {
-		return "", err
-	}
-	defer lock.Close()
-	if out, err := exec.Command("go", "build", "-C", Root(), "-tags", "nomsgpack,stdjson,validator_novalidatefn", "-ldflags", "-w", "-o", path, "./cmd/launchpad").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w: %s", err, out)
-	}
-	return path, nil
-})
-
-// Binary builds launchpad, once, and returns its path.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // Eventually waits for a condition.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	tick, deadline := time.Tick(5*time.Millisecond), time.After(90*time.Second)
+	tick := time.Tick(5 * time.Millisecond)
+	deadline := time.After(90 * time.Second)
 	for !holds() {
 		select {
 		case <-tick:
@@ -73,6 +47,8 @@ type Daemon struct {
 	ConfigFile string
 	Env        []string // may be added to before Launch
 	HTTP       *http.Client
+	// NoRaceDetector, if set before Launch, runs the binary as it ships even when the test has the race detector.
+	NoRaceDetector bool
 
 	t      testing.TB
 	cmd    *exec.Cmd
@@ -95,16 +71,34 @@ func Start(t testing.TB, config string) *Daemon {
 	return d
 }
 
+// StartWithoutRaceDetector is Start for a test that measures or caps the daemon's memory.
+func StartWithoutRaceDetector(t testing.TB, config string) *Daemon {
+	t.Helper()
+	d := New(t, config)
+	d.NoRaceDetector = true
+	d.Launch()
+	d.AwaitReady()
+	return d
+}
+
+// raceReport opens each report of the race detector.
+const raceReport = "WARNING: DATA RACE"
+
 // New prepares a daemon. The config needs no listen and no state_dir.
 func New(t testing.TB, config string) *Daemon {
 	dir := t.TempDir()
 	d := &Daemon{t: t, StateDir: filepath.Join(dir, "state"), ConfigFile: filepath.Join(dir, "launchpad.yaml"), HTTP: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 1000}}}
 	d.Env = append(os.Environ(), "LAUNCHPAD_ADMIN_TOKEN="+AdminToken, "LAUNCHPAD_LISTEN=127.0.0.1:0", "LAUNCHPAD_STATE_DIR="+d.StateDir)
+	// By default, a program with the race detector sleeps for a second before it exits.
+	d.Env = append(d.Env, "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
 	d.Configure(config)
 	t.Cleanup(func() {
 		if d.cmd != nil {
 			d.Signal(syscall.SIGTERM)
 			d.stopNow()
+		}
+		if strings.Contains(d.Output(), raceReport) {
+			t.Error("the daemon has a data race")
 		}
 		if t.Failed() {
 			t.Logf("the daemon's output:\n%s", d.Output())
@@ -130,7 +124,7 @@ func (d *Daemon) Configure(config string) {
 
 // Command is the binary with this daemon's environment.
 func (d *Daemon) Command(args ...string) *exec.Cmd {
-	cmd := exec.Command(Binary(d.t), args...)
+	cmd := exec.Command(binary(d.t, raceEnabled && !d.NoRaceDetector), args...)
 	cmd.Env = d.Env
 	return cmd
 }
@@ -154,12 +148,14 @@ var consoleLine = regexp.MustCompile(`Console: (\S+)\n`)
 func (d *Daemon) Launch() {
 	d.t.Helper()
 	earlier := len(d.Output())
-	cmd, exited := d.Command("serve", "--config", d.ConfigFile), make(chan struct{})
+	cmd := d.Command("serve", "--config", d.ConfigFile)
+	exited := make(chan struct{})
 	cmd.Stdout, cmd.Stderr = d, d
 	if err := cmd.Start(); err != nil {
 		d.t.Fatal(err)
 	}
-	d.cmd, d.exited = cmd, exited
+	d.cmd = cmd
+	d.exited = exited
 	go func() {
 		_ = cmd.Wait() // Wait reports the exit status
 		close(exited)
