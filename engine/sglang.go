@@ -18,7 +18,7 @@ var sglangDriver = driver{
 var sglangServer = &serverKind{
 	name: SGLang,
 	profile: dialect.Profile{
-		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage,
+		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, TrustsTokenIDs: true, StreamOptions: continuousUsage,
 	},
 	inspect: inspectSGLang,
 	count:   countByChat, needsGPU: true, preempts: true,

@@ -27,7 +27,8 @@ type Caller struct {
 	// Application and Environment are the key's pins; "" leaves them to the request.
 	Application, Environment string
 	// Salt is the secret that keeps this caller's prefix cache from others':
-	// the client's, or its team's if the team shares its cache.
+	// the client's, or its team's if the team shares its cache. It never leaves
+	// the daemon: dialect.Sending derives from it what an engine is sent.
 	Salt string
 	// Weight is the client's share in the fair queue, at least 1.
 	Weight int

@@ -28,7 +28,7 @@ func newSecret(prefix string) string { return prefix + strings.ToLower(rand.Text
 // newID returns a public identifier of 60 random bits.
 func newID(prefix string) string { return newSecret(prefix)[:len(prefix)+12] }
 
-// newSalt returns 80 random bits: few tokens where it has to open a prompt.
+// newSalt returns 80 random bits.
 func newSalt() string { return newSecret("")[:16] }
 
 // hint is enough of a secret for its holder to recognise it in a list.

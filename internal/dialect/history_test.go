@@ -1,6 +1,7 @@
 package dialect_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -111,11 +112,27 @@ func TestItemsOfOneTurnBecomeOneMessage(t *testing.T) {
 		"messages.2.reasoning", `"why"`, "messages.2.tool_calls.#.function.arguments", `["{}",`+quote(`{"input":"x\ny"}`)+`]`)
 }
 
-func TestTheSaltOpensThePromptWhereTheEngineIgnoresIt(t *testing.T) {
+func TestAMarkerOpensThePromptWhereTheEngineIgnoresTheSalt(t *testing.T) {
 	req := read(t, asChat, `"messages":[{"role":"developer","content":"rules"},{"role":"user","content":"hi"}]`)
-	for salts, want := range map[bool][2]string{true: {`"s\""`, `["rules","hi"]`}, false: {"", `["[session s\"]\n\nrules","hi"]`}} {
-		sent := chat.Server{}.AppendRequest(nil, req, dialect.Sending{Salt: `s"`, Profile: dialect.Profile{Salts: salts}})
-		expect(t, string(sent), "cache_salt", want[0], "messages.#.content", want[1])
+	s := dialect.Sending{Salt: "storedsecret"}
+	expect(t, string(chat.Server{}.AppendRequest(nil, req, s)), "cache_salt", "", "messages.#.content", `[`+quote(s.CacheMarker()+"\n\nrules")+`,"hi"]`)
+	s.Salts = true
+	expect(t, string(chat.Server{}.AppendRequest(nil, req, s)), "cache_salt", quote(s.CacheSalt()), "messages.#.content", `["rules","hi"]`)
+}
+
+func TestEachSecretGivesItsOwnSaltAndAnInvisibleMarker(t *testing.T) {
+	seen := map[string]bool{}
+	for i := range 1000 {
+		s := dialect.Sending{Salt: fmt.Sprint("secret", i)}
+		salt, marker := s.CacheSalt(), s.CacheMarker()
+		if seen[salt] || seen[marker] || strings.Contains(salt, s.Salt) {
+			t.Fatalf("%q gives the salt %q and the marker %q", s.Salt, salt, marker)
+		}
+		if strings.Trim(marker, " \t\u200b") != "" || strings.TrimSpace(marker) != marker {
+			t.Fatalf("the marker %q can be read, or trimmed by a template", marker)
+		}
+		seen[salt] = true
+		seen[marker] = true
 	}
 }
 

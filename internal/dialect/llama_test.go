@@ -27,7 +27,7 @@ type llamaServer struct {
 	log    string
 }
 
-func startLlama(t *testing.T) llamaServer {
+func startLlama(t *testing.T, flags ...string) llamaServer {
 	dir := t.TempDir()
 	socket, log := filepath.Join(dir, "s.sock"), filepath.Join(dir, "log")
 	output, err := os.Create(log)
@@ -35,7 +35,8 @@ func startLlama(t *testing.T) llamaServer {
 		t.Fatal(err)
 	}
 	defer output.Close()
-	cmd := exec.CommandContext(t.Context(), enginetest.Program(t, "llama-server"), "-m", "../../testdata/tiny.gguf", "-c", "16384", "-t", "1", "--host", socket)
+	flags = append(flags, "-m", "../../testdata/tiny.gguf", "-c", "16384", "-t", "1", "--host", socket)
+	cmd := exec.CommandContext(t.Context(), enginetest.Program(t, "llama-server"), flags...)
 	cmd.Stderr = output
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
@@ -95,7 +96,7 @@ func TestLlamaServer(t *testing.T) {
 		}
 	})
 	t.Run("counts every choice", func(t *testing.T) {
-		out, usage, err := l.ask(t, asChat, read(t, asChat, `"n":3,"logprobs":true,"grammar":"root ::= [a-z]{9}"`))
+		out, usage, err := l.ask(t, asChat, read(t, asChat, `"n":3,"logprobs":true,"logit_bias":{"261":-100}`))
 		if expect(t, out, "choices.#.logprobs.content.#", "[2,2,2]"); err != nil || usage.Output != 6 {
 			t.Errorf("got %+v, %v", usage, err)
 		}

@@ -36,7 +36,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 			user(`{"type":"input_audio","input_audio":{"data":"file\u003a///a","format":"wav"}}`): "by URL",
 			`"guided_json":{"items":{"$ref":"https://example.test"}}`:                             "$ref",
 			`"structured_outputs":{"json":"{\"$ref\":\"file:///a\"}"}`:                            "$ref",
-			`"grammar":"root ::= \"a\"{5,1}"`:                                                     "at least 5 and at most 1",
+			`"grammar":"root ::= \"a\"{5,1}"`:                                                     "grammar: is not supported",
 		},
 		asResponses: {
 			`"previous_response_id":"r"`: "previous_response_id: is not supported", `"background":true`: "background", `"max_output_tokens":0`: "max_output_tokens",
@@ -73,11 +73,11 @@ func TestEngineControlsAreNeverForwarded(t *testing.T) {
 		"stream_options", `{"include_usage":true,"b":2}`, "messages.0.content", `[{"type":"text","text":"hi"}]`)
 }
 
-func TestUnknownChatFieldsPassThrough(t *testing.T) {
+func TestUnknownChatFieldsPassThroughToACompatibleProvider(t *testing.T) {
 	req := read(t, asChat, `"seed":12345678901234567890,"futureThing":{"z":1.0,"a":[]},"n":2,"stop":"x","max_tokens":9,"messages":[
-		{"role":"assistant","name":"bot","tool_calls":[{"id":"a","extra_content":1,"function":{"name":"f"}}]}]`)
-	expect(t, string(chat.Server{}.AppendRequest(nil, req, dialect.Sending{MaxTokens: 5})), "seed", "12345678901234567890", "futureThing", `{"z":1.0,"a":[]}`,
-		"n", "2", "stop", `"x"`, "max_tokens", "5", "messages.0.name", `"bot"`, "messages.0.tool_calls.0.extra_content", "1")
+		{"role":"assistant","name":"bot","tool_calls":[{"id":"a","future_call_field":1,"function":{"name":"f"}}]}]`)
+	expect(t, string(chat.Server{API: chat.Compatible}.AppendRequest(nil, req, dialect.Sending{MaxTokens: 5})), "seed", "12345678901234567890", "futureThing", `{"z":1.0,"a":[]}`,
+		"n", "2", "stop", `"x"`, "max_tokens", "5", "messages.0.name", `"bot"`, "messages.0.tool_calls.0.future_call_field", "1")
 }
 
 func TestEffortIsMappedOrLeftOut(t *testing.T) {

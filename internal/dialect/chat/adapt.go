@@ -26,7 +26,8 @@ const unsigned = "skip_thought_signature_validator"
 // Adapt returns a copy of req that holds only what a provider takes, and says
 // what became of the rest. thinking is as in dialect.Sending.
 func (server Server) Adapt(req *dialect.Request, thinking string) (*dialect.Request, dialect.Fit) {
-	c, fit := req.ForProvider(), dialect.Fit{Notices: req.Notices, Class: req.Class}
+	c := req.ForProvider()
+	fit := dialect.Fit{Notices: req.Notices, Class: req.Class}
 	drop := func(name string, field *[]byte) {
 		if *field != nil {
 			fit.Notice("%s dropped: this model does not take it", name)
@@ -34,8 +35,10 @@ func (server Server) Adapt(req *dialect.Request, thinking string) (*dialect.Requ
 		*field = nil
 	}
 	drop("top_k", &c.TopK)
-	if c.Effort = server.effort(req, thinking); server.API == OpenAI && gptOf(server.Model).reasons {
-		if drop("stop", &c.Stop); c.Effort != "none" {
+	c.Effort = server.effort(req, thinking)
+	if server.API == OpenAI && gptOf(server.Model).reasons {
+		drop("stop", &c.Stop)
+		if c.Effort != "none" {
 			drop("temperature", &c.Temperature)
 			drop("top_p", &c.TopP)
 		}
@@ -54,6 +57,7 @@ func (server Server) Adapt(req *dialect.Request, thinking string) (*dialect.Requ
 	return c, fit
 }
 
+// fields returns the request's other members as this provider is sent them.
 func (server Server) fields(req *dialect.Request, fit *dialect.Fit) []byte {
 	fields := dialect.KeepFields(req.ChatFields, func(name string) bool {
 		keep := server.API != Gemini && !otherModels[name] && (server.API != OpenAI || !foreignFields.MatchString(name))
@@ -85,10 +89,13 @@ func (server Server) adaptMessage(m *dialect.Message, fromChat bool) {
 		return name == "name" || server.API == Compatible && name != "extra_content"
 	})
 	for i := range m.Parts {
-		if p := &m.Parts[i]; p.Marker != nil && (server.API == Gemini || server.API == OpenAI && p.Marker.Field == "cache_control") {
+		p := &m.Parts[i]
+		switch {
+		case p.Marker == nil:
+		case server.API == Gemini, server.API == OpenAI && p.Marker.Field == "cache_control":
 			p.Marker = nil
-		} else if p.Marker != nil {
-			m.Listed = true
+		default:
+			m.Listed = true // only a listed part can carry a marker
 		}
 	}
 	for i := range m.Calls {

@@ -26,15 +26,19 @@ func gptOf(id string) gpt {
 	if name[3] != "" {
 		major = 5
 	}
-	return gpt{major*100 + minor, major >= 5 && major < 35 && !strings.Contains(id, "-chat")} // Azure spells 3.5 as 35
+	const azureThreeFive = 35 // Azure spells 3.5 without its dot
+	return gpt{version: major*100 + minor, reasons: major >= 5 && major < azureThreeFive && !strings.Contains(id, "-chat")}
 }
 
 // NeedsResponses reports whether OpenAI takes req only through its Responses
 // API: from gpt-5.4 on, a model that reasons calls tools nowhere else.
 func (server Server) NeedsResponses(req *dialect.Request) bool {
 	model := gptOf(server.Model)
-	return server.API == OpenAI && model.reasons && (strings.Contains(server.Model, "-codex") || strings.Contains(server.Model, "-pro") ||
-		model.version >= 504 && len(req.Tools) > 0)
+	if server.API != OpenAI || !model.reasons {
+		return false
+	}
+	responsesOnly := strings.Contains(server.Model, "-codex") || strings.Contains(server.Model, "-pro")
+	return responsesOnly || model.version >= 504 && len(req.Tools) > 0
 }
 
 var geminiEfforts = map[string]string{
@@ -44,10 +48,13 @@ var geminiEfforts = map[string]string{
 // effort is the reasoning_effort to send. A Messages client always sends a level,
 // and of Anthropic's scale, so that goes only to a model that is known to take it.
 func (server Server) effort(req *dialect.Request, thinking string) string {
-	effort, own := req.Effort, req.Dialect != "messages"
+	effort := req.Effort
+	// own is true while the effort is the client's own word, on OpenAI's scale.
+	own := req.Dialect != "messages"
 	switch {
 	case thinking == "off", thinking == "" && req.Thinking == "off" && effort != "none":
-		effort, own = "none", false
+		effort = "none"
+		own = false
 	case thinking == "on" && effort == "none":
 		effort = ""
 	}
@@ -72,6 +79,7 @@ func geminiEffort(id, effort string) string {
 	return geminiEfforts[effort]
 }
 
+// effort returns the nearest level that the model takes.
 func (g gpt) effort(effort string, own bool) string {
 	switch {
 	case !g.reasons:

@@ -3,12 +3,12 @@ package chat
 import (
 	"bytes"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"launchpad/internal/dialect/span"
 )
 
+// set makes a set of the words in names.
 func set(names string) map[string]bool {
 	s := map[string]bool{}
 	for name := range strings.FieldsSeq(names) {
@@ -28,7 +28,8 @@ var (
 
 // controls are the fields of vLLM, SGLang, llama.cpp and Ollama that could lift
 // the output cap, multiply the work, change how usage is reported, or reach
-// what other clients have cached.
+// what other clients have cached. They are kept from providers, whose compatible
+// endpoints are often one of those engines.
 var controls = set(`
 	num_predict min_tokens min_new_tokens ignore_eos
 	best_of use_beam_search beam_width num_beams num_return_sequences length_penalty early_stopping
@@ -46,8 +47,13 @@ var controls = set(`
 var controlFamilies = regexp.MustCompile(
 	`^(n_|max_|t_max_|_|lora|speculative|bootstrap_|disagg|mm_|media_|return_(progress|hidden|routed|cached|prompt|meta))|(_transfer_params|_last_n)$|(^|_)(url|uri|path|file)s?$`)
 
-var repeat = regexp.MustCompile(`\{\s*(\d+)\s*,\s*(\d+)\s*\}`)
+// Limits on the other members of one request, message or call.
+const (
+	maxOtherFields = 256
+	maxOtherBytes  = 1 << 20
+)
 
+// otherFields reads the members of a request that we do not translate.
 func (r reading) otherFields(root span.Value) {
 	r.ChatFields = r.unknown(root, requestFields)
 	for _, name := range [...]string{"functions", "function_call"} {
@@ -55,37 +61,54 @@ func (r reading) otherFields(root span.Value) {
 			r.Fail(v, "is not supported; use tools and tool_choice")
 		}
 	}
-	for _, bounds := range repeat.FindAllSubmatch(root.Get("grammar").Word(), -1) {
-		least, _ := strconv.Atoi(string(bounds[1]))
-		if most, _ := strconv.Atoi(string(bounds[2])); least > most { // llama.cpp would unroll it for ever
-			r.Fail(root.Get("grammar"), "repeats something at least %d and at most %d times", least, most)
-		}
-	}
 	if root.Get("web_search_options").Set() {
 		r.Unbounded = "web_search_options"
 	}
 }
 
-// unknown returns the members of an object that pass through, each after a
-// comma. Names are judged decoded and without case, as the laxest engine reads them.
+// unknown returns the members of an object that a provider may be sent, each after
+// a comma. A hosted engine is sent only those of them that forEngine allows.
 func (r reading) unknown(object span.Value, known map[string]bool) (fields []byte) {
+	count := 0
 	for key, value := range object.Members() {
 		if known[string(key.Word())] || !value.Set() {
 			continue
 		}
-		name := strings.ToLower(strings.ToUpper(key.String()))
-		if known[name] || controls[name] || controlFamilies.MatchString(name) || checked[name] && !key.Is(name) {
-			r.Notice("%s dropped: clients cannot set it", key)
+		count++
+		if count > maxOtherFields {
+			r.Fail(object, "has more than %d fields", maxOtherFields)
+			return nil
+		}
+		if len(fields)+len(key.Raw())+len(value.Raw()) > maxOtherBytes {
+			r.Fail(value, "is too large: the fields that are not translated may take 1 MiB in all")
+			return nil
+		}
+		if isControl(key, known) {
+			r.Notice(droppedNotice, key)
 			continue
 		}
 		r.refuseRemoteRefs(value)
-		fields = append(append(append(append(fields, ','), key.Raw()...), ':'), value.Raw()...)
+		fields = appendField(fields, key, value.Raw())
 	}
 	return fields
 }
 
+const droppedNotice = "%s dropped: clients cannot set it"
+
+func appendField(dst []byte, key span.Value, value []byte) []byte {
+	dst = span.AppendRaw(dst, ",", key.Raw())
+	return span.AppendRaw(dst, ":", value)
+}
+
+// isControl reports whether no server may be sent a member. Its name is judged
+// decoded and without case, as the laxest server reads it.
+func isControl(key span.Value, known map[string]bool) bool {
+	name := strings.ToLower(strings.ToUpper(key.String()))
+	return known[name] || controls[name] || controlFamilies.MatchString(name) || checked[name] && !key.Is(name)
+}
+
 // checked are fields that pass through only in the spelling that we validate.
-var checked = set("grammar logprobs top_logprobs web_search_options")
+var checked = set("logprobs top_logprobs web_search_options")
 
 // refuseRemoteRefs looks through an engine's own schema fields, such as guided_json.
 func (r reading) refuseRemoteRefs(v span.Value) {
@@ -123,7 +146,8 @@ func (r reading) templateSwitches(kwargs span.Value) {
 	for key, value := range r.Want(kwargs, span.Object).Members() {
 		switch key.String() {
 		case "enable_thinking", "thinking":
-			if r.Thinking = "off"; r.Want(value, span.Bool).True() {
+			r.Thinking = "off"
+			if r.Want(value, span.Bool).True() {
 				r.Thinking = "on"
 			}
 		case "reasoning_effort":

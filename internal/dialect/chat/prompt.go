@@ -8,6 +8,7 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
+// paragraph is what joins two texts, as it is written within a JSON string.
 const paragraph = `\n\n`
 
 func (u upstream) appendMessages(dst []byte) []byte {
@@ -22,13 +23,17 @@ func (u upstream) appendMessages(dst []byte) []byte {
 	}
 	dst = append(dst, `,"messages":[`...)
 	for _, m := range u.turns() {
-		dst = append(append(append(span.AppendComma(dst), `{"role":"`...), m.Role...), '"')
+		dst = append(span.AppendComma(dst), `{"role":"`...)
+		dst = append(dst, m.Role...)
+		dst = append(dst, '"')
 		if m.Role == dialect.ToolResult {
 			dst = span.AppendText(dst, `,"tool_call_id":`, u.callID(m.CallID))
 		}
 		dst = u.appendReasoning(dst, m.Reasoning)
 		dst = u.appendContent(append(dst, `,"content":`...), &m)
-		dst = append(append(u.appendCalls(dst, m.Calls, deferred), m.ChatFields...), '}')
+		dst = u.appendCalls(dst, m.Calls, deferred)
+		dst = append(dst, m.ChatFields...)
+		dst = append(dst, '}')
 	}
 	return append(dst, ']')
 }
@@ -38,7 +43,8 @@ func (u upstream) appendReasoning(dst []byte, pieces []span.Text) []byte {
 		if len(pieces) == 0 || u.s.ReasoningField != "" && u.s.ReasoningField != field {
 			continue
 		}
-		dst = append(append(append(append(dst, `,"`...), field...), `":"`...), pieces[0]...)
+		dst = append(dst, `,"`+field+`":"`...)
+		dst = append(dst, pieces[0]...)
 		for _, piece := range pieces[1:] {
 			dst = append(append(dst, paragraph...), piece...)
 		}
@@ -71,11 +77,11 @@ func (u upstream) appendContent(dst []byte, m *dialect.Message) []byte {
 func (u upstream) appendPart(dst []byte, p *dialect.Part) []byte {
 	switch p.Kind {
 	case dialect.ImagePart, dialect.LinkPart, dialect.PDFPart:
-		if p.Kind == dialect.PDFPart && u.api != Gemini { // which takes any file as an image
+		if p.Kind == dialect.PDFPart && u.api != Gemini { // Gemini takes any file as an image
 			return append(p.AppendURL(append(dst, `{"type":"file","file":{"filename":"document.pdf","file_data":`...)), "}}"...)
 		}
 		dst = p.AppendURL(append(dst, `{"type":"image_url","image_url":{"url":`...))
-		if len(p.Detail) > 0 && (u.api == OpenAI || !bytes.Equal(p.Detail, []byte("original"))) { // which engines refuse
+		if u.takesDetail(p.Detail) {
 			dst = span.AppendText(dst, `,"detail":`, p.Detail)
 		}
 		return append(dst, "}}"...)
@@ -87,11 +93,25 @@ func (u upstream) appendPart(dst []byte, p *dialect.Part) []byte {
 	}
 }
 
+// takesDetail reports whether the server is sent that level of an image's detail.
+func (u upstream) takesDetail(detail span.Text) bool {
+	switch string(detail) {
+	case "":
+		return false
+	case "auto", "low", "high":
+		return true
+	case "original":
+		return u.api == OpenAI
+	}
+	return u.api != Engine
+}
+
 func (u upstream) appendText(dst []byte, p *dialect.Part) []byte {
 	switch {
 	case p.Kind == dialect.ToolPart:
-		dst = span.AppendEscaped(append(dst, "<loaded_tool>"...), appendFunction(nil, p.Tool, "none"))
-		if dst = append(dst, "</loaded_tool>"...); u.dispatch {
+		dst = span.AppendEscaped(append(dst, "<loaded_tool>"...), appendFunction(nil, p.Tool, &dialect.SchemaWriter{Grammar: dialect.GrammarNone}))
+		dst = append(dst, "</loaded_tool>"...)
+		if u.dispatch {
 			dst = append(dst, `\nCall it through `+dispatcher+"."...)
 		}
 		return dst
@@ -117,7 +137,8 @@ func (u upstream) appendCalls(dst []byte, calls []dialect.Call, deferred map[str
 	dst = append(dst, `,"tool_calls":[`...)
 	for _, c := range calls {
 		if deferred[string(c.Name)] {
-			c.Name, c.Input = span.Text(dispatcher), dispatched(c.Name, c.Input)
+			c.Input = dispatched(c.Name, c.Input)
+			c.Name = span.Text(dispatcher)
 		}
 		dst = span.AppendText(span.AppendComma(dst), `{"id":`, u.callID(c.ID))
 		dst = span.AppendText(dst, `,"type":"function","function":{"name":`, c.Name)

@@ -36,9 +36,9 @@ func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 	if req.Linked != nil && !server.API.readsFiles() {
 		return dialect.Fit{}, req.Linked
 	}
-	fit := dialect.Fit{Notices: req.Notices, Unbounded: req.Unbounded}
-	if server.API != Engine {
-		_, fit = server.Adapt(req, "")
+	fit, err := server.fit(req)
+	if err != nil {
+		return dialect.Fit{}, err
 	}
 	if pdf := req.Has(dialect.PDFPart); pdf && server.API.readsFiles() {
 		fit.PDF = true
@@ -46,6 +46,18 @@ func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 		fit.Notice(dialect.OmitNotice, pdfDocument)
 	}
 	return fit, nil
+}
+
+func (server Server) fit(req *dialect.Request) (dialect.Fit, error) {
+	if server.API != Engine {
+		_, fit := server.Adapt(req, "")
+		return fit, nil
+	}
+	sent, fit, err := forEngine(req)
+	if err != nil {
+		return fit, err
+	}
+	return fit, checkForEngine(sent)
 }
 
 // NewReader implements dialect.Server.

@@ -10,15 +10,18 @@ import (
 // arranger puts messages in a form that strict chat templates take. It only
 // ever changes the last turn, so a longer conversation extends a shorter one.
 type arranger struct {
-	turns  []dialect.Message
-	media  []dialect.Part // from turns that cannot hold it; waits for the last tool result
-	opened bool           // the last turn is a user turn of our making
+	turns []dialect.Message
+	// media came from turns that cannot hold it, and waits until the last tool result has been placed.
+	media []dialect.Part
+	// opened is true if the last turn is a user turn that the arranger added.
+	opened bool
 }
 
+// turns returns the messages as the server is sent them.
 func (u upstream) turns() []dialect.Message {
 	a := arranger{turns: make([]dialect.Message, 0, len(u.Messages)+1)}
 	if u.s.Salt != "" && !u.s.Salts {
-		a.push(dialect.Message{Role: dialect.System, Parts: []dialect.Part{{Text: span.Escape("[session " + u.s.Salt + "]")}}})
+		a.push(dialect.Message{Role: dialect.System, Parts: []dialect.Part{{Text: span.Escape(u.s.CacheMarker())}}})
 	}
 	for _, m := range u.Messages {
 		if m.Role != dialect.ToolResult {
@@ -52,7 +55,8 @@ func (a *arranger) lastRole() dialect.Role {
 
 func (a *arranger) push(m dialect.Message) {
 	m.Parts = slices.Clip(m.Parts) // so that extend leaves the request alone
-	a.turns, a.opened = append(a.turns, m), false
+	a.turns = append(a.turns, m)
+	a.opened = false
 }
 
 func (a *arranger) extend(parts []dialect.Part) {

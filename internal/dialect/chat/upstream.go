@@ -9,12 +9,19 @@ import (
 
 // AppendRequest implements dialect.Server. The same arguments always give the same bytes.
 func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	if server.API != Engine {
+	if server.API == Engine {
+		req, _, _ = forEngine(req) // Check has reported the error, and what caused it is left out
+	} else {
 		req, _ = server.Adapt(req, s.Thinking)
 	}
-	u := upstream{Request: req, api: server.API, s: &s, dispatch: req.LoadsTools && s.Grammar == "llamacpp"}
+	u := upstream{
+		Request: req, api: server.API, s: &s,
+		schemas:  &dialect.SchemaWriter{Grammar: s.Grammar},
+		dispatch: req.LoadsTools && s.Grammar == dialect.GrammarLlamaCpp,
+	}
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
-	dst = u.appendMessages(u.appendTools(dst))
+	dst = u.appendTools(dst)
+	dst = u.appendMessages(dst)
 	if s.MaxTokens > 0 && u.api == OpenAI {
 		dst = span.AppendInt(dst, `,"max_completion_tokens":`, s.MaxTokens)
 	} else if s.MaxTokens > 0 {
@@ -27,7 +34,8 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 	dst = span.AppendRaw(dst, `,"top_p":`, req.TopP)
 	dst = span.AppendRaw(dst, `,"top_k":`, req.TopK)
 	dst = span.AppendRaw(dst, `,"stop":`, req.Stop)
-	if dst = u.appendFormat(dst); u.api == Engine {
+	dst = u.appendFormat(dst)
+	if u.api == Engine {
 		dst = u.appendThinking(dst)
 	} else if req.Effort != "" {
 		dst = span.AppendText(dst, `,"reasoning_effort":`, span.Escape(req.Effort))
@@ -37,7 +45,7 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 		dst = append(dst, `,"continue_final_message":true,"add_generation_prompt":false`...)
 	}
 	if s.Salts && s.Salt != "" {
-		dst = span.AppendText(dst, `,"cache_salt":`, span.Escape(s.Salt))
+		dst = span.AppendText(dst, `,"cache_salt":`, span.Text(s.CacheSalt()))
 	}
 	if !s.Stream {
 		return append(dst, `,"stream":false}`...)
@@ -47,22 +55,24 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 	return append(span.AppendRaw(dst, ",", []byte(s.StreamFields)), '}')
 }
 
+// upstream writes the body of one attempt.
 type upstream struct {
 	*dialect.Request
 	api      API
 	s        *dialect.Sending
+	schemas  *dialect.SchemaWriter
 	dispatch bool // deferred tools are called through the dispatcher
 }
 
 func (u upstream) appendTools(dst []byte) []byte {
 	// llama.cpp ignores a named choice, so it is given no other tool to choose.
-	only := u.ForcedTool != nil && u.s.Grammar == "llamacpp"
+	only := u.ForcedTool != nil && u.s.Grammar == dialect.GrammarLlamaCpp
 	before := len(dst)
 	dst = append(dst, `,"tools":[`...)
 	for _, t := range u.Tools {
 		if !t.Deferred && (!only || t.Name.String() == u.ForcedTool.String()) {
 			dst = append(span.AppendComma(dst), `{"type":"function","function":`...)
-			dst = append(appendFunction(dst, t, u.s.Grammar), '}')
+			dst = append(appendFunction(dst, t, u.schemas), '}')
 		}
 	}
 	if u.dispatch && !only {
@@ -83,13 +93,13 @@ func (u upstream) appendTools(dst []byte) []byte {
 	return span.AppendRaw(dst, `,"parallel_tool_calls":`, u.Parallel)
 }
 
-func appendFunction(dst []byte, t *dialect.Tool, grammar string) []byte {
+func appendFunction(dst []byte, t *dialect.Tool, schemas *dialect.SchemaWriter) []byte {
 	dst = span.AppendText(dst, `{"name":`, t.Name)
 	dst = append(span.AppendText(dst, `,"description":`, t.Description), `,"parameters":`...)
 	if len(t.Schema.Raw) <= len("{}") {
 		dst = append(dst, `{"type":"object","properties":{}}`...)
 	} else {
-		dst = t.Schema.Append(dst, grammar)
+		dst = schemas.Append(dst, t.Schema)
 	}
 	return append(span.AppendRaw(dst, `,"strict":`, t.Strict), '}')
 }
@@ -108,13 +118,13 @@ func (u upstream) appendFormat(dst []byte) []byte {
 	if len(f.Description) > 0 {
 		dst = span.AppendText(dst, `,"description":`, f.Description)
 	}
-	dst = f.Schema.Append(append(dst, `,"schema":`...), u.s.Grammar)
+	dst = u.schemas.Append(append(dst, `,"schema":`...), f.Schema)
 	return append(span.AppendRaw(dst, `,"strict":`, f.Strict), "}}"...)
 }
 
 // appendThinking sets each switch under both of the names that templates know it by.
 func (u upstream) appendThinking(dst []byte) []byte {
-	thinking, effort := u.Thinking, u.s.Efforts[u.Effort]
+	thinking := u.Thinking
 	if u.s.Thinking != "" {
 		thinking = u.s.Thinking
 	}
@@ -126,6 +136,8 @@ func (u upstream) appendThinking(dst []byte) []byte {
 		on := strconv.FormatBool(thinking == "on")
 		kwargs = append(kwargs, `,"enable_thinking":`+on+`,"thinking":`+on...)
 	}
+	// The effort is left out where the gateway has switched thinking against it.
+	effort := u.s.Efforts[u.Effort]
 	if effort != "" && (thinking == "off") == (u.Effort == "none") {
 		dst = span.AppendText(dst, `,"reasoning_effort":`, span.Escape(effort))
 		kwargs = span.AppendText(kwargs, `,"reasoning_effort":`, span.Escape(effort))

@@ -17,40 +17,6 @@ type Codec struct{ chat.Codec }
 // Name implements dialect.Codec.
 func (Codec) Name() string { return "embeddings" }
 
-// ReadRequest implements dialect.Codec. Only OpenAI's own fields go on, since
-// engines take messages, URLs and controls on this route too.
-func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
-	return dialect.Read(body, func(r *dialect.Reading, root span.Value) {
-		r.Embeds, r.Stream = true, false
-		r.EndUser = r.Name(root.Get("user"))
-		if !root.Get("input").Set() {
-			r.Fail(root, "input is required")
-		} else if input := root.Get("input"); !isInput(input, 2) {
-			r.Fail(input, "must be a text, or a list of texts, of tokens or of lists of tokens, and not empty")
-		}
-		if format := root.Get("encoding_format"); format.Set() && !format.Is("float") && !format.Is("base64") {
-			r.Fail(format, "must be float or base64")
-		}
-		r.Cap(root.Get("dimensions"))
-		for _, name := range [...]string{"input", "encoding_format", "dimensions"} {
-			r.ChatFields = span.AppendRaw(r.ChatFields, `,"`+name+`":`, root.Get(name).Raw())
-		}
-	})
-}
-
-func isInput(v span.Value, depth int) bool {
-	if v.Kind() != span.Array {
-		_, isToken := v.Count()
-		return len(v.Text()) > 0 && v.Kind() == span.String && depth > 0 || isToken && depth < 2
-	}
-	for item := range v.Items() {
-		if depth == 0 || !isInput(item, depth-1) {
-			return false
-		}
-	}
-	return !v.Empty()
-}
-
 // NewWriter implements dialect.Codec.
 func (Codec) NewWriter(_ *dialect.Request, head dialect.Head) dialect.Writer {
 	return &writer{model: head.Model}
@@ -84,14 +50,6 @@ type Server struct{}
 
 // Path implements dialect.Server.
 func (Server) Path() string { return "/embeddings" }
-
-// Check implements dialect.Server.
-func (Server) Check(*dialect.Request) (dialect.Fit, error) { return dialect.Fit{}, nil }
-
-// AppendRequest implements dialect.Server.
-func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	return append(append(span.AppendText(dst, `{"model":`, span.Escape(s.Model)), req.ChatFields...), '}')
-}
 
 // ReadError implements dialect.Server.
 func (Server) ReadError(status int, body []byte) *dialect.Error {
