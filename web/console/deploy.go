@@ -57,7 +57,7 @@ func (v *visit) draft() (draft, error) {
 
 func showDeploy(v *visit) (templ.Component, error) {
 	if err := v.who.Check(admin.Change); err != nil {
-		return nil, err
+		return messagePage("Not allowed", ui.Sentence(err.Error())), nil
 	}
 	d, err := v.draft()
 	return deployPage(v, d), err
