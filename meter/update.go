@@ -2,18 +2,21 @@ package meter
 
 import "launchpad/internal/store"
 
-// freePagesListed bounds the list of free pages that each commit writes out. After many
-// rows have expired at once it would dwarf the rows, so it is then written only on
-// closing. If the daemon dies meanwhile, bbolt works it out again at the next start.
-const freePagesListed = 4096
-
+// update commits what write does, together with its additions to the rollups.
 func (l *Ledger) update(write func(*posting) error) error {
-	return l.db.Update(func(tx *store.Tx) error {
-		l.db.NoFreelistSync = !l.closed.Load() && l.db.Stats().FreePageN > freePagesListed
+	err := l.db.Update(func(tx *store.Tx) error {
 		p := &posting{tx: tx, zone: l.zone, byKey: make(map[string]*sums, len(grains)*len(rollups))}
 		if err := write(p); err != nil {
 			return err
 		}
 		return p.save()
 	})
+	if err != nil {
+		return err
+	}
+	// The rows are safe whatever happens here, and the next commit tries again.
+	if err := store.BalanceFreelist(l.db); err != nil {
+		l.log.Debug("the store's freelist was left as it is", "error", err)
+	}
+	return nil
 }

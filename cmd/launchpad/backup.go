@@ -21,43 +21,53 @@ import (
 func newBackup() *cobra.Command {
 	group, r := newRemote("backup", "Back the store up, and restore it")
 	group.SuggestFor = []string{"restore"}
-	verb(group, "create [FILE]", "Add a backup to the backup directory, or write one to FILE (- for standard output)", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
-		if len(args) > 0 {
-			return writeNew(cmd, args[0], func(w io.Writer) error { return r.download(cmd, w) })
-		}
-		return showOr(cmd, r, "POST /backups", func() (made backup.File, err error) {
-			cfg, db, err := r.readStore()
-			if err != nil {
-				return made, err
-			}
-			defer db.Close()
-			return backup.NewShelf(db, cfg.Backups).Create(cmd.Context(), time.Now())
-		}, func(w io.Writer, made backup.File) { fmt.Fprintln(w, made.Path) })
-	})
-	verb(group, "list", "List the backups, newest first", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return showOr(cmd, r, "GET /backups", func() (backup.Status, error) {
-			cfg, err := r.local()
-			if err != nil {
-				return backup.Status{}, err
-			}
-			return cfg.Backups.Status(), nil
-		}, printBackups)
-	})
-	verb(group, "keys FILE", "Write providers.key and the CA, which backups leave out, to FILE", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return writeNew(cmd, args[0], func(w io.Writer) error {
-			cfg, err := r.local()
-			if err != nil {
-				return err
-			}
-			names, err := backup.WriteKeys(w, cfg.StateDir)
-			if err == nil {
-				cmd.PrintErrf("Saved %s. Keep this file apart from the backups.\n", strings.Join(names, ", "))
-			}
-			return err
-		})
-	})
+	verb(group, "create [FILE]", "Add a backup to the backup directory, or write one to FILE (- for standard output)", cobra.MaximumNArgs(1), r.createBackup)
+	verb(group, "list", "List the backups, newest first", cobra.NoArgs, r.listBackups)
+	verb(group, "keys FILE", "Write providers.key and the CA, which backups leave out, to FILE", cobra.ExactArgs(1), r.backUpKeys)
 	verb(group, "restore FILE [KEYS]", "Put a backup, or the keys, or both in place while the daemon is stopped", cobra.RangeArgs(1, 2), r.restore)
 	return group
+}
+
+func (r *remote) createBackup(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return writeNew(cmd, args[0], func(w io.Writer) error { return r.download(cmd, w) })
+	}
+	withoutDaemon := func() (backup.File, error) {
+		cfg, db, err := r.readStore()
+		if err != nil {
+			return backup.File{}, err
+		}
+		defer db.Close()
+		return backup.NewShelf(db, cfg.Backups).Create(cmd.Context(), time.Now())
+	}
+	printPath := func(w io.Writer, made backup.File) { fmt.Fprintln(w, made.Path) }
+	return showOr(cmd, r, "POST /backups", withoutDaemon, printPath)
+}
+
+func (r *remote) listBackups(cmd *cobra.Command, _ []string) error {
+	withoutDaemon := func() (backup.Status, error) {
+		cfg, err := r.local()
+		if err != nil {
+			return backup.Status{}, err
+		}
+		return cfg.Backups.Status(), nil
+	}
+	return showOr(cmd, r, "GET /backups", withoutDaemon, printBackups)
+}
+
+func (r *remote) backUpKeys(cmd *cobra.Command, args []string) error {
+	return writeNew(cmd, args[0], func(w io.Writer) error {
+		cfg, err := r.local()
+		if err != nil {
+			return err
+		}
+		names, err := backup.WriteKeys(w, cfg.StateDir)
+		if err != nil {
+			return err
+		}
+		cmd.PrintErrf("Saved %s. Keep this file apart from the backups.\n", strings.Join(names, ", "))
+		return nil
+	})
 }
 
 func printBackups(w io.Writer, status backup.Status) {
@@ -84,7 +94,8 @@ func (r *remote) download(cmd *cobra.Command, w io.Writer) error {
 		}
 		defer db.Close()
 		return backup.Write(cmd.Context(), w, db)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	defer body.Close()
@@ -100,7 +111,8 @@ func writeNew(cmd *cobra.Command, path string, fill func(io.Writer) error) error
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists, and is left as it is; name a new file", path)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := errors.Join(fill(file), file.Sync(), file.Close()); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"time"
@@ -14,12 +15,12 @@ import (
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
 	"launchpad/internal/store/backup"
-	"launchpad/web/ui"
 )
 
 func (r *remote) restore(cmd *cobra.Command, args []string) error {
+	// The sources are opened before root is given up, since only root may be able to read them.
 	var sources []*os.File
-	for _, path := range args { // before root is given up, as only root may be able to read them
+	for _, path := range args {
 		if path == "-" {
 			sources = append(sources, os.Stdin)
 			continue
@@ -45,13 +46,29 @@ func (r *remote) restore(cmd *cobra.Command, args []string) error {
 		if file.Path != store.Path(cfg.StateDir) {
 			continue
 		}
-		fmt.Fprintln(out, "Usage and changes since the backup are undone: revoke again any key or token that was revoked since.")
+		fmt.Fprintln(out, "Usage and changes since the backup are undone.")
+		printRevocations(out, file.Revocations)
 		if _, err := os.Stat(filepath.Join(cfg.StateDir, provider.KeyFile)); err != nil {
 			fmt.Fprintf(out, "There is no %s here. If the backup has providers or models with keys, restore the archive of keys too, or enter those keys again.\n", provider.KeyFile)
 		}
 		err = errors.Join(err, auditRestore(cfg.StateDir, args[0]))
 	}
 	return whileStopped(err)
+}
+
+func printRevocations(out io.Writer, revocations *backup.Revocations) {
+	if len(revocations.Carried) > 0 {
+		fmt.Fprintln(out, "Access that was taken away since is not given back:")
+	} else if revocations.Unread == nil {
+		fmt.Fprintln(out, "The replaced store had no revocations to carry over.")
+	}
+	for _, sentence := range revocations.Carried {
+		fmt.Fprintln(out, " ", sentence)
+	}
+	if revocations.Unread != nil {
+		fmt.Fprintf(out, "Revocations could not be read from the replaced store, or not all of them: %v.\n", revocations.Unread)
+		fmt.Fprintln(out, "  Revoke again any key, token, client or administrator that lost access since the backup.")
+	}
 }
 
 func auditRestore(stateDir, source string) error {
@@ -64,29 +81,6 @@ func auditRestore(stateDir, source string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(directory.Record(access.Event{Actor: admin.CommandLine().Name(), Action: "backup.restore", Target: filepath.Base(source)}), directory.Close())
-}
-
-func newCompact() *cobra.Command {
-	var r remote
-	var scratch string
-	cmd := &cobra.Command{
-		Use:   "compact",
-		Short: "Give the store's free pages back to the disk, while the daemon is stopped",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			cfg, err := r.asOwner()
-			if err != nil {
-				return err
-			}
-			before, after, err := store.Compact(cfg.StateDir, scratch)
-			if err == nil {
-				fmt.Fprintf(cmd.OutOrStdout(), "%s went from %s to %s.\n", store.Path(cfg.StateDir), ui.Bytes(before), ui.Bytes(after))
-			}
-			return whileStopped(err)
-		},
-	}
-	configFlag(cmd, &r.config)
-	cmd.Flags().StringVar(&scratch, "scratch", "", "make the copy in `DIR`, when the store's own disk has no room for it")
-	return cmd
+	event := access.Event{Actor: admin.CommandLine().Name(), Action: "backup.restore", Target: filepath.Base(source)}
+	return errors.Join(directory.Record(event), directory.Close())
 }

@@ -10,13 +10,12 @@ import (
 	"runtime"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"launchpad/internal/app/config"
 	"launchpad/internal/app/logs"
-	"launchpad/quota"
+	"launchpad/internal/store"
 )
 
 // Run serves until SIGTERM or SIGINT, then drains; a second signal cuts the drain short. SIGHUP reloads.
@@ -29,13 +28,15 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	defer runtime.KeepAlive(paceCollector())
 
 	slog.SetDefault(logs.New(stderr))
+	stopExtending := extendStartTimeout()
 	a, err := Open(cfg, slog.Default(), stdout)
+	stopExtending()
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.Close()) }()
 
-	debug.FreeOSMemory() // what starting up left behind, which an idle daemon would never collect
+	debug.FreeOSMemory() // An idle daemon would never collect what starting up left behind.
 
 	failed := make(chan error, 3)
 	go func() { failed <- a.server.Serve(a.listener) }()
@@ -43,6 +44,7 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	a.log.Info("listening", "address", a.listener.Addr(), "url", a.url)
 	notify(daemon.SdNotifyReady)
 	a.background(a.feedWatchdog)
+	a.background(a.shortenFreelist)
 	a.background(func(ctx context.Context) {
 		if err := a.welcome(ctx); err != nil && ctx.Err() == nil {
 			failed <- err
@@ -60,6 +62,14 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	return err
 }
 
+// shortenFreelist makes commits cheap again in a store that was left with very many free pages.
+func (a *App) shortenFreelist(ctx context.Context) {
+	if err := store.ShortenFreelist(ctx, a.db); err != nil {
+		a.log.Warn("the store has a long list of free pages, which slows its commits", "error", err)
+	}
+}
+
+// awaitStop reloads at each SIGHUP, and returns at any other signal or at a failure.
 func (a *App) awaitStop(signals <-chan os.Signal, failed <-chan error) error {
 	for {
 		select {
@@ -70,26 +80,6 @@ func (a *App) awaitStop(signals <-chan os.Signal, failed <-chan error) error {
 				return nil
 			}
 			a.Reload()
-		}
-	}
-}
-
-// notify tells systemd, if it is there to listen.
-func notify(state string) { _, _ = daemon.SdNotify(false, state) }
-
-// feedWatchdog vouches for the daemon's own locks, never for an engine or a GPU.
-func (a *App) feedWatchdog(ctx context.Context) {
-	limit, _ := daemon.SdWatchdogEnabled(false)
-	if limit == 0 {
-		return
-	}
-	for {
-		_, _ = a.ledger.Err(), a.keeper.Limits(quota.Owner{})
-		notify(daemon.SdNotifyWatchdog)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(limit / 2):
 		}
 	}
 }

@@ -12,15 +12,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
-// checkedAtOpen is how many of a bucket's last records a start reads: all of the small
-// tables, and only the end of the two that grow with every request, so that a long ledger slows no start.
-func checkedAtOpen(bucket []byte) int {
-	if name := string(bucket); name == "rows" || name == "rollups" {
-		return 2_000
-	}
-	return 100_000
-}
-
 // ErrDamaged means that a file is not a sound store.
 var ErrDamaged = errors.New("the file is damaged")
 
@@ -28,7 +19,7 @@ var errCutShort = damaged("it is cut short")
 
 func damaged(cause any) error { return fmt.Errorf("%w (%v)", ErrDamaged, cause) }
 
-// guard runs read, in which bbolt panics, or faults on its memory map, if pages are damaged.
+// guard runs read, and returns as an error the panic or the memory fault that a damaged page causes in bbolt.
 func guard(read func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -39,43 +30,61 @@ func guard(read func() error) (err error) {
 	return read()
 }
 
+// checkedAtOpen says how many of a bucket's last records a start reads. It reads all
+// of the small tables and only the end of the large ones, so that a long ledger slows no start.
+func checkedAtOpen(bucket []byte) int {
+	switch string(bucket) {
+	case string(parkedBucket):
+		return 0
+	case "rows", "rollups":
+		return 2_000
+	default:
+		return 100_000
+	}
+}
+
 // Check reads every record. Pages have no checksums, so it finds a broken page
 // or a key out of order, and not a changed byte within a value.
+//
+// Its one long transaction would make a store that takes commits grow. Check a Copy of such a store.
 func Check(tx *Tx) error {
-	return guard(func() error { return walk(tx.Cursor(), tx.Bucket, nil, func([]byte) int { return math.MaxInt }) })
+	everyRecord := func([]byte) int { return math.MaxInt }
+	return guard(func() error { return walk(tx.Cursor(), tx.Bucket, nil, everyRecord) })
+}
+
+// Verify says why the file at path could not serve as the store.
+func Verify(path string) error {
+	db, err := open(path, true)
+	if err != nil {
+		return err
+	}
+	return errors.Join(db.View(Check), db.Close())
 }
 
 // walk reads the last records of the named bucket, and of each bucket among them.
 func walk(c *bolt.Cursor, bucket func([]byte) *bolt.Bucket, name []byte, limit func(name []byte) int) error {
-	var later []byte
 	left := limit(name)
+	if left == 0 {
+		return nil
+	}
+	var laterKey []byte
 	for key, value := c.Last(); key != nil && left > 0; key, value = c.Prev() {
-		if later != nil && bytes.Compare(key, later) >= 0 {
+		if laterKey != nil && bytes.Compare(key, laterKey) >= 0 {
 			return damaged("its keys are out of order")
 		}
-		later, left = key, left-1
+		laterKey = key
+		left--
 		if value != nil {
-			crc32.ChecksumIEEE(value) // faults if the value lies outside the file
-		} else if b := bucket(key); b != nil {
-			if err := walk(b.Cursor(), b.Bucket, key, limit); err != nil {
+			crc32.ChecksumIEEE(value) // This faults if the value lies outside the file.
+			continue
+		}
+		if nested := bucket(key); nested != nil {
+			if err := walk(nested.Cursor(), nested.Bucket, key, limit); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
-}
-
-// Size is the store's length, and how much of that is free pages, which it uses again but never gives back.
-type Size struct {
-	Bytes     int64 `json:"bytes"`
-	FreeBytes int64 `json:"free_bytes"`
-}
-
-// SizeOf measures an open store.
-func SizeOf(db *DB) (s Size) {
-	_ = db.View(func(tx *Tx) error { s.Bytes = tx.Size(); return nil }) // fails only once it is closed
-	s.FreeBytes = int64(db.Stats().FreePageN) * int64(db.Info().PageSize)
-	return s
 }
 
 // FullAdvice is what to tell an administrator when IsFull.

@@ -118,7 +118,7 @@ func open(path string, readOnly bool) (db *DB, err error) {
 	var file *os.File
 	err = guard(func() (err error) {
 		db, err = bolt.Open(path, 0o600, &bolt.Options{
-			Timeout: 200 * time.Millisecond, InitialMmapSize: mapSize, FreelistType: bolt.FreelistMapType,
+			Timeout: 200 * time.Millisecond, InitialMmapSize: mapSize, FreelistType: bolt.FreelistArrayType,
 			ReadOnly: readOnly, PreLoadFreelist: true,
 			OpenFile: func(name string, flag int, mode os.FileMode) (_ *os.File, err error) {
 				file, err = os.OpenFile(name, flag&^os.O_CREATE, mode)

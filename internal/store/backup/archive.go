@@ -27,10 +27,34 @@ import (
 // keyFiles are the secrets that lie beside the store.
 var keyFiles = []string{provider.KeyFile, certs.KeyFile, certs.CertFile}
 
-// Write archives the store as it is at one moment, and fails if it is damaged.
-// Commits go on meanwhile but cannot use freed pages again, so w must be quick.
+// Write archives the store as it is at one moment, and fails if it is damaged. Commits go on
+// meanwhile. Unless db is open only for reading, its directory needs room for a copy of it.
 func Write(ctx context.Context, w io.Writer, db *store.DB) error {
-	return archive(stoppable{ctx, w}, func(out *tar.Writer) error {
+	return writeVia(ctx, w, db, filepath.Dir(db.Path()))
+}
+
+// writeVia is Write with the working copy in scratchDir.
+func writeVia(ctx context.Context, w io.Writer, db *store.DB, scratchDir string) error {
+	w = cancelableWriter{ctx, w}
+	if db.IsReadOnly() {
+		return writeStopped(w, db)
+	}
+	copied, err := newWorkingCopy(ctx, db, scratchDir)
+	if err != nil {
+		return err
+	}
+	defer copied.Close()
+	return archive(w, func(out *tar.Writer) error {
+		if err := out.WriteHeader(header(store.FileName, copied.size)); err != nil {
+			return err
+		}
+		return copied.moveTo(out)
+	})
+}
+
+// writeStopped archives a store that takes no commits, for which one long transaction does no harm.
+func writeStopped(w io.Writer, db *store.DB) error {
+	return archive(w, func(out *tar.Writer) error {
 		return db.View(func(tx *store.Tx) error {
 			if err := out.WriteHeader(header(store.FileName, tx.Size())); err != nil {
 				return err
@@ -38,7 +62,8 @@ func Write(ctx context.Context, w io.Writer, db *store.DB) error {
 			if _, err := tx.WriteTo(out); err != nil {
 				return err
 			}
-			if err := store.Check(tx); err != nil { // second, as the copy has brought the file into memory
+			// The check comes second, because the copy has brought the file into memory.
+			if err := store.Check(tx); err != nil {
 				return fmt.Errorf("%s: %w", db.Path(), err)
 			}
 			return nil
@@ -53,7 +78,8 @@ func WriteKeys(w io.Writer, stateDir string) (names []string, err error) {
 			data, err := os.ReadFile(filepath.Join(stateDir, name))
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
-			} else if err != nil {
+			}
+			if err != nil {
 				return err
 			}
 			if err := out.WriteHeader(header(name, int64(len(data)))); err != nil {
@@ -88,15 +114,15 @@ func header(name string, size int64) *tar.Header {
 	return &tar.Header{Name: name, Size: size, Mode: 0o600, ModTime: time.Now().Truncate(time.Second)}
 }
 
-// stoppable lets a shutdown end a long copy.
-type stoppable struct {
+// A cancelableWriter fails once its context has ended, so that a shutdown can end a long copy.
+type cancelableWriter struct {
 	ctx context.Context
-	io.Writer
+	to  io.Writer
 }
 
-func (s stoppable) Write(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
+func (w cancelableWriter) Write(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}
-	return s.Writer.Write(p)
+	return w.to.Write(p)
 }

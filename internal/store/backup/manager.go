@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,18 +34,30 @@ type File struct {
 
 // List returns the backups in dir, newest first. Files with other names are not ours.
 func List(dir string) ([]File, error) {
+	files := []File{}
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = nil
+		return files, nil
 	}
-	files := []File{}
 	for _, entry := range slices.Backward(entries) {
-		made, notOurs := time.Parse(nameLayout, entry.Name())
-		if info, gone := entry.Info(); notOurs == nil && gone == nil {
-			files = append(files, File{filepath.Join(dir, entry.Name()), made, info.Size()})
+		if file, ok := describe(dir, entry); ok {
+			files = append(files, file)
 		}
 	}
 	return files, err
+}
+
+// describe reports false for a file that is no backup, or was deleted just now.
+func describe(dir string, entry fs.DirEntry) (File, bool) {
+	made, err := time.Parse(nameLayout, entry.Name())
+	if err != nil {
+		return File{}, false
+	}
+	info, err := entry.Info()
+	if err != nil {
+		return File{}, false
+	}
+	return File{Path: filepath.Join(dir, entry.Name()), Time: made, Bytes: info.Size()}, true
 }
 
 // Status is the schedule, and what it has made.
@@ -62,112 +73,111 @@ type Status struct {
 type Manager struct {
 	db       *store.DB
 	settings Settings
-	writing  sync.Mutex
-	failure  atomic.Value // Status.Error
+	writing  sync.Mutex // writing admits one backup at a time.
+	// lastFailure is a string that says why the last Create failed, or is empty.
+	lastFailure atomic.Value
 }
 
-// NewShelf returns a shelf that makes no backup by itself until Run.
-func NewShelf(db *store.DB, settings Settings) *Manager { return &Manager{db: db, settings: settings} }
+// NewShelf returns a manager that makes no backup by itself until Run.
+func NewShelf(db *store.DB, settings Settings) *Manager {
+	return &Manager{db: db, settings: settings}
+}
 
-// Status reads the shelf.
-func (s *Manager) Status() Status {
-	status := s.settings.Status()
-	if failure, _ := s.failure.Load().(string); failure != "" {
+// Status lists the backups, and says why the last one failed, if it did.
+func (m *Manager) Status() Status {
+	status := m.settings.Status()
+	if failure, _ := m.lastFailure.Load().(string); failure != "" {
 		status.Error = failure
 	}
 	return status
 }
 
 // StoreSize measures the store.
-func (s *Manager) StoreSize() store.Size { return store.SizeOf(s.db) }
+func (m *Manager) StoreSize() store.Size { return store.SizeOf(m.db) }
 
 // Create adds a backup, and only then deletes those past the kept count.
-func (s *Manager) Create(ctx context.Context, now time.Time) (made File, err error) {
-	made.Time = now.UTC().Truncate(time.Millisecond)
-	made.Path = filepath.Join(s.settings.Dir, made.Time.Format(nameLayout))
-	err = s.draft(ctx, made.Path, func(draft *renameio.PendingFile) error {
-		if made.Bytes, err = draft.Seek(0, io.SeekEnd); err != nil {
+func (m *Manager) Create(ctx context.Context, now time.Time) (File, error) {
+	made := File{Time: now.UTC().Truncate(time.Millisecond)}
+	made.Path = filepath.Join(m.settings.Dir, made.Time.Format(nameLayout))
+	err := m.withDraft(ctx, made.Path, func(draft *renameio.PendingFile) error {
+		info, err := draft.Stat()
+		if err != nil {
 			return err
 		}
-		if err := errors.Join(draft.CloseAtomicallyReplace(), disk.Sync(s.settings.Dir)); err != nil {
+		made.Bytes = info.Size()
+		if err := errors.Join(draft.CloseAtomicallyReplace(), disk.Sync(m.settings.Dir)); err != nil {
 			return err
 		}
-		return s.prune(made.Path)
+		return m.prune(made.Path)
 	})
-	if s.failure.Store(""); err != nil {
-		s.failure.Store(err.Error())
+	if err != nil {
+		m.lastFailure.Store(err.Error())
+		return made, err
 	}
-	return made, err
+	m.lastFailure.Store("")
+	return made, nil
 }
 
 // prune spares the new backup even if a clock that was set back has named it as the oldest.
-func (s *Manager) prune(made string) error {
-	files, err := List(s.settings.Dir)
-	files = slices.DeleteFunc(files, func(f File) bool { return f.Path == made })
-	for _, old := range files[min(s.settings.Keep-1, len(files)):] {
+func (m *Manager) prune(newPath string) error {
+	files, err := List(m.settings.Dir)
+	others := slices.DeleteFunc(files, func(f File) bool { return f.Path == newPath })
+	kept := min(m.settings.Keep-1, len(others))
+	for _, old := range others[kept:] {
 		err = errors.Join(err, os.Remove(old.Path))
 	}
 	return err
 }
 
 // Snapshot makes a backup that is not kept: it is gone once it is closed. It
-// waits on disk, so that a slow reader holds no transaction open.
-func (s *Manager) Snapshot(ctx context.Context) (file *os.File, err error) {
-	err = s.draft(ctx, filepath.Join(s.settings.Dir, nameLayout), func(draft *renameio.PendingFile) error {
+// waits on disk, so that a slow reader holds up no other backup.
+func (m *Manager) Snapshot(ctx context.Context) (file *os.File, err error) {
+	err = m.withDraft(ctx, filepath.Join(m.settings.Dir, nameLayout), func(draft *renameio.PendingFile) error {
 		file, err = os.Open(draft.Name())
 		return err
 	})
 	return file, err
 }
 
-// draft writes a backup under a hidden name, for use to take before it is deleted.
-func (s *Manager) draft(ctx context.Context, path string, use func(*renameio.PendingFile) error) (err error) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
+// withDraft writes a backup under a hidden name, and deletes it once use has returned, unless use renamed it to path.
+func (m *Manager) withDraft(ctx context.Context, path string, use func(*renameio.PendingFile) error) (err error) {
+	m.writing.Lock()
+	defer m.writing.Unlock()
 	defer func() {
 		if err != nil {
 			err = problem.Conflict("", "no backup was made: %v", err)
 		}
 	}()
-	if err := s.makeRoom(); err != nil {
+	if err := m.makeRoom(); err != nil {
 		return err
 	}
-	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(s.settings.Dir), renameio.WithPermissions(0o600))
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(m.settings.Dir), renameio.WithPermissions(0o600))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = draft.Cleanup() }()
-	if err := Write(ctx, &trickle{File: draft.File}, s.db); err != nil {
+	if err := writeVia(ctx, &syncingFile{file: draft.File}, m.db, m.settings.Dir); err != nil {
 		return err
 	}
 	return use(draft)
 }
 
 // makeRoom clears what a crash left, and refuses a backup that could crowd the ledger off its disk.
-func (s *Manager) makeRoom() error {
-	dir := s.settings.Dir
+func (m *Manager) makeRoom() error {
+	dir := m.settings.Dir
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
 	disk.Sweep(dir, draftPattern)
+	disk.Sweep(dir, workingCopyPattern)
 	space, err := disk.At(dir)
-	if need := s.StoreSize().Bytes + space.Reserve(); err == nil && space.FreeBytes < need {
+	if err != nil {
+		return err
+	}
+	need := m.StoreSize().Bytes + space.Reserve()
+	if space.FreeBytes < need {
 		return fmt.Errorf("%s has %s free, and a backup starts only with %s; make room, or set backups.dir to another disk",
 			dir, humanize.IBytes(uint64(space.FreeBytes)), humanize.IBytes(uint64(need)))
 	}
-	return err
-}
-
-// trickle syncs as it goes, so that no commit's own sync waits behind gigabytes of ours.
-type trickle struct {
-	*os.File
-	unsynced int
-}
-
-func (t *trickle) Write(p []byte) (int, error) {
-	n, err := t.File.Write(p)
-	if t.unsynced += n; err == nil && t.unsynced >= 4<<20 {
-		t.unsynced, err = 0, t.Sync()
-	}
-	return n, err
+	return nil
 }

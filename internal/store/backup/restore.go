@@ -1,9 +1,6 @@
 package backup
 
 import (
-	"archive/tar"
-	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,33 +11,34 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/klauspost/compress/zstd"
-
 	"launchpad/internal/base/disk"
 	"launchpad/internal/store"
 )
 
-var zstdMagic = []byte{0x28, 0xb5, 0x2f, 0xfd}
+const stagePattern = ".restoring-*"
 
 // Restored is a file that a restore put in place.
 type Restored struct {
 	Path string
-	Was  string // where the file that it replaced is now, if there was one
+	// Was is where the file that it replaced is now, if there was one.
+	Was string
+	// Revocations is set only for the store.
+	Revocations *Revocations
 }
 
 // Restore puts the contents of archives, or a bare copy of a store, into a state
 // directory that no daemon has. Nothing changes until all of them have been read
-// and checked, and what they replace is kept under another name.
-func Restore(stateDir string, now time.Time, sources ...*os.File) (restored []Restored, err error) {
+// and checked, and what they replace is kept under another name. Access that was
+// taken away in the replaced store is taken away in the restored one too.
+func Restore(stateDir string, now time.Time, sources ...*os.File) ([]Restored, error) {
 	if err := os.MkdirAll(stateDir, 0o700); err != nil {
 		return nil, err
 	}
-	release, err := store.Lock(stateDir)
+	replaced, err := store.Lock(stateDir)
 	if err != nil {
 		return nil, err
 	}
-	defer release()
-	const stagePattern = ".restoring-*"
+	defer replaced.Release()
 	disk.Sweep(stateDir, stagePattern)
 	stage, err := os.MkdirTemp(stateDir, stagePattern)
 	if err != nil {
@@ -48,79 +46,65 @@ func Restore(stateDir string, now time.Time, sources ...*os.File) (restored []Re
 	}
 	defer os.RemoveAll(stage)
 	for _, source := range sources {
-		err := unpack(source, stage)
-		switch {
-		case errors.Is(err, syscall.EISDIR):
-			err = errors.New("it is a directory, and not one backup in it")
-		case errors.Is(err, io.ErrUnexpectedEOF):
-			err = errors.New("it is cut short")
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s cannot be restored: %w; nothing was changed", source.Name(), err)
+		if err := unpack(source, stage); err != nil {
+			return nil, fmt.Errorf("%s cannot be restored: %w; nothing was changed", source.Name(), explainUnpacking(err))
 		}
 	}
+	var revocations *Revocations
+	if exists(store.Path(stage)) {
+		revocations, err = carryRevocations(replaced, store.Path(stage), stateDir)
+		if err != nil {
+			return nil, fmt.Errorf("carry revocations over to the backup: %w; nothing was changed", err)
+		}
+	}
+	return install(stage, stateDir, now, revocations)
+}
+
+func explainUnpacking(err error) error {
+	switch {
+	case errors.Is(err, syscall.EISDIR):
+		return errors.New("it is a directory, and not one backup in it")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errors.New("it is cut short")
+	default:
+		return err
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// install moves the staged files into stateDir. The store goes last, because a daemon can start once it is there.
+func install(stage, stateDir string, now time.Time, revocations *Revocations) (restored []Restored, err error) {
 	for _, name := range append(slices.Clone(keyFiles), store.FileName) {
-		staged, r := filepath.Join(stage, name), Restored{Path: filepath.Join(stateDir, name)}
-		if _, err := os.Stat(staged); err != nil {
-			continue // no archive had it
+		staged := filepath.Join(stage, name)
+		if !exists(staged) {
+			continue
 		}
-		r.Was = r.Path + now.UTC().Format(".before-20060102T150405.000Z")
-		if err := os.Link(r.Path, r.Was); errors.Is(err, fs.ErrNotExist) {
-			r.Was = ""
-		} else if err != nil {
+		file := Restored{Path: filepath.Join(stateDir, name)}
+		if name == store.FileName {
+			file.Revocations = revocations
+		}
+		file.Was, err = keepOld(file.Path, now)
+		if err != nil {
 			return restored, err
 		}
-		if err := os.Rename(staged, r.Path); err != nil {
+		if err := os.Rename(staged, file.Path); err != nil {
 			return restored, err
 		}
-		restored = append(restored, r)
+		restored = append(restored, file)
 	}
 	return restored, disk.Sync(stateDir)
 }
 
-func unpack(source io.Reader, stage string) error {
-	in := bufio.NewReader(source)
-	if start, _ := in.Peek(len(zstdMagic)); !bytes.Equal(start, zstdMagic) {
-		err := extract(in, stage, store.FileName)
-		if errors.Is(err, store.ErrDamaged) {
-			return fmt.Errorf("it is no .tar.zst backup, and as a store %w", err)
-		}
-		return err
+// keepOld gives the file at path a second name and returns it, or "" if there is no such file.
+func keepOld(path string, now time.Time) (string, error) {
+	kept := path + now.UTC().Format(".before-20060102T150405.000Z")
+	err := os.Link(path, kept)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
 	}
-	unpacked, err := zstd.NewReader(in)
-	if err != nil {
-		return err
-	}
-	defer unpacked.Close()
-	for archive, count := tar.NewReader(unpacked), 0; ; count++ {
-		member, err := archive.Next()
-		switch {
-		case errors.Is(err, io.EOF) && count == 0:
-			return errors.New("it holds no file")
-		case errors.Is(err, io.EOF):
-			_, err = io.Copy(io.Discard, unpacked) // the checksum comes last
-			return err
-		case err != nil:
-			return err
-		case member.Name != store.FileName && !slices.Contains(keyFiles, member.Name):
-			return fmt.Errorf("it holds %.80q, so it is no Launchpad backup", member.Name)
-		}
-		if err := extract(archive, stage, member.Name); err != nil {
-			return err
-		}
-	}
-}
-
-func extract(from io.Reader, stage, name string) error {
-	file, err := os.OpenFile(filepath.Join(stage, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("it holds a second %s; name one backup, and at most one archive of keys", name)
-	} else if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, from)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil || name != store.FileName {
-		return err
-	}
-	return store.Verify(file.Name())
+	return kept, err
 }

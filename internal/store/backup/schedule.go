@@ -21,7 +21,7 @@ const pause = 10 * time.Minute
 // Settings is the config's backups section.
 type Settings struct {
 	Dir   string        `mapstructure:"dir"`
-	Every time.Duration `mapstructure:"every"` // 0 for none but those asked for
+	Every time.Duration `mapstructure:"every"` // Every is 0 if backups are made only on request.
 	Keep  int           `mapstructure:"keep"`
 }
 
@@ -50,7 +50,9 @@ func (s Settings) Status() Status {
 // are there. An empty store would reset every limit, and then push them out.
 func (s Settings) CheckNotLost(stateDir string) error {
 	_, err := os.Lstat(store.Path(stateDir))
-	if files := s.Status().Files; errors.Is(err, fs.ErrNotExist) && len(files) > 0 {
+	isMissing := errors.Is(err, fs.ErrNotExist)
+	files := s.Status().Files
+	if isMissing && len(files) > 0 {
 		return fmt.Errorf(`%s is missing, but it has backups; run "launchpad backup restore %s", or move %s away to start with an empty ledger`,
 			store.Path(stateDir), files[0].Path, s.Dir)
 	}
@@ -58,20 +60,26 @@ func (s Settings) CheckNotLost(stateDir string) error {
 }
 
 // Run makes a backup whenever the newest is Every old, until ctx ends.
-func (s *Manager) Run(ctx context.Context, log *slog.Logger) {
-	every := s.settings.Every
-	for wait := min(every, pause); every > 0; {
+func (m *Manager) Run(ctx context.Context, log *slog.Logger) {
+	if m.settings.Every == 0 {
+		return
+	}
+	shortestWait := min(m.settings.Every, pause)
+	wait := shortestWait
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(wait):
 		}
 		now := time.Now()
-		if wait = s.untilDue(now); wait > 0 {
+		wait = m.untilDue(now)
+		if wait > 0 {
 			continue
 		}
-		wait = min(every, pause)
-		if made, err := s.Create(ctx, now); err == nil {
+		wait = shortestWait
+		made, err := m.Create(ctx, now)
+		if err == nil {
 			log.Info("backup made", "file", made.Path, "bytes", made.Bytes, "took", time.Since(now).Round(time.Millisecond))
 		} else if ctx.Err() == nil {
 			log.Error("the scheduled backup failed", "error", err, "retry_in", wait)
@@ -79,11 +87,11 @@ func (s *Manager) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// untilDue passes over backups from the future, which a wrong clock named.
-func (s *Manager) untilDue(now time.Time) time.Duration {
-	for _, file := range s.settings.Status().Files {
+// untilDue returns the time left until the next backup. It passes over backups from the future, which a wrong clock named.
+func (m *Manager) untilDue(now time.Time) time.Duration {
+	for _, file := range m.settings.Status().Files {
 		if !file.Time.After(now) {
-			return file.Time.Add(s.settings.Every).Sub(now)
+			return file.Time.Add(m.settings.Every).Sub(now)
 		}
 	}
 	return 0
