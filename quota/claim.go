@@ -2,8 +2,6 @@ package quota
 
 import (
 	"errors"
-	"fmt"
-	"time"
 
 	"launchpad/internal/base/exact"
 	"launchpad/meter"
@@ -32,9 +30,17 @@ type Claim struct {
 
 // Least is the claim of the smallest request that there could be, for when a request's size cannot be known yet.
 func (c Claim) Least() Claim {
-	c.Prompt, c.Estimate, c.Output, c.Choices = 1, 1, min(c.Output, 1), 1
+	c.Prompt = 1
+	c.Estimate = 1
+	c.Output = min(c.Output, 1)
+	c.Choices = 1
 	return c
 }
+
+func (c *Claim) client() string { return c.Labels[meter.Client] }
+
+// leastOutput is the lowest cap that the claim may be given.
+func (c *Claim) leastOutput() int64 { return min(c.Output, MinLoweredCap) }
 
 // The two ways in which a claim is neither held nor refused.
 var (
@@ -45,6 +51,7 @@ var (
 // demand is what a claim takes from one limit: a fixed part, and a part for each token of the output cap.
 type demand struct{ fixed, perToken exact.Number }
 
+// at is the demand with that output cap.
 func (d demand) at(outputCap int64) exact.Number {
 	return d.fixed.Add(d.perToken.Mul(exact.Int(outputCap)))
 }
@@ -58,9 +65,11 @@ func (d demand) affords(room exact.Number) int64 {
 // demandOn works out the claim's worst case. A minute limit holds the likely
 // prompt alone, and carries the output as a debt.
 func (c *Claim) demandOn(l *Limit) demand {
-	prompt, choices := c.Prompt, c.Choices
+	prompt := c.Prompt
+	choices := c.Choices
 	if l.paces() {
-		prompt, choices = c.Estimate, 0
+		prompt = c.Estimate
+		choices = 0
 	}
 	switch l.Dimension {
 	case Tokens:
@@ -73,63 +82,4 @@ func (c *Claim) demandOn(l *Limit) demand {
 		return demand{pricing.Charge(prompt, input), pricing.Charge(choices, c.Rates.Output)}
 	}
 	return demand{fixed: exact.Int(1)}
-}
-
-// Refusal is a limit turning a request away.
-type Refusal struct {
-	LimitStatus
-	// RetryAfter is set when the refusal passes shortly. Otherwise it stands until
-	// ResetsAt, or for good when that is zero.
-	RetryAfter time.Duration
-	message    string
-}
-
-func (r *Refusal) Error() string { return r.message }
-
-// refuse explains why the counter has no room for need.
-func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
-	r := &Refusal{LimitStatus: c.standing(now)}
-	limit, show := c.Describe(now), func(n exact.Number) string { return c.Dimension.Format(n.Decimal()) }
-	switch amount := c.amount(now); {
-	case c.paces() && need.Above(amount):
-		r.ResetsAt = time.Time{}
-		r.message = fmt.Sprintf("Launchpad quota: this request needs %s and can never fit: %s has a %s.", show(need), c.owner, limit)
-	case c.paces():
-		r.RetryAfter = max(time.Second, c.end.Sub(now))
-		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
-	default:
-		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), c.end.Format("2006-01-02 15:04 MST"))
-		if need.Above(amount) && amount.Above(c.used) {
-			r.message += fmt.Sprintf(" This request could take up to %s, more than the whole limit: shorten it, or lower max_tokens.", show(need))
-		} else if amount.Above(c.used) {
-			r.message += fmt.Sprintf(" This request could take up to %s.", show(need))
-		}
-	}
-	return r
-}
-
-// refuseUnknowable refuses for good what cannot be held for.
-func (c *counter) refuseUnknowable(why string, now time.Time) *Refusal {
-	r := &Refusal{LimitStatus: c.standing(now)}
-	r.ResetsAt = time.Time{}
-	r.message = fmt.Sprintf("Launchpad quota: %s, so it cannot be used while %s has a %s.", why, c.owner, c.Describe(now))
-	return r
-}
-
-func (c *counter) refuseContended(now time.Time) *Refusal {
-	return &Refusal{LimitStatus: c.standing(now), RetryAfter: 5 * time.Second, message: fmt.Sprintf(
-		"Launchpad quota: %s has a %s, and what is left of it is held by requests in flight. Try again shortly.", c.owner, c.Describe(now))}
-}
-
-// outlasts reports whether r keeps a client out for longer than other does.
-func (r *Refusal) outlasts(other *Refusal) bool {
-	switch {
-	case other == nil:
-		return true
-	case (r.RetryAfter == 0) != (other.RetryAfter == 0):
-		return r.RetryAfter == 0
-	case r.RetryAfter > 0:
-		return r.RetryAfter > other.RetryAfter
-	}
-	return !other.ResetsAt.IsZero() && (r.ResetsAt.IsZero() || r.ResetsAt.After(other.ResetsAt))
 }

@@ -10,11 +10,19 @@ import (
 // counter is one limit's state in its current period. Enforcer.mu guards it.
 type counter struct {
 	Limit
-	owner      Owner
-	start, end time.Time // both zero for concurrency
-	newest     time.Time // the latest start so far; nothing has been admitted to a later period
+	owner Owner
+	// start and end bound the period. Both are zero for a concurrency limit.
+	start, end time.Time
+	// newest is the latest start so far. Nothing has been admitted to a later period.
+	newest     time.Time
 	used, held exact.Number
-	waiters    int // requests that wait for this counter's holds
+
+	// heldBy splits held by client. It is kept only for a shared limit.
+	heldBy map[string]exact.Number
+	// waiting has the clients with a request that waits for this counter's holds.
+	waiting map[string]bool
+	// turnedAway has when a shared concurrency limit last refused each client that it has not admitted since.
+	turnedAway map[string]time.Time
 }
 
 func (c *counter) amount(now time.Time) exact.Number { return exact.Of(c.AmountAt(now)) }
@@ -24,55 +32,86 @@ func (c *counter) applies(labels *meter.Labels) bool {
 }
 
 // counts reports whether a request admitted at t belongs to the current period.
-func (c *counter) counts(t time.Time) bool {
-	return c.Window == "" || !t.Before(c.start) && t.Before(c.end)
+func (c *counter) counts(t time.Time) bool { return c.Window == "" || within(t, c.start, c.end) }
+
+// take sets a hold's worst case aside.
+func (c *counter) take(h *Hold) {
+	share := h.claim.demandOn(&c.Limit).at(h.Output)
+	h.shares[c] = share
+	c.held = c.held.Add(share)
+	if !c.owner.Scope.shared() {
+		return
+	}
+	if c.heldBy == nil {
+		c.heldBy = map[string]exact.Number{}
+	}
+	client := h.claim.client()
+	c.heldBy[client] = c.heldBy[client].Add(share)
+	delete(c.turnedAway, client)
+}
+
+// giveBack undoes take. It does nothing if the hold has no share of the counter.
+func (c *counter) giveBack(h *Hold) {
+	share := h.shares[c]
+	delete(h.shares, c)
+	c.held = c.held.Sub(share)
+	client := h.claim.client()
+	if rest := c.heldBy[client].Sub(share); rest.Above(exact.Number{}) {
+		c.heldBy[client] = rest
+	} else {
+		delete(c.heldBy, client)
+	}
+}
+
+// reset gives the counter a new count of what is used, with nothing held.
+func (c *counter) reset(used exact.Number) {
+	c.used = used
+	c.held = exact.Number{}
+	clear(c.heldBy)
 }
 
 // advanceLocked moves the counter to the period of now. There is no reset job.
-func (k *Enforcer) advanceLocked(c *counter, now time.Time) error {
+// If the clock was set back, the error may be a *missingTally.
+func (e *Enforcer) advanceLocked(c *counter, now time.Time) error {
 	if c.counts(now) {
 		return nil
 	}
-	start, end := c.Window.Period(now, k.zone)
-	if !start.After(c.newest) { // the clock was set back
-		return k.loadLocked(c, now)
+	start, end := c.Window.Period(now, e.zone)
+	if !start.After(c.newest) {
+		return e.loadLocked(c, now)
 	}
 	var debt exact.Number
 	if c.Window == meter.Minute {
 		repaid := c.amount(now).Mul(exact.Int(int64(start.Sub(c.start) / time.Minute)))
 		debt = exact.Max(debt, c.used.Sub(repaid))
 	}
-	c.start, c.end, c.newest, c.used, c.held = start, end, start, debt, exact.Number{}
+	c.start, c.end = start, end
+	c.newest = start
+	c.reset(debt)
 	return nil
 }
 
-// loadLocked sets a counter from the ledger and from the requests in flight.
-func (k *Enforcer) loadLocked(c *counter, now time.Time) error {
+// loadLocked sets a counter from its tally and from the requests in flight. With a *missingTally it changes nothing.
+func (e *Enforcer) loadLocked(c *counter, now time.Time) error {
 	var used exact.Number
 	if c.Window != "" {
-		t, err := k.tallyLocked(tallyKind{c.owner.Scope, c.Window}, now)
+		t, err := e.tallyLocked(c.owner.Scope, c.Window, now)
 		if err != nil {
 			return err
 		}
-		for _, p := range t.parts[c.owner.key()] {
-			if c.Target.covers(&meter.Labels{meter.Model: p.model, meter.Provider: p.provider}) {
-				used = used.Add(c.measure(&p.used))
+		for _, m := range t.usage[c.owner.key()] {
+			if c.Target.covers(&meter.Labels{meter.Model: m.model, meter.Provider: m.provider}) {
+				used = used.Add(c.measure(&m.used))
 			}
 		}
-		c.start, c.end, c.newest = t.start, t.end, later(c.newest, t.start)
+		c.start, c.end = c.Window.Period(now, e.zone)
+		c.newest = later(c.newest, c.start)
 	}
-	c.used, c.held = used, exact.Number{}
-	for h := range k.holds {
+	c.reset(used)
+	for h := range e.holds {
 		if c.counts(h.At) && c.applies(&h.claim.Labels) {
-			h.take(c)
+			c.take(h)
 		}
 	}
 	return nil
-}
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
 }

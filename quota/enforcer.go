@@ -18,20 +18,23 @@ type Enforcer struct {
 	ledger *meter.Ledger
 	zone   *time.Location
 
-	editing sync.Mutex // orders changes to the limits
-	// settling is read-held from a row's commit until the counters have it, so
-	// that a new counter, loaded under the write lock, counts each row once.
-	settling sync.RWMutex
+	// editing orders changes to the limits. It is taken before mu, and before the client directory's lock.
+	editing sync.Mutex
 
+	// mu guards the rest. Every request takes it, so the store is never read or written under it.
 	mu       sync.Mutex
 	policy   Policy
-	counters map[Owner][]*counter // by key
-	tallies  map[tallyKind]*tally
-	notes    map[*counter]note
-	noted    chan struct{}
+	counters map[Owner][]*counter // by the owner's key
+	tallies  map[tallyKey]*tally
 	holds    map[*Hold]struct{}
 	waiters  []*waiter // in arrival order
-	latest   time.Time
+	// notes are what TakeEvents will return, and noted wakes its reader.
+	notes map[*counter]note
+	noted chan struct{}
+	// latest is the time that tickLocked last returned.
+	latest time.Time
+	// serving is true once Open has returned, and requests can settle while the ledger is read.
+	serving bool
 }
 
 // Open loads the limits and counts what their current periods have used.
@@ -44,42 +47,59 @@ func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time
 	if err != nil {
 		return nil, fmt.Errorf("load policy: %w", err)
 	}
-	k := &Enforcer{
+	e := &Enforcer{
 		db: db, ledger: ledger, zone: zone, policy: policies[policyKey], noted: make(chan struct{}, 1),
-		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKind]*tally{}, notes: map[*counter]note{},
+		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKey]*tally{}, notes: map[*counter]note{},
 	}
-	defer clear(k.tallies)
-	return k, k.adopt(slices.Collect(maps.Values(stored)), now)
+	if err := e.adopt(slices.Collect(maps.Values(stored)), now); err != nil {
+		return nil, err
+	}
+	clear(e.tallies)
+	e.serving = true
+	return e, nil
 }
 
-// Recount loads every counter again, after stored rows were changed.
-func (k *Enforcer) Recount(now time.Time) error {
-	k.settling.Lock()
-	defer k.settling.Unlock()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	now = k.tickLocked(now)
-	defer k.wakeLocked(now)
-	clear(k.tallies)
-	for _, counters := range k.counters {
-		for _, c := range counters {
+// Recount loads every counter again, after stored rows were changed. Requests
+// go on meanwhile, each under its limits' old counts until the new ones are known.
+func (e *Enforcer) Recount(now time.Time) error {
+	e.mu.Lock()
+	clear(e.tallies)
+	owners := slices.Collect(maps.Keys(e.counters))
+	e.mu.Unlock()
+
+	return e.reload(len(owners), now, func(i int, now time.Time) error {
+		for _, c := range e.counters[owners[i]] {
 			if c.paces() {
 				continue
 			}
-			if err := k.loadLocked(c, now); err != nil {
+			if err := e.loadLocked(c, now); err != nil {
 				return err
 			}
-			k.noteLocked(c, false)
+			e.noteLocked(c, false)
 		}
+		return nil
+	})
+}
+
+// reload calls loadLocked for each of n owners, and then wakes the waiters. It
+// takes the lock for one owner at a time, so that a long list holds no request up.
+func (e *Enforcer) reload(n int, now time.Time, loadLocked func(i int, now time.Time) error) error {
+	began := time.Now()
+	var err error
+	for i := 0; i < n && err == nil; i++ {
+		err = e.withLock(keepUp(now, began), func(now time.Time) error { return loadLocked(i, now) })
 	}
-	return nil
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.wakeLocked(e.tickLocked(keepUp(now, began)))
+	return err
 }
 
 // Limits returns an owner's limits.
-func (k *Enforcer) Limits(owner Owner) []Limit {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	counters := k.counters[owner.key()]
+func (e *Enforcer) Limits(owner Owner) []Limit {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	counters := e.counters[owner.key()]
 	limits := make([]Limit, len(counters))
 	for i, c := range counters {
 		limits[i] = c.Limit
@@ -88,23 +108,23 @@ func (k *Enforcer) Limits(owner Owner) []Limit {
 }
 
 // Spelling returns an owner's name as its limits were set under it, or else as given.
-func (k *Enforcer) Spelling(owner Owner) Owner {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if counters := k.counters[owner.key()]; len(counters) > 0 {
+func (e *Enforcer) Spelling(owner Owner) Owner {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if counters := e.counters[owner.key()]; len(counters) > 0 {
 		return counters[0].owner
 	}
 	return owner
 }
 
 // Owners lists everyone who has a limit.
-func (k *Enforcer) Owners() []Owner {
-	k.mu.Lock()
-	owners := make([]Owner, 0, len(k.counters))
-	for _, counters := range k.counters {
+func (e *Enforcer) Owners() []Owner {
+	e.mu.Lock()
+	owners := make([]Owner, 0, len(e.counters))
+	for _, counters := range e.counters {
 		owners = append(owners, counters[0].owner)
 	}
-	k.mu.Unlock()
+	e.mu.Unlock()
 	slices.SortFunc(owners, func(a, b Owner) int {
 		if a.Scope != b.Scope {
 			return slices.Index(Scopes, a.Scope) - slices.Index(Scopes, b.Scope)
@@ -119,12 +139,17 @@ const clockSkew = 10 * time.Second
 
 // tickLocked keeps racing callers from stepping back across a period's end.
 // It compares wall clocks, since those are what periods are made of.
-func (k *Enforcer) tickLocked(now time.Time) time.Time {
-	if now = now.Round(0); now.After(k.latest) || k.latest.Sub(now) > clockSkew {
-		k.latest = now
+func (e *Enforcer) tickLocked(now time.Time) time.Time {
+	now = now.Round(0)
+	if now.After(e.latest) || e.latest.Sub(now) > clockSkew {
+		e.latest = now
 	}
-	return k.latest
+	return e.latest
 }
 
+// keepUp moves a caller's now on by the whole seconds since it began some long
+// work. It would otherwise look like a clock that was set back.
+func keepUp(now, began time.Time) time.Time { return now.Add(time.Since(began).Truncate(time.Second)) }
+
 // Zone is the time zone whose calendar the periods follow.
-func (k *Enforcer) Zone() *time.Location { return k.zone }
+func (e *Enforcer) Zone() *time.Location { return e.zone }

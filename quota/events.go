@@ -15,32 +15,33 @@ type note struct {
 	refused bool
 }
 
-func (k *Enforcer) noteLocked(c *counter, refused bool) {
+// noteLocked records a counter for TakeEvents. A refusal stays on record until it is taken or its period ends.
+func (e *Enforcer) noteLocked(c *counter, refused bool) {
 	if c.paces() {
 		return
 	}
-	earlier, noted := k.notes[c]
-	k.notes[c] = note{*c, refused || earlier.refused && earlier.end.Equal(c.end)}
+	previous, noted := e.notes[c]
+	e.notes[c] = note{*c, refused || previous.refused && previous.end.Equal(c.end)}
 	if !noted {
 		select {
-		case k.noted <- struct{}{}:
+		case e.noted <- struct{}{}:
 		default:
 		}
 	}
 }
 
 // HasEvents receives when TakeEvents may have something. There can be one reader.
-func (k *Enforcer) HasEvents() <-chan struct{} { return k.noted }
+func (e *Enforcer) HasEvents() <-chan struct{} { return e.noted }
 
 // TakeEvents returns what has happened since it was last called. The first call has every limit.
-func (k *Enforcer) TakeEvents(now time.Time) []LimitEvent {
-	k.mu.Lock()
-	notes := k.notes
-	k.notes = map[*counter]note{}
-	k.mu.Unlock()
-	news := make([]LimitEvent, 0, len(notes))
+func (e *Enforcer) TakeEvents(now time.Time) []LimitEvent {
+	e.mu.Lock()
+	notes := e.notes
+	e.notes = map[*counter]note{}
+	e.mu.Unlock()
+	events := make([]LimitEvent, 0, len(notes))
 	for _, n := range notes {
-		news = append(news, LimitEvent{n.standing(now), n.refused})
+		events = append(events, LimitEvent{n.status(now), n.refused})
 	}
-	return news
+	return events
 }

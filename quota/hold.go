@@ -1,7 +1,6 @@
 package quota
 
 import (
-	"fmt"
 	"time"
 
 	"launchpad/internal/base/exact"
@@ -17,35 +16,34 @@ type Hold struct {
 
 	claim  Claim
 	shares map[*counter]exact.Number
-}
-
-func (h *Hold) take(c *counter) {
-	share := h.claim.demandOn(&c.Limit).at(h.Output)
-	h.shares[c] = share
-	c.held = c.held.Add(share)
+	// rowID is set once the request's row is being committed.
+	rowID meter.ID
 }
 
 // Check refuses, before it queues, a claim that Hold would refuse. It holds nothing.
-func (k *Enforcer) Check(claim Claim, now time.Time) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	_, err := k.judgeLocked(&claim, k.tickLocked(now))
-	return err
+func (e *Enforcer) Check(claim Claim, now time.Time) error {
+	return e.withLock(now, func(now time.Time) error {
+		_, err := e.judgeLocked(&claim, now)
+		return err
+	})
 }
 
 // Hold sets the claim aside, against all its limits at once. Its error is a
-// *Refusal, ErrCountPrompt or ErrContended.
-func (k *Enforcer) Hold(claim Claim, now time.Time) (*Hold, error) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	hold, _, err := k.holdLocked(&claim, k.tickLocked(now))
+// *Refusal, ErrCountPrompt or ErrContended, unless the ledger cannot be read.
+func (e *Enforcer) Hold(claim Claim, now time.Time) (hold *Hold, err error) {
+	err = e.withLock(now, func(now time.Time) (err error) {
+		hold, _, err = e.holdLocked(&claim, now)
+		return err
+	})
 	return hold, err
 }
 
 // holdLocked also returns the counter that is contended, with ErrContended.
-func (k *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, error) {
-	v, err := k.judgeLocked(claim, now)
+func (e *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, error) {
+	v, err := e.judgeLocked(claim, now)
 	switch {
+	case isMissingTally(err):
+		return nil, nil, err
 	case !claim.Final && (err != nil || v.contended != nil || v.output < claim.Output):
 		return nil, nil, ErrCountPrompt
 	case err != nil:
@@ -55,133 +53,56 @@ func (k *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, err
 	}
 	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]exact.Number, len(v.counters))}
 	for _, c := range v.counters {
-		h.take(c)
+		c.take(h)
 	}
-	k.holds[h] = struct{}{}
+	e.holds[h] = struct{}{}
 	return h, nil, nil
-}
-
-// verdict is what the limits make of a claim that none of them refuses.
-type verdict struct {
-	counters  []*counter // all that apply
-	output    int64      // the greatest cap that they all afford
-	capped    bool
-	contended *counter // one that would have room but for others' holds
-}
-
-func (k *Enforcer) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
-	v := verdict{output: claim.Output, counters: k.applyingLocked(&claim.Labels)}
-	var worst *Refusal
-	for _, c := range v.counters {
-		if err := k.advanceLocked(c, now); err != nil {
-			return v, err
-		}
-		if c.Action != Block || k.policy.Unenforced {
-			continue
-		}
-		r := v.judge(c, claim, now)
-		if r == nil {
-			continue
-		}
-		if r.outlasts(worst) {
-			worst = r
-		}
-		if claim.Final && !r.ResetsAt.IsZero() {
-			k.noteLocked(c, true)
-		}
-	}
-	if worst != nil {
-		return v, worst
-	}
-	return v, nil
-}
-
-func (v *verdict) judge(c *counter, claim *Claim, now time.Time) *Refusal {
-	if c.Dimension == Cost && claim.Unbounded != "" {
-		return c.refuseUnknowable(claim.Unbounded+" has no upper bound on its cost", now)
-	}
-	if c.Dimension == Cost && claim.Unpriced {
-		return c.refuseUnknowable(fmt.Sprintf("model %q has no price", claim.Labels[meter.Model]), now)
-	}
-	d := claim.demandOn(&c.Limit)
-	least := d.at(min(claim.Output, MinLoweredCap))
-	if least.IsZero() && (!c.paces() || claim.Rates.Output.IsZero()) {
-		return nil // a free model stays usable
-	}
-	unspent := c.amount(now).Sub(c.used)
-	room := unspent.Sub(c.held)
-	switch {
-	case least.Above(unspent), c.paces() && least.Above(room):
-		return c.refuse(least, now)
-	case least.Above(room), c.waiters > 0:
-		v.contended = c
-	case d.at(v.output).Above(room):
-		v.output = d.affords(room)
-	}
-	v.capped = v.capped || !d.perToken.IsZero()
-	return nil
-}
-
-func (k *Enforcer) applyingLocked(labels *meter.Labels) (counters []*counter) {
-	for _, scope := range Scopes {
-		owner := scope.owner(labels)
-		if owner.Name == "" && scope != Appliance {
-			continue
-		}
-		for _, c := range k.counters[owner] {
-			if c.Target.covers(labels) {
-				counters = append(counters, c)
-			}
-		}
-	}
-	return counters
 }
 
 // Finish frees the request's place under its concurrency limits, ahead of Settle. The
 // request that gets its engine slot would otherwise be refused while this one's row is written.
-func (k *Enforcer) Finish(h *Hold) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	for c, share := range h.shares {
+func (e *Enforcer) Finish(h *Hold) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for c := range h.shares {
 		if c.Dimension == Concurrency {
-			c.held = c.held.Sub(share)
-			delete(h.shares, c)
+			c.giveBack(h)
 		}
 	}
 }
 
 // Settle commits the request's row, and replaces its hold by what it used. The
 // row's id must carry h.At. The hold is gone even if the commit fails.
-func (k *Enforcer) Settle(h *Hold, row *meter.Row, now time.Time) error {
-	k.settling.RLock()
-	defer k.settling.RUnlock()
-	err := k.ledger.Commit(row)
-	k.replace(h, row, now)
+func (e *Enforcer) Settle(h *Hold, row *meter.Row, now time.Time) error {
+	e.announceRow(h, row.ID)
+	err := e.ledger.Commit(row)
+	e.replace(h, row, now)
 	return err
 }
 
 // Release gives up a hold that nothing was used of, and that leaves no row.
-func (k *Enforcer) Release(h *Hold, now time.Time) {
-	k.replace(h, &meter.Row{Outcome: meter.Refused}, now)
+func (e *Enforcer) Release(h *Hold, now time.Time) {
+	e.replace(h, &meter.Row{Outcome: meter.Refused}, now)
 }
 
-func (k *Enforcer) replace(h *Hold, row *meter.Row, now time.Time) {
+// replace puts what a row used in the place of its hold.
+func (e *Enforcer) replace(h *Hold, row *meter.Row, now time.Time) {
 	used := row.Totals()
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	now = k.tickLocked(now)
-	delete(k.holds, h)
-	k.updateTalliesLocked(h, &used, now)
-	for _, c := range k.applyingLocked(&h.claim.Labels) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now = e.tickLocked(now)
+	delete(e.holds, h)
+	e.updateTalliesLocked(h, &used, now)
+	for _, c := range e.applyingLocked(&h.claim.Labels) {
 		if c.counts(h.At) {
-			c.held = c.held.Sub(h.shares[c])
+			c.giveBack(h)
 			c.used = c.used.Add(c.measure(&used))
-			k.noteLocked(c, false)
+			e.noteLocked(c, false)
 		} else if c.Window == meter.Minute {
 			c.used = c.used.Add(c.measure(outputOf(row)))
 		}
 	}
-	k.wakeLocked(now)
+	e.wakeLocked(now)
 }
 
 // outputOf is the debt that a row leaves to a later minute than its own.

@@ -81,22 +81,27 @@ type TypedLimit struct {
 
 // Parse reads the limit. Its error names the field.
 func (t TypedLimit) Parse() (l Limit, err error) {
-	if l.Target, err = ParseTarget(t.Target); err != nil {
+	l.Target, err = ParseTarget(t.Target)
+	if err != nil {
 		return l, err
 	}
-	if l.Dimension, err = oneOf("dimension", t.Dimension, Cost, Tokens, Requests, Concurrency); err != nil {
+	l.Dimension, err = oneOf("dimension", t.Dimension, Cost, Tokens, Requests, Concurrency)
+	if err != nil {
 		return l, err
 	}
 	if l.Dimension != Concurrency {
-		if l.Window, err = oneOf("window", t.Window, meter.Windows...); err != nil {
+		l.Window, err = oneOf("window", t.Window, meter.Windows...)
+		if err != nil {
 			return l, err
 		}
 	}
-	if l.Amount, err = l.Dimension.ParseAmount("amount", t.Amount); err != nil {
+	l.Amount, err = l.Dimension.ParseAmount("amount", t.Amount)
+	if err != nil {
 		return l, err
 	}
 	if l.Dimension == Cost {
-		if l.Basis, err = oneOf("basis", cmp.Or(t.Basis, string(EstimatedCost)), EstimatedCost, ListPrice); err != nil {
+		l.Basis, err = oneOf("basis", cmp.Or(t.Basis, string(EstimatedCost)), EstimatedCost, ListPrice)
+		if err != nil {
 			return l, err
 		}
 	}
@@ -121,7 +126,7 @@ func (d Dimension) ParseAmount(field, typed string) (decimal.Decimal, error) {
 	if d == Cost {
 		return pricing.ParseAmount(field, typed)
 	}
-	if strings.Count(typed, ".") > 1 { // 2.000.000
+	if strings.Count(typed, ".") > 1 { // the dots group thousands, as in 2.000.000
 		typed = strings.ReplaceAll(typed, ".", ",")
 	}
 	// A count has no fraction, so "1,500" can only mean 1500.
@@ -129,7 +134,10 @@ func (d Dimension) ParseAmount(field, typed string) (decimal.Decimal, error) {
 	if err != nil {
 		amount, err = pricing.ParseAmount(field, typed)
 	}
-	if err == nil && (!amount.IsInteger() || amount.Exponent() == -3) || err != nil && strings.ContainsFunc(typed, unicode.IsLetter) {
+	// Three places after a dot, as in "1.000", could mean one or a thousand.
+	hasFraction := err == nil && (!amount.IsInteger() || amount.Exponent() == -3)
+	hasUnit := err != nil && strings.ContainsFunc(typed, unicode.IsLetter)
+	if hasFraction || hasUnit {
 		return amount, problem.Invalid(field, "%.40q is not a plain whole number", strings.TrimSpace(typed))
 	}
 	return amount, err

@@ -23,17 +23,17 @@ const (
 )
 
 // Policy returns the policy.
-func (k *Enforcer) Policy() Policy {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return Policy{k.policy.Unenforced, append([]Limit{}, k.policy.Limits...), append([]string{}, k.policy.Models...)}
+func (e *Enforcer) Policy() Policy {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return Policy{e.policy.Unenforced, append([]Limit{}, e.policy.Limits...), append([]string{}, e.policy.Models...)}
 }
 
 // EditPolicy changes the policy, with no other change in between.
-func (k *Enforcer) EditPolicy(now time.Time, edit func(*Policy) error) error {
-	k.editing.Lock()
-	defer k.editing.Unlock()
-	policy := k.Policy()
+func (e *Enforcer) EditPolicy(now time.Time, edit func(*Policy) error) error {
+	e.editing.Lock()
+	defer e.editing.Unlock()
+	policy := e.Policy()
 	if err := edit(&policy); err != nil {
 		return err
 	}
@@ -41,12 +41,12 @@ func (k *Enforcer) EditPolicy(now time.Time, edit func(*Policy) error) error {
 		return err
 	}
 	policy.Models = slices.Compact(slices.Sorted(slices.Values(policy.Models)))
-	if err := k.db.Update(func(tx *store.Tx) error { return policyTable.Put(tx, policyKey, policy) }); err != nil {
+	if err := e.db.Update(func(tx *store.Tx) error { return policyTable.Put(tx, policyKey, policy) }); err != nil {
 		return fmt.Errorf("save policy: %w", err)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.policy = policy
-	k.wakeLocked(k.tickLocked(now))
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.policy = policy
+	e.wakeLocked(e.tickLocked(now))
 	return nil
 }

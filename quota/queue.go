@@ -33,10 +33,10 @@ type Queue struct {
 	mu      sync.Mutex
 	running int
 	waiting int
-	turn    int64
+	turn    int64             // counts the slots that were given to requests that waited
 	shares  map[string]*share // by client, for as long as anyone waits
 	bytes   map[string]int    // by client, of the requests that have no slot
-	total   int
+	total   int               // the sum of bytes
 }
 
 // share is one client's part in the current contention.
@@ -76,9 +76,11 @@ func (q *Queue) Enter(client string, weight, size int) (*Ticket, error) {
 	return t, nil
 }
 
+// countLocked changes the bytes that wait for a slot.
 func (q *Queue) countLocked(t *Ticket, bytes int) {
 	q.total += bytes
-	if q.bytes[t.client] += bytes; q.bytes[t.client] == 0 {
+	q.bytes[t.client] += bytes
+	if q.bytes[t.client] == 0 {
 		delete(q.bytes, t.client)
 	}
 }
@@ -107,7 +109,8 @@ func (t *Ticket) Wait(ctx context.Context, expectedWork int64) error {
 		q.mu.Unlock()
 		return nil
 	}
-	t.work, t.granted = expectedWork, make(chan struct{})
+	t.work = expectedWork
+	t.granted = make(chan struct{})
 	t.share = q.shareLocked(t.client)
 	t.share.tickets = append(t.share.tickets, t)
 	q.waiting++
@@ -143,13 +146,21 @@ func (q *Queue) shareLocked(client string) *share {
 	return s
 }
 
+// neediestLocked returns the share of the waiting client that gets the next slot.
 func (q *Queue) neediestLocked() (neediest *share) {
 	for _, s := range q.shares {
-		if len(s.tickets) > 0 && (neediest == nil || s.served < neediest.served || s.served == neediest.served && s.turn < neediest.turn) {
+		if len(s.tickets) > 0 && (neediest == nil || s.goesBefore(neediest)) {
 			neediest = s
 		}
 	}
 	return neediest
+}
+
+func (s *share) goesBefore(other *share) bool {
+	if s.served != other.served {
+		return s.served < other.served
+	}
+	return s.turn < other.turn
 }
 
 // charge adds work to the share; less than none becomes credit.
@@ -176,7 +187,8 @@ func (q *Queue) refillLocked() {
 	for q.waiting > 0 && q.running < q.slots() {
 		s := q.neediestLocked()
 		t := s.tickets[0]
-		s.tickets[0], s.tickets = nil, s.tickets[1:]
+		s.tickets[0] = nil // so that the list does not keep it alive
+		s.tickets = s.tickets[1:]
 		q.waiting--
 		q.turn++
 		s.turn = q.turn
@@ -213,7 +225,8 @@ func (t *Ticket) yieldLocked(work int64) {
 	if t.share != nil {
 		t.share.charge(work-t.work, t.weight)
 	}
-	t.running, t.share = false, nil
+	t.running = false
+	t.share = nil
 	q.running--
 	q.countLocked(t, t.size)
 	q.refillLocked()

@@ -81,11 +81,13 @@ func (o Owner) String() string {
 }
 
 func (o Owner) validate() error {
-	if _, named := o.Scope.label(); !named && o.Scope != Appliance {
+	_, named := o.Scope.label()
+	switch {
+	case !named && o.Scope != Appliance:
 		return problem.Invalid("scope", "%q is not a scope", o.Scope)
-	} else if named && o.Name == "" {
+	case named && o.Name == "":
 		return problem.Invalid("name", "is required for the scope %s", o.Scope)
-	} else if !named && o.Name != "" {
+	case !named && o.Name != "":
 		return problem.Invalid("name", "the appliance has no name")
 	}
 	return nil
@@ -104,7 +106,8 @@ const (
 // ParseTarget reads a target. Blank is All.
 func ParseTarget(typed string) (Target, error) {
 	kind, name, named := strings.Cut(cmp.Or(strings.TrimSpace(typed), string(All)), ":")
-	kind, name = strings.ToLower(strings.TrimSpace(kind)), strings.TrimSpace(name)
+	kind = strings.ToLower(strings.TrimSpace(kind))
+	name = strings.TrimSpace(name)
 	switch t := Target(kind); {
 	case !named && (t == All || t == Hosted || t == Egress):
 		return t, nil
@@ -120,6 +123,7 @@ func (t Target) Model() (string, bool) { return strings.CutPrefix(string(t), "mo
 // Provider returns the provider that the target names, if it names one.
 func (t Target) Provider() (string, bool) { return strings.CutPrefix(string(t), "provider:") }
 
+// covers reports whether a request with these labels counts against the target.
 func (t Target) covers(labels *meter.Labels) bool {
 	if model, ok := t.Model(); ok {
 		return model == labels[meter.Model]
@@ -127,7 +131,10 @@ func (t Target) covers(labels *meter.Labels) bool {
 	if provider, ok := t.Provider(); ok {
 		return provider == labels[meter.Provider]
 	}
-	return t == All || (t == Hosted) == (labels[meter.Provider] == "")
+	if labels[meter.Provider] == "" {
+		return t != Egress
+	}
+	return t != Hosted
 }
 
 func (t Target) describe() string {

@@ -20,7 +20,7 @@ type LimitStatus struct {
 	ResetsAt  time.Time       `json:"resets_at,omitzero"`
 }
 
-func (c *counter) standing(now time.Time) LimitStatus {
+func (c *counter) status(now time.Time) LimitStatus {
 	s := LimitStatus{c.owner, c.Limit, c.used.Decimal(), c.held.Decimal(), c.remaining(now).Decimal(), c.end}
 	if !c.raisedAt(now) {
 		s.Raise = nil
@@ -40,38 +40,38 @@ func Share(part, whole decimal.Decimal) float64 {
 	return math.Round(exact.Of(part).Roughly()/exact.Of(whole).Roughly()*1e12) / 1e12
 }
 
-// Statuses returns where each of the owners' limits stands.
-func (k *Enforcer) Statuses(now time.Time, owners ...Owner) ([]LimitStatus, error) {
-	standings := make([]LimitStatus, 0, len(owners))
+// Statuses returns where each of the owners' limits stands. It takes the lock
+// for one owner at a time, so that a long list holds no request up.
+func (e *Enforcer) Statuses(now time.Time, owners ...Owner) ([]LimitStatus, error) {
+	began := time.Now()
+	statuses := make([]LimitStatus, 0, len(owners))
 	for _, owner := range owners {
-		if err := k.appendStandings(&standings, owner, now); err != nil {
+		err := e.withLock(keepUp(now, began), func(now time.Time) error {
+			counters := e.counters[owner.key()]
+			for _, c := range counters {
+				if err := e.advanceLocked(c, now); err != nil {
+					return err
+				}
+			}
+			for _, c := range counters {
+				statuses = append(statuses, c.status(now))
+			}
+			return nil
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	return standings, nil
-}
-
-// appendStandings locks for one owner at a time, so that a long list holds no request up.
-func (k *Enforcer) appendStandings(to *[]LimitStatus, owner Owner, now time.Time) error {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	now = k.tickLocked(now)
-	for _, c := range k.counters[owner.key()] {
-		if err := k.advanceLocked(c, now); err != nil {
-			return err
-		}
-		*to = append(*to, c.standing(now))
-	}
-	return nil
+	return statuses, nil
 }
 
 // Binding returns the limits that a caller with these labels can run into, on the targets that it reaches.
-func (k *Enforcer) Binding(labels *meter.Labels, reaches func(Target) bool, now time.Time) ([]LimitStatus, error) {
+func (e *Enforcer) Binding(labels *meter.Labels, reaches func(Target) bool, now time.Time) ([]LimitStatus, error) {
 	owners := make([]Owner, len(Scopes))
 	for i, scope := range Scopes {
 		owners[i] = scope.owner(labels)
 	}
-	all, err := k.Statuses(now, owners...)
+	all, err := e.Statuses(now, owners...)
 	binding := []LimitStatus{}
 	for _, s := range all {
 		if reaches(s.Target) {
@@ -91,26 +91,27 @@ type Headroom struct {
 }
 
 // Headroom reads the limits that apply to a request.
-func (k *Enforcer) Headroom(labels *meter.Labels, now time.Time) (room Headroom) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if room.Unenforced = k.policy.Unenforced; room.Unenforced {
-		return room
+func (e *Enforcer) Headroom(labels *meter.Labels, now time.Time) (room Headroom) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.policy.Unenforced {
+		return Headroom{Unenforced: true}
 	}
-	now = k.tickLocked(now)
-	for _, c := range k.applyingLocked(labels) {
-		if k.advanceLocked(c, now) != nil {
-			continue // the request itself is refused for this
+	now = e.tickLocked(now)
+	for _, c := range e.applyingLocked(labels) {
+		if e.advanceLocked(c, now) != nil {
+			continue // its period has not been counted yet, and a header is not worth the wait
 		}
 		if c.Action == Block && c.Window != "" {
-			room.consider(c.standing(now))
+			room.consider(c.status(now))
 		} else if c.Action == Warn && c.passed(now) {
-			room.Passed = new(c.standing(now))
+			room.Passed = new(c.status(now))
 		}
 	}
 	return room
 }
 
+// passed reports whether a warning limit is used up.
 func (c *counter) passed(now time.Time) bool {
 	if c.Dimension == Concurrency {
 		return c.held.Above(c.amount(now))
@@ -118,6 +119,7 @@ func (c *counter) passed(now time.Time) bool {
 	return !c.amount(now).Above(c.used)
 }
 
+// consider keeps s if it is the tightest limit of its dimension so far.
 func (room *Headroom) consider(s LimitStatus) {
 	for i, t := range room.Tightest {
 		if t.Dimension == s.Dimension {

@@ -99,8 +99,8 @@ func TestAValueThatIsNotSafeForAnEngineIsRefusedByName(t *testing.T) {
 		},
 		asMessages: {
 			`"stop_sequences":["a",""]`: "stop_sequences: must", tool("call"): `"call" is reserved`, tool(`a"b`): "tools: the name",
-			`"tools":[` + numbered(1025, `{"name":"f%d"}`) + `]`:                                                           "at most 1024",
-			toolWith(`{"properties":{` + numbered(2000, `"p%d":{}`) + `}}`):                                                `the schema of "f" is too large`,
+			`"tools":[` + numbered(1025, `{"name":"f%d"}`) + `]`:                                                             "at most 1024",
+			toolWith(`{"properties":{` + numbered(2000, `"p%d":{}`) + `}}`):                                                  `the schema of "f" is too large`,
 			`"tools":[` + numbered(20, `{"name":"f%d","input_schema":{"properties":{`+numbered(500, `"p%d":{}`)+`}}}`) + `]`: "together are too large",
 		},
 		asEmbeddings: {

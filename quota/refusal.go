@@ -1,0 +1,78 @@
+package quota
+
+import (
+	"fmt"
+	"time"
+
+	"launchpad/internal/base/exact"
+)
+
+// Refusal is a limit turning a request away.
+type Refusal struct {
+	LimitStatus
+	// RetryAfter is set when the refusal passes shortly. Otherwise it stands until
+	// ResetsAt, or for good when that is zero.
+	RetryAfter time.Duration
+	message    string
+}
+
+func (r *Refusal) Error() string { return r.message }
+
+// refuse explains why the counter has no room for need.
+func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
+	r := &Refusal{LimitStatus: c.status(now)}
+	limit := c.Describe(now)
+	show := func(n exact.Number) string { return c.Dimension.Format(n.Decimal()) }
+	switch amount := c.amount(now); {
+	case c.paces() && need.Above(amount):
+		r.ResetsAt = time.Time{}
+		r.message = fmt.Sprintf("Launchpad quota: this request needs %s and can never fit: %s has a %s.", show(need), c.owner, limit)
+	case c.paces():
+		r.RetryAfter = max(time.Second, c.end.Sub(now))
+		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
+	default:
+		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), c.end.Format("2006-01-02 15:04 MST"))
+		if need.Above(amount) && amount.Above(c.used) {
+			r.message += fmt.Sprintf(" This request could take up to %s, more than the whole limit: shorten it, or lower max_tokens.", show(need))
+		} else if amount.Above(c.used) {
+			r.message += fmt.Sprintf(" This request could take up to %s.", show(need))
+		}
+	}
+	return r
+}
+
+// refuseUnknowable refuses for good what cannot be held for.
+func (c *counter) refuseUnknowable(why string, now time.Time) *Refusal {
+	r := &Refusal{LimitStatus: c.status(now)}
+	r.ResetsAt = time.Time{}
+	r.message = fmt.Sprintf("Launchpad quota: %s, so it cannot be used while %s has a %s.", why, c.owner, c.Describe(now))
+	return r
+}
+
+// refuseGreedy refuses for good a request whose many choices would hold most of a shared limit.
+func (c *counter) refuseGreedy(need exact.Number, now time.Time) *Refusal {
+	r := &Refusal{LimitStatus: c.status(now)}
+	r.ResetsAt = time.Time{}
+	r.message = fmt.Sprintf("Launchpad quota: this request could take up to %s, over half of what is left of a limit that others share: %s has a %s. "+
+		"Send it with a lower n or max_tokens.", c.Dimension.Format(need.Decimal()), c.owner, c.Describe(now))
+	return r
+}
+
+// refuseContended refuses a request that has waited too long for other holds to settle.
+func (c *counter) refuseContended(now time.Time) *Refusal {
+	return &Refusal{LimitStatus: c.status(now), RetryAfter: 5 * time.Second, message: fmt.Sprintf(
+		"Launchpad quota: %s has a %s, and what is left of it is held by requests in flight. Try again shortly.", c.owner, c.Describe(now))}
+}
+
+// outlasts reports whether r keeps a client out for longer than other does.
+func (r *Refusal) outlasts(other *Refusal) bool {
+	switch {
+	case other == nil:
+		return true
+	case (r.RetryAfter == 0) != (other.RetryAfter == 0):
+		return r.RetryAfter == 0
+	case r.RetryAfter > 0:
+		return r.RetryAfter > other.RetryAfter
+	}
+	return !other.ResetsAt.IsZero() && (r.ResetsAt.IsZero() || r.ResetsAt.After(other.ResetsAt))
+}
