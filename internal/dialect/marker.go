@@ -10,7 +10,8 @@ import (
 func MarkerOf(v span.Value) *Marker {
 	for _, field := range [...]string{"cache_control", "prompt_cache_breakpoint"} {
 		if marker := v.Get(field); marker.Kind() == span.Object {
-			return &Marker{field, marker.Raw(), bytes.HasSuffix(marker.Get("ttl").Word(), []byte("h"))}
+			inHours := bytes.HasSuffix(marker.Get("ttl").Keyword(), []byte("h"))
+			return &Marker{Field: field, Raw: marker.Raw(), Long: inHours}
 		}
 	}
 	return nil
@@ -28,5 +29,6 @@ func (m *Marker) Append(dst []byte) []byte {
 	if m == nil {
 		return dst
 	}
-	return span.AppendRaw(dst, `,"`+m.Field+`":`, m.Raw)
+	dst = span.AppendText(dst, ",", span.Text(m.Field))
+	return span.AppendRaw(dst, ":", m.Raw)
 }

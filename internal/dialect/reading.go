@@ -1,75 +1,87 @@
 package dialect
 
 import (
-	"fmt"
 	"math"
 	"net/http"
-	"slices"
-	"strings"
 
 	"launchpad/internal/dialect/span"
 )
 
-// Limits on a request.
-const (
-	MaxChoices = 128
-	maxFields  = 256 // top-level members
-	maxName    = 1024
-	maxNotices = 16
-)
+// ReadFunc is a dialect's reader. It fills in r from the root of a request's body.
+type ReadFunc func(r *Reading, root span.Value)
 
-// Reading builds a Request for a dialect's reader. It keeps the first error, so
-// that a reader goes on without checking each step.
+// Reading builds a Request for a dialect's reader. It keeps the first error and
+// then yields no more items, so that a reader need not check each step.
 type Reading struct {
 	*Request
-	err     *Error
-	scratch *span.Doc
-	tools   map[string]*Tool
-	dropped []string // tools that cannot run here
-	// lastAnswer is the index after the last assistant message and its results.
-	lastAnswer int
+	// Place is given to the spans that are noted next.
+	Place Place
+
+	err *Error
+	// origin is the offset of Body in the document that was parsed.
+	origin int
+	// scratch parses the JSON that is held within strings.
+	scratch       *span.Doc
+	messagesBegun int
+	tools         map[string]*Tool
+	// droppedTools are the names of the tools that cannot run here.
+	droppedTools []string
+	// afterAnswer is the index that follows the last assistant message and its results.
+	afterAnswer int
 }
 
 // Read parses body, and has read fill in a Request from it.
-func Read(body []byte, read func(r *Reading, root span.Value)) (*Request, error) {
-	doc, scratch := span.Borrow(), span.Borrow()
+func Read(body []byte, read ReadFunc) (*Request, error) {
+	doc := span.Borrow()
 	defer doc.Return()
-	defer scratch.Return()
 	root, err := doc.Parse(body)
 	if err != nil {
 		return nil, &Error{Status: http.StatusBadRequest, Message: "the request body is not usable JSON: " + err.Error()}
 	}
-	r := &Reading{Request: &Request{Choices: 1}, scratch: scratch}
-	if r.checkRoot(root); r.err == nil {
-		r.Model = r.Name(r.Need(root, "model", span.String))
-		r.Stream = r.Want(root.Get("stream"), span.Bool).True()
-		r.Temperature = r.Between(root.Get("temperature"), 0, 2)
-		r.TopP = r.Between(root.Get("top_p"), 0, 1)
-		read(r, root)
-		r.finish(root)
+	r := &Reading{
+		Request: &Request{Body: root.Raw(), Choices: 1, TextType: "text", read: read},
+		scratch: span.Borrow(),
 	}
-	if r.err != nil {
-		return nil, r.err
+	defer r.scratch.Return()
+	r.origin, _ = root.Range()
+
+	for _, step := range [...]ReadFunc{(*Reading).checkRoot, (*Reading).commonFields, read, (*Reading).finish} {
+		step(r, root)
+		if r.err != nil {
+			return nil, r.err
+		}
 	}
+	r.measure()
 	return r.Request, nil
 }
 
+// checkRoot refuses a repeated field, of which we and an engine could read different values.
 func (r *Reading) checkRoot(root span.Value) {
 	if root.Kind() != span.Object {
 		r.Fail(root, "the request body must be a JSON object")
 	}
 	seen := make(map[string]bool, 8)
 	for key := range root.Members() {
-		name := key.String()
+		name := r.Name(key)
 		if seen[name] {
 			r.Fail(key, "is given twice")
-			return
 		}
-		if seen[name] = true; len(seen) > maxFields {
+		seen[name] = true
+		if len(seen) > maxFields {
 			r.Fail(root, "the request has more than %d fields", maxFields)
+		}
+		if r.err != nil {
 			return
 		}
 	}
+}
+
+func (r *Reading) commonFields(root span.Value) {
+	r.Model = r.Name(r.Need(root, "model", span.String))
+	r.Stream = r.Want(root.Get("stream"), span.Bool).True()
+	r.Temperature = r.Between(root.Get("temperature"), 0, 2)
+	r.TopP = r.Between(root.Get("top_p"), 0, 1)
+	r.DefinesTools = !root.Get("tools").Empty() || !root.Get("mcp_servers").Empty()
 }
 
 func (r *Reading) finish(root span.Value) {
@@ -77,81 +89,39 @@ func (r *Reading) finish(root span.Value) {
 		r.Fail(root.Get("messages").Or(root.Get("input")), "at least one message is required")
 	}
 	r.checkToolChoice(root.Get("tool_choice"))
-	for _, t := range r.Tools {
-		if !t.Deferred {
-			r.ToolBytes += t.size()
-		}
-	}
-	for i := range r.Messages {
-		for _, p := range r.Messages[i].Parts {
-			if p.Kind == ToolPart {
-				r.ToolBytes += p.Tool.size()
-			}
-			if p.Kind == ImagePart || p.Kind == LinkPart {
-				r.Images++
-				r.MediaBytes += len(p.Text)
-			}
-		}
-	}
+	r.readSchemas()
 }
 
 // Fail refuses the request because of v. Strings among args are cut short and made printable.
 func (r *Reading) Fail(v span.Value, format string, args ...any) {
-	refuse(&r.err, v, format, args)
+	keepFirstError(&r.err, v, format, args)
 }
 
 // Untranslatable is Fail for what Anthropic may take though nothing else does:
 // a Messages request is refused only by the servers that would translate it.
 func (r *Reading) Untranslatable(v span.Value, format string, args ...any) {
-	if r.Native == nil {
+	if !r.Native {
 		r.Fail(v, format, args...)
 	}
-	refuse(&r.NativeOnly, v, format, args)
+	keepFirstError(&r.NativeOnly, v, format, args)
 }
 
-func refuse(first **Error, v span.Value, format string, args []any) {
+func keepFirstError(first **Error, v span.Value, format string, args []any) {
 	if *first != nil {
 		return
 	}
-	*first = &Error{Status: http.StatusBadRequest, Message: sprintf(format, args)}
+	message := sprintf(format, args)
 	if path := v.Path(); path != "" {
-		(*first).Message = printable(path) + ": " + (*first).Message
+		message = printable(path) + ": " + message
 	}
+	*first = &Error{Status: http.StatusBadRequest, Message: message}
 }
 
 // Notice tells the client of something that was dropped, once. It treats args as Fail does.
 func (r *Reading) Notice(format string, args ...any) {
-	r.Notices = withNotice(r.Notices, format, args)
-}
-
-func withNotice(notices []string, format string, args []any) []string {
-	if len(notices) == maxNotices {
-		return notices
+	if r.err == nil {
+		r.Notices = withNotice(r.Notices, format, args)
 	}
-	if notice := sprintf(format, args); !slices.Contains(notices, notice) {
-		return append(slices.Clip(notices), notice)
-	}
-	return notices
-}
-
-func sprintf(format string, args []any) string {
-	safe := slices.Clone(args)
-	for i, arg := range args {
-		switch arg.(type) {
-		case string, span.Value, span.Text:
-			safe[i] = printable(fmt.Sprint(arg))
-		}
-	}
-	return fmt.Sprintf(format, safe...)
-}
-
-func printable(s string) string {
-	return strings.Map(func(c rune) rune {
-		if c < ' ' || c > '~' {
-			return '?'
-		}
-		return c
-	}, s[:min(len(s), 120)])
 }
 
 // Want returns v, which must be null or of that kind.
@@ -180,11 +150,16 @@ func (r *Reading) Text(object span.Value, name string) span.Text {
 
 // Name returns an optional string that names something.
 func (r *Reading) Name(v span.Value) string {
-	name := r.Want(v, span.String).String()
-	if len(name) > maxName {
-		r.Fail(v, "is longer than %d bytes", maxName)
+	const longestSpelling = maxName * len(`\u0000`)
+	written := len(r.Want(v, span.String).Text())
+	if written <= longestSpelling {
+		if name := v.String(); len(name) <= maxName {
+			r.AddPieces(v, written/nameBytesPerPiece)
+			return name
+		}
 	}
-	return name
+	r.Fail(v, "is longer than %d bytes", maxName)
+	return ""
 }
 
 // Count returns an optional whole number, which must be from least to most.
@@ -209,7 +184,7 @@ func (r *Reading) Between(v span.Value, least, most float64) []byte {
 
 // Strings returns an optional array of strings as it was written, or nil if it is empty.
 func (r *Reading) Strings(v span.Value) []byte {
-	for item := range r.Want(v, span.Array).Items() {
+	for item := range r.List(v) {
 		if item.Kind() != span.String {
 			r.Fail(item, "must be a string")
 		}

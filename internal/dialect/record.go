@@ -7,13 +7,16 @@ import (
 )
 
 // Record shows what a provider's own tool did in an earlier turn, as JSON text.
-func Record(block span.Value) Part {
-	return Part{Text: span.AppendEscaped(nil, appendReadable(nil, block))}
+func (r *Reading) Record(block span.Value) Part {
+	longest := span.EscapedLen(block.Raw())
+	if !r.Expand(block, longest) {
+		return Part{}
+	}
+	return Part{Text: appendReadable(make([]byte, 0, longest), block)}
 }
 
-// appendReadable appends v without its opaque members, and without the cache
-// marker, which moves from turn to turn.
-func appendReadable(dst []byte, v span.Value) []byte {
+// appendReadable appends v, escaped, with only its readable members.
+func appendReadable(dst span.Text, v span.Value) span.Text {
 	switch v.Kind() {
 	case span.Null:
 		return append(dst, "null"...)
@@ -26,12 +29,19 @@ func appendReadable(dst []byte, v span.Value) []byte {
 	case span.Object:
 		dst = append(dst, '{')
 		for key, member := range v.Members() {
-			if !key.Is("cache_control") && !bytes.HasPrefix(key.Word(), []byte("encrypted_")) && !member.Get("type").Is("base64") {
-				dst = appendReadable(append(append(span.AppendComma(dst), key.Raw()...), ':'), member)
+			if isReadable(key, member) {
+				dst = span.AppendEscaped(span.AppendComma(dst), key.Raw())
+				dst = append(dst, ':')
+				dst = appendReadable(dst, member)
 			}
 		}
 		return append(dst, '}')
 	default:
-		return append(dst, v.Raw()...)
+		return span.AppendEscaped(dst, v.Raw())
 	}
+}
+
+// isReadable is false for opaque data, and for the cache marker, which moves from turn to turn.
+func isReadable(key, member span.Value) bool {
+	return !key.Is("cache_control") && !bytes.HasPrefix(key.Keyword(), []byte("encrypted_")) && !member.Get("type").Is("base64")
 }

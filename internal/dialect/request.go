@@ -6,58 +6,87 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
-// Request is a generation request in no particular dialect. Its texts and raw
-// JSON point into the body that it was read from; its strings do not.
+// Request is a generation request in no particular dialect.
+//
+// Body is its one source of truth, and every other field is a view of Body. So
+// a request is never changed once it has been read: Rewrite makes a new one.
+// Its texts and raw JSON point into Body; its strings do not.
 type Request struct {
-	Dialect string // the Name of the Codec that read it; "" for embeddings
-	// Native is the body of a Messages request, which Anthropic is sent in place
-	// of the fields below. Whoever changes those must set it to nil.
-	Native []byte
-	// NativeOnly is why only Native can be sent, and Linked why the request
-	// cannot go to a server that must fetch nothing. Each may be nil.
-	NativeOnly, Linked *Error
+	// Body is the JSON that the request was read from, with any damaged UTF-8 repaired.
+	Body []byte
+	// Dialect is the Name of the Codec that read it, or "" for embeddings.
+	Dialect string
+	// TextType is the type of a text block in that dialect.
+	TextType string
+	// Native is true for a Messages request, whose Body Anthropic is sent in place of a translation.
+	Native bool
+	// NativeOnly is why the request cannot be translated, or nil if it can.
+	NativeOnly *Error
+	// Linked is why the request cannot go to a server that must fetch nothing, or nil if it can.
+	Linked *Error
 
-	Model     string
-	Stream    bool
-	MaxTokens int64  // the client's output cap for each choice; 0 when it set none
-	Choices   int64  // how many answers were asked for; at least 1
-	EndUser   string // from the dialect's own field
+	Model  string
+	Stream bool
+	// MaxTokens is the client's output cap for each choice, or 0 if it set none.
+	MaxTokens int64
+	// Choices is how many answers were asked for. It is at least 1.
+	Choices int64
+	// EndUser is the person that the client says it acts for.
+	EndUser string
 	// Conversation is the client's own name for the conversation, if the body has one.
 	Conversation string
-	Images       int
-	// ToolBytes is the size of the tool definitions that are sent. MediaBytes is
-	// the size of the images' base64, which only a model with vision is sent.
-	ToolBytes, MediaBytes int
+
+	// Images counts the images, and MediaBytes is the size of their base64.
+	Images, MediaBytes int
+	// ToolBytes is the size of the tool definitions that are sent.
+	ToolBytes int
+	// SentBytes is the room that Server.AppendRequest needs. It is seldom too little.
+	SentBytes int
 	// Unbounded names a thing that is sent on and has no upper bound on its cost, if any.
 	Unbounded string
 	// Notices name what was dropped that the client may miss, in printable ASCII.
 	Notices []string
 
-	// Embeds says that this asks for embeddings. It then has no messages, only ChatFields.
+	// Embeds is true for a request for embeddings, which has ChatFields and no messages.
 	Embeds   bool
 	Messages []Message
-	// Prefill says that the answer continues the last message, which is the assistant's.
+	// Prefill is true if the answer continues the last message, which is the assistant's.
 	Prefill bool
 
 	Tools []*Tool
-	// LoadsTools says that more tools may be loaded as the conversation goes on.
+	// DefinesTools is true if the body lists any tool, even one that is not sent on.
+	DefinesTools bool
+	// LoadsTools is true if more tools may be loaded as the conversation goes on.
 	LoadsTools bool
-	ToolChoice string    // "auto", "none", "required" or ""
-	ForcedTool span.Text // the one tool that must be called
-	Parallel   []byte    // whether calls may be parallel, as JSON
+	// ToolChoice is "auto", "none", "required" or "".
+	ToolChoice string
+	// ForcedTool names the one tool that must be called, or is nil.
+	ForcedTool span.Text
+	// Parallel says, in JSON, whether calls may be parallel.
+	Parallel []byte
 
-	Temperature, TopP, TopK, Stop []byte // JSON, as the client wrote it
+	// Temperature, TopP, TopK and Stop are JSON, as the client wrote it.
+	Temperature, TopP, TopK, Stop []byte
 	Format                        Format
-	Thinking                      string // "on", "off" or ""
-	ThinkingBudget                int64  // tokens; 0 when the client set none
-	Effort                        string
-	Class                         string // the service class that an OpenAI client asked for; "" for the standard one
+	// Thinking is "on", "off" or "".
+	Thinking string
+	// ThinkingBudget is in tokens, or 0 if the client set none.
+	ThinkingBudget int64
+	Effort         string
+	// Class is the service class that an OpenAI client asked for, or "" for the standard one.
+	Class string
 
-	Logprobs   bool // a chat client asked for them
-	WantsUsage bool // a chat client asked for the usage chunk
+	// Logprobs and WantsUsage say that a chat client asked for log probabilities, and for the usage chunk.
+	Logprobs, WantsUsage bool
 	// ChatFields are a chat request's other members, and TemplateFields its
 	// harmless chat_template_kwargs. Each member follows a comma.
 	ChatFields, TemplateFields []byte
+
+	// read is the dialect's reader, with which Rewrite reads an edited body.
+	read      ReadFunc
+	locations []location
+	// pieces and growth are what the request has used of the limits in limits.go.
+	pieces, growth int
 }
 
 // Format is the shape that the answer's text must have.
@@ -138,6 +167,9 @@ type Tool struct {
 	Deferred bool
 	// Origin is what a Responses client calls this tool.
 	Origin Origin
+
+	// unreadSchema is set only while the request is being read.
+	unreadSchema span.Value
 }
 
 // Origin is a Responses tool before it was flattened into a function.

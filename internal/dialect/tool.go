@@ -11,12 +11,34 @@ func (r *Reading) Function(v, schema span.Value) *Tool {
 	name := r.Need(v, "name", span.String)
 	if r.Name(name) == "" {
 		r.Fail(name, "must not be empty")
+		return &Tool{}
 	}
-	return &Tool{
-		Name:        name.Text(),
-		Description: r.Text(v, "description"),
-		Schema:      ReadSchema(r.Want(schema, span.Object)),
-		Strict:      r.Want(v.Get("strict"), span.Bool).Raw(),
+	t := NewTool(name.Text(), r.Text(v, "description"), r.Want(schema, span.Object))
+	t.Strict = r.Want(v.Get("strict"), span.Bool).Raw()
+	return t
+}
+
+// NewTool returns a tool for AddTool. Its schema is optional.
+func NewTool(name, description span.Text, schema span.Value) *Tool {
+	t := &Tool{Name: name, Description: description}
+	if schema.Kind() == span.Object {
+		t.Schema.Raw = schema.Raw()
+		t.unreadSchema = schema
+	}
+	return t
+}
+
+// readSchemas finds what to relax in the schemas that an engine compiles: those
+// of the tools that are not deferred. It stops once they are too large for
+// CheckSchemas to pass, which bounds the work. A provider is sent them as they are.
+func (r *Reading) readSchemas() {
+	cost := r.Format.Schema.cost
+	for _, t := range r.Tools {
+		if t.unreadSchema.Set() && !t.Deferred && cost <= maxRequestCost {
+			t.Schema = ReadSchema(t.unreadSchema)
+			cost += t.Schema.cost
+		}
+		t.unreadSchema = span.Value{}
 	}
 }
 
@@ -29,7 +51,8 @@ func (r *Reading) AddTool(t *Tool) *Tool {
 	if r.tools == nil {
 		r.tools = make(map[string]*Tool, 32)
 	}
-	r.tools[name], r.Tools = t, append(r.Tools, t)
+	r.tools[name] = t
+	r.Tools = append(r.Tools, t)
 	r.LoadsTools = r.LoadsTools || t.Deferred
 	return t
 }
@@ -38,8 +61,8 @@ func (r *Reading) AddTool(t *Tool) *Tool {
 func (r *Reading) Tool(name string) *Tool { return r.tools[name] }
 
 // DropTool notes a tool that only a provider could run.
-func (r *Reading) DropTool(name string) {
-	r.dropped = append(r.dropped, name)
+func (r *Reading) DropTool(name span.Value) {
+	r.droppedTools = append(r.droppedTools, string(name.Keyword()))
 	r.Notice("tool %s dropped: only its provider can run it", name)
 }
 
@@ -51,68 +74,43 @@ func (r *Reading) LoadAll() {
 	}
 }
 
-func (r *Reading) checkToolChoice(choice span.Value) {
-	name := r.ForcedTool.String()
-	switch forced := r.tools[name]; {
-	case forced != nil:
-		forced.Deferred = false
-	case r.ForcedTool != nil && slices.Contains(r.dropped, name):
-		r.Untranslatable(choice, "the tool %s is not supported: only its provider can run it", name)
-	case r.ForcedTool != nil:
-		r.Untranslatable(choice, "there is no tool named %q", name)
-	case r.ToolChoice == "required" && len(r.Tools) == 0 && len(r.dropped) > 0:
-		r.Untranslatable(choice, "the tool %s is not supported: only its provider can run it", r.dropped[0])
-	case r.ToolChoice == "required" && len(r.Tools) == 0:
-		r.Untranslatable(choice, "requires a call, but there are no tools")
+// Mode reads the tool choices that the OpenAI dialects give as a word.
+func (r *Reading) Mode(v span.Value) {
+	r.ToolChoice = string(v.Keyword())
+	if !slices.Contains([]string{"auto", "none", "required"}, r.ToolChoice) {
+		r.Fail(v, "the tool choice must be auto, none or required")
 	}
 }
 
-// Mode reads the tool choices that the OpenAI dialects give as a word.
-func (r *Reading) Mode(v span.Value) {
-	if r.ToolChoice = v.String(); !v.Is("auto") && !v.Is("none") && !v.Is("required") {
-		r.Fail(v, "the tool choice must be auto, none or required")
+// Force reads the name of the one tool that must be called.
+func (r *Reading) Force(name span.Value) {
+	r.Name(name)
+	if r.err == nil {
+		r.ForcedTool = name.Text()
 	}
 }
 
 // Allow keeps only the named tools.
 func (r *Reading) Allow(names map[string]bool) {
-	r.Tools = slices.DeleteFunc(r.Tools, func(t *Tool) bool { return !names[t.Name.String()] })
+	r.Tools = slices.DeleteFunc(r.Tools, func(t *Tool) bool { return !names[string(t.Name.Decoded())] })
 }
 
-// OpenAIFields reads what Chat and Responses requests spell alike, and their effort.
-func (r *Reading) OpenAIFields(root, effort span.Value) {
-	r.EndUser = r.Name(root.Get("safety_identifier").Or(root.Get("user")))
-	r.Conversation = r.Name(root.Get("prompt_cache_key"))
-	r.Parallel = r.Want(root.Get("parallel_tool_calls"), span.Bool).Raw()
-	r.Class = ClassOf(root.Get("service_tier"))
-	if r.Effort = r.Name(effort); r.Effort == "none" {
-		r.Thinking = "off"
+// checkToolChoice refuses a choice that no tool can meet, and loads a tool that is forced.
+func (r *Reading) checkToolChoice(choice span.Value) {
+	const providersOwn = "the tool %s is not supported: only its provider can run it"
+	name := r.ForcedTool.String()
+	forced := r.tools[name]
+	nothingToCall := r.ToolChoice == "required" && len(r.Tools) == 0
+	switch {
+	case forced != nil:
+		forced.Deferred = false
+	case r.ForcedTool != nil && slices.Contains(r.droppedTools, name):
+		r.Untranslatable(choice, providersOwn, name)
+	case r.ForcedTool != nil:
+		r.Untranslatable(choice, "there is no tool named %q", name)
+	case nothingToCall && len(r.droppedTools) > 0:
+		r.Untranslatable(choice, providersOwn, r.droppedTools[0])
+	case nothingToCall:
+		r.Untranslatable(choice, "requires a call, but there are no tools")
 	}
-}
-
-// OutputFormat reads an optional format, whose name and schema are members of spec.
-func (r *Reading) OutputFormat(format, spec span.Value) {
-	if !format.Set() {
-		return
-	}
-	switch kind := r.Need(format, "type", span.String); kind.String() {
-	case "text":
-	case "json_object":
-		r.Format = Format{JSON: true, Schema: ReadSchema(format.Get("schema"))}
-	case "json_schema":
-		r.Format = Format{
-			JSON:        true,
-			Name:        r.Text(spec, "name"),
-			Description: r.Text(spec, "description"),
-			Schema:      ReadSchema(r.Need(spec, "schema", span.Object)),
-			Strict:      r.Want(spec.Get("strict"), span.Bool).Raw(),
-		}
-	default:
-		r.Untranslatable(kind, "the format %q is not supported", kind)
-	}
-}
-
-func (t *Tool) size() int {
-	const frame = len(`{"type":"function","function":{"name":"","description":"","parameters":}},`)
-	return frame + len(t.Name) + len(t.Description) + len(t.Schema.Raw)
 }

@@ -37,23 +37,25 @@ func (u Usage) Sound() Usage {
 // one that no model could have reached, so that sums cannot overflow.
 func Overwrite(count *int64, v span.Value) bool {
 	n, ok := v.Count()
-	if ok = ok && n < 1<<40; ok {
-		*count = n
+	if !ok || n >= 1<<40 {
+		return false
 	}
-	return ok
+	*count = n
+	return true
 }
 
 // ClassOf reads a service class, which is "" for every name of the standard one, and for what is no name.
 func ClassOf(v span.Value) string {
 	const longest = 32
-	switch class := v.String(); class {
+	class := string(v.Keyword())
+	switch class {
 	case "auto", "default", "standard", "on_demand":
-	default:
-		if len(class) <= longest && !strings.ContainsFunc(class, IllegalInName) {
-			return class
-		}
+		return ""
 	}
-	return ""
+	if len(class) > longest || strings.ContainsFunc(class, IllegalInName) {
+		return ""
+	}
+	return class
 }
 
 // LeastTokens is a lower bound on the tokens of content that has size bytes and

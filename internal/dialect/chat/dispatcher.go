@@ -1,6 +1,10 @@
 package chat
 
-import "launchpad/internal/dialect/span"
+import (
+	"slices"
+
+	"launchpad/internal/dialect/span"
+)
 
 // llama.cpp's grammar admits calls only to the tools in the request, and adding
 // a tool there would change the prompt's start. So a tool that is loaded later
@@ -15,7 +19,7 @@ const (
 
 // dispatched returns the dispatcher's input for a call to the named tool.
 func dispatched(name span.Text, input []byte) []byte {
-	return append(span.AppendRaw(span.AppendText(nil, `{"name":`, name), `,"arguments":`, input), '}')
+	return slices.Concat([]byte(`{"name":"`), name, []byte(`","arguments":`), input, []byte("}"))
 }
 
 // undispatch turns a whole call to the dispatcher into the call that it stands for.

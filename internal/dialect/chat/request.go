@@ -31,7 +31,8 @@ func (r reading) request(root span.Value) {
 	r.Logprobs = r.Want(root.Get("logprobs"), span.Bool).True()
 	r.WantsUsage = r.Want(r.Want(root.Get("stream_options"), span.Object).Get("include_usage"), span.Bool).True()
 	stop := root.Get("stop")
-	if r.Stop = stop.Raw(); stop.Kind() != span.String {
+	r.Stop = stop.Raw()
+	if stop.Kind() != span.String {
 		r.Stop = r.Strings(stop)
 	}
 	r.OpenAIFields(root, root.Get("reasoning_effort"))
@@ -40,9 +41,11 @@ func (r reading) request(root span.Value) {
 	if schema := r.Want(root.Get("json_schema"), span.Object); schema.Set() { // llama.cpp's spelling
 		r.Format = dialect.Format{JSON: true, Schema: dialect.ReadSchema(schema)}
 	}
-	r.templateSwitches(root.Get("chat_template_kwargs"))
+	if kwargs := root.Get("chat_template_kwargs"); r.AddPieces(kwargs, kwargs.Len()) {
+		r.templateSwitches(kwargs)
+	}
 
-	for tool := range r.Want(root.Get("tools"), span.Array).Items() {
+	for tool := range r.List(root.Get("tools")) {
 		if kind := tool.Get("type"); kind.Set() && !kind.Is("function") {
 			r.Fail(kind, "the tool type %q is not supported; use function", kind)
 		}
@@ -62,20 +65,23 @@ func (r reading) toolChoice(v span.Value) {
 	case v.Kind() == span.String:
 		r.Mode(v)
 	case v.Get("type").Is("allowed_tools"):
-		allowed, names := r.Need(v, "allowed_tools", span.Object), map[string]bool{}
-		for tool := range allowed.Get("tools").Items() {
-			names[tool.Get("function").Get("name").String()] = true
+		allowed := r.Need(v, "allowed_tools", span.Object)
+		names := map[string]bool{}
+		for tool := range r.Items(allowed.Get("tools")) {
+			names[r.Name(tool.Get("function").Get("name"))] = true
 		}
 		r.Mode(r.Need(allowed, "mode", span.String))
 		r.Allow(names)
 	default:
-		r.ForcedTool = r.Need(r.Need(v, "function", span.Object), "name", span.String).Text()
+		function := r.Need(v, "function", span.Object)
+		r.Force(r.Need(function, "name", span.String))
 	}
 }
 
 func (r reading) message(v span.Value) {
 	var m dialect.Message
-	switch role := r.Need(v, "role", span.String); string(role.Word()) {
+	role := r.Need(v, "role", span.String)
+	switch string(role.Keyword()) {
 	case "system", "developer":
 		m.Role = dialect.System
 	case "user":
@@ -84,16 +90,18 @@ func (r reading) message(v span.Value) {
 		m.Role = dialect.Assistant
 		r.assistant(&m, v)
 	case "tool":
-		m.Role, m.CallID = dialect.ToolResult, r.Need(v, "tool_call_id", span.String).Text()
+		m.Role = dialect.ToolResult
+		m.CallID = r.Need(v, "tool_call_id", span.String).Text()
 	default:
 		r.Fail(role, "must be system, developer, user, assistant or tool")
 	}
+	r.BeginMessage(m.Role)
 	content := v.Get("content").Or(v.Get("refusal"))
 	switch {
 	case content.Kind() == span.String:
-		m.Parts = []dialect.Part{{Text: content.Text()}}
+		m.Parts = []dialect.Part{r.TextPart(content)}
 	case content.Set():
-		for part := range r.Want(content, span.Array).Items() {
+		for part := range r.List(content) {
 			m.Parts = r.part(m.Parts, part)
 			dialect.MarkLast(m.Parts, part)
 		}
@@ -101,7 +109,8 @@ func (r reading) message(v span.Value) {
 	case m.Role == dialect.User:
 		r.Fail(v, "content is required")
 	}
-	m.ChatFields, m.Marker = r.unknown(v, messageFields), dialect.MarkerOf(v)
+	m.ChatFields = r.otherMembers(v, messageFields)
+	m.Marker = dialect.MarkerOf(v)
 	r.Add(m)
 }
 
@@ -114,49 +123,81 @@ func (r reading) assistant(m *dialect.Message, v span.Value) {
 			r.Fail(field, "is not supported")
 		}
 	}
-	for call := range r.Want(v.Get("tool_calls"), span.Array).Items() {
+	for call := range r.List(v.Get("tool_calls")) {
 		function := r.Need(call, "function", span.Object)
 		m.Calls = append(m.Calls, dialect.Call{
 			ID:         r.Need(call, "id", span.String).Text(),
 			Name:       r.Need(function, "name", span.String).Text(),
 			Input:      r.Arguments(function.Get("arguments")),
-			ChatFields: r.unknown(call, callFields),
+			ChatFields: r.otherMembers(call, callFields),
 		})
 	}
 }
 
-// reasoningOf returns a message's reasoning, under either of its names.
-func reasoningOf(message span.Value) (name, text span.Text) {
-	if text = message.Get("reasoning_content").Text(); len(text) > 0 {
-		return reasoningContent, text
+// otherMembers is unknown for a message or a call, of which there can be many.
+// Each member that we do not know counts as a piece.
+func (r reading) otherMembers(object span.Value, known map[string]bool) []byte {
+	for key, value := range object.Members() {
+		if !value.Set() || known[string(key.Keyword())] {
+			continue
+		}
+		if !r.AddPieces(object, 1) {
+			return nil
+		}
 	}
-	return reasoningContent[:len("reasoning")], message.Get("reasoning").Text()
+	return r.unknown(object, known)
 }
 
-var reasoningContent = span.Text("reasoning_content")
+// The two names of the member that holds a message's reasoning.
+var (
+	reasoningContent = span.Text("reasoning_content")
+	reasoningShort   = span.Text("reasoning")
+)
 
-// part keeps only the members that it knows, since engines look for media in the others.
+// reasoningOf returns a message's reasoning, and the name that it came under.
+func reasoningOf(message span.Value) (name, text span.Text) {
+	if text := message.Get("reasoning_content").Text(); len(text) > 0 {
+		return reasoningContent, text
+	}
+	return reasoningShort, message.Get("reasoning").Text()
+}
+
+// part appends one part of a message. It keeps only the members that it knows,
+// since engines look for media in the others.
 func (r reading) part(parts []dialect.Part, v span.Value) []dialect.Part {
-	switch kind := r.Need(v, "type", span.String); string(kind.Word()) {
-	case "text", "refusal":
-		return append(parts, dialect.Part{Text: r.Need(v, kind.String(), span.String).Text()})
+	kind := r.Need(v, "type", span.String)
+	switch string(kind.Keyword()) {
+	case "text":
+		return append(parts, r.TextPart(r.Need(v, "text", span.String)))
+	case "refusal":
+		return append(parts, r.TextPart(r.Need(v, "refusal", span.String)))
 	case "image_url":
-		image := v.Get("image_url")
-		if image.Kind() == span.String {
-			return append(parts, r.ImageURL(image, span.Value{}))
-		}
-		return append(parts, r.ImageURL(r.Need(r.Need(v, "image_url", span.Object), "url", span.String), image.Get("detail")))
+		return append(parts, r.MediaPart(v, r.image(v)))
 	case "input_audio":
-		audio := r.Need(v, "input_audio", span.Object)
-		data, format := r.Need(audio, "data", span.String), r.Need(audio, "format", span.String)
-		if bytes.ContainsAny(data.Word(), ":.") || bytes.ContainsFunc(format.Word(), dialect.IllegalInName) {
-			r.RefuseFetch(audio)
-		}
-		return append(parts, dialect.Part{Kind: dialect.AudioPart, Text: data.Text(), Type: format.Text()})
+		return append(parts, r.audio(r.Need(v, "input_audio", span.Object)))
 	case "file":
-		return append(parts, r.File(r.Need(v, "file", span.Object))...)
+		return r.AppendFile(parts, v, r.Need(v, "file", span.Object))
 	default:
 		r.Fail(kind, "the part type %q is not supported", kind)
 		return parts
 	}
+}
+
+// image reads a part whose image_url is a URL, or an object that holds one.
+func (r reading) image(part span.Value) dialect.Part {
+	if url := part.Get("image_url"); url.Kind() == span.String {
+		return r.ImageURL(url, span.Value{})
+	}
+	image := r.Need(part, "image_url", span.Object)
+	return r.ImageURL(r.Need(image, "url", span.String), image.Get("detail"))
+}
+
+// audio refuses data that an engine could take for a URL or a path.
+func (r reading) audio(v span.Value) dialect.Part {
+	data := r.Need(v, "data", span.String)
+	format := r.Need(v, "format", span.String)
+	if bytes.ContainsAny(data.Word(), ":.") || bytes.ContainsFunc(format.Word(), dialect.IllegalInName) {
+		r.RefuseFetch(v)
+	}
+	return dialect.Part{Kind: dialect.AudioPart, Text: data.Text(), Type: format.Text()}
 }

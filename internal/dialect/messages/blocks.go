@@ -7,126 +7,165 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
+var toolErrorNote = span.Text("[tool error]")
+
 // turn reads a user's or an assistant's message. Its tool results go first.
 func (r reading) turn(role dialect.Role, content span.Value) {
-	m, results := dialect.Message{Role: role}, false
+	r.BeginMessage(role)
+	m := dialect.Message{Role: role}
 	if content.Kind() != span.Array {
-		m.Parts = r.parts(nil, content)
+		m.Parts = r.appendContent(nil, content)
 	}
-	for block := range content.Items() {
-		switch kind := block.Get("type").Word(); {
-		case role == dialect.User && string(kind) == "tool_result":
+	hasResults := false
+	for block := range r.Items(content) {
+		kind := block.Get("type")
+		switch {
+		case role == dialect.User && kind.Is("tool_result"):
 			r.result(block)
-			results = true
-		case role == dialect.Assistant && string(kind) == "tool_use":
+			hasResults = true
+		case role == dialect.Assistant && kind.Is("tool_use"):
 			m.Calls = append(m.Calls, dialect.Call{
 				ID:    r.Need(block, "id", span.String).Text(),
 				Name:  r.Need(block, "name", span.String).Text(),
 				Input: r.Arguments(block.Get("input")),
 			})
-		case role == dialect.Assistant && string(kind) == "thinking":
+		case role == dialect.Assistant && kind.Is("thinking"):
 			if text := r.Text(block, "thinking"); len(text) > 0 {
 				m.Reasoning = append(m.Reasoning, text)
 			}
 			m.Unseal(block.Get("signature").Text())
 		default:
-			m.Parts = r.block(m.Parts, block)
+			m.Parts = r.appendBlock(m.Parts, block)
 		}
 	}
-	if !results || len(m.Parts) > 0 {
+	if !hasResults || len(m.Parts) > 0 {
 		r.Join(m)
 	}
 }
 
+// result reads a tool's result, which is a message of its own within the user's.
 func (r reading) result(block span.Value) {
+	outer := r.Place
+	r.BeginMessage(dialect.ToolResult)
 	m := dialect.Message{CallID: r.Need(block, "tool_use_id", span.String).Text()}
 	if block.Get("is_error").True() {
-		m.Parts = []dialect.Part{{Text: span.Text("[tool error]")}}
+		m.Parts = []dialect.Part{{Text: toolErrorNote}}
 	}
-	m.Parts = r.parts(m.Parts, block.Get("content"))
+	m.Parts = r.appendContent(m.Parts, block.Get("content"))
 	r.AddResult(m)
+	r.Place = outer
 }
 
-// parts appends content that is a string or a list of blocks.
-func (r reading) parts(parts []dialect.Part, content span.Value) []dialect.Part {
+// appendContent appends content that is a string or a list of blocks.
+func (r reading) appendContent(parts []dialect.Part, content span.Value) []dialect.Part {
 	if content.Kind() == span.String {
-		return appendText(parts, content.Text())
+		return r.appendText(parts, content)
 	}
-	for block := range r.Want(content, span.Array).Items() {
-		parts = r.block(parts, block)
+	for block := range r.List(content) {
+		parts = r.appendBlock(parts, block)
 	}
 	return parts
 }
 
-func appendText(parts []dialect.Part, text span.Text) []dialect.Part {
-	if len(text) == 0 {
+// appendText appends an optional string, unless it is empty.
+func (r reading) appendText(parts []dialect.Part, v span.Value) []dialect.Part {
+	part := r.TextPart(r.Want(v, span.String))
+	if len(part.Text) == 0 {
 		return parts
 	}
-	return append(parts, dialect.Part{Text: text})
+	return append(parts, part)
 }
 
-func (r reading) block(parts []dialect.Part, block span.Value) []dialect.Part {
+func (r reading) appendBlock(parts []dialect.Part, block span.Value) []dialect.Part {
 	kind := r.Need(block, "type", span.String)
-	switch string(kind.Word()) {
+	switch string(kind.Keyword()) {
 	case "text":
-		return appendText(parts, r.Need(block, "text", span.String).Text())
+		return r.appendText(parts, r.Need(block, "text", span.String))
 	case "image":
-		source := r.Need(block, "source", span.Object)
-		if url := source.Get("url"); source.Get("type").Is("url") && bytes.HasPrefix(url.Text(), []byte("http")) {
-			return append(parts, r.ImageURL(url, span.Value{}))
-		}
-		return append(parts, r.media(source, r.Image)...)
+		return r.appendImage(parts, block)
 	case "document":
-		return append(parts, r.document(block)...)
+		return r.appendDocument(parts, block)
 	case "search_result":
-		found := r.parts(appendText(nil, r.Text(block, "source")), block.Get("content"))
-		return append(parts, dialect.Document(r.Text(block, "title"), found...)...)
+		return r.appendSearchResult(parts, block)
 	case "tool_reference":
-		return append(parts, r.loaded(r.Need(block, "tool_name", span.String)))
+		return append(parts, r.loadTool(r.Need(block, "tool_name", span.String)))
 	case "tool_addition":
 		return append(parts, r.toolAddition(r.Need(block, "tool", span.Object)))
 	case "tool_removal":
-		return append(parts, toolNote(r.Need(block, "tool", span.Object).Get("name"), false))
+		name := r.Need(block, "tool", span.Object).Get("name")
+		return append(parts, dialect.ToolNote(name.Text(), false))
 	case "compaction":
-		return appendText(parts, r.Text(block, "content"))
+		return r.appendText(parts, block.Get("content"))
 	case "redacted_thinking", "fallback", "mcp_tool_listing":
 		return parts
 	case "server_tool_use", "mcp_tool_use", "browser_state":
-		return append(parts, dialect.Record(block))
+		return append(parts, r.Record(block))
 	case "container_upload":
 		r.RefuseFetch(block)
 	case "tool_use", "tool_result", "thinking":
 		r.Fail(kind, "a %s block does not belong here", kind)
 	default:
-		if bytes.HasSuffix(kind.Word(), []byte("_tool_result")) {
-			return append(parts, dialect.Record(block))
+		if bytes.HasSuffix(kind.Keyword(), []byte("_tool_result")) {
+			return append(parts, r.Record(block))
 		}
 		r.Untranslatable(kind, "the block type %q is not supported", kind)
 	}
 	return parts
 }
 
-// media reads the source of an image or a document, which is nothing if it is elsewhere.
-func (r reading) media(source span.Value, read func(span.Value, string, span.Text) dialect.Part) []dialect.Part {
-	if !r.Need(source, "type", span.String).Is("base64") {
-		r.RefuseFetch(source)
-		return nil
+func (r reading) appendImage(parts []dialect.Part, block span.Value) []dialect.Part {
+	source := r.Need(block, "source", span.Object)
+	url := source.Get("url")
+	if source.Get("type").Is("url") && bytes.HasPrefix(url.Text(), []byte("http")) {
+		return append(parts, r.MediaPart(block, r.ImageURL(url, span.Value{})))
 	}
-	return []dialect.Part{read(source, r.Need(source, "media_type", span.String).String(), r.Need(source, "data", span.String).Text())}
+	mediaType, data, ok := r.base64Source(source)
+	if !ok {
+		return parts
+	}
+	return append(parts, r.MediaPart(block, r.Image(source, mediaType, data)))
 }
 
-func (r reading) document(block span.Value) []dialect.Part {
-	content := appendText(nil, r.Text(block, "context"))
-	switch source := r.Need(block, "source", span.Object); source.Get("type").String() {
-	case "text":
-		content = appendText(content, r.Need(source, "data", span.String).Text())
-	case "content":
-		content = r.parts(content, source.Get("content"))
-	default:
-		content = append(content, r.media(source, r.Attachment)...)
+// base64Source reads the source of an image or a document. ok is false if the data is elsewhere.
+func (r reading) base64Source(source span.Value) (mediaType string, data span.Text, ok bool) {
+	if !r.Need(source, "type", span.String).Is("base64") {
+		r.RefuseFetch(source)
+		return "", nil, false
 	}
+	mediaType = string(r.Need(source, "media_type", span.String).Keyword())
+	return mediaType, r.Need(source, "data", span.String).Text(), true
+}
+
+func (r reading) appendSearchResult(parts []dialect.Part, block span.Value) []dialect.Part {
+	return r.AppendDocument(parts, block, r.Text(block, "title"), func(parts []dialect.Part) []dialect.Part {
+		parts = r.appendText(parts, block.Get("source"))
+		return r.appendContent(parts, block.Get("content"))
+	})
+}
+
+func (r reading) appendDocument(parts []dialect.Part, block span.Value) []dialect.Part {
+	parts = r.AppendDocument(parts, block, r.Text(block, "title"), func(parts []dialect.Part) []dialect.Part {
+		parts = r.appendText(parts, block.Get("context"))
+		return r.appendSource(parts, block)
+	})
 	if block.Get("citations").Get("enabled").True() {
 		r.Notice("citations dropped: the model cannot make them")
 	}
-	return dialect.Document(r.Text(block, "title"), content...)
+	return parts
+}
+
+// appendSource appends what a document holds.
+func (r reading) appendSource(parts []dialect.Part, document span.Value) []dialect.Part {
+	source := r.Need(document, "source", span.Object)
+	switch kind := source.Get("type"); {
+	case kind.Is("text"):
+		return r.appendText(parts, r.Need(source, "data", span.String))
+	case kind.Is("content"):
+		return r.appendContent(parts, source.Get("content"))
+	}
+	mediaType, data, ok := r.base64Source(source)
+	if !ok {
+		return parts
+	}
+	return append(parts, r.MediaPart(document, r.Attachment(source, mediaType, data)))
 }

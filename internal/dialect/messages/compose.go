@@ -9,56 +9,83 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
+// efforts maps the clients' effort levels to Anthropic's.
 var efforts = map[string]string{"minimal": "low", "low": "low", "medium": "medium", "high": "high", "xhigh": "xhigh", "max": "max"}
 
-// compose appends a request that is not Native.
+// compose appends the translation of a request that came in another dialect.
 func (server Server) compose(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	req = req.ForProvider()
 	req.RenameCalls()
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	dst = span.AppendInt(dst, `,"max_tokens":`, cmp.Or(s.MaxTokens, defaultCap))
-	dst = arrange(req, server.Name).append(appendTools(dst, req))
+	dst = appendTools(dst, req)
+	dst = arrange(req, server.Name).append(dst)
 	sampling := server.sampling(req, &dialect.Fit{})
-	if dst = append(dst, sampling...); bytes.HasPrefix(req.Stop, []byte(`"`)) {
-		dst = append(span.AppendRaw(dst, `,"stop_sequences":[`, req.Stop), ']')
-	} else {
-		dst = span.AppendRaw(dst, `,"stop_sequences":`, req.Stop)
-	}
+	dst = append(dst, sampling...)
+	dst = appendStopSequences(dst, req.Stop)
 
-	var output members
-	if version := versionOf(server.Model); version >= adaptiveFrom {
-		effort, thinking := efforts[req.Effort], cmp.Or(s.Thinking, req.Thinking)
-		if effort == "xhigh" && version == adaptiveFrom {
-			effort = "high"
-		}
-		if effort != "" {
-			output.set("effort", strconv.AppendQuote(nil, effort))
-		}
-		free := sampling == nil && req.ForcedTool == nil && req.ToolChoice != "required" && !req.Prefill // thinking goes with none of these
-		if free && (thinking == "on" || thinking == "" && effort != "") {
-			dst = append(dst, `,"thinking":{"type":"adaptive","display":"summarized"}`...)
-		}
+	effort := server.effort(req)
+	thinking := cmp.Or(s.Thinking, req.Thinking)
+	wantsThinking := thinking == "on" || thinking == "" && effort != ""
+	allowsThinking := sampling == nil && req.ForcedTool == nil && req.ToolChoice != "required" && !req.Prefill
+	if wantsThinking && allowsThinking && versionOf(server.Model) >= adaptiveFrom {
+		dst = append(dst, `,"thinking":{"type":"adaptive","display":"summarized"}`...)
 	}
-	if schema := req.Format.Schema.Raw; schema != nil {
-		output.set("format", append(span.AppendRaw(nil, `{"type":"json_schema","schema":`, schema), '}'))
-	}
-	if output != nil {
-		dst = output.appendObject(append(dst, `,"output_config":`...))
-	}
-	return append(strconv.AppendBool(append(dst, `,"stream":`...), s.Stream), '}')
+	dst = appendOutputConfig(dst, effort, req.Format.Schema.Raw)
+	dst = span.AppendBool(dst, `,"stream":`, s.Stream)
+	return append(dst, '}')
 }
 
-// sampling returns the one sampling member that the model takes, if any.
+// appendStopSequences takes a list, or the lone string that a chat client may send.
+func appendStopSequences(dst, stop []byte) []byte {
+	if !bytes.HasPrefix(stop, []byte(`"`)) {
+		return span.AppendRaw(dst, `,"stop_sequences":`, stop)
+	}
+	dst = span.AppendRaw(dst, `,"stop_sequences":[`, stop)
+	return append(dst, ']')
+}
+
+// effort returns the nearest level to the client's that the model takes, or "".
+func (server Server) effort(req *dialect.Request) string {
+	version := versionOf(server.Model)
+	effort := efforts[req.Effort]
+	switch {
+	case version < adaptiveFrom:
+		return ""
+	case version == adaptiveFrom && effort == "xhigh":
+		return "high"
+	}
+	return effort
+}
+
+func appendOutputConfig(dst []byte, effort string, schema []byte) []byte {
+	if effort == "" && schema == nil {
+		return dst
+	}
+	dst = append(dst, `,"output_config":{`...)
+	if effort != "" {
+		dst = span.AppendText(dst, `"effort":`, span.Text(effort))
+	}
+	if schema != nil {
+		dst = span.AppendRaw(span.AppendComma(dst), `"format":{"type":"json_schema","schema":`, schema)
+		dst = append(dst, '}')
+	}
+	return append(dst, '}')
+}
+
+// sampling returns the one sampling member that the model takes, if any, and notes the rest in fit.
 func (server Server) sampling(req *dialect.Request, fit *dialect.Fit) (sent []byte) {
 	temperature := req.Temperature
-	if t, _ := strconv.ParseFloat(string(temperature), 64); t > 1 { // OpenAI's scale goes to 2
+	if t, _ := strconv.ParseFloat(string(temperature), 64); t > 1 { // OpenAI's scale goes to 2.
 		temperature = []byte("1")
 	}
 	for _, m := range [...]member{{"temperature", temperature}, {"top_p", req.TopP}, {"top_k", req.TopK}} {
-		if m.raw != nil && (sent != nil || versionOf(server.Model) >= fixedSamplingFrom) {
+		switch {
+		case m.raw == nil:
+		case sent != nil, versionOf(server.Model) >= fixedSamplingFrom:
 			fit.Notice("%s dropped: this model does not take it", m.name)
-		} else {
-			sent = span.AppendRaw(sent, `,"`+m.name+`":`, m.raw)
+		default:
+			sent = span.AppendRaw(nil, `,"`+m.name+`":`, m.raw)
 		}
 	}
 	return sent
@@ -70,15 +97,46 @@ func appendTools(dst []byte, req *dialect.Request) []byte {
 	}
 	dst = append(dst, `,"tools":[`...)
 	for _, t := range req.Tools {
-		if dst = span.AppendText(span.AppendComma(dst), `{"name":`, t.Name); len(t.Description) > 0 {
-			dst = span.AppendText(dst, `,"description":`, t.Description)
-		}
-		if string(t.Strict) == "true" {
-			dst = append(dst, `,"strict":true`...)
-		}
-		dst = append(appendSchema(append(dst, `,"input_schema":`...), t.Schema.Raw), '}')
+		dst = appendTool(span.AppendComma(dst), t)
 	}
-	dst = append(dst, `],"tool_choice":{"type":`...)
+	dst = append(dst, ']')
+	return appendToolChoice(dst, req)
+}
+
+func appendTool(dst []byte, t *dialect.Tool) []byte {
+	dst = span.AppendText(dst, `{"name":`, t.Name)
+	if len(t.Description) > 0 {
+		dst = span.AppendText(dst, `,"description":`, t.Description)
+	}
+	if string(t.Strict) == "true" {
+		dst = append(dst, `,"strict":true`...)
+	}
+	dst = append(dst, `,"input_schema":`...)
+	dst = appendSchema(dst, t.Schema.Raw)
+	return append(dst, '}')
+}
+
+// appendSchema adds the type that Anthropic needs and OpenAI implies. raw may be nil.
+func appendSchema(dst, raw []byte) []byte {
+	const noArguments = `{"type":"object","properties":{}}`
+	if raw == nil {
+		return append(dst, noArguments...)
+	}
+	doc := span.Borrow()
+	defer doc.Return()
+	schema, _ := doc.ParseOutline(raw, 1) // It is a part of the request's body.
+	switch {
+	case schema.Get("type").Set():
+		return append(dst, raw...)
+	case schema.Empty():
+		return append(dst, noArguments...)
+	}
+	dst = append(dst, raw[:len(raw)-1]...)
+	return append(dst, `,"type":"object"}`...)
+}
+
+func appendToolChoice(dst []byte, req *dialect.Request) []byte {
+	dst = append(dst, `,"tool_choice":{"type":`...)
 	switch {
 	case req.ForcedTool != nil:
 		dst = span.AppendText(dst, `"tool","name":`, req.ForcedTool)
@@ -93,15 +151,4 @@ func appendTools(dst []byte, req *dialect.Request) []byte {
 		dst = append(dst, `,"disable_parallel_tool_use":true`...)
 	}
 	return append(dst, '}')
-}
-
-// appendSchema adds the type that Anthropic needs and OpenAI implies.
-func appendSchema(dst, raw []byte) []byte {
-	switch schema := parse(raw); {
-	case schema.Get("type").Set():
-		return append(dst, raw...)
-	case schema.Empty():
-		return append(dst, `{"type":"object","properties":{}}`...)
-	}
-	return append(append(dst, raw[:len(raw)-1]...), `,"type":"object"}`...)
 }

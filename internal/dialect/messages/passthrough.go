@@ -4,13 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strconv"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
-
-const leastBudget = 1024
 
 // countFields are those that the counting route takes.
 var countFields = []string{
@@ -19,11 +16,12 @@ var countFields = []string{
 
 // appendNative appends a Messages request as the client wrote it, but for what
 // the gateway decided and what another model left in its history.
-func (server Server) appendNative(dst []byte, root span.Value, s dialect.Sending, counting bool) []byte {
-	limit, _ := root.Get("max_tokens").Count()
-	if !warmsCache(root.Get("max_tokens")) {
-		limit = cmp.Or(s.MaxTokens, limit, defaultCap)
-	}
+func (server Server) appendNative(dst, body []byte, s dialect.Sending, counting bool) []byte {
+	const blockMemberDepth = 5 // A block's members are the deepest values that are read.
+	doc := span.Borrow()
+	defer doc.Return()
+	root, _ := doc.ParseOutline(body, blockMemberDepth) // It was read or written here.
+
 	thinking := server.thinkingOf(root, s)
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	for key, v := range root.Members() {
@@ -34,150 +32,108 @@ func (server Server) appendNative(dst []byte, root span.Value, s dialect.Sending
 		switch name {
 		case "model", "max_tokens", "stream", "thinking":
 		case "messages":
-			dst = server.appendHistory(append(dst, `,"messages":`...), v)
+			dst = append(dst, `,"messages":`...)
+			dst = server.appendHistory(dst, v)
 		case "context_management":
-			dst = appendEdits(append(dst, `,"context_management":`...), v, thinking != nil)
+			dst = append(dst, `,"context_management":`...)
+			dst = appendContextManagement(dst, v, thinking != nil)
 		default:
-			dst = span.AppendRaw(span.AppendRaw(dst, ",", key.Raw()), ":", v.Raw())
+			dst = span.AppendRaw(dst, ",", key.Raw())
+			dst = span.AppendRaw(dst, ":", v.Raw())
 		}
 	}
-	if dst = span.AppendRaw(dst, `,"thinking":`, thinking); !counting {
-		dst = strconv.AppendBool(append(span.AppendInt(dst, `,"max_tokens":`, limit), `,"stream":`...), s.Stream)
+	dst = span.AppendRaw(dst, `,"thinking":`, thinking)
+	if !counting {
+		dst = span.AppendInt(dst, `,"max_tokens":`, capOf(root.Get("max_tokens"), s))
+		dst = span.AppendBool(dst, `,"stream":`, s.Stream)
 	}
 	return append(dst, '}')
 }
 
-// thinkingOf returns the thinking to send. To turn it off it returns none,
-// since the models that always think refuse "disabled".
-func (server Server) thinkingOf(root span.Value, s dialect.Sending) []byte {
-	v := root.Get("thinking")
-	kind := v.Get("type")
-	switch asked := v.Set() && !kind.Is("disabled"); {
-	case s.Thinking == "off" && asked, kind.Is("enabled") && server.lacksThinking(root.Get("messages")):
-		return nil
-	case s.Thinking == "on" && !asked && versionOf(s.Model) >= adaptiveFrom && !root.Get("temperature").Set() && !forces(root.Get("tool_choice")):
-		return []byte(`{"type":"adaptive"}`)
+// capOf returns the max_tokens to send, given the client's.
+func capOf(asked span.Value, s dialect.Sending) int64 {
+	if warmsCache(asked) {
+		return 0
 	}
-	budget, _ := v.Get("budget_tokens").Count()
-	asked, _ := root.Get("max_tokens").Count()
-	switch {
-	case s.MaxTokens == 0 || s.MaxTokens >= asked || budget < s.MaxTokens:
-		return v.Raw()
-	case s.MaxTokens <= leastBudget:
-		return nil
-	}
-	var lowered members
-	lowered.merge(v)
-	lowered.set("budget_tokens", strconv.AppendInt(nil, max(leastBudget, s.MaxTokens*3/4), 10)) // leaves room for the answer
-	return lowered.appendObject(nil)
+	limit, _ := asked.Count()
+	return cmp.Or(s.MaxTokens, limit, defaultCap)
 }
 
-func forces(choice span.Value) bool {
-	return choice.Get("type").Is("any") || choice.Get("type").Is("tool")
-}
-
-// appendEdits leaves out the edits that Anthropic refuses without thinking.
-func appendEdits(dst []byte, v span.Value, thinks bool) []byte {
-	if thinks || v.Get("edits").Kind() != span.Array {
+// appendContextManagement leaves out the edits that Anthropic refuses without thinking.
+func appendContextManagement(dst []byte, v span.Value, thinks bool) []byte {
+	edits := v.Get("edits")
+	if thinks || edits.Kind() != span.Array {
 		return append(dst, v.Raw()...)
 	}
-	return appendWith(dst, v, v.Get("edits"), func(dst []byte) []byte {
-		dst = append(dst, '[')
-		for edit := range v.Get("edits").Items() {
-			if edit.Set() && !bytes.HasPrefix(edit.Get("type").Word(), []byte("clear_thinking")) {
-				dst = append(span.AppendComma(dst), edit.Raw()...)
-			}
+	before, after := around(v, edits)
+	dst = append(dst, before...)
+	dst = append(dst, '[')
+	for edit := range edits.Items() {
+		if edit.Set() && !bytes.HasPrefix(edit.Get("type").Keyword(), []byte("clear_thinking")) {
+			dst = append(span.AppendComma(dst), edit.Raw()...)
 		}
-		return append(dst, ']')
-	})
+	}
+	dst = append(dst, ']')
+	return append(dst, after...)
 }
 
-// appendWith appends outer, with what replace appends in the place of inner, which lies within it.
-func appendWith(dst []byte, outer, inner span.Value, replace func([]byte) []byte) []byte {
+// around returns the text of outer on each side of inner, which lies within it.
+func around(outer, inner span.Value) (before, after []byte) {
 	base, _ := outer.Range()
 	start, end := inner.Range()
-	return append(replace(append(dst, outer.Raw()[:start-base]...)), outer.Raw()[end-base:]...)
+	return outer.Raw()[:start-base], outer.Raw()[end-base:]
 }
-
-// signatureOf returns what only its issuer can read of a block, and whether the block is thinking.
-func signatureOf(block span.Value) (span.Text, bool) {
-	if block.Get("type").Is("redacted_thinking") {
-		return block.Get("data").Text(), true
-	}
-	return block.Get("signature").Text(), block.Get("type").Is("thinking")
-}
-
-// foreign reports whether an assistant's block is one that this provider did not write, and refuses.
-func (server Server) foreign(block span.Value) bool {
-	if signature, thinks := signatureOf(block); thinks {
-		return len(signature) == 0 || bytes.HasPrefix(signature, []byte(Signature)) ||
-			server.Signatures != nil && server.Signatures.Foreign(server.Name, signature)
-	}
-	return block.Get("type").Is("text") && blank(block.Get("text").Text())
-}
-
-func blank(text span.Text) bool {
-	return len(text) == 0 || (text[0] <= ' ' || text[0] == '\\' || text[0] > '~') && len(bytes.TrimSpace(text.Decoded())) == 0
-}
-
-// lacksThinking reports whether a tool loop is under way that did not open with
-// Anthropic's own thinking, which it cannot go on with under a thinking budget.
-func (server Server) lacksThinking(messages span.Value) bool {
-	begun, thought := false, false
-	for m := range messages.Items() {
-		var first span.Value
-		for block := range m.Get("content").Items() {
-			if !server.foreign(block) {
-				first = first.Or(block)
-			}
-		}
-		switch kind := first.Get("type"); {
-		case m.Get("role").Is("user"):
-			begun = begun && kind.Is("tool_result")
-		case m.Get("role").Is("assistant") && !begun:
-			begun, thought = true, kind.Is("thinking") || kind.Is("redacted_thinking")
-		}
-	}
-	return begun && !thought
-}
-
-// silence stands for a message with nothing left in it, which Anthropic would refuse.
-const silence = `{"type":"text","text":"(no content)"}`
 
 func (server Server) appendHistory(dst []byte, messages span.Value) []byte {
 	var ids dialect.HistoryIDs
 	dst = append(dst, '[')
 	for m := range messages.Items() {
-		content, assistant := m.Get("content"), m.Get("role").Is("assistant")
-		if dst = span.AppendComma(dst); content.Kind() != span.Array {
-			dst = append(dst, m.Raw()...)
-			continue
-		}
-		dst = appendWith(dst, m, content, func(dst []byte) []byte {
-			dst = append(dst, '[')
-			for block := range content.Items() {
-				if block.Set() && (!assistant || !server.foreign(block)) {
-					dst = appendRenamed(span.AppendComma(dst), block, &ids)
-				}
-			}
-			if assistant && dst[len(dst)-1] == '[' {
-				dst = append(dst, silence...)
-			}
-			return append(dst, ']')
-		})
+		dst = server.appendMessage(span.AppendComma(dst), m, &ids)
 	}
 	return append(dst, ']')
 }
 
+// noContent stands for a message with nothing left in it, which Anthropic would refuse.
+const noContent = `{"type":"text","text":"(no content)"}`
+
+// appendMessage leaves out the blocks that this provider would refuse, and renames the calls.
+func (server Server) appendMessage(dst []byte, m span.Value, ids *dialect.HistoryIDs) []byte {
+	content := m.Get("content")
+	if content.Kind() != span.Array {
+		return append(dst, m.Raw()...)
+	}
+	isAssistant := m.Get("role").Is("assistant")
+	before, after := around(m, content)
+	dst = append(dst, before...)
+	dst = append(dst, '[')
+	for block := range content.Items() {
+		if block.Set() && (!isAssistant || !server.isForeign(block)) {
+			dst = appendRenamed(span.AppendComma(dst), block, ids)
+		}
+	}
+	if isAssistant && dst[len(dst)-1] == '[' {
+		dst = append(dst, noContent...)
+	}
+	dst = append(dst, ']')
+	return append(dst, after...)
+}
+
+// appendRenamed appends a block. A call or a result gets the id that ids chooses.
 func appendRenamed(dst []byte, block span.Value, ids *dialect.HistoryIDs) []byte {
-	id, rename := block.Get("id"), ids.Call
-	if block.Get("type").Is("tool_result") {
-		id, rename = block.Get("tool_use_id"), ids.Result
-	} else if !block.Get("type").Is("tool_use") {
-		id = span.Value{}
+	var id span.Value
+	rename := ids.Call
+	switch kind := block.Get("type"); {
+	case kind.Is("tool_use"):
+		id = block.Get("id")
+	case kind.Is("tool_result"):
+		id = block.Get("tool_use_id")
+		rename = ids.Result
 	}
 	if !id.Set() {
 		return append(dst, block.Raw()...)
 	}
-	return appendWith(dst, block, id, func(dst []byte) []byte { return span.AppendText(dst, "", rename(id.Text())) })
+	before, after := around(block, id)
+	dst = append(dst, before...)
+	dst = span.AppendText(dst, "", rename(id.Text()))
+	return append(dst, after...)
 }

@@ -1,7 +1,6 @@
 package messages
 
 import (
-	"bytes"
 	"encoding/base64"
 	"slices"
 
@@ -9,13 +8,21 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
+// maxMarkers is the most cache markers that Anthropic takes in a request.
 const maxMarkers = 4
 
-// piece is a block that is being written.
+// A piece is one block of a translated prompt. It points into the request, and
+// exactly one of part, call, result and thought is set.
 type piece struct {
-	open    []byte // without its closing brace
-	marker  *dialect.Marker
-	thought bool // it cannot take a marker
+	part   *dialect.Part
+	call   *dialect.Call
+	result *dialect.Message
+	// thought is a thinking block as Anthropic wrote it. It cannot take a marker.
+	thought []byte
+
+	// isReminder is true for a part of a system message that goes in a user's turn.
+	isReminder bool
+	marker     *dialect.Marker
 }
 
 type turn struct {
@@ -26,89 +33,93 @@ type turn struct {
 // prompt is a translated conversation. Its first turn is the system's, and may be empty.
 type prompt []turn
 
+// arrange puts a conversation in the turns that Anthropic takes. issuer names
+// the provider, which gets its own thinking back.
 func arrange(req *dialect.Request, issuer string) prompt {
-	p := prompt{{role: dialect.System}}
-	if req.Format.JSON && req.Format.Schema.Raw == nil { // Anthropic constrains an answer only by a schema
-		p.add(dialect.System, textPiece(span.Text("Answer with one JSON object and nothing else.")))
+	p := make(prompt, 1, len(req.Messages)+2)
+	p[0].role = dialect.System
+	if req.Format.JSON && req.Format.Schema.Raw == nil { // Anthropic constrains an answer only by a schema.
+		p.add(dialect.System, textPiece("Answer with one JSON object and nothing else."))
 	}
 	for i := range req.Messages {
 		m := &req.Messages[i]
-		role := m.Role
-		if role == dialect.ToolResult || role == dialect.System && len(p) > 1 {
-			role = dialect.User
-		}
-		p.add(role, piecesOf(m, issuer, role != m.Role)...)
+		p.addMessage(m, issuer)
 		if m.Marker != nil {
 			p[len(p)-1].mark(m.Marker)
 		}
 	}
-	if len(p) == 1 || p[len(p)-1].role == dialect.Assistant && !req.Prefill { // which would be taken as one
-		p.add(dialect.User, textPiece(span.Text("Continue.")))
+	// Anthropic takes a last turn of the assistant's as a prefill.
+	if len(p) == 1 || p[len(p)-1].role == dialect.Assistant && !req.Prefill {
+		p.add(dialect.User, textPiece("Continue."))
 	}
 	p.placeMarkers(len(req.Tools) > 0)
 	return p
 }
 
-func (p *prompt) add(role dialect.Role, pieces ...piece) {
-	if last := &(*p)[len(*p)-1]; last.role == role {
-		last.pieces = append(last.pieces, pieces...)
-	} else if len(pieces) > 0 {
-		*p = append(*p, turn{role, pieces})
+func textPiece(text string) piece { return piece{part: &dialect.Part{Text: span.Text(text)}} }
+
+// add puts a piece in the last turn, or in a new one if that is another role's.
+func (p *prompt) add(role dialect.Role, next piece) {
+	if (*p)[len(*p)-1].role != role {
+		*p = append(*p, turn{role: role})
 	}
+	last := &(*p)[len(*p)-1]
+	last.pieces = append(last.pieces, next)
 }
 
-// piecesOf returns a message's blocks. moved says that they go in a turn of another role.
-func piecesOf(m *dialect.Message, issuer string, moved bool) (pieces []piece) {
-	m.Replay(issuer, func(data span.Text) {
-		raw, _ := base64.RawURLEncoding.AppendDecode(nil, data) // what is damaged is not a block
-		if v := parse(raw); v.Get("type").Is("thinking") || v.Get("type").Is("redacted_thinking") {
-			pieces = append(pieces, piece{open: v.Raw()[:len(v.Raw())-1], thought: true})
-		}
-	}, func(part *dialect.Part) {
-		if part.Kind >= dialect.ImagePart || !blank(part.Text) {
-			pieces = append(pieces, piece{open: openPart(part, moved && m.Role == dialect.System), marker: part.Marker})
-		}
-	}, func(call *dialect.Call) {
-		open := span.AppendText(span.AppendText(nil, `{"type":"tool_use","id":`, call.ID), `,"name":`, call.Name)
-		pieces = append(pieces, piece{open: span.AppendRaw(open, `,"input":`, call.Input)})
-	})
-	if m.Role != dialect.ToolResult {
-		return pieces
+func (p *prompt) addMessage(m *dialect.Message, issuer string) {
+	if m.Role == dialect.ToolResult {
+		p.add(dialect.User, resultPiece(m))
+		return
 	}
-	result := piece{open: append(span.AppendText(nil, `{"type":"tool_result","tool_use_id":`, m.CallID), `,"content":[`...)}
-	for _, inner := range pieces {
-		if result.open = append(append(span.AppendComma(result.open), inner.open...), '}'); inner.marker != nil {
-			result.marker = inner.marker
+	role := m.Role
+	isReminder := role == dialect.System && len(*p) > 1
+	if isReminder {
+		role = dialect.User
+	}
+	thought := func(data span.Text) {
+		if block := unsealThought(data); block != nil {
+			p.add(role, piece{thought: block})
 		}
 	}
-	result.open = append(result.open, ']')
-	return []piece{result}
-}
-
-func textPiece(text span.Text) piece {
-	return piece{open: span.AppendText(nil, `{"type":"text","text":`, text)}
-}
-
-func openPart(p *dialect.Part, reminds bool) []byte {
-	var open []byte
-	switch {
-	case p.Kind == dialect.LinkPart:
-		open = []byte(`{"type":"image","source":{"type":"url","url":`)
-	case p.Kind == dialect.PDFPart:
-		open = []byte(`{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":`)
-	case p.Kind == dialect.ImagePart:
-		mediaType := bytes.Replace(p.Type, []byte("jpg"), []byte("jpeg"), 1)
-		open = append(span.AppendText(nil, `{"type":"image","source":{"type":"base64","media_type":`, mediaType), `,"data":`...)
-	case reminds:
-		return textPiece(slices.Concat([]byte(`<system-reminder>\n`), p.Text, []byte(`\n</system-reminder>`))).open
-	default:
-		return textPiece(p.Text).open
+	part := func(part *dialect.Part) {
+		if isSent(part) {
+			p.add(role, piece{part: part, isReminder: isReminder, marker: part.Marker})
+		}
 	}
-	return append(span.AppendText(open, "", p.Text), '}')
+	call := func(call *dialect.Call) { p.add(role, piece{call: call}) }
+	m.Replay(issuer, thought, part, call)
 }
 
+// resultPiece gives a tool's result the last marker of its parts.
+func resultPiece(m *dialect.Message) piece {
+	result := piece{result: m}
+	for i := range m.Parts {
+		if part := &m.Parts[i]; part.Marker != nil && isSent(part) {
+			result.marker = part.Marker
+		}
+	}
+	return result
+}
+
+// isSent is false for blank text, which Anthropic refuses.
+func isSent(p *dialect.Part) bool { return p.Kind >= dialect.ImagePart || !p.Text.Blank() }
+
+// unsealThought returns the thinking block that a seal holds, or nil if it is damaged.
+func unsealThought(data span.Text) []byte {
+	raw, _ := base64.RawURLEncoding.AppendDecode(nil, data) // What is cut short does not parse.
+	doc := span.Borrow()
+	defer doc.Return()
+	block, _ := doc.ParseOutline(raw, 1)
+	if _, isThinking := signatureOf(block); !isThinking {
+		return nil
+	}
+	return block.Raw()
+}
+
+// mark puts a marker on the turn's last block, if that can take one.
 func (t *turn) mark(marker *dialect.Marker) {
-	if n := len(t.pieces); n > 0 && !t.pieces[n-1].thought {
+	if n := len(t.pieces); n > 0 && t.pieces[n-1].thought == nil {
 		t.pieces[n-1].marker = marker
 	}
 }
@@ -116,18 +127,19 @@ func (t *turn) mark(marker *dialect.Marker) {
 // placeMarkers keeps the last few of the client's markers, and if there are none
 // places some. A write costs more than plain input, so a lone question gets none.
 func (p prompt) placeMarkers(hasTools bool) {
-	var marked []*piece
-	for _, t := range p {
-		for i := range t.pieces {
-			if t.pieces[i].marker != nil {
-				marked = append(marked, &t.pieces[i])
+	markers := 0
+	for _, t := range slices.Backward(p) {
+		for i := len(t.pieces) - 1; i >= 0; i-- {
+			if t.pieces[i].marker == nil {
+				continue
+			}
+			markers++
+			if markers > maxMarkers {
+				t.pieces[i].marker = nil
 			}
 		}
 	}
-	if marked != nil {
-		for _, early := range marked[:max(0, len(marked)-maxMarkers)] {
-			early.marker = nil
-		}
+	if markers > 0 {
 		return
 	}
 	p[0].mark(&dialect.Marker{})
@@ -137,33 +149,4 @@ func (p prompt) placeMarkers(hasTools bool) {
 			p[i].mark(&dialect.Marker{})
 		}
 	}
-}
-
-func (p prompt) append(dst []byte) []byte {
-	long := true // an hour's marker cannot follow a shorter one
-	blocks := func(t turn) {
-		dst = append(dst, '[')
-		for _, b := range t.pieces {
-			if dst = append(span.AppendComma(dst), b.open...); b.marker != nil {
-				dst = append(dst, `,"cache_control":{"type":"ephemeral"`...)
-				if long = long && b.marker.Long; long {
-					dst = append(dst, `,"ttl":"1h"`...)
-				}
-				dst = append(dst, '}')
-			}
-			dst = append(dst, '}')
-		}
-		dst = append(dst, ']')
-	}
-	if len(p[0].pieces) > 0 {
-		dst = append(dst, `,"system":`...)
-		blocks(p[0])
-	}
-	dst = append(dst, `,"messages":[`...)
-	for _, t := range p[1:] {
-		dst = append(span.AppendText(span.AppendComma(dst), `{"role":`, span.Text(t.role)), `,"content":`...)
-		blocks(t)
-		dst = append(dst, '}')
-	}
-	return append(dst, ']')
 }

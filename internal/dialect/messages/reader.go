@@ -72,7 +72,7 @@ func (g *grammar) Event(v span.Value) error {
 	default:
 		if g.thought != nil {
 			thought := g.thought.append(nil)
-			if signature, _ := signatureOf(parse(thought)); g.signatures != nil {
+			if signature, _ := signatureOf(outline(thought, 1)); g.signatures != nil {
 				g.signatures.Issued(g.Issuer, signature)
 			}
 			g.Seal(base64.RawURLEncoding.AppendEncode(nil, thought))
@@ -90,10 +90,10 @@ func (g *grammar) CloseAtCap() {
 	}
 	if g.inBlock {
 		stop := span.AppendInt(nil, `{"type":"content_block_stop","index":`, g.index)
-		g.Send(dialect.Event{Kind: dialect.NativeEvent, Value: parse(append(stop, '}'))})
+		g.Send(dialect.Event{Kind: dialect.NativeEvent, Value: outline(append(stop, '}'), 1)})
 	}
 	const atCap = `{"type":"message_delta","delta":{"stop_reason":"max_tokens","stop_sequence":null}}`
-	g.Send(dialect.Event{Kind: dialect.NativeEnd, Value: parse([]byte(atCap))})
+	g.Send(dialect.Event{Kind: dialect.NativeEnd, Value: outline([]byte(atCap), 2)})
 }
 
 func isBreak(c rune) bool { return c < ' ' }

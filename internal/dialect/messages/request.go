@@ -3,6 +3,7 @@
 package messages
 
 import (
+	"bytes"
 	"math"
 
 	"launchpad/internal/dialect"
@@ -17,31 +18,47 @@ func (Codec) Name() string { return "messages" }
 
 // ReadRequest implements dialect.Codec.
 func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
-	return dialect.Read(body, func(r *dialect.Reading, root span.Value) {
-		read(r, root)
-		if limit := r.Need(root, "max_tokens", span.Number); warmsCache(limit) {
-			r.MaxTokens = 1
-			r.Untranslatable(limit, "must be at least 1: only Anthropic fills its cache without an answer")
-		} else {
-			r.MaxTokens = r.Cap(limit)
-		}
-	})
+	return dialect.Read(body, readGeneration)
 }
-
-func warmsCache(limit span.Value) bool { return limit.Set() && limit.Float() == 0 }
 
 // ReadCountRequest reads the body of a count_tokens request.
-func ReadCountRequest(body []byte) (*dialect.Request, error) { return dialect.Read(body, read) }
+func ReadCountRequest(body []byte) (*dialect.Request, error) { return dialect.Read(body, readPrompt) }
 
-type reading struct {
-	*dialect.Reading
-	shown map[*dialect.Tool]bool // the deferred tools that have been loaded
+func readGeneration(r *dialect.Reading, root span.Value) {
+	readPrompt(r, root)
+	limit := r.Need(root, "max_tokens", span.Number)
+	if warmsCache(limit) {
+		r.MaxTokens = 1
+		r.Untranslatable(limit, "must be at least 1: only Anthropic fills its cache without an answer")
+	} else {
+		r.MaxTokens = r.Cap(limit)
+	}
 }
 
-func read(r *dialect.Reading, root span.Value) { reading{r, map[*dialect.Tool]bool{}}.request(root) }
+// warmsCache reports whether a max_tokens asks for no answer, only for the prompt to be cached.
+func warmsCache(limit span.Value) bool { return limit.Set() && limit.Float() == 0 }
 
-func (r reading) request(root span.Value) {
-	r.Dialect, r.Native = Codec{}.Name(), root.Raw()
+// reading reads one request.
+type reading struct {
+	*dialect.Reading
+	// loaded holds the deferred tools that the conversation has loaded so far.
+	loaded map[*dialect.Tool]bool
+}
+
+// readPrompt reads all of a request but its max_tokens.
+func readPrompt(base *dialect.Reading, root span.Value) {
+	r := reading{Reading: base, loaded: map[*dialect.Tool]bool{}}
+	r.Dialect = Codec{}.Name()
+	r.Native = true
+	r.options(root)
+	r.tools(root.Get("tools"))
+	r.toolChoice(root.Get("tool_choice"))
+	r.system(root.Get("system"))
+	r.messages(r.Need(root, "messages", span.Array))
+	r.anthropicFeatures(root)
+}
+
+func (r reading) options(root span.Value) {
 	r.Count(root.Get("top_k"), 0, math.MaxInt32)
 	r.TopK = root.Get("top_k").Raw()
 	r.Stop = r.Strings(root.Get("stop_sequences"))
@@ -52,16 +69,10 @@ func (r reading) request(root span.Value) {
 	r.Effort = r.Name(output.Get("effort"))
 	format := output.Get("format").Or(root.Get("output_format"))
 	r.OutputFormat(format, format)
+}
 
-	r.tools(root.Get("tools"))
-	r.toolChoice(root.Get("tool_choice"))
-	r.Add(dialect.Message{Role: dialect.System, Parts: r.parts(nil, root.Get("system"))})
-	system := len(r.Messages)
-	r.messages(r.Need(root, "messages", span.Array))
-	if len(r.Messages) == system {
-		r.Fail(root.Get("messages"), "at least one message is required")
-	}
-
+// anthropicFeatures says what becomes of the features that no other server has.
+func (r reading) anthropicFeatures(root span.Value) {
 	for _, name := range [...]string{"container", "thread", "compaction"} {
 		if v := root.Get(name); v.Set() {
 			r.Untranslatable(v, "is not supported: it needs state that only Anthropic keeps")
@@ -73,7 +84,7 @@ func (r reading) request(root span.Value) {
 	if root.Get("safeguards").Set() {
 		r.Notice("safeguards dropped: no server-side safety check runs here")
 	}
-	for edit := range root.Get("context_management").Get("edits").Items() {
+	for edit := range r.Items(root.Get("context_management").Get("edits")) {
 		if !edit.Get("keep").Is("all") {
 			r.Notice("context_management edit %s is not applied", edit.Get("type"))
 		}
@@ -82,9 +93,11 @@ func (r reading) request(root span.Value) {
 
 // user reads metadata.user_id, where Claude Code puts JSON about its session.
 func (r reading) user(id span.Value) {
-	if word := r.Want(id, span.String).Word(); len(word) > 0 && word[0] == '{' {
-		if about, _ := new(span.Doc).Parse(word); about.Get("session_id").Kind() == span.String {
-			r.Conversation = r.Name(about.Get("session_id"))
+	const longestJSON = 16 << 10
+	text := r.Want(id, span.String).Text()
+	if len(text) <= longestJSON && bytes.HasPrefix(text, []byte("{")) {
+		if session := outline(id.Word(), 1).Get("session_id"); session.Kind() == span.String {
+			r.Conversation = r.Name(session)
 			return
 		}
 	}
@@ -95,43 +108,78 @@ func (r reading) thinking(v span.Value) {
 	if !v.Set() {
 		return
 	}
-	switch kind := r.Need(v, "type", span.String); kind.String() {
+	kind := r.Need(v, "type", span.String)
+	switch string(kind.Keyword()) {
 	case "disabled":
 		r.Thinking = "off"
 	case "enabled", "adaptive", "between_tools":
-		r.Thinking, r.ThinkingBudget = "on", r.Cap(v.Get("budget_tokens"))
+		r.Thinking = "on"
+		r.ThinkingBudget = r.Cap(v.Get("budget_tokens"))
 	default:
 		r.Untranslatable(kind, "the thinking type %q is not supported", kind)
 	}
 }
 
+func (r reading) system(content span.Value) {
+	r.BeginMessage(dialect.System)
+	r.Add(dialect.Message{Role: dialect.System, Parts: r.appendContent(nil, content)})
+}
+
+// clearedSystem notes the spans of a system message that a later user message
+// has cleared. No model reads it, but Anthropic is sent it.
+func (r reading) clearedSystem(content span.Value) {
+	r.BeginMessage(dialect.System)
+	r.TextPart(content)
+	for block := range r.Items(content) {
+		r.TextPart(block.Get("text"))
+	}
+}
+
 func (r reading) messages(list span.Value) {
-	var lastUser int
+	before := len(r.Messages)
+	lastUser := lastUserIndex(list)
+	index := 0
+	for m := range r.History(list) {
+		r.message(m, index < lastUser)
+		index++
+	}
+	if len(r.Messages) == before {
+		r.Fail(list, "at least one message is required")
+		return
+	}
+	last := r.Messages[len(r.Messages)-1]
+	r.Prefill = last.Role == dialect.Assistant && len(last.Calls) == 0
+}
+
+// lastUserIndex returns the index of the user's last message, or -1.
+func lastUserIndex(list span.Value) int {
+	last := -1
+	index := 0
 	for m := range list.Items() {
 		if m.Get("role").Is("user") {
-			lastUser, _ = m.Range()
+			last = index
 		}
+		index++
 	}
-	for m := range r.History(list) {
-		role, content := r.Need(m, "role", span.String), m.Get("content")
-		if !content.Set() && !role.Is("system") {
-			r.Fail(m, "content is required")
-		}
-		switch string(role.Word()) {
-		case "user":
-			r.turn(dialect.User, content)
-		case "assistant":
-			r.turn(dialect.Assistant, content)
-		case "system":
-			if at, _ := m.Range(); at > lastUser || !m.Get("clear_at").Is("next_user_message") {
-				r.Add(dialect.Message{Role: dialect.System, Parts: r.parts(nil, content)})
-			}
-		default:
-			r.Fail(role, "must be user, assistant or system")
-		}
+	return last
+}
+
+func (r reading) message(m span.Value, userFollows bool) {
+	role := r.Need(m, "role", span.String)
+	content := m.Get("content")
+	if !content.Set() && !role.Is("system") {
+		r.Fail(m, "content is required")
 	}
-	if n := len(r.Messages); n > 0 {
-		last := r.Messages[n-1]
-		r.Prefill = last.Role == dialect.Assistant && len(last.Calls) == 0
+	switch {
+	case role.Is("user"):
+		r.turn(dialect.User, content)
+	case role.Is("assistant"):
+		r.turn(dialect.Assistant, content)
+	case !role.Is("system"):
+		r.Fail(role, "must be user, assistant or system")
+	case userFollows && m.Get("clear_at").Is("next_user_message"):
+		r.clearedSystem(content)
+	default:
+		r.system(content)
 	}
 }

@@ -3,6 +3,7 @@ package messages
 import (
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,15 +17,19 @@ const defaultCap = 32000
 
 // Server is the dialect as Anthropic speaks it.
 type Server struct {
-	// Name is the provider's, under which its reasoning is sealed, and Model the id that it is asked for.
-	Name, Model string
-	Signatures  Signatures // may be nil
+	// Name is the provider's, under which its reasoning is sealed.
+	Name string
+	// Model is the id that the provider is asked for.
+	Model string
+	// Signatures may be nil.
+	Signatures Signatures
 }
 
 // Signatures knows which provider gave a thinking block that went to a client as it came.
 type Signatures interface {
+	// Issued notes that a provider gave a signature.
 	Issued(provider string, signature span.Text)
-	// Foreign is false for a signature of which nothing is known.
+	// Foreign reports whether another provider gave it. It is false if nothing is known.
 	Foreign(provider string, signature span.Text) bool
 }
 
@@ -36,120 +41,88 @@ func (Server) ReadError(status int, body []byte) *dialect.Error { return chat.Re
 
 // Check implements dialect.Server.
 func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
-	if req.Native != nil {
-		return server.checkNative(parse(req.Native)), nil
+	if req.Native {
+		return server.checkNative(req.Body), nil
 	}
-	refuse := func(message string) (dialect.Fit, error) {
-		return dialect.Fit{}, &dialect.Error{Status: http.StatusBadRequest, Message: message}
+	if err := refusalOf(req); err != nil {
+		return dialect.Fit{}, err
 	}
-	switch {
-	case req.NativeOnly != nil:
-		return dialect.Fit{}, req.NativeOnly
-	case req.Embeds:
-		return refuse("this model does not make embeddings")
-	case req.Choices > 1:
-		return refuse("n: must be 1 for this model")
-	case req.Has(dialect.AudioPart):
-		return refuse("input_audio is not supported by this model")
-	}
-	fit := dialect.Fit{Notices: req.Notices}
+	fit := dialect.Fit{Notices: req.Notices, PDF: req.Has(dialect.PDFPart)}
 	server.sampling(req, &fit)
-	dialect.KeepFields(req.ChatFields, func(name string) bool {
-		if !strings.Contains(name, "cache") { // markers are placed in any case
+	for name := range span.SplitMembers(req.ChatFields) {
+		if !strings.Contains(string(name.Keyword()), "cache") { // Cache markers are placed in any case.
 			fit.Notice("%s dropped: this provider is not sent it", name)
 		}
-		return false
-	})
+	}
 	if req.Class != "" {
 		fit.Notice("service_tier dropped: this provider is not sent it")
 	}
-	fit.PDF = req.Has(dialect.PDFPart)
 	return fit, nil
+}
+
+// refusalOf returns why a request cannot be translated for Anthropic, or nil.
+func refusalOf(req *dialect.Request) *dialect.Error {
+	var message string
+	switch {
+	case req.NativeOnly != nil:
+		return req.NativeOnly
+	case req.Embeds:
+		message = "this model does not make embeddings"
+	case req.Choices > 1:
+		message = "n: must be 1 for this model"
+	case req.Has(dialect.AudioPart):
+		message = "input_audio is not supported by this model"
+	default:
+		return nil
+	}
+	return &dialect.Error{Status: http.StatusBadRequest, Message: message}
 }
 
 // AppendRequest implements dialect.Server.
 func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	if req.Native != nil {
-		return server.appendNative(dst, parse(req.Native), s, false)
+	dst = slices.Grow(dst, req.SentBytes)
+	if req.Native {
+		return server.appendNative(dst, req.Body, s, false)
 	}
 	return server.compose(dst, req, s)
 }
 
 // AppendCountRequest appends the body that asks for the length of req's prompt.
 func (server Server) AppendCountRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	body := req.Native
-	if body == nil {
-		body = server.compose(nil, req, s)
+	body := req.Body
+	if !req.Native {
+		body = server.AppendRequest(nil, req, s)
 	}
-	return server.appendNative(dst, parse(body), s, true)
+	return server.appendNative(slices.Grow(dst, req.SentBytes), body, s, true)
 }
 
-// parse reads JSON that is known to be valid.
-func parse(body []byte) span.Value {
-	root, _ := new(span.Doc).Parse(body)
+// outline reads JSON down to a depth. It returns an absent value if the JSON is not valid.
+func outline(text []byte, depth int) span.Value {
+	root, _ := new(span.Doc).ParseOutline(text, depth)
 	return root
 }
 
 var claudeName = regexp.MustCompile(`claude-(?:[a-z]+-)?(\d)(?:[-.](\d)\b)?`)
 
-// The versions from which a model thinks adaptively, and refuses sampling fields.
-const adaptiveFrom, fixedSamplingFrom = 46, 47
+const (
+	// adaptiveFrom is the first version that thinks adaptively.
+	adaptiveFrom = 46
+	// fixedSamplingFrom is the first version that refuses sampling fields.
+	fixedSamplingFrom = 47
+	// previewVersion stands for a Claude model whose name has no version.
+	previewVersion = 99
+)
 
-// versionOf is 45 for claude-haiku-4-5. It is 0 for another maker's model, and high for a preview.
+// versionOf returns 45 for claude-haiku-4-5, and 0 for another maker's model.
 func versionOf(id string) int {
 	name := claudeName.FindStringSubmatch(id)
-	if name == nil && strings.Contains(id, "claude-") {
-		return 99
-	} else if name == nil {
-		return 0
+	switch {
+	case name != nil:
+		major, _ := strconv.Atoi(name[1])
+		minor, _ := strconv.Atoi(name[2]) // It is 0 if the name has none.
+		return major*10 + minor
+	case strings.Contains(id, "claude-"):
+		return previewVersion
 	}
-	version, _ := strconv.Atoi((name[1] + name[2] + "0")[:2])
-	return version
-}
-
-// clientTools are those that Anthropic defines and the client runs.
-var clientTools = regexp.MustCompile(`^(custom$|(bash|text_editor|computer|browser|memory)_)`)
-
-func (server Server) checkNative(root span.Value) dialect.Fit {
-	fit := dialect.Fit{Class: dialect.ClassOf(root.Get("speed"))}
-	for tool := range root.Get("tools").Items() {
-		checkTool(tool, &fit)
-	}
-	for _, name := range [...]string{"mcp_servers", "container", "thread", "fallbacks", "compaction"} {
-		if v := root.Get(name); v.Set() && (v.Kind() != span.Array || !v.Empty()) {
-			fit.Unbind(name)
-		}
-	}
-	for edit := range root.Get("context_management").Get("edits").Items() {
-		if kind := edit.Get("type").String(); strings.HasPrefix(kind, "compact") {
-			fit.Unbind("the context_management edit " + kind)
-		}
-	}
-	for m := range root.Get("messages").Items() {
-		checkBlocks(m.Get("content"), &fit)
-	}
-	if root.Get("thinking").Get("type").Is("enabled") && server.lacksThinking(root.Get("messages")) {
-		fit.Notice("thinking dropped until this turn ends: another model began it")
-	}
-	return fit
-}
-
-func checkTool(tool span.Value, fit *dialect.Fit) {
-	if kind := tool.Get("type"); kind.Set() && !clientTools.Match(kind.Word()) {
-		fit.Unbind("the server tool " + tool.Get("name").Or(kind).String())
-	}
-}
-
-func checkBlocks(content span.Value, fit *dialect.Fit) {
-	for block := range content.Items() {
-		switch source := block.Get("source"); {
-		case block.Get("type").Is("image"):
-		case source.Get("type").Is("url"), source.Get("type").Is("file"), block.Get("file_id").Set():
-			fit.Unbind("a document by URL or file id")
-		case source.Get("media_type").Is("application/pdf"):
-			fit.PDF = true
-		}
-		checkTool(block.Get("tool").Get("definition"), fit)
-		checkBlocks(block.Get("content"), fit)
-	}
+	return 0
 }

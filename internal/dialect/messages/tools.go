@@ -1,55 +1,78 @@
 package messages
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
-	"strings"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
 
+// claudeCodeSearch is the tool with which Claude Code loads its deferred tools.
+const claudeCodeSearch = "ToolSearch"
+
 func (r reading) tools(list span.Value) {
+	// Anthropic's own search for tools is dropped, and leaves no way to load them.
 	serverSearch := false
-	for v := range r.Want(list, span.Array).Items() {
+	for v := range r.List(list) {
 		if t := r.tool(v); t != nil {
 			r.AddTool(t)
-		} else if strings.HasPrefix(v.Get("type").String(), "tool_search_tool") {
+		} else if bytes.HasPrefix(v.Get("type").Keyword(), []byte("tool_search_tool")) {
 			serverSearch = true
 		}
 	}
-	r.LoadsTools = r.LoadsTools || r.Tool("ToolSearch") != nil // Claude Code's
-	if serverSearch || !slices.ContainsFunc(r.Tools, func(t *dialect.Tool) bool { return !t.Deferred }) {
+	r.LoadsTools = r.LoadsTools || r.Tool(claudeCodeSearch) != nil
+	anyShown := slices.ContainsFunc(r.Tools, func(t *dialect.Tool) bool { return !t.Deferred })
+	if serverSearch || !anyShown {
 		r.LoadAll()
 	}
 }
 
 // tool returns nil for a tool that has no schema because Anthropic defines it.
 func (r reading) tool(v span.Value) *dialect.Tool {
-	kind, schema := r.Want(v.Get("type"), span.String), v.Get("input_schema")
+	kind := r.Want(v.Get("type"), span.String)
+	schema := v.Get("input_schema")
 	if kind.Set() && !kind.Is("custom") && !schema.Set() {
-		r.DropTool(v.Get("name").Or(kind).String())
+		r.DropTool(v.Get("name").Or(kind))
 		return nil
 	}
 	t := r.Function(v, schema)
 	t.Deferred = r.Want(v.Get("defer_loading"), span.Bool).True()
-	for example := range v.Get("input_examples").Items() {
-		t.Description = span.AppendEscaped(append(t.Description, `\n\nExample input: `...), example.Raw())
-	}
+	t.Description = r.withExamples(t.Description, v.Get("input_examples"))
 	return t
+}
+
+// withExamples returns a tool's description with its examples of input after it.
+func (r reading) withExamples(description span.Text, examples span.Value) span.Text {
+	const label = `\n\nExample input: `
+	length := 0
+	for example := range r.Items(examples) {
+		length += len(label) + span.EscapedLen(example.Raw())
+	}
+	if length == 0 || !r.Expand(examples, length) {
+		return description
+	}
+	description = slices.Grow(description, length)
+	for example := range examples.Items() {
+		description = append(description, label...)
+		description = span.AppendEscaped(description, example.Raw())
+	}
+	return description
 }
 
 func (r reading) toolChoice(v span.Value) {
 	if !v.Set() {
 		return
 	}
-	switch kind := r.Need(v, "type", span.String); kind.String() {
+	kind := r.Need(v, "type", span.String)
+	switch string(kind.Keyword()) {
 	case "auto", "none":
 		r.ToolChoice = kind.String()
 	case "any":
 		r.ToolChoice = "required"
 	case "tool":
-		r.ForcedTool = r.Need(v, "name", span.String).Text()
+		r.Force(r.Need(v, "name", span.String))
 	default:
 		r.Untranslatable(kind, "must be auto, any, tool or none")
 	}
@@ -58,34 +81,28 @@ func (r reading) toolChoice(v span.Value) {
 	}
 }
 
-// loaded shows a tool where the conversation loads it, which leaves the prompt's start alone.
-func (r reading) loaded(name span.Value) dialect.Part {
-	t := r.Tool(name.String())
-	if t != nil && t.Deferred && !r.shown[t] {
-		r.shown[t] = true
+// loadTool shows a tool where the conversation first loads it, which leaves the prompt's start alone.
+func (r reading) loadTool(name span.Value) dialect.Part {
+	t := r.Tool(r.Name(name))
+	if t != nil && t.Deferred && !r.loaded[t] {
+		r.loaded[t] = true
 		return dialect.Part{Kind: dialect.ToolPart, Tool: t}
 	}
-	return toolNote(name, t != nil)
+	return dialect.ToolNote(name.Text(), t != nil)
 }
 
+// toolAddition reads a tool that is added in mid-conversation, by its definition or by its name.
 func (r reading) toolAddition(v span.Value) dialect.Part {
 	definition := v.Get("definition")
 	if !definition.Set() {
-		return r.loaded(v.Get("name"))
+		return r.loadTool(v.Get("name"))
 	}
+	r.AddPieces(definition, 1)
 	t := r.tool(definition)
 	if t == nil {
-		return toolNote(definition.Get("name"), false)
+		return dialect.ToolNote(definition.Get("name").Text(), false)
 	}
 	t.Deferred = true
 	r.AddTool(t)
 	return dialect.Part{Kind: dialect.ToolPart, Tool: t}
-}
-
-func toolNote(name span.Value, available bool) dialect.Part {
-	state := " is not available."
-	if available {
-		state = " is available."
-	}
-	return dialect.Part{Text: span.Escape("The tool " + name.String() + state)}
 }

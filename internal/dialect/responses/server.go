@@ -1,9 +1,8 @@
 package responses
 
 import (
-	"cmp"
 	"net/http"
-	"strconv"
+	"slices"
 	"strings"
 
 	"launchpad/internal/dialect"
@@ -20,8 +19,8 @@ func (Server) Path() string { return "/responses" }
 // ReadError implements dialect.Server.
 func (Server) ReadError(status int, body []byte) *dialect.Error { return chat.ReadError(status, body) }
 
-// shared reports whether a field of Chat Completions means the same here.
-func shared(name string) bool {
+// isShared reports whether a field of Chat Completions means the same here.
+func isShared(name string) bool {
 	return name == "service_tier" || strings.HasPrefix(name, "prompt_cache_")
 }
 
@@ -30,21 +29,25 @@ func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 	if req.Choices > 1 || req.Has(dialect.AudioPart) {
 		return dialect.Fit{}, &dialect.Error{Status: http.StatusBadRequest, Message: "this model takes no audio, and no n above 1, in such a request"}
 	}
-	sent, dropped := *req, dialect.Fit{Notices: req.Notices}
+	sent := *req
+	fit := dialect.Fit{Notices: req.Notices}
 	sent.ChatFields = dialect.KeepFields(req.ChatFields, func(name string) bool {
-		if !shared(name) {
-			dropped.Notice("%s dropped: this provider is not sent it", name)
+		if !isShared(name) {
+			fit.Notice("%s dropped: this provider is not sent it", name)
 		}
-		return shared(name)
+		return isShared(name)
 	})
-	sent.Notices = dropped.Notices
+	sent.Notices = fit.Notices
 	return server.Chat.Check(&sent)
 }
 
 // AppendRequest implements dialect.Server.
 func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	req, _ = server.Chat.Adapt(req, s.Thinking)
-	dst = append(appendTools(span.AppendText(dst, `{"model":`, span.Escape(s.Model)), req), `,"input":[`...)
+	dst = slices.Grow(dst, req.SentBytes)
+	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
+	dst = appendTools(dst, req)
+	dst = append(dst, `,"input":[`...)
 	for i := range req.Messages {
 		dst = appendMessage(dst, &req.Messages[i], server.Chat.Name)
 	}
@@ -53,11 +56,15 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 		dst = span.AppendInt(dst, `,"max_output_tokens":`, s.MaxTokens)
 	}
 	if req.Effort != "" {
-		dst = append(span.AppendText(dst, `,"reasoning":{"effort":`, span.Escape(req.Effort)), '}')
+		dst = span.AppendText(dst, `,"reasoning":{"effort":`, span.Escape(req.Effort))
+		dst = append(dst, '}')
 	}
-	dst = span.AppendRaw(span.AppendRaw(dst, `,"temperature":`, req.Temperature), `,"top_p":`, req.TopP)
-	dst = append(appendFormat(dst, req.Format), dialect.KeepFields(req.ChatFields, shared)...)
-	return append(strconv.AppendBool(append(dst, `,"stream":`...), s.Stream), '}')
+	dst = span.AppendRaw(dst, `,"temperature":`, req.Temperature)
+	dst = span.AppendRaw(dst, `,"top_p":`, req.TopP)
+	dst = appendFormat(dst, req.Format)
+	dst = append(dst, dialect.KeepFields(req.ChatFields, isShared)...)
+	dst = span.AppendBool(dst, `,"stream":`, s.Stream)
+	return append(dst, '}')
 }
 
 func appendTools(dst []byte, req *dialect.Request) []byte {
@@ -66,21 +73,41 @@ func appendTools(dst []byte, req *dialect.Request) []byte {
 	}
 	dst = append(dst, `,"tools":[`...)
 	for _, t := range req.Tools {
-		dst = span.AppendText(span.AppendComma(dst), `{"type":"function","name":`, t.Name)
-		dst = span.AppendText(dst, `,"description":`, t.Description)
-		if len(t.Schema.Raw) <= len("{}") {
-			dst = append(dst, `,"parameters":{"type":"object","properties":{}}`...)
-		} else {
-			dst = span.AppendRaw(dst, `,"parameters":`, t.Schema.Raw)
-		}
-		dst = append(dst, `,"strict":`+cmp.Or(string(t.Strict), "false")+"}"...) // here the default is true
+		dst = appendTool(span.AppendComma(dst), t)
 	}
-	if dst = append(dst, ']'); req.ForcedTool != nil {
-		dst = append(span.AppendText(dst, `,"tool_choice":{"type":"function","name":`, req.ForcedTool), '}')
+	dst = append(dst, ']')
+	if req.ForcedTool != nil {
+		dst = span.AppendText(dst, `,"tool_choice":{"type":"function","name":`, req.ForcedTool)
+		dst = append(dst, '}')
 	} else if req.ToolChoice != "" {
 		dst = span.AppendText(dst, `,"tool_choice":`, span.Text(req.ToolChoice))
 	}
 	return span.AppendRaw(dst, `,"parallel_tool_calls":`, req.Parallel)
+}
+
+func appendTool(dst []byte, t *dialect.Tool) []byte {
+	dst = span.AppendText(dst, `{"type":"function","name":`, t.Name)
+	dst = span.AppendText(dst, `,"description":`, t.Description)
+	if len(t.Schema.Raw) <= len("{}") {
+		dst = append(dst, `,"parameters":{"type":"object","properties":{}}`...)
+	} else {
+		dst = span.AppendRaw(dst, `,"parameters":`, t.Schema.Raw)
+	}
+	dst = appendStrict(dst, t.Strict)
+	return append(dst, '}')
+}
+
+// appendStrict always writes the member, since in this dialect its default is true.
+func appendStrict(dst, strict []byte) []byte {
+	return span.AppendBool(dst, `,"strict":`, string(strict) == "true")
+}
+
+// textOr returns text, or fallback if text is empty.
+func textOr(text span.Text, fallback string) span.Text {
+	if len(text) == 0 {
+		return span.Text(fallback)
+	}
+	return text
 }
 
 func appendFormat(dst []byte, f dialect.Format) []byte {
@@ -90,30 +117,48 @@ func appendFormat(dst []byte, f dialect.Format) []byte {
 	case f.Schema.Raw == nil:
 		return append(dst, `,"text":{"format":{"type":"json_object"}}`...)
 	}
-	dst = append(dst, `,"text":{"format":{"type":"json_schema","name":"`+cmp.Or(string(f.Name), "response")+`","strict":`+cmp.Or(string(f.Strict), "false")...)
-	return append(span.AppendRaw(span.AppendText(dst, `,"description":`, f.Description), `,"schema":`, f.Schema.Raw), "}}"...)
+	dst = span.AppendText(dst, `,"text":{"format":{"type":"json_schema","name":`, textOr(f.Name, "response"))
+	dst = appendStrict(dst, f.Strict)
+	dst = span.AppendText(dst, `,"description":`, f.Description)
+	dst = span.AppendRaw(dst, `,"schema":`, f.Schema.Raw)
+	return append(dst, "}}"...)
 }
 
+// appendMessage appends the items of one message. issuer names the provider, which gets its own reasoning back.
 func appendMessage(dst []byte, m *dialect.Message, issuer string) []byte {
 	switch m.Role {
+	case dialect.Assistant:
+		return appendAssistantItems(dst, m, issuer)
 	case dialect.ToolResult:
 		dst = span.AppendText(span.AppendComma(dst), `{"type":"function_call_output","call_id":`, m.CallID)
-		return append(appendParts(append(dst, `,"output":`...), m.Parts), '}')
-	case dialect.User, dialect.System:
-		dst = span.AppendText(span.AppendComma(dst), `{"role":`, span.Text(m.Role))
-		return append(appendParts(append(dst, `,"content":`...), m.Parts), '}')
+		dst = append(dst, `,"output":`...)
 	default:
+		dst = span.AppendText(span.AppendComma(dst), `{"role":`, span.Text(m.Role))
+		dst = append(dst, `,"content":`...)
 	}
-	m.Replay(issuer, func(data span.Text) {
-		dst = append(span.AppendText(span.AppendComma(dst), `{"type":"reasoning","summary":[],"encrypted_content":`, data), '}')
-	}, func(p *dialect.Part) {
+	dst = appendParts(dst, m.Parts)
+	return append(dst, '}')
+}
+
+func appendAssistantItems(dst []byte, m *dialect.Message, issuer string) []byte {
+	reasoning := func(data span.Text) {
+		dst = span.AppendText(span.AppendComma(dst), `{"type":"reasoning","summary":[],"encrypted_content":`, data)
+		dst = append(dst, '}')
+	}
+	text := func(p *dialect.Part) {
 		if p.Kind == dialect.TextPart && len(p.Text) > 0 {
-			dst = append(span.AppendText(span.AppendComma(dst), `{"role":"assistant","content":[{"type":"output_text","text":`, p.Text), "}]}"...)
+			dst = span.AppendText(span.AppendComma(dst), `{"role":"assistant","content":[{"type":"output_text","text":`, p.Text)
+			dst = append(dst, "}]}"...)
 		}
-	}, func(c *dialect.Call) {
-		dst = span.AppendText(span.AppendText(span.AppendComma(dst), `{"type":"function_call","call_id":`, c.ID), `,"name":`, c.Name)
-		dst = append(span.AppendEscaped(append(dst, `,"arguments":"`...), c.Input), `"}`...)
-	})
+	}
+	call := func(c *dialect.Call) {
+		dst = span.AppendText(span.AppendComma(dst), `{"type":"function_call","call_id":`, c.ID)
+		dst = span.AppendText(dst, `,"name":`, c.Name)
+		dst = append(dst, `,"arguments":"`...)
+		dst = span.AppendEscaped(dst, c.Input)
+		dst = append(dst, `"}`...)
+	}
+	m.Replay(issuer, reasoning, text, call)
 	return dst
 }
 
@@ -123,16 +168,23 @@ func appendParts(dst []byte, parts []dialect.Part) []byte {
 	}
 	dst = append(dst, '[')
 	for i := range parts {
-		p := &parts[i]
-		switch dst = span.AppendComma(dst); p.Kind {
-		case dialect.PDFPart:
-			dst = p.AppendURL(append(dst, `{"type":"input_file","filename":"document.pdf","file_data":`...))
-		case dialect.ImagePart, dialect.LinkPart:
-			dst = p.AppendURL(append(dst, `{"type":"input_image","detail":"`+cmp.Or(string(p.Detail), "auto")+`","image_url":`...))
-		default:
-			dst = span.AppendText(dst, `{"type":"input_text","text":`, p.Text)
-		}
-		dst = append(p.Marker.Append(dst), '}')
+		dst = appendPart(span.AppendComma(dst), &parts[i])
 	}
 	return append(dst, ']')
+}
+
+func appendPart(dst []byte, p *dialect.Part) []byte {
+	switch p.Kind {
+	case dialect.PDFPart:
+		dst = append(dst, `{"type":"input_file","filename":"document.pdf","file_data":`...)
+		dst = p.AppendURL(dst)
+	case dialect.ImagePart, dialect.LinkPart:
+		dst = span.AppendText(dst, `{"type":"input_image","detail":`, textOr(p.Detail, "auto"))
+		dst = append(dst, `,"image_url":`...)
+		dst = p.AppendURL(dst)
+	default:
+		dst = span.AppendText(dst, `{"type":"input_text","text":`, p.Text)
+	}
+	dst = p.Marker.Append(dst)
+	return append(dst, '}')
 }

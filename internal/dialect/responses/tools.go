@@ -15,32 +15,33 @@ const (
 	// defaultNamespace holds the tools that prompts call by their bare names.
 	defaultNamespace = "functions"
 	// customInput is the one argument of the function that stands for a custom tool.
-	customInput  = "input"
-	customSchema = `{"type":"object","properties":{"` + customInput + `":{"type":"string",` +
-		`"description":"The tool's whole input, as plain text."}},"required":["` + customInput + `"]}`
+	customInput = "input"
+	customUsage = `\n\nPass the tool's plain-text input as the string argument \"` + customInput + `\".`
+	// longestName is the longest function name that OpenAI takes.
+	longestName = 64
 )
 
-// tools flattens a list into functions. With late, it returns the parts that load them.
-func (r *reading) tools(list span.Value, namespace string, late bool) (loaded []dialect.Part) {
-	for v := range r.Want(list, span.Array).Items() {
-		var t *dialect.Tool
-		switch kind := r.Need(v, "type", span.String).String(); {
-		case kind == "namespace" && namespace == "":
-			loaded = append(loaded, r.namespace(v, late)...)
+var customSchema = dialect.Schema{Raw: []byte(`{"type":"object","properties":{"` + customInput + `":{"type":"string",` +
+	`"description":"The tool's whole input, as plain text."}},"required":["` + customInput + `"]}`)}
+
+// appendTools flattens a list of tools into functions. late says that the list
+// comes in mid-conversation, and the parts that load its tools are then appended to loaded.
+func (r *reading) appendTools(loaded []dialect.Part, list span.Value, namespace string, late bool) []dialect.Part {
+	for v := range r.List(list) {
+		kind := r.Need(v, "type", span.String)
+		if kind.Is("namespace") && namespace == "" {
+			loaded = r.appendNamespace(loaded, v, late)
 			continue
-		case kind == "function":
-			t = r.Function(v, v.Get("parameters"))
-		case kind == "custom":
-			t = r.custom(v)
-		case kind == searchTool && v.Get("execution").Is("client"):
-			t = &dialect.Tool{Name: span.Text(searchTool), Description: r.Text(v, "description"), Schema: dialect.ReadSchema(v.Get("parameters"))}
-			r.LoadsTools = true
-		default:
+		}
+		t := r.tool(v, kind)
+		if t == nil {
 			r.DropTool(kind)
 			continue
 		}
-		t.Origin = dialect.Origin{Type: v.Get("type").String(), Namespace: namespace, Name: t.Name.String()}
-		t.Name, t.Deferred = r.flatName(namespace, t.Origin.Name), late || v.Get("defer_loading").True()
+		r.AddPieces(v, len(namespace)/longestName) // A long namespace is copied into each name.
+		t.Origin = dialect.Origin{Type: kind.String(), Namespace: namespace, Name: t.Name.String()}
+		t.Name = r.flatName(namespace, t.Origin.Name)
+		t.Deferred = late || v.Get("defer_loading").True()
 		if r.AddTool(t).Deferred && late {
 			loaded = append(loaded, dialect.Part{Kind: dialect.ToolPart, Tool: t})
 		}
@@ -48,14 +49,30 @@ func (r *reading) tools(list span.Value, namespace string, late bool) (loaded []
 	return loaded
 }
 
-// namespace gives its description to its first tool, so that the model reads it once.
-func (r *reading) namespace(v span.Value, late bool) []dialect.Part {
-	name, first := r.Need(v, "name", span.String), len(r.Tools)
-	if r.Name(name) == "" {
-		r.Fail(name, "must not be empty")
-		return nil
+// tool returns nil for a tool that only OpenAI can run.
+func (r *reading) tool(v, kind span.Value) *dialect.Tool {
+	switch {
+	case kind.Is("function"):
+		return r.Function(v, v.Get("parameters"))
+	case kind.Is("custom"):
+		return r.customTool(v)
+	case kind.Is(searchTool) && v.Get("execution").Is("client"):
+		r.LoadsTools = true
+		return dialect.NewTool(span.Text(searchTool), r.Text(v, "description"), v.Get("parameters"))
 	}
-	loaded := r.tools(v.Get("tools"), name.String(), late)
+	return nil
+}
+
+// appendNamespace gives a namespace's description to its first tool, so that the model reads it once.
+func (r *reading) appendNamespace(loaded []dialect.Part, v span.Value, late bool) []dialect.Part {
+	name := r.Need(v, "name", span.String)
+	namespace := r.Name(name)
+	if namespace == "" {
+		r.Fail(name, "must not be empty")
+		return loaded
+	}
+	first := len(r.Tools)
+	loaded = r.appendTools(loaded, v.Get("tools"), namespace, late)
 	if about := r.Text(v, "description"); len(about) > 0 && len(r.Tools) > first {
 		t := r.Tools[first]
 		t.Description = slices.Concat(t.Description, []byte(`\n\nAbout the `), name.Text(), []byte(" tools: "), about)
@@ -63,19 +80,23 @@ func (r *reading) namespace(v span.Value, late bool) []dialect.Part {
 	return loaded
 }
 
-func (r *reading) custom(v span.Value) *dialect.Tool {
+// customTool returns the function that stands for a tool whose input is plain text.
+func (r *reading) customTool(v span.Value) *dialect.Tool {
+	r.AddPieces(v, 1) // The schema and the usage are ours, and make it twice as costly.
 	t := r.Function(v, span.Value{})
-	t.Schema = dialect.Schema{Raw: []byte(customSchema)}
-	t.Description = append(t.Description, `\n\nPass the tool's plain-text input as the string argument \"`+customInput+`\".`...)
+	t.Schema = customSchema
+	description := []span.Text{t.Description, span.Text(customUsage)}
 	if format := v.Get("format"); format.Get("type").Is("grammar") {
-		t.Description = slices.Concat(t.Description, []byte(" It must follow this "), r.Text(format, "syntax"),
-			[]byte(` grammar:\n`), r.Text(format, "definition"))
+		description = append(description,
+			span.Text(" It must follow this "), r.Text(format, "syntax"), span.Text(` grammar:\n`), r.Text(format, "definition"))
 	}
+	t.Description = slices.Concat(description...)
 	return t
 }
 
-func (r *reading) found(tools span.Value) []dialect.Part {
-	if loaded := r.tools(tools, "", true); len(loaded) > 0 {
+// foundTools reads the result of a search for tools.
+func (r *reading) foundTools(tools span.Value) []dialect.Part {
+	if loaded := r.appendTools(nil, tools, "", true); len(loaded) > 0 {
 		return loaded
 	}
 	return []dialect.Part{{Text: span.Text("No further tools were found.")}}
@@ -84,52 +105,65 @@ func (r *reading) found(tools span.Value) []dialect.Part {
 // flatName is the function's name for a tool. A hash keeps it apart where the
 // plain joining would be too long, illegal or another tool's.
 func (r *reading) flatName(namespace, name string) span.Text {
-	const longest = 64
 	flat := name
 	if namespace != "" && namespace != defaultNamespace {
 		flat = strings.TrimSuffix(namespace, "__") + "__" + name
 	}
 	other := r.Tool(flat)
 	taken := other != nil && (other.Origin.Namespace != namespace || other.Origin.Name != name)
-	if !taken && len(flat) <= longest && !strings.ContainsFunc(flat, dialect.IllegalInName) {
+	if !taken && len(flat) <= longestName && !strings.ContainsFunc(flat, dialect.IllegalInName) {
 		return span.Text(flat)
 	}
-	flat = strings.Join(strings.FieldsFunc(flat, dialect.IllegalInName), "_")
-	return fmt.Appendf(nil, "%s_%08x", flat[max(0, len(flat)-longest+9):], crc32.ChecksumIEEE([]byte(namespace+"\x00"+name)))
+	legal := make([]byte, 0, len(flat))
+	for word := range strings.FieldsFuncSeq(flat, dialect.IllegalInName) {
+		if len(legal) > 0 {
+			legal = append(legal, '_')
+		}
+		legal = append(legal, word...)
+	}
+	const room = longestName - len("_12345678")
+	tail := legal[max(0, len(legal)-room):]
+	return fmt.Appendf(nil, "%s_%08x", tail, crc32.ChecksumIEEE([]byte(namespace+"\x00"+name)))
 }
 
+// calledName returns the function's name for the tool that a call or a choice names.
 func (r *reading) calledName(v span.Value) span.Text {
-	return r.flatName(r.Name(v.Get("namespace")), r.Name(r.Need(v, "name", span.String)))
+	namespace := r.Name(v.Get("namespace"))
+	name := r.Name(r.Need(v, "name", span.String))
+	return r.flatName(namespace, name)
 }
 
 func (r *reading) toolChoice(v span.Value) {
-	switch kind := v.Get("type"); {
+	switch {
 	case !v.Set():
 	case v.Kind() == span.String:
 		r.Mode(v)
-	case kind.Is("allowed_tools"):
+	case v.Get("type").Is("allowed_tools"):
 		names := map[string]bool{}
-		for tool := range v.Get("tools").Items() {
-			names[string(r.chosen(tool))] = true
+		for tool := range r.Items(v.Get("tools")) {
+			names[string(r.chosenName(tool))] = true
 		}
 		r.Mode(r.Need(v, "mode", span.String))
 		r.Allow(names)
 	default:
-		r.ForcedTool = r.chosen(v)
+		r.ForcedTool = r.chosenName(v)
 	}
 }
 
-func (r *reading) chosen(v span.Value) span.Text {
-	if kind := r.Need(v, "type", span.String); !kind.Is("function") && !kind.Is("custom") {
-		return kind.Text()
+// chosenName returns the name of a tool in a choice. One of OpenAI's own tools goes by its type.
+func (r *reading) chosenName(v span.Value) span.Text {
+	kind := r.Need(v, "type", span.String)
+	if kind.Is("function") || kind.Is("custom") {
+		return r.calledName(v)
 	}
-	return r.calledName(v)
+	return span.Escape(r.Name(kind))
 }
 
 // origins maps the names that a model may call to their tools. Models often
 // leave a namespace out, so a bare name counts too if only one tool has it.
 func origins(tools []*dialect.Tool) map[string]dialect.Origin {
-	byName, uses := make(map[string]dialect.Origin, len(tools)), make(map[string]int, len(tools))
+	byName := make(map[string]dialect.Origin, len(tools))
+	uses := make(map[string]int, len(tools))
 	for _, t := range tools {
 		byName[string(t.Name)] = t.Origin
 		uses[t.Origin.Name]++

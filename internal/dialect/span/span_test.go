@@ -3,6 +3,7 @@ package span
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
@@ -88,6 +89,41 @@ func TestCountTakesOnlyWholeNumbers(t *testing.T) {
 		v, _ := new(Doc).Parse([]byte(src))
 		if n, ok := v.Count(); ok != (want >= 0) || ok && n != want {
 			t.Errorf("%s: got %d, %v", src, n, ok)
+		}
+	}
+}
+
+func TestAnOutlineChecksEverythingAndIndexesLittle(t *testing.T) {
+	many := "[" + strings.Repeat("0,", MaxValues) + "0]"
+	src := []byte(`{"a":{"list":` + many + `,"none":[ ]},"b":{"c":[1]}}`)
+	outline, err := new(Doc).ParseOutline(src, 1)
+	if err != nil || string(outline.Get("b").Raw()) != `{"c":[1]}` || outline.Get("b").Empty() || outline.Get("b").Get("c").Set() {
+		t.Errorf("the outline has b = %s, and the error %v", outline.Get("b").Raw(), err)
+	}
+	root, err := new(Doc).ParseWithout(src, "a")
+	if err != nil || string(root.Get("a").Get("list").Raw()) != many || !root.Get("a").Get("none").Empty() || root.Get("b").Get("c").Len() != 1 {
+		t.Errorf("without a, b is %s, and the error %v", root.Get("b").Raw(), err)
+	}
+	if _, err := new(Doc).ParseOutline([]byte(`{"a":[[1,]]}`), 0); err == nil {
+		t.Error("an error below the outline was missed")
+	}
+}
+
+func TestRepairAndEscapingAgreeWithTheStandardLibrary(t *testing.T) {
+	pieces := []string{"a", "é", "\xff", "\xf0\x9f", "\ufffd", "\"", "\x00", "\b", " ", "\n", "\u00a0"}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		var text []byte
+		for range random.IntN(6) {
+			text = append(text, pieces[random.IntN(len(pieces))]...)
+		}
+		repaired, err := RepairUTF8(text)
+		if err != nil || !bytes.Equal(repaired, bytes.ToValidUTF8(text, []byte("\ufffd"))) {
+			t.Fatalf("%q was repaired to %q, with the error %v", text, repaired, err)
+		}
+		escaped := EscapeBytes(repaired)
+		if len(escaped) != EscapedLen(repaired) || escaped.Blank() != (len(bytes.TrimSpace(repaired)) == 0) {
+			t.Fatalf("%q was escaped as %q, of length %d; blank: %v", repaired, escaped, EscapedLen(repaired), escaped.Blank())
 		}
 	}
 }

@@ -5,10 +5,17 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"math/bits"
-	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf16"
 	"unicode/utf8"
+)
+
+const (
+	// longestEscape is the most bytes in which JSON can spell one byte.
+	longestEscape = len(`\u0000`)
+	// longestKeyword is the longest spelling of a type, a role or a member's name that is understood.
+	longestKeyword = 256
 )
 
 // Text is the inside of a valid JSON string: escaped, without its quotes. Texts
@@ -16,8 +23,40 @@ import (
 type Text []byte
 
 // Escape returns s as a Text.
-func Escape(s string) Text {
-	return AppendEscaped(make([]byte, 0, len(s)), []byte(strings.ToValidUTF8(s, "\ufffd")))
+func Escape(s string) Text { return EscapeBytes([]byte(strings.ToValidUTF8(s, "\ufffd"))) }
+
+// EscapeBytes returns the UTF-8 text s as a Text, in memory of its own.
+func EscapeBytes(s []byte) Text { return AppendEscaped(make([]byte, 0, EscapedLen(s)), s) }
+
+// EscapedLen returns the number of bytes that AppendEscaped would append for s.
+func EscapedLen(s []byte) int {
+	length := len(s)
+	for i := nextSpecial(s, 0); i < len(s); i = nextSpecial(s, i+1) {
+		if escapes[s[i]] != 0 {
+			length++
+		} else {
+			length += longestEscape - 1
+		}
+	}
+	return length
+}
+
+// AppendEscaped appends the UTF-8 text s as a Text.
+func AppendEscaped(dst, s []byte) []byte {
+	for {
+		i := nextSpecial(s, 0)
+		dst = append(dst, s[:i]...)
+		if i == len(s) {
+			return dst
+		}
+		if letter := escapes[s[i]]; letter != 0 {
+			dst = append(dst, '\\', letter)
+		} else {
+			dst = append(dst, `\u00`...)
+			dst = hex.AppendEncode(dst, s[i:i+1])
+		}
+		s = s[i+1:]
+	}
 }
 
 // String returns t decoded.
@@ -31,6 +70,16 @@ func (t Text) Decoded() []byte {
 	return t.AppendDecoded(make([]byte, 0, len(t)))
 }
 
+// Keyword is Decoded for a text that is compared with short words, or shown in
+// a message. Of a long text it returns only the start, as it was written, which
+// costs no memory and equals no such word.
+func (t Text) Keyword() []byte {
+	if len(t) > longestKeyword {
+		return t[:longestKeyword:longestKeyword]
+	}
+	return t.Decoded()
+}
+
 // AppendDecoded appends t decoded.
 func (t Text) AppendDecoded(dst []byte) []byte {
 	for {
@@ -39,13 +88,25 @@ func (t Text) AppendDecoded(dst []byte) []byte {
 			return append(dst, t...)
 		}
 		dst = append(dst, t[:i]...)
-		if c := unescaped[t[i+1]]; c != 0 {
-			dst, t = append(dst, c), t[i+2:]
-		} else {
-			r, n := decodeEscape(t[i:])
-			dst, t = utf8.AppendRune(dst, r), t[i+n:]
-		}
+		r, length := leadingEscape(t[i:])
+		dst = utf8.AppendRune(dst, r)
+		t = t[i+length:]
 	}
+}
+
+// Blank reports whether t is nothing but white space.
+func (t Text) Blank() bool {
+	for len(t) > 0 {
+		r, length := utf8.DecodeRune(t)
+		if r == '\\' {
+			r, length = leadingEscape(t)
+		}
+		if !unicode.IsSpace(r) {
+			return false
+		}
+		t = t[length:]
+	}
+	return true
 }
 
 // PlainText returns the Text that opens s, up to a quote or to anything that only Parse can judge.
@@ -60,73 +121,28 @@ func PlainText(s []byte) Text {
 	return s[:i:i]
 }
 
-// AppendEscaped appends the UTF-8 text s as a Text.
-func AppendEscaped(dst, s []byte) []byte {
-	for {
-		i := nextSpecial(s, 0)
-		if dst = append(dst, s[:i]...); i == len(s) {
-			return dst
-		}
-		if c := escapes[s[i]]; c != 0 {
-			dst = append(dst, '\\', c)
-		} else {
-			dst = hex.AppendEncode(append(dst, `\u00`...), s[i:i+1])
-		}
-		s = s[i+1:]
-	}
-}
-
-// AppendText appends the JSON fragment before, and then t in quotes.
-func AppendText(dst []byte, before string, t Text) []byte {
-	return append(append(append(append(dst, before...), '"'), t...), '"')
-}
-
-// AppendInt appends the JSON fragment before, and then n.
-func AppendInt(dst []byte, before string, n int64) []byte {
-	return strconv.AppendInt(append(dst, before...), n, 10)
-}
-
-// AppendRaw appends the JSON fragment before and then the JSON value raw, or
-// nothing when raw is empty.
-func AppendRaw(dst []byte, before string, raw []byte) []byte {
-	if len(raw) == 0 {
-		return dst
-	}
-	return append(append(dst, before...), raw...)
-}
-
-// AppendLine appends JSON without its line breaks, which would end an event.
-func AppendLine(dst, raw []byte) []byte {
-	for _, c := range raw {
-		if c != '\n' && c != '\r' {
-			dst = append(dst, c)
-		}
-	}
-	return dst
-}
-
-// AppendComma appends a comma, unless dst ends by opening an array or object.
-func AppendComma(dst []byte) []byte {
-	if n := len(dst); n == 0 || dst[n-1] == '[' || dst[n-1] == '{' {
-		return dst
-	}
-	return append(dst, ',')
-}
-
 var (
+	// unescaped maps the letter of a short escape to its byte, and escapes is the reverse.
 	unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
-	escapes   = [256]byte{'"': '"', '\\': '\\', '\n': 'n', '\r': 'r', '\t': 't'}
+	escapes   = [256]byte{'"': '"', '\\': '\\', '\b': 'b', '\f': 'f', '\n': 'n', '\r': 'r', '\t': 't'}
 )
 
 // nextSpecial finds the first quote, backslash or control character from i on,
 // eight bytes at a time. It returns len(s) when there is none.
 func nextSpecial(s []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	const (
+		ones  = 0x0101010101010101
+		highs = 0x8080808080808080
+	)
 	for ; i+8 <= len(s); i += 8 {
-		w := binary.LittleEndian.Uint64(s[i : i+8])
-		// Flipping bit 1 puts the quote right after the control characters.
-		if m := (((w ^ ones*2) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; m != 0 {
-			return i + bits.TrailingZeros64(m)/8
+		word := binary.LittleEndian.Uint64(s[i : i+8])
+		// Subtracting sets the high bit of each byte that is too small. Flipping
+		// bit 1 first puts the quote right after the control characters.
+		quoteOrControl := (word ^ ones*2) - ones*0x21
+		backslash := (word ^ ones*'\\') - ones
+		found := (quoteOrControl | backslash) &^ word & highs
+		if found != 0 {
+			return i + bits.TrailingZeros64(found)/8
 		}
 	}
 	for i < len(s) && s[i] >= ' ' && s[i] != '"' && s[i] != '\\' {
@@ -135,26 +151,37 @@ func nextSpecial(s []byte, i int) int {
 	return i
 }
 
+// leadingEscape reads the escape of any kind that opens t.
+func leadingEscape(t Text) (r rune, length int) {
+	if c := unescaped[t[1]]; c != 0 {
+		return rune(c), 2
+	}
+	return decodeEscape(t)
+}
+
 // decodeEscape reads the \u escape or surrogate pair that opens s. Its length is 0 when there is none.
 func decodeEscape(s []byte) (r rune, length int) {
-	if r = codeUnit(s); r < 0 {
+	r = codeUnit(s)
+	if r < 0 {
 		return 0, 0
 	}
 	if utf16.IsSurrogate(r) {
-		if pair := utf16.DecodeRune(r, codeUnit(s[6:])); pair != utf8.RuneError {
-			return pair, 12
+		pair := utf16.DecodeRune(r, codeUnit(s[longestEscape:]))
+		if pair != utf8.RuneError {
+			return pair, 2 * longestEscape
 		}
 	}
-	return r, 6
+	return r, longestEscape
 }
 
+// codeUnit returns the UTF-16 code unit of the \u escape that opens s, or -1.
 func codeUnit(s []byte) rune {
+	if len(s) < longestEscape || s[0] != '\\' || s[1] != 'u' {
+		return -1
+	}
 	var unit [2]byte
-	if len(s) < 6 || s[0] != '\\' || s[1] != 'u' {
+	if _, err := hex.Decode(unit[:], s[2:longestEscape]); err != nil {
 		return -1
 	}
-	if _, err := hex.Decode(unit[:], s[2:6]); err != nil {
-		return -1
-	}
-	return rune(unit[0])<<8 | rune(unit[1])
+	return rune(binary.BigEndian.Uint16(unit[:]))
 }

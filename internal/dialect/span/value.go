@@ -20,6 +20,7 @@ const (
 	Object
 )
 
+// String names the kind as an error message does.
 func (k Kind) String() string {
 	return [...]string{"null", "true or false", "a number", "a string", "an array", "an object"}[k]
 }
@@ -75,40 +76,91 @@ func (v Value) Word() []byte {
 	return t
 }
 
+// Keyword is Word for a string that is compared with short words, as a type or
+// a member's name is. See Text.Keyword.
+func (v Value) Keyword() []byte {
+	if t := v.Text(); len(t) > longestKeyword {
+		return t.Keyword()
+	}
+	return v.Word()
+}
+
 // String returns a string decoded.
 func (v Value) String() string { return string(v.Word()) }
 
 // Is reports whether v is the string s.
-func (v Value) Is(s string) bool { return v.Kind() == String && string(v.Word()) == s }
+func (v Value) Is(s string) bool {
+	if v.Kind() != String {
+		return false
+	}
+	t := v.Text()
+	if !v.doc.nodes[v.i].escaped {
+		return string(t) == s
+	}
+	if len(t) > len(s)*longestEscape {
+		return false
+	}
+	var buffer [longestKeyword]byte
+	return string(t.AppendDecoded(buffer[:0])) == s
+}
 
 // True reports whether v is true.
 func (v Value) True() bool { return v.Kind() == Bool && v.Raw()[0] == 't' }
 
-// Float returns a number, which is infinite when it is out of range.
+// Float returns a number. One that is out of range, or has hundreds of digits, is infinite.
 func (v Value) Float() float64 {
-	f, _ := strconv.ParseFloat(string(v.Raw()), 64)
+	const mostDigits = 400
+	if v.Kind() != Number {
+		return 0
+	}
+	if len(v.Raw()) > mostDigits {
+		return math.Inf(1)
+	}
+	f, _ := strconv.ParseFloat(string(v.Raw()), 64) // It is infinite if there is an error.
 	return f
 }
 
 // Count returns a whole number from 0 to 2^53, however it was spelt.
 func (v Value) Count() (n int64, ok bool) {
+	const exactDigits = 15
 	if v.Kind() != Number {
 		return 0, false
 	}
 	for i, c := range v.Raw() {
-		if c-'0' > 9 || i == 15 {
-			if f := v.Float(); f >= 0 && f <= 1<<53 && f == math.Trunc(f) {
-				return int64(f), true
-			}
-			return 0, false
+		if !isDigit(c) || i == exactDigits {
+			return countOf(v.Float())
 		}
 		n = n*10 + int64(c-'0')
 	}
 	return n, true
 }
 
+func countOf(f float64) (n int64, ok bool) {
+	if f < 0 || f > 1<<53 || f != math.Trunc(f) {
+		return 0, false
+	}
+	return int64(f), true
+}
+
 // Empty reports whether v has no items or members.
-func (v Value) Empty() bool { return v.doc == nil || v.doc.nodes[v.i].next == v.i+1 }
+func (v Value) Empty() bool {
+	if v.Kind() != Array && v.Kind() != Object {
+		return true
+	}
+	raw := v.Raw()
+	return skipSpace(raw, 1) == len(raw)-1
+}
+
+// Len returns the number of an array's items, or of an object's members.
+func (v Value) Len() (n int) {
+	for range v.Items() {
+		n++
+	}
+	for range v.Members() {
+		n++
+	}
+	return n
+}
 
 // Items yields an array's items.
 func (v Value) Items() iter.Seq[Value] {
@@ -147,7 +199,9 @@ func (v Value) Get(name string) (found Value) {
 	}
 	nodes := v.doc.nodes
 	for i := v.i + 1; i < nodes[v.i].next; i = nodes[i+1].next {
-		if n := &nodes[i]; (n.escaped || int(n.end-n.start) == len(name)+2) && (Value{v.doc, i}).Is(name) {
+		key := &nodes[i]
+		mayMatch := key.escaped || int(key.end-key.start) == len(name)+len(`""`)
+		if mayMatch && (Value{v.doc, i}).Is(name) {
 			found = Value{v.doc, i + 1}
 		}
 	}
@@ -162,26 +216,31 @@ func (v Value) Or(other Value) Value {
 	return other
 }
 
-// Path says where v is, such as "messages.2.content". It is "" for the root.
+// Path says where v is, such as "messages.2.content". It is "" for the root,
+// and a member's name has the path of its value.
 func (v Value) Path() string {
 	var steps []string
-	for parent := (Value{v.doc, 0}); parent.i != v.i; {
-		within, n := parent, 0
-		holds := func(child Value) bool { return child.i <= v.i && v.i < v.doc.nodes[child.i].next }
-		for item := range within.Items() {
-			if holds(item) {
-				parent, steps = item, append(steps, strconv.Itoa(n))
-			}
-			n++
-		}
-		for name, member := range within.Members() {
-			if name.i == v.i {
-				v = member
-			}
-			if holds(member) {
-				parent, steps = member, append(steps, name.String())
-			}
-		}
+	for parent := (Value{v.doc, 0}); parent.i < v.i; {
+		var step string
+		parent, step = parent.childWith(v)
+		steps = append(steps, step)
 	}
 	return strings.Join(steps, ".")
+}
+
+// childWith returns the child of v in which target lies, and its index or name.
+func (v Value) childWith(target Value) (child Value, step string) {
+	index := 0
+	for item := range v.Items() {
+		if target.i < v.doc.nodes[item.i].next {
+			return item, strconv.Itoa(index)
+		}
+		index++
+	}
+	for name, member := range v.Members() {
+		if target.i < v.doc.nodes[member.i].next {
+			return member, string(name.Keyword())
+		}
+	}
+	return target, ""
 }

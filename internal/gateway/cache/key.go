@@ -19,7 +19,7 @@ var ignored = []string{"stream", "stream_options", "metadata", "user", "safety_i
 func KeyOf(body []byte, context ...string) (key Key) {
 	doc := span.Borrow()
 	defer doc.Return()
-	root, _ := doc.Parse(body) // the dialect has read it
+	root, _ := doc.ParseOutline(body, 1) // The dialect has read it.
 
 	type field struct {
 		name  string
