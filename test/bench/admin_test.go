@@ -39,7 +39,7 @@ func usedBox(b *testing.B, times int) *box {
 		x.Limit(client, "month", "1000000")
 		roster += fmt.Sprintf("new-%d,team-%d,50\n", i, i/20)
 	}
-	x.request = x.Do(http.MethodPost, "/v1/messages", x.key, saying(`"Hi"`, false)[0]).Header.Get("Request-Id")
+	x.request = x.Do(http.MethodPost, "/v1/messages", x.key, string(saying(`"Hi"`, false)[0])).Header.Get("Request-Id")
 	x.roster = writeFile(b, b.TempDir(), "roster.csv", roster)
 	signInToConsole(b, x.Daemon)
 	return x
@@ -64,7 +64,8 @@ func (x *box) command(b *testing.B, line string) {
 	defer os.Remove(x.fill("BACKUP"))
 	var complaint strings.Builder
 	cmd := x.Command(strings.Fields(x.fill(line))...)
-	if cmd.Stderr = &complaint; cmd.Run() != nil {
+	cmd.Stderr = &complaint
+	if cmd.Run() != nil {
 		b.Fatalf("%s: %s", line, &complaint)
 	}
 }

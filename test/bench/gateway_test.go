@@ -27,8 +27,9 @@ func turns(render func(dialecttest.Turn) []byte, edit func(*dialecttest.Turn)) (
 
 func agentTurns() [][]byte { return turns(dialecttest.Turn.Messages, nil) }
 
+// saying is a request with one message. Its output cap is one that clients send, and so the engine is asked for a stream.
 func saying(content string, stream bool) [][]byte {
-	return [][]byte{fmt.Appendf(nil, `{"model":"coder","max_tokens":256,"stream":%t,"messages":[{"role":"user","content":%s}]}`, stream, content)}
+	return [][]byte{fmt.Appendf(nil, `{"model":"coder","max_tokens":4096,"stream":%t,"messages":[{"role":"user","content":%s}]}`, stream, content)}
 }
 
 func unpaced(bodies [][]byte, requests int) work {
@@ -44,26 +45,37 @@ func withPeers(b *testing.B, m *mock) []*proxy {
 }
 
 // BenchmarkGateway is CPU time for each complete answer, but for the last, which is a latency.
+// It fails if the median of a row is more times nginx's than the row's guard.
 func BenchmarkGateway(b *testing.B) {
 	m := newMock(b)
 	proxies := withPeers(b, m)
+	largeTurns := turns(dialecttest.Turn.Messages, func(t *dialecttest.Turn) {
+		t.Rounds = 137
+		t.ResultBytes = 13_500
+	})
 	for _, row := range []struct {
-		name string
-		work
+		name  string
+		guard float64 // A guard of 0 is none.
+		work  work
 	}{
-		{"paced agent turn", work{bodies: agentTurns(), script: textAnswer(200, 5*time.Millisecond), parallel: 32, requests: 64}},
-		{"unpaced agent turn", unpaced(agentTurns(), 640)},
-		{"2 MB turn", unpaced(turns(dialecttest.Turn.Messages, func(t *dialecttest.Turn) { t.Rounds, t.ResultBytes = 137, 13_500 }), 160)},
-		{"small, not streamed", work{bodies: saying(`"What is the answer?"`, false), script: &script{}, parallel: 32, requests: 6400}},
-		{"time to first byte", work{bodies: agentTurns(), script: textAnswer(5, time.Millisecond), parallel: 1, requests: 100, latency: true}},
+		{"paced agent turn", 2, work{bodies: agentTurns(), script: textAnswer(200, 5*time.Millisecond), parallel: 32, requests: 64}},
+		{"unpaced agent turn", 4, unpaced(agentTurns(), 640)},
+		{"2 MB turn", 4, unpaced(largeTurns, 160)},
+		{"small, not streamed", 15, work{bodies: saying(`"What is the answer?"`, false), script: shortAnswer(), parallel: 32, requests: 6400}},
+		{"time to first byte", 0, work{bodies: agentTurns(), script: textAnswer(5, time.Millisecond), parallel: 1, requests: 100, latency: true}},
 	} {
-		b.Run(row.name, func(b *testing.B) { compare(b, m, row.work, 15, proxies...) })
+		b.Run(row.name, func(b *testing.B) {
+			ratio := compare(b, m, row.work, 15, proxies...)
+			if row.guard > 0 && ratio > row.guard {
+				b.Errorf("Launchpad takes %.1f times nginx's CPU, and the guard is %g", ratio, row.guard)
+			}
+		})
 	}
 }
 
 // sourceCode is a prompt of an agent turn's size that compresses as real ones do, which is less than a made-up turn.
 func sourceCode() [][]byte {
-	files, _ := filepath.Glob(filepath.Join(harness.Root(), "[em]*", "*.go"))
+	files, _ := filepath.Glob(filepath.Join(harness.Root(), "[emq]*", "*.go"))
 	var source strings.Builder
 	for _, file := range files {
 		source.WriteString(read(file))
@@ -73,8 +85,11 @@ func sourceCode() [][]byte {
 
 // BenchmarkFootprint is start-up, memory when idle, and peak memory under 1,000 slow streams.
 // All of them are waiting for their first token at once, which is when the most is held.
+// It fails if Launchpad's peak is over the guard.
 func BenchmarkFootprint(b *testing.B) {
-	m, slow := newMock(b), textAnswer(50, 200*time.Millisecond)
+	const guardMiB = 400
+	m := newMock(b)
+	slow := textAnswer(50, 200*time.Millisecond)
 	slow.prefill = 3 * time.Second
 	m.script.Store(slow)
 	for name, bodies := range map[string][][]byte{"agent turns": agentTurns(), "source code": sourceCode()} {
@@ -86,7 +101,11 @@ func BenchmarkFootprint(b *testing.B) {
 				time.Sleep(time.Second) // until it is idle
 				b.ReportMetric(memory(p.pid, "VmRSS"), p.name+"-idle-MiB")
 				p.drive(b, work{bodies: bodies, parallel: 1000}, 1000)
-				b.ReportMetric(memory(p.pid, "VmHWM"), p.name+"-peak-MiB")
+				peak := memory(p.pid, "VmHWM")
+				b.ReportMetric(peak, p.name+"-peak-MiB")
+				if p.daemon != nil && peak > guardMiB {
+					b.Errorf("1,000 streams take %.0f MiB, and the guard is %d", peak, guardMiB)
+				}
 			}
 		})
 	}

@@ -38,7 +38,8 @@ func (p *proxy) drive(b *testing.B, w work, requests int) (cpu, firstByte time.D
 			}
 		})
 	}
-	if clients.Wait(); b.Failed() {
+	clients.Wait()
+	if b.Failed() {
 		b.FailNow()
 	}
 	return (cpuTime(p.pid) - before) / time.Duration(requests), median(firsts)
@@ -68,8 +69,8 @@ func (p *proxy) ask(b *testing.B, path, key string, body []byte, answer *bytes.B
 func median[T cmp.Ordered](all []T) T { return slices.Sorted(slices.Values(all))[len(all)/2] }
 
 // compare measures Launchpad and then each peer, round by round, and reports each one's median. The machine's
-// speed drifts, so the ratio to nginx, the first peer, is taken within each round.
-func compare(b *testing.B, m *mock, w work, rounds int, proxies ...*proxy) {
+// speed drifts, so the ratio to nginx, the first peer, is taken within each round. It returns the median ratio.
+func compare(b *testing.B, m *mock, w work, rounds int, proxies ...*proxy) float64 {
 	m.script.Store(w.script)
 	figures := make([][]float64, len(proxies))
 	var ratios []float64
@@ -94,4 +95,5 @@ func compare(b *testing.B, m *mock, w work, rounds int, proxies ...*proxy) {
 	b.ReportMetric(median(ratios[1:]), "×nginx")
 	b.ReportMetric(slices.Min(ratios[1:]), "×least")
 	b.ReportMetric(slices.Max(ratios[1:]), "×most")
+	return median(ratios[1:])
 }

@@ -18,6 +18,8 @@ const lastWord = "omega"
 
 // script is what the mock answers. With no events, it answers in one piece.
 type script struct {
+	// asAsked answers in one piece unless the request asks for a stream. Only then is the request read.
+	asAsked bool
 	events  [][]byte
 	pace    time.Duration // between events
 	prefill time.Duration // more, before the first content
@@ -27,6 +29,14 @@ func textAnswer(chunks int, pace time.Duration) *script {
 	events := dialecttest.Answer(chunks)
 	events[chunks] = dialecttest.Chunk(`{"content":" `+lastWord+`"}`, "null")
 	return &script{events: events, pace: pace}
+}
+
+// shortAnswer is five tokens. A gateway that asks for them as a stream gets a stream, as it would from an engine.
+func shortAnswer() *script {
+	s := textAnswer(5, 0)
+	s.events[len(s.events)-1] = dialecttest.Ending(20, 0, 5)
+	s.asAsked = true
+	return s
 }
 
 func toolAnswer(chunks int) *script {
@@ -44,7 +54,7 @@ var wholeAnswer = []byte(`{"id":"chatcmpl-1","object":"chat.completion","created
 	`"message":{"role":"assistant","content":"The answer is ` + lastWord + `"},"finish_reason":"stop"}],` +
 	`"usage":{"prompt_tokens":20,"completion_tokens":5,"total_tokens":25,"prompt_tokens_details":{"cached_tokens":0}}}`)
 
-// mock is an engine that does as little as it can: it reads no request, and writes each event by itself.
+// mock is an engine that does as little as it can: it seldom looks at a request, and writes each event by itself.
 type mock struct {
 	url    string
 	script atomic.Pointer[script]
@@ -59,14 +69,20 @@ func newMock(b *testing.B) *mock {
 }
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	s := m.script.Load()
+	streams := s != nil && s.events != nil
+	if streams && s.asAsked {
+		body, _ := io.ReadAll(r.Body)
+		streams = bytes.Contains(body, []byte(`"stream":true`))
+	}
 	_, _ = io.Copy(io.Discard, r.Body)
-	switch s := m.script.Load(); {
+	switch {
 	case r.URL.Path == "/health":
 	case r.URL.Path == "/v1/models":
 		_, _ = io.WriteString(w, `{"data":[{"id":"engine"}]}`)
 	case !strings.HasPrefix(r.URL.Path, "/v1/") || r.Method != http.MethodPost:
 		http.NotFound(w, r)
-	case s.events == nil:
+	case !streams:
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = w.Write(wholeAnswer)
 	default:
@@ -76,7 +92,8 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 				return
 			}
 			w.(http.Flusher).Flush()
-			if time.Sleep(s.pace); i == 0 {
+			time.Sleep(s.pace)
+			if i == 0 {
 				time.Sleep(s.prefill)
 			}
 		}
