@@ -2,9 +2,7 @@ package meter
 
 import (
 	"encoding/binary"
-	"errors"
 	"math/big"
-	"math/bits"
 	"slices"
 
 	"github.com/shopspring/decimal"
@@ -12,16 +10,17 @@ import (
 	"launchpad/internal/base/exact"
 )
 
-var errDamaged = errors.New("a record is damaged")
-
-// words are stored as one byte each. The list is part of the store's format: it only grows, up to firstEcho.
+// words are stored as one byte each. The list is part of the store's format and
+// must not change: a new word would alter rollups' keys, and renumber the echoes of old records.
 var words = []string{
 	"", Local, External, Production, Demo, "under 1k", "1k to 8k", "8k to 32k", "32k to 128k", "128k and over",
 	string(Answered), string(Cancelled), string(Failed), string(Refused), string(Computed), string(Estimated),
 	"messages", "chat", "responses", "embeddings",
 }
 
-// A text starts with a number: a word, an echo of an earlier text in the record, or the length of what follows.
+// A stored text starts with a number. Below firstEcho, that is the index of a
+// word. Below firstLength, it is an echo: it repeats an earlier text of the same
+// record. From there on, it gives the length of the text that follows.
 const (
 	firstEcho   = 32
 	firstLength = 48
@@ -38,10 +37,11 @@ func appendText(dst []byte, text string) []byte {
 	if i := slices.Index(words, text); i >= 0 {
 		return append(dst, byte(i))
 	}
-	return append(binary.AppendUvarint(dst, uint64(firstLength+len(text))), text...)
+	dst = binary.AppendUvarint(dst, uint64(firstLength+len(text)))
+	return append(dst, text...)
 }
 
-// cutText is the inverse of appendText. rest is nil if src is damaged.
+// cutText is the inverse of appendText. rest is nil if src is empty or damaged.
 func cutText(src []byte) (text, rest []byte) {
 	head, n := binary.Uvarint(src)
 	switch {
@@ -60,8 +60,13 @@ func cutText(src []byte) (text, rest []byte) {
 type coder struct {
 	data    []byte
 	reading bool
-	texts   []string // those that can be echoed
+	texts   []string // texts holds what an echo can repeat.
 	err     error
+}
+
+func (c *coder) fail() {
+	c.data = nil
+	c.err = errDamaged
 }
 
 func number[N ~int | ~int64](c *coder, n *N) {
@@ -74,39 +79,61 @@ func number[N ~int | ~int64](c *coder, n *N) {
 		c.fail()
 		return
 	}
-	*n, c.data = N(value), c.data[size:]
+	*n = N(value)
+	c.data = c.data[size:]
 }
-
-func (c *coder) fail() { c.data, c.err = nil, errDamaged }
 
 func text[S ~string](c *coder, s *S) {
-	switch echo := slices.Index(c.texts, string(*s)); {
-	case !c.reading && echo >= 0:
-		c.data = append(c.data, byte(firstEcho+echo))
-		return
-	case !c.reading:
-		c.data = appendText(c.data, string(*s))
-	case len(c.data) == 0:
-	case c.data[0] >= firstEcho && int(c.data[0]) < firstEcho+len(c.texts):
-		*s, c.data = S(c.texts[c.data[0]-firstEcho]), c.data[1:]
-		return
-	default:
-		read, rest := cutText(c.data)
-		if *s, c.data = S(read), rest; rest == nil {
-			c.fail()
-		}
-	}
-	if len(c.texts) < firstLength-firstEcho && !slices.Contains(words, string(*s)) {
-		c.texts = append(c.texts, string(*s))
+	if c.reading {
+		*s = S(c.readText())
+	} else {
+		c.writeText(string(*s))
 	}
 }
 
+func (c *coder) writeText(s string) {
+	if echo := slices.Index(c.texts, s); echo >= 0 {
+		c.data = append(c.data, byte(firstEcho+echo))
+		return
+	}
+	c.data = appendText(c.data, s)
+	c.rememberText(s)
+}
+
+func (c *coder) readText() string {
+	if len(c.data) == 0 {
+		return ""
+	}
+	if echo := int(c.data[0]) - firstEcho; echo >= 0 && echo < len(c.texts) {
+		c.data = c.data[1:]
+		return c.texts[echo]
+	}
+	read, rest := cutText(c.data)
+	if rest == nil {
+		c.fail()
+		return ""
+	}
+	c.data = rest
+	s := string(read)
+	c.rememberText(s)
+	return s
+}
+
+// rememberText lets later texts of the record echo s.
+func (c *coder) rememberText(s string) {
+	if len(c.texts) < firstLength-firstEcho && !slices.Contains(words, s) {
+		c.texts = append(c.texts, s)
+	}
+}
+
+// flags codes booleans as the bits of one number.
 func (c *coder) flags(flags ...*bool) {
 	var set int64
 	for i, flag := range flags {
 		set |= one(*flag) << i
 	}
-	if number(c, &set); c.reading {
+	number(c, &set)
+	if c.reading {
 		for i, flag := range flags {
 			*flag = set>>i&1 == 1
 		}
@@ -118,106 +145,107 @@ func (c *coder) id(id *ID) {
 	if *id != (ID{}) {
 		raw = string(id[:])
 	}
-	if text(c, &raw); c.reading {
+	text(c, &raw)
+	if c.reading {
 		copy(id[:], raw)
 	}
 }
 
-// The forms of an amount.
+// section codes a part that most rows lack.
+func section[T any](c *coder, part **T, code func(*T, *coder)) {
+	present := *part != nil
+	c.flags(&present)
+	if !present {
+		return
+	}
+	if c.reading {
+		*part = new(T)
+	}
+	code(*part, c)
+}
+
+// each codes a list: its length, and then its items.
+func each[T any](c *coder, items *[]T, code func(*T)) {
+	n := len(*items)
+	number(c, &n)
+	if c.reading {
+		*items = make([]T, max(0, min(n, len(c.data))))
+	}
+	for i := range *items {
+		code(&(*items)[i])
+	}
+}
+
+// A stored amount starts with a number whose low two bits are one of these forms, and whose other bits are its exponent.
 const (
 	noAmount = iota
 	zeroAmount
-	shortAmount // an exponent and a coefficient
-	longAmount  // an exponent and the coefficient's digits
+	shortAmount // The coefficient follows as a number.
+	longAmount  // The coefficient follows as a text of digits.
 )
 
+// maxExponent is far beyond any real amount's. Adding an amount with a damaged exponent could take gigabytes.
+const maxExponent = 1000
+
+// optional codes an amount that may be nil.
 func (c *coder) optional(amount **decimal.Decimal) {
-	var d decimal.Decimal
-	if *amount != nil {
-		d = **amount
-	}
-	if c.decimal(&d, *amount != nil) && c.reading {
-		*amount = new(d)
-	}
-}
-
-func (c *coder) money(amount *decimal.Decimal) { c.decimal(amount, true) }
-
-func (c *coder) decimal(d *decimal.Decimal, present bool) bool {
-	var (
-		head, short int64
-		long        string
-	)
 	switch {
-	case c.reading, !present:
-	case d.IsZero():
-		head = zeroAmount
+	case c.reading:
+		if read, present := c.readAmount(); present {
+			*amount = new(read)
+		}
+	case *amount == nil:
+		c.data = binary.AppendVarint(c.data, noAmount)
 	default:
-		var fits bool
-		head = int64(d.Exponent())<<2 | shortAmount
-		if short, fits = exact.Of(*d).Units(d.Exponent()); !fits {
-			head, long = head|longAmount, d.Coefficient().String()
-		}
+		c.writeAmount(**amount)
 	}
-	switch number(c, &head); head & 3 {
+}
+
+func (c *coder) money(amount *decimal.Decimal) {
+	if c.reading {
+		*amount, _ = c.readAmount()
+	} else {
+		c.writeAmount(*amount)
+	}
+}
+
+func (c *coder) writeAmount(amount decimal.Decimal) {
+	if amount.IsZero() {
+		c.data = binary.AppendVarint(c.data, zeroAmount)
+		return
+	}
+	exponentBits := int64(amount.Exponent()) << 2
+	if coefficient, fits := exact.Of(amount).Units(amount.Exponent()); fits {
+		c.data = binary.AppendVarint(c.data, exponentBits|shortAmount)
+		c.data = binary.AppendVarint(c.data, coefficient)
+		return
+	}
+	c.data = binary.AppendVarint(c.data, exponentBits|longAmount)
+	c.writeText(amount.Coefficient().String())
+}
+
+func (c *coder) readAmount() (amount decimal.Decimal, present bool) {
+	var head int64
+	number(c, &head)
+	exponent := head >> 2
+	if exponent < -maxExponent || exponent > maxExponent {
+		c.fail()
+		return amount, false
+	}
+	switch head & 3 {
+	case noAmount:
+		return amount, false
 	case shortAmount:
-		if number(c, &short); c.reading {
-			*d = decimal.New(short, int32(head>>2))
-		}
+		var coefficient int64
+		number(c, &coefficient)
+		amount = decimal.New(coefficient, int32(exponent))
 	case longAmount:
-		text(c, &long)
-		if coefficient, ok := new(big.Int).SetString(long, 10); !ok {
+		coefficient, ok := new(big.Int).SetString(c.readText(), 10)
+		if !ok {
 			c.fail()
-		} else if c.reading {
-			*d = decimal.NewFromBigInt(coefficient, int32(head>>2))
+			return amount, false
 		}
+		amount = decimal.NewFromBigInt(coefficient, int32(exponent))
 	}
-	return head != noAmount
-}
-
-// sums are stored as a bit for the rest and one for each term, and then the terms that are not 0.
-func (s *sums) append(dst []byte) []byte {
-	set := uint64(one(s.rest != nil))
-	for t, n := range s.n {
-		set |= uint64(one(n != 0)) << (t + 1)
-	}
-	dst = binary.AppendUvarint(dst, set)
-	for _, n := range s.n {
-		if n != 0 {
-			dst = binary.AppendVarint(dst, n)
-		}
-	}
-	if s.rest == nil {
-		return dst
-	}
-	c := coder{data: dst}
-	for _, amount := range s.rest {
-		c.money(&amount)
-	}
-	return c.data
-}
-
-// cut is the inverse of append.
-func (s *sums) cut(src []byte) (rest []byte, err error) {
-	*s = sums{}
-	set, n := binary.Uvarint(src)
-	if n <= 0 || set>>(terms+1) != 0 {
-		return nil, errDamaged
-	}
-	src = src[n:]
-	for left := set >> 1; left != 0; left &= left - 1 {
-		if s.n[bits.TrailingZeros64(left)], n = binary.Varint(src); n <= 0 {
-			return nil, errDamaged
-		}
-		src = src[n:]
-	}
-	if set&1 == 0 {
-		return src, nil
-	}
-	c := coder{data: src, reading: true}
-	s.rest = new([moneyTerms]decimal.Decimal)
-	for t := range s.rest {
-		c.money(&s.rest[t])
-	}
-	return c.data, c.err
+	return amount, true
 }

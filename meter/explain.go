@@ -59,30 +59,36 @@ func (r *Row) amounts(s *sums) Figures {
 	}
 	f.Discount = new(f.List.Sub(*f.Cost))
 	if s.n[withEstimate] > 0 {
-		f.Estimate, f.Delta = new(s.money(estimate)), new(s.money(delta))
+		f.Estimate = new(s.money(estimate))
+		f.Delta = new(s.money(delta))
 	}
 	if r.Floor.Cost != nil || r.Superseded {
-		f.Floor, f.Headroom = &v.Floor, &v.Headroom
+		f.Floor = &v.Floor
+		f.Headroom = &v.Headroom
 	}
 	return f
 }
 
 // figures sums a request's rows, and gives the cause of each figure that is missing.
 func (r *Row) figures(earlier []*Row) (Figures, map[string]string) {
-	s, lacking := r.share(), r
+	s := r.share()
+	lacking := r // lacking is the row whose model has no price, if any has none.
 	for _, row := range earlier {
-		if s.add(row.share()); row.Unpriced {
+		s.add(row.share())
+		if row.Unpriced {
 			lacking = row
 		}
 	}
 	f := r.amounts(s)
-	all, missing := f.All(), map[string]string{}
+	all := f.All()
+	missing := map[string]string{}
 	// The first cause given for a figure stands.
 	withhold := func(applies bool, cause string, figures ...**decimal.Decimal) {
 		for i, figure := range all {
 			for _, withheld := range figures {
 				if applies && figure == withheld && missing[FigureNames[i]] == "" {
-					*figure, missing[FigureNames[i]] = nil, cause
+					*figure = nil
+					missing[FigureNames[i]] = cause
 				}
 			}
 		}
@@ -92,6 +98,7 @@ func (r *Row) figures(earlier []*Row) (Figures, map[string]string) {
 	compared := append([]**decimal.Decimal{&f.Estimate, &f.Delta, &f.Comparison, &f.OnBox, &f.Floor, &f.Headroom}, optimization...)
 
 	withhold(r.Status == InFlight, "the request has not ended", all[:]...)
+	withhold(r.Void != nil, "the request is void", compared...)
 	withhold(r.Outcome == Refused && len(earlier) == 0, "the request was refused", compared...)
 	withhold(r.Labels[Place] == External, "a request to a provider's model adds nothing", &f.Comparison)
 	if s.n[pending] > 0 {

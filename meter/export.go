@@ -7,6 +7,8 @@ import (
 	"launchpad/pricing"
 )
 
+const exportTimeLayout = "2006-01-02T15:04:05.000Z07:00"
+
 // Export writes the filter's rows, newest first, with times in the ledger's
 // zone. Each has its own Share, so that a column sums to the report's figure.
 func (l *Ledger) Export(w *sheet.Writer, f Filter, kind Kind) error {
@@ -27,7 +29,7 @@ func (l *Ledger) Export(w *sheet.Writer, f Filter, kind Kind) error {
 }
 
 func (r *Row) export(w *sheet.Writer, zone *time.Location) {
-	w.Text("time", r.ID.Time().In(zone).Format("2006-01-02T15:04:05.000Z07:00"))
+	w.Text("time", r.ID.Time().In(zone).Format(exportTimeLayout))
 	w.Text("id", r.ID.String())
 	for d, value := range r.Labels {
 		w.Text(Dimension(d).String(), value)
@@ -59,6 +61,21 @@ func (r *Row) export(w *sheet.Writer, zone *time.Location) {
 	w.Text("reference_model", r.Reference.Model)
 	w.Text("floor_model", r.Floor.Model)
 	exportLatency(w, "", r.Latency())
+	w.Flag("clamped", r.Clamped)
+	exportVoid(w, r.Void, zone)
+}
+
+func exportVoid(w *sheet.Writer, v *Void, zone *time.Location) {
+	w.Flag("void", v != nil)
+	if v == nil {
+		w.Text("voided_by", "")
+		w.Text("voided_at", "")
+		w.Text("void_reason", "")
+		return
+	}
+	w.Text("voided_by", v.By)
+	w.Text("voided_at", v.Time.In(zone).Format(exportTimeLayout))
+	w.Text("void_reason", v.Reason)
 }
 
 func exportTokens(w *sheet.Writer, t pricing.Tokens) {

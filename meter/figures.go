@@ -25,6 +25,7 @@ type Totals struct {
 	CacheHits       int64 `json:"response_cache_hits,omitempty"`
 	Retried         int64 `json:"retried_requests,omitempty"`
 	Pending         int64 `json:"pending_requests,omitempty" doc:"Rows that wait for a price. While there are any, the money is partial."`
+	Voided          int64 `json:"void_requests,omitempty" doc:"Rows that an administrator voided. Their tokens and money are left out."`
 }
 
 // Totals is what the row adds to a sum.
@@ -43,6 +44,7 @@ func (s *sums) totals() Totals {
 		Requests: s.n[requests], Tokens: s.tokens(), Cost: s.money(cost), List: s.money(list),
 		Refused: s.n[refused], Failed: s.n[failed], Cancelled: s.n[cancelled], Estimated: s.n[estimated],
 		CacheUnreported: s.n[cacheUnreported], CacheHits: s.n[cacheHits], Retried: s.n[retried], Pending: s.n[pending],
+		Voided: s.n[voided],
 	}
 }
 
@@ -60,6 +62,7 @@ func (t *Totals) Add(u *Totals) {
 	t.CacheHits += u.CacheHits
 	t.Retried += u.Retried
 	t.Pending += u.Pending
+	t.Voided += u.Voided
 }
 
 // Analysis is what can be said of some rows beyond their totals.
@@ -96,11 +99,15 @@ type Savings struct {
 
 func (s *sums) savings() Savings {
 	v := Savings{Overhead: s.money(overhead), Floor: s.money(floor), Headroom: s.money(headroom), Partial: s.n[pending] > 0}
-	if v.OnBoxMissing = unpriced("comparison", s.n[noComparison]); v.OnBoxMissing == "" {
+	v.OnBoxMissing = unpriced("comparison", s.n[noComparison])
+	if v.OnBoxMissing == "" {
 		v.OnBox = new(s.money(onBox))
 	}
-	if v.Missing = unpriced("reference", s.n[noReference]); v.Missing == "" {
-		v.Reference, v.Compression, v.ResponseCache = new(s.money(reference)), new(s.money(compression)), new(s.money(replayed))
+	v.Missing = unpriced("reference", s.n[noReference])
+	if v.Missing == "" {
+		v.Reference = new(s.money(reference))
+		v.Compression = new(s.money(compression))
+		v.ResponseCache = new(s.money(replayed))
 		v.Gross = new(v.Reference.Sub(s.money(list)))
 		v.Routing = new(v.Gross.Sub(*v.Compression).Sub(*v.ResponseCache))
 		v.Net = new(v.Gross.Sub(v.Overhead))

@@ -50,13 +50,33 @@ func (f Filter) matcher() (m matcher) {
 	return m
 }
 
-// leading is the dimensions that a record must be read for, up to the last that has a condition.
-func (m matcher) leading() []Dimension {
-	var count Dimension
+// labelsNeeded is how many of a record's labels must be read to try every condition.
+func (m matcher) labelsNeeded() (count int) {
 	for _, c := range m {
-		count = max(count, c.on+1)
+		count = max(count, int(c.on)+1)
 	}
-	return allDimensions[:count]
+	return count
+}
+
+// index finds the condition on a dimension. It is -1 if there is none.
+func (m matcher) index(d Dimension) int {
+	return slices.IndexFunc(m, func(c condition) bool { return c.on == d })
+}
+
+// withValue returns a copy whose condition on d asks for value. ok is false if that would change nothing.
+func (m matcher) withValue(d Dimension, value string) (changed matcher, ok bool) {
+	i := m.index(d)
+	if i < 0 || m[i].value == value {
+		return nil, false
+	}
+	changed = slices.Clone(m)
+	changed[i].value = value
+	return changed, true
+}
+
+// within returns the conditions on the dimensions that a rollup has.
+func (m matcher) within(r rollup) matcher {
+	return slices.DeleteFunc(slices.Clone(m), func(c condition) bool { return !slices.Contains(rollups[r], c.on) })
 }
 
 func (m matcher) matches(labels *storedLabels) bool {
@@ -72,11 +92,11 @@ func (m matcher) matches(labels *storedLabels) bool {
 type Kind string
 
 // Kinds lists the kinds that can be asked for.
-var Kinds = []Kind{"answered", "failed", "refused", "cancelled", "retried", "cached", "estimated", "pending"}
+var Kinds = []Kind{"answered", "failed", "refused", "cancelled", "retried", "cached", "estimated", "pending", "void"}
 
 var kindTerms = map[Kind]term{
 	"failed": failed, "refused": refused, "cancelled": cancelled, "retried": retried,
-	"cached": cacheHits, "estimated": estimated, "pending": pending,
+	"cached": cacheHits, "estimated": estimated, "pending": pending, "void": voided,
 }
 
 // ParseKind checks a kind's name. Its error names field.

@@ -11,7 +11,8 @@ import (
 )
 
 // Dimension is something that usage can be filtered and broken down by. The
-// numbers are part of the store's format: add new ones at the end.
+// numbers are part of the store's format: add new ones at the end, and see
+// rollups. Rows that were written before a dimension was added are blank on it.
 type Dimension uint8
 
 // The dimensions.

@@ -37,7 +37,15 @@ type Ledger struct {
 	wake    chan struct{}
 	stopped chan struct{}
 	observe func(*Row)
-	closed  atomic.Bool // set under mu
+	closed  atomic.Bool // closed is set under mu.
+
+	limitName func(tag Dimension, value string) string // See KeepLimitedTags.
+	damage    atomic.Pointer[error]                    // See Damage.
+
+	// expiring lets one Expire run at a time, and guards expireFrom.
+	expiring sync.Mutex
+	// expireFrom is where Expire starts. It is zero unless older rows lie around a damaged page.
+	expireFrom ID
 
 	mu       sync.Mutex
 	next     *batch // what the next transaction will write, or nil
@@ -50,11 +58,18 @@ type Ledger struct {
 // Open settles the calls that the last run left in flight, and starts the
 // ledger's writer. Queries are right in any zone, and quickest in this one.
 func Open(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) {
+	format, err := store.FormatOf(db)
+	if err != nil {
+		return nil, fmt.Errorf("open ledger: %w", err)
+	}
+	if format != store.Format {
+		return nil, fmt.Errorf("open ledger: the store has format %d, and must first be migrated to format %d", format, store.Format)
+	}
 	l := &Ledger{
 		db: db, log: log, zone: zone, flying: map[ID]bool{}, refusals: map[string]int{},
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
-	err := l.update(func(p *posting) error {
+	err = l.update(func(p *posting) error {
 		for _, name := range [][]byte{rowBucket, flightBucket, awaitingBucket, rollupBucket, periodBucket} {
 			if _, err := p.tx.CreateBucketIfNotExists(name); err != nil {
 				return err
@@ -80,12 +95,13 @@ func (l *Ledger) Commit(row *Row) error {
 		l.observe(row)
 	}
 	e := newEntry(row)
+	e.foldable = l.foldable(row)
 	b, err := l.enqueue(func(b *batch) {
 		l.landLocked(b, e.id)
 		if row.Outcome != Refused || l.listsRefusalLocked(row) {
 			b.rows = append(b.rows, e)
 		} else {
-			b.count(minuteOfLabels{l.minute, e.labels}, e.share)
+			b.countRefusals(refusalGroup{l.minute, e.labels, e.foldable}, e.share)
 		}
 	})
 	if err != nil || row.Outcome == Refused && row.Overhead.IsZero() {

@@ -57,6 +57,17 @@ func commitAll(t testing.TB, l *Ledger, rows []*Row) {
 	committing.Wait()
 }
 
+func foldedLabelsOf(t *testing.T, db *store.DB, id ID) (folded foldSet) {
+	err := db.View(func(tx *store.Tx) error {
+		folded, _, _ = record{id, tx.Bucket(rowBucket).Get(id[:])}.header()
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return folded
+}
+
 func TestEveryQueryAgreesWithTheRows(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	db := storetest.New(t)
@@ -71,6 +82,13 @@ func TestEveryQueryAgreesWithTheRows(t *testing.T) {
 		_ = l.Close()
 	}
 	l := open(t, db)
+	for _, row := range rows {
+		folded := foldedLabelsOf(t, db, row.ID)
+		if folded != 0 && row.Outcome != Refused {
+			t.Fatalf("the labels of an answered request were folded: %v", row.Labels)
+		}
+		row.Labels = row.Labels.fold(folded)
+	}
 
 	for range 150 {
 		grain := []time.Duration{1, time.Hour, 24 * time.Hour}[r.IntN(3)]

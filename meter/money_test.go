@@ -290,7 +290,13 @@ func TestPagesListEachRequestOfAKindOnce(t *testing.T) {
 	l := filled(t, 1500, time.UTC)
 	f := meter.Filter{Where: map[meter.Dimension]string{meter.Client: "ci", meter.Environment: "production"}}
 	sum := must(l.Totals(f))
-	for kind, want := range map[meter.Kind]int64{"": sum.Requests + sum.Refused, "failed": sum.Failed, "cached": sum.CacheHits, "retried": sum.Retried} {
+	var refusals int64 // The sums may have these under another environment.
+	for row := range l.Rows(meter.Filter{}) {
+		if row.Outcome == meter.Refused && row.Labels[meter.Client] == "ci" && row.Labels[meter.Environment] == "production" {
+			refusals++
+		}
+	}
+	for kind, want := range map[meter.Kind]int64{"": sum.Requests + refusals, "refused": refusals, "failed": sum.Failed, "cached": sum.CacheHits, "retried": sum.Retried} {
 		var ids []string
 		for next, more := (meter.ID{}), true; more; more = next != (meter.ID{}) {
 			var page []meter.Receipt

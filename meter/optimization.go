@@ -64,22 +64,11 @@ func (r *Row) optimizationReceipt() *OptimizationReceipt {
 	return o
 }
 
-// section codes a part that most rows lack.
-func section[T any](c *coder, part **T, code func(*T, *coder)) {
-	present := *part != nil
-	if c.flags(&present); !present {
-		return
-	}
-	if c.reading {
-		*part = new(T)
-	}
-	code(*part, c)
-}
-
 func (o *Optimization) code(c *coder) {
 	text(c, &o.Outcome)
 	rules := len(o.Rules)
-	if number(c, &rules); c.reading && rules > 0 {
+	number(c, &rules)
+	if c.reading && rules > 0 {
 		o.Rules = make([]string, min(rules, len(c.data)))
 	}
 	for i := range o.Rules {

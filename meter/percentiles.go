@@ -16,16 +16,20 @@ type Percentiles struct {
 // Percentiles reads the filter's newest rows.
 func (l *Ledger) Percentiles(f Filter) (Percentiles, error) {
 	var (
-		labels              storedLabels
-		share               sums
+		head                recordHead
 		queued, first, took []float64
 	)
 	err := l.search(f, "answered", ID{}, func(rec record) error {
-		if _, err := rec.head(&labels, &share); err != nil || share.n[timed] == 0 {
+		if _, err := rec.readHead(&head); err != nil {
 			return err
 		}
-		one := share.latency()
-		queued, first, took = append(queued, one.Queued), append(first, one.FirstToken), append(took, one.Took)
+		if head.share.n[timed] == 0 {
+			return nil
+		}
+		latency := head.share.latency()
+		queued = append(queued, latency.Queued)
+		first = append(first, latency.FirstToken)
+		took = append(took, latency.Took)
 		if len(took) == sampleSize {
 			return errEnough
 		}

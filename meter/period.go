@@ -94,7 +94,7 @@ func (l *Ledger) periods(g grain, over span) (found []period, err error) {
 	if over.empty() {
 		return nil, nil
 	}
-	err = l.db.View(func(tx *store.Tx) error {
+	err = l.view(func(tx *store.Tx) error {
 		c := tx.Bucket(periodBucket).Cursor()
 		for key, value := c.Seek(g.endingAfter(over.from)); ; key, value = c.Next() {
 			p, ok := storedPeriod(g, key, value)

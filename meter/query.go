@@ -45,7 +45,7 @@ func (l *Ledger) Report(q Query) (r Report, err error) {
 	var total, part sums
 	breakdowns := make([]breakdown, len(q.By))
 	s := l.newScan(q.Filter, q.By, func(labels *storedLabels, sum *sums) {
-		part.add(sum)
+		part.addCapped(sum)
 		for i, d := range q.By {
 			breakdowns[i].add(labels[d], sum)
 		}
@@ -59,12 +59,15 @@ func (l *Ledger) Report(q Query) (r Report, err error) {
 		if err := s.run(step.within(left)); err != nil {
 			return r, err
 		}
-		if total.add(&part); q.Step != "" {
+		total.addCapped(&part)
+		if q.Step != "" {
 			r.Series = append(r.Series, Point{step.from, part.totals(), part.analysis()})
 		}
 		left.from = step.to
 	}
-	r.Totals, r.Analysis, r.Groups = total.totals(), total.analysis(), map[Dimension][]Group{}
+	r.Totals = total.totals()
+	r.Analysis = total.analysis()
+	r.Groups = map[Dimension][]Group{}
 	for i, d := range q.By {
 		r.Groups[d] = breakdowns[i].groups()
 	}
@@ -81,7 +84,7 @@ type breakdown struct {
 
 func (b *breakdown) add(value []byte, s *sums) {
 	if sum := b.byValue[string(value)]; sum != nil {
-		sum.add(s)
+		sum.addCapped(s)
 		return
 	}
 	if b.byValue == nil {

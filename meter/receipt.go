@@ -34,6 +34,8 @@ type Receipt struct {
 	pricing.Tokens
 	TokensEstimated bool           `json:"tokens_estimated,omitempty"`
 	CacheUnreported bool           `json:"cache_unreported,omitempty" doc:"The engine gave no cache-read count, so the whole prompt stands as fresh."`
+	Clamped         bool           `json:"clamped,omitempty" doc:"The engine or provider wrote, or reported, more than the request could have used, so the answer was cut at its cap or charged at its bound."`
+	Void            *Void          `json:"void,omitempty" doc:"Set if an administrator voided the row. It has the tokens and amounts that no longer count."`
 	Removed         int64          `json:"removed_tokens,omitempty"`
 	Class           string         `json:"service_class,omitempty"`
 	RawUsage        string         `json:"raw_usage,omitempty" doc:"A provider's first and last usage objects, as JSON text."`
@@ -74,11 +76,12 @@ type Line struct {
 
 // Receipt returns a request's receipt.
 func (l *Ledger) Receipt(id ID) (receipt Receipt, err error) {
-	err = l.db.View(func(tx *store.Tx) error {
+	err = l.view(func(tx *store.Tx) error {
 		row, err := storedRow(tx, id)
 		if err != nil {
 			return err
-		} else if row == nil {
+		}
+		if row == nil {
 			return noRow(tx, id)
 		}
 		receipt, err = receiptIn(tx, row)
@@ -103,24 +106,26 @@ func (l *Ledger) Receipts(f Filter, kind Kind, before ID, limit int) (receipts [
 		if err != nil {
 			return nil, next, err
 		}
-		if rows = append(rows, row); len(rows) > limit {
+		rows = append(rows, row)
+		if len(rows) > limit {
 			break
 		}
 	}
 	receipts = []Receipt{}
-	err = l.db.View(func(tx *store.Tx) error {
-		flying, err := inFlight(tx)
+	err = l.view(func(tx *store.Tx) error {
+		running, err := inFlight(tx)
 		if err != nil {
 			return err
 		}
-		for _, row := range flying {
+		for _, row := range running {
 			if kind == "" && f.matches(row) && (before == ID{} || row.ID.less(before)) {
 				rows = append(rows, row)
 			}
 		}
 		slices.SortFunc(rows, func(a, b *Row) int { return slices.Compare(b.ID[:], a.ID[:]) })
 		if len(rows) > limit {
-			rows, next = rows[:limit], rows[limit-1].ID
+			rows = rows[:limit]
+			next = rows[limit-1].ID
 		}
 		for _, row := range rows {
 			receipt, err := receiptIn(tx, row)
@@ -140,7 +145,8 @@ func receiptIn(tx *store.Tx, last *Row) (Receipt, error) {
 		row, err := storedRow(tx, a.Row)
 		if err != nil {
 			return Receipt{}, fmt.Errorf("read an earlier attempt: %w", err)
-		} else if row == nil { // it expired first
+		}
+		if row == nil { // The earlier row has expired already.
 			row = &Row{Superseded: true, Cost: a.Cost, List: a.List, Labels: Labels{Model: a.Model, Place: External}}
 		}
 		earlier = append(earlier, row)
@@ -156,6 +162,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		Attempts: r.attemptReceipts(), Routing: r.Routing, Latency: r.Latency(), LoweredCap: r.LoweredCap,
 		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class, RawUsage: r.RawUsage,
 		ComparisonModel: r.Comparison.Model, ReferenceModel: r.Reference.Model, FloorModel: r.Floor.Model, Lines: []Line{},
+		Void: r.Void,
 	}
 	for d, value := range r.Labels {
 		if value != "" {
@@ -167,6 +174,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 	}
 	for _, row := range append(slices.Clip(earlier), r) {
 		c.Tokens = row.Tokens.Add(c.Tokens)
+		c.Clamped = c.Clamped || row.Clamped
 		c.Lines = append(c.Lines, row.lines()...)
 	}
 	c.Optimization = r.optimizationReceipt()
@@ -191,7 +199,8 @@ func (r *Row) attemptReceipts() []AttemptReceipt {
 		if a.Row != (ID{}) && a.Row != r.ID {
 			all[i].Row = a.Row.String()
 		} else if i == len(all)-1 {
-			all[i].Cost, all[i].List = r.Cost, r.List
+			all[i].Cost = r.Cost
+			all[i].List = r.List
 		}
 	}
 	return all

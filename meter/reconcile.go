@@ -57,16 +57,19 @@ func takeAwaiting(tx *store.Tx, model string, before ID) ([]ID, error) {
 	if b == nil {
 		return nil, nil
 	}
-	ids, err := takeOldest(b, before, rowsPerUpdate)
-	if left, _ := b.Cursor().First(); err == nil && left == nil {
-		err = tx.Bucket(awaitingBucket).DeleteBucket([]byte(model))
+	ids, err := takeOldest(b, ID{}, before)
+	if err != nil {
+		return nil, err
 	}
-	return ids, err
+	if left, _ := b.Cursor().First(); left == nil {
+		return ids, tx.Bucket(awaitingBucket).DeleteBucket([]byte(model))
+	}
+	return ids, nil
 }
 
 // Awaited returns the models whose prices some rows wait for, in order.
 func (l *Ledger) Awaited() (models []string, err error) {
-	err = l.db.View(func(tx *store.Tx) error {
+	err = l.view(func(tx *store.Tx) error {
 		models = awaitedModels(tx)
 		return nil
 	})
@@ -78,50 +81,67 @@ func (l *Ledger) Awaited() (models []string, err error) {
 // pending rows it priced; if any, quota counters must be counted again.
 func (l *Ledger) Reconcile(ctx context.Context, priceOf func(model string) pricing.Price) (priced int, err error) {
 	models, err := l.Awaited()
+	if err != nil {
+		return 0, err
+	}
 	for _, model := range models {
 		known := NamedPrice{model, priceOf(model)}
 		for more := known.Price.Priced(); more && ctx.Err() == nil; {
 			var some int
-			if err := l.update(func(p *posting) (err error) { some, more, err = reconcileSome(p, known); return err }); err != nil {
+			err := l.update(func(p *posting) (err error) {
+				some, more, err = l.reconcileSome(p, known)
+				return err
+			})
+			if err != nil {
 				return priced, fmt.Errorf("reconcile %s: %w", model, err)
 			}
 			priced += some
 		}
 	}
-	return priced, err
+	return priced, nil
 }
 
-func reconcileSome(p *posting, known NamedPrice) (priced int, more bool, err error) {
+// reconcileSome gives a price to one transaction's worth of the rows that wait for it.
+func (l *Ledger) reconcileSome(p *posting, known NamedPrice) (priced int, more bool, err error) {
 	ids, err := takeAwaiting(p.tx, known.Model, firstID(always.to))
 	if err != nil {
 		return 0, false, err
 	}
 	for _, id := range ids {
-		row, err := storedRow(p.tx, id)
-		if err != nil {
-			return 0, false, err
-		} else if row == nil {
-			continue
+		var row *Row
+		var wasPending bool
+		err := store.Guard(func() (err error) {
+			row, err = storedRow(p.tx, id)
+			if row == nil {
+				return err
+			}
+			wasPending = row.learn(known)
+			return row.learnAttempts(p.tx, known)
+		})
+		if l.noteDamage(err) != nil || row == nil {
+			continue // The row is damaged or has expired, which must not keep the others waiting.
 		}
-		priced += int(one(row.learn(known)))
-		if err := row.learnAttempts(p.tx, known); err != nil {
+		if err := p.replace(row); err != nil {
 			return 0, false, err
 		}
-		e := newEntry(row)
-		e.awaiting = nil // it is still noted under any other model
-		if err := p.put(e); err != nil {
-			return 0, false, err
+		if wasPending {
+			priced++
 		}
 	}
 	return priced, len(ids) == rowsPerUpdate, nil
 }
 
-// learn fills in what the row lacked of a price, and reports whether that was its own.
+// learn fills in what the row lacked of a price, and reports whether that was its own model's.
 func (r *Row) learn(known NamedPrice) (own bool) {
-	if own = r.Unpriced && r.Labels[Model] == known.Model; own {
+	if r.Void != nil {
+		return false
+	}
+	own = r.Unpriced && r.Labels[Model] == known.Model
+	if own {
 		estimated := r.TokensEstimated
 		r.Bill(known.Price, r.Tokens, Reconciled)
-		if r.TokensEstimated = estimated; !r.Superseded {
+		r.TokensEstimated = estimated
+		if !r.Superseded {
 			r.lowerFloor(known)
 		}
 	}
@@ -134,14 +154,17 @@ func (r *Row) learn(known NamedPrice) (own bool) {
 	return own
 }
 
+// learnAttempts updates the row's copies of its earlier attempts' prices.
 func (r *Row) learnAttempts(tx *store.Tx, known NamedPrice) error {
 	for a := range r.earlier {
 		row, err := storedRow(tx, a.Row)
 		if err != nil {
 			return err
-		} else if row != nil {
+		}
+		if row != nil {
 			row.learn(known)
-			a.Cost, a.List = row.Cost, row.List
+			a.Cost = row.Cost
+			a.List = row.List
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package meter
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -40,7 +41,7 @@ func retention(tx *store.Tx) (Retention, error) {
 
 // Retention returns the stored setting.
 func (l *Ledger) Retention() (r Retention, err error) {
-	err = l.db.View(func(tx *store.Tx) error {
+	err = l.view(func(tx *store.Tx) error {
 		r, err = retention(tx)
 		return err
 	})
@@ -52,7 +53,7 @@ func (l *Ledger) SetRetention(days int) error {
 	if days < 1 || days > MaxRetention {
 		return problem.Invalid("days", "must be from 1 to %d", MaxRetention)
 	}
-	return l.db.Update(func(tx *store.Tx) error {
+	return l.transact(func(tx *store.Tx) error {
 		r, err := retention(tx)
 		if err != nil {
 			return err
@@ -62,44 +63,98 @@ func (l *Ledger) SetRetention(days int) error {
 	})
 }
 
+// ClockAhead returns the jump of the system clock that Expire does not yet believe, or nil.
+func (l *Ledger) ClockAhead(now time.Time) (*store.ClockJump, error) {
+	return store.ClockAhead(l.db, now)
+}
+
 // Expire deletes the rows that are past their time, a few in each transaction.
-// Their pages are used again, so the file stops growing.
+// Their pages are used again, so the file stops growing. It does not follow a
+// jump of the clock (see store.ExpiryTime). It leaves the rows around a damaged
+// page where they are, and goes on with the later ones.
 func (l *Ledger) Expire(ctx context.Context, now time.Time) error {
-	for ctx.Err() == nil {
-		var due bool
-		err := l.db.View(func(tx *store.Tx) error {
-			r, err := retention(tx)
-			oldest, _ := tx.Bucket(rowBucket).Cursor().First()
-			due = oldest != nil && ID(oldest).less(r.cutoff(now))
-			return err
-		})
-		if err == nil && due {
-			err = l.update(func(p *posting) error { return expireSome(p.tx, now) })
+	l.expiring.Lock()
+	defer l.expiring.Unlock()
+	for more := true; more && ctx.Err() == nil; {
+		var err error
+		more, err = l.expireSome(now)
+		if errors.Is(err, store.ErrDamaged) {
+			more, err = l.skipOldestHour(now)
 		}
 		if err != nil {
 			return fmt.Errorf("expire rows: %w", err)
-		}
-		if !due {
-			break
 		}
 	}
 	return nil
 }
 
-func (r Retention) cutoff(now time.Time) ID {
-	return firstID(clamp(now.AddDate(0, 0, -r.Days), always.from, always.to))
+// expiryCutoff returns the least id that is kept.
+func expiryCutoff(tx *store.Tx, now time.Time) (ID, error) {
+	r, err := retention(tx)
+	if err != nil {
+		return ID{}, err
+	}
+	now, err = store.ExpiryTime(tx, now)
+	if err != nil {
+		return ID{}, err
+	}
+	return firstID(clamp(now.AddDate(0, 0, -r.Days), always.from, always.to)), nil
 }
 
-func expireSome(tx *store.Tx, now time.Time) error {
+// expireSome deletes one transaction's worth of rows, and reports whether any were due.
+func (l *Ledger) expireSome(now time.Time) (due bool, err error) {
+	err = l.view(func(tx *store.Tx) error {
+		cutoff, err := expiryCutoff(tx, now)
+		oldest, _ := tx.Bucket(rowBucket).Cursor().Seek(l.expireFrom[:])
+		due = oldest != nil && ID(oldest).less(cutoff)
+		return err
+	})
+	if err != nil || !due {
+		return false, err
+	}
+	return true, l.update(func(p *posting) error { return deleteExpired(p.tx, l.expireFrom, now) })
+}
+
+// skipOldestHour has Expire pass over the oldest hour that it has yet to delete,
+// and reports whether there was one that is due.
+func (l *Ledger) skipOldestHour(now time.Time) (bool, error) {
+	var cutoff ID
+	var kept Retention
+	err := l.view(func(tx *store.Tx) (err error) {
+		kept, err = retention(tx)
+		if err != nil {
+			return err
+		}
+		cutoff, err = expiryCutoff(tx, now)
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
+	from := clamp(kept.ExpiredBefore, l.expireFrom.Time(), always.to)
+	hours, err := l.periods(hourly, span{from, cutoff.Time()})
+	if err != nil || len(hours) == 0 || hours[0].to.After(cutoff.Time()) {
+		return false, err
+	}
+	l.expireFrom = firstID(hours[0].to)
+	return true, nil
+}
+
+func deleteExpired(tx *store.Tx, from ID, now time.Time) error {
+	cutoff, err := expiryCutoff(tx, now)
+	if err != nil {
+		return err
+	}
+	ids, err := takeOldest(tx.Bucket(rowBucket), from, cutoff)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
 	r, err := retention(tx)
 	if err != nil {
 		return err
 	}
-	ids, err := takeOldest(tx.Bucket(rowBucket), r.cutoff(now), rowsPerUpdate)
-	if err != nil || len(ids) == 0 {
-		return err
-	}
-	r.ExpiredBefore = clamp(ids[len(ids)-1].Time().Add(1), r.ExpiredBefore, always.to).UTC()
+	newest := ids[len(ids)-1]
+	r.ExpiredBefore = clamp(newest.Time().Add(1), r.ExpiredBefore, always.to).UTC()
 	for _, model := range awaitedModels(tx) {
 		if _, err := takeAwaiting(tx, model, firstID(r.ExpiredBefore)); err != nil {
 			return err
@@ -108,10 +163,10 @@ func expireSome(tx *store.Tx, now time.Time) error {
 	return retentionTable.Put(tx, retentionKey, r)
 }
 
-// takeOldest deletes up to limit of the ids that are less than before, and returns them in order.
-func takeOldest(b *bolt.Bucket, before ID, limit int) (ids []ID, err error) {
+// takeOldest deletes up to rowsPerUpdate of the ids in [from, before), and returns them in order.
+func takeOldest(b *bolt.Bucket, from, before ID) (ids []ID, err error) {
 	c := b.Cursor()
-	for key, _ := c.First(); key != nil && ID(key).less(before) && len(ids) < limit; key, _ = c.Next() {
+	for key, _ := c.Seek(from[:]); key != nil && ID(key).less(before) && len(ids) < rowsPerUpdate; key, _ = c.Next() {
 		ids = append(ids, ID(key))
 	}
 	for _, id := range ids {

@@ -88,14 +88,3 @@ func (r *Routing) code(c *coder) {
 		c.optional(&m.Estimate)
 	})
 }
-
-// each codes a list: its length, and then its items.
-func each[T any](c *coder, items *[]T, code func(*T)) {
-	n := len(*items)
-	if number(c, &n); c.reading {
-		*items = make([]T, max(0, min(n, len(c.data))))
-	}
-	for i := range *items {
-		code(&(*items)[i])
-	}
-}

@@ -97,34 +97,52 @@ type Row struct {
 	Compression                  decimal.Decimal // what those would have cost on the reference
 	Overhead                     decimal.Decimal // our own model calls for the request
 
-	Optimization *Optimization // nil unless it was asked for
-	Routing      *Routing      // nil unless automatic routing decided
-	Repeat       bool          // the response cache would have answered, had it been on
+	Optimization *Optimization // Optimization is nil unless it was asked for.
+	Routing      *Routing      // Routing is nil unless automatic routing decided.
+	Repeat       bool          // Repeat says that the response cache would have answered, had it been on.
 
-	LoweredCap               int64         // the output cap, if a limit lowered it
-	Queued, FirstToken, Took time.Duration // each counts from arrival
+	LoweredCap               int64         // LoweredCap is the output cap, if a limit lowered it.
+	Queued, FirstToken, Took time.Duration // Each of these counts from the request's arrival.
+
+	// Void is nil unless an administrator voided the row, whose tokens and amounts are then 0.
+	Void *Void
 }
+
+// maxRowTokens is more of one kind of token than any request uses. It keeps a wild count from overflowing the rollups.
+const maxRowTokens = 1 << 32
 
 // Bill is Price at the tier of the model's price that the prompt and r.Class fall in.
 // If the model has no price, the row is Pending.
 func (r *Row) Bill(price pricing.Price, tokens pricing.Tokens, status Status) {
-	r.Rates, r.Unpriced = price.At(tokens.Prompt(), r.Class), !price.Priced()
+	r.Rates = price.At(tokens.Prompt(), r.Class)
+	r.Unpriced = !price.Priced()
 	r.Price(tokens, status)
 }
 
 // Price records the tokens used, and what they cost at the row's rates. If
 // r.Cache is set, the whole prompt is cache reads and both prices are 0.
 func (r *Row) Price(tokens pricing.Tokens, status Status) {
-	r.Tokens, r.Status, r.TokensEstimated = tokens, status, status == Estimated
+	if bounded := tokens.Clamp(0, maxRowTokens); bounded != tokens {
+		tokens = bounded
+		r.Clamped = true
+	}
+	r.Tokens = tokens
+	r.Status = status
+	r.TokensEstimated = status == Estimated
 	r.Labels[PromptSize] = sizeClass(tokens.Prompt())
-	r.Cost, r.List = decimal.Zero, decimal.Zero
+	r.Cost = decimal.Zero
+	r.List = decimal.Zero
 	switch {
 	case r.Cache != "":
 		r.Tokens = pricing.Tokens{CacheRead: tokens.Prompt(), Output: tokens.Output}
-		r.Unpriced, r.CacheUnreported, r.Estimate = false, false, nil
+		r.Unpriced = false
+		r.CacheUnreported = false
+		r.Estimate = nil
 	case r.Unpriced || status == Pending:
-		r.Unpriced, r.Status = true, Pending
+		r.Unpriced = true
+		r.Status = Pending
 	default:
-		r.Cost, r.List = r.Rates.Cost(tokens), r.Rates.List(tokens)
+		r.Cost = r.Rates.Cost(tokens)
+		r.List = r.Rates.List(tokens)
 	}
 }

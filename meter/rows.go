@@ -27,22 +27,25 @@ type search struct {
 	ledger *Ledger
 	match  matcher
 	kind   Kind
-	before ID // where to go on from; it moves down
+	// before is where to go on from. It moves down as rows are read.
+	before ID
 	// visit runs with no transaction open. The record is valid until it returns.
 	visit func(record) error
 
 	found  []record
-	copies []byte
+	copies []byte // copies holds the data of the records in found.
 }
 
+// search visits the rows that match the filter, by their own labels or by those that they are summed under.
 func (l *Ledger) search(f Filter, kind Kind, before ID, visit func(record) error) error {
 	over := f.span()
 	s := &search{ledger: l, match: f.matcher(), kind: kind, before: firstID(over.to), visit: visit}
 	if before != (ID{}) && before.less(s.before) {
-		s.before, over.to = before, before.Time().Add(1)
+		s.before = before
+		over.to = before.Time().Add(1)
 	}
 	if err := s.narrow(over, grains[:]); err != nil && !errors.Is(err, errEnough) {
-		return fmt.Errorf("read rows: %w", err)
+		return fmt.Errorf("read rows: %w", l.noteDamage(err))
 	}
 	return nil
 }
@@ -53,36 +56,37 @@ func (s *search) narrow(over span, grains []grain) error {
 		return s.read(over)
 	}
 	periods, err := s.ledger.periods(grains[0], over)
+	if err != nil {
+		return err
+	}
 	for _, p := range slices.Backward(periods) {
-		var possible bool
-		if possible, err = s.possible(p); possible {
-			err = s.narrow(p.within(over), grains[1:])
-		}
+		possible, err := s.possible(p)
 		if err != nil {
-			break
+			return err
+		}
+		if !possible {
+			continue
+		}
+		if err := s.narrow(p.within(over), grains[1:]); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// possible asks the rollups about each condition in turn, together with those that the same rollup has.
+// possible reports whether a period may have a row to find. It asks each rollup that has one of the conditions.
 func (s *search) possible(p period) (possible bool, err error) {
-	asked := map[rollup]bool{0: len(s.match) == 0}
+	asked := map[rollup]bool{}
 	for _, c := range s.match {
 		r, _ := covering([]Dimension{c.on})
 		asked[r] = true
 	}
-	err = s.ledger.db.View(func(tx *store.Tx) error {
-		for r, ask := range asked {
-			if !ask {
-				continue
-			}
-			known := slices.DeleteFunc(slices.Clone(s.match), func(c condition) bool { return !slices.Contains(rollups[r], c.on) })
-			possible = false
-			err := r.read(tx, p, known, func(_ *storedLabels, sum *sums) bool {
-				possible = s.kind.in(sum)
-				return !possible
-			})
+	if len(asked) == 0 {
+		asked[byPromptSize] = true // Any rollup will do, and this is the smallest.
+	}
+	err = s.ledger.view(func(tx *store.Tx) error {
+		for r := range asked {
+			possible, err = s.possibleIn(tx, r, p)
 			if err != nil || !possible {
 				return err
 			}
@@ -92,14 +96,29 @@ func (s *search) possible(p period) (possible bool, err error) {
 	return possible, err
 }
 
+// possibleIn reports whether a rollup has a sum that a row to find could be in.
+func (s *search) possibleIn(tx *store.Tx, r rollup, p period) (possible bool, err error) {
+	for _, match := range s.match.within(r).foldedVariants() {
+		err := r.read(tx, p, match, func(_ *storedLabels, sum *sums) bool {
+			possible = s.kind.in(sum)
+			return !possible
+		})
+		if err != nil || possible {
+			return possible, err
+		}
+	}
+	return false, nil
+}
+
 func (s *search) read(over span) error {
 	least := firstID(over.from)
 	if end := firstID(over.to); end.less(s.before) {
 		s.before = end
 	}
 	for least.less(s.before) {
-		s.found, s.copies = s.found[:0], s.copies[:0]
-		if err := s.ledger.db.View(func(tx *store.Tx) error { return s.page(tx, least) }); err != nil {
+		s.found = s.found[:0]
+		s.copies = s.copies[:0]
+		if err := s.ledger.view(func(tx *store.Tx) error { return s.page(tx, least) }); err != nil {
 			return err
 		}
 		for _, rec := range s.found {
@@ -111,12 +130,9 @@ func (s *search) read(over span) error {
 	return nil
 }
 
+// page copies the next few rows that match into s.found, going no lower than least.
 func (s *search) page(tx *store.Tx, least ID) error {
-	var (
-		labels storedLabels
-		share  sums
-	)
-	needed := s.match.leading()
+	var head recordHead
 	c := tx.Bucket(rowBucket).Cursor()
 	key, data := seekBelow(c, s.before[:])
 	for looked := 0; looked < rowsLookedAt && len(s.found) < rowsCopied; looked++ {
@@ -124,14 +140,14 @@ func (s *search) page(tx *store.Tx, least ID) error {
 			s.before = least
 			break
 		}
+		// A key that is out of order would make the search go round for ever.
+		if len(key) != len(ID{}) || !ID(key).less(s.before) || len(data) > maxRecordSize {
+			return errDamaged
+		}
 		s.before = ID(key)
-		rest := labels.cut(data, needed)
-		wanted := s.match.matches(&labels)
-		if wanted && s.kind != "" {
-			if _, err := share.cut(labels.cut(rest, allDimensions[len(needed):])); err != nil {
-				return err
-			}
-			wanted = s.kind.in(&share)
+		wanted, err := s.wants(record{s.before, data}, &head)
+		if err != nil {
+			return err
 		}
 		if wanted {
 			s.copies = append(s.copies, data...)
@@ -142,9 +158,25 @@ func (s *search) page(tx *store.Tx, least ID) error {
 	return nil
 }
 
+// wants reads no more of a record than it takes to tell. head is scratch space.
+func (s *search) wants(rec record, head *recordHead) (bool, error) {
+	folded, labelCount, rest := rec.header()
+	head.labels.cut(rest, min(labelCount, s.match.labelsNeeded()))
+	wanted := s.match.matches(&head.labels)
+	if !wanted && folded != 0 {
+		head.labels.fold(folded)
+		wanted = s.match.matches(&head.labels)
+	}
+	if !wanted || s.kind == "" {
+		return wanted, nil
+	}
+	_, err := rec.readHead(head)
+	return s.kind.in(&head.share), err
+}
+
 // seekBelow moves to the greatest key that is less than limit.
 func seekBelow(c *bolt.Cursor, limit []byte) (key, value []byte) {
-	if key, _ = c.Seek(limit); key == nil {
+	if next, _ := c.Seek(limit); next == nil {
 		return c.Last()
 	}
 	return c.Prev()

@@ -57,8 +57,9 @@ func (s *scan) cover(over span, grains []grain) error {
 		case !s.covered:
 			err = s.rows(p.within(over))
 		case over.covers(p.span):
-			err = s.ledger.db.View(func(tx *store.Tx) error {
+			err = s.ledger.view(func(tx *store.Tx) error {
 				return s.rollup.read(tx, p, s.match, func(labels *storedLabels, sum *sums) bool {
+					sum.capTokens()
 					s.visit(labels, sum)
 					return true
 				})
@@ -74,16 +75,17 @@ func (s *scan) cover(over span, grains []grain) error {
 }
 
 func (s *scan) rows(over span) error {
-	var (
-		labels storedLabels
-		share  sums
-	)
+	var head recordHead
 	s.oldestRow = clamp(over.from, always.from, s.oldestRow)
 	return s.ledger.search(Filter{over.from, over.to, s.filter.Where}, "", ID{}, func(rec record) error {
-		_, err := rec.head(&labels, &share)
-		if err == nil {
-			s.visit(&labels, &share)
+		if _, err := rec.readHead(&head); err != nil {
+			return err
 		}
-		return err
+		// Rows must give the sums that the rollups would.
+		head.labels.fold(head.folded)
+		if s.match.matches(&head.labels) {
+			s.visit(&head.labels, &head.share)
+		}
+		return nil
 	})
 }

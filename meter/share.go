@@ -21,7 +21,7 @@ func (r *Row) share() *sums {
 		r.shareOnBox(&s)
 		r.shareOptimization(&s)
 		r.shareUnrealized(&s)
-		fallthrough
+		r.shareAccuracy(&s)
 	default:
 		r.shareAccuracy(&s)
 	}
@@ -30,12 +30,16 @@ func (r *Row) share() *sums {
 
 // shareTotals is the part that Totals shows.
 func (r *Row) shareTotals(s *sums) {
+	s.count(voided, r.Void != nil)
 	if r.Own || r.Outcome == Refused {
 		s.count(refused, !r.Own)
 		return
 	}
-	t := r.Tokens
-	s.n[fresh], s.n[cacheRead], s.n[cacheWrite], s.n[cacheWrite1h], s.n[output] = t.Fresh, t.CacheRead, t.CacheWrite, t.CacheWrite1h, t.Output
+	s.n[fresh] = r.Tokens.Fresh
+	s.n[cacheRead] = r.Tokens.CacheRead
+	s.n[cacheWrite] = r.Tokens.CacheWrite
+	s.n[cacheWrite1h] = r.Tokens.CacheWrite1h
+	s.n[output] = r.Tokens.Output
 	s.credit(cost, r.Cost)
 	s.credit(list, r.List)
 	s.count(pending, r.Unpriced && r.used())
@@ -64,7 +68,9 @@ func (r *Row) shareOutcome(s *sums) {
 	s.count(retried, len(r.Attempts) > 1)
 	if r.Outcome == Answered && r.Cache == "" {
 		s.n[timed] = 1
-		s.n[queuedMicros], s.n[firstTokenMicros], s.n[tookMicros] = r.Queued.Microseconds(), r.FirstToken.Microseconds(), r.Took.Microseconds()
+		s.n[queuedMicros] = r.Queued.Microseconds()
+		s.n[firstTokenMicros] = r.FirstToken.Microseconds()
+		s.n[tookMicros] = r.Took.Microseconds()
 	}
 }
 
@@ -108,9 +114,11 @@ func (r *Row) shareAccuracy(s *sums) {
 	if r.Estimate == nil || r.Unpriced {
 		return
 	}
-	actual, billed := r.List, r.used()
+	actual := r.List
+	billed := r.used()
 	for a := range r.earlier {
-		actual, billed = actual.Add(a.List), true
+		actual = actual.Add(a.List)
+		billed = true
 	}
 	if !billed {
 		return
@@ -121,14 +129,18 @@ func (r *Row) shareAccuracy(s *sums) {
 	s.debit(delta, *r.Estimate)
 	if actual.IsPositive() {
 		s.n[scored] = 1
-		s.n[errorPPM] = int64(math.Round(1e6 * min(math.Abs(1-exact.Of(*r.Estimate).Roughly()/exact.Of(actual).Roughly()), maxError)))
+		ratio := exact.Of(*r.Estimate).Roughly() / exact.Of(actual).Roughly()
+		relativeError := min(math.Abs(1-ratio), maxError)
+		s.n[errorPPM] = int64(math.Round(1e6 * relativeError))
 	}
 }
 
 // earlier yields the attempts that have a row of their own.
 func (r *Row) earlier(yield func(*Attempt) bool) {
 	for i := range r.Attempts {
-		if a := &r.Attempts[i]; a.Row != (ID{}) && a.Row != r.ID && !yield(a) {
+		a := &r.Attempts[i]
+		hasOwnRow := a.Row != (ID{}) && a.Row != r.ID
+		if hasOwnRow && !yield(a) {
 			return
 		}
 	}

@@ -1,15 +1,19 @@
 package meter
 
 import (
+	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/base/exact"
+	"launchpad/pricing"
 )
 
 // A term is one of the things that rows are summed in. The numbers are part of
-// the store's format: a new term takes the next free number of its kind.
+// the store's format: a new term takes the next free number of its kind, and reads
+// as 0 in older sums. There is room for 14 terms of money, and 63 in all.
 type term uint8
 
 // Money.
@@ -58,6 +62,7 @@ const (
 	tookMicros
 	repeats
 	shadows
+	voided
 
 	terms
 )
@@ -127,6 +132,9 @@ func (s *sums) addRest(t term, amount decimal.Decimal) {
 	s.rest = &rest
 }
 
+// add adds u to s. Money stays exact at any size. A count wraps around if it
+// overflows, so that subtracting the same rows again restores it exactly. Sums
+// that are shown go through capTokens.
 func (s *sums) add(u *sums) {
 	for t, units := range u.n[:moneyTerms] {
 		if sum := s.n[t] + units; overflowed(sum, s.n[t], units) {
@@ -147,6 +155,23 @@ func (s *sums) add(u *sums) {
 	}
 }
 
+// capTokens brings each count of tokens into the range from 0 to pricing.MaxTokens. Only
+// rows from format 1, whose counts had no bound, can take one outside it. Voiding them mends it.
+func (s *sums) capTokens() {
+	for t := fresh; t <= output; t++ {
+		hasWrapped := s.n[t] < 0
+		if hasWrapped || s.n[t] > pricing.MaxTokens {
+			s.n[t] = pricing.MaxTokens
+		}
+	}
+}
+
+// addCapped is add for sums that are shown. u must be capped already.
+func (s *sums) addCapped(u *sums) {
+	s.add(u)
+	s.capTokens()
+}
+
 func (s *sums) negated() *sums {
 	var minus sums
 	for t, n := range s.n {
@@ -160,10 +185,52 @@ func (s *sums) negated() *sums {
 	return &minus
 }
 
-func addTo[K comparable](all map[K]*sums, key K, s *sums) {
-	if sum := all[key]; sum != nil {
-		sum.add(s)
-	} else {
-		all[key] = new(*s)
+// append stores the sums as a set of bits, one for rest and one for each term
+// that is not 0. Those terms follow, and then rest if there is any.
+func (s *sums) append(dst []byte) []byte {
+	set := uint64(one(s.rest != nil))
+	for t, n := range s.n {
+		set |= uint64(one(n != 0)) << (t + 1)
 	}
+	dst = binary.AppendUvarint(dst, set)
+	for _, n := range s.n {
+		if n != 0 {
+			dst = binary.AppendVarint(dst, n)
+		}
+	}
+	if s.rest == nil {
+		return dst
+	}
+	c := coder{data: dst}
+	for _, amount := range s.rest {
+		c.money(&amount)
+	}
+	return c.data
+}
+
+// cut is the inverse of append. It returns what follows the sums.
+func (s *sums) cut(src []byte) (following []byte, err error) {
+	*s = sums{}
+	set, size := binary.Uvarint(src)
+	if size <= 0 || set>>(terms+1) != 0 {
+		return nil, errDamaged
+	}
+	src = src[size:]
+	for left := set >> 1; left != 0; left &= left - 1 {
+		value, size := binary.Varint(src)
+		if size <= 0 {
+			return nil, errDamaged
+		}
+		s.n[bits.TrailingZeros64(left)] = value
+		src = src[size:]
+	}
+	if set&1 == 0 {
+		return src, nil
+	}
+	c := coder{data: src, reading: true}
+	s.rest = new([moneyTerms]decimal.Decimal)
+	for t := range s.rest {
+		c.money(&s.rest[t])
+	}
+	return c.data, c.err
 }

@@ -4,7 +4,7 @@ import "launchpad/internal/store"
 
 // update commits what write does, together with its additions to the rollups.
 func (l *Ledger) update(write func(*posting) error) error {
-	err := l.db.Update(func(tx *store.Tx) error {
+	err := l.transact(func(tx *store.Tx) error {
 		p := &posting{tx: tx, zone: l.zone, byKey: make(map[string]*sums, len(grains)*len(rollups))}
 		if err := write(p); err != nil {
 			return err

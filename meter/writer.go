@@ -12,22 +12,34 @@ type batch struct {
 	begun    []record
 	landed   []ID // no longer in flight
 	rows     []*entry
-	unlisted map[minuteOfLabels]*sums // refusals that get no row
+	unlisted map[refusalGroup]*sums // unlisted sums the refusals that get no row.
 
 	done chan struct{}
-	err  error // set before done is closed
+	err  error // err is set before done is closed.
 }
 
-type minuteOfLabels struct {
-	minute time.Time
-	labels Labels
+// A refusalGroup is the refusals of one minute that have the same labels.
+type refusalGroup struct {
+	minute   time.Time
+	labels   Labels
+	foldable foldSet
 }
 
-func (b *batch) count(of minuteOfLabels, s *sums) {
+// maxRefusalGroups bounds the memory of a batch that waits for a full disk. Beyond it, labels are folded at once.
+const maxRefusalGroups = 1000
+
+// countRefusals adds to the refusals that get no row.
+func (b *batch) countRefusals(group refusalGroup, s *sums) {
 	if b.unlisted == nil {
-		b.unlisted = map[minuteOfLabels]*sums{}
+		b.unlisted = map[refusalGroup]*sums{}
 	}
-	addTo(b.unlisted, of, s)
+	if b.unlisted[group] == nil && len(b.unlisted) >= maxRefusalGroups {
+		group = refusalGroup{minute: group.minute, labels: group.labels.fold(group.foldable)}
+	}
+	if b.unlisted[group] == nil {
+		b.unlisted[group] = &sums{}
+	}
+	b.unlisted[group].add(s)
 }
 
 func (b *batch) wait() error {
@@ -44,8 +56,12 @@ func (b *batch) save(p *posting) error {
 			return err
 		}
 	}
-	for of, s := range b.unlisted {
-		if err := p.add(of.minute, &of.labels, s); err != nil {
+	for group, s := range b.unlisted {
+		folded, err := p.chooseFolded(group.minute, group.labels, group.foldable, true)
+		if err != nil {
+			return err
+		}
+		if err := p.add(group.minute, group.labels.fold(folded), s); err != nil {
 			return err
 		}
 	}
@@ -56,8 +72,8 @@ func (b *batch) save(p *posting) error {
 func (b *batch) inherit(failed *batch) {
 	b.landed = append(failed.landed, b.landed...)
 	b.rows = append(failed.rows, b.rows...)
-	for of, s := range failed.unlisted {
-		b.count(of, s)
+	for group, s := range failed.unlisted {
+		b.countRefusals(group, s)
 	}
 }
 

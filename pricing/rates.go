@@ -23,9 +23,20 @@ type Tokens struct {
 // Prompt is the whole prompt, cached or not.
 func (t Tokens) Prompt() int64 { return t.Fresh + t.CacheRead + t.CacheWrite }
 
-// Add returns the sum of t and u.
+// MaxTokens is where a sum of tokens stops growing. No real traffic comes near
+// it, and all the kinds of token can still be added together without overflow.
+const MaxTokens = 1 << 60
+
+// Add returns the sum of t and u, with no count further than MaxTokens from 0.
 func (t Tokens) Add(u Tokens) Tokens {
-	return Tokens{t.Fresh + u.Fresh, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Output + u.Output, t.CacheWrite1h + u.CacheWrite1h}
+	sum := Tokens{t.Fresh + u.Fresh, t.CacheRead + u.CacheRead, t.CacheWrite + u.CacheWrite, t.Output + u.Output, t.CacheWrite1h + u.CacheWrite1h}
+	return sum.Clamp(-MaxTokens, MaxTokens)
+}
+
+// Clamp returns t with each count brought into the range from least to most.
+func (t Tokens) Clamp(least, most int64) Tokens {
+	clamp := func(count int64) int64 { return min(max(count, least), most) }
+	return Tokens{clamp(t.Fresh), clamp(t.CacheRead), clamp(t.CacheWrite), clamp(t.Output), clamp(t.CacheWrite1h)}
 }
 
 // Rates are a model's prices, in dollars per million tokens. A nil cache rate

@@ -65,7 +65,9 @@ func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.hours.edit(from, time.Hour).add(&sum, elapsed)
+	current := m.hours.edit(from, time.Hour)
+	current.add(&sum, elapsed)
+	current.Excluded = nil // A clock that was ahead may have closed the hour too early.
 }
 
 // drawn is the millijoules that a card drew between two readings: by its

@@ -38,6 +38,7 @@ func (m *Meter) addExcluded(sums served, over span, used *hour, sign int64) erro
 // closeHours sums what is excluded from each hour that is over, so that reports
 // need not read its rows, which the ledger drops in time.
 func (m *Meter) closeHours() {
+	m.reopenStaleHours()
 	for start, h := range m.hours.records {
 		over := clockHour(start)
 		if h.Excluded != nil || m.read.Sub(time.UnixMilli(over.To)) < closingDelay {
@@ -49,9 +50,29 @@ func (m *Meter) closeHours() {
 			return // reports meet the same error, and show it
 		}
 		m.mu.Lock()
-		h.Excluded, m.hours.changed[start] = excluded, true
+		h.Excluded = excluded
+		m.hours.changed[start] = true
 		m.mu.Unlock()
 	}
+}
+
+// RowChanged says that the tokens of a row admitted at a time have changed, so
+// that its hour is summed again at the next Save.
+func (m *Meter) RowChanged(admitted time.Time) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.stale = append(m.stale, admitted)
+}
+
+func (m *Meter) reopenStaleHours() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, admitted := range m.stale {
+		if h := m.hours.records[admitted.Truncate(time.Hour).Unix()]; h != nil {
+			h.Excluded = nil
+		}
+	}
+	m.stale = nil
 }
 
 // takeClosed takes away what is excluded from the closed hours within a span, and lists the rest of it.

@@ -28,8 +28,9 @@ func (m *Meter) recordFaults(s gpu.Snapshot) {
 		today := m.faults.edit(s.Time, 24*time.Hour)
 		i := slices.IndexFunc(*today, func(f XidTally) bool { return f.Xid == xid })
 		if i < 0 {
-			i, *today = len(*today), append(*today, XidTally{Xid: xid})
-			m.faults.prune(s.Time, faultsKept)
+			i = len(*today)
+			*today = append(*today, XidTally{Xid: xid})
+			m.faults.prune(m.db, s.Time, faultsKept)
 			m.log.Warn("a GPU raised an error", "gpu", xid.UUID, "xid", xid.Code, "meaning", gpu.XidMeaning(xid.Code))
 		}
 		(*today)[i].Count++
@@ -44,7 +45,9 @@ func (m *Meter) Faults(now time.Time) []XidTally {
 	faults := []XidTally{}
 	for _, day := range m.faults.records {
 		for _, f := range *day {
-			if f.Meaning = gpu.XidMeaning(f.Code); now.Sub(f.Last) < faultsKept {
+			// A fault that a wrong clock dated in the future would otherwise stay the newest.
+			if age := now.Sub(f.Last); age > -time.Hour && age < faultsKept {
+				f.Meaning = gpu.XidMeaning(f.Code)
 				faults = append(faults, f)
 			}
 		}

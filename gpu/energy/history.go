@@ -54,7 +54,7 @@ func (m *Meter) recordHistory(s gpu.Snapshot) {
 	now := m.minutes.edit(s.Time, time.Minute)
 	if *now == nil {
 		*now = minute{}
-		m.minutes.prune(s.Time, HistoryLength)
+		m.minutes.prune(m.db, s.Time, HistoryLength)
 	}
 	for _, d := range s.Devices {
 		if d.Cause == "" {

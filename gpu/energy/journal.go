@@ -43,10 +43,20 @@ func (j *journal[T]) edit(t time.Time, period time.Duration) *T {
 	return j.records[start]
 }
 
-// prune drops the records that are further than keep from now, either way, since clocks get set back.
-func (j *journal[T]) prune(now time.Time, keep time.Duration) {
+// prune drops the records that are further than keep from now, either way, since
+// clocks get set back. In case now is wrong, it spares those within keep of the trusted time.
+func (j *journal[T]) prune(db *store.DB, now time.Time, keep time.Duration) {
+	var trusted time.Time
+	err := store.View(db, func(tx *store.Tx) (err error) {
+		trusted, err = store.TrustedTime(tx, now)
+		return err
+	})
+	if err != nil {
+		return // The records wait for the next time.
+	}
 	for start := range j.records {
-		if now.Sub(time.Unix(start, 0)).Abs() > keep {
+		began := time.Unix(start, 0)
+		if now.Sub(began).Abs() > keep && trusted.Sub(began).Abs() > keep {
 			delete(j.records, start)
 			j.changed[start] = true
 		}
@@ -55,7 +65,8 @@ func (j *journal[T]) prune(now time.Time, keep time.Duration) {
 
 func (j *journal[T]) save(tx *store.Tx) (err error) {
 	for start := range j.changed {
-		if key, record := strconv.FormatInt(start, 10), j.records[start]; record != nil {
+		key := strconv.FormatInt(start, 10)
+		if record := j.records[start]; record != nil {
 			err = j.table.Put(tx, key, record)
 		} else {
 			err = j.table.Delete(tx, key)

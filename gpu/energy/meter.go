@@ -42,6 +42,8 @@ type Meter struct {
 	hours   *journal[hour]
 	minutes *journal[minute]
 	faults  *journal[[]XidTally]
+	// stale holds the times of the rows that have changed since their hours may have been closed.
+	stale []time.Time
 }
 
 // Open loads what was recorded before.
@@ -91,7 +93,7 @@ func (m *Meter) Save() {
 	if len(m.hours.changed)+len(m.minutes.changed)+len(m.faults.changed) == 0 {
 		return
 	}
-	err := m.db.Update(func(tx *store.Tx) error {
+	err := store.Update(m.db, func(tx *store.Tx) error {
 		return errors.Join(m.hours.save(tx), m.minutes.save(tx), m.faults.save(tx))
 	})
 	if err == nil {

@@ -32,7 +32,16 @@ func (m *Meter) tokens(b *bill) (served, error) {
 			return nil, err
 		}
 	}
-	return sums, m.addTokens(sums, whole, 1)
+	if err := m.addTokens(sums, whole, 1); err != nil {
+		return nil, err
+	}
+	// A closed hour goes on excluding a voided row until the next Save.
+	for _, clients := range sums {
+		for client, tokens := range clients {
+			clients[client] = tokens.Clamp(0, pricing.MaxTokens)
+		}
+	}
+	return sums, nil
 }
 
 func (m *Meter) addTokens(sums served, over span, sign int64) error {

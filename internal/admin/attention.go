@@ -11,6 +11,7 @@ import (
 	"launchpad/engine"
 	"launchpad/internal/base/disk"
 	"launchpad/internal/base/words"
+	"launchpad/internal/store"
 	"launchpad/meter"
 	"launchpad/quota"
 )
@@ -67,6 +68,12 @@ func (e *examination) examineBox() {
 	if err := e.ledger.Err(); err != nil {
 		e.note(Critical, RequestsPath, "Requests", "are refused, since the ledger cannot be written: %v", err)
 	}
+	if err := e.ledger.Damage(); err != nil {
+		e.note(Critical, ConfigurationsPath+"#backups", "The store", "is damaged, so some of the ledger cannot be read: %s. The cause: %v", store.DamageAdvice, err)
+	}
+	if jump, _ := e.ledger.ClockAhead(e.now); jump != nil { // A store that cannot be read is reported above.
+		e.note(Warning, ConfigurationsPath+"#retention", "The clock", "%s", jump.Describe(e.now))
+	}
 	for _, m := range e.models() {
 		e.examineModel(m)
 	}
@@ -108,17 +115,19 @@ func (e *examination) examineModel(m Model) {
 }
 
 // ProductionSince asks for clients' requests from a time on, as a series if step is not "".
-func ProductionSince(from time.Time, step meter.Window) UsageQuery {
-	return UsageQuery{Filter: meter.Filter{From: from, Where: map[meter.Dimension]string{meter.Traffic: meter.Production}}, Step: step}
+// It stops at the end of now's step, or else of its day, to leave out the rows that a wrong clock dated in the future.
+func ProductionSince(from, now time.Time, step meter.Window) UsageQuery {
+	_, to := cmp.Or(step, meter.Day).Period(now, now.Location())
+	return UsageQuery{Filter: meter.Filter{From: from, To: to, Where: map[meter.Dimension]string{meter.Traffic: meter.Production}}, Step: step}
 }
 
 func (e *examination) examineTraffic() error {
-	recent, recentErr := e.usage(ProductionSince(e.now.Add(-RecentSpan), ""))
+	recent, recentErr := e.usage(ProductionSince(e.now.Add(-RecentSpan), e.now, ""))
 	if failed := recent.Totals.Failed; failed > 0 {
 		e.note(Warning, RequestsPath+"?kind=failed", words.Plural(failed, "request"), "failed in the last 5 minutes")
 	}
 	from, _ := meter.Day.Period(e.now.AddDate(0, 0, -29), e.zone)
-	days, daysErr := e.usage(ProductionSince(from, ""))
+	days, daysErr := e.usage(ProductionSince(from, e.now, ""))
 	if pending := days.Totals.Pending; pending > 0 {
 		e.note(Warning, PricingPath, "A price is missing", "for %s, so the spend shown is too low", words.Plural(pending, "request"))
 	}

@@ -73,7 +73,10 @@ type App struct {
 func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	a := &App{config: cfg, log: log, out: out}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
-	for _, step := range []func() error{a.openStore, a.openAlerts, a.listen, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer} {
+	steps := []func() error{
+		a.openStore, a.openSettings, a.openLedger, a.openAlerts, a.listen, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer,
+	}
+	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, a.Close())
 		}
@@ -81,6 +84,7 @@ func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	return a, nil
 }
 
+// openStore opens the store and brings it up to date, and starts its clock and its backups.
 func (a *App) openStore() (err error) {
 	if err := a.config.Backups.CheckNotLost(a.config.StateDir); err != nil {
 		return err
@@ -90,7 +94,20 @@ func (a *App) openStore() (err error) {
 	}
 	a.onClose(a.db.Close)
 	a.backups = backup.NewShelf(a.db, a.config.Backups)
+	if err := a.migrateStore(); err != nil {
+		return err
+	}
+	clock, err := store.OpenClock(a.db, a.log, time.Now())
+	if err != nil {
+		return err
+	}
+	a.background(clock.Run)
 	a.background(func(ctx context.Context) { a.backups.Run(ctx, a.log) })
+	return nil
+}
+
+// openSettings loads what administrators have set up: clients, prices, providers and the response cache.
+func (a *App) openSettings() (err error) {
 	if a.directory, err = access.Open(a.db); err != nil {
 		return err
 	}
@@ -101,22 +118,38 @@ func (a *App) openStore() (err error) {
 	if a.providers, err = provider.Open(a.db, a.config.StateDir); err != nil {
 		return err
 	}
-	if a.cache, err = cache.Open(a.db); err != nil {
-		return err
-	}
+	a.cache, err = cache.Open(a.db)
+	return err
+}
+
+// openLedger opens the ledger, and the limits that are counted from it.
+func (a *App) openLedger() (err error) {
 	if a.ledger, err = meter.Open(a.db, a.log, a.config.Zone); err != nil {
 		return err
 	}
 	a.onClose(a.ledger.Close)
-	a.keeper, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now())
-	return err
+	if a.keeper, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now()); err != nil {
+		return err
+	}
+	a.ledger.KeepLimitedTags(a.limitName)
+	return nil
+}
+
+// limitName returns a tag's value as its limits spell it, or "" if it has none.
+func (a *App) limitName(tag meter.Dimension, value string) string {
+	owner := quota.Owner{Scope: quota.Scope(tag.String()), Name: value}
+	if len(a.keeper.Limits(owner)) == 0 {
+		return ""
+	}
+	return a.keeper.Spelling(owner).Name
 }
 
 func (a *App) openAlerts() (err error) {
-	if a.alerts, err = alerts.Open(a.db, a.keeper, a.log); err == nil {
-		a.background(a.alerts.Run)
+	if a.alerts, err = alerts.Open(a.db, a.keeper, a.log); err != nil {
+		return err
 	}
-	return err
+	a.background(a.alerts.Run)
+	return nil
 }
 
 func (a *App) openEngines() (err error) {

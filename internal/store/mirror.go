@@ -53,7 +53,7 @@ func (m *Mirror[T]) change(edit func(*Tx, map[string]T) error) error {
 	m.editing.Lock()
 	defer m.editing.Unlock()
 	records := maps.Clone(m.All())
-	if err := m.db.Update(func(tx *Tx) error { return edit(tx, records) }); err != nil {
+	if err := Update(m.db, func(tx *Tx) error { return edit(tx, records) }); err != nil {
 		return fmt.Errorf("save %s: %w", string(m.table), err)
 	}
 	m.records.Store(&records)

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -18,8 +17,9 @@ import (
 	"launchpad/internal/base/disk"
 )
 
-// Format is the version of the stored data that this build reads and writes.
-const Format = 1
+// Format is the version of the stored data that this build writes. It reads
+// older ones too, and Migrate brings them up to date.
+const Format = 2
 
 // FileName is the store's name inside the state directory.
 const FileName = "launchpad.db"
@@ -98,13 +98,7 @@ func create(dir string) error {
 	return disk.Sync(dir)
 }
 
-func stamp(tx *Tx) error {
-	meta, err := tx.CreateBucket(metaBucket)
-	if err != nil {
-		return err
-	}
-	return meta.Put(formatKey, []byte(strconv.Itoa(Format)))
-}
+func stamp(tx *Tx) error { return putFormat(tx, Format) }
 
 // open writes nothing, so a file that it refuses is left as it was.
 func open(path string, readOnly bool) (db *DB, err error) {
@@ -166,13 +160,9 @@ func accept(tx *Tx, file *os.File) error {
 	} else if info.Size() < tx.Size() {
 		return errCutShort
 	}
-	meta := tx.Bucket(metaBucket)
-	if meta == nil {
-		return errors.New("the file is not a Launchpad store")
-	}
-	format, err := strconv.Atoi(string(meta.Get(formatKey)))
+	format, err := storedFormat(tx)
 	if err != nil {
-		return damaged(err)
+		return err
 	}
 	if format > Format {
 		return fmt.Errorf("the store has format %d and this build reads up to %d; run the newer Launchpad that wrote it, or restore a backup from before the upgrade", format, Format)

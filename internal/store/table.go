@@ -59,7 +59,7 @@ func (t Table[T]) All(tx *Tx) (map[string]T, error) {
 
 // Load is All in a transaction of its own.
 func (t Table[T]) Load(db *DB) (records map[string]T, err error) {
-	err = db.View(func(tx *Tx) error {
+	err = View(db, func(tx *Tx) error {
 		records, err = t.All(tx)
 		return err
 	})

@@ -30,7 +30,7 @@ func showOverview(v *visit) (templ.Component, error) {
 	o := &overview{visit: v, box: v.appliance()}
 	var errs []error
 	since := func(from time.Time, step meter.Window) admin.Usage {
-		usage, err := v.service.Usage(v.who, admin.ProductionSince(from, step))
+		usage, err := v.service.Usage(v.who, admin.ProductionSince(from, v.now.In(v.site.Zone), step))
 		errs = append(errs, err)
 		return usage
 	}

@@ -113,8 +113,16 @@ func (w *Watcher) raise(news []quota.LimitEvent, now time.Time) error {
 	if len(fresh) == 0 {
 		return nil
 	}
+	var expiryTime time.Time
+	err := store.View(w.db, func(tx *store.Tx) (err error) {
+		expiryTime, err = store.ExpiryTime(tx, now)
+		return err
+	})
+	if err != nil {
+		return err
+	}
 	stale := 0
-	for stale < len(w.alerts) && now.Sub(w.alerts[stale].Time) > keepFor {
+	for stale < len(w.alerts) && expiryTime.Sub(w.alerts[stale].Time) > keepFor {
 		stale++
 	}
 	if err := w.save(fresh, w.alerts[:stale]); err != nil {

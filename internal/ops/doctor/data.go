@@ -60,7 +60,9 @@ func foreign(dir string) string {
 
 func (e *exam) store() {
 	if e.Daemon != nil {
-		if err := e.Daemon.Ledger.Err(); err != nil {
+		if err := e.Daemon.Ledger.Damage(); err != nil {
+			e.note("store", Fail, store.DamageAdvice, "some of the ledger cannot be read: %v", err)
+		} else if err := e.Daemon.Ledger.Err(); err != nil {
 			e.note("store", Fail, "make room on its disk; serving resumes by itself", "requests are refused: %v", err)
 		} else {
 			e.storeSize(e.Daemon.Backups.StoreSize())

@@ -84,7 +84,13 @@ func (e *exam) clock() {
 	const fix = `keep it in step with "timedatectl set-ntp true" or chrony; limits' periods and certificates follow it`
 	info, statErr := os.Stat(store.Path(e.Config.StateDir))
 	state, err := unix.Adjtimex(&unix.Timex{}) // with no modes set, this only reads
+	var jump *store.ClockJump
+	if e.Daemon != nil {
+		jump, _ = e.Daemon.Ledger.ClockAhead(e.Now) // The check of the store reports one that cannot be read.
+	}
 	switch {
+	case jump != nil:
+		e.note("clock", Warn, fix, "it %s", jump.Describe(e.Now))
 	case statErr == nil && info.ModTime().Sub(e.Now) > time.Minute:
 		e.note("clock", Fail, fix, "it went back: the store was last written %s", e.ago(info.ModTime()))
 	case err != nil:
