@@ -39,7 +39,7 @@ func newUsage() *cobra.Command {
 		}
 		return show(cmd, r, "GET /usage?"+params.Encode(), nil, func(w io.Writer, u admin.Usage) { printUsage(w, params, u, format) })
 	}
-	cmd.AddCommand(newUsageExport(r, query), &cobra.Command{
+	cmd.AddCommand(newUsageExport(r, query), newUsageVoid(r), &cobra.Command{
 		Use: "receipt ID", Short: "Print a request's receipt as JSON", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return show(cmd, r, at("GET /requests/%s", args[0]), nil, func(w io.Writer, receipt json.RawMessage) {
@@ -138,7 +138,7 @@ func printable(r rune) rune {
 func newUsageExport(r *remote, query func() url.Values) *cobra.Command {
 	cmd := &cobra.Command{Use: "export", Short: "Write every request, or with --by or --step their sums, to standard output", Args: cobra.NoArgs}
 	format := cmd.Flags().String("format", "", "csv (default) or jsonl")
-	kind := cmd.Flags().String("kind", "", "only answered, failed, refused, cancelled, retried, cached, estimated or pending requests")
+	kind := cmd.Flags().String("kind", "", "only answered, failed, refused, cancelled, retried, cached, estimated, pending or void requests")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		client, err := r.client()
 		if err != nil {

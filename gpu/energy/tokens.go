@@ -7,6 +7,9 @@ import (
 	"launchpad/pricing"
 )
 
+// maxClientTokens is beyond any real use. It keeps a wild row from overflowing the weights that costs are split by.
+const maxClientTokens = 1 << 48
+
 // served is tokens by model, and then by client.
 type served map[string]map[string]pricing.Tokens
 
@@ -38,7 +41,7 @@ func (m *Meter) tokens(b *bill) (served, error) {
 	// A closed hour goes on excluding a voided row until the next Save.
 	for _, clients := range sums {
 		for client, tokens := range clients {
-			clients[client] = tokens.Clamp(0, pricing.MaxTokens)
+			clients[client] = tokens.Clamp(0, maxClientTokens)
 		}
 	}
 	return sums, nil

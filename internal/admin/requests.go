@@ -14,7 +14,7 @@ const maxReceipts = 1000
 
 // RequestOptions describes the parameters that a list of requests adds to a filter.
 var RequestOptions = map[string]string{
-	"kind":   "One of answered, failed, refused, cancelled, retried, cached, estimated and pending: only such requests.",
+	"kind":   "One of answered, failed, refused, cancelled, retried, cached, estimated, pending and void: only such requests.",
 	"before": "The next of the page before.",
 	"limit":  "How many to list, from 1 to 1000. The default is 50.",
 }

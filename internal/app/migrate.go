@@ -9,18 +9,12 @@ import (
 	"launchpad/internal/store"
 )
 
-// startExtension is how much more time a migration asks systemd for, again and again while it lasts.
-const startExtension = time.Minute
-
 // migrateStore brings an older store up to date, after a backup.
 func (a *App) migrateStore() error {
 	var from int
 	err := store.Migrate(a.db, func(format int) error {
 		from = format
 		a.log.Info("backing the store up before it is upgraded", "from_format", format, "to_format", store.Format)
-		ctx, done := context.WithCancel(context.Background())
-		defer done()
-		go extendStartTimeout(ctx)
 		return a.backUpBeforeMigration(format)
 	})
 	if err == nil && from != 0 {
@@ -47,16 +41,4 @@ func (a *App) backUpBeforeMigration(format int) error {
 	}
 	a.log.Error("the store is damaged, so a plain copy of it stands in for the backup", "copy", path, "error", damage)
 	return nil
-}
-
-// extendStartTimeout keeps systemd from giving up on the start, until ctx ends.
-func extendStartTimeout(ctx context.Context) {
-	for {
-		notify(fmt.Sprint("EXTEND_TIMEOUT_USEC=", startExtension.Microseconds()))
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(startExtension / 4):
-		}
-	}
 }

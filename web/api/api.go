@@ -50,6 +50,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.status()
 	a.models()
 	a.usage()
+	a.void()
 	a.teams()
 	a.clients()
 	a.keys()

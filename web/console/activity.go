@@ -58,6 +58,7 @@ var deeds = map[string]string{
 	"baselines.update":       "Changed the baselines of",
 	"prices.import":          "Imported",
 	"retention.update":       "Changed the retention of",
+	"request.void":           "Voided the request",
 	"price.reset":            "Reset the rates of",
 	"price.update":           "Set the rates of",
 	"egress.resume":          "Resumed requests to",

@@ -81,7 +81,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page(gpusPath, showGPUs, gpusActions)
 	page(usagePath, showUsage, nil)
 	page(requestsPath, showRequests, nil)
-	page(requestsPath+"/:id", showReceipt, nil)
+	page(requestsPath+"/:id", showReceipt, receiptActions)
 	page(savingsPath, showSavings, nil)
 	page("/clients", showClients, clientsActions)
 	page("/clients/:name", showClient, clientActions)

@@ -24,7 +24,7 @@ const (
 var kindOptions = []ui.Option{
 	{Label: "All"}, {Value: "answered", Label: "Answered"}, {Value: "failed", Label: "Failed"}, {Value: "refused", Label: "Refused"},
 	{Value: "cancelled", Label: "Cancelled"}, {Value: "retried", Label: "Retried"}, {Value: "cached", Label: "From the cache"},
-	{Value: "estimated", Label: "Tokens estimated"}, {Value: "pending", Label: "Unpriced"},
+	{Value: "estimated", Label: "Tokens estimated"}, {Value: "pending", Label: "Unpriced"}, {Value: "void", Label: "Void"},
 }
 
 // troubles are the ways in which a request goes less than well.
@@ -99,6 +99,8 @@ func standing(r meter.Receipt) (ui.Tone, string) {
 	switch {
 	case r.Status == meter.InFlight:
 		return ui.Neutral, "In flight"
+	case r.Void != nil:
+		return ui.Neutral, "Void"
 	case r.Own:
 		return ui.Neutral, "Overhead"
 	case r.Superseded:
