@@ -65,13 +65,16 @@ func (a *App) certificates(host string) (certs.Source, error) {
 	if set := a.config.TLS; set.CertFile != "" {
 		return certs.FromFiles(set.CertFile, set.KeyFile, a.log)
 	}
-	authority, err := certs.OpenAuthority(a.config.StateDir)
+	public, _ := url.Parse(a.config.PublicURL) // the config checked it
+	authority, err := certs.OpenAuthority(a.config.StateDir, host, public.Hostname())
 	if err != nil {
 		return nil, err
 	}
 	a.caFile, a.ca = authority.File, authority.PEM()
-	public, _ := url.Parse(a.config.PublicURL) // the config checked it
-	return authority.Source(host, public.Hostname()), nil
+	if authority.Reissued {
+		a.log.Warn("this host has a new name or network; clients that come by it need a new copy of the CA", "file", authority.File)
+	}
+	return authority.Source(), nil
 }
 
 func (a *App) openServer() error {

@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"crypto"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -12,12 +13,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/google/renameio/v2"
@@ -29,52 +27,71 @@ const (
 	KeyFile  = "ca.key"
 )
 
-const (
-	authorityLife = 20 * 365 * 24 * time.Hour
-	leafLife      = 90 * 24 * time.Hour
-)
+const authorityLife = 20 * 365 * 24 * time.Hour
 
 // Authority is the daemon's own CA. Clients trust it once; the certificates it signs live in memory.
 type Authority struct {
 	// File holds the CA's certificate, for clients.
 	File string
+	// Reissued is true if OpenAuthority rewrote File, because the host has a new
+	// name or network. Clients need the new file to come by that one.
+	Reissued bool
+
 	ca   tls.Certificate
+	host identity
 }
 
 // ErrNoAuthority means that a directory has no CA.
 var ErrNoAuthority = errors.New("there is none")
 
-// OpenAuthority loads the CA in dir, or makes one.
-func OpenAuthority(dir string) (*Authority, error) {
-	if a, err := ReadAuthority(dir); !errors.Is(err, ErrNoAuthority) {
-		return a, err
-	}
-	if err := createAuthority(filepath.Join(dir, CertFile), filepath.Join(dir, KeyFile)); err != nil {
-		return nil, fmt.Errorf("make a CA in %s: %w", dir, err)
-	}
-	return ReadAuthority(dir)
+// OpenAuthority loads the CA in dir, or makes one that can vouch only for this
+// host and for the given names and addresses.
+//
+// If those have outgrown the CA's constraints, its certificate is issued again
+// with the same key. Copies of the old one go on working for what they permit.
+func OpenAuthority(dir string, names ...string) (*Authority, error) {
+	return openAuthority(dir, identify(names))
 }
 
-// ReadAuthority loads the CA in dir.
-func ReadAuthority(dir string) (*Authority, error) {
-	a := &Authority{File: filepath.Join(dir, CertFile)}
-	_, err := os.Stat(a.File)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = ErrNoAuthority
-	} else if err == nil {
-		a.ca, err = tls.LoadX509KeyPair(a.File, filepath.Join(dir, KeyFile))
+func openAuthority(dir string, host identity) (*Authority, error) {
+	a, err := ReadAuthority(dir)
+	if errors.Is(err, ErrNoAuthority) {
+		return createAuthority(dir, host)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the CA in %s: %w", dir, err)
+		return nil, err
+	}
+	a.host = host
+	if !a.Constrained() || host.fits(a.ca.Leaf) {
+		return a, nil
+	}
+	a.Reissued = true
+	key := a.ca.PrivateKey.(crypto.Signer) // every key that tls loads is one
+	if err := a.issue(key, &x509.Certificate{RawSubject: a.ca.Leaf.RawSubject, SubjectKeyId: a.ca.Leaf.SubjectKeyId}); err != nil {
+		return nil, fmt.Errorf("add this host's new names to the CA in %s: %w", dir, err)
 	}
 	return a, nil
 }
 
-// PEM is the CA's certificate.
-func (a *Authority) PEM() []byte { return encode(&a.ca) }
+// ReadAuthority loads the CA in dir, to look at it.
+func ReadAuthority(dir string) (*Authority, error) {
+	file := filepath.Join(dir, CertFile)
+	if _, err := os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("open the CA in %s: %w", dir, ErrNoAuthority)
+	}
+	ca, err := tls.LoadX509KeyPair(file, filepath.Join(dir, KeyFile))
+	if err != nil {
+		return nil, fmt.Errorf("open the CA in %s: %w", dir, err)
+	}
+	return &Authority{File: file, ca: ca}, nil
+}
 
-func encode(c *tls.Certificate) []byte {
-	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: c.Certificate[0]})
+// Constrained reports whether the CA can vouch only for this host. One that an earlier version made can vouch for any site.
+func (a *Authority) Constrained() bool { return len(a.ca.Leaf.PermittedDNSDomains) > 0 }
+
+// PEM is the CA's certificate.
+func (a *Authority) PEM() []byte {
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: a.ca.Certificate[0]})
 }
 
 // Fingerprint is a PEM certificate's SHA-256 as OpenSSL prints it, or "" for none.
@@ -87,86 +104,60 @@ func Fingerprint(certificate []byte) string {
 }
 
 // createAuthority writes the certificate last, so that one on disk always has its key.
-func createAuthority(certFile, keyFile string) error {
-	host, _ := os.Hostname() // only a label
-	ca, err := sign(&x509.Certificate{
-		Subject: pkix.Name{CommonName: "Launchpad CA " + host},
-		IsCA:    true, BasicConstraintsValid: true, MaxPathLenZero: true, KeyUsage: x509.KeyUsageCertSign,
-	}, authorityLife, nil)
+func createAuthority(dir string, host identity) (*Authority, error) {
+	key, err := createKey(filepath.Join(dir, KeyFile))
 	if err != nil {
-		return err
+		return nil, fmt.Errorf("make a CA in %s: %w", dir, err)
 	}
-	key, err := x509.MarshalPKCS8PrivateKey(ca.PrivateKey)
-	if err != nil {
-		return err
+	a := &Authority{File: filepath.Join(dir, CertFile), host: host}
+	label, _ := os.Hostname()
+	if err := a.issue(key, &x509.Certificate{Subject: pkix.Name{CommonName: "Launchpad CA " + label}}); err != nil {
+		return nil, fmt.Errorf("make a CA in %s: %w", dir, err)
 	}
-	if err := renameio.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), 0o600); err != nil {
-		return err
-	}
-	return renameio.WriteFile(certFile, encode(ca), 0o644)
+	return a, nil
 }
 
-// Source serves a certificate for the given names, the host's name and its addresses.
-// It renews it in time, and when a client comes by an address that the host has gained.
-func (a *Authority) Source(names ...string) Source {
-	var mu sync.Mutex
-	var leaf *tls.Certificate
-	var signed time.Time
-	return func(hello *tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
-		mu.Lock()
-		defer mu.Unlock()
-		if leaf == nil || time.Until(leaf.Leaf.NotAfter) < leafLife/2 || time.Now().Before(leaf.Leaf.NotBefore) || !covers(leaf.Leaf, hello.Conn) && time.Since(signed) > time.Minute {
-			signed = time.Now()
-			leaf, err = sign(serverTemplate(names), leafLife, &a.ca)
-		}
-		return leaf, err
-	}
-}
+func newKey() (crypto.Signer, error) { return ecdsa.GenerateKey(elliptic.P256(), rand.Reader) }
 
-func covers(leaf *x509.Certificate, conn net.Conn) bool {
-	if conn == nil {
-		return true
-	}
-	local, _ := conn.LocalAddr().(*net.TCPAddr)
-	return local == nil || slices.ContainsFunc(leaf.IPAddresses, local.IP.Equal)
-}
-
-func serverTemplate(names []string) *x509.Certificate {
-	template := &x509.Certificate{
-		Subject:  pkix.Name{CommonName: "Launchpad"},
-		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}
-	host, _ := os.Hostname() // what cannot be found is left out
-	addrs, _ := net.InterfaceAddrs()
-	for _, addr := range addrs {
-		if network, ok := addr.(*net.IPNet); ok {
-			template.IPAddresses = append(template.IPAddresses, network.IP)
-		}
-	}
-	for _, name := range append([]string{"localhost", host}, names...) {
-		if ip := net.ParseIP(name); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else if name != "" {
-			template.DNSNames = append(template.DNSNames, name)
-		}
-	}
-	return template
-}
-
-// sign makes a key and its certificate. With no issuer, the certificate signs itself.
-func sign(template *x509.Certificate, life time.Duration, issuer *tls.Certificate) (*tls.Certificate, error) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+func createKey(file string) (crypto.Signer, error) {
+	key, err := newKey()
 	if err != nil {
 		return nil, err
 	}
-	if issuer == nil {
-		issuer = &tls.Certificate{Leaf: template, PrivateKey: key}
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	if err != nil {
+		return nil, err
 	}
-	template.NotBefore, template.NotAfter = time.Now().Add(-24*time.Hour), time.Now().Add(life) // clients' clocks may lag
+	return key, renameio.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600)
+}
+
+// issue completes a template that names the CA, signs it and writes it to a.File.
+func (a *Authority) issue(key crypto.Signer, template *x509.Certificate) error {
+	template.IsCA = true
+	template.BasicConstraintsValid = true
+	template.MaxPathLenZero = true
+	template.KeyUsage = x509.KeyUsageCertSign
+	template.ExtKeyUsage = []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}
+	a.host.constrain(template)
+	ca, err := sign(template, key, authorityLife, &tls.Certificate{Leaf: template, PrivateKey: key})
+	if err != nil {
+		return err
+	}
+	a.ca = *ca
+	return renameio.WriteFile(a.File, a.PEM(), 0o644)
+}
+
+// sign makes the certificate for a key.
+func sign(template *x509.Certificate, key crypto.Signer, life time.Duration, issuer *tls.Certificate) (*tls.Certificate, error) {
+	template.NotBefore = time.Now().Add(-24 * time.Hour) // clients' clocks may lag
+	template.NotAfter = time.Now().Add(life)
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
 	if err != nil {
 		return nil, err
 	}
 	leaf, err := x509.ParseCertificate(der)
-	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, err
+	if err != nil {
+		return nil, err
+	}
+	return &tls.Certificate{Certificate: [][]byte{der}, PrivateKey: key, Leaf: leaf}, nil
 }

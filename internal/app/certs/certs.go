@@ -77,14 +77,16 @@ func FromFiles(certFile, keyFile string, log *slog.Logger) (Source, error) {
 	return func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		mu.Lock()
 		defer mu.Unlock()
-		if now := stamp(); now != read {
-			read = now
-			if renewed, err := load(); err != nil {
-				log.Warn("the changed certificate cannot be used; keeping the old one", "error", err)
-			} else {
-				current = renewed
-				log.Info("serving the changed certificate", "expires", renewed.Leaf.NotAfter)
-			}
+		now := stamp()
+		if now == read {
+			return current, nil
+		}
+		read = now
+		if renewed, err := load(); err != nil {
+			log.Warn("the changed certificate cannot be used; keeping the old one", "error", err)
+		} else {
+			current = renewed
+			log.Info("serving the changed certificate", "expires", renewed.Leaf.NotAfter)
 		}
 		return current, nil
 	}, nil

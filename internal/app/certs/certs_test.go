@@ -42,10 +42,10 @@ func TestTheCALastsAndItsCertificatesAreRenewed(t *testing.T) {
 	dir := t.TempDir()
 	synctest.Test(t, func(t *testing.T) {
 		roots := x509.NewCertPool()
-		roots.AppendCertsFromPEM(must(OpenAuthority(dir)).PEM())
-		source := must(OpenAuthority(dir)).Source("gpu.example.com")
+		roots.AppendCertsFromPEM(must(OpenAuthority(dir, "gpu.example.com")).PEM())
+		source := must(OpenAuthority(dir, "gpu.example.com")).Source()
 		for range 12 {
-			if _, err := must(source(&tls.ClientHelloInfo{})).Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "gpu.example.com"}); err != nil {
+			if _, err := must(source(&tls.ClientHelloInfo{ServerName: "gpu.example.com"})).Leaf.Verify(x509.VerifyOptions{Roots: roots, DNSName: "gpu.example.com"}); err != nil {
 				t.Fatal(err)
 			}
 			time.Sleep(40 * 24 * time.Hour)

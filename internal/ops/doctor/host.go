@@ -48,6 +48,9 @@ func (e *exam) certificate() {
 		e.ownCertificate()
 	default:
 		switch authority, err := certs.ReadAuthority(e.Config.StateDir); {
+		case err == nil && !authority.Constrained():
+			e.note("tls", Warn, "remove ca.crt and restart, and give every client the new CA in place of the old",
+				"%s is from an earlier version, and its key can vouch for any site to whoever trusts it", authority.File)
 		case err == nil:
 			e.ok("tls", "clients must trust %s", authority.File)
 		case errors.Is(err, certs.ErrNoAuthority) && e.Daemon == nil:
