@@ -9,6 +9,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/quota"
 )
 
 // MaxWeight is the largest fair-queue weight.
@@ -70,8 +71,36 @@ func (d *Directory) clientLocked(name string) (clientRecord, error) {
 	return record, nil
 }
 
+// A companion writes what a client must never be without, such as its limits,
+// in the transaction that stores the client. It must not call the directory.
+type companion func(tx *store.Tx, client Client) error
+
+func noCompanion(*store.Tx, Client) error { return nil }
+
 // CreateClient adds a client, which has no key yet.
 func (d *Directory) CreateClient(by, name string, settings ClientSettings) (Client, error) {
+	return d.createClient(by, name, settings, noCompanion)
+}
+
+// CreateLimitedClient adds a client and its limits in one transaction.
+func (d *Directory) CreateLimitedClient(by, name string, settings ClientSettings, enforcer *quota.Enforcer, limits []quota.Limit, now time.Time) (client Client, err error) {
+	err = enforcer.SetWithin(now, func(write quota.LimitWriter) (err error) {
+		client, err = d.createClient(by, name, settings, func(tx *store.Tx, client Client) error {
+			if len(limits) == 0 {
+				return nil // any that were set for this name in advance stay
+			}
+			return write(tx, limitsOf(client.Name, limits))
+		})
+		return err
+	})
+	return client, err
+}
+
+func limitsOf(client string, limits []quota.Limit) quota.Owned {
+	return quota.Owned{Owner: quota.Owner{Scope: quota.Client, Name: client}, Limits: limits}
+}
+
+func (d *Directory) createClient(by, name string, settings ClientSettings, also companion) (Client, error) {
 	if err := cleanName(&name); err != nil {
 		return Client{}, err
 	}
@@ -80,7 +109,7 @@ func (d *Directory) CreateClient(by, name string, settings ClientSettings) (Clie
 	if other, taken := d.clients[Fold(name)]; taken {
 		return Client{}, problem.Conflict("name", "a client named %q already exists", other.Name)
 	}
-	return d.saveClientLocked(by, "client.create", clientRecord{Client{Name: name, Created: stamp()}, newSalt()}, settings)
+	return d.saveClientLocked(by, "client.create", clientRecord{Client{Name: name, Created: stamp()}, newSalt()}, settings, also)
 }
 
 // UpdateClient changes a client's settings with edit, which must not call the
@@ -99,10 +128,10 @@ func (d *Directory) UpdateClient(by, name string, revision int, edit func(*Clien
 	settings.Models = slices.Clone(settings.Models)
 	settings.Providers = slices.Clone(settings.Providers)
 	edit(&settings)
-	return d.saveClientLocked(by, "client.update", record, settings)
+	return d.saveClientLocked(by, "client.update", record, settings, noCompanion)
 }
 
-func (d *Directory) saveClientLocked(by, action string, record clientRecord, s ClientSettings) (Client, error) {
+func (d *Directory) saveClientLocked(by, action string, record clientRecord, s ClientSettings, also companion) (Client, error) {
 	team, ok := d.teams[Fold(s.Team)]
 	if !ok && Fold(s.Team) != "" {
 		return Client{}, problem.Invalid("team", "there is no team named %q", s.Team)
@@ -116,7 +145,13 @@ func (d *Directory) saveClientLocked(by, action string, record clientRecord, s C
 	record.ClientSettings = s
 	record.Revision++
 	name := Fold(record.Name)
-	if err := d.commit(event, func(tx *store.Tx) error { return clientTable.Put(tx, name, record) }); err != nil {
+	err := d.commit(event, func(tx *store.Tx) error {
+		if err := clientTable.Put(tx, name, record); err != nil {
+			return err
+		}
+		return also(tx, record.Client)
+	})
+	if err != nil {
 		return Client{}, err
 	}
 	d.clients[name] = record

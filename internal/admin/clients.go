@@ -40,11 +40,12 @@ func (s *Service) CreateClient(who Principal, name string, settings access.Clien
 	if settings.Models == nil {
 		settings.Models = policy.Models
 	}
-	client, err := s.directory.CreateClient(who.name, name, settings)
-	if err != nil || len(policy.Limits) == 0 {
+	client, err := s.directory.CreateLimitedClient(who.name, name, settings, s.enforcer, policy.Limits, s.now())
+	if err != nil {
 		return client, err
 	}
-	return client, s.editLimits(who, quota.Owner{Scope: quota.Client, Name: client.Name}, func([]quota.Limit) ([]quota.Limit, error) { return policy.Limits, nil })
+	owner := quota.Owner{Scope: quota.Client, Name: client.Name}
+	return client, s.auditChange(who, "limits.update", owner.String(), nil, s.describe(policy.Limits))
 }
 
 // ClientChange changes those of a client's settings that it has.

@@ -103,22 +103,17 @@ func (s *Service) ImportClients(who Principal, file []byte, team, origin string)
 	}
 	var added []*ImportRow
 	var entrants []access.NewClient
-	var limits []quota.Owned
 	for i := range plan.Rows {
 		switch row := &plan.Rows[i]; row.Status {
 		case RowInvalid:
 			return plan, problem.Invalid(roster.Field, "nothing was imported, because of line %d: %s", row.Line, row.Problem)
 		case RowNew:
-			added, entrants = append(added, row), append(entrants, access.NewClient{Name: row.Name, Settings: row.Settings, Key: row.Key})
-			limits = append(limits, quota.Owned{Owner: quota.Owner{Scope: quota.Client, Name: row.Name}, Limits: row.Limits})
+			added = append(added, row)
+			entrants = append(entrants, access.NewClient{Name: row.Name, Settings: row.Settings, Key: row.Key, Limits: row.Limits})
 		}
 	}
-	tokens, err := s.directory.Enrol(who.name, entrants)
+	tokens, err := s.directory.Enrol(who.name, entrants, s.enforcer, s.now())
 	if err != nil {
-		return plan, err
-	}
-	// If this fails nobody gets a link, so no client can run without its limits.
-	if err := s.enforcer.SetAll(limits, s.now()); err != nil {
 		return plan, err
 	}
 	for i, row := range added {

@@ -83,7 +83,9 @@ func (a *App) showKey(endpoint connect.Endpoint) error {
 		endpoint.Key = "YOUR_KEY"
 		fmt.Fprintln(a.out, "Use the key from the first start, or make another under Clients.")
 	} else {
-		if _, err := a.directory.CreateClient(access.System, firstClient, access.ClientSettings{}); err != nil {
+		policy := a.keeper.Policy()
+		settings := access.ClientSettings{Models: policy.Models}
+		if _, err := a.directory.CreateLimitedClient(access.System, firstClient, settings, a.keeper, policy.Limits, time.Now()); err != nil {
 			return err
 		}
 		if _, endpoint.Key, err = a.directory.CreateKey(access.System, firstClient, access.KeySettings{Label: "first key"}); err != nil {

@@ -13,6 +13,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
+	"launchpad/quota"
 )
 
 const oldPassword, newPassword = "the first password", "the second password"
@@ -89,7 +90,8 @@ var grants = map[string]func(b *box) (takeAway func(), works func() bool){
 		return rotate, func() bool { return b.accepts(secret) }
 	},
 	"a used key link": func(b *box) (func(), func() bool) {
-		link := must(b.Enrol("ann", []access.NewClient{{Name: "ci"}}))[0]
+		enforcer := must(quota.Open(b.db, nil, time.UTC, time.Now())) // with no limits, it needs no ledger
+		link := must(b.Enrol("ann", []access.NewClient{{Name: "ci"}}, enforcer, time.Now()))[0]
 		collect := func() {
 			_, _, err := b.CollectKey(link, time.Now())
 			check(err)
