@@ -1,6 +1,8 @@
 package meter
 
 import (
+	"slices"
+
 	"launchpad/internal/store"
 )
 
@@ -8,31 +10,42 @@ import (
 // and prices are what it is settled at if the daemon dies. It counts in no sum
 // until a Commit with the same ID replaces it. After an error, Abandon it.
 func (l *Ledger) Begin(row *Row) error {
-	begun := *row
-	begun.Status, begun.Outcome = InFlight, ""
-	rec := newEntry(&begun).record
-	b, err := l.enqueue(func(b *batch) {
-		l.flying[rec.id] = true
-		b.begun = append(b.begun, rec)
-	})
+	b, err := l.enqueueInFlight(row)
 	if err != nil {
 		return err
 	}
 	return b.wait()
 }
 
+// Checkpoint is Begin for an answer that is under way. It replaces an earlier copy, and does not wait for the disk.
+func (l *Ledger) Checkpoint(row *Row) {
+	_, _ = l.enqueueInFlight(row) // It fails only when the ledger is closed.
+}
+
+func (l *Ledger) enqueueInFlight(row *Row) (*batch, error) {
+	begun := *row
+	begun.Status = InFlight
+	begun.Outcome = ""
+	rec := newEntry(&begun).record
+	return l.enqueue(func(b *batch) {
+		l.flying[rec.id] = true
+		b.begun = append(b.begun, rec)
+	})
+}
+
 // Abandon drops the in_flight row of a call that was not billed. It does not wait for the disk.
 func (l *Ledger) Abandon(id ID) { _, _ = l.enqueue(func(b *batch) { l.landLocked(b, id) }) }
 
+// landLocked has the batch delete a row's in_flight copy, and drops any checkpoint of it that is not written yet.
 func (l *Ledger) landLocked(b *batch, id ID) {
 	if l.flying[id] {
 		delete(l.flying, id)
 		b.landed = append(b.landed, id)
+		b.begun = slices.DeleteFunc(b.begun, func(rec record) bool { return rec.id == id })
 	}
 }
 
 // saveFlights deletes first, so that an id can be abandoned and begun again.
-// Begin waits, so no batch lands a call that it also begins.
 func (b *batch) saveFlights(tx *store.Tx) error {
 	if len(b.landed)+len(b.begun) == 0 {
 		return nil

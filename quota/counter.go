@@ -37,6 +37,9 @@ func (c *counter) counts(t time.Time) bool { return c.Window == "" || within(t, 
 // take sets a hold's worst case aside.
 func (c *counter) take(h *Hold) {
 	share := h.claim.demandOn(&c.Limit).at(h.Output)
+	if !c.paces() {
+		share = exact.Max(share, c.measure(&h.extendedTo))
+	}
 	h.shares[c] = share
 	c.held = c.held.Add(share)
 	if !c.owner.Scope.shared() {

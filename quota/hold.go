@@ -16,6 +16,8 @@ type Hold struct {
 
 	claim  Claim
 	shares map[*counter]exact.Number
+	// extendedTo is the usage that Extend raised the hold to, and zero otherwise.
+	extendedTo meter.Totals
 	// rowID is set once the request's row is being committed.
 	rowID meter.ID
 }

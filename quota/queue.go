@@ -238,3 +238,9 @@ func (q *Queue) Depth() (running, waiting int) {
 	defer q.mu.Unlock()
 	return q.running, q.waiting
 }
+
+// OthersWait reports whether any request waits for a slot in the ticket's queue.
+func (t *Ticket) OthersWait() bool {
+	_, waiting := t.queue.Depth()
+	return waiting > 0
+}

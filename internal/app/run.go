@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"runtime/debug"
 	"syscall"
 
@@ -24,8 +23,7 @@ func Run(cfg *config.Config, stdout, stderr io.Writer) (err error) {
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	defer signal.Stop(signals)
 
-	limitCores()
-	defer runtime.KeepAlive(paceCollector())
+	limitMemory(cfg.MaxInFlightMB)
 
 	slog.SetDefault(logs.New(stderr))
 	stopExtending := extendStartTimeout()

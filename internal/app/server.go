@@ -20,6 +20,7 @@ import (
 	"launchpad/internal/app/logs"
 	"launchpad/internal/cli/control"
 	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/httpapi"
 	"launchpad/internal/gateway/socket"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/web/api"
@@ -85,7 +86,7 @@ func (a *App) openServer() error {
 	a.gateway = gateway.New(gateway.Deps{
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
 		Book: a.book, Ledger: a.ledger, Enforcer: a.keeper, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
-		BodyMemory: int64(a.config.MaxInFlightMB) << 20,
+		Memory: int64(a.config.MaxInFlightMB) << 20,
 	})
 	a.fleet.OnSlots(a.gateway.Refill)
 	gin.SetMode(gin.ReleaseMode)
@@ -93,19 +94,22 @@ func (a *App) openServer() error {
 	probe := []string{http.MethodGet, http.MethodHead}
 	routes.Match(probe, "/healthz", func(c *gin.Context) { c.Status(http.StatusOK) })
 	routes.Match(probe, "/readyz", a.readyz)
-	a.gateway.Register(routes)
+	httpapi.Register(routes, a.gateway)
 	if err := a.registerWeb(routes); err != nil {
 		return err
 	}
+	uploads := httpapi.GuardUploads(routes)
 	a.server = &http.Server{
-		Handler:           routes,
+		Handler:           uploads,
 		BaseContext:       a.baseContext,
-		ConnContext:       socket.Remember,
 		ErrorLog:          logs.ForServer(a.log),
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute, // longer than clients keep a connection, so that they close first
 		MaxHeaderBytes:    128 << 10,
+		// net/http's own answer to "OPTIONS *" would wait for a body with no time limit.
+		DisableGeneralOptionsHandler: true,
 	}
+	a.server.RegisterOnShutdown(uploads.Drain)
 	return nil
 }
 

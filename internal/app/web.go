@@ -8,6 +8,7 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
+	"launchpad/internal/gateway/httpapi"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/web"
 	"launchpad/web/console"
@@ -28,7 +29,7 @@ func (a *App) registerWeb(routes *gin.Engine) error {
 	})
 	w.Register(routes)
 	routes.NoRoute(func(c *gin.Context) {
-		if !a.gateway.NoRoute(c) {
+		if !httpapi.NoRoute(c) {
 			w.NotFound(c)
 		}
 	})

@@ -1,12 +1,10 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -14,137 +12,172 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/dialect"
-	"launchpad/internal/dialect/chat"
+	"launchpad/internal/gateway/endpoint"
+	"launchpad/internal/gateway/upstream"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/quota"
 )
 
 // Question is a model call of the gateway's own, such as a classifier's or a rewrite's.
 type Question struct {
-	Purpose        string // a few words for the ledger, such as "prompt rewrite"
-	Model          string // hosted
+	Purpose        string // Purpose is a few words for the ledger, such as "prompt rewrite".
+	Model          string // Model must be hosted.
 	System, Prompt string
-	Examples       [][2]string   // prompts and their answers, shown as earlier turns
-	MaxTokens      int64         // bounds the output; required
-	Limit          time.Duration // bounds the load, the queue and the answer together; required
-	TopLogprobs    int           // asks for the likeliest tokens, in Reply.Choice
+	Examples       [][2]string   // Examples are prompts and their answers, shown as earlier turns.
+	MaxTokens      int64         // MaxTokens bounds the output, and is required.
+	Limit          time.Duration // Limit bounds the load, the queue and the answer together, and is required.
+	TopLogprobs    int           // TopLogprobs asks for the likeliest tokens, in Reply.Choice.
 }
 
 // Reply is what came of a Question. Tokens, Cost and Took are set after an error too.
 type Reply struct {
 	Text   string
-	Cut    bool         // the output cap or the window ended it
-	Choice gjson.Result // the chat completion's choice, whole
+	Cut    bool         // Cut says that the output cap or the window ended it.
+	Choice gjson.Result // Choice is the chat completion's choice, whole.
 	Tokens pricing.Tokens
-	Cost   decimal.Decimal // at the model's rates
+	Cost   decimal.Decimal // Cost is at the model's rates.
 	Took   time.Duration
-	Row    meter.ID // where Ask recorded the cost; zero if there was none
+	Row    meter.ID // Row is where Ask recorded the cost, and zero if there was none.
 }
 
-// Ask puts a question to a hosted model on a caller's behalf, at temperature 0
-// and without thinking. It waits in the model's queue as the caller's requests
-// do. Its cost is overhead: no limit counts it, and it is no request in usage.
-//
-// Ask is for when no request need follow: before it returns, even with an
-// error, the cost is on disk in a row of its own, under the labels of in, whose
-// Caller, Header and Traffic are used. Within a request use call.ask instead.
-func (g *Gateway) Ask(ctx context.Context, in Incoming, q Question) (Reply, error) {
+// askFunc puts a question to a model, and accounts for its cost in some way.
+type askFunc func(context.Context, Question) (Reply, error)
+
+// askNobody is the askFunc of what must cost nothing.
+func askNobody(context.Context, Question) (Reply, error) {
+	return Reply{}, errors.New("no model is asked for a request that is not sent")
+}
+
+// askWithin returns the askFunc of a request on its way, whose row gets the cost however it ends.
+// It must be used before the request enters a queue, since the model may have only one slot.
+func (g *Gateway) askWithin(r *request) askFunc {
+	return func(ctx context.Context, question Question) (Reply, error) {
+		reply, err := g.askModel(ctx, r.in.Caller, question)
+		r.overhead = r.overhead.Add(reply.Cost)
+		return reply, err
+	}
+}
+
+// Ask puts a question to a hosted model when no request need follow. Before it returns, even
+// with an error, the cost is on disk in a row of its own, under the Caller, Header and Traffic of in.
+func (g *Gateway) Ask(ctx context.Context, in Incoming, question Question) (Reply, error) {
 	g.serving.RLock()
 	defer g.serving.RUnlock()
-	if err := g.Ledger.Err(); err != nil {
-		return Reply{}, ledgerError(err)
-	}
-	now := time.Now()
-	reply, err := g.consult(ctx, in.Caller, q)
+	r := g.newRequest(in)
+	reply, err := g.askModel(ctx, in.Caller, question)
 	if reply.Tokens == (pricing.Tokens{}) {
 		return reply, err
 	}
-	reply.Row = meter.NewID(now)
+	reply.Row = meter.NewID(r.arrived)
 	row := &meter.Row{
-		ID: reply.Row, Labels: g.tags.labels(in.Caller, in.Header, now), Own: true, Reason: q.Purpose,
+		ID: reply.Row, Labels: r.labels, Own: true, Reason: question.Purpose,
 		Outcome: meter.Answered, Overhead: reply.Cost, Took: reply.Took,
 	}
-	row.Labels[meter.Model], row.Labels[meter.Place], row.Labels[meter.Traffic] = q.Model, meter.Local, in.Traffic
+	row.Labels[meter.Model] = question.Model
+	row.Labels[meter.Place] = meter.Local
 	if err != nil {
 		row.Outcome = meter.Failed
 	}
-	if err := g.Ledger.Commit(row); err != nil {
+	if err := g.ledger.Commit(row); err != nil {
 		return reply, ledgerError(err)
 	}
 	return reply, err
 }
 
-// ask is Ask for a request on its way, whose row gets the cost however it ends.
-// It must come before the request enters a queue: the model may have one slot.
-func (c *call) ask(ctx context.Context, q Question) (Reply, error) {
-	reply, err := c.consult(ctx, c.Caller, q)
-	c.overhead = c.overhead.Add(reply.Cost)
-	return reply, err
-}
-
-func (g *Gateway) consult(ctx context.Context, caller *access.Caller, q Question) (reply Reply, err error) {
-	target, _ := g.Router.Target(q.Model)
-	if target.Hosted == nil || q.MaxTokens <= 0 {
-		return reply, fmt.Errorf("there is no hosted model %q to ask, or no cap on its answer", q.Model)
+// askModel asks at temperature 0 and without thinking. The question waits in the model's queue as the
+// caller's requests do. Its cost is overhead: no limit counts it, so it is scheduled and sent with no hold.
+func (g *Gateway) askModel(ctx context.Context, caller *access.Caller, question Question) (Reply, error) {
+	target, _ := g.router.Target(question.Model)
+	if target.Hosted == nil || question.MaxTokens <= 0 {
+		return Reply{}, fmt.Errorf("there is no hosted model %q to ask, or no cap on its answer", question.Model)
 	}
-	ctx, cancel := context.WithTimeout(ctx, q.Limit)
+	if err := g.ledger.Err(); err != nil {
+		return Reply{}, ledgerError(err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, question.Limit)
 	defer cancel()
-	heard := &transcript{header: http.Header{}}
-	c := &call{Gateway: g, Incoming: Incoming{Codec: chat.Codec{}, Caller: caller, Body: q.body()}, arrived: time.Now(), choices: 1}
-	c.out = newAnswer(heard, c.Codec)
-	l := c.newLeg(target)
-	defer func() {
-		l.conclude(err)
-		c.out.close(l.end, err)
-		reply = Reply{Tokens: l.row.Tokens, Cost: l.row.Cost, Took: time.Since(c.arrived)}
-		if err == nil {
-			reply.Choice = gjson.Get(heard.String(), "choices.0")
-			reply.Text, reply.Cut = reply.Choice.Get("message.content").String(), l.end.Reason != dialect.Finished
-		} else if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			err = unavailable(ctx.Err(), "model %q did not answer within %s", q.Model, q.Limit)
-		}
-	}()
-	return reply, l.serveUncounted(ctx)
+
+	// The call is ours, so the caller's own list of models does not restrict it.
+	onBehalf := &access.Caller{Client: caller.Client, Weight: caller.Weight, Salt: caller.Salt}
+	r := g.newRequest(Incoming{Endpoint: endpoint.Chat, Caller: onBehalf, Body: question.body()})
+	defer r.releaseBody()
+	if err := g.parse(r); err != nil {
+		return Reply{}, err
+	}
+	r.plan.Thinking = "off"
+	a := g.newAttempt(r, target)
+	out := newTranscript(r.parsed)
+	err := g.sendUnheld(ctx, r, a, out)
+	g.endAttempt(r, a, err)
+
+	reply := Reply{Tokens: a.row.Tokens, Cost: a.row.Cost, Took: time.Since(r.arrived)}
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return reply, upstream.Unavailable(ctx.Err(), "model %q did not answer within %s", question.Model, question.Limit)
+	}
+	if err != nil {
+		return reply, err
+	}
+	reply.Choice = gjson.GetBytes(out.writer.Close(nil, a.end), "choices.0")
+	reply.Text = reply.Choice.Get("message.content").String()
+	reply.Cut = a.end.Reason != dialect.Finished
+	return reply, nil
 }
 
-// serveUncounted is serve without limits.
-func (l *leg) serveUncounted(ctx context.Context) (err error) {
-	if l.req, err = l.Codec.ReadRequest(l.Body); err != nil {
+// sendUnheld is an attempt without the limits.
+func (g *Gateway) sendUnheld(ctx context.Context, r *request, a *attempt, out output) error {
+	if err := g.measure(r, a.quote); err != nil {
 		return err
 	}
-	l.server, l.size, l.hold, l.plan.Thinking = chat.Server{}, sizeOf(l.req, l.previous), &quota.Hold{Capped: true}, "off"
-	if err := l.joinQueue(ctx); err != nil {
+	if err := g.joinQueue(ctx, r, a); err != nil {
 		return err
 	}
-	if err := l.awaitTurn(ctx); err != nil {
+	if err := awaitTurn(ctx, r, a); err != nil {
 		return err
 	}
-	return l.exchange(ctx)
+	return g.send(ctx, r, a, out)
 }
 
+// body is the question as a chat request that does not stream.
 func (q Question) body() []byte {
-	messages := []map[string]string{{"role": "system", "content": q.System}}
+	var messages []map[string]string
+	say := func(role, text string) {
+		messages = append(messages, map[string]string{"role": role, "content": text})
+	}
+	if q.System != "" {
+		say("system", q.System)
+	}
 	for _, example := range q.Examples {
-		messages = append(messages, map[string]string{"role": "user", "content": example[0]}, map[string]string{"role": "assistant", "content": example[1]})
+		say("user", example[0])
+		say("assistant", example[1])
 	}
-	messages = append(messages, map[string]string{"role": "user", "content": q.Prompt})
-	if q.System == "" {
-		messages = messages[1:]
-	}
+	say("user", q.Prompt)
 	fields := map[string]any{"model": q.Model, "messages": messages, "max_tokens": q.MaxTokens, "temperature": 0}
 	if q.TopLogprobs > 0 {
-		fields["logprobs"], fields["top_logprobs"] = true, q.TopLogprobs
+		fields["logprobs"] = true
+		fields["top_logprobs"] = q.TopLogprobs
 	}
-	body, _ := json.Marshal(fields) // plain data
+	body, _ := json.Marshal(fields) // The fields are plain data.
 	return body
 }
 
-// transcript stands where a client would.
-type transcript struct {
-	bytes.Buffer
-	header http.Header
+// transcript is the output of a question. Its writer gathers the answer, and renders nothing until it is closed.
+type transcript struct{ writer dialect.Writer }
+
+func newTranscript(req *dialect.Request) *transcript {
+	t := &transcript{}
+	t.Discard(req)
+	return t
 }
 
-func (t *transcript) Header() http.Header { return t.header }
-func (t *transcript) WriteHeader(int)     {}
+func (t *transcript) Writer() dialect.Writer { return t.writer }
+func (t *transcript) Accepted()              {}
+func (t *transcript) Flush(bool)             {}
+
+func (t *transcript) Render(data []byte, read func(dst, data []byte) ([]byte, error)) error {
+	_, err := read(nil, data)
+	return err
+}
+
+func (t *transcript) Discard(req *dialect.Request) {
+	t.writer = endpoint.Chat.Codec().NewWriter(req, dialect.Head{Model: req.Model})
+}

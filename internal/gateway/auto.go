@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/route"
 	"launchpad/meter"
 )
@@ -16,105 +16,135 @@ import (
 // autoFallback moves a request, and so its conversation, only when it must: not for a queue, nor for a usual load.
 var autoFallback = route.Fallback{When: []route.FallbackReason{route.Down, route.Spent}, WaitSeconds: 120}
 
-// decision is automatic routing's part in a request.
-type decision struct {
-	meter.Routing
+// autoDecision is automatic routing's part in a request.
+type autoDecision struct {
+	record       meter.Routing
 	conversation uint64
-	classify     func(context.Context, Question) (Reply, error)
 }
 
-// routeAuto chooses the model of a request that left that to us. In shadow it only records the choice.
-func (c *call) routeAuto(ctx context.Context, classify func(context.Context, Question) (Reply, error)) error {
-	if c.req.Embeds {
-		return &dialect.Error{Status: http.StatusBadRequest, Message: `"auto" cannot choose an embedding model, since models' vectors do not compare; name one`}
+// routeAuto chooses the model of a request that left the choice to us. In shadow it only records the choice.
+func (g *Gateway) routeAuto(ctx context.Context, r *request, ask askFunc) error {
+	if err := r.in.Endpoint.CheckAutoRouting(); err != nil {
+		return err
 	}
-	settings := c.Router.Auto()
-	c.auto = &decision{conversation: c.conversations.Key(c.Caller.Client, route.AutoName, c.Header, c.req), classify: classify}
-	c.auto.Shadow = settings.Modes.Routing != route.On
-	var stay string
-	if last, _ := c.conversations.Get(c.auto.conversation); route.Continues(c.Header, c.req) {
-		if stay = last.Model; c.auto.Shadow {
-			stay = last.Shadow
+	settings := g.router.Auto()
+	shadow := settings.Modes.Routing != route.On
+	conversation := prompt.ConversationKey(r.in.Caller.Client, route.AutoName, r.in.Header, r.parsed)
+
+	var currentModel string
+	if prompt.Continues(r.in.Header, r.parsed) {
+		last, _ := g.conversations.Get(conversation)
+		currentModel = last.Model
+		if shadow {
+			currentModel = last.Shadow
 		}
 	}
-	targets, err := c.decide(ctx, &settings, stay)
-	if c.auto.Shadow {
+	record, targets, err := g.chooseModels(ctx, r, &settings, currentModel, ask)
+	record.Shadow = shadow
+	r.routing = &autoDecision{record: record, conversation: conversation}
+	if shadow {
 		return nil
-	} else if err == nil {
-		c.plan.Targets, c.plan.Fallback, c.plan.Named = targets, autoFallback, ""
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	r.plan.Targets = targets
+	r.plan.Fallback = autoFallback
+	r.plan.Named = ""
+	return nil
 }
 
-// decide fills in c.auto, and returns the models to try or else why none can take the request.
-func (c *call) decide(ctx context.Context, settings *route.Auto, stay string) ([]route.Target, error) {
-	d := c.auto
-	candidates, refusal := c.candidates()
-	need, required := c.byRules(settings)
-	at := slices.IndexFunc(candidates, func(m route.Candidate) bool { return m.Name == stay })
+// chooseModels returns the reasons for its choice, and the models to attempt or else why none can take the request.
+func (g *Gateway) chooseModels(ctx context.Context, r *request, settings *route.Auto, currentModel string, ask askFunc) (meter.Routing, []route.Target, error) {
+	var record meter.Routing
+	candidates, refusal := g.candidates(r)
+	current := slices.IndexFunc(candidates, func(m route.Candidate) bool { return m.Name == currentModel })
+
+	quality, required := qualityByRules(r, settings, &record)
 	switch {
 	case required:
-	case at >= 0:
-		need, d.Because = candidates[at].Tier, "the conversation's model"
+	case current >= 0:
+		quality = candidates[current].Tier
+		record.Because = "the conversation's model"
 	default:
-		need, d.Because = settings.DefaultTier, "the default tier"
-		if tier, sure := c.byClassifier(ctx, settings, candidates); sure {
-			need, d.Because = tier, "the classifier"
+		quality = settings.DefaultTier
+		record.Because = "the default tier"
+		if settings.Modes.Classifier != route.Off {
+			signal := g.classify(ctx, r, settings.Classifier, candidates, ask)
+			if addSignal(&record, signal, settings.Modes.Classifier) {
+				quality = route.Quality(signal.Tier)
+				record.Because = "the classifier"
+			}
 		}
 	}
-	targets, verdicts := route.Choose(candidates, need, stay)
-	if d.Tier, d.Candidates = string(need), verdicts; len(targets) == 0 {
-		return nil, refusal
+
+	targets, verdicts := route.Choose(candidates, quality, currentModel)
+	record.Tier = string(quality)
+	record.Candidates = verdicts
+	if len(targets) == 0 {
+		return record, nil, refusal
 	}
-	d.Chosen = targets[0].Name
-	return targets, nil
+	record.Chosen = targets[0].Name
+	return record, targets, nil
 }
 
-// byRules returns the tier that the administrator's rules require, if they do.
-func (c *call) byRules(settings *route.Auto) (need route.Quality, required bool) {
+// qualityByRules returns the quality that the administrator's rules require, if they do, and adds their signal to the record.
+func qualityByRules(r *request, settings *route.Auto, record *meter.Routing) (quality route.Quality, required bool) {
 	if settings.Modes.Rules == route.Off || len(settings.Rules) == 0 {
 		return "", false
 	}
-	facts := route.Facts{
-		Client: c.Caller.Client, Application: c.labels[meter.Application], Prompt: sizeOf(c.req, route.Turn{}).likely,
-		Text: func() string { return latestAsk(c.req, maxRuleText) },
-	}
-	for feature, has := range map[string]bool{route.Tools: len(c.req.Tools) > 0, route.Images: c.req.Images > 0, route.Thinking: cmp.Or(c.plan.Thinking, c.req.Thinking) == "on"} {
-		if has {
-			facts.Has = append(facts.Has, feature)
-		}
-	}
-	rule, matched := settings.Match(facts)
+	rule, matched := settings.Match(factsOf(r))
 	signal := meter.Signal{Mechanism: route.Rules, Tier: string(rule.Tier), Detail: "no rule matched"}
 	if matched {
 		signal.Detail = fmt.Sprintf("the rule %q", rule.Name)
 	}
-	if !c.auto.note(signal, settings.Modes.Rules) {
+	if !addSignal(record, signal, settings.Modes.Rules) {
 		return "", false
 	}
-	c.auto.Because = signal.Detail
+	record.Because = signal.Detail
 	return rule.Tier, true
-}
-
-// note records a signal, and reports whether it is acted on.
-func (d *decision) note(s meter.Signal, mode route.Mode) bool {
-	if s.Applied = s.Tier != "" && mode == route.On; mode == route.Shadow {
-		s.Detail += ", in shadow"
-	}
-	d.Signals = append(d.Signals, s)
-	return s.Applied
 }
 
 // maxRuleText is how much of a message the rules read, in bytes.
 const maxRuleText = 32 << 10
 
-// latestAsk is the text that the user wrote last. Of a long one it is the start and the end, where the task is stated.
-func latestAsk(req *dialect.Request, limit int) string {
+// factsOf is what the rules can ask about a request.
+func factsOf(r *request) route.Facts {
+	facts := route.Facts{
+		Client:      r.in.Caller.Client,
+		Application: r.labels[meter.Application],
+		Prompt:      prompt.Measure(r.parsed, prompt.Turn{}).Likely,
+		Text:        func() string { return latestUserText(r.parsed, maxRuleText) },
+	}
+	if len(r.parsed.Tools) > 0 {
+		facts.Has = append(facts.Has, route.Tools)
+	}
+	if r.parsed.Images > 0 {
+		facts.Has = append(facts.Has, route.Images)
+	}
+	if cmp.Or(r.plan.Thinking, r.parsed.Thinking) == "on" {
+		facts.Has = append(facts.Has, route.Thinking)
+	}
+	return facts
+}
+
+// addSignal records a signal, and reports whether it is acted on.
+func addSignal(record *meter.Routing, signal meter.Signal, mode route.Mode) bool {
+	signal.Applied = signal.Tier != "" && mode == route.On
+	if mode == route.Shadow {
+		signal.Detail += ", in shadow"
+	}
+	record.Signals = append(record.Signals, signal)
+	return signal.Applied
+}
+
+// latestUserText is the text that the user wrote last. Of a long one it is the start and the end, where the task is stated.
+func latestUserText(req *dialect.Request, limit int) string {
 	var text []byte
 	for _, m := range slices.Backward(req.Messages) {
-		for _, p := range m.Parts {
-			if m.Role == dialect.User && p.Kind == dialect.TextPart {
-				text = append(p.Text.AppendDecoded(text), '\n')
+		for _, part := range m.Parts {
+			if m.Role == dialect.User && part.Kind == dialect.TextPart {
+				text = append(part.Text.AppendDecoded(text), '\n')
 			}
 		}
 		if len(text) > 0 {
@@ -127,11 +157,9 @@ func latestAsk(req *dialect.Request, limit int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(string(text), ""))
 }
 
-// recordRoute puts the decision on the request's row. A conversation stays where its prompt was last read.
-func (l *leg) recordRoute(row *meter.Row) {
-	routing := l.auto.Routing // a copy, so that the ledger does not keep the call alive
-	if row.Routing = &routing; !l.billed {
-		return
+// rememberRoute keeps an automatically routed conversation on the model that last read its prompt.
+func (g *Gateway) rememberRoute(r *request, model string) {
+	if r.routing != nil {
+		g.conversations.Add(r.routing.conversation, prompt.Turn{Model: model, Shadow: r.routing.record.Chosen})
 	}
-	l.conversations.Add(l.auto.conversation, route.Turn{Model: l.target.Name, Shadow: routing.Chosen})
 }

@@ -1,87 +1,77 @@
 package gateway
 
 import (
+	"time"
+
 	"launchpad/internal/dialect"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
 
-// bill takes the reported counts as the truth, and estimates only what never came.
-// The client is then shown the same split as the ledger.
-func (l *leg) bill() {
-	u := l.reported
-	tokens, status := pricing.Tokens{Fresh: u.Prompt - u.Cached, CacheRead: u.Cached, Output: u.Output}, meter.Computed
-	if l.target.External != nil {
-		tokens.Fresh, tokens.CacheWrite, tokens.CacheWrite1h = u.Fresh(), u.Written, u.Written1h
+// price puts an attempt's tokens and their cost on a row. The model's counts are
+// the truth, within what the request could have used. Only what never came is estimated.
+func (g *Gateway) price(row *meter.Row, a *attempt) {
+	q, p := a.quote, &a.progress
+	tokens, status := usedTokens(q, p, row.Outcome == meter.Answered)
+	row.Class = p.usage.Class
+	row.CacheUnreported = status == meter.Computed && !p.usage.HasCached
+	price := q.price
+	if !price.Priced() {
+		price = g.book.Price(q.model) // One may have been set since.
 	}
-	if l.row.Outcome != meter.Answered || !u.HasPrompt || !u.HasOutput {
-		tokens, status = l.estimate(tokens), meter.Estimated
-	}
-	l.row.Class, l.row.CacheUnreported = u.Class, status == meter.Computed && !u.HasCached
-	if !l.price.Priced() { // one may have been set since
-		l.price = l.Book.Price(l.target.Name)
-	}
-	l.row.Bill(l.price, tokens, status)
+	row.Bill(price, tokens, status)
+	row.Clamped = p.cut
 
-	t := l.row.Tokens
-	l.end.Usage = dialect.Usage{
-		Prompt: t.Prompt(), Cached: t.CacheRead, Written: t.CacheWrite, Written1h: t.CacheWrite1h,
-		Output: t.Output, Reasoning: min(u.Reasoning, t.Output), Class: u.Class,
-		HasPrompt: true, HasCached: !l.row.CacheUnreported, HasOutput: true,
+	held := q.bounds(p.generated)
+	if held.contain(tokens) {
+		return
 	}
-	if l.row.Cache == "" {
-		l.remember()
+	// A count past the bounds can be true. It stands if it is credible, and the hold can be raised to it.
+	if q.credible(held).contain(tokens) && (a.hold == nil || g.enforcer.Extend(a.hold, row, time.Now())) {
+		return
 	}
+	row.Bill(price, held.clamp(tokens), status)
+	row.Clamped = true
 }
 
-// estimate fills in the counts that were not reported, never above the hold.
-func (l *leg) estimate(reported pricing.Tokens) pricing.Tokens {
-	tokens := reported
+// usedTokens is the usage that the model reported, with estimates for the counts that it did not.
+func usedTokens(q *quote, p *progress, answered bool) (pricing.Tokens, meter.Status) {
+	u := p.usage
+	tokens := pricing.Tokens{Fresh: u.Prompt - u.Cached, CacheRead: u.Cached, Output: u.Output}
+	if q.upstream.Terms().Invoiced { // Only a provider charges for writing its cache.
+		tokens.Fresh = u.Fresh()
+		tokens.CacheWrite = u.Written
+		tokens.CacheWrite1h = u.Written1h
+	}
+	finished := answered && !p.cut
+	if finished && u.HasPrompt && u.HasOutput {
+		return tokens, meter.Computed
+	}
+
 	switch {
-	case !l.reported.HasPrompt:
-		tokens = l.split(min(l.size.likely, l.size.bound))
-	case !l.reported.HasCached:
-		tokens = l.split(l.reported.Prompt)
+	case !u.HasPrompt:
+		tokens = q.splitPrompt(min(q.size.Likely, q.size.Bound))
+	case !u.HasCached:
+		tokens = q.splitPrompt(u.Prompt)
 	}
+	tokens.Output = u.Output
 	// A count from the start of an unfinished answer says little of its output.
-	stale := l.row.Outcome != meter.Answered && reported.Output < l.produced/2
-	if tokens.Output = reported.Output; !l.reported.HasOutput || stale {
-		tokens.Output = l.produced
-		if l.maxTokens > 0 {
-			tokens.Output = min(l.produced, l.maxTokens*l.choices)
+	stale := !finished && u.Output < p.generated/2
+	if !u.HasOutput || stale || p.cut {
+		tokens.Output = p.generated
+		if q.maxTokens > 0 {
+			tokens.Output = min(p.generated, q.maxTokens*q.choices)
 		}
 	}
-	return tokens
+	return tokens, meter.Estimated
 }
 
-func (l *leg) remember() {
-	turn := l.previous
-	if turn.Replica = l.replica; l.reported.HasPrompt {
-		turn.Prompt, turn.Bytes = l.reported.Prompt, l.size.bytes
-	}
-	if l.size.images > 0 {
-		turn.Bytes = 0 // the count is no guide to the text
-	}
-	if l.row.Outcome == meter.Answered {
-		turn.Output = l.row.Tokens.Output / l.choices
-	}
-	l.conversations.Add(l.conversation, turn)
-}
-
-// compare sets a row against what the request would have cost elsewhere.
-func (l *leg) compare(row *meter.Row) {
-	named := func(model string) meter.NamedPrice {
-		if model == l.target.Name {
-			return meter.NamedPrice{Model: model, Price: l.price}
-		}
-		return meter.NamedPrice{Model: model, Price: l.Book.Price(model)}
-	}
-	eligible := make([]meter.NamedPrice, 0, 2)
-	for model := range l.eligible {
-		eligible = append(eligible, named(model))
-	}
-	row.Compare(named(l.Book.Baselines().Comparison), named(l.reference(row.Tokens)), eligible)
-	if r := row.Routing; r != nil && r.Shadow && r.Chosen != "" {
-		row.CompareShadow(named(r.Chosen))
+// shownUsage is a priced row's usage for the client, who sees the same split as the ledger.
+func shownUsage(row *meter.Row, reported dialect.Usage) dialect.Usage {
+	t := row.Tokens
+	return dialect.Usage{
+		Prompt: t.Prompt(), Cached: t.CacheRead, Written: t.CacheWrite, Written1h: t.CacheWrite1h,
+		Output: t.Output, Reasoning: min(reported.Reasoning, t.Output), Class: reported.Class,
+		HasPrompt: true, HasCached: !row.CacheUnreported, HasOutput: true,
 	}
 }

@@ -2,46 +2,77 @@ package gateway
 
 import (
 	"context"
-	"net/http"
+	"errors"
+	"time"
 
-	"github.com/gin-gonic/gin"
-
-	"launchpad/internal/dialect/messages"
+	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/route"
+	"launchpad/meter"
 )
 
-// countTokens counts the prompt as the model would get it, or else estimates
-// high. It bills nothing, holds nothing and loads no model.
-func (g *Gateway) countTokens(gc *gin.Context, in Incoming) (err error) {
-	c, ctx := &call{Gateway: g, Incoming: in}, gc.Request.Context()
-	defer c.letGo()
-	if c.req, err = messages.ReadCountRequest(in.Body); err != nil {
-		return err
+// countTimeout bounds a count, with its wait for the tokenizer.
+const countTimeout = 30 * time.Second
+
+// CountTokens counts a prompt as its model would get it, or else estimates high. It bills
+// nothing, holds nothing and loads no model. A caller whom a limit refuses gets the estimate.
+func (g *Gateway) CountTokens(ctx context.Context, in Incoming) (int64, error) {
+	r := g.newRequest(in)
+	defer r.releaseBody()
+	if err := g.prepare(ctx, r, askNobody); err != nil && !isLimitRefusal(err) {
+		return 0, err
 	}
-	if c.plan, err = g.Router.Resolve(in.Caller, c.req.Model); err != nil {
-		return err
+	q := g.newQuote(r, r.plan.First())
+	err := g.checkRequest(r, q)
+	if err != nil && !isLimitRefusal(err) {
+		return 0, err
 	}
-	l := c.newLeg(c.plan.First())
-	if err := l.countUnsent(ctx); err != nil {
-		return err
+	if err == nil {
+		g.countIfServing(ctx, r, q)
 	}
-	gc.JSON(http.StatusOK, gin.H{"input_tokens": l.size.high})
-	return nil
+	return q.size.High, nil
 }
 
-// countUnsent sizes a request that this leg will not send.
-func (l *leg) countUnsent(ctx context.Context) (err error) {
-	l.server, l.size = serverOf(l.target, l.req), sizeOf(l.req, route.Turn{})
-	if _, err := l.server.Check(l.req); err != nil {
-		return err
+// countIfServing is countPrompt for a request that will not be sent, and so must not wake a model. It reports whether the model serves.
+func (g *Gateway) countIfServing(ctx context.Context, r *request, q *quote) bool {
+	if !q.upstream.Serving() {
+		return false
 	}
-	if model := l.target.Hosted; model == nil {
-		l.info.Profile = l.target.External.Profile()
-		l.countPrompt(ctx)
-	} else if model.Serving() {
-		if l.info, err = model.Ready(ctx); err == nil {
-			l.countPrompt(ctx)
-		}
+	info, err := q.upstream.Ready(ctx)
+	if err != nil {
+		return false
 	}
-	return nil
+	q.info = info
+	g.countPrompt(ctx, r, q)
+	return true
+}
+
+// countPrompt asks the model's tokenizer, once, to replace the quote's estimate.
+func (g *Gateway) countPrompt(ctx context.Context, r *request, q *quote) {
+	if q.size.Final {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, countTimeout)
+	defer cancel()
+	call := g.newCall(r, q)
+	call.Authorize = func() (route.Target, error) { return g.authorize(r, q.model) }
+	call.Record = func() error { return g.recordCount(r, q) }
+	count, err := q.upstream.Count(ctx, call, q.size)
+	if err == nil {
+		q.size.SetCount(count.Tokens, count.Margin)
+		return
+	}
+	q.size.SetUncountable()
+	if !errors.Is(err, upstream.ErrNotCounted) && ctx.Err() == nil {
+		g.log.Warn("a prompt could not be counted", "model", q.model) // The cause may quote the prompt.
+	}
+}
+
+// recordCount leaves a row for a prompt that is about to leave the box to be counted. The row costs nothing and is no request.
+func (g *Gateway) recordCount(r *request, q *quote) error {
+	row := &meter.Row{
+		ID: meter.NewID(time.Now()), Labels: q.labels, Dialect: r.in.Endpoint.Codec().Name(), Requested: cleanTag(r.model),
+		Own: true, Outcome: meter.Answered, Reason: "token count",
+	}
+	forgetUnpricedName(row, q)
+	return g.ledger.Commit(row)
 }

@@ -1,23 +1,31 @@
-// Package gateway is the request pipeline: it takes a client's request from
-// its key to its row in the ledger.
+// Package gateway takes a client's request from its body to its row in the ledger.
+//
+// Serve has three steps, each in the file of its name:
+//
+//	prepare  parses the request, routes it and runs the stages.
+//	attempt  is made for each model of the plan: authorize, schedule, hold, send.
+//	settle   prices the request, commits its row and gives up what it held.
+//
+// The routes are in package httpapi, what a route is in package endpoint, and
+// what differs between engines and providers in package upstream.
 package gateway
 
 import (
 	"context"
 	"log/slog"
 	"net/http"
-	"runtime"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/shopspring/decimal"
+	"golang.org/x/time/rate"
 
 	"launchpad/internal/access"
-	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/answer"
+	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
-	"launchpad/internal/gateway/socket"
+	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/stage/optimize"
+	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -36,90 +44,85 @@ type Deps struct {
 	Ledger    *meter.Ledger
 	Enforcer  *quota.Enforcer
 	HashKey   optimize.Key
-
 	// Lifetime ends the work that outlives its client, with ErrShutdown.
 	Lifetime context.Context
 	// ProviderDrain is how long a provider's answer is read on after its client hung up, to learn its real usage.
 	ProviderDrain time.Duration
-	// BodyMemory is the most bytes of request bodies to hold at once.
-	BodyMemory int64
+	// Memory is the most bytes of requests and answers to hold at once.
+	Memory int64
 }
 
 // Gateway serves clients.
 type Gateway struct {
-	Deps
-	conversations *route.Conversations
+	log       *slog.Logger
+	directory *access.Directory
+	router    *route.Router
+	providers *provider.Registry
+	cache     *cache.Cache
+	book      *pricing.Book
+	ledger    *meter.Ledger
+	enforcer  *quota.Enforcer
+	hashKey   optimize.Key
+	lifetime  context.Context
+
+	upstreams     *upstream.Set
+	memory        *budget.Budget
+	conversations *prompt.Conversations
 	repeats       *repeats
 	tags          *tags
-	bodies        budget
-	intake        intake
-	crowd         atomic.Int64  // the large requests that have been sent and are still kept
-	tidying       chan struct{} // bounds how many large prompts the rules work on at once, and so their memory
-	queues        sync.Map      // *quota.Queue by model name
-	serving       sync.RWMutex  // read-held by each request
+
+	uploadWarnings rate.Sometimes // uploadWarnings keeps a flood of refused uploads from flooding the log.
+	serving        sync.RWMutex   // serving is read-held by each request until it has settled.
 }
 
 // New returns a gateway.
 func New(deps Deps) *Gateway {
 	return &Gateway{
-		Deps: deps, conversations: route.NewConversations(), repeats: newRepeats(), tags: newTags(deps.Enforcer),
-		bodies: budget{limit: deps.BodyMemory, byClient: map[string]int64{}}, tidying: make(chan struct{}, runtime.GOMAXPROCS(0)),
+		log:       deps.Log,
+		directory: deps.Directory,
+		router:    deps.Router,
+		providers: deps.Providers,
+		cache:     deps.Cache,
+		book:      deps.Book,
+		ledger:    deps.Ledger,
+		enforcer:  deps.Enforcer,
+		hashKey:   deps.HashKey,
+		lifetime:  deps.Lifetime,
+		upstreams: upstream.NewSet(upstream.Options{
+			Log: deps.Log, Router: deps.Router, Providers: deps.Providers, Book: deps.Book,
+			Lifetime: deps.Lifetime, ProviderDrain: deps.ProviderDrain,
+		}),
+		memory:         budget.New(deps.Memory),
+		conversations:  prompt.NewConversations(),
+		repeats:        newRepeats(),
+		tags:           newTags(deps.Enforcer),
+		uploadWarnings: rate.Sometimes{First: 10, Interval: 10 * time.Second},
 	}
 }
 
-// Incoming is a request whose sender is known.
-type Incoming struct {
-	Codec   dialect.Codec
-	Caller  *access.Caller
-	Secret  string // the caller's key, if it came with one, to check again after a wait
-	Header  http.Header
-	Body    []byte // is the gateway's from then on, and is reused for other requests
-	Traffic string // meter.Production or meter.Demo
-	// Proposal is the rewrite that the Playground prepared for this request, if any.
-	Proposal *Proposal
-
-	room    *room
-	flusher socket.Flusher
-}
-
-// call is one request on its way through the pipeline.
-type call struct {
-	*Gateway
-	Incoming
-	arrived time.Time
-	out     *answer
-
-	req       *dialect.Request // let go, with Body, once content has been forwarded
-	stowed    []byte           // Body, compressed, in place of the two
-	inCrowd   bool
-	labels    meter.Labels // who is asking
-	requested string
-	choices   int64
-	plan      route.Plan
-	optimized *optimization // nil unless it was asked for
-	auto      *decision     // nil unless the plan is Auto
-	print     uint64        // its fingerprint, while the response cache is off
-
-	shared   *cache.Run // the run that this request makes for the response cache, if any
-	leg      *leg       // the model that it is at; the request ends as this does
-	attempts []meter.Attempt
-	overhead decimal.Decimal // what ask has spent
-}
-
-// Serve answers one request. Every way out of it settles exactly once.
+// Serve answers one request. Every way out of it, a panic included, settles the request exactly once.
 func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming) {
 	g.serving.RLock()
 	defer g.serving.RUnlock()
-	c := &call{Gateway: g, Incoming: in, arrived: time.Now(), out: newAnswer(w, in.Codec)}
-	c.out.flusher = in.flusher
-	c.out.opening = func() { g.setLimitHeaders(c.Codec.Name(), c.out.header, &c.leg.row.Labels) }
-	var err error = errInternal // what a panic leaves behind
-	defer func() {
-		err = c.settle(ctx, err)
-		c.out.close(c.leg.end, err)
-		c.letGo()
-	}()
-	err = c.run(ctx)
+	r := g.newRequest(in)
+	out := answer.New(w, in.Endpoint.Codec(), g.memory.Reserve(in.Caller.Client))
+
+	var err error = errInternal // This is what a panic leaves behind.
+	defer func() { g.settle(ctx, r, out, err) }()
+	err = g.prepareAndAttempt(ctx, r, out)
+}
+
+func (g *Gateway) prepareAndAttempt(ctx context.Context, r *request, out *answer.Answer) error {
+	if err := g.prepare(ctx, r, g.askWithin(r)); err != nil {
+		return err
+	}
+	if r.optimization != nil {
+		out.SetHeader(OptimizeHeader, string(r.optimization.record.Outcome))
+	}
+	if g.cacheable(r) {
+		return g.answerThroughCache(ctx, r, out)
+	}
+	return g.followPlan(ctx, r, out)
 }
 
 // Wait returns when the requests in flight have settled.
@@ -128,50 +131,16 @@ func (g *Gateway) Wait() {
 	defer g.serving.Unlock()
 }
 
-func (c *call) run(ctx context.Context) (err error) {
-	if err := c.parse(); err != nil {
-		return err
-	}
-	if c.plan, err = c.Router.Resolve(c.Caller, c.requested); err != nil {
-		return err
-	}
-	if err := c.Ledger.Err(); err != nil {
-		return ledgerError(err)
-	}
-	if err := c.optimize(); err != nil {
-		return err
-	}
-	if c.plan.Auto {
-		if err := c.routeAuto(ctx, c.ask); err != nil {
-			return err
-		}
-	}
-	if c.cacheable() {
-		return c.throughCache(ctx)
-	} else if !c.Cache.Enabled() && !c.bypassesCache() {
-		c.print = c.fingerprint()
-	}
-	return c.followPlan(ctx)
+// Reserve returns the reservation that a caller's body is read into.
+func (g *Gateway) Reserve(caller *access.Caller) *budget.Reservation {
+	return g.memory.Reserve(caller.Client)
 }
 
-func (c *call) parse() (err error) {
-	c.labels = c.tags.labels(c.Caller, c.Header, c.arrived)
-	c.labels[meter.Traffic] = c.Traffic
-	if c.req, err = c.Codec.ReadRequest(c.Body); err != nil {
-		return err
-	}
-	c.requested, c.choices = c.req.Model, c.req.Choices
-	c.tags.report(&c.labels, meter.EndUser, c.req.EndUser, c.arrived)
-	return nil
+// Waiting is how many requests wait for their turn at a model.
+func (g *Gateway) Waiting(model string) int {
+	_, waiting := g.upstreams.Queue(model).Depth()
+	return waiting
 }
 
-// outlive returns a context for work that may go on after ctx has ended, and a
-// function that ends the work. If ctx ends first, left is called and decides.
-func (g *Gateway) outlive(ctx context.Context, left func(stop func())) (context.Context, func()) {
-	work, stop := context.WithCancel(g.Lifetime)
-	unwatch := context.AfterFunc(ctx, func() { left(stop) })
-	return work, func() {
-		unwatch()
-		stop()
-	}
-}
+// Refill hands out a model's free slots. It must be called when Router.Slots grows.
+func (g *Gateway) Refill(model string) { g.upstreams.Queue(model).Refill() }

@@ -13,7 +13,6 @@ import (
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/stage/optimize"
-	"launchpad/internal/route"
 	"launchpad/meter"
 )
 
@@ -33,15 +32,17 @@ type Proposal struct {
 // optimization is what became of a request's prompt.
 type optimization struct {
 	record meter.Optimization
-	// The two bodies are not the pool's, so they can be counted while the request goes on.
+	// The two bodies are not from the pool, so they can be counted while the request goes on.
 	original, selected []byte
 	leastRemoved       int64
+	// counts waits for the tokens of the two prompts. It is nil unless they are being counted.
+	counts func() (original, selected int64)
 }
 
-func (c *call) wantsOptimization() (bool, error) {
-	switch asked := c.Header.Get(OptimizeHeader); strings.ToLower(asked) {
+func wantsOptimization(in *Incoming) (bool, error) {
+	switch asked := in.Header.Get(OptimizeHeader); strings.ToLower(asked) {
 	case "":
-		return c.Caller.Optimize || c.Proposal != nil, nil
+		return in.Caller.Optimize || in.Proposal != nil, nil
 	case "on", "true", "1":
 		return true, nil
 	case "off", "false", "0":
@@ -52,47 +53,49 @@ func (c *call) wantsOptimization() (bool, error) {
 }
 
 // optimize replaces the body, and the request with it, so that every later step sees only the selected prompt.
-func (c *call) optimize() error {
-	if wanted, err := c.wantsOptimization(); !wanted || c.req.Embeds {
+func (g *Gateway) optimize(r *request) error {
+	wanted, err := wantsOptimization(&r.in)
+	if !wanted || !r.in.Endpoint.Generates() {
 		return err
 	}
-	if len(c.Body) > largeBody {
-		c.tidying <- struct{}{}
-		defer func() { <-c.tidying }()
-	}
-	began, prompt := time.Now(), optimize.Read(c.Body)
+	began := time.Now()
+	prompt := optimize.Read(r.in.Body)
 	texts := prompt.Texts()
-	hash := c.HashKey.Hash(c.Caller.Client, texts...)
+	hash := g.hashKey.Hash(r.in.Caller.Client, texts...)
 	o := &optimization{record: meter.Optimization{Outcome: meter.Unchanged, OriginalHash: hash, SelectedHash: hash}}
 	var rules optimize.Rules
-	switch p := c.Proposal; {
-	case prompt.HasTools || usesTools(c.req):
+	switch p := r.in.Proposal; {
+	case prompt.HasTools || usesTools(r.parsed):
 		o.record.Outcome = meter.Skipped
 	case p == nil:
 		o.selected, rules = prompt.Tidy("")
 	default:
-		if o.record.Outcome, o.record.Rewrite = p.Outcome, &p.Rewrite; p.Outcome == meter.Optimized {
+		o.record.Outcome = p.Outcome
+		o.record.Rewrite = &p.Rewrite
+		if p.Outcome == meter.Optimized {
 			o.selected, rules = prompt.Tidy(p.Text)
 		}
 	}
 	if o.selected != nil {
-		if err := c.room.widen(2 * len(o.selected)); err != nil {
+		if err := r.in.Memory.Add(2 * len(o.selected)); err != nil {
 			return err
 		}
 		body := append(pool.Get(len(o.selected))[:0], o.selected...)
-		req, err := c.Codec.ReadRequest(body)
+		parsed, err := r.in.Endpoint.Codec().ReadRequest(body)
 		if err != nil {
 			return err
 		}
-		o.original, c.Body, c.req = c.Body, body, req
+		o.original = r.in.Body
+		r.in.Body = body
+		r.setParsed(parsed)
 		shorter := optimize.Read(body).Texts()
-		o.record.Outcome, o.record.Rules, o.record.SelectedHash = meter.Optimized, rules.Names(), c.HashKey.Hash(c.Caller.Client, shorter...)
+		o.record.Outcome = meter.Optimized
+		o.record.Rules = rules.Names()
+		o.record.SelectedHash = g.hashKey.Hash(r.in.Caller.Client, shorter...)
 		o.leastRemoved = optimize.LeastRemoved(texts, shorter)
 	}
-	o.record.Took, c.optimized = time.Since(began), o
-	if c.out != nil {
-		c.out.header.Set(OptimizeHeader, string(o.record.Outcome))
-	}
+	o.record.Took = time.Since(began)
+	r.optimization = o
 	return nil
 }
 
@@ -104,57 +107,62 @@ func usesTools(req *dialect.Request) bool {
 // shortened reports whether the prompt differs from the client's.
 func (o *optimization) shortened() bool { return o != nil && o.record.Outcome == meter.Optimized }
 
-func (o *optimization) letGo() {
+func (o *optimization) releaseBodies() {
 	if o != nil {
-		o.original, o.selected = nil, nil
+		o.original = nil
+		o.selected = nil
 	}
 }
 
-// measure has the model's tokenizer count both prompts while the answer is under way.
+// countOptimization has the model's tokenizer count both prompts while the answer is under way.
 // A provider is not asked about a request that the cache answers.
-func (l *leg) measure() {
-	if !l.optimized.shortened() || l.row.Cache != "" && l.target.External != nil {
+func (g *Gateway) countOptimization(r *request, a *attempt) {
+	o := r.optimization
+	if !o.shortened() {
 		return
 	}
-	g, in, target, bodies := l.Gateway, l.Incoming, l.target, [2][]byte{l.optimized.original, l.optimized.selected}
-	l.counts = sync.OnceValue(func() (counts [2]int64) {
-		ctx, cancel := context.WithTimeout(g.Lifetime, measureLimit)
+	o.counts = nil
+	if a.row.Cache != "" && a.quote.upstream.Terms().Remote {
+		return
+	}
+	in, model, bodies := r.in, a.quote.model, [2][]byte{o.original, o.selected}
+	o.counts = sync.OnceValues(func() (original, selected int64) {
+		ctx, cancel := context.WithTimeout(g.lifetime, measureLimit)
 		defer cancel()
-		for i, body := range bodies {
-			if counts[i] = g.countBody(ctx, in, target, body); counts[i] == 0 {
-				return [2]int64{}
-			}
+		original = g.countBody(ctx, in, model, bodies[0])
+		if original == 0 {
+			return 0, 0
 		}
-		return counts
+		return original, g.countBody(ctx, in, model, bodies[1])
 	})
-	go l.counts()
+	go o.counts()
 }
 
-// countBody is the length of a request's prompt by the model's tokenizer, or 0 if that cannot say.
-func (g *Gateway) countBody(ctx context.Context, in Incoming, target route.Target, body []byte) int64 {
+// countBody is the length of a body's prompt by a model's tokenizer, or 0 if that cannot say.
+func (g *Gateway) countBody(ctx context.Context, in Incoming, model string, body []byte) int64 {
 	in.Body = body
-	c := &call{Gateway: g, Incoming: in}
-	c.req, _ = in.Codec.ReadRequest(body) // it has been read before
-	l := c.newLeg(target)
-	if l.countUnsent(ctx) != nil || !l.size.counted {
+	in.Memory = nil
+	r := g.newRequest(in)
+	defer r.in.Memory.Release()
+	target, err := g.authorize(r, model)
+	if err != nil || g.parse(r) != nil {
 		return 0
 	}
-	return l.size.least
+	q := g.newQuote(r, target)
+	if g.measure(r, q) != nil || !g.countIfServing(ctx, r, q) || !q.size.Counted {
+		return 0
+	}
+	return q.size.Least
 }
 
-// recordOptimization must come before the row is compared. A row that is still in flight does not wait for the counts.
-func (l *leg) recordOptimization(row *meter.Row) {
-	if l.optimized == nil {
+// addCounts waits for the counts of the two prompts, if there are to be any, and puts them on the row.
+func (o *optimization) addCounts(row *meter.Row) {
+	if o == nil || o.counts == nil {
 		return
 	}
-	record := l.optimized.record
-	if row.Optimization = &record; !l.billed {
-		return
-	}
-	row.Removed = l.optimized.leastRemoved
-	if l.counts != nil {
-		if counts := l.counts(); counts[0] > 0 {
-			record.OriginalTokens, record.SelectedTokens, row.Removed = counts[0], counts[1], counts[0]-counts[1]
-		}
+	if original, selected := o.counts(); selected > 0 {
+		row.Optimization.OriginalTokens = original
+		row.Optimization.SelectedTokens = selected
+		row.Removed = original - selected
 	}
 }

@@ -3,12 +3,11 @@ package gateway
 import (
 	"context"
 	"errors"
-	"time"
 
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/route"
-	"launchpad/pricing"
+	"launchpad/meter"
 )
 
 // Preview is what would become of a request if it were sent now.
@@ -28,64 +27,59 @@ type Preview struct {
 	Refusal  string           `json:"refusal,omitempty" doc:"Why that model would refuse it."`
 }
 
-// Preview sends, bills and loads nothing, and shows a provider nothing. Its error is a *dialect.Error.
-func (g *Gateway) Preview(ctx context.Context, in Incoming) (p Preview, err error) {
-	c := &call{Gateway: g, Incoming: in, arrived: time.Now()}
-	if err := c.parse(); err != nil {
-		return p, err
+// Preview sends, bills and loads nothing, and shows a provider nothing. It leaves in.Body as it is. Its error is a *dialect.Error.
+func (g *Gateway) Preview(ctx context.Context, in Incoming) (Preview, error) {
+	ctx, cancel := context.WithTimeout(ctx, measureLimit)
+	defer cancel()
+	r := g.newRequest(in)
+	defer r.in.Memory.Release()
+	classifierWanted := false
+	err := g.prepare(ctx, r, func(ctx context.Context, question Question) (Reply, error) {
+		classifierWanted = true
+		return askNobody(ctx, question)
+	})
+	if err != nil {
+		return Preview{}, Explain(err)
 	}
-	if c.plan, err = g.Router.Resolve(in.Caller, c.requested); err != nil {
-		return p, err
+
+	q := g.newQuote(r, r.plan.First())
+	refusal := g.checkRequest(r, q)
+	q.maxTokens = r.parsed.MaxTokens
+	measured := refusal == nil || isLimitRefusal(refusal)
+	if measured && !q.upstream.Terms().Remote && g.countIfServing(ctx, r, q) {
+		refusal = errors.Join(refusal, g.fitWindow(ctx, r, q))
 	}
-	if err := c.optimize(); err != nil {
-		return p, err
+
+	expected := q.expectedTokens()
+	p := Preview{
+		Model: q.model, Provider: q.labels[meter.Provider],
+		Tokens: expected.Prompt(), Counted: q.size.Counted, Output: expected.Output, Estimate: q.listPrice(expected),
 	}
-	if c.plan.Auto {
-		if err := c.routeAuto(ctx, p.spareClassifier); err != nil {
-			return p, explain(err)
-		} else if !c.auto.Shadow {
-			p.Because = c.auto.Because
-		}
-	}
-	l := c.newLeg(c.plan.First())
-	refusal := l.prepare()
-	if l.maxTokens = c.req.MaxTokens; l.target.Hosted != nil && l.target.Hosted.Serving() {
-		ctx, cancel := context.WithTimeout(ctx, measureLimit)
-		defer cancel()
-		if l.countUnsent(ctx) == nil {
-			refusal = errors.Join(refusal, l.fitWindow(ctx))
-		}
-	}
-	expected := l.expected()
-	p.Model, p.Provider, p.Tentative = l.target.Name, l.target.Provider(), p.Tentative && p.Because != "" && g.Router.Auto().Modes.Classifier == route.On
-	p.Tokens, p.Counted, p.Output, p.Estimate = expected.Prompt(), l.size.counted, expected.Output, l.listPrice(expected)
 	if refusal != nil {
-		p.Refusal = explain(refusal).Message
+		p.Refusal = Explain(refusal).Message
 	}
-	for _, target := range c.plan.Targets {
+	if r.routing != nil && !r.routing.record.Shadow {
+		p.Because = r.routing.record.Because
+		p.Tentative = classifierWanted && g.router.Auto().Modes.Classifier == route.On
+	}
+	for _, target := range r.plan.Targets {
 		if target.Denied == nil && target.Name != p.Model {
 			p.Fallbacks = append(p.Fallbacks, target.Name)
 		}
 	}
-	if o := c.optimized; o.shortened() {
-		if p.Rules, p.Removed = o.record.Rules, o.leastRemoved; p.Counted {
-			if original := g.countBody(ctx, in, l.target, o.original); original > 0 {
-				p.Removed = original - p.Tokens
-			}
-		}
+	if r.optimization.shortened() {
+		p.Rules = r.optimization.record.Rules
+		p.Removed = g.removedTokens(ctx, r, q)
 	}
 	return p, nil
 }
 
-func (p *Preview) spareClassifier(context.Context, Question) (Reply, error) {
-	p.Tentative = true
-	return Reply{}, errors.New("a preview costs nothing")
-}
-
-// listPrice is nil if the model has no price.
-func (l *leg) listPrice(tokens pricing.Tokens) *decimal.Decimal {
-	if !l.price.Priced() {
-		return nil
+// removedTokens is what optimization took out of a previewed prompt: by the tokenizer if that counted it, or else the least.
+func (g *Gateway) removedTokens(ctx context.Context, r *request, q *quote) int64 {
+	if q.size.Counted {
+		if original := g.countBody(ctx, r.in, q.model, r.optimization.original); original > 0 {
+			return original - q.size.Likely
+		}
 	}
-	return new(l.price.At(tokens.Prompt(), l.fit.Class).List(tokens))
+	return r.optimization.leastRemoved
 }

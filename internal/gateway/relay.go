@@ -1,128 +1,269 @@
 package gateway
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"net/http"
+	"sync"
 	"time"
 
 	pool "github.com/libp2p/go-buffer-pool"
 
-	"launchpad/engine/hop"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
+	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/upstream"
 )
 
 const (
-	maxAnswerBytes = 256 << 20 // of an answer that comes in one piece
-	maxRead        = 16 << 10  // of a stream
+	// maxAnswerBytes bounds an answer that is kept whole in memory.
+	maxAnswerBytes = 256 << 20
+	// A stream is read through a buffer of slowRead bytes, and of fastRead once it fills that.
+	slowRead = 2 << 10
+	fastRead = 16 << 10
+	// keptBytesPerToken is about what a dialect's reader and writer keep of each output token.
+	keptBytesPerToken = 8
+	// leastBytesPerToken is the least that a token takes in a stream.
+	leastBytesPerToken = 16
 )
 
-// relay carries one attempt's answer to the client, and to the response cache if the request leads a run.
+var errAnswerTooLarge = &dialect.Error{
+	Status:  http.StatusRequestEntityTooLarge,
+	Message: "the answer is over 256 MB; ask for fewer inputs, choices or log probabilities, or stream it",
+}
+
+// output is where an answer is rendered: a client's *answer.Answer, or the transcript of a call of our own.
+type output interface {
+	Writer() dialect.Writer
+	Accepted()
+	Render(data []byte, read func(dst, data []byte) ([]byte, error)) error
+	Flush(open bool)
+	Discard(req *dialect.Request)
+}
+
+// progress is how far an answer has got.
+type progress struct {
+	usage       dialect.Usage // usage is the latest counts that the model reported.
+	rawUsage    string
+	generated   int64 // generated is our own estimate of the output tokens.
+	started     bool  // started says that the model has sent content.
+	delivered   bool  // delivered says that the client was sent some of it.
+	cut         bool  // cut says that the model went past its cap, and was stopped.
+	firstOutput time.Time
+}
+
+// relay carries one try's answer from the model to the output, and to the response
+// cache if the request leads a run. It implements upstream.Sink.
 type relay struct {
-	// These are all that a token needs, so that relaying it leaves the leg out of the processor's cache.
-	out     *answer
-	shared  *cache.Run
+	request *request
+	attempt *attempt
+	out     output
 	reader  dialect.Reader
-	started bool
+	source  cache.Source
 
-	*leg
-	source cache.Source
+	streams   bool  // streams says that the client gets the answer as it comes.
+	outputCap int64 // outputCap is for all choices together, and 0 for none.
+	keepsAll  bool  // keepsAll says that every byte from the model stays in memory, and not just the text.
+	received  int64
+	memory    *budget.Reservation
+
+	// mu guards the attempt's progress against the checkpoint's timer.
+	mu          sync.Mutex
+	checkpoints checkpointer
 }
 
-func (l *leg) newRelay(server dialect.Server, sending dialect.Sending) *relay {
-	if l.row.FirstToken = 0; l.shared != nil {
-		l.shared.Restart()
+func (g *Gateway) newRelay(r *request, a *attempt, out output, server dialect.Server, sending dialect.Sending) *relay {
+	a.progress = progress{}
+	if r.cacheRun != nil {
+		r.cacheRun.Restart()
 	}
-	return &relay{leg: l, out: l.out, shared: l.shared, source: cache.Source{Model: l.target.Name, Server: server, Sending: sending}, reader: server.NewReader(l.out.writer, sending)}
+	rl := &relay{
+		request:   r,
+		attempt:   a,
+		out:       out,
+		reader:    server.NewReader(out.Writer(), sending),
+		source:    cache.Source{Model: a.quote.model, Server: server, Sending: sending},
+		streams:   r.parsed.Stream,
+		outputCap: a.quote.maxTokens * r.choices,
+		keepsAll:  r.cacheRun != nil || !r.parsed.Stream && r.parsed.Logprobs,
+		memory:    g.Reserve(r.in.Caller),
+	}
+	rl.checkpoints = checkpointer{mu: &rl.mu, save: func() { g.checkpoint(r, a) }}
+	return rl
 }
 
-// run relays body, and closes it.
-func (r *relay) run(body io.ReadCloser, streamed bool) (err error) {
-	r.out.accepted()
-	if r.source.Streamed = streamed; streamed {
-		err = r.stream(body)
-	} else {
-		err = r.whole(body)
+// FirstOutput implements upstream.Sink.
+func (rl *relay) FirstOutput() time.Time {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
+	return rl.attempt.progress.firstOutput
+}
+
+// Receive implements upstream.Sink.
+func (rl *relay) Receive(body io.Reader, streamed bool) error {
+	defer rl.stop()
+	rl.out.Accepted()
+	rl.source.Streamed = streamed
+	read := rl.readWhole
+	if streamed {
+		read = rl.readStream
+	}
+	err := read(body)
+	switch {
+	case errors.Is(err, upstream.ErrCut):
+		_ = rl.render(nil, rl.cut) // Cutting cannot fail.
+	case err == nil:
+		if err := rl.render(nil, rl.finish); err != nil {
+			return err
+		}
+	default:
+		return err
+	}
+	rl.commitToAnswer()
+	return err
+}
+
+func (rl *relay) stop() {
+	rl.checkpoints.stop()
+	rl.memory.Release()
+	rl.attempt.progress.rawUsage = rl.reader.RawUsage()
+}
+
+func (rl *relay) finish(dst, _ []byte) (_ []byte, err error) {
+	dst, rl.attempt.end, err = rl.reader.Finish(dst)
+	return dst, err
+}
+
+func (rl *relay) cut(dst, _ []byte) ([]byte, error) {
+	dst, rl.attempt.end = rl.reader.Cut(dst)
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
+	rl.attempt.progress.cut = true
+	return dst, nil
+}
+
+func (rl *relay) readWhole(body io.Reader) error {
+	data, err := rl.memory.ReadAll(body, maxAnswerBytes)
+	if errors.Is(err, budget.ErrTooLarge) {
+		return errAnswerTooLarge
 	}
 	if err != nil {
 		return err
 	}
-	err = r.render(nil, func(dst, _ []byte) (_ []byte, err error) {
-		dst, r.end, err = r.reader.Finish(dst)
-		return dst, err
-	})
-	if err == nil {
-		r.commitToAnswer()
+	defer budget.Recycle(data)
+	return rl.render(data, rl.reader.Whole)
+}
+
+// readStream forwards all that each read brought at once, so no token waits for another.
+func (rl *relay) readStream(body io.Reader) error {
+	buffer := pool.Get(slowRead)
+	defer func() { pool.Put(buffer) }()
+	feed := rl.feed
+	for !rl.reader.Done() {
+		n, readErr := body.Read(buffer)
+		err := rl.render(buffer[:n], feed)
+		rl.out.Flush(err == nil && readErr == nil && rl.mayOpenEarly())
+		if err == nil {
+			err = rl.reserve(n)
+		}
+		switch {
+		case err != nil:
+			return err
+		case errors.Is(readErr, io.EOF), readErr != nil && rl.reader.Done():
+			return nil
+		case readErr != nil:
+			return readErr
+		}
+		if n > len(buffer)/2 && len(buffer) < fastRead {
+			pool.Put(buffer)
+			buffer = pool.Get(fastRead)
+		}
+	}
+	return nil
+}
+
+// feed gives the reader a part of the stream. Near the output cap it does so a line at a time, and stops past the cap.
+func (rl *relay) feed(dst, data []byte) (_ []byte, err error) {
+	if rl.outputCap == 0 || rl.reader.Generated()+int64(len(data))/leastBytesPerToken < rl.outputCap {
+		return rl.reader.Feed(dst, data)
+	}
+	for line := range bytes.Lines(data) {
+		if dst, err = rl.reader.Feed(dst, line); err != nil {
+			return dst, err
+		}
+		if rl.pastCap() {
+			return dst, upstream.ErrCut
+		}
+	}
+	return dst, nil
+}
+
+// pastCap reports whether the answer is certainly longer than its cap: by its chunks alone,
+// or by the model's running count where the length of the text bears that out.
+func (rl *relay) pastCap() bool {
+	byCount := min(rl.reader.Usage().Output, rl.reader.Generated())
+	return max(rl.reader.LeastOutput(), byCount) > rl.outputCap && !rl.reader.Done()
+}
+
+// reserve accounts for the memory that a stream has come to take, after n more bytes of it.
+func (rl *relay) reserve(n int) error {
+	rl.received += int64(n)
+	if rl.received > maxAnswerBytes && (rl.keepsAll || !rl.streams) {
+		return errAnswerTooLarge
+	}
+	kept := rl.reader.Generated() * keptBytesPerToken
+	if rl.keepsAll {
+		kept += rl.received
+	}
+	return rl.memory.Cover(kept)
+}
+
+// mayOpenEarly reports whether the answer may open before it has content. That is when the
+// engine has begun it, and so will not refuse the request, and there is no other model to go to.
+func (rl *relay) mayOpenEarly() bool {
+	if rl.reader.Started() || len(rl.attempt.fallback.When) > 0 {
+		return false
+	}
+	engine, ok := rl.reader.(*chat.Reader)
+	return ok && engine.Begun()
+}
+
+// render passes data through read into the output, and notes the progress.
+func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)) error {
+	if run := rl.request.cacheRun; run != nil {
+		run.Append(data)
+	}
+	err := rl.out.Render(data, read)
+
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
+	p := &rl.attempt.progress
+	p.usage = rl.reader.Usage()
+	p.generated = rl.reader.Generated()
+	if !p.started && rl.reader.Started() {
+		p.started = true
+		p.firstOutput = time.Now()
+		p.delivered = rl.streams
+		if rl.streams {
+			rl.commitToAnswer()
+		}
+	}
+	if rl.source.Streamed && (p.delivered || p.started && rl.attempt.quote.upstream.Terms().Invoiced) {
+		rl.checkpoints.scheduleLocked()
 	}
 	return err
 }
 
-// stream forwards all that each read brought, at once: no token waits for another.
-func (r *relay) stream(body io.ReadCloser) (err error) {
-	buf := pool.Get(2 << 10) // all that a slow stream needs
-	defer func() { pool.Put(buf) }()
-	for feed := r.reader.Feed; err == nil && !r.reader.Done(); {
-		n, readErr := body.Read(buf)
-		if err = r.render(buf[:n], feed); err == nil {
-			err = readErr
-		}
-		r.out.flush(err == nil && !r.started && r.underWay())
-		if n > len(buf)/2 && len(buf) < maxRead {
-			pool.Put(buf)
-			buf = pool.Get(maxRead)
-		}
+// commitToAnswer is called when there can be no other try. The prompt is freed, and identical requests may share the answer.
+func (rl *relay) commitToAnswer() {
+	r := rl.request
+	if r.parsed == nil {
+		return
 	}
-	if err == nil {
-		// A connection is reused only if it was read to its end. Linger bounds the wait, or else the request's context does.
-		hop.Linger(body)
-		go func() {
-			_, _ = io.CopyN(io.Discard, body, maxErrorBytes)
-			_ = body.Close()
-		}()
-		return nil
+	if r.cacheRun != nil {
+		r.cacheRun.Publish(rl.source)
 	}
-	_ = body.Close() // which stops the engine
-	if errors.Is(err, io.EOF) || r.reader.Done() {
-		return nil
-	}
-	return err
-}
-
-// underWay reports whether the answer may open before it has content: the engine has
-// begun it, so it will not refuse the request, and there is no other model to go to.
-func (r *relay) underWay() bool {
-	engine, ok := r.reader.(*chat.Reader)
-	return ok && engine.Begun() && !r.impatient
-}
-
-func (r *relay) whole(body io.ReadCloser) error {
-	defer body.Close()
-	data, err := io.ReadAll(io.LimitReader(body, maxAnswerBytes))
-	if err != nil {
-		return err
-	}
-	return r.render(data, r.reader.Whole)
-}
-
-func (r *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)) error {
-	if r.shared != nil {
-		r.shared.Append(data)
-	}
-	err := r.out.render(data, read)
-	if !r.started && r.reader.Started() {
-		r.started = true
-		if r.row.FirstToken = time.Since(r.arrived); r.out.streams {
-			r.commitToAnswer()
-		}
-	}
-	return err
-}
-
-// commitToAnswer is for when there can be no other attempt: the request is let go, and others may share the answer.
-func (r *relay) commitToAnswer() {
-	if r.kept() && r.shared != nil {
-		r.shared.Publish(r.source)
-	}
-	r.letGo()
+	r.releaseBody()
 }

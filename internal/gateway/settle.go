@@ -7,89 +7,196 @@ import (
 	"time"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/answer"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
 )
 
-// settle prices the request, commits its row and gives up all that it held.
-// It returns what the client is to be told: nil only once the row is on disk.
-func (c *call) settle(ctx context.Context, err error) error {
-	if c.leg == nil {
-		c.leg = c.newLeg(route.Target{})
+// settle prices a request that ended with err, commits its row, gives up all that it held, and closes its answer.
+// The answer ends as a success only once the row is on disk.
+func (g *Gateway) settle(ctx context.Context, r *request, out *answer.Answer, err error) {
+	a := r.current
+	if a == nil {
+		a = g.newAttempt(r, route.Target{})
 	}
-	l := c.leg
-	if err != nil && ctx.Err() != nil && l.row.Outcome != meter.Failed {
+	if err != nil && ctx.Err() != nil && a.row.Outcome != meter.Failed {
 		err = interruption(ctx)
 	}
-	l.conclude(err)
+	g.endAttempt(r, a, err)
+	r.releaseBody()
 
-	now, row := time.Now(), l.lastRow()
-	row.Took, row.Repeat = now.Sub(c.arrived), c.repeated(err)
-	if l.billed {
-		l.compare(row)
-	} else if l.target.External != nil && !l.price.Priced() {
-		row.Labels[meter.Model] = "" // any name can be asked for, and each would have its own rollups
-	}
-	var commitErr error
-	if l.hold != nil {
-		commitErr = c.Enforcer.Settle(l.hold, row, now)
-	} else {
-		row.ID = meter.NewID(now)
-		commitErr = c.Ledger.Commit(row)
-	}
-	c.out.identify(row.ID)
-	if err == nil && commitErr != nil {
+	row := g.finalRow(r, a, err == nil)
+	if commitErr := g.commit(a, row); commitErr != nil && err == nil {
 		err = ledgerError(commitErr)
 	}
-	if c.shared != nil {
-		c.share(err)
+	if r.cacheRun != nil {
+		r.cacheRun.Count(a.end.Usage)
+		g.cache.End(r.cacheRun, err, err == nil && worthKeeping(r, a))
 	}
-	return err
-}
 
-// lastRow is the leg's row as the request's own. It is a copy, so that the ledger does not keep the call alive.
-func (l *leg) lastRow() *meter.Row {
-	row := l.row
-	row.Requested, row.Attempts, row.Overhead = cleanTag(l.requested), l.attempts, l.overhead
-	l.recordOptimization(&row)
-	if l.auto != nil {
-		l.recordRoute(&row)
-	}
-	return &row
-}
-
-// conclude records how the leg ended, prices what is to be paid for, and frees the engine's slot.
-func (l *leg) conclude(err error) {
-	if l.billed {
-		l.bill()
+	out.SetID(row.ID)
+	out.BeforeOpen(g.limitHeaders(r, a.quote))
+	if err != nil {
+		out.Fail(Explain(err))
 	} else {
-		l.row.Estimate = nil
+		out.Close(a.end)
 	}
-	if l.hold != nil {
-		l.Enforcer.Finish(l.hold)
+}
+
+// endAttempt prices what is to be paid for, frees the model's slot, and records why the attempt failed, if it did.
+func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
+	if a.progress.delivered && !a.billed { // Only a panic leaves an attempt so.
+		a.row.Outcome = meter.Failed
+		a.billed = true
 	}
-	if l.ticket != nil {
-		l.ticket.Leave(quota.Work(l.row.Tokens))
+	if a.progress.started {
+		a.row.FirstToken = a.progress.firstOutput.Sub(r.arrived)
+	}
+	if a.tries > 0 && a.quote.upstream.Terms().Invoiced {
+		a.row.RawUsage = a.progress.rawUsage
+	}
+	if a.billed {
+		g.price(&a.row, a)
+		a.end.Usage = shownUsage(&a.row, a.progress.usage)
+		g.rememberTurn(a)
+	} else {
+		a.row.Estimate = nil
+	}
+	if a.hold != nil {
+		g.enforcer.Finish(a.hold)
+	}
+	if a.ticket != nil {
+		a.ticket.Leave(quota.Work(a.row.Tokens))
 	}
 	if err == nil {
 		return
 	}
-	failure := explain(err)
-	l.row.HTTPStatus, l.row.Reason = failure.Status, l.reason(failure)
-	if l.row.Outcome == meter.Failed || failure.Status == errInternal.Status {
-		l.Log.Warn("a request failed", "client", l.Caller.Client, "model", l.target.Name, "status", failure.Status, "reason", l.row.Reason, "cause", failure.Cause)
+	failure := Explain(err)
+	a.row.HTTPStatus = failure.Status
+	a.row.Reason = a.reason(failure)
+	if a.row.Outcome == meter.Failed || failure.Status == errInternal.Status {
+		g.log.Warn("a request failed", "client", r.in.Caller.Client, "model", a.quote.model,
+			"status", failure.Status, "reason", a.row.Reason, "cause", failure.Cause)
 	}
 }
 
 // reason is what the ledger keeps of an error. What a parser or a model's server
 // says of a bad request can quote the prompt, so those words are left out.
-func (l *leg) reason(failure *dialect.Error) string {
+func (a *attempt) reason(failure *dialect.Error) string {
 	switch {
 	case failure.Status != http.StatusBadRequest || failure.Code == dialect.CodeContextLength:
 		return failure.Message
-	case l.hold != nil:
-		return "the " + cmp.Or(l.target.Provider(), "engine") + " server refused the request as not valid"
+	case a.tries > 0:
+		return "the " + cmp.Or(a.quote.labels[meter.Provider], "engine") + " server refused the request as not valid"
 	}
 	return "the request is not valid"
+}
+
+// rememberTurn keeps what the conversation's next turn is estimated and placed by.
+func (g *Gateway) rememberTurn(a *attempt) {
+	if a.row.Cache != "" {
+		return // No model read this prompt.
+	}
+	q := a.quote
+	turn, _ := g.conversations.Get(q.conversation)
+	turn.Replica = a.replica
+	if a.progress.usage.HasPrompt && !a.row.Clamped {
+		turn.Prompt = a.row.Tokens.Prompt()
+		turn.Prefix = q.prefix
+		turn.Bytes = q.size.Bytes
+		if q.size.Images > 0 {
+			turn.Bytes = 0
+		}
+	}
+	if a.row.Outcome == meter.Answered {
+		turn.Output = a.row.Tokens.Output / q.choices
+	}
+	g.conversations.Add(q.conversation, turn)
+}
+
+// finalRow makes the request's row from its last attempt's. It is a copy, so that the ledger does not keep the request alive.
+func (g *Gateway) finalRow(r *request, a *attempt, answered bool) *meter.Row {
+	row := a.row
+	row.Took = time.Since(r.arrived)
+	row.Repeat = answered && g.noteRepeat(r, a)
+	r.completeRow(&row)
+	if !a.billed {
+		row.Removed = 0
+		forgetUnpricedName(&row, a.quote)
+		return &row
+	}
+	r.optimization.addCounts(&row)
+	g.rememberRoute(r, a.quote.model)
+	g.compare(&row, r, a.quote)
+	return &row
+}
+
+// completeRow adds to an attempt's row what belongs to the whole request.
+func (r *request) completeRow(row *meter.Row) {
+	row.Requested = cleanTag(r.model)
+	row.Attempts = r.tries
+	row.Overhead = r.overhead
+	if r.optimization != nil {
+		row.Optimization = new(r.optimization.record)
+		row.Removed = r.optimization.leastRemoved
+	}
+	if r.routing != nil {
+		row.Routing = new(r.routing.record)
+	}
+}
+
+// forgetUnpricedName leaves a provider's unpriced model off a row that used nothing.
+// A client can ask a provider for any name, and each would have rollups of its own.
+func forgetUnpricedName(row *meter.Row, q *quote) {
+	if row.Labels[meter.Provider] != "" && !q.price.Priced() {
+		row.Labels[meter.Model] = ""
+	}
+}
+
+// commit writes a row, and replaces the attempt's hold by what the row used.
+func (g *Gateway) commit(a *attempt, row *meter.Row) error {
+	if a.hold != nil {
+		return g.enforcer.Settle(a.hold, row, time.Now())
+	}
+	row.ID = meter.NewID(time.Now())
+	return g.ledger.Commit(row)
+}
+
+// supersede ends an attempt that is not the request's last. It leaves a row only if it was billed.
+func (g *Gateway) supersede(r *request, a *attempt, err error) {
+	a.row.Superseded = true
+	g.endAttempt(r, a, err)
+	switch {
+	case a.billed:
+		entry := &r.tries[len(r.tries)-1]
+		entry.Row = a.row.ID
+		entry.Cost = a.row.Cost
+		entry.List = a.row.List
+		_ = g.commit(a, new(a.row)) // After an error the ledger keeps the row, and fails the request's last one too.
+	case a.hold != nil:
+		g.ledger.Abandon(a.row.ID)
+		g.enforcer.Release(a.hold, time.Now())
+	}
+	if a.tries == 0 {
+		r.tries = append(r.tries, meter.Attempt{
+			Model: a.quote.model, Provider: a.quote.labels[meter.Provider],
+			Outcome: meter.Refused, HTTPStatus: a.row.HTTPStatus, Reason: a.row.Reason,
+		})
+	}
+	r.current = nil
+}
+
+// RecordRefusal gives a request whose body could not be taken its row, and returns the row's id.
+func (g *Gateway) RecordRefusal(in Incoming, failure *dialect.Error) meter.ID {
+	g.uploadWarnings.Do(func() {
+		g.log.Warn("a request's body was not taken", "client", in.Caller.Client, "status", failure.Status, "reason", failure.Message)
+	})
+	r := g.newRequest(in)
+	row := &meter.Row{
+		ID: meter.NewID(r.arrived), Labels: r.labels, Dialect: in.Endpoint.Codec().Name(),
+		Outcome: meter.Refused, HTTPStatus: failure.Status, Reason: failure.Message,
+	}
+	_ = g.ledger.Commit(row) // A refusal has no cost to lose.
+	return row.ID
 }

@@ -21,7 +21,7 @@ const (
 
 // tags turns what callers say about themselves into labels.
 type tags struct {
-	keeper *quota.Enforcer
+	enforcer *quota.Enforcer
 
 	mu   sync.Mutex
 	day  time.Time
@@ -33,8 +33,8 @@ type clientTag struct {
 	kind   meter.Dimension
 }
 
-func newTags(keeper *quota.Enforcer) *tags {
-	return &tags{keeper: keeper, seen: map[clientTag]map[string]bool{}}
+func newTags(enforcer *quota.Enforcer) *tags {
+	return &tags{enforcer: enforcer, seen: map[clientTag]map[string]bool{}}
 }
 
 // labels says who is asking. What the key pins, a header cannot change.
@@ -52,13 +52,17 @@ func (t *tags) report(labels *meter.Labels, kind meter.Dimension, reported strin
 		return
 	}
 	value := cleanTag(reported)
-	if !t.admit(clientTag{labels[meter.Client], kind}, value, now) &&
-		len(t.keeper.Limits(quota.Owner{Scope: quota.Scope(kind.String()), Name: value})) == 0 {
+	if !t.admit(clientTag{labels[meter.Client], kind}, value, now) && !t.hasLimits(kind, value) {
 		value = overflowTag
 	}
 	labels[kind] = value
 }
 
+func (t *tags) hasLimits(kind meter.Dimension, value string) bool {
+	return len(t.enforcer.Limits(quota.Owner{Scope: quota.Scope(kind.String()), Name: value})) > 0
+}
+
+// admit reports whether a value is among the first maxTagValues that the client has used today.
 func (t *tags) admit(of clientTag, value string, now time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -30,6 +30,12 @@ func (m *Model) Name() string { return m.name }
 // Provider is the provider's name.
 func (m *Model) Provider() string { return m.at.Name }
 
+// Kind is the provider's API.
+func (m *Model) Kind() Kind { return m.at.Kind }
+
+// CountsTokens reports whether the provider's API has a route that counts a prompt's tokens.
+func (m *Model) CountsTokens() bool { return m.at.Kind == Anthropic }
+
 // ListKey is the model's name in the price list.
 func (m *Model) ListKey() string {
 	if m.at.Kind == Compatible {
@@ -72,7 +78,7 @@ func (m *Model) Post(ctx context.Context, path string, body []byte, client http.
 // CountTokens asks the provider for the length of req's prompt, or returns ErrNoCounter.
 func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect.Sending, client http.Header) (int64, error) {
 	const timeout, longest = 30 * time.Second, 64 << 10
-	if m.at.Kind != Anthropic || req.Embeds {
+	if !m.CountsTokens() {
 		return 0, ErrNoCounter
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)

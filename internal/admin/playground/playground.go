@@ -12,8 +12,8 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/dialect"
-	"launchpad/internal/dialect/chat"
 	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -113,7 +113,7 @@ func (p *Playground) incoming(by string, c Conversation) (in gateway.Incoming, e
 	if target, _ := p.router.Target(c.Model); target.External != nil {
 		caller = caller.Reaching(target.Provider())
 	}
-	return gateway.Incoming{Codec: chat.Codec{}, Caller: caller, Header: http.Header{}, Body: c.body(), Traffic: meter.Demo}, nil
+	return gateway.Incoming{Endpoint: endpoint.Chat, Caller: caller, Header: http.Header{}, Body: c.body(), Traffic: meter.Demo}, nil
 }
 
 func (c Conversation) body() []byte {

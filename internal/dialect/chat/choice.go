@@ -17,6 +17,8 @@ type choice struct {
 	queue []*block // the first is the call being relayed
 	calls []*block // all so far
 
+	tokenChunks int64 // tokenChunks counts the chunks that held at least one token.
+
 	stop     dialect.Stop
 	finished bool
 	thought  span.Text // the field of reasoning that awaits its seal
@@ -95,6 +97,13 @@ func (c *choice) delta(v span.Value, whole bool) error {
 			c.r.field(dialect.MessageField, c.index, key, member)
 		}
 	}
+	if c.isFull() {
+		_, reasoning := reasoningOf(v)
+		if len(reasoning)+len(content.Text())+len(refusal.Text()) > 0 || !content.Empty() || !calls.Empty() {
+			c.dropToken()
+		}
+		return nil
+	}
 	sizeBefore := c.r.size
 	if reasons {
 		name, text := reasoningOf(v)
@@ -113,9 +122,24 @@ func (c *choice) delta(v span.Value, whole bool) error {
 	}
 	// Some providers cut a call's arguments into pieces that are smaller than a token.
 	if hasText || c.r.size > sizeBefore && c.r.server.API == Engine {
-		c.r.tokenChunks++
+		c.countToken()
 	}
 	return nil
+}
+
+// countToken counts a chunk that held at least one token.
+func (c *choice) countToken() {
+	c.tokenChunks++
+	c.r.tokenChunks++
+}
+
+// isFull reports whether the choice has had as many tokens as its cap allows.
+func (c *choice) isFull() bool { return c.r.maxTokens > 0 && c.tokenChunks >= c.r.maxTokens }
+
+// dropToken counts a chunk past the cap. The client does not get it, since nobody would pay for it.
+func (c *choice) dropToken() {
+	c.countToken()
+	c.stop.Reason = dialect.HitCap
 }
 
 func (c *choice) text(kind dialect.EventKind, name, text span.Text) {

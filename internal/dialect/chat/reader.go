@@ -153,8 +153,13 @@ func (r *Reader) read(data []byte, failure bool) error {
 			return err
 		}
 	}
-	r.tokenChunks++
-	r.choices[r.mould.choice].text(r.mould.kind, r.mould.name, text)
+	c := r.choices[r.mould.choice]
+	if c.isFull() {
+		c.dropToken()
+		return nil
+	}
+	c.countToken()
+	c.text(r.mould.kind, r.mould.name, text)
 	return nil
 }
 

@@ -1,0 +1,36 @@
+package endpoint
+
+import (
+	"net/http"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/embeddings"
+	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/provider"
+)
+
+// Embeddings takes texts and answers with a vector for each.
+var Embeddings Endpoint = embedding{}
+
+type embedding struct{}
+
+func (embedding) Codec() dialect.Codec { return embeddings.Codec{} }
+
+func (embedding) EngineServer() dialect.Server { return embeddings.Server{} }
+
+func (embedding) ProviderServer(model *provider.Model, req *dialect.Request) dialect.Server {
+	return model.Server(req)
+}
+
+func (embedding) Measure(req *dialect.Request, _ prompt.Turn) prompt.Size {
+	return prompt.MeasurePlain(req)
+}
+
+func (embedding) Generates() bool { return false }
+
+func (embedding) CheckAutoRouting() error {
+	return &dialect.Error{
+		Status:  http.StatusBadRequest,
+		Message: `"auto" cannot choose an embedding model, since models' vectors do not compare; name one`,
+	}
+}

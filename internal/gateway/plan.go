@@ -1,0 +1,76 @@
+package gateway
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/answer"
+	"launchpad/internal/route"
+)
+
+// followPlan attempts the plan's models in turn, for as long as each fails for
+// a reason that the plan names and the client has been sent nothing.
+func (g *Gateway) followPlan(ctx context.Context, r *request, out *answer.Answer) error {
+	var firstRetryable error
+	couldTake := func(target route.Target) bool { return g.couldTake(r, target) }
+	for i := 0; ; i++ {
+		rest := r.plan.Targets[i+1:]
+		a := g.newAttempt(r, r.plan.Targets[i])
+		if slices.ContainsFunc(rest, couldTake) {
+			a.fallback = r.plan.Fallback
+		}
+		err := g.attempt(ctx, r, a, out)
+		if err == nil {
+			return nil
+		}
+		if firstRetryable == nil && Explain(err).Retryable() {
+			firstRetryable = err
+		}
+
+		movesOn := a.denied && len(rest) > 0 || a.fallback.On(fallbackReason(a, err))
+		if movesOn && ctx.Err() == nil && r.parsed != nil && out.Reset() {
+			g.supersede(r, a, err)
+			continue
+		}
+		// A fallback's final refusal must not send the client away from a model that was only busy.
+		if firstRetryable != nil && (a.denied || isLimitRefusal(err)) {
+			return firstRetryable
+		}
+		return err
+	}
+}
+
+// couldTake reports whether the caller may use a model, and has something left to spend on it.
+func (g *Gateway) couldTake(r *request, target route.Target) bool {
+	return target.Denied == nil && g.checkRequest(r, g.newQuote(r, target)) == nil
+}
+
+// fallbackReason classes an attempt's error. It is "" for a fault of the request's own.
+func fallbackReason(a *attempt, err error) route.FallbackReason {
+	failure := Explain(err)
+	aboutRequest := failure.Status == http.StatusBadRequest && failure.Code != dialect.CodeModelNotFound
+	switch {
+	case isLimitRefusal(err):
+		return route.Spent
+	case a.queueFailed:
+		return route.Busy
+	case failure.Status >= http.StatusInternalServerError:
+		return route.Down
+	case a.tries > 0 && a.quote.upstream.Terms().Remote && !aboutRequest:
+		return route.Down
+	}
+	return ""
+}
+
+// waitDeadline is when an attempt stops a wait that began at since: before the
+// status line is due, or sooner if the plan has another model to go to for that reason.
+func waitDeadline(r *request, a *attempt, reason route.FallbackReason, since time.Time) time.Time {
+	sooner := since.Add(a.fallback.Wait())
+	if a.fallback.On(reason) && sooner.Before(r.statusDeadline()) {
+		return sooner
+	}
+	return r.statusDeadline()
+}

@@ -1,0 +1,79 @@
+package gateway
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/internal/access"
+	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/answer"
+	"launchpad/internal/gateway/budget"
+	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/endpoint"
+	"launchpad/internal/route"
+	"launchpad/meter"
+)
+
+// Incoming is a request whose sender is known.
+type Incoming struct {
+	Endpoint endpoint.Endpoint
+	Caller   *access.Caller
+	// Secret is the caller's key, if it came with one. It is checked again before anything is sent.
+	Secret string
+	Header http.Header
+	// Body becomes the gateway's in Serve and CountTokens, which clear it and reuse its memory.
+	Body []byte
+	// Memory is the reservation that Body was read into, if any.
+	Memory *budget.Reservation
+	// Traffic is meter.Production or meter.Demo.
+	Traffic string
+	// Proposal is the rewrite that the Playground prepared for this request, if any.
+	Proposal *Proposal
+}
+
+// request is what is known of one request, whichever model it goes to.
+type request struct {
+	in      Incoming
+	arrived time.Time
+	labels  meter.Labels // labels say who is asking.
+
+	// prepare fills in these.
+	parsed       *dialect.Request // parsed is nil after releaseBody.
+	model        string           // model is the name that the client asked for.
+	choices      int64
+	plan         route.Plan
+	optimization *optimization // optimization is nil unless it was asked for.
+	routing      *autoDecision // routing is nil unless the plan is automatic.
+	fingerprint  uint64
+	repeatKey    uint64          // repeatKey is 0 unless repeats are being counted.
+	overhead     decimal.Decimal // overhead is what our own model calls for the request have cost.
+
+	// The attempts fill in these.
+	cacheRun *cache.Run      // cacheRun is the run that this request makes for the response cache, if any.
+	current  *attempt        // current is the latest attempt. The request ends as that does.
+	tries    []meter.Attempt // tries lists every call to a model, for the receipt.
+}
+
+func (g *Gateway) newRequest(in Incoming) *request {
+	if in.Memory == nil {
+		in.Memory = g.Reserve(in.Caller)
+	}
+	r := &request{in: in, arrived: time.Now()}
+	r.labels = g.tags.labels(in.Caller, in.Header, r.arrived)
+	r.labels[meter.Traffic] = in.Traffic
+	return r
+}
+
+// statusDeadline is when the client must have been sent a status line.
+func (r *request) statusDeadline() time.Time { return r.arrived.Add(answer.HeaderWait) }
+
+// releaseBody frees the request's prompt, once no model can be sent it again.
+func (r *request) releaseBody() {
+	budget.Recycle(r.in.Body)
+	r.in.Body = nil
+	r.parsed = nil
+	r.in.Memory.Release()
+	r.optimization.releaseBodies()
+}

@@ -1,0 +1,80 @@
+package gateway
+
+import (
+	"context"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/route"
+	"launchpad/meter"
+	"launchpad/quota"
+)
+
+// schedule waits for the model to load and for the request's turn.
+func (g *Gateway) schedule(ctx context.Context, r *request, a *attempt) error {
+	if err := g.joinQueue(ctx, r, a); err != nil {
+		return err
+	}
+	if a.ticket.Pass() {
+		return nil
+	}
+	// A request that would be refused when its turn came does not wait for that.
+	if g.enforcer.Check(a.quote.claim(), time.Now()) != nil {
+		g.countPrompt(ctx, r, a.quote)
+		if err := g.enforcer.Check(a.quote.claim(), time.Now()); err != nil {
+			return err
+		}
+	}
+	return awaitTurn(ctx, r, a)
+}
+
+// joinQueue takes a place in the model's queue, waits for the model to load, and fits the request to it.
+func (g *Gateway) joinQueue(ctx context.Context, r *request, a *attempt) error {
+	q := a.quote
+	ticket, err := q.upstream.Enqueue(r.in.Caller, len(r.in.Body))
+	if err != nil {
+		a.queueFailed = true
+		return err
+	}
+	a.ticket = ticket
+
+	loading, cancel := context.WithDeadline(ctx, loadDeadline(r, a))
+	defer cancel()
+	q.info, err = q.upstream.Ready(loading)
+	if err != nil {
+		return err
+	}
+	// The Playground's estimate must be the one that its preview showed, and a preview counts what stays on the box.
+	if r.in.Traffic == meter.Demo && !q.upstream.Terms().Remote {
+		g.countPrompt(ctx, r, q)
+	}
+	return g.fitWindow(ctx, r, q)
+}
+
+// loadDeadline is when to stop waiting for the engine. With another model to go to,
+// a request waits neither for a restart nor for a load that is already slow.
+func loadDeadline(r *request, a *attempt) time.Time {
+	if !a.fallback.On(route.Down) {
+		return r.statusDeadline()
+	}
+	switch status := a.quote.upstream.Status(); status.State {
+	case engine.StateReady:
+		return waitDeadline(r, a, route.Down, time.Now())
+	case engine.StateRestarting:
+		return time.Now()
+	default:
+		return waitDeadline(r, a, route.Down, status.Since)
+	}
+}
+
+// awaitTurn waits in the queue for one of the model's slots.
+func awaitTurn(ctx context.Context, r *request, a *attempt) error {
+	ctx, cancel := context.WithDeadline(ctx, waitDeadline(r, a, route.Busy, time.Now()))
+	defer cancel()
+	if err := a.ticket.Wait(ctx, quota.Work(a.quote.expectedTokens())); err != nil {
+		a.queueFailed = true
+		return upstream.Unavailable(err, "model %q is busy, and this request's turn did not come in time", a.quote.model)
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package gateway
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/answer"
+	"launchpad/internal/gateway/budget"
+	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/route"
+	"launchpad/meter"
+)
+
+const (
+	// shortAnswer is the longest answer that a model may send in one piece. A longer one is streamed
+	// even if the client does not stream, so that a hang-up is charged for its output and a hung engine is noticed.
+	shortAnswer = 1024
+	// statusWaits is how many of the plan's waits a provider has for its status line. Some think before they send it.
+	statusWaits = 6
+)
+
+// send calls the model and relays its answer. A call that fails before the client has had any output may be made again.
+func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) error {
+	q := a.quote
+	a.replica = q.previous.Replica
+	deadline := loadDeadline(r, a)
+	for {
+		result := g.try(ctx, r, a, out, deadline)
+		if result.Err == nil {
+			return nil
+		}
+		if result.Cancelled {
+			return interruption(ctx)
+		}
+		mayRepeat := result.Sent && a.tries < q.upstream.Terms().Tries && r.parsed != nil && ctx.Err() == nil
+		if !mayRepeat || !q.mend(result.Err) {
+			return q.withLengths(result.Err)
+		}
+		out.Discard(r.parsed)
+		if !a.fallback.On(route.Down) {
+			// The answer's heartbeat has begun, so it can wait for a restart whatever the time.
+			deadline = time.Now().Add(answer.HeaderWait)
+		}
+	}
+}
+
+// mend reports whether a call that failed so is worth making again, and changes it if that would help.
+func (q *quote) mend(failure *dialect.Error) bool {
+	if failure.Code == dialect.CodeContextLength {
+		return q.shrinkCap(failure)
+	}
+	return failure.RetryAfter > 0 && !errors.Is(failure, budget.ErrExhausted)
+}
+
+// try makes one call, and records how it went.
+func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, loadDeadline time.Time) upstream.Result {
+	q := a.quote
+	call := g.newCall(r, q)
+	call.Replica = a.replica
+	call.LoadDeadline = loadDeadline
+	call.Authorize = func() (route.Target, error) { return g.authorizeAttempt(r, a) }
+	call.Record = func() error { return g.recordInFlight(r, a) }
+	if a.fallback.On(route.Down) {
+		call.StatusTimeout = min(statusWaits*a.fallback.Wait(), answer.HeaderWait-answer.Heartbeat)
+	}
+	// An answer that a hard cap depends on is streamed too, because only a stream can be cut at its cap.
+	capped := a.hold != nil && a.hold.Capped
+	streams := r.parsed.Stream || capped || q.maxTokens == 0 || q.maxTokens > shortAnswer
+	call.Sending.Stream = call.Sending.Streams(r.parsed, streams)
+
+	began := time.Now()
+	relay := g.newRelay(r, a, out, call.Server, call.Sending)
+	result := q.upstream.Send(ctx, call, relay)
+	if !result.Sent {
+		return result
+	}
+	a.tries++
+	a.replica = result.Replica
+	a.judge(result)
+
+	entry := meter.Attempt{Model: q.model, Provider: q.labels[meter.Provider], Replica: a.replica, Outcome: a.row.Outcome, Took: time.Since(began)}
+	if result.Cancelled {
+		result.Err = interruption(ctx)
+	}
+	if a.row.Outcome == meter.Failed && a.progress.started && !a.billed {
+		result.Err = withoutQuotes(result.Err)
+	}
+	if result.Err != nil {
+		entry.HTTPStatus = result.Err.Status
+		entry.Reason = a.reason(result.Err)
+	}
+	r.tries = append(r.tries, entry)
+	return result
+}
+
+// withoutQuotes leaves out a server's own words on a bad request, which can quote an answer that is not paid for.
+func withoutQuotes(failure *dialect.Error) *dialect.Error {
+	if failure.Status != http.StatusBadRequest || failure.Code != "" {
+		return failure
+	}
+	return &dialect.Error{Status: failure.Status, Message: "the engine refused the request after it had begun to answer", Cause: failure.Cause}
+}
+
+// newCall is the request as the quote's model is sent it, for an answer or for a count.
+func (g *Gateway) newCall(r *request, q *quote) *upstream.Call {
+	sending := dialect.Sending{Profile: q.info.Profile, MaxTokens: q.maxTokens, Thinking: r.plan.Thinking}
+	if q.omitCap {
+		sending.MaxTokens = 0
+	}
+	return &upstream.Call{
+		Caller: r.in.Caller, Header: r.in.Header, Request: r.parsed, BodyBytes: len(r.in.Body), Fingerprint: r.fingerprint,
+		Server: q.server, Sending: sending,
+	}
+}
+
+// judge sets the attempt's outcome from its latest try, and decides whether the client pays.
+func (a *attempt) judge(result upstream.Result) {
+	p := &a.progress
+	begun := p.started || p.usage.HasPrompt
+	switch {
+	case result.Err == nil:
+		a.row.Outcome = meter.Answered
+		a.billed = true
+	case result.Cancelled:
+		a.row.Outcome = meter.Cancelled
+		a.billed = true
+	case result.Err.Status < http.StatusInternalServerError && !begun:
+		a.row.Outcome = meter.Refused
+		a.billed = false
+	default:
+		a.row.Outcome = meter.Failed
+		// An engine's failure is free if the client got nothing of the answer. A provider charges for whatever it has begun.
+		a.billed = p.delivered || begun && a.quote.upstream.Terms().Invoiced
+	}
+}

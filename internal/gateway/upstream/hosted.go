@@ -1,0 +1,169 @@
+package upstream
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"time"
+
+	pool "github.com/libp2p/go-buffer-pool"
+
+	"launchpad/engine"
+	"launchpad/internal/access"
+	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/budget"
+	"launchpad/internal/gateway/endpoint"
+	"launchpad/internal/gateway/prompt"
+)
+
+// hostedModel is a model that engines of ours serve.
+type hostedModel struct {
+	set   *Set
+	name  string
+	model *engine.Model
+}
+
+func (h *hostedModel) Status() Status {
+	status := h.model.Status()
+	return Status{State: status.State, Since: status.Since, Window: status.ContextTokens, Vision: h.model.Vision()}
+}
+
+func (h *hostedModel) Serving() bool { return h.model.Serving() }
+
+func (h *hostedModel) Revision() string {
+	settings, _ := json.Marshal(h.model.Spec()) // A spec is plain data.
+	return string(settings)
+}
+
+func (h *hostedModel) Terms() Terms { return Terms{Tries: 2} }
+
+func (h *hostedModel) Server(e endpoint.Endpoint, _ *dialect.Request) dialect.Server {
+	return e.EngineServer()
+}
+
+func (h *hostedModel) Measure(e endpoint.Endpoint, req *dialect.Request, _ int, previous prompt.Turn) prompt.Size {
+	return e.Measure(req, previous)
+}
+
+func (h *hostedModel) Enqueue(caller *access.Caller, bodyBytes int) (Ticket, error) {
+	ticket, err := h.set.Queue(h.name).Enter(caller.Client, caller.Weight, bodyBytes)
+	if err != nil {
+		return nil, Unavailable(err, "too many requests are waiting for model %q", h.name)
+	}
+	return ticket, nil
+}
+
+func (h *hostedModel) Ready(ctx context.Context) (Info, error) {
+	info, err := h.model.Ready(ctx)
+	if err != nil {
+		return Info{}, NotServing(h.name, err)
+	}
+	return Info{Profile: info.Profile, Window: info.ContextTokens, Truncates: info.Truncates}, nil
+}
+
+// A tokenizer takes about fifty times its text in memory, so it is not shown a prompt that cannot fit.
+const (
+	mostBytesPerToken = 8
+	assumedWindow     = 256 << 10
+	maxCountedMedia   = 8 << 20
+)
+
+func (h *hostedModel) Count(ctx context.Context, call *Call, size prompt.Size) (Count, error) {
+	window := cmp.Or(h.model.Status().ContextTokens, assumedWindow)
+	if size.RenderedBytes() > window*mostBytesPerToken || call.Request.MediaBytes > maxCountedMedia {
+		return Count{}, ErrNotCounted
+	}
+	if _, refusal := h.set.quarantine.check(call.Fingerprint, h.Revision); refusal != nil {
+		return Count{}, ErrNotCounted
+	}
+	leave, err := h.set.counting.enter(ctx, call.Caller.Client, h.name)
+	if err != nil {
+		return Count{}, err
+	}
+	defer leave()
+	body := engineBody(call)
+	defer budget.Recycle(body)
+	tokens, err := h.model.CountTokens(ctx, body)
+	if errors.Is(err, engine.ErrNoTokenizer) {
+		return Count{}, ErrNotCounted
+	}
+	return Count{Tokens: tokens}, err
+}
+
+func (h *hostedModel) Send(ctx context.Context, call *Call, sink Sink) Result {
+	quarantine := h.set.quarantine
+	suspect, refusal := quarantine.check(call.Fingerprint, h.Revision)
+	if refusal != nil {
+		return Result{Err: refusal}
+	}
+	loading, cancel := context.WithDeadline(ctx, call.LoadDeadline)
+	defer cancel()
+	var trial *probation
+	if suspect {
+		if _, err := h.model.Ready(loading); err != nil {
+			return Result{Err: NotServing(h.name, err)}
+		}
+		trial = quarantine.beginProbation(loading, h.name, sink)
+		defer trial.end()
+		// A copy of this request may have been on probation before it.
+		if _, refusal := quarantine.check(call.Fingerprint, h.Revision); refusal != nil {
+			return Result{Err: refusal}
+		}
+	}
+	lease, err := h.model.Lease(loading, call.Replica)
+	if err != nil {
+		return Result{Err: NotServing(h.name, err)}
+	}
+	engineFailed := false
+	defer func() { lease.Release(engineFailed) }()
+	if _, err := call.Authorize(); err != nil {
+		return Result{Err: Explain(h.name, err)}
+	}
+
+	sent := time.Now()
+	result := h.post(ctx, lease, call, sink)
+	engineFailed = blamesEngine(result)
+	switch {
+	case result.Err == nil && suspect:
+		quarantine.acquit(call.Fingerprint)
+	case engineFailed && lease.Crashed(context.WithoutCancel(ctx)):
+		refusal := quarantine.noteCrash(call.Fingerprint, h.Revision(), sent, trial)
+		result.Err = cmp.Or(refusal, result.Err)
+	}
+	return result
+}
+
+func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call, sink Sink) Result {
+	if call.Replica == "" { // This logs once for each conversation.
+		if relaxed := call.Request.Relaxed(call.Sending.Grammar); len(relaxed) > 0 {
+			h.set.options.Log.Info("left out schema keywords that the engine cannot compile", "model", h.name, "keywords", relaxed)
+		}
+	}
+	body := engineBody(call)
+	request := engine.Request{
+		Path:     "/v1" + call.Server.Path(),
+		Body:     body,
+		Streamed: call.Sending.Stream,
+		Written:  func() { pool.Put(body) },
+	}
+	result := exchange(ctx, h.name, call.Server, sink, func(ctx context.Context) (*http.Response, error) {
+		return lease.Post(ctx, request)
+	})
+	result.Replica = lease.Replica()
+	return result
+}
+
+// blamesEngine reports whether a try failed through the engine, and not through the request, the client or us.
+func blamesEngine(r Result) bool {
+	return r.Err != nil && !r.Cancelled && r.Err.Status >= http.StatusInternalServerError && !errors.Is(r.Err, budget.ErrExhausted)
+}
+
+// engineBody writes the request, with the salt that keeps its caller's prefix cache apart, into a buffer from the pool.
+func engineBody(call *Call) []byte {
+	sending := call.Sending
+	sending.Salt = call.Caller.Salt
+	buffer := pool.Get(call.BodyBytes + call.BodyBytes/16 + 512)
+	return call.Server.AppendRequest(buffer[:0], call.Request, sending)
+}

@@ -1,0 +1,178 @@
+// Package upstream is where requests are sent: an engine on this box, or a
+// provider outside it. All that differs between the two is behind Upstream.
+package upstream
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/internal/access"
+	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/endpoint"
+	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/provider"
+	"launchpad/internal/route"
+	"launchpad/pricing"
+	"launchpad/quota"
+)
+
+// Upstream is one model. The methods from Server on are in the order in which an attempt calls them.
+type Upstream interface {
+	// Status describes the model without waking it.
+	Status() Status
+	// Serving reports whether Ready would return at once.
+	Serving() bool
+	// Revision changes whenever the model's settings do.
+	Revision() string
+	// Terms says what a call to the model entails.
+	Terms() Terms
+
+	// Server is the dialect in which the model is sent a request.
+	Server(e endpoint.Endpoint, req *dialect.Request) dialect.Server
+	// Measure estimates the prompt that the model would get of a body of bodyBytes.
+	Measure(e endpoint.Endpoint, req *dialect.Request, bodyBytes int, previous prompt.Turn) prompt.Size
+	// Enqueue takes a place in the model's queue.
+	Enqueue(caller *access.Caller, bodyBytes int) (Ticket, error)
+	// Ready waits for the model to load.
+	Ready(ctx context.Context) (Info, error)
+	// Count asks the model's tokenizer for the length of a call's prompt. It bills nothing and loads nothing.
+	Count(ctx context.Context, call *Call, size prompt.Size) (Count, error)
+	// Send makes one try at a call, and gives the answer to the sink.
+	Send(ctx context.Context, call *Call, sink Sink) Result
+}
+
+// Status is a model's condition. A provider's model is always ready.
+type Status struct {
+	State  engine.State
+	Since  time.Time
+	Window int64 // Window is in tokens, and 0 when it is not known.
+	Vision bool
+}
+
+// Terms is what a call to a model entails.
+type Terms struct {
+	// Tries is how often a call that fails before any output is made.
+	Tries int
+	// Invoiced says that someone bills us for whatever they begin, whether or not a client receives it.
+	Invoiced bool
+	// Remote says that the prompt leaves the box, and that a refusal may be about our account there.
+	Remote bool
+}
+
+// Info describes a model that is ready.
+type Info struct {
+	Profile dialect.Profile
+	// Window is the tokens that a request must be fitted to. It is 0 when that is left to the model.
+	Window int64
+	// MaxOutput is the greatest output cap that the model takes, or 0 for any.
+	MaxOutput int64
+	// Truncates says that the model cuts a long prompt and does not say so.
+	Truncates bool
+}
+
+// Ticket is a request's place in a model's queue, and then its slot.
+type Ticket interface {
+	// Pass takes a slot if that needs no wait, and reports whether it did.
+	Pass() bool
+	// Wait waits for a slot.
+	Wait(ctx context.Context, expectedWork int64) error
+	// OthersWait reports whether any request waits for a slot.
+	OthersWait() bool
+	// Yield gives the slot back unused. The ticket may Wait again.
+	Yield()
+	// Leave ends the ticket, and charges its client the work that it took.
+	Leave(work int64)
+}
+
+// Call is one request as it is sent.
+type Call struct {
+	Caller  *access.Caller
+	Header  http.Header // Header is the client's.
+	Request *dialect.Request
+	Server  dialect.Server
+	Sending dialect.Sending
+	// BodyBytes is the size of the client's body, which the model's is near.
+	BodyBytes int
+	// Fingerprint identifies the request when a client sends it again.
+	Fingerprint uint64
+	// Replica is the engine that served the conversation last, if any.
+	Replica string
+	// LoadDeadline is when to stop waiting for an engine that is not running.
+	LoadDeadline time.Time
+	// StatusTimeout is how long a provider has for its status line, or 0 for no limit.
+	StatusTimeout time.Duration
+
+	// Authorize checks the caller's rights as they are now. It is the last step before a prompt is sent.
+	Authorize func() (route.Target, error)
+	// Record puts the call in the ledger. It is called before a prompt leaves the box.
+	Record func() error
+}
+
+// Count is a prompt's length by a tokenizer. The model's own count may be greater by Margin.
+type Count struct{ Tokens, Margin int64 }
+
+// Sink takes a model's answer.
+type Sink interface {
+	// Receive reads the body of a 200 up to the answer's end.
+	Receive(body io.Reader, streamed bool) error
+	// FirstOutput is when the answer's first content came, or zero. It may be called from any goroutine.
+	FirstOutput() time.Time
+}
+
+// Result is how one try ended.
+type Result struct {
+	// Err is nil if the sink got the whole answer.
+	Err *dialect.Error
+	// Sent says that the request went to the model, and Accepted that the model answered 200.
+	Sent, Accepted bool
+	// Cancelled says that the try was ended by its context.
+	Cancelled bool
+	// Replica is the engine that had the request.
+	Replica string
+}
+
+// Options is what upstreams work with.
+type Options struct {
+	Log       *slog.Logger
+	Router    *route.Router
+	Providers *provider.Registry
+	Book      *pricing.Book
+	// Lifetime ends the calls that outlive their clients.
+	Lifetime context.Context
+	// ProviderDrain is how long a provider's answer is read on after its client hung up, to learn its real usage.
+	ProviderDrain time.Duration
+}
+
+// Set holds what upstreams remember between requests.
+type Set struct {
+	options    Options
+	queues     sync.Map // queues holds a *quota.Queue for each hosted model's name.
+	quarantine *quarantine
+	counting   countGates
+}
+
+// NewSet returns a set with nothing queued.
+func NewSet(options Options) *Set { return &Set{options: options, quarantine: newQuarantine()} }
+
+// For returns the upstream of a routed model.
+func (s *Set) For(target route.Target) Upstream {
+	if target.External != nil {
+		return &providerModel{set: s, model: target.External}
+	}
+	return &hostedModel{set: s, name: target.Name, model: target.Hosted}
+}
+
+// Queue returns a hosted model's queue.
+func (s *Set) Queue(model string) *quota.Queue {
+	queue, ok := s.queues.Load(model)
+	if !ok {
+		slots := func() int { return s.options.Router.Slots(model) }
+		queue, _ = s.queues.LoadOrStore(model, quota.NewQueue(slots))
+	}
+	return queue.(*quota.Queue)
+}
