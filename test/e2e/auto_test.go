@@ -170,12 +170,12 @@ func TestRepeatsAreRecommendedToTheCacheUntilItIsOn(t *testing.T) {
 	advice := func() string {
 		return b.Admin(http.MethodGet, "/recommendations", nil).Get("recommendations.#.[kind,estimated_monthly_saving]").Raw
 	}
-	b.post(chatPath, turn("hi", 10, false))
-	b.post(chatPath, turn("hi", 11, false))
-	b.post(chatPath, turn("hi", 10, false), "Cache-Control", "no-cache")
-	b.Do(http.MethodPost, chatPath, b.Client("other"), turn("hi", 10, false))
+	b.post(chatPath, turn("hi", 200, false))
+	b.post(chatPath, turn("hi", 201, false))
+	b.post(chatPath, turn("hi", 200, false), "Cache-Control", "no-cache")
+	b.Do(http.MethodPost, chatPath, b.Client("other"), turn("hi", 200, false))
 	equal(t, "with no repeat", advice(), "[]")
-	b.post(chatPath, turn("hi", 10, true))
+	b.post(chatPath, turn("hi", 200, true))
 	equal(t, "with one", advice(), `[["response_cache","0.12"]]`)
 	equal(t, "savings", b.Admin(http.MethodGet, "/savings", nil).Get("savings.gross").String(), "0")
 	b.Admin(http.MethodPut, "/response-cache", `{"enabled":true}`)

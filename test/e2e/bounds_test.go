@@ -59,7 +59,7 @@ func TestAFloodOfLargeBodiesFitsUnderAMemoryCap(t *testing.T) {
 	want(t, b.post(messagesPath, large), http.StatusOK)
 }
 
-func TestRequestsThatWaitCompressedAreTriedAgainByteForByte(t *testing.T) {
+func TestManyLargeRequestsAreTriedAgainByteForByte(t *testing.T) {
 	const crowd = 100
 	b := newBox(t, enginetest.Options{}, "    max_concurrency: 200")
 	release := make(chan struct{})

@@ -36,7 +36,7 @@ func TestACutStreamNeverEndsAsASuccess(t *testing.T) {
 		}
 	}
 	equal(t, "attempts", len(b.engine.Requests()), 2)
-	equal(t, "usage", b.Usage("ci"), harness.Usage{Requests: 2, Cost: "0"})
+	equal(t, "usage", b.Usage("ci"), harness.Usage{Requests: 2, Fresh: 14, Output: 2, Cost: "0.0000033"})
 }
 
 // strictWindow answers as vLLM does, which refuses a prompt and a cap that together pass the window.

@@ -26,7 +26,7 @@ func (b *box) reach(t *testing.T, kind provider.Kind) *providertest.Server {
 }
 
 func (b *box) askFor(model string) harness.Response {
-	return b.post(messagesPath, strings.Replace(turn("hi", 10, false), "coder", model, 1))
+	return b.post(messagesPath, strings.Replace(turn("hi", 100, false), "coder", model, 1))
 }
 
 func TestAProviderIsManagedFromTheCommandLine(t *testing.T) {
