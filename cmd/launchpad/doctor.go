@@ -11,51 +11,68 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/gpu"
+	"launchpad/internal/app/config"
 	"launchpad/internal/base/account"
 	"launchpad/internal/cli/control"
-	"launchpad/internal/ops/doctor"
+	"launchpad/internal/ops/health"
 )
+
+// oneLine keeps an engine's or a library's message from breaking a table.
+var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
 
 func newDoctor() *cobra.Command {
 	cmd, r := newRemote("doctor", "Check the box, with the daemon running or not, and say how to fix each fault")
-	cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		report, err := r.examine(cmd)
-		if err == nil {
-			err = presentValue(cmd, r, report, printReport)
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		report, err := examine(cmd, r)
+		if err != nil {
+			return err
 		}
-		if err == nil && !report.Healthy {
-			err = errors.New("a check failed")
+		if err := presentValue(cmd, r, report, printReport); err != nil {
+			return err
 		}
-		return err
+		if !report.Healthy {
+			return errors.New("a check failed")
+		}
+		return nil
 	}
 	return cmd
 }
 
-func (r *remote) examine(cmd *cobra.Command) (report doctor.Report, err error) {
+// examine has the daemon run the health checks. If the daemon on this box is stopped, it runs them here.
+func examine(cmd *cobra.Command, r *remote) (health.Report, error) {
 	cfg, err := r.local()
 	if err != nil && r.address() == "" {
-		return doctor.BadConfig(err), nil
+		return health.BadConfig(err), nil
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), time.Minute)
 	defer cancel()
 	cmd.SetContext(ctx)
-	if err = r.call(cmd, "GET /doctor", nil, &report); errors.Is(err, context.DeadlineExceeded) {
+
+	var report health.Report
+	err = r.call(cmd, "GET /doctor", nil, &report)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
 		return report, errors.New(`the daemon has not answered for a minute; "systemctl restart launchpad" ends it`)
-	} else if !errors.Is(err, control.ErrNoDaemon) {
-		return report, err
+	case errors.Is(err, control.ErrNoDaemon):
+		return examineStopped(ctx, cfg)
 	}
-	gpus := gpu.NewMonitor(gpu.Options{})
-	if err := account.Become(cfg.StateDir); err != nil {
-		return report, err
-	}
-	return doctor.Examine(ctx, doctor.Box{Config: cfg, GPUs: gpus.Once(ctx), Now: time.Now()}), nil
+	return report, err
 }
 
-func printReport(w io.Writer, report doctor.Report) {
-	oneLine := strings.NewReplacer("\n", " ", "\t", " ")
+// examineStopped runs the checks as the state directory's owner, to see what the daemon would see.
+func examineStopped(ctx context.Context, cfg *config.Config) (health.Report, error) {
+	gpus := gpu.NewMonitor(gpu.Options{})
+	if err := account.Become(cfg.StateDir); err != nil {
+		return health.Report{}, err
+	}
+	return health.Examine(ctx, health.Box{Config: cfg, GPUs: gpus.Once(ctx), Now: time.Now()}), nil
+}
+
+func printReport(w io.Writer, report health.Report) {
 	for _, f := range report.Findings {
 		grade := string(f.Grade)
-		if f.Fix != "" {
+		if f.Grade == health.Warn || f.Grade == health.Fail {
 			grade = strings.ToUpper(grade)
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\n", grade, f.Check, oneLine.Replace(f.Detail))

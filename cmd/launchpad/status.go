@@ -7,57 +7,53 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/admin"
 	"launchpad/internal/app"
+	"launchpad/internal/base/words"
 	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/web/ui"
 )
 
 func newStatus() *cobra.Command {
 	cmd, r := newRemote("status", "Show the box at a glance")
-	cmd.Args, cmd.RunE = cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return show(cmd, r, "GET /status/summary", nil, printGlance)
+	cmd.Args = cobra.NoArgs
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "GET /status/summary", nil, printSummary)
 	}
 	return cmd
 }
 
-func printGlance(w io.Writer, g admin.Summary) {
-	fmt.Fprintf(w, "Launchpad %s at %s, up %s\n", g.Version, g.URL, time.Since(g.Started).Round(time.Second))
-	warn := func(when bool, format string, args ...any) {
-		if when {
-			fmt.Fprintf(w, "! "+format+"\n", args...)
-		}
+func printSummary(w io.Writer, s admin.Summary) {
+	fmt.Fprintf(w, "Launchpad %s at %s, up %s\n", s.Version, s.URL, time.Since(s.Started).Round(time.Second))
+	if s.Version != app.Version {
+		fmt.Fprintf(w, "! This command is version %s. A restart runs the installed version.\n", app.Version)
 	}
-	warn(g.Version != app.Version, "This command is version %s. A restart runs the installed version.", app.Version)
-	warn(g.LedgerError != "", "Requests are refused: %s", g.LedgerError)
-	warn(!g.Enforcing, "Enforcement is off: no limit refuses a request.")
-	warn(g.Backups.Error != "", "%s", ui.Sentence(g.Backups.Error))
-	warn(g.GPUs.Stale, "The GPU readings are old: %s", g.GPUs.Cause)
-	for _, m := range g.Models {
-		warn(m.Cause != "" && m.State != engine.StateReady, "%s: %s", m.Name, m.Cause)
+	for _, concern := range s.Concerns {
+		fmt.Fprintf(w, "! %s\n", oneLine.Replace(concern.Sentence()))
 	}
 
 	fmt.Fprintln(w, "\nMODEL\tENGINE\tSTATE\tWINDOW\tRUNNING\tWAITING\tRESTARTS")
-	for _, m := range g.Models {
-		if m.Name == g.DefaultModel {
-			m.Name += " (default)"
+	for _, m := range s.Models {
+		name := m.Name
+		if name == s.DefaultModel {
+			name += " (default)"
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d of %d\t%d\t%d\n", m.Name, m.Engine, m.State, ui.Count(m.ContextTokens), m.InFlight, m.Concurrency, m.Waiting, m.Restarts)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d of %d\t%d\t%d\n",
+			name, m.Engine, m.State, words.Count(m.ContextTokens), m.InFlight, m.Concurrency, m.Waiting, m.Restarts)
 	}
-	printGPUs(w, g.GPUs)
+	printGPUs(w, s.GPUs)
 
-	fmt.Fprintf(w, "\nToday:\t%s\nThis month:\t%s\n", spending(g.Today), spending(g.Month))
-	fmt.Fprintf(w, "Store:\t%s, on a disk with %s free\n", ui.Bytes(g.Store.Bytes), ui.Bytes(g.Disk.FreeBytes))
-	newest := "none yet"
-	if files := g.Backups.Files; len(files) > 0 {
-		newest = localTime(files[0].Time)
+	fmt.Fprintf(w, "\nToday:\t%s\n", spending(s.Today))
+	fmt.Fprintf(w, "This month:\t%s\n", spending(s.Month))
+	fmt.Fprintf(w, "Store:\t%s, on a disk with %s free\n", words.Bytes(s.Store.Bytes), words.Bytes(s.Disk.FreeBytes))
+	lastBackup := "none yet"
+	if len(s.Backups.Files) > 0 {
+		lastBackup = localTime(s.Backups.Files[0].Time)
 	}
-	fmt.Fprintf(w, "Last backup:\t%s\n", newest)
-	if g.CAFingerprint != "" {
-		fmt.Fprintf(w, "CA, SHA-256:\t%s\n", g.CAFingerprint)
+	fmt.Fprintf(w, "Last backup:\t%s\n", lastBackup)
+	if s.CAFingerprint != "" {
+		fmt.Fprintf(w, "CA, SHA-256:\t%s\n", s.CAFingerprint)
 	}
 }
 
@@ -70,13 +66,15 @@ func printGPUs(w io.Writer, gpus gpu.Snapshot) {
 	for _, d := range gpus.Devices {
 		memory := "-"
 		if d.MemoryUsedBytes != nil && d.MemoryTotalBytes != nil {
-			memory = ui.Bytes(*d.MemoryUsedBytes) + " of " + ui.Bytes(*d.MemoryTotalBytes)
+			memory = words.Bytes(*d.MemoryUsedBytes) + " of " + words.Bytes(*d.MemoryTotalBytes)
 		}
-		fmt.Fprintf(w, "%d %s\t%s\t%s\t%s\t%s\n", d.Index, d.Name, ifRead("%d%%", d.UtilizationPercent), memory, ifRead("%.0f W", d.PowerWatts), ifRead("%d °C", d.TemperatureCelsius))
+		fmt.Fprintf(w, "%d %s\t%s\t%s\t%s\t%s\n", d.Index, d.Name,
+			formatReading("%d%%", d.UtilizationPercent), memory, formatReading("%.0f W", d.PowerWatts), formatReading("%d °C", d.TemperatureCelsius))
 	}
 }
 
-func ifRead[T any](format string, reading *T) string {
+// formatReading writes a dash for a reading that the GPU does not give.
+func formatReading[T any](format string, reading *T) string {
 	if reading == nil {
 		return "-"
 	}
@@ -84,5 +82,6 @@ func ifRead[T any](format string, reading *T) string {
 }
 
 func spending(t meter.Totals) string {
-	return fmt.Sprintf("%s for %s and %s; %s failed, %s refused", pricing.Format(t.Cost), ui.Plural(t.Requests, "request"), ui.Plural(t.Prompt()+t.Output, "token"), ui.Count(t.Failed), ui.Count(t.Refused))
+	return fmt.Sprintf("%s for %s and %s; %s failed, %s refused",
+		pricing.Format(t.Cost), words.Plural(t.Requests, "request"), words.Plural(t.Prompt()+t.Output, "token"), words.Count(t.Failed), words.Count(t.Refused))
 }

@@ -1,22 +1,21 @@
 package admin
 
-import "net/url"
+import "launchpad/internal/base/pages"
 
-// The console's pages that a concern leads to.
+// The console's pages that other parts link to.
 const (
-	ModelsPath         = "/models"
-	GPUsPath           = "/gpus"
-	RequestsPath       = "/requests"
-	PricingPath        = "/settings/pricing"
-	ConfigurationsPath = "/settings/configurations"
-	limitsPath         = "/clients?view=limits"
+	ModelsPath         = pages.Models
+	GPUsPath           = pages.GPUs
+	RequestsPath       = pages.Requests
+	PricingPath        = pages.Pricing
+	ConfigurationsPath = pages.Configurations
 )
 
 // ModelPath is the console's page for a model.
-func ModelPath(name string) string { return ModelsPath + "/" + url.PathEscape(name) }
+func ModelPath(name string) string { return pages.Model(name) }
 
 // ClientPath is the console's page for a client.
-func ClientPath(name string) string { return "/clients/" + url.PathEscape(name) }
+func ClientPath(name string) string { return pages.Client(name) }
 
 // PasswordPath is the console's page for a password link's token.
 func PasswordPath(token string) string { return "/password/" + token }

@@ -23,7 +23,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
-	"launchpad/internal/ops/doctor"
+	"launchpad/internal/ops/health"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store/backup"
@@ -54,7 +54,7 @@ type Deps struct {
 	DefaultModel func() string
 	TryRouting   func(context.Context, gateway.Trial) (gateway.Verdict, error)
 	GPUs         func() gpu.Snapshot
-	Examine      func(context.Context) doctor.Report
+	HealthBox    func() health.Box
 
 	Version  string
 	Started  time.Time
@@ -87,7 +87,7 @@ type Service struct {
 	defaultModel func() string
 	tryRouting   func(context.Context, gateway.Trial) (gateway.Verdict, error)
 	gpus         func() gpu.Snapshot
-	examine      func(context.Context) doctor.Report
+	healthBox    func() health.Box
 
 	version  string
 	started  time.Time
@@ -125,7 +125,7 @@ func New(deps Deps) *Service {
 		defaultModel: deps.DefaultModel,
 		tryRouting:   deps.TryRouting,
 		gpus:         deps.GPUs,
-		examine:      deps.Examine,
+		healthBox:    deps.HealthBox,
 		version:      deps.Version,
 		started:      deps.Started,
 		stateDir:     deps.StateDir,

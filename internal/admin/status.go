@@ -41,7 +41,7 @@ func (s *Service) HasModel(who Principal, name string) (bool, error) {
 }
 
 func (s *Service) status() Appliance {
-	return Appliance{s.defaultModel(), s.zone.String(), s.models(), s.gpus()}
+	return Appliance{DefaultModel: s.defaultModel(), Timezone: s.zone.String(), Models: s.models(), GPUs: s.gpus()}
 }
 
 // modelNames lists the served models.
@@ -52,10 +52,13 @@ func (s *Service) modelNames() (names []string) {
 	return names
 }
 
+// checkModels refuses a name that is neither a served model nor the exact name of a route's target.
 func (s *Service) checkModels(field string, names ...string) error {
 	served := s.modelNames()
 	for _, name := range names {
-		if target, _ := s.router.Target(name); target.Name != name && !slices.Contains(served, name) || name == "" {
+		target, _ := s.router.Target(name)
+		known := target.Name == name || slices.Contains(served, name)
+		if name == "" || !known {
 			return problem.Invalid(field, "there is no model named %q; the models are %s", name, strings.Join(served, ", "))
 		}
 	}

@@ -61,7 +61,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		DefaultModel: a.router.Default,
 		TryRouting:   a.gateway.Try,
 		GPUs:         a.gpus.Snapshot,
-		Examine:      a.examine,
+		HealthBox:    a.healthBox,
 
 		Version:  Version,
 		Started:  time.Now(),

@@ -57,7 +57,7 @@ func TestAFormat1StoreIsBackedUpAndUpgradedWhole(t *testing.T) {
 	b, f := restoreBusyFixture(t, "")
 	worksOffline := func(format int) {
 		t.Helper()
-		want(t, b.doctorSays(), 0, "it holds")
+		want(t, b.doctorSays(), 0, "The store holds")
 		b.Run("compact")
 		equal(t, "the format", b.storeFormat(t), format)
 	}

@@ -14,7 +14,7 @@ import (
 
 	"launchpad/engine/enginetest"
 	"launchpad/gpu/gputest"
-	"launchpad/internal/ops/doctor"
+	"launchpad/internal/ops/health"
 	"launchpad/test/harness"
 )
 
@@ -40,16 +40,16 @@ func TestMetricsNeedATokenAndAgreeWithTheLedger(t *testing.T) {
 }
 
 // examine runs the doctor, and returns the worst grade of each check.
-func examine(t *testing.T, d *harness.Daemon) (grades map[string]doctor.Grade, text string) {
+func examine(t *testing.T, d *harness.Daemon) (grades map[string]health.Grade, text string) {
 	t.Helper()
 	out, err := d.Command("doctor", "--json", "--config", d.ConfigFile).Output()
-	var report doctor.Report
+	var report health.Report
 	must(t, json.Unmarshal(out, &report))
 	equal(t, "the exit status follows the report", err == nil, report.Healthy)
-	grades = map[string]doctor.Grade{}
+	grades = map[string]health.Grade{}
 	for _, f := range report.Findings {
-		equal(t, f.Detail+" has a fix", f.Fix != "", f.Grade == doctor.Warn || f.Grade == doctor.Fail)
-		if grades[f.Check] != doctor.Fail {
+		equal(t, f.Detail+" has a fix", f.Fix != "", f.Grade == health.Warn || f.Grade == health.Fail)
+		if grades[f.Check] != health.Fail {
 			grades[f.Check] = f.Grade
 		}
 	}
@@ -67,7 +67,7 @@ func TestTheDoctorExplainsWhyADaemonCouldNotStart(t *testing.T) {
 	d.Env = append(d.Env, "LAUNCHPAD_LISTEN="+taken.Addr().String(), driver.Env())
 	grades, text := examine(t, d)
 	for _, check := range []string{"port", "tls", "driver", "engine"} {
-		equal(t, check, grades[check], doctor.Fail)
+		equal(t, check, grades[check], health.Fail)
 	}
 	want(t, harness.Response{Body: text}, 0, "launchpad engine install vllm", "reboot")
 	_, err = os.Stat(d.StateDir)
@@ -75,7 +75,7 @@ func TestTheDoctorExplainsWhyADaemonCouldNotStart(t *testing.T) {
 
 	d.Configure("modles: []")
 	grades, _ = examine(t, d)
-	equal(t, "config", grades["config"], doctor.Fail)
+	equal(t, "config", grades["config"], health.Fail)
 }
 
 func TestTheDoctorNoticesAnEngineThatHidesItsCache(t *testing.T) {

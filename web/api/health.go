@@ -6,25 +6,25 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/admin"
-	"launchpad/internal/ops/doctor"
+	"launchpad/internal/ops/health"
 )
 
 type attention struct {
-	Concerns []admin.Concern `json:"concerns" doc:"The critical come first."`
+	Concerns []health.Concern `json:"concerns" doc:"The critical come first."`
 }
 
 func (a *api) health(group *gin.RouterGroup) {
 	route(a, operation{"GET /status/summary", "get-box-at-glance", http.StatusOK, admin.View, "Get the box at a glance"},
 		func(c call, _ *none) (admin.Summary, error) {
-			return a.service.Summary(c.who)
+			return a.service.Summary(c.ctx, c.who)
 		})
 	route(a, operation{"GET /status/attention", "list-what-needs-attention", http.StatusOK, admin.View, "List what needs attention"},
 		func(c call, _ *none) (attention, error) {
-			concerns, err := a.service.Attention(c.who)
+			concerns, err := a.service.Attention(c.ctx, c.who)
 			return attention{concerns}, err
 		})
 	route(a, operation{"GET /doctor", "check-box", http.StatusOK, admin.View, "Check the box"},
-		func(c call, _ *none) (doctor.Report, error) {
+		func(c call, _ *none) (health.Report, error) {
 			return a.service.Examine(c.ctx, c.who)
 		})
 	// Prometheus looks here unless it is told otherwise.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/admin"
+	"launchpad/internal/ops/health"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -68,7 +68,7 @@ func (g gauge) tone() ui.Tone {
 	switch {
 	case g.used >= 1:
 		return ui.Danger
-	case g.used >= admin.NearlySpent:
+	case g.used >= health.NearlySpent:
 		return ui.Warning
 	}
 	return ui.Neutral

@@ -12,7 +12,9 @@ import (
 	"launchpad/engine"
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/cli/connect"
+	"launchpad/internal/ops/health"
 	"launchpad/meter"
 	"launchpad/web/ui"
 )
@@ -22,7 +24,7 @@ type overview struct {
 	box admin.Appliance
 	// hours is a series over the last day, and days one over the last 30.
 	recent, hours, days, month admin.Usage
-	concerns                   []admin.Concern
+	concerns                   []health.Concern
 	firstRun                   bool // no client has had an answer yet
 }
 
@@ -38,23 +40,26 @@ func showOverview(v *visit) (templ.Component, error) {
 		from, _ := w.Period(t, v.site.Zone)
 		return from
 	}
-	o.recent = since(v.now.Add(-admin.RecentSpan), "")
+	o.recent = since(v.now.Add(-health.RecentSpan), "")
 	o.hours = since(start(meter.Hour, v.now.Add(-23*time.Hour)), meter.Hour)
 	o.days = since(start(meter.Day, v.now.AddDate(0, 0, -29)), meter.Day)
 	o.month = since(start(meter.Month, v.now), "")
 	o.firstRun = !answered(o.days.Totals) && !answered(since(time.Time{}, "").Totals)
 	var err error
-	o.concerns, err = v.service.Attention(v.who)
+	o.concerns, err = v.service.Attention(v.c.Request.Context(), v.who)
 	return overviewPage(o), errors.Join(append(errs, err)...)
 }
 
-func (o *overview) concernsOf(severity admin.Severity) []admin.Concern {
-	return slices.DeleteFunc(slices.Clone(o.concerns), func(c admin.Concern) bool { return c.Severity != severity })
+func (o *overview) concernsOf(severity health.Severity) []health.Concern {
+	return slices.DeleteFunc(slices.Clone(o.concerns), func(c health.Concern) bool {
+		// Every page already has a banner while enforcement is off.
+		return c.Severity != severity || c.Page == pages.Enforcement
+	})
 }
 
 func (o *overview) health() (ui.Tone, string) {
 	switch {
-	case len(o.concernsOf(admin.Critical)) > 0:
+	case len(o.concernsOf(health.Critical)) > 0:
 		return ui.Danger, "Needs attention"
 	case o.serves():
 		return ui.Good, "Serving"
@@ -78,7 +83,7 @@ func (o *overview) load() (running, slots, waiting int) {
 
 // recentRate writes a recent count for each unit of time.
 func recentRate(count int64, unit time.Duration) string {
-	each := float64(count) * float64(unit) / float64(admin.RecentSpan)
+	each := float64(count) * float64(unit) / float64(health.RecentSpan)
 	switch {
 	case count > 0 && each < 0.1:
 		return "<0.1"

@@ -2,7 +2,6 @@
 package admintest
 
 import (
-	"context"
 	"log/slog"
 	"net/http"
 	"testing"
@@ -15,10 +14,11 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
+	"launchpad/internal/app/config"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
-	"launchpad/internal/ops/doctor"
+	"launchpad/internal/ops/health"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store/backup"
@@ -56,7 +56,6 @@ func Deps(t testing.TB) admin.Deps {
 		},
 		DefaultModel: func() string { return Model },
 		GPUs:         func() gpu.Snapshot { return gpu.Snapshot{Cause: "no driver is installed"} },
-		Examine:      func(context.Context) doctor.Report { return doctor.Report{} },
 	}
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	deps.Router = must(route.Open(db, fleet, deps.Providers))
@@ -64,7 +63,23 @@ func Deps(t testing.TB) admin.Deps {
 	deps.Enforcer = must(quota.Open(db, deps.Ledger, deps.Zone, time.Now()))
 	deps.Alerts = must(alerts.Open(db, deps.Enforcer, log))
 	deps.Playground = playground.New(gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers}), deps.Router, nil)
+	deps.HealthBox = func() health.Box { return healthBox(deps) }
 	return deps
+}
+
+func healthBox(deps admin.Deps) health.Box {
+	return health.Box{
+		Config: &config.Config{Listen: "127.0.0.1:8400", StateDir: deps.StateDir, Zone: deps.Zone},
+		GPUs:   deps.GPUs(),
+		Now:    time.Now().In(deps.Zone),
+		Daemon: &health.Daemon{
+			Models:    []engine.Status{deps.Models()[0].Status},
+			Providers: deps.Providers.Providers(),
+			Ledger:    deps.Ledger,
+			Enforcer:  deps.Enforcer,
+			Backups:   deps.Backups,
+		},
+	}
 }
 
 func must[T any](value T, err error) T {

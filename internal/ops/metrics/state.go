@@ -9,8 +9,8 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"launchpad/engine"
 	"launchpad/internal/base/disk"
+	"launchpad/internal/ops/health"
 	"launchpad/quota"
 )
 
@@ -39,13 +39,13 @@ func (s state) models(out series) {
 	for _, m := range s.Models() {
 		model := out.with("model", m.Name)
 		model.with("state", string(m.State)).gauge("model_state", "1 for the state of the model's healthiest engine.", 1)
-		model.gauge("model_up", "1 if the model serves, or is unloaded until its next request.", up(m.State))
+		model.gauge("model_up", "1 if the model serves, or is unloaded until its next request.", truth(health.Up(m.State)))
 		model.gauge("queue_waiting", "Requests in the fair queue.", float64(s.Waiting(m.Name)))
 		model.gauge("model_in_flight", "Requests that its engines have.", float64(m.InFlight))
 		model.gauge("model_slots", "Requests that its engines take at once.", float64(m.Concurrency))
 		for _, r := range m.Replicas {
 			replica := model.with("replica", r.Name)
-			replica.gauge("engine_up", "1 if the engine serves, or is unloaded until its next request.", up(r.State))
+			replica.gauge("engine_up", "1 if the engine serves, or is unloaded until its next request.", truth(health.Up(r.State)))
 			replica.counter("engine_restarts_total", "Times that the engine was started again.", float64(r.Restarts))
 			if r.Occupancy != nil {
 				replica.gauge("engine_waiting", "Requests queued inside the engine.", float64(r.Occupancy.Waiting))
@@ -54,8 +54,6 @@ func (s state) models(out series) {
 		}
 	}
 }
-
-func up(s engine.State) float64 { return truth(s == engine.StateReady || s == engine.StateUnloaded) }
 
 // limits gives the limits of keys no owner, and shows the fullest of each kind.
 func (s state) limits(out series, now time.Time) {

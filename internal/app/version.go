@@ -1,0 +1,4 @@
+package app
+
+// Version is set by the Makefile.
+var Version = "dev"

@@ -1,0 +1,25 @@
+// Package pages holds the paths of the console's pages that code outside the console links to.
+package pages
+
+import "net/url"
+
+// The paths of pages, and of sections within them.
+const (
+	Models         = "/models"
+	GPUs           = "/gpus"
+	Requests       = "/requests"
+	FailedRequests = Requests + "?kind=failed"
+	Limits         = "/clients?view=limits"
+	Pricing        = "/settings/pricing"
+	Configurations = "/settings/configurations"
+	Backups        = Configurations + "#backups"
+	Enforcement    = Configurations + "#enforcement"
+	Providers      = Configurations + "#providers"
+	Retention      = Configurations + "#retention"
+)
+
+// Model returns the path of a model's page.
+func Model(name string) string { return Models + "/" + url.PathEscape(name) }
+
+// Client returns the path of a client's page.
+func Client(name string) string { return "/clients/" + url.PathEscape(name) }

@@ -1,0 +1,96 @@
+package health
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"launchpad/internal/base/pages"
+	"launchpad/internal/base/words"
+	"launchpad/meter"
+	"launchpad/quota"
+)
+
+const (
+	// NearlySpent is the share of a limit from which it needs attention.
+	NearlySpent = 0.8
+	// maxNamedLimits is how many nearly spent limits are named. The rest are counted.
+	maxNamedLimits = 3
+
+	raiseOrWait = `wait until it resets, or add to it with "launchpad limit raise"`
+)
+
+func checkLimits(_ context.Context, box Box) []result {
+	if box.Daemon == nil {
+		return nil
+	}
+	results := append(checkEnforcement(box), checkSpentLimits(box)...)
+	if len(results) == 0 {
+		return passed("Limits", "are enforced, and none is nearly used up")
+	}
+	return results
+}
+
+func checkEnforcement(box Box) []result {
+	if !box.Daemon.Enforcer.Policy().Unenforced {
+		return nil
+	}
+	return []result{{
+		grade: Warn, severity: Warning, page: pages.Enforcement,
+		subject: "Enforcement", text: "is off: no limit refuses a request",
+		fix: `"launchpad limit enforce on" ends that`,
+	}}
+}
+
+// checkSpentLimits reports the limits that are nearly spent, the fullest first.
+func checkSpentLimits(box Box) []result {
+	enforcer := box.Daemon.Enforcer
+	limits, err := enforcer.Statuses(box.Now, enforcer.Owners()...)
+	if err != nil {
+		return unreadable("The use of limits", err)
+	}
+	spent := slices.DeleteFunc(limits, func(limit quota.LimitStatus) bool {
+		// A limit that only paces traffic fills and empties all the time.
+		onlyPaces := limit.Window == "" || limit.Window == meter.Minute
+		return onlyPaces || usedShare(limit, box.Now) < NearlySpent
+	})
+	slices.SortStableFunc(spent, func(a, b quota.LimitStatus) int {
+		return cmp.Compare(usedShare(b, box.Now), usedShare(a, box.Now))
+	})
+	var results []result
+	for _, limit := range spent[:min(len(spent), maxNamedLimits)] {
+		results = append(results, spentLimit(limit, box.Now))
+	}
+	if more := len(spent) - maxNamedLimits; more > 0 {
+		results = append(results, result{
+			grade: Warn, severity: Warning, page: pages.Limits,
+			subject: "Other limits", text: fmt.Sprintf("are nearly used up too: %d more", more),
+			fix: `"launchpad limit list" shows them`,
+		})
+	}
+	return results
+}
+
+func usedShare(limit quota.LimitStatus, now time.Time) float64 {
+	return quota.Share(limit.Used, limit.AmountAt(now))
+}
+
+func spentLimit(limit quota.LimitStatus, now time.Time) result {
+	used := "has used up"
+	if share := usedShare(limit, now); share < 1 {
+		used = "has used " + words.Percent(share, 1) + " of"
+	}
+	found := result{
+		grade: Warn, severity: Warning, page: pages.Limits,
+		subject: words.Capital(limit.Owner.String()),
+		text:    fmt.Sprintf("%s its %s, which resets %s", used, limit.Describe(now), words.Between(now, limit.ResetsAt)),
+		fix:     raiseOrWait,
+	}
+	if limit.Scope == quota.Client {
+		found.subject = limit.Name
+		found.page = pages.Client(limit.Name)
+	}
+	return found
+}

@@ -1,0 +1,90 @@
+package health
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"launchpad/engine"
+	"launchpad/internal/base/pages"
+)
+
+// Up reports whether a model or an engine serves, or is only unloaded until its next request.
+func Up(state engine.State) bool {
+	return state == engine.StateReady || state == engine.StateUnloaded
+}
+
+func isDown(replica engine.ReplicaStatus) bool {
+	return replica.State == engine.StateFailed || replica.State == engine.StateRestarting
+}
+
+func checkModels(ctx context.Context, box Box) []result {
+	if box.Daemon == nil {
+		return checkModelsCanStart(ctx, box)
+	}
+	if len(box.Daemon.Models) == 0 {
+		return []result{{
+			grade:   Warn,
+			subject: "The box", text: "has no model",
+			fix: `add one in the console or under models in the config; "journalctl -u launchpad" shows how far a starter model has come`,
+		}}
+	}
+	var results []result
+	for _, model := range box.Daemon.Models {
+		found := checkModel(model, box.Config.Zone)
+		found.subject = model.Name
+		found.page = pages.Model(model.Name)
+		results = append(results, found)
+	}
+	return results
+}
+
+// checkModelsCanStart looks for the program and the weights of each model in the config.
+func checkModelsCanStart(ctx context.Context, box Box) []result {
+	if len(box.Config.Models) == 0 {
+		return skipped("The config", "lists no model; others are checked while the daemon runs")
+	}
+	var results []result
+	for _, spec := range box.Config.Models {
+		found := result{grade: OK, subject: spec.Name, text: "has what it needs to start"}
+		if err := spec.Preflight(ctx, box.Config.StateDir); err != nil {
+			found = result{grade: Fail, subject: spec.Name, text: "cannot start: " + err.Error(), fix: engineFix(spec.Engine, err.Error())}
+		}
+		results = append(results, found)
+	}
+	return results
+}
+
+// checkModel returns the worst that can be said of a model. Its caller fills in the subject and the page.
+func checkModel(model engine.Status, zone *time.Location) result {
+	fix := engineFix(model.Engine, model.Cause)
+	switch model.State {
+	case engine.StateFailed:
+		return result{grade: Fail, severity: Critical, text: "has failed, and its requests are refused: " + model.Cause, fix: fix}
+	case engine.StateRestarting:
+		// This is not critical, because requests wait for the restart.
+		return result{grade: Fail, severity: Warning, text: "has an engine down: " + model.Cause, fix: fix}
+	}
+	if i := slices.IndexFunc(model.Replicas, isDown); i >= 0 {
+		replica := model.Replicas[i]
+		return result{grade: Warn, severity: Warning, text: "has an engine down: " + replica.Cause, fix: engineFix(model.Engine, replica.Cause)}
+	}
+	if d := model.Deployment; d != nil && d.Stage.Ended() && d.Stage != engine.StageDone {
+		return result{grade: Warn, severity: Warning, text: "was not replaced, and keeps its earlier settings: " + d.Cause, fix: readTheLog}
+	}
+	if Up(model.State) {
+		return result{grade: OK, text: "is " + string(model.State)}
+	}
+	starting := result{
+		grade: Warn,
+		text:  fmt.Sprintf("is still %s, since %s", model.State, model.Since.In(zone).Format(time.TimeOnly)),
+		fix:   "wait, or " + fix,
+	}
+	// A start needs attention only if something went wrong before it.
+	if model.Cause != "" {
+		starting.severity = Warning
+		starting.text += ": " + model.Cause
+	}
+	return starting
+}
