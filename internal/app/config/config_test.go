@@ -139,6 +139,33 @@ func TestTheExampleIsValid(t *testing.T) {
 	}
 }
 
+func TestEachBadVariableIsNamed(t *testing.T) {
+	for variable, value := range map[string]string{
+		"LAUNCHPAD_BACKUPS_KEEP":                              "0",
+		"LAUNCHPAD_BACKUPS_EVERY":                             "soon",
+		"LAUNCHPAD_MAX_IN_FLIGHT_MB":                          "lots",
+		"LAUNCHPAD_PRICING_HOSTED_DEFAULTS_INPUT_PER_MILLION": "-1",
+	} {
+		t.Run(variable, func(t *testing.T) {
+			t.Setenv(variable, value)
+			if _, err := loadText(t, oneModel); err == nil || !strings.HasPrefix(err.Error(), variable+": ") {
+				t.Error(err)
+			}
+		})
+	}
+}
+
+func TestAMistakeInTheFileIsNotBlamedOnAVariable(t *testing.T) {
+	t.Setenv("LAUNCHPAD_URL", "http://127.0.0.1:8400")
+	t.Setenv("LAUNCHPAD_YAML", "x")
+	t.Setenv("LAUNCHPAD_DRAIN_TIMEOUT", "5s")
+	for _, text := range []string{"url: x", "listen: [", "drain_timeout: soon"} {
+		if _, err := loadText(t, text); err == nil || !strings.Contains(err.Error(), "box.yaml: ") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
 func TestABadVariableIsNotBlamedOnTheFile(t *testing.T) {
 	t.Setenv("LAUNCHPAD_TIMEZONE", "Mars")
 	if _, err := loadText(t, "---\n"+oneModel+"---\n"); err == nil || !strings.HasPrefix(err.Error(), "LAUNCHPAD_TIMEZONE: ") {

@@ -10,7 +10,7 @@ import (
 
 var exampleRates = regexp.MustCompile(`(?m)(^    \w+_per_million: .*\n)+`)
 
-// Example is the text of a first config file, with the hosted default rates
+// Example returns the text of a first config file, with the hosted default rates
 // that LAUNCHPAD_PRICING_HOSTED_DEFAULTS_* give.
 func Example() (string, error) {
 	c, err := Load("")
@@ -18,15 +18,18 @@ func Example() (string, error) {
 		return "", err
 	}
 	var lines strings.Builder
-	write := func(kind string, wanted bool, rate fmt.Stringer) {
-		if wanted {
-			fmt.Fprintf(&lines, "    %s_per_million: %q\n", kind, rate)
-		}
+	writeRate := func(kind string, rate fmt.Stringer) {
+		fmt.Fprintf(&lines, "    %s_per_million: %q\n", kind, rate)
 	}
-	typed, rates := c.Pricing.HostedDefaults, c.HostedRates
-	write("input", true, rates.Input)
-	write("cache_read", typed.CacheRead != "", rates.CacheRead)
-	write("cache_write", typed.CacheWrite != "", rates.CacheWrite)
-	write("output", true, rates.Output)
+	// The cache rates follow the input rate unless they are written, so they are written only if they were given.
+	given := c.Pricing.HostedDefaults
+	writeRate("input", c.HostedRates.Input)
+	if given.CacheRead != "" {
+		writeRate("cache_read", c.HostedRates.CacheRead)
+	}
+	if given.CacheWrite != "" {
+		writeRate("cache_write", c.HostedRates.CacheWrite)
+	}
+	writeRate("output", c.HostedRates.Output)
 	return exampleRates.ReplaceAllLiteralString(configs.Example, lines.String()), nil
 }
