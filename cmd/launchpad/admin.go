@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -16,7 +17,7 @@ func newAdmin() *cobra.Command {
 		Short: "Print a one-time link that sets an administrator's password",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			name := append(args, access.FirstAdmin)[0]
+			name := cmp.Or(optionalArg(args, 0), access.FirstAdmin)
 			return show(cmd, r, at("POST /administrators/%s/password-link", name), nil, func(w io.Writer, link struct{ URL string }) {
 				fmt.Fprintln(w, link.URL)
 			})

@@ -17,35 +17,41 @@ import (
 
 func newClient() *cobra.Command {
 	group, r := newRemote("client", "Manage the people and systems that hold keys")
-	one := func(w io.Writer, client access.Client) { printClients(w, client) }
+	printOne := func(w io.Writer, client access.Client) { printClients(w, client) }
 	verb(group, "list", "List the clients", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 		return show(cmd, r, "GET /clients", nil, func(w io.Writer, list struct{ Clients []access.Client }) { printClients(w, list.Clients...) })
 	})
 	verb(group, "show NAME", "Show a client", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return show(cmd, r, at("GET /clients/%s", args[0]), nil, one)
+		return show(cmd, r, at("GET /clients/%s", args[0]), nil, printOne)
 	})
-	clientFlags(verb(group, "create NAME", "Add a client under the default policy", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+	create := verb(group, "create NAME", "Add a client under the default policy", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		settings := givenSettings(cmd)
 		settings["name"] = args[0]
-		return show(cmd, r, "POST /clients", settings, one)
-	}))
-	clientFlags(verb(group, "set NAME", "Change the settings that are given", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return show(cmd, r, at("PATCH /clients/%s", args[0]), givenSettings(cmd), one)
-	}))
-	suspending := func(suspended bool) func(*cobra.Command, []string) error {
+		return show(cmd, r, "POST /clients", settings, printOne)
+	})
+	clientFlags(create)
+	set := verb(group, "set NAME", "Change the settings that are given", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("PATCH /clients/%s", args[0]), givenSettings(cmd), printOne)
+	})
+	clientFlags(set)
+	setSuspended := func(suspended bool) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
-			return show(cmd, r, at("PATCH /clients/%s", args[0]), admin.ClientChange{Suspended: &suspended}, one)
+			return show(cmd, r, at("PATCH /clients/%s", args[0]), admin.ClientChange{Suspended: &suspended}, printOne)
 		}
 	}
-	verb(group, "suspend NAME", "Refuse a client's requests, and keep its keys", cobra.ExactArgs(1), suspending(true))
-	verb(group, "resume NAME", "End a suspension", cobra.ExactArgs(1), suspending(false))
+	verb(group, "suspend NAME", "Refuse a client's requests, and keep its keys", cobra.ExactArgs(1), setSuspended(true))
+	verb(group, "resume NAME", "End a suspension", cobra.ExactArgs(1), setSuspended(false))
 	verb(group, "delete NAME", "Delete a client and revoke its keys; its usage stays", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("DELETE /clients/%s", args[0]), nil, says("Deleted the client %s.", args[0]))
 	})
+	addClientImport(group, r)
+	return group
+}
 
+func addClientImport(group *cobra.Command, r *remote) {
 	var team string
 	var preview bool
-	flags := verb(group, "import FILE", "Add the clients of a CSV file, and print each one's key link", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+	command := verb(group, "import FILE", "Add the clients of a CSV file, and print each one's key link", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		file, err := os.Open(args[0])
 		if err != nil {
 			return err
@@ -53,10 +59,10 @@ func newClient() *cobra.Command {
 		defer file.Close()
 		query := url.Values{"team": {team}, "preview": {strconv.FormatBool(preview)}}
 		return show(cmd, r, "POST /client-imports?"+query.Encode(), file, printClientImport)
-	}).Flags()
+	})
+	flags := command.Flags()
 	flags.StringVar(&team, "team", "", "the `TEAM` of the rows that name none")
 	flags.BoolVar(&preview, "preview", false, "say what would happen, and change nothing")
-	return group
 }
 
 func clientFlags(cmd *cobra.Command) {
@@ -65,10 +71,12 @@ func clientFlags(cmd *cobra.Command) {
 	cmd.Flags().Int("weight", 1, "its share of a busy model")
 }
 
-// givenSettings has only the flags that were given, so that the others stay as they are.
+// givenSettings returns only the flags that were given, so that the others stay as they are.
 func givenSettings(cmd *cobra.Command) map[string]any {
-	flags, settings := cmd.Flags(), map[string]any{}
-	settings["team"], _ = flags.GetString("team") // clientFlags declared these
+	flags := cmd.Flags()
+	settings := map[string]any{}
+	// Reading a flag cannot fail, since clientFlags declared each of these.
+	settings["team"], _ = flags.GetString("team")
 	settings["models"], _ = flags.GetStringSlice("models")
 	settings["weight"], _ = flags.GetInt("weight")
 	for name := range settings {

@@ -19,7 +19,7 @@ import (
 
 const keyVariable = "LAUNCHPAD_KEY"
 
-// connection is the flags of connect.
+// connection holds the flags of connect.
 type connection struct {
 	connect.Endpoint
 	config, file string
@@ -72,22 +72,28 @@ func (c *connection) run(cmd *cobra.Command, tool *connect.Tool) error {
 	return nil
 }
 
-func (c *connection) discover(cmd *cobra.Command, tool *connect.Tool) (_ connect.Endpoint, err error) {
+// discover fills in what the flags leave out, from the environment, this machine's daemon and the daemon's answers.
+func (c *connection) discover(cmd *cobra.Command, tool *connect.Tool) (connect.Endpoint, error) {
 	typed := c.Endpoint
 	typed.URL = (&remote{url: c.URL, config: c.config}).address()
 	if typed.URL == "" {
-		if typed.URL, err = localURL(c.config); err != nil {
+		local, err := localURL(c.config)
+		if err != nil {
 			return typed, fmt.Errorf("give the daemon's address with --url (%w)", err)
 		}
+		typed.URL = local
 	}
-	if typed.Key = cmp.Or(typed.Key, os.Getenv(keyVariable)); typed.Key == "" {
-		if typed.Key = askKey(cmd); typed.Key == "" {
-			return typed, errors.New("give a client key with --key, in " + keyVariable + " or on standard input")
-		}
+	typed.Key = cmp.Or(typed.Key, os.Getenv(keyVariable))
+	if typed.Key == "" {
+		typed.Key = askKey(cmd)
+	}
+	if typed.Key == "" {
+		return typed, errors.New("give a client key with --key, in " + keyVariable + " or on standard input")
 	}
 	found, err := tool.Discover(cmd.Context(), typed)
 	if errors.Is(err, connect.ErrUntrusted) && typed.CAFile == "" {
-		if typed.CAFile = localCA(c.config); typed.CAFile != "" {
+		typed.CAFile = localCA(c.config)
+		if typed.CAFile != "" {
 			found, err = tool.Discover(cmd.Context(), typed)
 		}
 	}
@@ -115,13 +121,13 @@ func (c *connection) save(out io.Writer, tool *connect.Tool, endpoint connect.En
 	return nil
 }
 
-// localURL is the address of the daemon on this machine.
+// localURL returns the address of the daemon on this machine.
 func localURL(configFile string) (string, error) {
 	cfg, err := loadConfig(configFile)
 	if err != nil {
 		return "", err
 	}
-	host, port, _ := net.SplitHostPort(cfg.Listen) // the config checked it
+	host, port, _ := net.SplitHostPort(cfg.Listen) // Loading the config checked the address.
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
@@ -132,7 +138,7 @@ func localURL(configFile string) (string, error) {
 	return cmp.Or(cfg.PublicURL, scheme+net.JoinHostPort(host, port)), nil
 }
 
-// localCA is the CA of the daemon on this machine, or "" if this user can see none.
+// localCA returns the CA of the daemon on this machine, or "" if this user can see none.
 func localCA(configFile string) string {
 	cfg, err := loadConfig(configFile)
 	if err != nil {

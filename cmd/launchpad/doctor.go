@@ -17,9 +17,6 @@ import (
 	"launchpad/internal/ops/health"
 )
 
-// oneLine keeps an engine's or a library's message from breaking a table.
-var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
-
 func newDoctor() *cobra.Command {
 	cmd, r := newRemote("doctor", "Check the box, with the daemon running or not, and say how to fix each fault")
 	cmd.Args = cobra.NoArgs

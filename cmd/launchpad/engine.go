@@ -19,17 +19,18 @@ func newEngine() *cobra.Command {
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := loadConfig(path)
-			if err == nil {
-				err = becomeOwner(cfg)
-			}
 			if err != nil {
 				return err
 			}
-			program, err := packages[args[0]].Install(cmd.Context(), cfg.StateDir, cmd.ErrOrStderr())
-			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), program)
+			if err := becomeOwner(cfg); err != nil {
+				return err
 			}
-			return err
+			program, err := packages[args[0]].Install(cmd.Context(), cfg.StateDir, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			fmt.Fprintln(cmd.OutOrStdout(), program)
+			return nil
 		},
 	}
 	configFlag(installCmd, &path)

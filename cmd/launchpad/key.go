@@ -22,15 +22,18 @@ func newKey() *cobra.Command {
 	verb(group, "list CLIENT", "List a client's keys", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("GET /clients/%s/keys", args[0]), nil, printKeys)
 	})
-	issuing := func(use, short, pattern string) {
+	addIssuingVerb := func(use, short, pattern string) {
 		var s access.KeySettings
 		var expires string
-		flags := verb(group, use, short, cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) (err error) {
-			if s.Expires, err = admin.ParseEnd("--expires", expires, time.Now()); err != nil {
+		issue := verb(group, use, short, cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+			end, err := admin.ParseEnd("--expires", expires, time.Now())
+			if err != nil {
 				return err
 			}
+			s.Expires = end
 			return show(cmd, r, at(pattern, args[0]), s, printSecret)
-		}).Flags()
+		})
+		flags := issue.Flags()
 		flags.StringVar(&s.Label, "label", "", "where the key is used")
 		flags.StringVar(&s.User, "user", "", "the person whose usage it is")
 		flags.StringVar(&s.Agent, "agent", "", "the agent whose usage it is")
@@ -38,8 +41,8 @@ func newKey() *cobra.Command {
 		flags.StringVar(&s.Environment, "environment", "", "pin the environment, whatever a request reports")
 		flags.StringVar(&expires, "expires", "", "a span such as 30d, a last day in this machine's zone, or an RFC 3339 time")
 	}
-	issuing("create CLIENT", "Make a key, and print it", "POST /clients/%s/keys")
-	issuing("link CLIENT", "Make a key, and print a one-time link that hands it over", "POST /clients/%s/key-links")
+	addIssuingVerb("create CLIENT", "Make a key, and print it", "POST /clients/%s/keys")
+	addIssuingVerb("link CLIENT", "Make a key, and print a one-time link that hands it over", "POST /clients/%s/key-links")
 	verb(group, "rotate ID", "Replace a key's secret, and print the new one", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("POST /keys/%s/rotate", args[0]), nil, printSecret)
 	})
@@ -64,11 +67,4 @@ func printKeys(w io.Writer, list struct{ Keys []access.Key }) {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", k.ID, cmp.Or(k.Hint, "-"), cmp.Or(k.Label, "-"), cmp.Or(k.User, "-"), cmp.Or(k.Agent, "-"),
 			localTime(k.LastUsed), localTime(k.Expires), state)
 	}
-}
-
-func localTime(t time.Time) string {
-	if t.IsZero() {
-		return "-"
-	}
-	return t.Local().Format("2006-01-02 15:04 MST")
 }

@@ -21,10 +21,11 @@ const limitExamples = `  launchpad limit set client ci --cost 5 --per day
   launchpad limit default set --cost 20 --per month
   launchpad limit enforce off`
 
-// ownerArgs is a scope and, unless that is the appliance, a name.
+// ownerArgs accepts a scope and, unless that is the appliance, a name.
 var ownerArgs = cobra.RangeArgs(1, 2)
 
-type ownerBody struct {
+// limitRequest is the body of each request that changes one owner's limits.
+type limitRequest struct {
 	Scope string `json:"scope"`
 	Name  string `json:"name"`
 	admin.LimitSelector
@@ -36,57 +37,79 @@ type ownerBody struct {
 func newLimit() *cobra.Command {
 	group, r := newRemote("limit", "Manage limits on the appliance, or on a team, client, key, user, agent, application or environment")
 	group.Example = limitExamples
-	var in ownerBody
-	posting := func(path string) func(*cobra.Command, []string) error {
-		return func(cmd *cobra.Command, args []string) error {
-			in.Scope, in.Name = args[0], append(args, "")[1]
-			return show(cmd, r, "POST "+path, in, printStandings)
-		}
-	}
+
 	verb(group, "list [SCOPE [NAME]]", "List limits, with what is used and left", cobra.MaximumNArgs(2), func(cmd *cobra.Command, args []string) error {
-		args = append(args, "", "")
-		return show(cmd, r, "GET /limits?"+url.Values{"scope": {args[0]}, "name": {args[1]}}.Encode(), nil, printStandings)
+		query := url.Values{"scope": {optionalArg(args, 0)}, "name": {optionalArg(args, 1)}}
+		return show(cmd, r, "GET /limits?"+query.Encode(), nil, printLimits)
 	})
-	var typed quota.TypedLimit
-	limitFlags(&typed, verb(group, "set SCOPE [NAME]", "Add a limit, or change its amount", ownerArgs, func(cmd *cobra.Command, args []string) error {
-		in.Limit = &typed
-		return posting("/limits")(cmd, args)
-	}))
-	whichFlags(&in.LimitSelector, verb(group, "remove SCOPE [NAME]", "Remove a limit", ownerArgs, posting("/limits/remove")))
-	raise := verb(group, "raise SCOPE [NAME]", "Add to a limit for a while", ownerArgs, posting("/limits/raise"))
-	whichFlags(&in.LimitSelector, raise)
-	raise.Flags().StringVar(&in.By, "by", "", "the `AMOUNT` to add")
-	raise.Flags().StringVar(&in.Until, "until", "", "a span such as 2h, a last day, or an RFC 3339 time (default: when the limit resets)")
+
+	// addChange adds a verb that posts body, with the owner that the arguments name.
+	addChange := func(name, short, path string, body *limitRequest) *cobra.Command {
+		return verb(group, name+" SCOPE [NAME]", short, ownerArgs, func(cmd *cobra.Command, args []string) error {
+			body.Scope = args[0]
+			body.Name = optionalArg(args, 1)
+			return show(cmd, r, "POST "+path, body, printLimits)
+		})
+	}
+	setBody := limitRequest{Limit: &quota.TypedLimit{}}
+	set := addChange("set", "Add a limit, or change its amount", "/limits", &setBody)
+	limitFlags(set, setBody.Limit)
+
+	var removeBody limitRequest
+	remove := addChange("remove", "Remove a limit", "/limits/remove", &removeBody)
+	selectorFlags(remove, &removeBody.LimitSelector)
+
+	var raiseBody limitRequest
+	raise := addChange("raise", "Add to a limit for a while", "/limits/raise", &raiseBody)
+	selectorFlags(raise, &raiseBody.LimitSelector)
+	raise.Flags().StringVar(&raiseBody.By, "by", "", "the `AMOUNT` to add")
+	raise.Flags().StringVar(&raiseBody.Until, "until", "", "a span such as 2h, a last day, or an RFC 3339 time (default: when the limit resets)")
 	raise.MarkFlagsOneRequired("by")
-	whichFlags(&in.LimitSelector, verb(group, "end-raise SCOPE [NAME]", "End a raise early", ownerArgs, posting("/limits/end-raise")))
+
+	var endRaiseBody limitRequest
+	endRaise := addChange("end-raise", "End a raise early", "/limits/end-raise", &endRaiseBody)
+	selectorFlags(endRaise, &endRaiseBody.LimitSelector)
+
 	verb(group, "enforce [on|off]", "Show or set whether limits are enforced; usage is counted either way", cobra.MaximumNArgs(1), func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return show(cmd, r, "GET /enforcement", nil, printEnforcement)
-		} else if args[0] != "on" && args[0] != "off" {
+		}
+		if args[0] != "on" && args[0] != "off" {
 			return errors.New("say on or off")
 		}
 		return show(cmd, r, "PUT /enforcement", map[string]bool{"enforced": args[0] == "on"}, printEnforcement)
 	})
-
-	defaults := &cobra.Command{Use: "default", Short: "Manage the limits that new clients start with"}
-	group.AddCommand(defaults)
-	verb(defaults, "list", "Show the default policy", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return show(cmd, r, "GET /default-policy", nil, printDefaults)
-	})
-	limitFlags(&typed, verb(defaults, "set", "Add a default limit, or change its amount", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return show(cmd, r, "POST /default-policy/limits", typed, printDefaults)
-	}))
-	whichFlags(&in.LimitSelector, verb(defaults, "remove", "Remove a default limit", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return show(cmd, r, "POST /default-policy/limits/remove", in.LimitSelector, printDefaults)
-	}))
+	group.AddCommand(newLimitDefault(r))
 	return group
 }
 
-func limitFlags(l *quota.TypedLimit, cmd *cobra.Command) {
+func newLimitDefault(r *remote) *cobra.Command {
+	group := &cobra.Command{Use: "default", Short: "Manage the limits that new clients start with"}
+	verb(group, "list", "Show the default policy", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "GET /default-policy", nil, printDefaults)
+	})
+
+	var limit quota.TypedLimit
+	set := verb(group, "set", "Add a default limit, or change its amount", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "POST /default-policy/limits", limit, printDefaults)
+	})
+	limitFlags(set, &limit)
+
+	var selector admin.LimitSelector
+	remove := verb(group, "remove", "Remove a default limit", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "POST /default-policy/limits/remove", selector, printDefaults)
+	})
+	selectorFlags(remove, &selector)
+	return group
+}
+
+// limitFlags adds the flags that describe a whole limit.
+func limitFlags(cmd *cobra.Command, l *quota.TypedLimit) {
 	dimensions := []string{"cost", "tokens", "requests", "concurrency"}
 	for i, usage := range []string{"so many `DOLLARS`", "`N` tokens", "`N` requests", "`N` requests at once"} {
 		cmd.Flags().Func(dimensions[i], "allow "+usage, func(amount string) error {
-			l.Dimension, l.Amount = dimensions[i], amount
+			l.Dimension = dimensions[i]
+			l.Amount = amount
 			return nil
 		})
 	}
@@ -95,12 +118,14 @@ func limitFlags(l *quota.TypedLimit, cmd *cobra.Command) {
 	termFlags(cmd, &l.Window, &l.Target, &l.Action, &l.Basis)
 }
 
-func whichFlags(which *admin.LimitSelector, cmd *cobra.Command) {
+// selectorFlags adds the flags that pick one of an owner's limits.
+func selectorFlags(cmd *cobra.Command, selector *admin.LimitSelector) {
 	cmd.Long = cmd.Short + ". If there are several, give as many flags as pick one."
-	cmd.Flags().StringVar(&which.Dimension, "dimension", "", "cost, tokens, requests or concurrency")
-	termFlags(cmd, &which.Window, &which.Target, &which.Action, &which.Basis)
+	cmd.Flags().StringVar(&selector.Dimension, "dimension", "", "cost, tokens, requests or concurrency")
+	termFlags(cmd, &selector.Window, &selector.Target, &selector.Action, &selector.Basis)
 }
 
+// termFlags adds the flags that a limit and a selector share.
 func termFlags(cmd *cobra.Command, window, target, action, basis *string) {
 	cmd.Flags().StringVar(window, "per", "", "the `WINDOW`: minute, hour, day, week or month")
 	cmd.Flags().StringVar(target, "target", "", "all, hosted, egress, provider:NAME or model:NAME")
@@ -108,15 +133,17 @@ func termFlags(cmd *cobra.Command, window, target, action, basis *string) {
 	cmd.Flags().StringVar(basis, "basis", "", "estimated or list")
 }
 
-type standings struct {
+// limitList is the API's answer about limits.
+type limitList struct {
 	Enforced bool
 	Limits   []quota.LimitStatus
 }
 
-func printStandings(w io.Writer, list standings) {
+func printLimits(w io.Writer, list limitList) {
 	fmt.Fprintln(w, "OWNER\tLIMIT\tUSED\tHELD\tLEFT\tRESETS")
 	for _, s := range list.Limits {
-		text, format := describeLimits([]quota.Limit{s.Limit}), s.Dimension.Format
+		text := describeLimits([]quota.Limit{s.Limit})
+		format := s.Dimension.Format
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", s.Owner, text, format(s.Used), format(s.Held), format(s.Remaining), localTime(s.ResetsAt))
 	}
 	if !list.Enforced {
@@ -124,7 +151,7 @@ func printStandings(w io.Writer, list standings) {
 	}
 }
 
-func printEnforcement(w io.Writer, state standings) {
+func printEnforcement(w io.Writer, state limitList) {
 	if state.Enforced {
 		fmt.Fprintln(w, "Limits are enforced.")
 	} else {

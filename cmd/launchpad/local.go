@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 
@@ -21,7 +20,7 @@ func (r *remote) local() (*config.Config, error) {
 	return loadConfig(r.config)
 }
 
-// asOwner is local for a command that writes to the state directory.
+// asOwner reads the config and becomes the state directory's owner, for a command that writes there.
 func (r *remote) asOwner() (*config.Config, error) {
 	cfg, err := r.local()
 	if err != nil {
@@ -50,9 +49,10 @@ func (r *remote) readStore() (*config.Config, *store.DB, error) {
 	return cfg, db, err
 }
 
-// showOr is show, with the answer from offline if the daemon on this box is stopped.
+// showOr works like show. If the daemon on this box is stopped, it takes the answer from offline.
 func showOr[T any](cmd *cobra.Command, r *remote, pattern string, offline func() (T, error), print func(io.Writer, T)) error {
-	if err := show(cmd, r, pattern, nil, print); !errors.Is(err, control.ErrNoDaemon) {
+	err := show(cmd, r, pattern, nil, print)
+	if !errors.Is(err, control.ErrNoDaemon) {
 		return err
 	}
 	if _, err := r.asOwner(); err != nil {
@@ -63,13 +63,4 @@ func showOr[T any](cmd *cobra.Command, r *remote, pattern string, offline func()
 		return err
 	}
 	return presentValue(cmd, r, answer, print)
-}
-
-// presentValue prints what the daemon would have answered.
-func presentValue[T any](cmd *cobra.Command, r *remote, answer T, print func(io.Writer, T)) error {
-	raw, err := json.Marshal(answer)
-	if err != nil {
-		return err
-	}
-	return present(cmd, r, raw, print)
 }

@@ -26,9 +26,10 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newConfig(), newEngine(), newModel(), newUsage(), newAdmin(), newConnect(), newGPUSampler())
-	root.AddCommand(newTeam(), newClient(), newKey(), newLimit(), newAlert())
-	root.AddCommand(newProvider())
+	root.AddCommand(newServe(), newConfig(), newGPUSampler())
+	root.AddCommand(newEngine(), newModel(), newProvider())
+	root.AddCommand(newAdmin(), newTeam(), newClient(), newKey(), newConnect())
+	root.AddCommand(newLimit(), newAlert(), newUsage())
 	root.AddCommand(newStatus(), newDoctor(), newBackup(), newCompact())
 	root.SetFlagErrorFunc(withUsage)
 	standardize(root)

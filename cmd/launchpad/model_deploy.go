@@ -32,20 +32,26 @@ func newModelDeploy(r *remote) *cobra.Command {
 		Example: "  launchpad model deploy coder qwen3-coder-30b\n  launchpad model deploy small ./small.gguf --context-tokens 32768 -- --threads 8",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
-				args, spec.Args = args[:dash], args[dash:]
+				spec.Args = args[dash:]
+				args = args[:dash]
 			}
 			if err := cobra.RangeArgs(1, 2)(cmd, args); err != nil {
 				return err
 			}
-			spec.Name, spec.Source = args[0], strings.Join(args[1:], "")
-			if _, err := os.Stat(spec.Source); err == nil && r.address() == "" && spec.URL == "" {
-				spec.Source, _ = filepath.Abs(spec.Source) // the daemon has another working directory
+			spec.Name = args[0]
+			spec.Source = optionalArg(args, 1)
+			if r.address() == "" && spec.URL == "" {
+				spec.Source = absoluteIfPath(spec.Source)
 			}
 			if spec.URL != "" || len(spec.ReplicaURLs) > 0 {
 				spec.APIKey = os.Getenv(engineKeyVariable)
 			}
-			if dryRun || !r.json {
-				if err := previewModel(cmd, r, spec); err != nil || dryRun {
+			if dryRun {
+				return previewModel(cmd, r, spec)
+			}
+			// With --json, the deployment's result is the only output.
+			if !r.json {
+				if err := previewModel(cmd, r, spec); err != nil {
 					return err
 				}
 			}
@@ -71,6 +77,18 @@ func newModelDeploy(r *remote) *cobra.Command {
 	return cmd
 }
 
+// absoluteIfPath makes a source absolute if it names a file, since the daemon has another working directory.
+func absoluteIfPath(source string) string {
+	if _, err := os.Stat(source); err != nil {
+		return source
+	}
+	absolute, err := filepath.Abs(source)
+	if err != nil {
+		return source
+	}
+	return absolute
+}
+
 var strategyWords = map[engine.Strategy]string{
 	engine.StrategyUpdate:  "no engine has to start",
 	engine.StrategyStart:   "start, then take traffic after a smoke test",
@@ -83,7 +101,8 @@ func previewModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 	if err := r.call(cmd, "POST /model-previews", spec, &p); err != nil {
 		return err
 	}
-	if w := cmd.OutOrStdout(); r.json {
+	w := cmd.OutOrStdout()
+	if r.json {
 		_ = json.NewEncoder(w).Encode(p)
 	} else if p.Fits {
 		printModelPreview(w, p)
@@ -119,7 +138,8 @@ func deployModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 		return err
 	}
 	var stage engine.Stage
-	bar, path := starter.NewBar(cmd.ErrOrStderr()), at("GET /models/%s", m.Name)
+	bar := starter.NewBar(cmd.ErrOrStderr())
+	path := at("GET /models/%s", m.Name)
 	err := pollUntil(cmd, func() (bool, error) {
 		m = admin.ModelDetail{}
 		if err := r.call(cmd, path, nil, &m); err != nil {
@@ -133,15 +153,18 @@ func deployModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 			bar.End()
 			fmt.Fprintf(cmd.ErrOrStderr(), "%s...\n", d.Stage)
 		}
-		if stage = d.Stage; d.Pull != nil {
+		stage = d.Stage
+		if d.Pull != nil {
 			bar.Set(d.Pull.DoneBytes, d.Pull.TotalBytes)
 		}
 		return stage.Ended(), nil
 	})
-	if bar.End(); err != nil {
+	bar.End()
+	if err != nil {
 		return err
 	}
-	if w := cmd.OutOrStdout(); r.json {
+	w := cmd.OutOrStdout()
+	if r.json {
 		_ = json.NewEncoder(w).Encode(m)
 	} else {
 		printDeployment(w, m)

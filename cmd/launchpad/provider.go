@@ -16,35 +16,33 @@ import (
 )
 
 func newProvider() *cobra.Command {
-	cmd, r := newRemote("provider", "Manage the outside APIs that requests may be sent to")
-	cmd.AddCommand(newProviderAdd(r), &cobra.Command{
-		Use: "list", Short: "List the providers, and who may reach each", Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return show(cmd, r, "GET /providers", nil, printEgress) },
-	}, &cobra.Command{
-		Use: "key NAME", Short: "Replace a provider's key, from standard input or a prompt", Args: nameAlone,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			key, err := readProviderKey(cmd)
-			if err != nil {
-				return err
-			}
-			return show(cmd, r, at("PATCH /providers/%s", args[0]), provider.Change{Key: &key}, func(w io.Writer, p provider.Provider) {
-				fmt.Fprintf(w, "Replaced the key of %s.\n", p.Name)
-			})
-		},
-	}, &cobra.Command{
-		Use: "remove NAME", Short: "Remove a provider, its key and every client's grant of it", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return show(cmd, r, at("DELETE /providers/%s", args[0]), nil, says("Removed %s.", args[0]))
-		},
-	},
+	group, r := newRemote("provider", "Manage the outside APIs that requests may be sent to")
+	verb(group, "list", "List the providers, and who may reach each", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "GET /providers", nil, printEgress)
+	})
+	verb(group, "key NAME", "Replace a provider's key, from standard input or a prompt", nameAlone, func(cmd *cobra.Command, args []string) error {
+		key, err := readProviderKey(cmd)
+		if err != nil {
+			return err
+		}
+		return show(cmd, r, at("PATCH /providers/%s", args[0]), provider.Change{Key: &key}, func(w io.Writer, p provider.Provider) {
+			fmt.Fprintf(w, "Replaced the key of %s.\n", p.Name)
+		})
+	})
+	verb(group, "remove NAME", "Remove a provider, its key and every client's grant of it", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("DELETE /providers/%s", args[0]), nil, says("Removed %s.", args[0]))
+	})
+	group.AddCommand(
+		newProviderAdd(r),
 		newProviderGrant(r, "allow", "PUT", "Let a client's requests be sent to a provider"),
 		newProviderGrant(r, "deny", "DELETE", "Keep a client's requests from a provider"),
 		newEgressSwitch(r, "stop", "Stop all requests to providers", "Nothing more is sent to any provider, until: launchpad provider resume"),
-		newEgressSwitch(r, "resume", "Undo stop", "Clients can reach their providers again."))
-	return cmd
+		newEgressSwitch(r, "resume", "Undo stop", "Clients can reach their providers again."),
+	)
+	return group
 }
 
-// nameAlone does not repeat a further argument, which may be a key.
+// nameAlone accepts one argument. Its error does not repeat a further one, which may be a key.
 func nameAlone(_ *cobra.Command, args []string) error {
 	if len(args) != 1 {
 		return fmt.Errorf("give one name, not %d arguments; the key is read from standard input or a prompt", len(args))
@@ -83,8 +81,8 @@ func readProviderKey(cmd *cobra.Command) (string, error) {
 		fmt.Fprintln(cmd.ErrOrStderr())
 		return string(key), err
 	}
-	const most = 64 << 10 // more than the daemon takes
-	key, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), most))
+	const maxKeyBytes = 64 << 10 // This is more than the daemon takes.
+	key, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxKeyBytes))
 	return string(key), err
 }
 

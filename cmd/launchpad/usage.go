@@ -43,7 +43,7 @@ func newUsage() *cobra.Command {
 		Use: "receipt ID", Short: "Print a request's receipt as JSON", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return show(cmd, r, at("GET /requests/%s", args[0]), nil, func(w io.Writer, receipt json.RawMessage) {
-				indented, _ := json.MarshalIndent(receipt, "", "  ") // it was decoded already
+				indented, _ := json.MarshalIndent(receipt, "", "  ") // The receipt is valid JSON, since it was decoded.
 				fmt.Fprintf(w, "%s\n", indented)
 			})
 		},
@@ -53,12 +53,17 @@ func newUsage() *cobra.Command {
 
 // usageFlags adds a flag for each parameter of a usage query, and returns what reads them.
 func usageFlags(cmd *cobra.Command) func() url.Values {
-	flags, names := cmd.PersistentFlags(), []string{}
+	flags := cmd.PersistentFlags()
 	help := map[string]string{
-		"range": "today, 7d, 30d, month or 12m (default 30d)", "from": "the first `DAY`, as 2027-01-31, or an RFC 3339 time", "to": "the last `DAY`, included",
-		"step": "a row for each minute, hour, day, week or month", "traffic": "production (default), demo or all", "place": "local or external",
+		"range":   "today, 7d, 30d, month or 12m (default 30d)",
+		"from":    "the first `DAY`, as 2027-01-31, or an RFC 3339 time",
+		"to":      "the last `DAY`, included",
+		"step":    "a row for each minute, hour, day, week or month",
+		"traffic": "production (default), demo or all",
+		"place":   "local or external",
 		"without": "only the requests that have no value on a `DIMENSION`",
 	}
+	var names []string
 	for _, d := range meter.Dimensions() {
 		names = append(names, d.String())
 		help[d.String()] = cmp.Or(help[d.String()], "only the requests with this "+strings.ReplaceAll(d.String(), "_", " "))
@@ -86,7 +91,7 @@ func usageFlags(cmd *cobra.Command) func() url.Values {
 }
 
 func printUsage(w io.Writer, params url.Values, u admin.Usage, format func(decimal.Decimal) string) {
-	known := func(amount *decimal.Decimal) string {
+	formatOrDash := func(amount *decimal.Decimal) string {
 		if amount == nil {
 			return "—"
 		}
@@ -95,7 +100,7 @@ func printUsage(w io.Writer, params url.Values, u admin.Usage, format func(decim
 	row := func(name string, t meter.Totals, s meter.Savings) {
 		fmt.Fprintln(w, strings.Join([]string{
 			name, humanize.Comma(t.Requests), humanize.Comma(t.Fresh), humanize.Comma(t.CacheRead), humanize.Comma(t.CacheWrite),
-			humanize.Comma(t.Output), format(t.Cost), format(t.List), known(s.OnBox), known(s.Net),
+			humanize.Comma(t.Output), format(t.Cost), format(t.List), formatOrDash(s.OnBox), formatOrDash(s.Net),
 		}, "\t"))
 	}
 	const header = "%s\tREQUESTS\tFRESH INPUT\tCACHE READS\tCACHE WRITES\tOUTPUT\tEST. COST\tLIST PRICE\tON-BOX SAVINGS\tNET SAVINGS\n"
@@ -158,7 +163,8 @@ func newUsageExport(r *remote, query func() url.Values) *cobra.Command {
 		if note := resp.Header.Get("X-Launchpad-Incomplete"); note != "" {
 			cmd.PrintErrln("launchpad:", note)
 		}
-		if _, err = io.Copy(cmd.OutOrStdout(), resp.Body); errors.Is(err, io.ErrUnexpectedEOF) {
+		_, err = io.Copy(cmd.OutOrStdout(), resp.Body)
+		if errors.Is(err, io.ErrUnexpectedEOF) {
 			return errors.New("the export was cut short, so it is not complete")
 		}
 		return err

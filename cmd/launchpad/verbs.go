@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,9 +14,12 @@ func verb(group *cobra.Command, use, short string, args cobra.PositionalArgs, ru
 	return cmd
 }
 
-// says prints one line in place of an answer.
-func says(format string, args ...any) func(io.Writer, struct{}) {
-	return func(w io.Writer, _ struct{}) { fmt.Fprintf(w, format+"\n", args...) }
+// optionalArg returns args[i], or "" if it was not given.
+func optionalArg(args []string, i int) string {
+	if i < len(args) {
+		return args[i]
+	}
+	return ""
 }
 
 var synonyms = map[string][]string{"remove": {"delete"}, "delete": {"remove"}, "add": {"create"}, "create": {"add"}}
@@ -26,12 +28,14 @@ var synonyms = map[string][]string{"remove": {"delete"}, "delete": {"remove"}, "
 func standardize(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		cmd.Aliases = synonyms[cmd.Name()]
-		if !cmd.Runnable() { // cobra would answer a mistyped verb with the help, and succeed
+		// Cobra would answer a mistyped verb of a group that cannot run with the help, and succeed.
+		if !cmd.Runnable() {
 			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 		}
 		if cmd.HasSubCommands() {
 			cmd.Args = noSuchVerb
-		} else if check := cmd.Args; check != nil {
+		} else if cmd.Args != nil {
+			check := cmd.Args
 			cmd.Args = func(cmd *cobra.Command, args []string) error { return withUsage(cmd, check(cmd, args)) }
 		}
 		standardize(cmd)
@@ -49,6 +53,7 @@ func noSuchVerb(group *cobra.Command, args []string) error {
 	return fmt.Errorf("unknown command %q for %q, which has: %s", args[0], group.CommandPath(), strings.Join(verbs, ", "))
 }
 
+// withUsage adds the command's usage line to a mistake in its arguments. It keeps nil.
 func withUsage(cmd *cobra.Command, err error) error {
 	if err == nil {
 		return nil

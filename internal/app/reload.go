@@ -36,13 +36,7 @@ func (a *App) apply(cfg *config.Config) error {
 func (a *App) Reload() {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
-	cfg, err := config.Load(a.config.Path)
-	if info, statErr := os.Stat(a.config.Path); statErr == nil && info.Size() == 0 {
-		err = fmt.Errorf("%s is empty", a.config.Path) // as it is for a moment while an editor saves it
-	}
-	if err == nil {
-		err = a.apply(cfg)
-	}
+	cfg, err := a.loadAndApply()
 	if err != nil {
 		a.log.Error("the config was not reloaded", "error", err)
 		return
@@ -51,4 +45,16 @@ func (a *App) Reload() {
 	if keys := a.config.NeedsRestart(cfg); len(keys) > 0 {
 		a.log.Warn("some changes take effect only at the next start", "keys", strings.Join(keys, ","))
 	}
+}
+
+func (a *App) loadAndApply() (*config.Config, error) {
+	// A file is empty for a moment while an editor saves it, and applying that would remove every model.
+	if info, err := os.Stat(a.config.Path); err == nil && info.Size() == 0 {
+		return nil, fmt.Errorf("%s is empty", a.config.Path)
+	}
+	cfg, err := config.Load(a.config.Path)
+	if err != nil {
+		return nil, err
+	}
+	return cfg, a.apply(cfg)
 }

@@ -13,7 +13,7 @@ import (
 	"launchpad/internal/dialect/chat"
 )
 
-// server is a dialect's Server whose errors are told as a provider's.
+// server wraps a dialect's Server, and rewords its errors to name the provider.
 type server struct {
 	dialect.Server
 	model *Model
@@ -32,25 +32,28 @@ type reader struct {
 	model *Model
 }
 
-func (r reader) Feed(dst, data []byte) ([]byte, error) { return r.told(r.Reader.Feed(dst, data)) }
+func (r reader) Feed(dst, data []byte) ([]byte, error) { return r.explain(r.Reader.Feed(dst, data)) }
 
-func (r reader) Whole(dst, body []byte) ([]byte, error) { return r.told(r.Reader.Whole(dst, body)) }
+func (r reader) Whole(dst, body []byte) ([]byte, error) { return r.explain(r.Reader.Whole(dst, body)) }
 
 func (r reader) Finish(dst []byte) ([]byte, dialect.End, error) {
 	dst, end, err := r.Reader.Finish(dst)
-	dst, err = r.told(dst, err)
+	dst, err = r.explain(dst, err)
 	return dst, end, err
 }
 
-func (r reader) told(dst []byte, err error) ([]byte, error) {
+func (r reader) explain(dst []byte, err error) ([]byte, error) {
 	if e, ok := errors.AsType[*dialect.Error](err); ok {
 		return dst, r.model.explain(e)
 	}
 	return dst, err
 }
 
-// meanings gives the status that an error stands for, where providers send it under another or within a stream.
-var meanings = []struct {
+// statusOverloaded is Anthropic's own status.
+const statusOverloaded = 529
+
+// statusByWords gives the status that a provider's own words stand for, where it sends them under another status or within a stream.
+var statusByWords = []struct {
 	words  *regexp.Regexp
 	status int
 }{
@@ -63,7 +66,7 @@ var meanings = []struct {
 
 func statusOf(reported *dialect.Reported) int {
 	if reported.Status == http.StatusOK || reported.Status == http.StatusBadRequest {
-		for _, m := range meanings {
+		for _, m := range statusByWords {
 			if m.words.MatchString(reported.Kind + " " + reported.Words) {
 				return m.status
 			}
@@ -79,42 +82,53 @@ func (m *Model) explain(e *dialect.Error) *dialect.Error {
 	who := "the provider " + m.at.Name
 	reported, ok := errors.AsType[*dialect.Reported](e)
 	if !ok {
-		told := *e
-		told.Message = strings.Replace(e.Message, "the engine", who, 1)
-		return &told
+		explained := *e
+		explained.Message = strings.Replace(e.Message, "the engine", who, 1)
+		return &explained
 	}
-	status, told := statusOf(reported), &dialect.Error{Status: http.StatusBadGateway}
-	told.Cause = fmt.Errorf("provider status %d", reported.Status)
+	status := statusOf(reported)
+	explained := &dialect.Error{Status: http.StatusBadGateway, Cause: fmt.Errorf("provider status %d", reported.Status)}
 	switch {
 	case status == http.StatusUnauthorized:
-		told.Message = who + " refused Launchpad's key for it; your own key is fine, and an administrator must replace that one"
+		explained.Message = who + " refused Launchpad's key for it; your own key is fine, and an administrator must replace that one"
 	case status == http.StatusPaymentRequired:
-		told.Message = who + outOfCredit
+		explained.Message = who + outOfCredit
 	case status == http.StatusForbidden:
-		told.Message = who + " does not let Launchpad's account use " + m.id + " from here; your own key is fine, so tell an administrator"
+		explained.Message = who + " does not let Launchpad's account use " + m.id + " from here; your own key is fine, so tell an administrator"
 	case status == http.StatusNotFound:
-		told.Status, told.Code = http.StatusBadRequest, dialect.CodeModelNotFound
-		told.Message = who + " has no model " + m.id + " for this kind of request, or its base URL is wrong"
+		explained.Status = http.StatusBadRequest
+		explained.Code = dialect.CodeModelNotFound
+		explained.Message = who + " has no model " + m.id + " for this kind of request, or its base URL is wrong"
 	case status == http.StatusTooManyRequests:
-		told.Status, told.Code, told.RetryAfter = status, dialect.CodeRateLimited, 5*time.Second
-		if told.Message = who + " is limiting the rate of requests"; strings.Contains(reported.Kind, "insufficient_quota") {
-			told.Message = who + outOfCredit
+		explained.Status = status
+		explained.Code = dialect.CodeRateLimited
+		explained.RetryAfter = 5 * time.Second
+		explained.Message = who + " is limiting the rate of requests"
+		if strings.Contains(reported.Kind, "insufficient_quota") {
+			explained.Message = who + outOfCredit
 		}
-	case status == http.StatusServiceUnavailable || status == 529:
-		told.Status, told.RetryAfter, told.Message = http.StatusServiceUnavailable, 2*time.Second, who+" is overloaded"
+	case status == http.StatusServiceUnavailable || status == statusOverloaded:
+		explained.Status = http.StatusServiceUnavailable
+		explained.RetryAfter = 2 * time.Second
+		explained.Message = who + " is overloaded"
 	case status >= http.StatusInternalServerError || status == http.StatusOK || status == http.StatusRequestTimeout || status == http.StatusConflict:
-		told.RetryAfter, told.Message = 2*time.Second, who+" failed to answer"
+		explained.RetryAfter = 2 * time.Second
+		explained.Message = who + " failed to answer"
 	case status < http.StatusBadRequest:
-		told.Message = fmt.Sprintf("%s answered with status %d, and no redirect is followed; an administrator must correct its base URL", who, status)
-	case e.Code == dialect.CodeContextLength && !strings.Contains(reported.Words, "exceed context limit"): // at which Claude Code lowers its cap
-		told.Status, told.Code, told.Message = e.Status, e.Code, e.Message
+		explained.Message = fmt.Sprintf("%s answered with status %d, and no redirect is followed; an administrator must correct its base URL", who, status)
+	case e.Code == dialect.CodeContextLength && !strings.Contains(reported.Words, "exceed context limit"):
+		// Anthropic's "exceed context limit" is passed on as it is, below, because those words make Claude Code lower its cap.
+		explained.Status = e.Status
+		explained.Code = e.Code
+		explained.Message = e.Message
 	default:
-		if told.Status = http.StatusBadRequest; status == http.StatusRequestEntityTooLarge {
-			told.Status = status
+		explained.Status = http.StatusBadRequest
+		if status == http.StatusRequestEntityTooLarge {
+			explained.Status = status
 		}
-		told.Message = who + " refused the request: " + cmp.Or(m.at.withoutKey(reported.Words), http.StatusText(status))
+		explained.Message = who + " refused the request: " + cmp.Or(m.at.withoutKey(reported.Words), http.StatusText(status))
 	}
-	return told
+	return explained
 }
 
 // withoutKey hides the key in a provider's words, and any long run of it, since they may be cut or masked.

@@ -16,33 +16,35 @@ var errSilent = errors.New("the provider sent nothing for " + longestSilence.Str
 // send makes a call that fails if its provider falls silent, before its answer or within it.
 func send(through http.RoundTripper, req *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(req.Context())
-	body := &watched{cancel: cancel, alarm: time.AfterFunc(longestSilence, func() { cancel(errSilent) })}
+	body := &timedBody{cancel: cancel, timer: time.AfterFunc(longestSilence, func() { cancel(errSilent) })}
 	resp, err := through.RoundTrip(req.WithContext(ctx))
 	if err != nil {
 		body.stop()
 		return nil, err
 	}
-	body.ReadCloser, resp.Body = resp.Body, body
+	body.ReadCloser = resp.Body
+	resp.Body = body
 	return resp, nil
 }
 
-type watched struct {
+// timedBody cancels its request when a read waits for longestSilence.
+type timedBody struct {
 	io.ReadCloser
 	cancel context.CancelCauseFunc
-	alarm  *time.Timer
+	timer  *time.Timer
 }
 
-func (w *watched) Read(p []byte) (int, error) {
-	w.alarm.Reset(longestSilence)
+func (w *timedBody) Read(p []byte) (int, error) {
+	w.timer.Reset(longestSilence)
 	return w.ReadCloser.Read(p)
 }
 
-func (w *watched) Close() error {
+func (w *timedBody) Close() error {
 	defer w.stop()
 	return w.ReadCloser.Close()
 }
 
-func (w *watched) stop() {
-	w.alarm.Stop()
+func (w *timedBody) stop() {
+	w.timer.Stop()
 	w.cancel(nil)
 }

@@ -8,10 +8,10 @@ import (
 	"launchpad/internal/dialect"
 )
 
-// Heed has an error that is worth a retry wait for as long as its answer's header asks.
+// Heed sets the RetryAfter of a retryable error to the wait that the provider's Retry-After header asks for.
 func Heed(failure *dialect.Error, header http.Header, now time.Time) *dialect.Error {
 	if wait, ok := askedWait(header, now); ok && failure.Retryable() {
-		failure.RetryAfter = max(wait, time.Millisecond) // 0 would forbid the retry
+		failure.RetryAfter = max(wait, time.Millisecond) // A RetryAfter of 0 would forbid the retry.
 	}
 	return failure
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 )
 
-// The journal takes a line's syslog priority from such a prefix.
+// priorities gives, for each of slog's levels, the prefix from which the journal takes a line's syslog priority.
 var priorities = map[string]string{"level=ERROR": "<3>", "level=WARN": "<4>", "level=INFO": "<6>", "level=DEBUG": "<7>"}
 
 // New logs to stderr, which must be the process's own.
@@ -20,7 +20,7 @@ func New(stderr io.Writer) *slog.Logger {
 	return slog.New(slog.NewTextHandler(stderr, nil))
 }
 
-// FatalPrefix goes before the last words of a process that fails.
+// FatalPrefix returns what marks a failing process's last line as an error, if the line goes to the journal.
 func FatalPrefix() string {
 	if toJournal() {
 		return priorities["level=ERROR"]
@@ -29,21 +29,23 @@ func FatalPrefix() string {
 }
 
 func toJournal() bool {
-	is, _ := journal.StderrIsJournalStream()
-	return is
+	isJournal, _ := journal.StderrIsJournalStream()
+	return isJournal
 }
 
-// forJournal leaves the time to the journal.
+// forJournal returns a logger that marks each line with its priority, and leaves the time to the journal.
 func forJournal(w io.Writer) *slog.Logger {
-	return slog.New(slog.NewTextHandler(prioritized{w}, &slog.HandlerOptions{ReplaceAttr: func(groups []string, attr slog.Attr) slog.Attr {
-		if attr.Key == slog.TimeKey && len(groups) == 0 {
-			return slog.Attr{}
-		}
-		return attr
-	}}))
+	return slog.New(slog.NewTextHandler(prioritized{w}, &slog.HandlerOptions{ReplaceAttr: dropTime}))
 }
 
-// prioritized is given one whole line at a time, which starts with its level.
+func dropTime(groups []string, attr slog.Attr) slog.Attr {
+	if attr.Key == slog.TimeKey && len(groups) == 0 {
+		return slog.Attr{}
+	}
+	return attr
+}
+
+// prioritized adds the priority to each line. Slog writes one whole line at a time, which starts with its level.
 type prioritized struct{ io.Writer }
 
 func (p prioritized) Write(line []byte) (int, error) {

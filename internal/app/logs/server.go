@@ -10,7 +10,7 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// ForServer is an http.Server's ErrorLog. Anyone who can reach the port can
+// ForServer returns an http.Server's ErrorLog. Anyone who can reach the port can
 // cause its lines, as with a failed handshake, so it passes on one a minute.
 // A panic is always passed on.
 func ForServer(to *slog.Logger) *log.Logger {
@@ -25,6 +25,7 @@ type serverLog struct {
 
 func (s *serverLog) Write(p []byte) (int, error) {
 	line := strings.TrimSpace(string(p))
+	// net/http tells of a panic only in these words.
 	if strings.HasPrefix(line, "http: panic serving") || strings.HasPrefix(line, "http2: panic serving") {
 		s.to.Error("a handler panicked", "error", line)
 		return len(p), nil

@@ -25,7 +25,7 @@ func Create(stateDir string) error {
 	if os.Geteuid() != 0 || owner == nil || !errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	return errors.Join(os.MkdirAll(stateDir, 0o755), os.Chmod(stateDir, 0o700), os.Chown(stateDir, number(owner.Uid), number(owner.Gid)))
+	return errors.Join(os.MkdirAll(stateDir, 0o755), os.Chmod(stateDir, 0o700), os.Chown(stateDir, numericID(owner.Uid), numericID(owner.Gid)))
 }
 
 // Become gives up root, for good, for the owner of stateDir. It does nothing
@@ -33,18 +33,19 @@ func Create(stateDir string) error {
 func Become(stateDir string) error {
 	var dir syscall.Stat_t
 	if os.Geteuid() != 0 || syscall.Stat(stateDir, &dir) != nil || dir.Uid == 0 {
-		return nil //nolint:nilerr // whoever uses the directory reports its fault
+		return nil //nolint:nilerr // The code that uses the directory reports its fault.
 	}
 	owner, err := user.LookupId(fmt.Sprint(dir.Uid))
-	if err != nil { // as for a container's volume
+	if err != nil {
+		// The owner has no account, as with a container's volume.
 		owner = &user.User{Username: fmt.Sprint(dir.Uid), Gid: fmt.Sprint(dir.Gid), HomeDir: stateDir}
 	}
-	ids, _ := owner.GroupIds() // none for a user with no entry
+	ids, _ := owner.GroupIds() // A user with no account has no groups.
 	groups := make([]int, len(ids))
 	for i, id := range ids {
-		groups[i] = number(id)
+		groups[i] = numericID(id)
 	}
-	if err := errors.Join(syscall.Setgroups(groups), syscall.Setgid(number(owner.Gid)), syscall.Setuid(int(dir.Uid))); err != nil {
+	if err := errors.Join(syscall.Setgroups(groups), syscall.Setgid(numericID(owner.Gid)), syscall.Setuid(int(dir.Uid))); err != nil {
 		return fmt.Errorf("act as %s, who owns %s: %w", owner.Username, stateDir, err)
 	}
 	err = errors.Join(os.Setenv("HOME", owner.HomeDir), os.Setenv("USER", owner.Username), os.Setenv("LOGNAME", owner.Username))
@@ -52,13 +53,15 @@ func Become(stateDir string) error {
 	for _, name := range []string{"XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_RUNTIME_DIR", "MAMBA_ROOT_PREFIX"} {
 		err = errors.Join(err, os.Unsetenv(name))
 	}
-	if here, _ := os.Getwd(); unix.Access(here, unix.R_OK|unix.X_OK) != nil {
+	// The new user may be unable to read the directory in which root ran the command.
+	here, _ := os.Getwd()
+	if unix.Access(here, unix.R_OK|unix.X_OK) != nil {
 		err = errors.Join(err, os.Chdir(stateDir))
 	}
 	return err
 }
 
-func number(id string) int {
-	n, _ := strconv.Atoi(id) // on Linux an id is a number
+func numericID(id string) int {
+	n, _ := strconv.Atoi(id) // On Linux an id is always a number.
 	return n
 }

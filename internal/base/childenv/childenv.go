@@ -9,16 +9,16 @@ import (
 )
 
 var (
-	ours   = regexp.MustCompile(`^(LAUNCHPAD_.*|NOTIFY_SOCKET|WATCHDOG_.*|LISTEN_(PID|FDS|FDNAMES)|CREDENTIALS_DIRECTORY)$`)
-	secret = regexp.MustCompile(`(?i)(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD)$`)
+	daemonsOwn = regexp.MustCompile(`^(LAUNCHPAD_.*|NOTIFY_SOCKET|WATCHDOG_.*|LISTEN_(PID|FDS|FDNAMES)|CREDENTIALS_DIRECTORY)$`)
+	secret     = regexp.MustCompile(`(?i)(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD)$`)
 )
 
-// Inherited is our environment without the daemon's settings, its channels to
+// Inherited returns our environment without the daemon's settings, its channels to
 // systemd, and anything named like a credential that keep does not list.
 func Inherited(keep ...string) []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return ours.MatchString(name) || IsSecret(name) && !slices.Contains(keep, name)
+		return daemonsOwn.MatchString(name) || (IsSecret(name) && !slices.Contains(keep, name))
 	})
 }
 

@@ -39,7 +39,7 @@ func Sync(dir string) error {
 
 // Sweep deletes the drafts in dir that an interrupted run left. What it cannot delete waits for the next.
 func Sweep(dir, pattern string) {
-	names, _ := fs.Glob(os.DirFS(dir), pattern) // callers' patterns are constants
+	names, _ := fs.Glob(os.DirFS(dir), pattern) // Only a malformed pattern is an error, and callers pass constants.
 	for _, name := range names {
 		_ = os.RemoveAll(filepath.Join(dir, name))
 	}

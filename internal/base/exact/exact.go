@@ -14,9 +14,11 @@ import (
 
 // Number is a decimal. The zero Number is 0.
 type Number struct {
-	digits int64 // never the least integer, which cannot be negated
+	// The value is digits × 10^exp. digits is never math.MinInt64, which cannot be negated.
+	digits int64
 	exp    int32
-	large  *decimal.Decimal // stands for the other two if it is set
+	// large holds the value instead, if it does not fit in digits.
+	large *decimal.Decimal
 }
 
 // maxDigits is how many decimal digits an int64 is sure to hold.
@@ -30,7 +32,7 @@ func Of(d decimal.Decimal) Number {
 	return Number{digits: d.CoefficientInt64(), exp: d.Exponent()}
 }
 
-// New is digits × 10^exp.
+// New returns digits × 10^exp.
 func New(digits int64, exp int32) Number {
 	if digits == math.MinInt64 {
 		return Of(decimal.New(digits, exp))
@@ -51,7 +53,8 @@ func (a Number) Decimal() decimal.Decimal {
 
 // Units returns a as a count of 10^exp, if it is a whole count that fits.
 func (a Number) Units(exp int32) (units int64, ok bool) {
-	switch shift := int(a.exp - exp); {
+	shift := int(a.exp - exp)
+	switch {
 	case a.large != nil:
 		return 0, false
 	case shift == 0 || a.digits == 0:
@@ -66,7 +69,7 @@ func (a Number) Units(exp int32) (units int64, ok bool) {
 	}
 }
 
-// Roughly is for percentages and metrics only.
+// Roughly returns a as a float, for percentages and metrics only.
 func (a Number) Roughly() float64 {
 	if a.large != nil {
 		return a.large.InexactFloat64()
@@ -83,19 +86,22 @@ func (a Number) Append(dst []byte) []byte {
 		a.digits /= 10
 	}
 	if a.digits < 0 {
-		dst, a.digits = append(dst, '-'), -a.digits
+		dst = append(dst, '-')
+		a.digits = -a.digits
 	}
 	var buf [maxDigits + 1]byte
 	digits := strconv.AppendInt(buf[:0], a.digits, 10)
 	for range 1 - int(a.exp) - len(digits) {
 		dst = append(dst, '0')
 	}
-	if dst = append(dst, digits...); a.exp < 0 {
+	dst = append(dst, digits...)
+	if a.exp < 0 {
 		dst = slices.Insert(dst, len(dst)+int(a.exp), '.')
 	}
 	return dst
 }
 
+// product returns x × y, and whether that fits.
 func product(x, y int64) (int64, bool) {
 	high, low := bits.Mul64(uint64(max(x, -x)), uint64(max(y, -y)))
 	return x * y, high == 0 && low <= math.MaxInt64
@@ -111,7 +117,9 @@ func aligned(a, b Number) (x, y int64, exp int32, ok bool) {
 
 // Add returns a + b.
 func (a Number) Add(b Number) Number {
-	if x, y, exp, ok := aligned(a, b); ok && (x+y > x) == (y > 0) {
+	x, y, exp, ok := aligned(a, b)
+	overflows := (x+y > x) != (y > 0)
+	if ok && !overflows {
 		return New(x+y, exp)
 	}
 	return Of(a.Decimal().Add(b.Decimal()))

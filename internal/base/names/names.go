@@ -13,7 +13,7 @@ var invisible = strings.NewReplacer("\ufeff", "", "\u200b", "")
 // spaces, a pasted byte-order mark or zero-width space, and Unicode form.
 func Tidy(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
-		return text // most names, on every request
+		return text // Most names are plain ASCII, and every request has some.
 	}
 	return norm.NFC.String(strings.Join(strings.Fields(invisible.Replace(text)), " "))
 }

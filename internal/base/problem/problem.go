@@ -18,8 +18,9 @@ const (
 
 // Error is a refusal whose text is safe to show to the person who caused it.
 type Error struct {
-	Kind    Kind
-	Field   string // the input's JSON and form name, or "" for the input as a whole
+	Kind Kind
+	// Field is the input's name in JSON and in forms, or "" for the input as a whole.
+	Field   string
 	Message string
 }
 

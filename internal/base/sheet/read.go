@@ -20,7 +20,7 @@ type Row struct {
 
 // Text decodes a file: as its byte order mark says, or else as UTF-8.
 func Text(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes are replaced
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // The decoder replaces bad bytes, and does not fail.
 	return text
 }
 
@@ -36,11 +36,12 @@ func Read(field string, text []byte, required ...string) ([]Row, error) {
 	if table == nil {
 		return nil, problem.Invalid(field, "has no header row with the columns %s", strings.Join(required, ", "))
 	}
-	return table.named(field)
+	return table.rows(field)
 }
 
 var notWord = regexp.MustCompile(`[^\pL\pN]+`)
 
+// names turns headings into snake case.
 func names(cells []string) (names []string) {
 	for _, cell := range cells {
 		names = append(names, strings.Trim(notWord.ReplaceAllString(strings.ToLower(cell), "_"), "_"))
@@ -48,7 +49,7 @@ func names(cells []string) (names []string) {
 	return names
 }
 
-func (t *Table) named(field string) (rows []Row, err error) {
+func (t *Table) rows(field string) (rows []Row, err error) {
 	header := names(t.Header)
 	for i, name := range header {
 		if name != "" && slices.Index(header, name) < i {
@@ -61,11 +62,14 @@ func (t *Table) named(field string) (rows []Row, err error) {
 		}
 		row := Row{record.Line, map[string]string{}}
 		for i, cell := range record.Cells {
-			if cell = strings.TrimSpace(cell); cell != "" && i >= len(header) {
-				return nil, problem.Invalid(field, "line %d has more cells than the header; put quotes around a value that has %q in it", row.Line, t.reader.Comma)
-			} else if cell != "" {
-				row.Cells[header[i]] = cell
+			cell = strings.TrimSpace(cell)
+			if cell == "" {
+				continue
 			}
+			if i >= len(header) {
+				return nil, problem.Invalid(field, "line %d has more cells than the header; put quotes around a value that has %q in it", row.Line, t.reader.Comma)
+			}
+			row.Cells[header[i]] = cell
 		}
 		rows = append(rows, row)
 	}

@@ -33,44 +33,60 @@ type Record struct {
 // semicolons, tabs or bars between its cells. It returns nil if none scores above 0.
 func Find(text []byte, score func(cells []string) int) (found *Table) {
 	text = []byte(lineEnds.Replace(string(text)))
-	best := 0
-	for _, lazy := range []bool{false, true} { // a stray quote may be in a title, or in a heading
+	bestScore := 0
+	// Lazy quotes are tried too, since a title or a heading may hold a stray quote.
+	for _, lazyQuotes := range []bool{false, true} {
 		for _, separator := range ",;\t|" {
-			open := func() *csv.Reader {
-				r := csv.NewReader(bytes.NewReader(text))
-				r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = separator, -1, lazy, separator != '\t'
-				return r
-			}
-			r := open()
-			for n := range headerWithin {
-				if cells, err := r.Read(); err == nil && score(cells) > best {
-					best, found = score(cells), &Table{cells, open()}
-					for range n + 1 {
-						_, _ = found.reader.Read() // r has read the same
-					}
+			reader := newReader(text, separator, lazyQuotes)
+			for row := range headerWithin {
+				cells, err := reader.Read()
+				if err != nil || score(cells) <= bestScore {
+					continue
 				}
+				bestScore = score(cells)
+				found = &Table{Header: cells, reader: newReader(text, separator, lazyQuotes)}
+				found.skip(row + 1)
 			}
 		}
 	}
 	return found
 }
 
-// Records yields the rows but for blank ones, repeats of the header and code fences. Its errors name field.
+func newReader(text []byte, separator rune, lazyQuotes bool) *csv.Reader {
+	reader := csv.NewReader(bytes.NewReader(text))
+	reader.Comma = separator
+	reader.FieldsPerRecord = -1
+	reader.LazyQuotes = lazyQuotes
+	reader.TrimLeadingSpace = separator != '\t'
+	return reader
+}
+
+// skip passes over rows, whether or not they are well formed.
+func (t *Table) skip(rows int) {
+	for range rows {
+		_, _ = t.reader.Read()
+	}
+}
+
+// Records yields the rows, except blank ones, repeats of the header and code fences. Its errors name field.
 func (t *Table) Records(field string) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		t.reader.LazyQuotes = false // a quote left open would swallow the rows after it
+		t.reader.LazyQuotes = false // A quote left open would swallow the rows after it.
 		for {
 			cells, err := t.reader.Read()
 			if errors.Is(err, io.EOF) {
 				return
-			} else if bad, ok := errors.AsType[*csv.ParseError](err); ok {
+			}
+			if bad, ok := errors.AsType[*csv.ParseError](err); ok {
 				yield(Record{}, problem.Invalid(field, "line %d has a stray or unclosed quote; put such a cell in quotes, and double the quotes inside it", bad.StartLine))
 				return
 			}
-			if all := strings.TrimSpace(strings.Join(cells, "")); all == "" || all == "```" || slices.Equal(names(cells), names(t.Header)) {
+			joined := strings.TrimSpace(strings.Join(cells, ""))
+			if joined == "" || joined == "```" || slices.Equal(names(cells), names(t.Header)) {
 				continue
 			}
-			if line, _ := t.reader.FieldPos(0); !yield(Record{line, cells}, nil) {
+			line, _ := t.reader.FieldPos(0)
+			if !yield(Record{Line: line, Cells: cells}, nil) {
 				return
 			}
 		}

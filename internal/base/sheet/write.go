@@ -45,8 +45,9 @@ func (f Format) ContentType() string {
 // A Writer streams a table. A row is a call for each cell, and then End or
 // Header. Every row must have the same names in the same order.
 type Writer struct {
-	out   *bufio.Writer
-	csv   bool // or else JSON Lines
+	out *bufio.Writer
+	// csv is false for JSON Lines.
+	csv   bool
 	names []string
 	line  []byte
 }
@@ -63,20 +64,24 @@ func (w *Writer) cell(name string) []byte {
 	} else if !w.csv {
 		w.line = append(w.line, '{')
 	}
-	if w.names = append(w.names, name); w.csv {
+	w.names = append(w.names, name)
+	if w.csv {
 		return w.line
 	}
-	return append(append(append(w.line, '"'), name...), `":`...)
+	line := append(w.line, '"')
+	line = append(line, name...)
+	return append(line, `":`...)
 }
 
 // Text adds a cell that stays text: in CSV, one that a spreadsheet would run as a formula gets an apostrophe first.
 func (w *Writer) Text(name, text string) {
 	if !w.csv {
-		quoted, _ := json.Marshal(text) // a string cannot fail
+		quoted, _ := json.Marshal(text) // Encoding a string cannot fail.
 		w.line = append(w.cell(name), quoted...)
 		return
 	}
-	if first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text)); first != utf8.RuneError && strings.ContainsRune("=+-@＝＋－＠", first) {
+	first, _ := utf8.DecodeRuneInString(strings.TrimSpace(text))
+	if first != utf8.RuneError && strings.ContainsRune("=+-@＝＋－＠", first) {
 		text = "'" + text
 	}
 	// encoding/csv would leave semicolons and tabs bare, at which a spreadsheet may also start a cell.
@@ -103,7 +108,9 @@ func (w *Writer) Money(name string, amount *decimal.Decimal) {
 	case amount != nil && w.csv:
 		w.line = exact.Of(*amount).Append(w.cell(name))
 	case amount != nil:
-		w.line = append(exact.Of(*amount).Append(append(w.cell(name), '"')), '"')
+		w.line = append(w.cell(name), '"')
+		w.line = exact.Of(*amount).Append(w.line)
+		w.line = append(w.line, '"')
 	default:
 		w.Blank(name)
 	}
@@ -111,7 +118,8 @@ func (w *Writer) Money(name string, amount *decimal.Decimal) {
 
 // Blank adds an empty cell, or null.
 func (w *Writer) Blank(name string) {
-	if w.line = w.cell(name); !w.csv {
+	w.line = w.cell(name)
+	if !w.csv {
 		w.line = append(w.line, "null"...)
 	}
 }
@@ -137,7 +145,10 @@ func (w *Writer) End() error {
 	return err
 }
 
-func (w *Writer) reset() { w.names, w.line = w.names[:0], w.line[:0] }
+func (w *Writer) reset() {
+	w.names = w.names[:0]
+	w.line = w.line[:0]
+}
 
 // Flush writes what is buffered.
 func (w *Writer) Flush() error { return w.out.Flush() }

@@ -28,7 +28,8 @@ func Percent[N ~int | ~int64 | ~float64](part, whole N) string {
 	if whole == 0 {
 		return Missing
 	}
-	switch share := 100 * float64(part) / float64(whole); {
+	share := 100 * float64(part) / float64(whole)
+	switch {
 	case share > 0 && share < 0.1:
 		return "<0.1%"
 	case share > 99.9 && share < 100:
@@ -41,7 +42,8 @@ func Percent[N ~int | ~int64 | ~float64](part, whole N) string {
 // Sentence makes a message stand alone, with a full stop and, unless it opens with an address or a key, a capital.
 func Sentence(message string) string {
 	message = strings.TrimSuffix(message, ".")
-	if word, _, _ := strings.Cut(message, " "); strings.ContainsAny(word, "/._#@") {
+	firstWord, _, _ := strings.Cut(message, " ")
+	if strings.ContainsAny(firstWord, "/._#@") {
 		return message + "."
 	}
 	return Capital(message) + "."

@@ -10,16 +10,16 @@ import (
 const (
 	// claudeDefault is the name that Claude Code asks for unless it is told another.
 	claudeDefault = "claude-opus-5-6"
-	// smallestAgentWindow holds an agent's own prompt, of 30 to 55 KB, and some work.
+	// smallestAgentWindow is the smallest window that holds an agent's own prompt, of 30 to 55 KB, and some work.
 	smallestAgentWindow = 24_576
-	// smallestAutoWindow holds auto mode's check: 146 KB of rules, and the conversation.
+	// smallestAutoWindow is the smallest window that holds auto mode's check: 146 KB of rules, and the conversation.
 	smallestAutoWindow = 64_000
 
 	// Claude Code takes a compaction window only within these bounds, and
-	// counts the output cap against it up to claudeMostReserved.
-	claudeLeastWindow  = 100_000
-	claudeMostWindow   = 1_000_000
-	claudeMostReserved = 20_000
+	// counts the output cap against it up to claudeMaxReserved.
+	claudeMinWindow   = 100_000
+	claudeMaxWindow   = 1_000_000
+	claudeMaxReserved = 20_000
 )
 
 var claude = &Tool{
@@ -37,7 +37,7 @@ var claude = &Tool{
 	},
 }
 
-// variable has no value when one from an earlier set-up would do harm.
+// variable is an environment variable. One with no value is unset, since a value from an earlier set-up would do harm.
 type variable struct{ name, value string }
 
 func claudeEnv(e Endpoint) []variable {
@@ -45,16 +45,17 @@ func claudeEnv(e Endpoint) []variable {
 	if e.CAFile != "" {
 		env = append(env, variable{"NODE_EXTRA_CA_CERTS", e.CAFile})
 	}
-	for _, tier := range []string{"FABLE", "OPUS", "SONNET", "HAIKU"} {
-		pin := variable{name: "ANTHROPIC_DEFAULT_" + tier + "_MODEL"}
+	for _, family := range []string{"FABLE", "OPUS", "SONNET", "HAIKU"} {
+		pin := variable{name: "ANTHROPIC_DEFAULT_" + family + "_MODEL"}
 		if e.Pinned {
 			pin.value = e.Model
 		}
 		env = append(env, pin)
 	}
-	return append(append(env, claudeWindow(e)...),
-		variable{"API_TIMEOUT_MS", fmt.Sprint(patience.Milliseconds())},
-		variable{"CLAUDE_STREAM_IDLE_TIMEOUT_MS", fmt.Sprint(patience.Milliseconds())},
+	env = append(env, claudeWindow(e)...)
+	return append(env,
+		variable{"API_TIMEOUT_MS", fmt.Sprint(agentTimeout.Milliseconds())},
+		variable{"CLAUDE_STREAM_IDLE_TIMEOUT_MS", fmt.Sprint(agentTimeout.Milliseconds())},
 		claudeAutoMode(e))
 }
 
@@ -78,11 +79,11 @@ func claudeWindow(e Endpoint) []variable {
 	var output, context, window, percent string
 	if e.ContextTokens > 0 {
 		output = fmt.Sprint(e.outputTokens())
-		window = fmt.Sprint(min(max(e.ContextTokens, claudeLeastWindow), claudeMostWindow))
-		if e.ContextTokens >= claudeLeastWindow {
+		window = fmt.Sprint(min(max(e.ContextTokens, claudeMinWindow), claudeMaxWindow))
+		if e.ContextTokens >= claudeMinWindow {
 			context = fmt.Sprint(e.ContextTokens)
 		} else {
-			usable := claudeLeastWindow - min(e.outputTokens(), claudeMostReserved)
+			usable := claudeMinWindow - min(e.outputTokens(), claudeMaxReserved)
 			percent = fmt.Sprintf("%.1f", 100*float64(e.compactAt())/float64(usable))
 		}
 	}

@@ -12,16 +12,19 @@ import (
 	"launchpad/internal/cli/connect/settings"
 )
 
-// patience is how long an agent waits through a queue, a load or a prefill.
-const patience = 30 * time.Minute
+// agentTimeout is how long an agent waits through a queue, a load or a prefill.
+const agentTimeout = 30 * time.Minute
 
 // Endpoint is what an agent needs to know.
 type Endpoint struct {
-	URL           string // with no path, such as http://127.0.0.1:8400
-	Key           string
-	Model         string
-	ContextTokens int64  // 0 when it is not known
-	CAFile        string // "" when the system's CAs serve
+	// URL has no path, as in http://127.0.0.1:8400.
+	URL   string
+	Key   string
+	Model string
+	// ContextTokens is the model's window, or 0 if that is not known.
+	ContextTokens int64
+	// CAFile is "" if the system's CAs vouch for the daemon.
+	CAFile string
 	// Pinned makes Claude Code ask for Model. Otherwise it keeps its own names,
 	// so that the tier map applies, and Model is the one that its default reaches.
 	Pinned bool
@@ -30,11 +33,11 @@ type Endpoint struct {
 // outputTokens is the most that one answer may take of the window.
 func (e Endpoint) outputTokens() int64 { return min(e.ContextTokens/4, 32_000) }
 
-// compactAt leaves room for the request for a summary, and for the summary.
+// compactAt is the prompt length at which an agent should compact. It leaves room for the request for a summary, and for the summary.
 func (e Endpoint) compactAt() int64 { return e.ContextTokens * 3 / 4 }
 
-// ifKnown is a setting that follows from the window, and is taken out when that is not known.
-func (e Endpoint) ifKnown(value any) any {
+// ifWindowKnown returns a value that follows from the window. If that is not known it returns nil, which removes the setting.
+func (e Endpoint) ifWindowKnown(value any) any {
 	if e.ContextTokens == 0 {
 		return nil
 	}
@@ -63,7 +66,7 @@ func (t *Tool) Text(e Endpoint) string {
 	if t == claude {
 		return claudeExports(e)
 	}
-	text, _ := t.format.Apply(nil, t.edits(e)) // only a file's own content can be refused
+	text, _ := t.format.Apply(nil, t.edits(e)) // Apply refuses only existing content, and there is none.
 	return string(text)
 }
 
@@ -79,7 +82,8 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 	default:
 		lines = append(lines, fmt.Sprintf("The model has a window of only %d tokens. %s needs most of that, or more, for its own prompt.", e.ContextTokens, t.Title))
 	}
-	if auto := claudeAutoMode(e); t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow {
+	auto := claudeAutoMode(e)
+	if t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow {
 		lines = append(lines, "That is too small for the check that "+auto.name+"=0 runs, so auto mode will ask you instead.")
 	}
 	if e.CAFile != "" && t.caVariable != "" {
@@ -88,10 +92,12 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 	return lines
 }
 
-// export leaves a leading ~/ for the shell to expand.
+// export returns the shell line that sets a variable. It leaves a leading ~/ for the shell to expand.
 func export(name, value string) string {
-	rest, _ := strings.CutPrefix(value, "~/")
-	return "export " + name + "=" + strings.TrimSuffix(value, rest) + shellescape.Quote(rest)
+	if rest, ok := strings.CutPrefix(value, "~/"); ok {
+		return "export " + name + "=~/" + shellescape.Quote(rest)
+	}
+	return "export " + name + "=" + shellescape.Quote(value)
 }
 
 // Snippet is one agent's set-up, with its instructions as comments.
@@ -113,10 +119,13 @@ func Snippets(e Endpoint) (snippets []Snippet) {
 func Claude(e Endpoint) string { return claude.snippet(e) }
 
 func (t *Tool) snippet(e Endpoint) string {
-	notes, mark := t.Advice(e), "# "
+	var notes []string
+	mark := "# "
 	if t != claude {
-		notes, mark = append([]string{"Add this to ~/" + t.dir + "/" + t.files[len(t.files)-1]}, notes...), t.format.Comment
+		notes = append(notes, "Add this to ~/"+t.dir+"/"+t.files[len(t.files)-1])
+		mark = t.format.Comment
 	}
+	notes = append(notes, t.Advice(e)...)
 	if filepath.IsAbs(e.CAFile) {
 		notes = append(notes, "On another machine or account, name a copy of the CA file.")
 	}

@@ -28,8 +28,9 @@ var ErrUntrusted = errors.New("its certificate is not signed by a CA that is tru
 
 // Discover completes an endpoint as a person typed it, by asking the daemon.
 // Model, ContextTokens and CAFile may be left out.
-func (t *Tool) Discover(ctx context.Context, e Endpoint) (_ Endpoint, err error) {
-	if e, err = e.clean(); err != nil {
+func (t *Tool) Discover(ctx context.Context, e Endpoint) (Endpoint, error) {
+	e, err := e.normalize()
+	if err != nil {
 		return e, err
 	}
 	var list struct{ Data []model }
@@ -48,12 +49,15 @@ func (t *Tool) Discover(ctx context.Context, e Endpoint) (_ Endpoint, err error)
 		}
 		chosen = list.Data[at]
 	} else if t == claude {
-		var tier model
-		if e.get(ctx, "/v1/models/"+claudeDefault, &tier) == nil && slices.Contains(list.Data, tier) {
-			chosen, e.Pinned = tier, false
+		// Claude Code keeps its own names if the daemon maps its default to a model that this key can use.
+		var mapped model
+		if e.get(ctx, "/v1/models/"+claudeDefault, &mapped) == nil && slices.Contains(list.Data, mapped) {
+			chosen = mapped
+			e.Pinned = false
 		}
 	}
-	e.Model, e.ContextTokens = chosen.ID, cmp.Or(e.ContextTokens, chosen.Window)
+	e.Model = chosen.ID
+	e.ContextTokens = cmp.Or(e.ContextTokens, chosen.Window)
 	return e, nil
 }
 
@@ -64,8 +68,10 @@ type model struct {
 
 func (m model) String() string { return m.ID }
 
-func (e Endpoint) clean() (_ Endpoint, err error) {
-	e.Model, e.Key = strings.TrimSpace(e.Model), strings.TrimPrefix(strings.TrimSpace(e.Key), "Bearer ")
+// normalize checks and tidies what a person typed.
+func (e Endpoint) normalize() (_ Endpoint, err error) {
+	e.Model = strings.TrimSpace(e.Model)
+	e.Key = strings.TrimPrefix(strings.TrimSpace(e.Key), "Bearer ")
 	if e.Key == "" || strings.ContainsFunc(e.Key, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
 		return e, errors.New("a client key is one word that starts with lp_")
 	}
@@ -88,7 +94,7 @@ func baseURL(typed string) (string, error) {
 		typed = "https://" + typed
 	}
 	u, err := url.Parse(typed)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" {
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") || u.User != nil || u.RawQuery != "" {
 		return "", errors.New("the address must look like https://gpu-box:8400")
 	}
 	if bare && (u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()) {
@@ -109,8 +115,9 @@ func (e Endpoint) client() (*http.Client, error) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", e.CAFile)
 		}
 	}
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse } // the agents get this very address
-	return &http.Client{Transport: transport, Timeout: 30 * time.Second, CheckRedirect: stay}, nil
+	// The agent is given this very address, so it must work with no redirect.
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &http.Client{Transport: transport, Timeout: 30 * time.Second, CheckRedirect: noRedirect}, nil
 }
 
 func (e Endpoint) get(ctx context.Context, path string, out any) error {
@@ -126,7 +133,8 @@ func (e Endpoint) get(ctx context.Context, path string, out any) error {
 	resp, err := client.Do(req)
 	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
 		return fmt.Errorf("reach %s: %w", e.URL, ErrUntrusted)
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("reach %s: %w", e.URL, errors.Unwrap(err))
 	}
 	defer resp.Body.Close()
@@ -134,8 +142,8 @@ func (e Endpoint) get(ctx context.Context, path string, out any) error {
 	if resp.StatusCode == http.StatusOK && err == nil && json.Unmarshal(body, out) == nil {
 		return nil
 	}
-	var said struct{ Error struct{ Message string } }
-	_ = json.Unmarshal(body, &said) // something else may be listening there
+	var answer struct{ Error struct{ Message string } }
+	_ = json.Unmarshal(body, &answer) // Another program may be listening there, and answer in any form.
 	return fmt.Errorf("%s answered %s: %s", req.URL, resp.Status,
-		cmp.Or(said.Error.Message, "that is no list of models; check the address, and whether it begins with https://"))
+		cmp.Or(answer.Error.Message, "that is no list of models; check the address, and whether it begins with https://"))
 }

@@ -6,24 +6,24 @@ var opencode = &Tool{
 	Name: "opencode", Title: "OpenCode", format: settings.JSON, caVariable: "NODE_EXTRA_CA_CERTS",
 	dirVariable: "XDG_CONFIG_HOME", dir: ".config", files: []string{"opencode/opencode.jsonc", "opencode/opencode.json"},
 	edits: func(e Endpoint) []settings.Edit {
-		ours := func(value any, path ...string) settings.Edit {
+		setOurs := func(value any, path ...string) settings.Edit {
 			return settings.Set(value, append([]string{"provider", provider}, path...)...)
 		}
 		edits := []settings.Edit{
 			settings.Set(provider+"/"+e.Model, "model"),
-			ours("@ai-sdk/openai-compatible", "npm"),
-			ours("Launchpad", "name"),
-			ours(e.URL+"/v1", "options", "baseURL"),
-			ours(e.Key, "options", "apiKey"),
-			ours(patience.Milliseconds(), "options", "headerTimeout"),
-			ours(patience.Milliseconds(), "options", "chunkTimeout"),
-			ours(e.Model, "models", e.Model, "name"),
+			setOurs("@ai-sdk/openai-compatible", "npm"),
+			setOurs("Launchpad", "name"),
+			setOurs(e.URL+"/v1", "options", "baseURL"),
+			setOurs(e.Key, "options", "apiKey"),
+			setOurs(agentTimeout.Milliseconds(), "options", "headerTimeout"),
+			setOurs(agentTimeout.Milliseconds(), "options", "chunkTimeout"),
+			setOurs(e.Model, "models", e.Model, "name"),
 		}
 		if e.ContextTokens == 0 {
 			return edits
 		}
 		return append(edits,
-			ours(e.ContextTokens, "models", e.Model, "limit", "context"),
-			ours(e.outputTokens(), "models", e.Model, "limit", "output"))
+			setOurs(e.ContextTokens, "models", e.Model, "limit", "context"),
+			setOurs(e.outputTokens(), "models", e.Model, "limit", "output"))
 	},
 }

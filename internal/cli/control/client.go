@@ -22,27 +22,28 @@ var ErrNoDaemon = errors.New("no daemon is running")
 type Client struct {
 	http        *http.Client
 	base, token string
-	explain     func(error) error // says why the daemon could not be reached
+	// explain says why the daemon could not be reached.
+	explain func(error) error
 }
 
 // Local returns a client of the daemon that has stateDir.
 func Local(stateDir string) *Client {
 	dial := func(context.Context, string, string) (net.Conn, error) {
-		return atSocket(stateDir, func(address *net.UnixAddr) (net.Conn, error) { return net.DialUnix("unix", nil, address) })
+		return withSocketAddress(stateDir, func(address *net.UnixAddr) (net.Conn, error) { return net.DialUnix("unix", nil, address) })
 	}
-	return &Client{http: &http.Client{Transport: &http.Transport{DialContext: dial}}, base: "http://localhost", explain: func(err error) error {
+	explain := func(err error) error {
 		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%s is not yours to open; use sudo, or give --url and set LAUNCHPAD_ADMIN_TOKEN", stateDir)
 		}
 		return fmt.Errorf("%w on the state directory %s; start it, or point at it with --config, LAUNCHPAD_STATE_DIR or --url", ErrNoDaemon, stateDir)
-	}}
+	}
+	return &Client{http: &http.Client{Transport: &http.Transport{DialContext: dial}}, base: "http://localhost", explain: explain}
 }
 
 // Remote returns a client of the daemon at an address.
 func Remote(address, token string) *Client {
-	return &Client{http: http.DefaultClient, base: strings.TrimRight(address, "/"), token: token, explain: func(err error) error {
-		return fmt.Errorf("reach %s: %w", address, err)
-	}}
+	explain := func(err error) error { return fmt.Errorf("reach %s: %w", address, err) }
+	return &Client{http: http.DefaultClient, base: strings.TrimRight(address, "/"), token: token, explain: explain}
 }
 
 // Open calls a path under /api/v1, and returns the body of a successful answer
@@ -55,7 +56,7 @@ func (c *Client) Open(ctx context.Context, method, path string, in any) (io.Read
 	return resp.Body, nil
 }
 
-// Do is Open, for a caller that needs the answer's headers too.
+// Do works like Open, but returns the whole response.
 func (c *Client) Do(ctx context.Context, method, path string, in any) (*http.Response, error) {
 	body, isReader := in.(io.Reader)
 	if in != nil && !isReader {
@@ -81,7 +82,7 @@ func (c *Client) Do(ctx context.Context, method, path string, in any) (*http.Res
 	return resp, nil
 }
 
-// Call is Open, with the answer decoded into out unless that is nil or there is none.
+// Call works like Open, and decodes the answer into out, unless out is nil or the answer is empty.
 func (c *Client) Call(ctx context.Context, method, path string, in, out any) error {
 	body, err := c.Open(ctx, method, path, in)
 	if err != nil {
@@ -97,14 +98,16 @@ func (c *Client) Call(ctx context.Context, method, path string, in, out any) err
 	return nil
 }
 
+// refusal turns the API's problem document into an error.
 func refusal(resp *http.Response) error {
-	var said struct {
+	var document struct {
 		Detail string
 		Errors []struct{ Location, Message string }
 	}
-	_ = json.NewDecoder(resp.Body).Decode(&said) // something else may be listening there
-	message := cmp.Or(said.Detail, resp.Status)
-	for _, e := range said.Errors {
+	_ = json.NewDecoder(resp.Body).Decode(&document) // Another program may be listening there, and answer in any form.
+	message := cmp.Or(document.Detail, resp.Status)
+	for _, e := range document.Errors {
+		// The detail may repeat the first of the errors.
 		if !strings.Contains(message, e.Message) {
 			message += fmt.Sprintf("; %s: %s", strings.TrimPrefix(e.Location, "body."), e.Message)
 		}

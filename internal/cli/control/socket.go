@@ -21,17 +21,18 @@ func Listen(stateDir string) (net.Listener, error) {
 	if err := os.Mkdir(private, 0o700); err != nil {
 		return nil, err
 	}
-	return atSocket(stateDir, func(address *net.UnixAddr) (net.Listener, error) {
+	return withSocketAddress(stateDir, func(address *net.UnixAddr) (net.Listener, error) {
 		listener, err := net.ListenUnix("unix", address)
 		if err == nil {
-			listener.SetUnlinkOnClose(false) // the address is good only during this call
+			listener.SetUnlinkOnClose(false) // The address is valid only during this call.
 		}
 		return listener, err
 	})
 }
 
-// atSocket names the socket through its open directory, since a socket's path can have only 108 bytes.
-func atSocket[T any](stateDir string, use func(*net.UnixAddr) (T, error)) (result T, err error) {
+// withSocketAddress calls use with the socket's address. The address goes through
+// the open directory, since a socket's path can have only 108 bytes.
+func withSocketAddress[T any](stateDir string, use func(*net.UnixAddr) (T, error)) (result T, err error) {
 	dir, err := os.Open(filepath.Join(stateDir, "control"))
 	if err != nil {
 		return result, err

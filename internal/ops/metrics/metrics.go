@@ -32,7 +32,7 @@ type Box struct {
 	Waiting  func(model string) int
 	GPUs     func() gpu.Snapshot
 	Faults   func(now time.Time) []energy.XidTally
-	// CertificateExpiry is zero with no TLS.
+	// CertificateExpiry returns the zero time if there is no TLS.
 	CertificateExpiry func() time.Time
 }
 
@@ -50,7 +50,8 @@ func New(box Box) *Metrics {
 	page := promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	m.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, model := range box.Models() {
-			m.models.get(model.Name) // a rate misses the first request of a series that did not start at 0
+			// Prometheus's rate misses the first request of a series that did not start at 0.
+			m.models.get(model.Name)
 		}
 		page.ServeHTTP(w, r)
 	})

@@ -10,7 +10,7 @@ import (
 	"launchpad/meter"
 )
 
-// How many names have series of their own.
+// These bound how many names have series of their own.
 const (
 	maxModels  = 100
 	maxClients = 500
@@ -42,12 +42,12 @@ type modelSeries struct {
 }
 
 func newRequests(registry prometheus.Registerer) *requests {
-	with := promauto.With(registry)
+	factory := promauto.With(registry)
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return with.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, labels)
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, labels)
 	}
 	histogram := func(name, help string) *prometheus.HistogramVec {
-		return with.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: seconds}, []string{"model"})
+		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: prefix + name, Help: help, Buckets: seconds}, []string{"model"})
 	}
 	usageBy := func(start, label string) func(string) *usage {
 		requests := counter(start+"requests_total", "Requests that have ended.", label, "outcome")
@@ -79,8 +79,14 @@ func newRequests(registry prometheus.Registerer) *requests {
 		clients: newNamed(maxClients, usageBy("client_", "client")),
 		models: newNamed(maxModels, func(name string) *modelSeries {
 			return &modelSeries{
-				modelUsage(name), list.WithLabelValues(name), cacheHits.WithLabelValues(name), estimated.WithLabelValues(name), unreported.WithLabelValues(name),
-				queued.WithLabelValues(name), firstToken.WithLabelValues(name), took.WithLabelValues(name),
+				usage:      modelUsage(name),
+				list:       list.WithLabelValues(name),
+				cacheHits:  cacheHits.WithLabelValues(name),
+				estimated:  estimated.WithLabelValues(name),
+				unreported: unreported.WithLabelValues(name),
+				queued:     queued.WithLabelValues(name),
+				firstToken: firstToken.WithLabelValues(name),
+				took:       took.WithLabelValues(name),
 			}
 		}),
 	}
@@ -88,10 +94,11 @@ func newRequests(registry prometheus.Registerer) *requests {
 
 // Count adds a settled row.
 func (r *requests) Count(row *meter.Row) {
-	model, cost := r.models.get(row.Labels[meter.Model]), exact.Of(row.Cost).Roughly()
+	model := r.models.get(row.Labels[meter.Model])
+	cost := exact.Of(row.Cost).Roughly()
 	model.add(row, cost)
 	r.clients.get(row.Labels[meter.Client]).add(row, cost)
-	raise(model.list, exact.Of(row.List).Roughly())
+	addPositive(model.list, exact.Of(row.List).Roughly())
 	if row.Superseded {
 		return
 	}
@@ -120,13 +127,13 @@ func (u *usage) add(row *meter.Row, cost float64) {
 		counter.Inc()
 	}
 	for i, count := range [...]int64{row.Tokens.Fresh, row.Tokens.CacheRead, row.Tokens.CacheWrite, row.Tokens.Output} {
-		raise(u.tokens[i], float64(count))
+		addPositive(u.tokens[i], float64(count))
 	}
-	raise(u.cost, cost)
+	addPositive(u.cost, cost)
 }
 
-// raise never passes on less than 0, at which a counter panics.
-func raise(counter prometheus.Counter, by float64) {
+// addPositive ignores a negative amount, which would make a counter panic.
+func addPositive(counter prometheus.Counter, by float64) {
 	if by > 0 {
 		counter.Add(by)
 	}

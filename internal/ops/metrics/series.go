@@ -25,20 +25,22 @@ func (s series) counter(name, help string, value float64) {
 }
 
 func (s series) send(kind prometheus.ValueType, name, help string, value float64) {
-	if sample, err := prometheus.NewConstMetric(prometheus.NewDesc(prefix+name, help, s.names, nil), kind, value, s.values...); err == nil {
+	description := prometheus.NewDesc(prefix+name, help, s.names, nil)
+	sample, err := prometheus.NewConstMetric(description, kind, value, s.values...)
+	if err == nil {
 		s.to <- sample
 	}
 }
 
-// reading is a gauge that is left out when it is unknown.
+// reading sends a gauge, unless its value is unknown.
 func reading[N uint32 | uint64 | float64](s series, name, help string, value *N, scale float64) {
 	if value != nil {
 		s.gauge(name, help, float64(*value)*scale)
 	}
 }
 
-func truth(is bool) float64 {
-	if is {
+func oneIf(condition bool) float64 {
+	if condition {
 		return 1
 	}
 	return 0

@@ -12,10 +12,10 @@ import (
 	"github.com/tailscale/hujson"
 )
 
-// JSON may have comments and trailing commas.
+// JSON is the format of files that may have comments and trailing commas.
 var JSON = Format{Comment: "// ", edit: editJSON}
 
-// StrictJSON is for a program that ignores a whole file that has either.
+// StrictJSON is for a program that ignores a whole file if it has a comment or a trailing comma.
 var StrictJSON = Format{edit: func(text []byte, newline string, e Edit) ([]byte, error) {
 	edited, err := editJSON(text, newline, e)
 	if err == nil && !json.Valid(edited) {
@@ -33,8 +33,9 @@ func editJSON(text []byte, newline string, e Edit) ([]byte, error) {
 		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 			text = slices.Concat(text, []byte(newline))
 		}
-		var still error
-		if root, still = hujson.Parse(slices.Concat(text, []byte("{}"+newline+"\n"))); still != nil {
+		var retryErr error
+		root, retryErr = hujson.Parse(slices.Concat(text, []byte("{}"+newline+"\n")))
+		if retryErr != nil {
 			return nil, fmt.Errorf("it is not valid JSON: %s", strings.TrimPrefix(err.Error(), "hujson: "))
 		}
 	}
@@ -66,13 +67,14 @@ func (l jsonLayout) edit(v *hujson.Value, e Edit, depth int) error {
 	}
 	// Of repeated keys the last one counts.
 	for i := len(object.Members) - 1; i >= 0; i-- {
-		switch {
-		case object.Members[i].Name.Value.(hujson.Literal).String() != e.Path[depth]:
-		case e.Value == nil && depth == len(e.Path)-1:
-			remove(object, i)
-		default:
-			return l.edit(&object.Members[i].Value, e, depth+1)
+		if object.Members[i].Name.Value.(hujson.Literal).String() != e.Path[depth] {
+			continue
 		}
+		if e.Value == nil && depth == len(e.Path)-1 {
+			remove(object, i)
+			continue
+		}
+		return l.edit(&object.Members[i].Value, e, depth+1)
 	}
 	if e.Value == nil {
 		return nil
@@ -89,9 +91,10 @@ func (l jsonLayout) add(object *hujson.Object, name string, depth int) *hujson.V
 		Value: hujson.Value{BeforeExtra: []byte(" "), Value: hujson.Literal("null")},
 	}
 	if n := len(object.Members); n > 0 && object.Members[n-1].Value.AfterExtra != nil {
-		member.Value.AfterExtra = hujson.Extra{} // a trailing comma
+		member.Value.AfterExtra = hujson.Extra{} // This makes hujson keep the trailing comma.
 	}
-	if object.AfterExtra = object.AfterExtra[len(comments):]; !bytes.Contains(object.AfterExtra, []byte("\n")) {
+	object.AfterExtra = object.AfterExtra[len(comments):]
+	if !bytes.Contains(object.AfterExtra, []byte("\n")) {
 		object.AfterExtra = []byte(l.newline + strings.Repeat(l.step, depth))
 	}
 	object.Members = append(object.Members, member)
@@ -100,12 +103,15 @@ func (l jsonLayout) add(object *hujson.Object, name string, depth int) *hujson.V
 
 // remove takes a member out, and hands its comments to what follows.
 func remove(object *hujson.Object, i int) {
-	gone, next := object.Members[i], &object.AfterExtra
+	gone := object.Members[i]
+	next := &object.AfterExtra
 	if i+1 < len(object.Members) {
 		next = &object.Members[i+1].Name.BeforeExtra
-	} else if i > 0 && gone.Value.AfterExtra == nil { // there was no trailing comma
+	} else if i > 0 && gone.Value.AfterExtra == nil {
+		// The object had no trailing comma, so the new last member must not get one.
 		last := &object.Members[i-1].Value
-		gone.Name.BeforeExtra, last.AfterExtra = slices.Concat(last.AfterExtra, gone.Name.BeforeExtra), nil
+		gone.Name.BeforeExtra = slices.Concat(last.AfterExtra, gone.Name.BeforeExtra)
+		last.AfterExtra = nil
 	}
 	comments := slices.Concat(gone.Name.BeforeExtra, gone.Name.AfterExtra, gone.Value.BeforeExtra, gone.Value.AfterExtra)
 	if trimmed := bytes.TrimRight(comments, blank); len(trimmed) == 0 || bytes.IndexAny(*next, "\r\n") == 0 {
@@ -133,6 +139,6 @@ func literal(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // neither can fail
+	_ = encoder.Encode(value) // Encoding a string or an integer cannot fail.
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\x7f", `\u007f`)
 }

@@ -25,12 +25,13 @@ type Edit struct {
 	Value any
 }
 
-// Set is an Edit.
+// Set returns the Edit that gives the key at path a value.
 func Set(value any, path ...string) Edit { return Edit{path, value} }
 
 // Format is a kind of file.
 type Format struct {
-	Comment string // what begins a line of comment
+	// Comment is what begins a line of comment.
+	Comment string
 	edit    func(text []byte, newline string, e Edit) ([]byte, error)
 }
 
@@ -39,7 +40,7 @@ func (f Format) Apply(content []byte, edits []Edit) (_ []byte, err error) {
 	if !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
 		return nil, errors.New("it is not UTF-8 text; save it as UTF-8")
 	}
-	text, marked := bytes.CutPrefix(content, []byte(byteOrderMark))
+	text, hadMark := bytes.CutPrefix(content, []byte(byteOrderMark))
 	newline := "\n"
 	if bytes.Contains(text, []byte("\r\n")) {
 		newline = "\r\n"
@@ -49,7 +50,7 @@ func (f Format) Apply(content []byte, edits []Edit) (_ []byte, err error) {
 			return nil, err
 		}
 	}
-	if marked {
+	if hadMark {
 		text = append([]byte(byteOrderMark), text...)
 	}
 	return text, nil
@@ -58,10 +59,9 @@ func (f Format) Apply(content []byte, edits []Edit) (_ []byte, err error) {
 // Update edits a file, or makes it, in one step, and leaves it readable by its owner alone.
 // If that changes what it held, that is kept in a new file, whose path is returned.
 func Update(path string, f Format, edits []Edit) (backup string, err error) {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	} else if _, isLink := os.Readlink(path); isLink == nil {
-		return "", fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
+	path, err = followLinks(path)
+	if err != nil {
+		return "", err
 	}
 	before, err := read(path)
 	if err != nil {
@@ -78,13 +78,26 @@ func Update(path string, f Format, edits []Edit) (backup string, err error) {
 		return "", err
 	}
 	if len(before) > 0 {
-		if backup, err = keep(path, before); err != nil {
+		if backup, err = writeBackup(path, before); err != nil {
 			return "", fmt.Errorf("back up %s: %w", path, err)
 		}
 	}
 	return backup, replace(path, after)
 }
 
+// followLinks returns the file that path leads to, or path itself if nothing is there yet.
+func followLinks(path string) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		return target, nil
+	}
+	if _, linkErr := os.Readlink(path); linkErr == nil {
+		return "", fmt.Errorf("%s is a link that leads nowhere: %w", path, err)
+	}
+	return path, nil
+}
+
+// read returns no content for a file that is not there.
 func read(path string) ([]byte, error) {
 	info, err := os.Stat(path)
 	switch {
@@ -98,28 +111,29 @@ func read(path string) ([]byte, error) {
 	return os.ReadFile(path)
 }
 
-// keep writes a backup under a name that no earlier one has.
-func keep(path string, content []byte) (string, error) {
+// writeBackup writes a backup under a name that no earlier one has.
+func writeBackup(path string, content []byte) (string, error) {
 	name := path + ".bak"
 	for n := 2; ; n++ {
 		file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, private)
 		if err == nil {
 			_, err = file.Write(content)
 			return name, errors.Join(err, file.Sync(), file.Close())
-		} else if !errors.Is(err, fs.ErrExist) {
+		}
+		if !errors.Is(err, fs.ErrExist) {
 			return "", err
 		}
 		name = fmt.Sprintf("%s.bak%d", path, n)
 	}
 }
 
-// replace does not use renameio.WriteFile, which would keep the old file's permissions.
+// replace writes a file in one step. It does not use renameio.WriteFile, which would keep the old file's permissions.
 func replace(path string, content []byte) error {
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(private))
 	if err != nil {
 		return err
 	}
-	defer func() { _ = file.Cleanup() }() // nothing is left to clean after a success
+	defer func() { _ = file.Cleanup() }() // Cleanup does nothing after a success.
 	if _, err := file.Write(content); err != nil {
 		return err
 	}

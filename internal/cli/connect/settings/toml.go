@@ -34,7 +34,7 @@ func checkTOML(text []byte) error {
 	return err
 }
 
-// tomlFile is where the tables and pairs of a valid file are, as offsets.
+// tomlFile records where the tables and pairs of a valid file are, as offsets.
 type tomlFile struct {
 	text    []byte
 	newline string
@@ -45,7 +45,8 @@ type tomlFile struct {
 type tomlTable struct {
 	path   []string
 	inline bool
-	end    int // where another pair goes
+	// end is the offset at which another pair goes.
+	end int
 }
 
 type tomlPair struct {
@@ -58,14 +59,16 @@ func scanTOML(text []byte, newline string) *tomlFile {
 	table := &tomlTable{end: len(text)}
 	f := &tomlFile{text: text, newline: newline, tables: []*tomlTable{table}}
 	var parser unstable.Parser
-	for parser.Reset(text); parser.NextExpression(); {
+	parser.Reset(text)
+	for parser.NextExpression() {
 		node := parser.Expression()
 		if node.Kind == unstable.KeyValue {
 			table.end = f.lineEnd(f.addPair(table, node))
 			continue
 		}
 		path, end := keyOf(node)
-		if len(f.tables) == 1 && len(f.pairs) == 0 { // the top's first pair goes above the first table's own comments
+		// In a file with no top-level pair, the first goes above the comments of the first table.
+		if len(f.tables) == 1 && len(f.pairs) == 0 {
 			table.end = 0
 			if gap := bytes.LastIndex(text[:end], []byte(newline+newline)); gap >= 0 {
 				table.end = gap + len(newline)
@@ -73,13 +76,14 @@ func scanTOML(text []byte, newline string) *tomlFile {
 		}
 		table = &tomlTable{path: path, end: f.lineEnd(end)}
 		if node.Kind == unstable.ArrayTable {
-			table.path = append(table.path, "") // no edit leads into an array
+			table.path = append(table.path, "") // No edit has an empty key, so none leads into an array.
 		}
 		f.tables = append(f.tables, table)
 	}
 	return f
 }
 
+// addPair records a pair and those of its inline table, and returns the offset at which it ends.
 func (f *tomlFile) addPair(table *tomlTable, node *unstable.Node) (end int) {
 	key, keyEnd := keyOf(node)
 	pair := tomlPair{path: slices.Concat(table.path, key), table: table, start: int(node.Raw.Offset), end: int(node.Raw.Offset + node.Raw.Length)}
@@ -98,7 +102,8 @@ func (f *tomlFile) addPair(table *tomlTable, node *unstable.Node) (end int) {
 func keyOf(node *unstable.Node) (path []string, end int) {
 	for parts := node.Key(); parts.Next(); {
 		part := parts.Node()
-		path, end = append(path, string(part.Data)), int(part.Raw.Offset+part.Raw.Length)
+		path = append(path, string(part.Data))
+		end = int(part.Raw.Offset + part.Raw.Length)
 	}
 	return path, end
 }
@@ -125,7 +130,8 @@ func (f *tomlFile) edit(e Edit) []byte {
 
 // add puts a pair where its table is defined: under a header, inline or by dotted keys. A new table gets a header.
 func (f *tomlFile) add(e Edit) []byte {
-	parent, table := e.Path[:len(e.Path)-1], f.tables[0]
+	parent := e.Path[:len(e.Path)-1]
+	table := f.tables[0]
 	for _, t := range f.tables {
 		if len(t.path) > len(table.path) && within(parent, t.path) {
 			table = t
@@ -145,9 +151,10 @@ func (f *tomlFile) add(e Edit) []byte {
 	return f.insertLines(len(f.text), "", "["+strings.Join(parent, ".")+"]", pair(len(parent)))
 }
 
-// remove keeps a comment on the pair's line.
+// remove takes a pair out, and keeps a comment on its line.
 func (f *tomlFile) remove(p tomlPair) []byte {
-	before, after := bytes.TrimRight(f.text[:p.start], " \t"), bytes.TrimLeft(f.text[p.end:], " \t")
+	before := bytes.TrimRight(f.text[:p.start], " \t")
+	after := bytes.TrimLeft(f.text[p.end:], " \t")
 	if !p.table.inline {
 		return slices.Concat(before, bytes.TrimPrefix(after, []byte(f.newline)))
 	}
@@ -168,6 +175,7 @@ func (f *tomlFile) splice(start, end int, with string) []byte {
 	return slices.Concat(f.text[:start], []byte(with), f.text[end:])
 }
 
+// within reports whether path is that of table, or of something inside it.
 func within(path, table []string) bool {
 	return len(path) >= len(table) && slices.Equal(path[:len(table)], table)
 }
