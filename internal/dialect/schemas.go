@@ -6,8 +6,7 @@ import (
 	"regexp"
 )
 
-// The limits on what an engine is asked to compile, in grammar rules. Claude
-// Code's own tools come to about 5,000.
+// The limits on what an engine is asked to compile, in grammar rules.
 const (
 	maxSchemaCost  = 50_000
 	maxRequestCost = 200_000
