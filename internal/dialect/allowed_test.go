@@ -182,7 +182,7 @@ func TestAnImageThatCouldExhaustAnEngineBecomesANote(t *testing.T) {
 	}
 }
 
-// fatalSchemas each abort or hang llama-server if it is sent them as they are.
+// fatalSchemas abort or hang llama-server, or are one careless cut or reference away from one that does.
 var fatalSchemas = []string{
 	`{"$defs":{"a":{"properties":{"x":{"allOf":[{"$ref":"#/$defs/a"}]}}}},"anyOf":[{"$ref":"#/$defs/a"}]}`,
 	`{"$defs":{"a":{"allOf":[{"$ref":"#/$defs/a"}]}},"anyOf":[{"$ref":"#/$defs/a"}]}`,
