@@ -27,7 +27,8 @@ func watchXids(lib nvml.Interface) *xidWatch {
 		h, ret := lib.DeviceGetHandleByIndex(i)
 		if ret == nvml.SUCCESS && h.RegisterEvents(nvml.EventTypeXidCriticalError, set) == nvml.SUCCESS {
 			uuid, _ := h.GetUUID()
-			w.uuids[h], w.watched[uuid] = uuid, true
+			w.uuids[h] = uuid
+			w.watched[uuid] = true
 		}
 	}
 	return w

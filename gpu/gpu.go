@@ -27,24 +27,27 @@ type Snapshot struct {
 // Device is one GPU, or one MIG slice of it. A reading that the device does
 // not give is nil, never zero.
 type Device struct {
-	UUID  string `json:"uuid"`
-	Index int    `json:"index"` // NVML's, which is not CUDA's; a slice has its parent's
+	UUID string `json:"uuid"`
+	// Index is NVML's number for the GPU, which may differ from CUDA's. A slice has its parent's.
+	Index int    `json:"index"`
 	Name  string `json:"name"`
 	// Cause says why the device cannot be read at all.
 	Cause string `json:"cause,omitempty"`
 
 	UtilizationPercent *uint32 `json:"utilization_percent,omitempty"`
 	MemoryTotalBytes   *uint64 `json:"memory_total_bytes,omitempty"`
-	MemoryUsedBytes    *uint64 `json:"memory_used_bytes,omitempty"` // without the driver's reserve
-	MemoryFreeBytes    *uint64 `json:"memory_free_bytes,omitempty"`
+	// MemoryUsedBytes leaves out the driver's reserve.
+	MemoryUsedBytes *uint64 `json:"memory_used_bytes,omitempty"`
+	MemoryFreeBytes *uint64 `json:"memory_free_bytes,omitempty"`
 	// UnifiedMemory says that the memory figures are the host's, which the GPU shares.
 	UnifiedMemory bool `json:"unified_memory,omitempty"`
 
-	PowerWatts         *float64 `json:"power_watts,omitempty"`
-	PowerLimitWatts    *float64 `json:"power_limit_watts,omitempty"`
-	EnergyMillijoules  *uint64  `json:"energy_millijoules,omitempty"` // since the driver loaded
-	TemperatureCelsius *uint32  `json:"temperature_celsius,omitempty"`
-	UncorrectedECC     *uint64  `json:"uncorrected_ecc_errors,omitempty"`
+	PowerWatts      *float64 `json:"power_watts,omitempty"`
+	PowerLimitWatts *float64 `json:"power_limit_watts,omitempty"`
+	// EnergyMillijoules counts from when the driver was loaded.
+	EnergyMillijoules  *uint64 `json:"energy_millijoules,omitempty"`
+	TemperatureCelsius *uint32 `json:"temperature_celsius,omitempty"`
+	UncorrectedECC     *uint64 `json:"uncorrected_ecc_errors,omitempty"`
 	// XidsWatched says that the driver reports this device's Xid errors to us.
 	XidsWatched bool `json:"xids_watched,omitempty"`
 	// Throttling names what holds the clocks down. "power cap" is normal at full load.

@@ -69,7 +69,10 @@ func (m *Monitor) Readings() <-chan Snapshot { return m.readings }
 // Run keeps a sampler running until ctx ends.
 func (m *Monitor) Run(ctx context.Context) {
 	for {
-		gone := m.follow(ctx, func(s Snapshot) bool { m.record(s); return true })
+		gone := m.follow(ctx, func(s Snapshot) bool {
+			m.record(s)
+			return true
+		})
 		// A sampler stuck in the driver outlives SIGKILL. Do not pile up more.
 		select {
 		case <-gone:
@@ -86,7 +89,10 @@ func (m *Monitor) Run(ctx context.Context) {
 
 // Once takes a single snapshot, without Run.
 func (m *Monitor) Once(ctx context.Context) Snapshot {
-	m.follow(ctx, func(s Snapshot) bool { m.record(s); return false })
+	m.follow(ctx, func(s Snapshot) bool {
+		m.record(s)
+		return false
+	})
 	return m.Snapshot()
 }
 
@@ -96,7 +102,8 @@ func (m *Monitor) Once(ctx context.Context) Snapshot {
 func (m *Monitor) follow(ctx context.Context, take func(Snapshot) bool) <-chan struct{} {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
-	snapshots, gone := make(chan Snapshot), make(chan struct{})
+	snapshots := make(chan Snapshot)
+	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
 		emit := func(s Snapshot) {
@@ -136,7 +143,8 @@ func (m *Monitor) sample(ctx context.Context, emit func(Snapshot)) error {
 		return err
 	}
 	lines := bufio.NewScanner(out)
-	for lines.Buffer(nil, 16<<20); lines.Scan(); {
+	lines.Buffer(nil, 16<<20)
+	for lines.Scan() {
 		var s Snapshot
 		if json.Unmarshal(lines.Bytes(), &s) == nil {
 			emit(s)
@@ -160,6 +168,7 @@ func (m *Monitor) record(s Snapshot) {
 	if len(s.Devices) > 0 {
 		m.latest = s
 	} else {
-		m.latest.Cause, m.latest.Stale = s.Cause, len(m.latest.Devices) > 0
+		m.latest.Cause = s.Cause
+		m.latest.Stale = len(m.latest.Devices) > 0
 	}
 }

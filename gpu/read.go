@@ -20,7 +20,8 @@ func readAll(lib nvml.Interface, now time.Time) Snapshot {
 	}
 	s := Snapshot{Time: now}
 	s.Driver, _ = lib.SystemGetDriverVersion()
-	cause, readable := "the NVIDIA driver sees no GPU", false
+	cause := "the NVIDIA driver sees no GPU"
+	readable := false
 	for i := range count {
 		d := Device{Index: i}
 		handle, ret := lib.DeviceGetHandleByIndex(i)
@@ -61,16 +62,18 @@ func readGPU(h nvml.Device, index int) (Device, nvml.Return) {
 // identify reads what a GPU and a MIG slice have in common.
 func identify(h nvml.Device, index int) (Device, nvml.Return) {
 	d := Device{Index: index}
-	var ret nvml.Return
-	if d.UUID, ret = h.GetUUID(); ret != nvml.SUCCESS {
+	uuid, ret := h.GetUUID()
+	if ret != nvml.SUCCESS {
 		return d, ret
 	}
+	d.UUID = uuid
 	d.Name, _ = h.GetName()
 	readMemory(h, &d)
 	processes, _ := h.GetComputeRunningProcesses()
 	for _, p := range processes {
 		process := Process{PID: p.Pid, Groups: groupsOf(os.DirFS("/proc"), int(p.Pid))}
-		if p.UsedGpuMemory != math.MaxUint64 { // NVML's "not available"
+		if p.UsedGpuMemory != math.MaxUint64 {
+			// NVML gives the greatest number for "not available".
 			process.MemoryBytes = &p.UsedGpuMemory
 		}
 		d.Processes = append(d.Processes, process)
@@ -80,9 +83,13 @@ func identify(h nvml.Device, index int) (Device, nvml.Return) {
 
 func readMemory(h nvml.Device, d *Device) {
 	if m, ret := h.GetMemoryInfo_v2(); ret == nvml.SUCCESS {
-		d.MemoryTotalBytes, d.MemoryUsedBytes, d.MemoryFreeBytes = &m.Total, &m.Used, &m.Free
+		d.MemoryTotalBytes = &m.Total
+		d.MemoryUsedBytes = &m.Used
+		d.MemoryFreeBytes = &m.Free
 	} else if m, ret := h.GetMemoryInfo(); ret == nvml.SUCCESS {
-		d.MemoryTotalBytes, d.MemoryUsedBytes, d.MemoryFreeBytes = &m.Total, &m.Used, &m.Free
+		d.MemoryTotalBytes = &m.Total
+		d.MemoryUsedBytes = &m.Used
+		d.MemoryFreeBytes = &m.Free
 	} else if unified.MatchString(d.Name) {
 		meminfo, _ := os.ReadFile("/proc/meminfo")
 		hostMemory(string(meminfo), d)
@@ -104,7 +111,8 @@ func hostMemory(meminfo string, d *Device) {
 	total, _ := strconv.ParseUint(m[1], 10, 64)
 	available, _ := strconv.ParseUint(m[2], 10, 64)
 	d.UnifiedMemory = true
-	d.MemoryTotalBytes, d.MemoryUsedBytes = new(total<<10), new((total-available)<<10)
+	d.MemoryTotalBytes = new(total << 10)
+	d.MemoryUsedBytes = new((total - available) << 10)
 	d.MemoryFreeBytes = new((available - min(available, total/10)) << 10)
 }
 

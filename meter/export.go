@@ -111,7 +111,8 @@ func (g *Group) export(w *sheet.Writer, column string) {
 	w.Text(column, g.Value)
 	w.Count("requests", g.Requests)
 	exportTokens(w, g.Tokens)
-	s, a := g.Savings, g.Accuracy
+	s := g.Savings
+	a := g.Accuracy
 	f := Figures{
 		Cost: &g.Cost, List: &g.List, Discount: &g.Discount, Estimate: &a.Estimate, Delta: &a.Delta, OnBox: s.OnBox,
 		Reference: s.Reference, Compression: s.Compression, ResponseCache: s.ResponseCache, Routing: s.Routing,

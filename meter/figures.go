@@ -12,7 +12,8 @@ import (
 
 // Totals is the usage of some rows.
 type Totals struct {
-	Requests int64 `json:"requests"` // leaves refusals out
+	// Requests leaves refusals out.
+	Requests int64 `json:"requests"`
 	pricing.Tokens
 	Cost decimal.Decimal `json:"estimated_cost"`
 	List decimal.Decimal `json:"list_price"`

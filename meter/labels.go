@@ -19,16 +19,20 @@ type Dimension uint8
 const (
 	Team Dimension = iota
 	Client
-	Key // a key's id
+	// Key is a key's id.
+	Key
 	User
 	Agent
 	Application
 	Environment
 	EndUser
 	Model
-	Provider // "" for a hosted model
-	Place    // Local or External
-	Traffic  // Production or Demo
+	// Provider is "" for a hosted model.
+	Provider
+	// Place is Local or External.
+	Place
+	// Traffic is Production or Demo.
+	Traffic
 	PromptSize
 	dimensions
 )

@@ -47,12 +47,15 @@ type Ledger struct {
 	// expireFrom is where Expire starts. It is zero unless older rows lie around a damaged page.
 	expireFrom ID
 
-	mu       sync.Mutex
-	next     *batch // what the next transaction will write, or nil
-	err      error  // why the last one failed
-	flying   map[ID]bool
-	minute   time.Time
-	refusals map[string]int // rows in that minute, by client
+	mu sync.Mutex
+	// next is what the next transaction will write, or nil.
+	next *batch
+	// err is why the last transaction failed, or nil.
+	err    error
+	flying map[ID]bool
+	minute time.Time
+	// refusals counts each client's refusals in the minute that starts at minute.
+	refusals map[string]int
 }
 
 // Open settles the calls that the last run left in flight, and starts the
@@ -151,7 +154,8 @@ func (l *Ledger) Err() error {
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	if !l.closed.Swap(true) {
-		l.nextLocked() // a last transaction, even if no row waits
+		// There is a last transaction, even if no row waits.
+		l.nextLocked()
 		close(l.wake)
 	}
 	l.mu.Unlock()

@@ -12,13 +12,19 @@ type OptimizationOutcome string
 
 // The outcomes.
 const (
-	Optimized        OptimizationOutcome = "optimized"
-	Unchanged        OptimizationOutcome = "unchanged" // the rules found nothing to remove
-	Skipped          OptimizationOutcome = "skipped"   // the request has tools
-	RewriteDeclined  OptimizationOutcome = "declined"  // the user ran the original
-	RewriteRejected  OptimizationOutcome = "rejected"  // by the checks
-	RewriteFailed    OptimizationOutcome = "failed"    // the model gave none
-	RewriteUnhelpful OptimizationOutcome = "unhelpful" // it was not shorter
+	Optimized OptimizationOutcome = "optimized"
+	// Unchanged means that the rules found nothing to remove.
+	Unchanged OptimizationOutcome = "unchanged"
+	// Skipped means that the request has tools.
+	Skipped OptimizationOutcome = "skipped"
+	// RewriteDeclined means that the user ran the original.
+	RewriteDeclined OptimizationOutcome = "declined"
+	// RewriteRejected means that the rewrite failed the checks.
+	RewriteRejected OptimizationOutcome = "rejected"
+	// RewriteFailed means that the model gave no rewrite.
+	RewriteFailed OptimizationOutcome = "failed"
+	// RewriteUnhelpful means that the rewrite was not shorter.
+	RewriteUnhelpful OptimizationOutcome = "unhelpful"
 )
 
 // Optimization is what prompt optimization did to a request: counts and keyed hashes, never text.

@@ -75,11 +75,14 @@ func periodAt(tx *store.Tx, g grain, t time.Time, zone *time.Location) (period, 
 	if hasNext && next.holds(t) {
 		return next, nil
 	}
-	p, window := period{grain: g}, Hour
+	window := Hour
 	if g == daily {
 		window = Day
 	}
-	if p.from, p.to = window.Period(t, zone); hasNext && next.from.Before(p.to) {
+	p := period{grain: g}
+	p.from, p.to = window.Period(t, zone)
+	// The new period is cut where it would overlap one from another time zone.
+	if hasNext && next.from.Before(p.to) {
 		p.to = next.from
 	}
 	key, value = seekBelow(c, g.endingAfter(t))

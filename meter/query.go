@@ -9,7 +9,8 @@ import (
 // Query says which requests to sum, and how.
 type Query struct {
 	Filter
-	By []Dimension // a breakdown by each
+	// By asks for a breakdown by each of its dimensions.
+	By []Dimension
 	// Step, unless it is "", adds a point for each calendar period of Zone that the
 	// range touches. Both ends of the range must then be set; the caller bounds its length.
 	Step Window
@@ -20,7 +21,8 @@ type Query struct {
 type Report struct {
 	Totals Totals
 	Analysis
-	Groups map[Dimension][]Group // dearest first
+	// Groups has each breakdown, dearest first.
+	Groups map[Dimension][]Group
 	Series []Point
 	// ExpiredBefore is set if the query needed rows that have expired. Those requests are left out.
 	ExpiredBefore time.Time

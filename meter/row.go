@@ -13,10 +13,12 @@ type Outcome string
 
 // The outcomes.
 const (
-	Answered  Outcome = "answered"
-	Cancelled Outcome = "cancelled" // the client hung up after its turn had come
+	Answered Outcome = "answered"
+	// Cancelled means that the client hung up after its turn had come.
+	Cancelled Outcome = "cancelled"
 	Failed    Outcome = "failed"
-	Refused   Outcome = "refused" // it never ran: turned away, or given up while it waited
+	// Refused means that the request never ran: it was turned away, or given up while it waited.
+	Refused Outcome = "refused"
 )
 
 // Status says how far a row's figures can be trusted.
@@ -24,11 +26,16 @@ type Status string
 
 // The statuses.
 const (
-	Computed   Status = "computed"   // from the counts that the engine reported
-	Estimated  Status = "estimated"  // the counts never came
-	InFlight   Status = "in_flight"  // a paid call that has not ended
-	Pending    Status = "pending"    // the model has no price yet
-	Reconciled Status = "reconciled" // priced later
+	// Computed rows have the counts that the engine reported.
+	Computed Status = "computed"
+	// Estimated rows have our estimate, since the counts never came.
+	Estimated Status = "estimated"
+	// InFlight rows are of calls that have not ended.
+	InFlight Status = "in_flight"
+	// Pending rows wait for their model's price.
+	Pending Status = "pending"
+	// Reconciled rows were Pending, and have been priced since.
+	Reconciled Status = "reconciled"
 )
 
 // Cache says how the response cache answered a request. It is blank if an engine ran.
@@ -36,8 +43,9 @@ type Cache string
 
 // The ways in which a request runs no engine.
 const (
-	CacheHit    Cache = "hit"
-	CacheJoined Cache = "joined" // it shared the run of an identical request
+	CacheHit Cache = "hit"
+	// CacheJoined means that the request shared the run of an identical one.
+	CacheJoined Cache = "joined"
 )
 
 // Attempt is one try at a request.
@@ -60,10 +68,11 @@ type Counterfactual struct {
 
 // Row is one request, or an earlier attempt at one that was billed. It holds no prompt and no answer.
 type Row struct {
-	ID        ID
-	Labels    Labels
-	Dialect   string
-	Requested string // the model that the client named
+	ID      ID
+	Labels  Labels
+	Dialect string
+	// Requested is the model that the client named.
+	Requested string
 	Outcome   Outcome
 	// HTTPStatus and Reason say why a request was not answered.
 	HTTPStatus int
@@ -80,22 +89,30 @@ type Row struct {
 	Tokens pricing.Tokens
 	// CacheUnreported says that the engine gave no cache-read count, so the whole prompt stands as fresh.
 	CacheUnreported bool
-	// TokensEstimated outlasts the status, which a missing price takes over.
+	// TokensEstimated says that the counts are our estimate, even when Status is Pending or Reconciled.
 	TokensEstimated bool
 	// Clamped says that the engine or provider wrote, or reported, more than the request could have
 	// used, so the answer was cut at its cap or the row was charged at its bound.
-	Clamped    bool
-	RawUsage   string        // a provider's usage objects, as a JSON array, to check its bill against
-	Class      string        // the service class that the provider served
-	Unpriced   bool          // the model has no price, so Rates, Cost and List mean nothing
-	Rates      pricing.Rates // as they were, so that a price change never rewrites the past
+	Clamped bool
+	// RawUsage is a provider's usage objects, as a JSON array, to check its bill against.
+	RawUsage string
+	// Class is the service class that the provider served.
+	Class string
+	// Unpriced says that the model has no price, so Rates, Cost and List mean nothing.
+	Unpriced bool
+	// Rates are kept as they were, so that a price change never rewrites the past.
+	Rates      pricing.Rates
 	Cost, List decimal.Decimal
 
-	Estimate                     *decimal.Decimal // the list price expected before sending
+	// Estimate is the list price that was expected before sending.
+	Estimate                     *decimal.Decimal
 	Comparison, Reference, Floor Counterfactual
-	Removed                      int64           // prompt tokens that optimization took out
-	Compression                  decimal.Decimal // what those would have cost on the reference
-	Overhead                     decimal.Decimal // our own model calls for the request
+	// Removed is the prompt tokens that optimization took out.
+	Removed int64
+	// Compression is what the removed tokens would have cost on the reference model.
+	Compression decimal.Decimal
+	// Overhead is the cost of our own model calls for the request.
+	Overhead decimal.Decimal
 
 	Optimization *Optimization // Optimization is nil unless it was asked for.
 	Routing      *Routing      // Routing is nil unless automatic routing decided.

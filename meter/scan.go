@@ -22,14 +22,16 @@ func (l *Ledger) Scan(f Filter, by []Dimension, visit func(*Labels, *Totals)) er
 
 // A scan sums from the rollups what it can, and the rest from the rows.
 type scan struct {
-	ledger  *Ledger
-	filter  Filter
-	match   matcher
-	rollup  rollup
-	covered bool // whether the rollup has all the dimensions needed
+	ledger *Ledger
+	filter Filter
+	match  matcher
+	rollup rollup
+	// covered is true if the rollup has all the dimensions needed.
+	covered bool
 	visit   func(*storedLabels, *sums)
 
-	oldestRow time.Time // the earliest that rows were needed from
+	// oldestRow is the earliest time from which rows were needed.
+	oldestRow time.Time
 }
 
 func (l *Ledger) newScan(f Filter, by []Dimension, visit func(*storedLabels, *sums)) *scan {
@@ -52,6 +54,9 @@ func (s *scan) cover(over span, grains []grain) error {
 		return s.rows(over)
 	}
 	periods, err := s.ledger.periods(grains[0], over)
+	if err != nil {
+		return err
+	}
 	for _, p := range periods {
 		switch {
 		case !s.covered:
@@ -68,10 +73,10 @@ func (s *scan) cover(over span, grains []grain) error {
 			err = s.cover(p.within(over), grains[1:])
 		}
 		if err != nil {
-			break
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 func (s *scan) rows(over span) error {

@@ -87,7 +87,8 @@ func (r *Row) shareOnBox(s *sums) {
 
 func (r *Row) shareOptimization(s *sums) {
 	switch {
-	case r.Reference.Model == "": // it was never compared, and so saved nothing
+	case r.Reference.Model == "":
+		// The row was never compared, and so saved nothing.
 		s.credit(reference, r.List)
 	case r.Reference.Cost == nil:
 		s.n[noReference] = 1

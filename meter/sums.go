@@ -23,7 +23,8 @@ const (
 	onBox
 	reference
 	compression
-	replayed // what the response cache saved
+	// replayed is what the response cache saved.
+	replayed
 	overhead
 	floor
 	headroom
@@ -54,9 +55,12 @@ const (
 	noComparison
 	noReference
 	withEstimate
-	scored   // requests that have a percentage error
-	errorPPM // their absolute errors, in parts per million
-	timed    // requests that an engine answered
+	// scored counts the requests whose estimate has a percentage error.
+	scored
+	// errorPPM sums their absolute errors, in parts per million.
+	errorPPM
+	// timed counts the requests that an engine answered.
+	timed
 	queuedMicros
 	firstTokenMicros
 	tookMicros
@@ -74,12 +78,14 @@ const unitExponent = -12
 // sums is the exact sum of some rows. It adds integers, which is a hundred times
 // quicker than adding decimals, and keeps a decimal for what they cannot hold.
 type sums struct {
-	n    [terms]int64
-	rest *[moneyTerms]decimal.Decimal // nil unless an amount was too fine or too great; never changed in place
+	n [terms]int64
+	// rest is nil unless an amount was too fine or too great for n. It is never changed in place.
+	rest *[moneyTerms]decimal.Decimal
 }
 
 func (s *sums) count(t term, counts bool) { s.n[t] += one(counts) }
 
+// one is 1 for true and 0 for false.
 func one(counts bool) int64 {
 	if counts {
 		return 1
@@ -100,10 +106,10 @@ func (s *sums) money(t term) decimal.Decimal {
 	return amount
 }
 
-func (s *sums) credit(t term, amount decimal.Decimal) { s.post(t, amount, 1) }
-func (s *sums) debit(t term, amount decimal.Decimal)  { s.post(t, amount, -1) }
+func (s *sums) credit(t term, amount decimal.Decimal) { s.addAmount(t, amount, 1) }
+func (s *sums) debit(t term, amount decimal.Decimal)  { s.addAmount(t, amount, -1) }
 
-func (s *sums) post(t term, amount decimal.Decimal, sign int64) {
+func (s *sums) addAmount(t term, amount decimal.Decimal, sign int64) {
 	if units, ok := exact.Of(amount).Units(unitExponent); ok {
 		s.addUnits(t, sign*units)
 	} else {
@@ -111,7 +117,7 @@ func (s *sums) post(t term, amount decimal.Decimal, sign int64) {
 	}
 }
 
-// overflowed counts the least integer too, since it cannot be negated.
+// overflowed reports whether a + b wrapped around to sum. The least integer counts too, since it cannot be negated.
 func overflowed(sum, a, b int64) bool { return (sum^a)&(sum^b) < 0 || sum == math.MinInt64 }
 
 func (s *sums) addUnits(t term, units int64) {

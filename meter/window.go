@@ -21,7 +21,7 @@ var Windows = []Window{Minute, Hour, Day, Week, Month}
 func (w Window) Period(t time.Time, zone *time.Location) (start, end time.Time) {
 	t = t.In(zone)
 	year, month, day := t.Date()
-	days, months := 0, 0
+	var days, months int // These are the period's length.
 	switch w {
 	case Minute:
 		start = t.Truncate(time.Minute)
@@ -31,9 +31,11 @@ func (w Window) Period(t time.Time, zone *time.Location) (start, end time.Time) 
 	case Day:
 		days = 1
 	case Week:
-		day, days = day-(int(t.Weekday())+6)%7, 7
+		day = day - (int(t.Weekday())+6)%7
+		days = 7
 	default:
-		day, months = 1, 1
+		day = 1
+		months = 1
 	}
 	return midnight(year, month, day, zone), midnight(year, month+time.Month(months), day+days, zone)
 }
@@ -59,7 +61,8 @@ func hourOf(t time.Time) (start, end time.Time) {
 // midnight, so that 00:00 is skipped or comes twice; time.Date promises neither.
 func midnight(year int, month time.Month, day int, zone *time.Location) time.Time {
 	wall := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	t := wall.Add(-24 * time.Hour).In(zone) // still the day before, at any offset
+	// At any offset, this is still the day before.
+	t := wall.Add(-24 * time.Hour).In(zone)
 	for {
 		_, offset := t.Zone()
 		_, until := t.ZoneBounds()

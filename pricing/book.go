@@ -18,8 +18,10 @@ const DefaultComparison = "anthropic/claude-opus-5"
 
 // Baselines are the models that savings are measured against.
 type Baselines struct {
-	Comparison string `json:"comparison_model"` // for on-box savings
-	Reference  string `json:"reference_model"`  // for optimization savings; "" is automatic
+	// Comparison is the model that on-box savings are measured against.
+	Comparison string `json:"comparison_model"`
+	// Reference is the model that optimization savings are measured against, or "" to choose it automatically.
+	Reference string `json:"reference_model"`
 }
 
 // Resolver says what a model is: hosted, or a provider's, with its list key if it has one.
@@ -39,24 +41,26 @@ const (
 
 // Book knows every model's price. A change prices the next request.
 type Book struct {
-	db      *store.DB
-	writing sync.Mutex // orders changes
-	current atomic.Pointer[edition]
+	db *store.DB
+	// writing admits one change at a time.
+	writing sync.Mutex
+	current atomic.Pointer[bookState]
 }
 
-// edition is the book between two changes.
-type edition struct {
-	hosted    Rates
-	resolve   Resolver
-	overrides map[string]override
-	catalog   Catalog
-	baselines Baselines
-	memo      *memo
+// bookState is all that the book knows between two changes. A change replaces it whole.
+type bookState struct {
+	hosted     Rates
+	resolve    Resolver
+	overrides  map[string]override
+	catalog    Catalog
+	baselines  Baselines
+	priceCache *priceCache
 }
 
-// memo keeps the prices that were worked out. Clients choose model names, so it is bounded.
-type memo struct {
-	prices sync.Map // by lookup
+// priceCache keeps the prices that were worked out. Clients choose model names, so it is bounded.
+type priceCache struct {
+	// prices maps a lookup to its Price.
+	prices sync.Map
 	size   atomic.Int64
 }
 
@@ -65,12 +69,12 @@ type lookup struct {
 	hosted         bool
 }
 
-const memoSize = 4096
+const maxCachedPrices = 4096
 
 // OpenBook loads the book. hosted prices a hosted model that has no override.
 // Until SetResolver, every model is hosted but those that have a list key for a name.
 func OpenBook(db *store.DB, hosted Rates) (*Book, error) {
-	e := &edition{hosted: hosted, memo: &memo{}, resolve: func(model string) (string, bool) { return "", !isListKey(model) }}
+	e := &bookState{hosted: hosted, priceCache: &priceCache{}, resolve: func(model string) (string, bool) { return "", !isListKey(model) }}
 	if err := db.View(e.load); err != nil {
 		return nil, fmt.Errorf("load prices: %w", err)
 	}
@@ -79,7 +83,7 @@ func OpenBook(db *store.DB, hosted Rates) (*Book, error) {
 	return b, nil
 }
 
-func (e *edition) load(tx *store.Tx) (err error) {
+func (e *bookState) load(tx *store.Tx) (err error) {
 	if e.overrides, err = overrideTable.All(tx); err != nil {
 		return err
 	}
@@ -107,15 +111,15 @@ func isListKey(model string) bool {
 func (b *Book) Price(model string) Price {
 	e := b.current.Load()
 	of := e.lookup(model)
-	if price, ok := e.memo.prices.Load(of); ok {
+	if price, ok := e.priceCache.prices.Load(of); ok {
 		return price.(Price)
 	}
-	price := e.standing(of)
+	price := e.priceWithoutOverride(of)
 	if set, ok := e.overrides[model]; ok {
 		price = price.overridden(set.Rates, set.Changed)
 	}
-	if e.memo.size.Add(1) <= memoSize {
-		e.memo.prices.Store(of, price)
+	if e.priceCache.size.Add(1) <= maxCachedPrices {
+		e.priceCache.prices.Store(of, price)
 	}
 	return price
 }
@@ -123,15 +127,15 @@ func (b *Book) Price(model string) Price {
 // WithoutOverride is the price that a model has without its override.
 func (b *Book) WithoutOverride(model string) Price {
 	e := b.current.Load()
-	return e.standing(e.lookup(model))
+	return e.priceWithoutOverride(e.lookup(model))
 }
 
-func (e *edition) lookup(model string) lookup {
+func (e *bookState) lookup(model string) lookup {
 	listKey, hosted := e.resolve(model)
 	return lookup{model, cmp.Or(listKey, model), hosted}
 }
 
-func (e *edition) standing(of lookup) Price {
+func (e *bookState) priceWithoutOverride(of lookup) Price {
 	if of.hosted {
 		return Price{Rates: e.hosted, Source: SourceDefault}
 	}
@@ -162,21 +166,25 @@ func (b *Book) Overridden() []string { return slices.Sorted(maps.Keys(b.current.
 func (b *Book) Baselines() Baselines { return b.current.Load().baselines }
 
 // SetResolver sets how models are told apart. resolve runs on every Price.
-func (b *Book) SetResolver(resolve Resolver) { b.amend(func(e *edition) { e.resolve = resolve }) }
+func (b *Book) SetResolver(resolve Resolver) {
+	b.changeInMemory(func(e *bookState) { e.resolve = resolve })
+}
 
 // SetHostedDefaults replaces the rates of hosted models that have no override.
-func (b *Book) SetHostedDefaults(hosted Rates) { b.amend(func(e *edition) { e.hosted = hosted }) }
+func (b *Book) SetHostedDefaults(hosted Rates) {
+	b.changeInMemory(func(e *bookState) { e.hosted = hosted })
+}
 
-func (b *Book) amend(apply func(*edition)) {
+func (b *Book) changeInMemory(apply func(*bookState)) {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	next := b.draft()
+	next := b.copyState()
 	apply(next)
 	b.current.Store(next)
 }
 
-func (b *Book) draft() *edition {
+func (b *Book) copyState() *bookState {
 	next := *b.current.Load()
-	next.memo = &memo{}
+	next.priceCache = &priceCache{}
 	return &next
 }

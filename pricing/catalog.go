@@ -11,8 +11,10 @@ type Listing struct {
 	Tiers         []Tier `json:"tiers,omitempty"`
 	ContextTokens int64  `json:"context_tokens,omitempty"`
 	MaxOutput     int64  `json:"max_output_tokens,omitempty"`
-	AsOf          string `json:"as_of,omitempty"`      // a date, YYYY-MM-DD
-	SourceURL     string `json:"source_url,omitempty"` // where the figures are published
+	// AsOf is a date, as YYYY-MM-DD.
+	AsOf string `json:"as_of,omitempty"`
+	// SourceURL is where the figures are published.
+	SourceURL string `json:"source_url,omitempty"`
 }
 
 // Catalog is list prices by list key, in lower case: "anthropic/ID", "openai/ID",
@@ -28,7 +30,8 @@ var snapshot = regexp.MustCompile(`(-\d{8}|-\d{4}-\d\d-\d\d|-\d\d-\d{4}|-\d\d-\d
 // find returns the key that prices a model: its own, or else that of the model it is a version of.
 func (c Catalog) find(key string) (string, bool) {
 	key = strings.ToLower(key)
-	plain := strings.Replace(key, "/models/", "/", 1) // as Gemini lists its own
+	// Gemini lists its own models with "models/" before the id.
+	plain := strings.Replace(key, "/models/", "/", 1)
 	for _, name := range []string{key, plain, snapshot.ReplaceAllString(plain, "")} {
 		if _, ok := c[name]; ok {
 			return name, true

@@ -25,7 +25,7 @@ func (b *Book) SetBaselines(baselines Baselines) error {
 func (b *Book) change(save func(*store.Tx) error) error {
 	b.writing.Lock()
 	defer b.writing.Unlock()
-	next := b.draft()
+	next := b.copyState()
 	err := b.db.Update(func(tx *store.Tx) error {
 		if err := save(tx); err != nil {
 			return err

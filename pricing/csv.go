@@ -47,7 +47,7 @@ func writeTier(w *sheet.Writer, key string, t Tier, about Listing) {
 	w.Text("model", key)
 	w.Text("service_class", t.Class)
 	size("above_prompt_tokens", t.Above)
-	for kind, rate := range t.written() {
+	for kind, rate := range t.givenRates() {
 		w.Money(Kind(kind).RateName(), rate)
 	}
 	size("context_tokens", about.ContextTokens)
@@ -56,15 +56,15 @@ func writeTier(w *sheet.Writer, key string, t Tier, about Listing) {
 	w.Text("source_url", about.SourceURL)
 }
 
-// written is the rates as they were given, with nil for a blank.
-type written [kinds]*decimal.Decimal
+// givenRates is the rates as they were given, with nil for a blank.
+type givenRates [kinds]*decimal.Decimal
 
-func (r Rates) written() written {
-	return written{&r.Input, r.CacheRead, r.CacheWrite, r.CacheWrite1h, &r.Output}
+func (r Rates) givenRates() givenRates {
+	return givenRates{&r.Input, r.CacheRead, r.CacheWrite, r.CacheWrite1h, &r.Output}
 }
 
 // rates needs the input and output rates.
-func (w written) rates() Rates {
+func (w givenRates) rates() Rates {
 	return Rates{*w[Fresh], w[CacheRead], w[CacheWrite], *w[Output], w[CacheWrite1h]}
 }
 
@@ -108,7 +108,7 @@ func (b builder) addRow(cells map[string]string, decimalCommas bool) (err error)
 	if !listKey.MatchString(key) {
 		return fmt.Errorf("model: %.60q is not like anthropic/claude-opus-5; a list price is for a provider's model", cells["model"])
 	}
-	var rates written
+	var rates givenRates
 	for kind := range kinds {
 		typed := cells[kind.RateName()]
 		if decimalCommas && !strings.Contains(typed, ".") {
@@ -116,7 +116,8 @@ func (b builder) addRow(cells map[string]string, decimalCommas bool) (err error)
 		}
 		if rates[kind], err = parseOptional(kind.RateName(), typed); err != nil {
 			return err
-		} else if rates[kind] == nil && (kind == Fresh || kind == Output) {
+		}
+		if rates[kind] == nil && (kind == Fresh || kind == Output) {
 			return problem.Invalid(kind.RateName(), "is required")
 		}
 	}

@@ -41,7 +41,8 @@ func ParseCatalog(data []byte, now time.Time, endpoints ...string) (c Catalog, s
 	if len(data) > MaxFileBytes {
 		return nil, nil, problem.Invalid(fileField, "is over the limit of %d MB", MaxFileBytes>>20)
 	}
-	text, today := sheet.Text(data), now.Format(time.DateOnly)
+	text := sheet.Text(data)
+	today := now.Format(time.DateOnly)
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
 		return nil, nil, problem.Invalid(fileField, "is empty")
@@ -64,7 +65,8 @@ type builder map[string]Listing
 
 func (b builder) add(key string, t Tier, about Listing) error {
 	listing := b[key]
-	switch i := slices.IndexFunc(listing.Tiers, func(u Tier) bool { return u.Class == t.Class && u.Above == t.Above }); {
+	i := slices.IndexFunc(listing.Tiers, func(u Tier) bool { return u.Class == t.Class && u.Above == t.Above })
+	switch {
 	case i >= 0 && listing.Tiers[i].Equal(t.Rates):
 		return nil
 	case i >= 0:
@@ -76,7 +78,8 @@ func (b builder) add(key string, t Tier, about Listing) error {
 		listing = about
 	}
 	listing.Tiers = append(listing.Tiers, t)
-	if b[key] = listing; len(b) > maxListings {
+	b[key] = listing
+	if len(b) > maxListings {
 		return errors.New("the file has more than 5,000 models")
 	}
 	return nil
@@ -93,7 +96,8 @@ func (b builder) catalog() (Catalog, error) {
 		if base.Class != "" || base.Above != 0 {
 			return nil, problem.Invalid(fileField, "%s has no base rates: a row with no service_class and no above_prompt_tokens", key)
 		}
-		listing.Rates, listing.Tiers = base.Rates, listing.Tiers[1:]
+		listing.Rates = base.Rates
+		listing.Tiers = listing.Tiers[1:]
 		b[key] = listing
 	}
 	return Catalog(b), nil
@@ -114,7 +118,8 @@ func (c Catalog) Revisions(newer Catalog) []Revision {
 		r := Revision{Model: key, After: newer[key]}
 		if before, ok := c[key]; ok {
 			r.Before = &before
-			r.After.ContextTokens, r.After.MaxOutput = cmp.Or(r.After.ContextTokens, before.ContextTokens), cmp.Or(r.After.MaxOutput, before.MaxOutput)
+			r.After.ContextTokens = cmp.Or(r.After.ContextTokens, before.ContextTokens)
+			r.After.MaxOutput = cmp.Or(r.After.MaxOutput, before.MaxOutput)
 			if before.same(r.After) {
 				continue
 			}

@@ -27,7 +27,8 @@ func (e liteEntry) text(name string) string {
 func (e liteEntry) word(name string) string { return strings.ToLower(e.text(name)) }
 
 func (e liteEntry) size(name string) int64 {
-	size, _ := parseTokens(name, fmt.Sprint(e[name])) // anything else is unknown
+	// Anything but a number of tokens means that the size is unknown.
+	size, _ := parseTokens(name, fmt.Sprint(e[name]))
 	return size
 }
 
@@ -65,8 +66,10 @@ func parseLiteLLM(text []byte, today string, endpoints []string) (Catalog, []Ski
 	if err := d.Decode(&file); err != nil {
 		return nil, nil, problem.Invalid(fileField, "is not LiteLLM's price JSON: %v", err)
 	}
-	delete(file, "sample_spec") // the file's own legend
-	b, left := builder{}, map[string][]string{}
+	// This entry is the file's own legend.
+	delete(file, "sample_spec")
+	b := builder{}
+	left := map[string][]string{}
 	// Backward, so that "gemini/x" comes before its duplicate "gemini-x".
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(file))) {
 		var e liteEntry
@@ -79,7 +82,7 @@ func parseLiteLLM(text []byte, today string, endpoints []string) (Catalog, []Ski
 		if _, seen := b[key]; seen {
 			continue
 		}
-		reason := e.unwanted(key, today, endpoints)
+		reason := e.skipReason(key, today, endpoints)
 		if reason == "" {
 			if err := b.addEntry(key, e); err != nil {
 				return nil, nil, problem.Invalid(fileField, "%s: %v", name, err)
@@ -99,8 +102,8 @@ func parseLiteLLM(text []byte, today string, endpoints []string) (Catalog, []Ski
 	return c, skipped, err
 }
 
-// unwanted is the reason to skip the entry, or "".
-func (e liteEntry) unwanted(key, today string, endpoints []string) string {
+// skipReason is the reason to skip the entry, or "".
+func (e liteEntry) skipReason(key, today string, endpoints []string) string {
 	vendor := e.word("litellm_provider")
 	known := slices.Contains(Vendors, vendor)
 	switch ends := isoDate.FindString(e.text("deprecation_date")); {
@@ -117,7 +120,7 @@ func (e liteEntry) unwanted(key, today string, endpoints []string) string {
 
 func (b builder) addEntry(key string, e liteEntry) error {
 	tiers, err := e.tiers()
-	base := tiers[reach{}]
+	base := tiers[tierScope{}]
 	// The file gives 0 for models that are charged by something other than tokens.
 	if err != nil || base[Fresh] == nil || base[Fresh].IsZero() {
 		return err
@@ -126,7 +129,7 @@ func (b builder) addEntry(key string, e liteEntry) error {
 		return nil
 	}
 	base[Output] = cmp.Or(base[Output], new(decimal.Zero))
-	tiers[reach{}] = base
+	tiers[tierScope{}] = base
 	about := Listing{ContextTokens: e.size("max_input_tokens"), MaxOutput: e.size("max_output_tokens"), SourceURL: webAddress.FindString(e.text("source"))}
 	for of, rates := range tiers {
 		if rates[Fresh] == nil {
@@ -145,14 +148,14 @@ func (b builder) addEntry(key string, e liteEntry) error {
 	return nil
 }
 
-// reach is the requests that a tier prices.
-type reach struct {
+// tierScope is the requests that a tier prices.
+type tierScope struct {
 	class string
 	above int64
 }
 
-func (e liteEntry) tiers() (map[reach]written, error) {
-	tiers := map[reach]written{}
+func (e liteEntry) tiers() (map[tierScope]givenRates, error) {
+	tiers := map[tierScope]givenRates{}
 	for name, value := range e {
 		match := liteRate.FindStringSubmatch(name)
 		if match == nil || match[3] == "batches" || value == nil {
@@ -163,18 +166,19 @@ func (e liteEntry) tiers() (map[reach]written, error) {
 			return nil, err
 		}
 		thousands, _ := strconv.ParseInt(match[2], 10, 64) // 0 if there is no threshold
-		of := reach{match[3], 1000 * thousands}
+		of := tierScope{match[3], 1000 * thousands}
 		rates := tiers[of]
-		rates[liteKinds[match[1]]] = new(rate.Shift(6).Round(9)) // the file's numbers were once floats
+		// The file's numbers were once floats, so they are rounded.
+		rates[liteKinds[match[1]]] = new(rate.Shift(6).Round(9))
 		tiers[of] = rates
 	}
 	// Anthropic's fast mode is given as a multiple of every rate.
-	if extra, _ := e["provider_specific_entry"].(map[string]any); extra["fast"] != nil && tiers[reach{}][Fresh] != nil {
+	if extra, _ := e["provider_specific_entry"].(map[string]any); extra["fast"] != nil && tiers[tierScope{}][Fresh] != nil {
 		times, err := liteNumber("fast", extra["fast"])
 		if err != nil {
 			return nil, err
 		}
-		tiers[reach{class: "fast"}] = written{Fresh: new(tiers[reach{}][Fresh].Mul(times))}
+		tiers[tierScope{class: "fast"}] = givenRates{Fresh: new(tiers[tierScope{}][Fresh].Mul(times))}
 	}
 	return tiers, nil
 }

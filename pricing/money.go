@@ -65,7 +65,9 @@ func ParseAmount(field, typed string) (decimal.Decimal, error) {
 	if groupedSpace.MatchString(text) {
 		text = groupMark.ReplaceAllString(text, "")
 	}
-	switch grouped, comma := groupedComma.MatchString(text), decimalComma.MatchString(text); {
+	grouped := groupedComma.MatchString(text)
+	comma := decimalComma.MatchString(text)
+	switch {
 	case typed == "":
 		return refuse("is required")
 	case strings.HasPrefix(text, "-") || strings.HasPrefix(text, "−"):

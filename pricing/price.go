@@ -20,17 +20,20 @@ const (
 
 // Tier is the rates of a long prompt, of a service class, or of both. They apply to the whole request.
 type Tier struct {
-	Class string `json:"service_class,omitempty"`       // "" is the standard class
-	Above int64  `json:"above_prompt_tokens,omitempty"` // the prompt must be longer than this
+	// Class is "" for the standard class.
+	Class string `json:"service_class,omitempty"`
+	// Above is the length that the prompt must exceed.
+	Above int64 `json:"above_prompt_tokens,omitempty"`
 	Rates
 }
 
 // Price is the rates in force for one model. The zero Price is unpriced.
 type Price struct {
 	Rates
-	Tiers   []Tier    `json:"tiers,omitempty"`
-	Source  Source    `json:"source" doc:"override, list, default or unpriced. An unpriced model's rates mean nothing."`
-	Changed time.Time `json:"changed_at,omitzero" required:"false"` // when the override was set
+	Tiers  []Tier `json:"tiers,omitempty"`
+	Source Source `json:"source" doc:"override, list, default or unpriced. An unpriced model's rates mean nothing."`
+	// Changed is when the override was set.
+	Changed time.Time `json:"changed_at,omitzero" required:"false"`
 	// ListKey names the model's entry in the catalog. It and the two sizes are zero if there is none.
 	ListKey       string `json:"list_key,omitempty"`
 	ContextTokens int64  `json:"context_tokens,omitempty"`
@@ -51,7 +54,8 @@ func (p Price) Known() *Rates {
 // At returns the rates for a whole prompt of so many tokens, served in a
 // class. A class that has no rates of its own costs what the standard one does.
 func (p Price) At(prompt int64, class string) Rates {
-	standard, classed := p.tier(prompt, ""), p.tier(prompt, class)
+	standard := p.tier(prompt, "")
+	classed := p.tier(prompt, class)
 	switch {
 	case classed.Class == "":
 		return standard.Rates
@@ -114,7 +118,8 @@ func scale(rates, from, to ByKind) ByKind {
 
 // overridden is p with the operator's four rates. A list price's one-hour rate and tiers keep their proportions.
 func (p Price) overridden(rates Rates, at time.Time) Price {
-	list, set := p.ByKind(), rates.ByKind()
+	list := p.ByKind()
+	set := rates.ByKind()
 	if p.CacheWrite1h != nil {
 		set[CacheWrite1h] = proportion(list[CacheWrite1h], list[CacheWrite], set[CacheWrite])
 		rates.CacheWrite1h = &set[CacheWrite1h]
@@ -123,6 +128,8 @@ func (p Price) overridden(rates Rates, at time.Time) Price {
 	for i, t := range p.Tiers {
 		p.Tiers[i].Rates = scale(t.ByKind(), list, set).rates()
 	}
-	p.Rates, p.Source, p.Changed = rates, SourceOverride, at
+	p.Rates = rates
+	p.Source = SourceOverride
+	p.Changed = at
 	return p
 }

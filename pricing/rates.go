@@ -126,7 +126,9 @@ func (r Rates) List(t Tokens) decimal.Decimal {
 
 // DearestInput is the most that a prompt token can cost. Only a provider writes to a cache.
 func (r Rates) DearestInput(writes bool) decimal.Decimal {
-	rates, dearest, others := r.ByKind(), r.Input, []Kind{CacheRead}
+	rates := r.ByKind()
+	dearest := r.Input
+	others := []Kind{CacheRead}
 	if writes {
 		others = []Kind{CacheRead, CacheWrite, CacheWrite1h}
 	}

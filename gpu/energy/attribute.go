@@ -18,22 +18,26 @@ const (
 	maxWatts = 10_000
 )
 
-// sighting is a card at one reading.
-type sighting struct {
+// cardReading is a card, and the processes on it, at one reading.
+type cardReading struct {
 	gpu.Device
 	tenants []Tenant
 }
 
 // interval is a card between two readings.
 type interval struct {
-	before, after sighting
+	before, after cardReading
 	millijoules   int64
 }
 
 // recordEnergy shares out what each card drew since the last reading.
 func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
-	from, previous, busy := m.read, m.previous, m.running
-	m.read, m.previous, m.running = s.Time, map[string]sighting{}, map[string]bool{}
+	from := m.read
+	previous := m.previous
+	busy := m.running
+	m.read = s.Time
+	m.previous = map[string]cardReading{}
+	m.running = map[string]bool{}
 	for _, model := range models {
 		if model.InFlight > 0 {
 			m.running[model.Name] = true
@@ -42,7 +46,7 @@ func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
 	elapsed := span{from.UnixMilli(), s.Time.UnixMilli()}
 	var intervals []interval
 	for _, d := range s.Devices {
-		now := sighting{d, Tenants(d, models)}
+		now := cardReading{d, Tenants(d, models)}
 		m.previous[d.UUID] = now
 		if drew, ok := drawn(previous[d.UUID].Device, d, elapsed.length()); ok {
 			intervals = append(intervals, interval{previous[d.UUID], now, drew})
@@ -60,7 +64,7 @@ func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
 	}
 
 	sum := hour{Spans: []span{elapsed}, Models: map[string]modelUse{}}
-	for i, millis := range split(elapsed.length(), alike(len(intervals))) {
+	for i, millis := range split(elapsed.length(), equalWeights(len(intervals))) {
 		m.attribute(&sum, intervals[i], millis, busy)
 	}
 	m.mu.Lock()
@@ -89,7 +93,8 @@ func drawn(before, after gpu.Device, millis int64) (int64, bool) {
 // Tenants share the time, and what the card draws at rest, by the memory that
 // they hold. What it draws above that goes to those that were working.
 func (m *Meter) attribute(sum *hour, in interval, millis int64, busy map[string]bool) {
-	tenants, elapsed := in.after.tenants, sum.Spans[0].length()
+	tenants := in.after.tenants
+	elapsed := sum.Spans[0].length()
 	if len(tenants) == 0 {
 		tenants = in.before.tenants
 	}
@@ -97,32 +102,41 @@ func (m *Meter) attribute(sum *hour, in interval, millis int64, busy map[string]
 		sum.Vacant = sum.Vacant.plus(use{in.millijoules, millis})
 		return
 	}
-	held, working := holdings(tenants), make([]int64, len(tenants))
+	held := memoryWeights(tenants)
+	working := make([]int64, len(tenants))
 	for i, t := range tenants {
 		if busy[t.Model] && t.Model != "" {
 			working[i] = held[i]
 		}
 	}
-	if last := len(tenants) - 1; slices.Max(working) == 0 {
+	if slices.Max(working) == 0 {
+		last := len(tenants) - 1
 		switch {
 		case !in.before.utilized() && !in.after.utilized():
-			m.idleWatts[in.after.UUID], working = in.millijoules/elapsed, held
+			m.idleWatts[in.after.UUID] = in.millijoules / elapsed
+			working = held
 		case tenants[last].Model == "":
-			working[last] = 1 // the work was a stranger's
+			// The work was done by a process that is no engine of ours.
+			working[last] = 1
 		default:
-			working = held // an engine is loading
+			// The card is in use with no request, so an engine is loading.
+			working = held
 		}
 	}
 	atRest := min(m.idleWatts[in.after.UUID]*elapsed, in.millijoules)
-	rest, work, times := split(atRest, held), split(in.millijoules-atRest, working), split(millis, held)
+	rest := split(atRest, held)
+	work := split(in.millijoules-atRest, working)
+	times := split(millis, held)
 	for i, t := range tenants {
-		drew, model := use{rest[i] + work[i], times[i]}, sum.Models[t.Model]
+		drew := use{rest[i] + work[i], times[i]}
+		model := sum.Models[t.Model]
 		switch {
 		case t.Model == "":
 			sum.Others = sum.Others.plus(drew)
 			continue
 		case busy[t.Model]:
-			model.Busy, model.BusyMillis = model.Busy.plus(drew), elapsed
+			model.Busy = model.Busy.plus(drew)
+			model.BusyMillis = elapsed
 		default:
 			model.Idle = model.Idle.plus(drew)
 		}
@@ -130,4 +144,4 @@ func (m *Meter) attribute(sum *hour, in interval, millis int64, busy map[string]
 	}
 }
 
-func (s sighting) utilized() bool { return s.UtilizationPercent != nil && *s.UtilizationPercent > 0 }
+func (s cardReading) utilized() bool { return s.UtilizationPercent != nil && *s.UtilizationPercent > 0 }

@@ -16,7 +16,7 @@ func clockHour(start int64) span {
 
 // addExcluded adds the tokens within a span that took no measured energy: those
 // of the gaps in used, and the response cache's answers. It reads rows.
-func (m *Meter) addExcluded(sums served, over span, used *hour, sign int64) error {
+func (m *Meter) addExcluded(sums tokensByModel, over span, used *hour, sign int64) error {
 	gaps := used.gaps(over)
 	for row, err := range m.ledger.Find(hosted(over), "cached", meter.ID{}) {
 		if err != nil {
@@ -45,9 +45,10 @@ func (m *Meter) closeHours() {
 			continue
 		}
 		used, _ := m.sum(over)
-		excluded := served{}
+		excluded := tokensByModel{}
 		if err := m.addExcluded(excluded, over, &used, 1); err != nil {
-			return // reports meet the same error, and show it
+			// Reports meet the same error, and show it.
+			return
 		}
 		m.mu.Lock()
 		h.Excluded = excluded
@@ -76,7 +77,7 @@ func (m *Meter) reopenStaleHours() {
 }
 
 // takeClosed takes away what is excluded from the closed hours within a span, and lists the rest of it.
-func (m *Meter) takeClosed(sums served, whole span) (open []span) {
+func (m *Meter) takeClosed(sums tokensByModel, whole span) (open []span) {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	var closed hour

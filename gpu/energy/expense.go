@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	places            = 9 // of a dollar, to which a quotient is rounded
+	// places is the decimal places of a dollar to which a quotient is rounded.
+	places            = 9
 	millijoulesPerKWh = 3_600_000_000
 	year              = 8766 * time.Hour // 365.25 days
 	// slack is the time that may go unmeasured, as in a restart, before a range is partial.
@@ -41,9 +42,10 @@ func (m *Meter) Expense(from, to, now time.Time) (Expense, error) {
 // bill is an Expense with what it was worked out from.
 type bill struct {
 	Expense
-	asked      span
-	used       hour
-	unmeasured int64 // milliseconds
+	asked span
+	used  hour
+	// unmeasured is the time with no readings, in milliseconds.
+	unmeasured int64
 }
 
 func (m *Meter) bill(from, to, now time.Time) (b bill, err error) {
@@ -56,8 +58,11 @@ func (m *Meter) bill(from, to, now time.Time) (b bill, err error) {
 		b.asked.To = to.UnixMilli()
 	}
 	var first time.Time
-	if b.used, first = m.sum(b.asked); len(b.used.Spans) == 0 {
-		b.From, b.To, b.Cause = from, to, "there are no GPU energy readings in this range"
+	b.used, first = m.sum(b.asked)
+	if len(b.used.Spans) == 0 {
+		b.From = from
+		b.To = to
+		b.Cause = "there are no GPU energy readings in this range"
 		return b, nil
 	}
 	bought := first
@@ -67,8 +72,11 @@ func (m *Meter) bill(from, to, now time.Time) (b bill, err error) {
 	owned := b.asked.within(span{min(first.UnixMilli(), bought.UnixMilli()), now.UnixMilli()})
 	total := b.used.total()
 	b.unmeasured = max(owned.length()-total.Millis, 0)
-	b.From, b.To = time.UnixMilli(owned.From).In(now.Location()), time.UnixMilli(owned.To).In(now.Location())
-	b.Millijoules, b.MeasuredSeconds, b.Partial = total.Millijoules, total.Millis/1000, b.unmeasured > slack.Milliseconds()
+	b.From = time.UnixMilli(owned.From).In(now.Location())
+	b.To = time.UnixMilli(owned.To).In(now.Location())
+	b.Millijoules = total.Millijoules
+	b.MeasuredSeconds = total.Millis / 1000
+	b.Partial = b.unmeasured > slack.Milliseconds()
 	if figures == nil {
 		b.Cause = "the electricity price and the hardware's price and lifetime have not been entered"
 		return b, nil

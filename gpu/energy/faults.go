@@ -16,7 +16,8 @@ const (
 // XidTally is the Xid errors of one code on one GPU in one day, by UTC.
 type XidTally struct {
 	gpu.Xid
-	Meaning string    `json:"meaning,omitempty"` // not stored
+	// Meaning is filled in by Faults, and is not stored.
+	Meaning string    `json:"meaning,omitempty"`
 	Count   int64     `json:"count"`
 	Last    time.Time `json:"last"`
 }

@@ -19,25 +19,31 @@ func (s span) within(bounds span) span { return span{max(s.From, bounds.From), m
 // use is energy drawn, and the time for which the hardware was taken up.
 type use struct {
 	Millijoules int64 `json:"millijoules"`
-	Millis      int64 `json:"millis"` // of the whole machine: one card of four for a second is 250
+	// Millis is time of the whole machine: one card of four for a second counts as 250.
+	Millis int64 `json:"millis"`
 }
 
 func (u use) plus(v use) use { return use{u.Millijoules + v.Millijoules, u.Millis + v.Millis} }
 
+// modelUse is what one model used while it had requests, and while it had none.
 type modelUse struct {
-	Busy       use   `json:"busy,omitzero"`
-	Idle       use   `json:"idle,omitzero"`
-	BusyMillis int64 `json:"busy_millis,omitempty"` // by the clock
+	Busy use `json:"busy,omitzero"`
+	Idle use `json:"idle,omitzero"`
+	// BusyMillis is how long the model was busy, however many cards it has.
+	BusyMillis int64 `json:"busy_millis,omitempty"`
 }
 
 // hour sums the intervals that began in one hour, or those of any longer time.
 type hour struct {
-	Spans  []span              `json:"spans"` // what was measured
+	// Spans are the times that were measured.
+	Spans  []span              `json:"spans"`
 	Models map[string]modelUse `json:"models,omitempty"`
-	Others use                 `json:"others,omitzero"` // processes that are no engine's
-	Vacant use                 `json:"vacant,omitzero"` // cards with no process
+	// Others is the use by processes that are no engine of ours.
+	Others use `json:"others,omitzero"`
+	// Vacant is the use by cards with no process.
+	Vacant use `json:"vacant,omitzero"`
 	// Excluded is the hour's tokens that took no measured energy; nil until the hour is closed.
-	Excluded served `json:"excluded,omitzero"`
+	Excluded tokensByModel `json:"excluded,omitzero"`
 }
 
 // add adds the part of other that lies within bounds, taking its use as even over its spans.
@@ -45,7 +51,8 @@ func (h *hour) add(other *hour, bounds span) {
 	var inside, all int64
 	for _, s := range other.Spans {
 		all += s.length()
-		if s = s.within(bounds); s.length() == 0 {
+		s = s.within(bounds)
+		if s.length() == 0 {
 			continue
 		}
 		inside += s.length()
@@ -59,7 +66,8 @@ func (h *hour) add(other *hour, bounds span) {
 		return
 	}
 	part := func(u use) use { return use{scale(u.Millijoules, inside, all), scale(u.Millis, inside, all)} }
-	h.Others, h.Vacant = h.Others.plus(part(other.Others)), h.Vacant.plus(part(other.Vacant))
+	h.Others = h.Others.plus(part(other.Others))
+	h.Vacant = h.Vacant.plus(part(other.Vacant))
 	if h.Models == nil {
 		h.Models = map[string]modelUse{}
 	}

@@ -9,9 +9,11 @@ import (
 
 // A journal is a table with one record for each period, all held in memory.
 type journal[T any] struct {
-	table   store.Table[*T]
-	records map[int64]*T   // by the period's start, in Unix seconds
-	changed map[int64]bool // written or dropped since the last save
+	table store.Table[*T]
+	// records is keyed by a period's start, in Unix seconds.
+	records map[int64]*T
+	// changed marks the records that were written or dropped since the last save.
+	changed map[int64]bool
 }
 
 func newJournal[T any](table store.Table[*T]) *journal[T] {

@@ -30,12 +30,16 @@ type Meter struct {
 	ledger *meter.Ledger
 	log    *slog.Logger
 
-	previous  map[string]sighting // by UUID
-	idleWatts map[string]int64    // what each card last drew with no work
-	running   map[string]bool     // the models that had requests at the last reading
-	read      time.Time           // when that was
-	saved     time.Time
-	failing   bool
+	// previous holds each card at the last reading, by UUID.
+	previous map[string]cardReading
+	// idleWatts is what each card last drew with no work.
+	idleWatts map[string]int64
+	// running marks the models that had requests at the last reading.
+	running map[string]bool
+	// read is the time of the last reading, and saved is what that was at the last Save.
+	read    time.Time
+	saved   time.Time
+	failing bool
 
 	// mu guards the journals' records. Only Record's goroutine changes them, so it may read them unlocked.
 	mu      sync.RWMutex

@@ -47,7 +47,8 @@ type UnitCost struct {
 
 // rate works out the figures per token, or says why it cannot.
 func (c *ModelCost) rate() {
-	count, work := c.Tokens.Prompt()+c.Tokens.Output, quota.Work(c.Tokens)
+	count := c.Tokens.Prompt() + c.Tokens.Output
+	work := quota.Work(c.Tokens)
 	if c.BusySeconds < minBusySeconds || count < minTokens {
 		c.Cause = fmt.Sprintf("not enough readings: %d of %d seconds of work, and %s of %s tokens",
 			min(c.BusySeconds, minBusySeconds), minBusySeconds, humanize.Comma(min(count, minTokens)), humanize.Comma(minTokens))
@@ -60,7 +61,8 @@ func (c *ModelCost) rate() {
 		}
 		return u
 	}
-	busy, idle := unit(c.Busy), unit(c.Idle)
+	busy := unit(c.Busy)
+	idle := unit(c.Idle)
 	c.PerMillion = &PerMillion{busy, idle, UnitCost{Joules: busy.Joules.Add(idle.Joules)}}
 	if c.Total.Cost == nil {
 		return

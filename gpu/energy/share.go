@@ -35,12 +35,14 @@ func (s CostShare) divide(weights []int64) []CostShare {
 
 // shares prices uses that together make up the bill: electricity by energy, hardware by time.
 func (b *bill) shares(uses []use) []CostShare {
-	energy, time := make([]int64, len(uses)), make([]int64, len(uses))
+	energy := make([]int64, len(uses))
+	millis := make([]int64, len(uses))
 	for i, u := range uses {
-		energy[i], time[i] = u.Millijoules, u.Millis
+		energy[i] = u.Millijoules
+		millis[i] = u.Millis
 	}
 	shares := CostShare{b.Millijoules, b.Electricity}.divide(energy)
-	for i, hardware := range (CostShare{Cost: b.Hardware}).divide(time) {
+	for i, hardware := range (CostShare{Cost: b.Hardware}).divide(millis) {
 		shares[i] = shares[i].Plus(hardware)
 	}
 	return shares

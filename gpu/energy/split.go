@@ -31,4 +31,5 @@ func scale(n, part, whole int64) int64 {
 	return int64(quotient)
 }
 
-func alike(n int) []int64 { return slices.Repeat([]int64{1}, n) }
+// equalWeights returns n equal weights.
+func equalWeights(n int) []int64 { return slices.Repeat([]int64{1}, n) }

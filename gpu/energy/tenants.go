@@ -16,9 +16,10 @@ type Tenant struct {
 	MemoryBytes *uint64 `json:"memory_bytes,omitempty" doc:"Left out unless the driver gives it for every process."`
 }
 
-// Tenants groups a GPU's processes by engine: by name, and strangers last.
+// Tenants groups a GPU's processes by engine: by name, with those that are no engine of ours last.
 func Tenants(d gpu.Device, models []engine.Status) []Tenant {
-	tenants, hidden := []Tenant{}, hiddenOn(d, models)
+	tenants := []Tenant{}
+	hidden := hiddenOn(d, models)
 	for _, p := range d.Users() {
 		model, replica := engineOf(p, models)
 		if len(p.Groups) == 0 && len(hidden) > 0 {
@@ -26,10 +27,12 @@ func Tenants(d gpu.Device, models []engine.Status) []Tenant {
 		}
 		i := slices.IndexFunc(tenants, func(t Tenant) bool { return t.Model == model && t.Replica == replica })
 		if i < 0 {
-			i, tenants = len(tenants), append(tenants, Tenant{Model: model, Replica: replica, MemoryBytes: new(uint64)})
+			i = len(tenants)
+			tenants = append(tenants, Tenant{Model: model, Replica: replica, MemoryBytes: new(uint64)})
 		}
 		t := &tenants[i]
-		if t.Processes++; p.MemoryBytes == nil {
+		t.Processes++
+		if p.MemoryBytes == nil {
 			t.MemoryBytes = nil
 		} else if t.MemoryBytes != nil {
 			*t.MemoryBytes += *p.MemoryBytes
@@ -74,12 +77,12 @@ func engineOf(p gpu.Process, models []engine.Status) (model, replica string) {
 	return "", ""
 }
 
-// holdings weighs tenants by their memory, or alike if any's is unknown. No weight is 0.
-func holdings(tenants []Tenant) []int64 {
+// memoryWeights weighs tenants by their memory, or equally if that is unknown for any. No weight is 0.
+func memoryWeights(tenants []Tenant) []int64 {
 	weights := make([]int64, len(tenants))
 	for i, t := range tenants {
 		if t.MemoryBytes == nil {
-			return alike(len(tenants))
+			return equalWeights(len(tenants))
 		}
 		weights[i] = 1 + int64(*t.MemoryBytes>>20)
 	}

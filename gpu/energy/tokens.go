@@ -10,10 +10,10 @@ import (
 // maxClientTokens is beyond any real use. It keeps a wild row from overflowing the weights that costs are split by.
 const maxClientTokens = 1 << 48
 
-// served is tokens by model, and then by client.
-type served map[string]map[string]pricing.Tokens
+// tokensByModel is keyed by model, and then by client.
+type tokensByModel map[string]map[string]pricing.Tokens
 
-func (s served) add(model, client string, t pricing.Tokens, sign int64) {
+func (s tokensByModel) add(model, client string, t pricing.Tokens, sign int64) {
 	if s[model] == nil {
 		s[model] = map[string]pricing.Tokens{}
 	}
@@ -26,10 +26,10 @@ func hosted(s span) meter.Filter {
 
 // tokens sums what engines served while energy was measured. The ledger has whole
 // hours summed already, so this takes the gaps and the response cache's answers
-// away from those. They go first, so a row that lands meanwhile is never only taken away.
-func (m *Meter) tokens(b *bill) (served, error) {
+// away from those. They go first, so a row that is committed meanwhile is never only taken away.
+func (m *Meter) tokens(b *bill) (tokensByModel, error) {
 	whole := b.asked.within(span{b.From.Truncate(time.Hour).UnixMilli(), b.To.Truncate(time.Hour).Add(time.Hour).UnixMilli()})
-	sums := served{}
+	sums := tokensByModel{}
 	for _, open := range m.takeClosed(sums, whole) {
 		if err := m.addExcluded(sums, open, &b.used, -1); err != nil {
 			return nil, err
@@ -47,7 +47,7 @@ func (m *Meter) tokens(b *bill) (served, error) {
 	return sums, nil
 }
 
-func (m *Meter) addTokens(sums served, over span, sign int64) error {
+func (m *Meter) addTokens(sums tokensByModel, over span, sign int64) error {
 	if over.length() == 0 {
 		return nil
 	}

@@ -40,12 +40,17 @@ func (m *Meter) TrueCost(from, to, now time.Time) (TrueCost, error) {
 		return r, err
 	}
 	names := slices.Sorted(maps.Keys(b.used.Models))
+	// The uses are those of Unused, Others, Vacant and Unmeasured, and then each model's busy and idle use.
 	uses := []use{{}, b.used.Others, b.used.Vacant, {Millis: b.unmeasured}}
 	for _, name := range names {
 		uses = append(uses, b.used.Models[name].Busy, b.used.Models[name].Idle)
 	}
 	shares := b.shares(uses)
-	r.Unused, r.Others, r.Vacant, r.Unmeasured, shares = shares[0], shares[1], shares[2], shares[3], shares[4:]
+	r.Unused = shares[0]
+	r.Others = shares[1]
+	r.Vacant = shares[2]
+	r.Unmeasured = shares[3]
+	shares = shares[4:]
 
 	byClient := map[string]CostShare{}
 	for i, name := range names {
@@ -56,7 +61,8 @@ func (m *Meter) TrueCost(from, to, now time.Time) (TrueCost, error) {
 		for _, client := range slices.Sorted(maps.Keys(tokens[name])) {
 			model.Tokens = model.Tokens.Add(tokens[name][client])
 			if w := quota.Work(tokens[name][client]); w > 0 {
-				clients, work = append(clients, client), append(work, w)
+				clients = append(clients, client)
+				work = append(work, w)
 			}
 		}
 		for j, share := range model.Total.divide(work) {

@@ -33,9 +33,11 @@ import (
 
 // App is the running daemon.
 type App struct {
-	config *config.Config // as it was at the start; a reload changes the parts, not this
+	// config is as it was at the start. A reload changes the parts that use it.
+	config *config.Config
 	log    *slog.Logger
-	out    io.Writer // for the person who started it
+	// out is read by the person who started the daemon.
+	out io.Writer
 
 	db        *store.DB
 	backups   *backup.Manager
@@ -53,20 +55,25 @@ type App struct {
 	energy    *energy.Meter
 	gateway   *gateway.Gateway
 
-	listener    net.Listener
-	control     net.Listener // for commands on the box
-	server      *http.Server
-	url         string       // where clients reach us
-	caFile      string       // our own CA's certificate, if we use one
-	ca          []byte       // the same, as PEM
-	certificate certs.Source // nil with no TLS
+	listener net.Listener
+	// control takes the commands that are run on the box.
+	control net.Listener
+	server  *http.Server
+	// url is where clients reach the daemon.
+	url string
+	// caFile is the path of our own CA's certificate, if we use one, and ca is its PEM.
+	caFile string
+	ca     []byte
+	// certificate is nil without TLS.
+	certificate certs.Source
 
 	reloading sync.Mutex
 
 	// requests is the parent of every request's context.
 	requests     context.Context
 	stopRequests context.CancelCauseFunc
-	cleanups     []func() error // run in reverse
+	// cleanups are run in reverse by Close.
+	cleanups []func() error
 }
 
 // Open takes the state directory and the port, and starts the engines. Close undoes it.
@@ -158,7 +165,10 @@ func (a *App) openEngines() (err error) {
 	if a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot}); err != nil {
 		return err
 	}
-	a.onClose(func() error { a.fleet.Close(); return nil })
+	a.onClose(func() error {
+		a.fleet.Close()
+		return nil
+	})
 	if a.router, err = route.Open(a.db, a.fleet, a.providers); err != nil {
 		return err
 	}
@@ -173,7 +183,11 @@ func (a *App) background(loop func(context.Context)) {
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { loop(ctx) })
-	a.onClose(func() error { stop(); running.Wait(); return nil })
+	a.onClose(func() error {
+		stop()
+		running.Wait()
+		return nil
+	})
 }
 
 // Close stops the engines and closes the store. It does not wait for requests: see Drain.

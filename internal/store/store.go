@@ -104,9 +104,11 @@ func stamp(tx *Tx) error { return putFormat(tx, Format) }
 func open(path string, readOnly bool) (db *DB, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, errors.Unwrap(err) // the caller names the path
+		// The caller names the path.
+		return nil, errors.Unwrap(err)
 	}
-	if info.Size() < 2*int64(os.Getpagesize()) { // bbolt would take an empty file for a new store
+	if info.Size() < 2*int64(os.Getpagesize()) {
+		// bbolt would take an empty file for a new store.
 		return nil, errCutShort
 	}
 	var file *os.File
@@ -135,15 +137,18 @@ func open(path string, readOnly bool) (db *DB, err error) {
 		return db, nil
 	case db != nil:
 		_ = db.Close()
-	case file != nil: // bbolt panicked with the file locked and mapped
-		_, _ = unlock(file), file.Close()
+	case file != nil:
+		// bbolt panicked with the file locked and mapped.
+		_ = unlock(file)
+		_ = file.Close()
 	}
 	return nil, err
 }
 
 // readAhead takes back bbolt's MADV_RANDOM, under which a scan of a file that is not cached reads it a page at a time.
 func readAhead(db *DB) {
-	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, db.Info().Data, mapSize, syscall.MADV_NORMAL) // it is only advice
+	// This is only advice, so a failure does not matter.
+	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, db.Info().Data, mapSize, syscall.MADV_NORMAL)
 }
 
 // isAt is false if a restore or a compaction replaced the file while we waited for its lock.
@@ -155,9 +160,11 @@ func isAt(file *os.File, path string) bool {
 
 // accept refuses a store that this build cannot read.
 func accept(tx *Tx, file *os.File) error {
-	if info, err := file.Stat(); err != nil {
+	info, err := file.Stat()
+	if err != nil {
 		return err
-	} else if info.Size() < tx.Size() {
+	}
+	if info.Size() < tx.Size() {
 		return errCutShort
 	}
 	format, err := storedFormat(tx)
