@@ -28,30 +28,30 @@ func (l *Ledger) enqueueInFlight(row *Row) (*batch, error) {
 	begun.Outcome = ""
 	rec := newEntry(&begun).record
 	return l.enqueue(func(b *batch) {
-		l.flying[rec.id] = true
+		l.inFlight[rec.id] = true
 		b.begun = append(b.begun, rec)
 	})
 }
 
 // Abandon drops the in_flight row of a call that was not billed. It does not wait for the disk.
-func (l *Ledger) Abandon(id ID) { _, _ = l.enqueue(func(b *batch) { l.landLocked(b, id) }) }
+func (l *Ledger) Abandon(id ID) { _, _ = l.enqueue(func(b *batch) { l.endCallLocked(b, id) }) }
 
-// landLocked has the batch delete a row's in_flight copy, and drops any checkpoint of it that is not written yet.
-func (l *Ledger) landLocked(b *batch, id ID) {
-	if l.flying[id] {
-		delete(l.flying, id)
-		b.landed = append(b.landed, id)
+// endCallLocked has the batch delete a row's in_flight copy, and drops any checkpoint of it that is not written yet.
+func (l *Ledger) endCallLocked(b *batch, id ID) {
+	if l.inFlight[id] {
+		delete(l.inFlight, id)
+		b.ended = append(b.ended, id)
 		b.begun = slices.DeleteFunc(b.begun, func(rec record) bool { return rec.id == id })
 	}
 }
 
 // saveFlights deletes first, so that an id can be abandoned and begun again.
 func (b *batch) saveFlights(tx *store.Tx) error {
-	if len(b.landed)+len(b.begun) == 0 {
+	if len(b.ended)+len(b.begun) == 0 {
 		return nil
 	}
 	flights := tx.Bucket(flightBucket)
-	for _, id := range b.landed {
+	for _, id := range b.ended {
 		if err := flights.Delete(id[:]); err != nil {
 			return err
 		}
@@ -74,8 +74,8 @@ func inFlight(tx *store.Tx) (rows []*Row, err error) {
 }
 
 // settleLeftovers bills the calls whose end the last run did not see.
-func settleLeftovers(p *posting) error {
-	rows, err := inFlight(p.tx)
+func settleLeftovers(w *ledgerTx) error {
+	rows, err := inFlight(w.tx)
 	if err != nil {
 		return err
 	}
@@ -85,10 +85,10 @@ func settleLeftovers(p *posting) error {
 		if row.Unpriced {
 			row.Status = Pending
 		}
-		if err := p.put(newEntry(row)); err != nil {
+		if err := w.put(newEntry(row)); err != nil {
 			return err
 		}
-		if err := p.tx.Bucket(flightBucket).Delete(row.ID[:]); err != nil {
+		if err := w.tx.Bucket(flightBucket).Delete(row.ID[:]); err != nil {
 			return err
 		}
 	}

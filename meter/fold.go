@@ -103,21 +103,21 @@ func (l *Ledger) mustKeep(row *Row, d Dimension) bool {
 }
 
 // chooseFolded decides which of the foldable labels to fold, for something that is about to be added to the rollups.
-func (p *posting) chooseFolded(at time.Time, labels Labels, foldable foldSet, isRefusal bool) (folded foldSet, err error) {
+func (w *ledgerTx) chooseFolded(at time.Time, labels Labels, foldable foldSet, isRefusal bool) (folded foldSet, err error) {
 	if foldable == 0 {
 		return 0, nil
 	}
-	if err := p.enterPeriods(at); err != nil {
+	if err := w.enterPeriods(at); err != nil {
 		return 0, err
 	}
 	for i, chosen := range chosenLabels {
 		if !foldable.has(i) {
 			continue
 		}
-		added := p.bytesToAdd(chosen.rollup, &labels)
+		added := w.bytesToAdd(chosen.rollup, &labels)
 		kept := added == 0
 		if !kept && !isRefusal {
-			kept, err = p.spendAllowance(labels[Client], chosen.dimension, added)
+			kept, err = w.spendAllowance(labels[Client], chosen.dimension, added)
 			if err != nil {
 				return 0, err
 			}
@@ -131,11 +131,11 @@ func (p *posting) chooseFolded(at time.Time, labels Labels, foldable foldSet, is
 }
 
 // bytesToAdd is about how much a rollup would grow by, if it had to sum these labels in the current periods.
-func (p *posting) bytesToAdd(r rollup, labels *Labels) (added int) {
-	for _, current := range p.current {
-		p.key = r.appendKey(p.key[:0], current, labels)
-		if p.byKey[string(p.key)] == nil && p.tx.Bucket(rollupBucket).Get(p.key) == nil {
-			added += len(p.key) + sumSize
+func (w *ledgerTx) bytesToAdd(r rollup, labels *Labels) (added int) {
+	for _, current := range w.current {
+		w.key = r.appendKey(w.key[:0], current, labels)
+		if w.byKey[string(w.key)] == nil && w.tx.Bucket(rollupBucket).Get(w.key) == nil {
+			added += len(w.key) + sumSize
 		}
 	}
 	return added
@@ -151,14 +151,14 @@ type tagSpending struct {
 const tagSpendingTable store.Table[tagSpending] = "tag_spending"
 
 // spendAllowance takes bytes from the current day's allowance, and reports whether it had that many.
-func (p *posting) spendAllowance(client string, tag Dimension, bytes int) (bool, error) {
+func (w *ledgerTx) spendAllowance(client string, tag Dimension, bytes int) (bool, error) {
 	key := tag.String() + "/" + client
-	spent, _, err := tagSpendingTable.Get(p.tx, key)
+	spent, _, err := tagSpendingTable.Get(w.tx, key)
 	if err != nil {
 		return false, err
 	}
 	// A request from before midnight may end after one from the new day. It must not renew the allowance.
-	day := p.current[0]
+	day := w.current[0]
 	if day.from.After(spent.Day) || day.to.Before(spent.Day) {
 		spent = tagSpending{Day: day.from.UTC()}
 	}
@@ -166,7 +166,7 @@ func (p *posting) spendAllowance(client string, tag Dimension, bytes int) (bool,
 	if spent.Bytes > tagAllowance {
 		return false, nil
 	}
-	return true, tagSpendingTable.Put(p.tx, key, spent)
+	return true, tagSpendingTable.Put(w.tx, key, spent)
 }
 
 // foldedVariants returns the matcher, and each one that a row which it matches could be summed under.

@@ -51,9 +51,9 @@ type Ledger struct {
 	// next is what the next transaction will write, or nil.
 	next *batch
 	// err is why the last transaction failed, or nil.
-	err    error
-	flying map[ID]bool
-	minute time.Time
+	err      error
+	inFlight map[ID]bool
+	minute   time.Time
 	// refusals counts each client's refusals in the minute that starts at minute.
 	refusals map[string]int
 }
@@ -69,16 +69,16 @@ func Open(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) 
 		return nil, fmt.Errorf("open ledger: the store has format %d, and must first be migrated to format %d", format, store.Format)
 	}
 	l := &Ledger{
-		db: db, log: log, zone: zone, flying: map[ID]bool{}, refusals: map[string]int{},
+		db: db, log: log, zone: zone, inFlight: map[ID]bool{}, refusals: map[string]int{},
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
-	err = l.update(func(p *posting) error {
+	err = l.update(func(w *ledgerTx) error {
 		for _, name := range [][]byte{rowBucket, flightBucket, awaitingBucket, rollupBucket, periodBucket} {
-			if _, err := p.tx.CreateBucketIfNotExists(name); err != nil {
+			if _, err := w.tx.CreateBucketIfNotExists(name); err != nil {
 				return err
 			}
 		}
-		return settleLeftovers(p)
+		return settleLeftovers(w)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open ledger: %w", err)
@@ -100,7 +100,7 @@ func (l *Ledger) Commit(row *Row) error {
 	e := newEntry(row)
 	e.foldable = l.foldable(row)
 	b, err := l.enqueue(func(b *batch) {
-		l.landLocked(b, e.id)
+		l.endCallLocked(b, e.id)
 		if row.Outcome != Refused || l.listsRefusalLocked(row) {
 			b.rows = append(b.rows, e)
 		} else {

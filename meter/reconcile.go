@@ -88,8 +88,8 @@ func (l *Ledger) Reconcile(ctx context.Context, priceOf func(model string) prici
 		known := NamedPrice{model, priceOf(model)}
 		for more := known.Price.Priced(); more && ctx.Err() == nil; {
 			var some int
-			err := l.update(func(p *posting) (err error) {
-				some, more, err = l.reconcileSome(p, known)
+			err := l.update(func(w *ledgerTx) (err error) {
+				some, more, err = l.reconcileSome(w, known)
 				return err
 			})
 			if err != nil {
@@ -102,8 +102,8 @@ func (l *Ledger) Reconcile(ctx context.Context, priceOf func(model string) prici
 }
 
 // reconcileSome gives a price to one transaction's worth of the rows that wait for it.
-func (l *Ledger) reconcileSome(p *posting, known NamedPrice) (priced int, more bool, err error) {
-	ids, err := takeAwaiting(p.tx, known.Model, firstID(always.to))
+func (l *Ledger) reconcileSome(w *ledgerTx, known NamedPrice) (priced int, more bool, err error) {
+	ids, err := takeAwaiting(w.tx, known.Model, firstID(always.to))
 	if err != nil {
 		return 0, false, err
 	}
@@ -111,17 +111,17 @@ func (l *Ledger) reconcileSome(p *posting, known NamedPrice) (priced int, more b
 		var row *Row
 		var wasPending bool
 		err := store.Guard(func() (err error) {
-			row, err = storedRow(p.tx, id)
+			row, err = storedRow(w.tx, id)
 			if row == nil {
 				return err
 			}
 			wasPending = row.learn(known)
-			return row.learnAttempts(p.tx, known)
+			return row.learnAttempts(w.tx, known)
 		})
 		if l.noteDamage(err) != nil || row == nil {
 			continue // The row is damaged or has expired, which must not keep the others waiting.
 		}
-		if err := p.replace(row); err != nil {
+		if err := w.replace(row); err != nil {
 			return 0, false, err
 		}
 		if wasPending {

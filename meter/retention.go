@@ -112,7 +112,7 @@ func (l *Ledger) expireSome(now time.Time) (due bool, err error) {
 	if err != nil || !due {
 		return false, err
 	}
-	return true, l.update(func(p *posting) error { return deleteExpired(p.tx, l.expireFrom, now) })
+	return true, l.update(func(w *ledgerTx) error { return deleteExpired(w.tx, l.expireFrom, now) })
 }
 
 // skipOldestHour has Expire pass over the oldest hour that it has yet to delete,

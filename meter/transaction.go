@@ -6,9 +6,9 @@ import (
 	"launchpad/internal/store"
 )
 
-// A posting is a transaction that changes rows. It gathers their additions to
+// A ledgerTx is a transaction that changes rows. It gathers their additions to
 // the rollups, so that it touches each stored sum once.
-type posting struct {
+type ledgerTx struct {
 	tx      *store.Tx
 	zone    *time.Location
 	current [len(grains)]period // current holds the day and the hour of the last addition.
@@ -17,32 +17,32 @@ type posting struct {
 }
 
 // enterPeriods makes the periods that hold a time the current ones.
-func (p *posting) enterPeriods(at time.Time) error {
+func (w *ledgerTx) enterPeriods(at time.Time) error {
 	for i, g := range grains {
-		if p.current[i].holds(at) {
+		if w.current[i].holds(at) {
 			continue
 		}
-		entered, err := periodAt(p.tx, g, at, p.zone)
+		entered, err := periodAt(w.tx, g, at, w.zone)
 		if err != nil {
 			return err
 		}
-		p.current[i] = entered
+		w.current[i] = entered
 	}
 	return nil
 }
 
 // add adds s to every rollup of the day and the hour that hold a time.
-func (p *posting) add(at time.Time, labels Labels, s *sums) error {
-	if err := p.enterPeriods(at); err != nil {
+func (w *ledgerTx) add(at time.Time, labels Labels, s *sums) error {
+	if err := w.enterPeriods(at); err != nil {
 		return err
 	}
-	for _, current := range p.current {
+	for _, current := range w.current {
 		for r := range rollup(len(rollups)) {
-			p.key = r.appendKey(p.key[:0], current, &labels)
-			if sum := p.byKey[string(p.key)]; sum != nil {
+			w.key = r.appendKey(w.key[:0], current, &labels)
+			if sum := w.byKey[string(w.key)]; sum != nil {
 				sum.add(s)
 			} else {
-				p.byKey[string(p.key)] = new(*s)
+				w.byKey[string(w.key)] = new(*s)
 			}
 		}
 	}
@@ -50,19 +50,19 @@ func (p *posting) add(at time.Time, labels Labels, s *sums) error {
 }
 
 // save writes the gathered additions to the rollups.
-func (p *posting) save() error {
+func (w *ledgerTx) save() error {
 	var stored sums
-	b := p.tx.Bucket(rollupBucket)
-	for key, sum := range p.byKey {
-		p.key = append(p.key[:0], key...)
-		data := b.Get(p.key)
+	b := w.tx.Bucket(rollupBucket)
+	for key, sum := range w.byKey {
+		w.key = append(w.key[:0], key...)
+		data := b.Get(w.key)
 		if data != nil {
 			if _, err := stored.cut(data); err != nil {
 				return err
 			}
 			sum.add(&stored)
 		}
-		if err := b.Put(p.key, sum.append(make([]byte, 0, len(data)+8))); err != nil {
+		if err := b.Put(w.key, sum.append(make([]byte, 0, len(data)+8))); err != nil {
 			return err
 		}
 	}
@@ -70,14 +70,14 @@ func (p *posting) save() error {
 }
 
 // put stores a row and adds it to the rollups. It replaces a row that has the same id.
-func (p *posting) put(e *entry) (err error) {
-	rows := p.tx.Bucket(rowBucket)
+func (w *ledgerTx) put(e *entry) (err error) {
+	rows := w.tx.Bucket(rowBucket)
 	rows.FillPercent = 0.95 // Ids arrive nearly in order.
 	var folded foldSet
 	if old := rows.Get(e.id[:]); old != nil {
-		folded, err = p.subtract(record{e.id, old})
+		folded, err = w.subtract(record{e.id, old})
 	} else {
-		folded, err = p.chooseFolded(e.id.Time(), e.labels, e.foldable, e.share.n[refused] > 0)
+		folded, err = w.chooseFolded(e.id.Time(), e.labels, e.foldable, e.share.n[refused] > 0)
 	}
 	if err != nil {
 		return err
@@ -86,26 +86,26 @@ func (p *posting) put(e *entry) (err error) {
 	if err := rows.Put(e.id[:], e.data); err != nil {
 		return err
 	}
-	if err := noteAwaiting(p.tx, e); err != nil {
+	if err := noteAwaiting(w.tx, e); err != nil {
 		return err
 	}
-	return p.add(e.id.Time(), e.labels.fold(folded), e.share)
+	return w.add(e.id.Time(), e.labels.fold(folded), e.share)
 }
 
 // replace stores a changed copy of a row that is in the ledger.
-func (p *posting) replace(row *Row) error {
+func (w *ledgerTx) replace(row *Row) error {
 	e := newEntry(row)
 	e.awaiting = nil // The row is noted under those models already.
-	return p.put(e)
+	return w.put(e)
 }
 
 // subtract takes a stored row out of the rollups, and returns the labels that were folded when it went in.
-func (p *posting) subtract(old record) (foldSet, error) {
+func (w *ledgerTx) subtract(old record) (foldSet, error) {
 	var head recordHead
 	if _, err := old.readHead(&head); err != nil {
 		return 0, err
 	}
 	var labels Labels
 	head.labels.copyTo(&labels, allDimensions)
-	return head.folded, p.add(old.id.Time(), labels.fold(head.folded), head.share.negated())
+	return head.folded, w.add(old.id.Time(), labels.fold(head.folded), head.share.negated())
 }

@@ -3,13 +3,13 @@ package meter
 import "launchpad/internal/store"
 
 // update commits what write does, together with its additions to the rollups.
-func (l *Ledger) update(write func(*posting) error) error {
+func (l *Ledger) update(write func(*ledgerTx) error) error {
 	err := l.transact(func(tx *store.Tx) error {
-		p := &posting{tx: tx, zone: l.zone, byKey: make(map[string]*sums, len(grains)*len(rollups))}
-		if err := write(p); err != nil {
+		w := &ledgerTx{tx: tx, zone: l.zone, byKey: make(map[string]*sums, len(grains)*len(rollups))}
+		if err := write(w); err != nil {
 			return err
 		}
-		return p.save()
+		return w.save()
 	})
 	if err != nil {
 		return err

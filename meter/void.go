@@ -44,19 +44,19 @@ func (l *Ledger) Void(id ID, by, reason string, now time.Time, audit func(*store
 	if err != nil {
 		return fmt.Errorf("void request %s: %w", id, err)
 	}
-	return l.update(func(p *posting) error {
-		row, err := voidableRow(p.tx, id)
+	return l.update(func(w *ledgerTx) error {
+		row, err := voidableRow(w.tx, id)
 		if err != nil {
 			return err
 		}
 		row.void(by, reason, now)
-		if err := p.replace(row); err != nil {
+		if err := w.replace(row); err != nil {
 			return err
 		}
-		if err := forgetAttemptCost(p, lastAttempt, id); err != nil {
+		if err := forgetAttemptCost(w, lastAttempt, id); err != nil {
 			return err
 		}
-		return audit(p.tx, row)
+		return audit(w.tx, row)
 	})
 }
 
@@ -135,8 +135,8 @@ func (l *Ledger) lastAttemptOf(id ID) (ID, error) {
 }
 
 // forgetAttemptCost clears the copy of a voided attempt's prices that its request's last row has.
-func forgetAttemptCost(p *posting, lastAttempt, voided ID) error {
-	row, err := storedRow(p.tx, lastAttempt)
+func forgetAttemptCost(w *ledgerTx, lastAttempt, voided ID) error {
+	row, err := storedRow(w.tx, lastAttempt)
 	if row == nil || row.Status == InFlight {
 		return err
 	}
@@ -146,7 +146,7 @@ func forgetAttemptCost(p *posting, lastAttempt, voided ID) error {
 			a.List = decimal.Zero
 		}
 	}
-	return p.replace(row)
+	return w.replace(row)
 }
 
 func (v *Void) code(c *coder) {

@@ -9,8 +9,8 @@ import (
 
 // A batch is what one transaction writes.
 type batch struct {
-	begun    []record
-	landed   []ID // no longer in flight
+	begun    []record // begun holds the copies of calls in flight.
+	ended    []ID     // ended lists the calls that are no longer in flight.
 	rows     []*entry
 	unlisted map[refusalGroup]*sums // unlisted sums the refusals that get no row.
 
@@ -47,21 +47,21 @@ func (b *batch) wait() error {
 	return b.err
 }
 
-func (b *batch) save(p *posting) error {
-	if err := b.saveFlights(p.tx); err != nil {
+func (b *batch) save(w *ledgerTx) error {
+	if err := b.saveFlights(w.tx); err != nil {
 		return err
 	}
 	for _, e := range b.rows {
-		if err := p.put(e); err != nil {
+		if err := w.put(e); err != nil {
 			return err
 		}
 	}
 	for group, s := range b.unlisted {
-		folded, err := p.chooseFolded(group.minute, group.labels, group.foldable, true)
+		folded, err := w.chooseFolded(group.minute, group.labels, group.foldable, true)
 		if err != nil {
 			return err
 		}
-		if err := p.add(group.minute, group.labels.fold(folded), s); err != nil {
+		if err := w.add(group.minute, group.labels.fold(folded), s); err != nil {
 			return err
 		}
 	}
@@ -70,7 +70,7 @@ func (b *batch) save(p *posting) error {
 
 // inherit takes over what a failed batch must still write. Its calls were never made, so it leaves those out.
 func (b *batch) inherit(failed *batch) {
-	b.landed = append(failed.landed, b.landed...)
+	b.ended = append(failed.ended, b.ended...)
 	b.rows = append(failed.rows, b.rows...)
 	for group, s := range failed.unlisted {
 		b.countRefusals(group, s)
