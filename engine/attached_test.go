@@ -11,18 +11,19 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 )
 
 func serve(t *testing.T, h http.HandlerFunc) Spec {
 	server := httptest.NewServer(h)
 	t.Cleanup(server.Close)
-	return Spec{Engine: Attached, URL: server.URL}
+	return Spec{Engine: driver.Attached, URL: server.URL}
 }
 
 func TestAFailedLeaseForcesAHealthCheck(t *testing.T) {
 	fake := enginetest.New(t, enginetest.Options{})
-	m := start(t, Spec{Engine: Attached, URL: fake.URL})
+	m := start(t, Spec{Engine: driver.Attached, URL: fake.URL})
 	l, err := m.Lease(t.Context(), "")
 	check(t, err)
 	fake.Unhealthy.Store(true)
@@ -42,7 +43,7 @@ func TestABusyEngineIsNotJudgedByItsHealth(t *testing.T) {
 	var refusals atomic.Int32
 	m := apply(t, openFleet(t, Options{HealthInterval: time.Millisecond}), serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		if l := working.Load(); l != nil {
-			l.instance.progress.Add(1)
+			l.instance.outputReads.Add(1)
 			refusals.Add(1)
 			w.WriteHeader(http.StatusServiceUnavailable)
 		}
@@ -50,7 +51,7 @@ func TestABusyEngineIsNotJudgedByItsHealth(t *testing.T) {
 	l, err := m.Lease(t.Context(), "")
 	check(t, err)
 	working.Store(l)
-	eventually(t, "many checks", func() bool { return refusals.Load() > 5*maxMisses })
+	eventually(t, "many checks", func() bool { return refusals.Load() > 5*maxHealthMisses })
 	if s := m.Status(); s.State != StateReady || s.Cause != "" {
 		t.Errorf("got %+v", s)
 	}
@@ -59,7 +60,7 @@ func TestABusyEngineIsNotJudgedByItsHealth(t *testing.T) {
 func TestAnAttachedEngineComesBackByItself(t *testing.T) {
 	fake := enginetest.New(t, enginetest.Options{})
 	fake.Unhealthy.Store(true)
-	m := start(t, Spec{Engine: Attached, URL: fake.URL})
+	m := start(t, Spec{Engine: driver.Attached, URL: fake.URL})
 	if _, err := m.Ready(t.Context()); !errors.Is(err, ErrFailed) || !strings.Contains(err.Error(), fake.URL) {
 		t.Fatal(err)
 	}
@@ -68,7 +69,7 @@ func TestAnAttachedEngineComesBackByItself(t *testing.T) {
 }
 
 func TestAWrongKeyIsNamed(t *testing.T) {
-	m := start(t, Spec{Engine: Attached, URL: enginetest.New(t, enginetest.Options{APIKey: "right"}).URL, APIKey: "wrong"})
+	m := start(t, Spec{Engine: driver.Attached, URL: enginetest.New(t, enginetest.Options{APIKey: "right"}).URL, APIKey: "wrong"})
 	if _, err := m.Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "api_key") {
 		t.Error(err)
 	}
@@ -76,7 +77,7 @@ func TestAWrongKeyIsNamed(t *testing.T) {
 
 func TestAnUnknownServerIsAssumedToDoNothingSpecial(t *testing.T) {
 	fake := enginetest.New(t, enginetest.Options{Model: "theirs"})
-	m := start(t, Spec{Engine: Attached, URL: fake.URL})
+	m := start(t, Spec{Engine: driver.Attached, URL: fake.URL})
 	if info := ready(t, m); info.ContextTokens != 0 || info.Profile.Salts || info.Profile.StreamOptions != "" || info.Profile.Model != "theirs" {
 		t.Errorf("got %+v", info)
 	}

@@ -2,135 +2,130 @@ package engine
 
 import (
 	"context"
-	"strings"
 	"time"
+
+	"launchpad/engine/failure"
 )
 
 const (
-	// maxStrikes failures in a row are a crash loop.
-	maxStrikes = 5
-	// proofStrikes failures in a row, the last with a request in flight, have the next
-	// engine probed. If it passes, the requests were to blame, and there is no crash loop.
-	proofStrikes = 3
+	// crashLoop is the number of failures in a row that puts a replica in the failed state.
+	crashLoop = 5
+	// failuresBeforeProbe is the number of failures in a row, the last with a request
+	// in flight, after which the next engine is probed. If it passes, the requests
+	// were to blame, and there is no crash loop.
+	failuresBeforeProbe = 3
 	// maxBackoff is the longest pause between two starts.
 	maxBackoff = 5 * time.Minute
 	// attachedRetry is the pause between two looks at an attached server that is down.
 	attachedRetry = time.Second
 	// shortageRetry is the pause after a shortage of our own.
 	shortageRetry = 250 * time.Millisecond
-	// shortagePatience is how long requests wait for such a shortage to pass.
-	shortagePatience = time.Minute
+	// shortageWait is how long requests wait for such a shortage to pass, before they are refused.
+	shortageWait = time.Minute
 )
-
-// A retryPolicy says when a start that failed is tried again.
-type retryPolicy int
-
-const (
-	// retryAsCrash restarts at once a few times, and then backs off in the failed state.
-	retryAsCrash retryPolicy = iota
-	// retrySlowly backs off in the failed state from the first failure, as for a download.
-	retrySlowly
-	// retryWhenPresent looks often, in the failed state, for what costs nothing to look for: a file or a free GPU.
-	retryWhenPresent
-	// retryAfterShortage looks often, and counts nothing against the engine.
-	retryAfterShortage
-)
-
-// A failure is why an attempt ended when nobody asked it to.
-type failure struct {
-	cause  string
-	policy retryPolicy
-	// isolated says that the engine had been doing well, so this is no crash loop.
-	isolated bool
-	// duringRequest says that a request may have caused it.
-	duringRequest bool
-	// idle says that it was no failure, but an unload.
-	idle bool
-}
-
-func launchFailure(err error) failure {
-	if isShortage(err) {
-		return failure{cause: "Launchpad itself is short of descriptors, memory or ports: " + err.Error(), policy: retryAfterShortage}
-	}
-	return failure{cause: err.Error()}
-}
 
 // A failureHistory is what a replica's latest failures in a row add up to.
 type failureHistory struct {
-	strikes     int
-	slowRetries int
-	shortSince  time.Time
+	crashes int
+	// backoffs counts the pauses in the failed state, each of which is twice the last.
+	backoffs int
+	// shortSince is when the present shortage of ours first prevented a start.
+	shortSince time.Time
+	// needsProbe has the next engine make a token before it takes traffic.
+	needsProbe bool
 }
 
-// next adds a failure, and returns the state to wait in and for how long.
-func (h *failureHistory) next(f failure, attached bool, opts Options, now time.Time) (State, time.Duration) {
-	if f.policy == retryAfterShortage {
-		if h.shortSince.IsZero() {
-			h.shortSince = now
-		}
-		if h.slowRetries > 0 || now.Sub(h.shortSince) > shortagePatience {
-			return StateFailed, shortageRetry
-		}
-		return StateWaiting, shortageRetry
+// forgive forgets the failures. It keeps needsProbe, which only a probe can settle.
+func (h *failureHistory) forgive() { *h = failureHistory{needsProbe: h.needsProbe} }
+
+// add records a failure, and returns the state to wait in and for how long.
+func (h *failureHistory) add(end ending, attached bool, opts Options, now time.Time) (State, time.Duration) {
+	kind := failure.KindOf(end.cause)
+	if kind == failure.Shortage {
+		return h.addShortage(now)
 	}
 	h.shortSince = time.Time{}
-	if f.isolated {
-		*h = failureHistory{}
+	if end.wasDoingWell {
+		h.forgive()
 	}
-	if f.duringRequest && !attached {
-		// Only a failed proof, and no request, can take it further towards the failed state.
-		h.strikes = min(h.strikes, proofStrikes-1)
-		h.slowRetries = 0
+	switch kind {
+	case failure.MissingProgram, failure.MissingWeights, failure.DoesNotFit:
+		return StateFailed, opts.FailedBackoff // It costs nothing to look again.
+	case failure.FetchFailed:
+		return StateFailed, h.nextBackoff(opts)
 	}
-	switch f.policy {
-	case retryWhenPresent:
-		return StateFailed, opts.FailedBackoff
-	case retryAsCrash:
-		h.strikes++
-		if h.strikes < maxStrikes {
-			return StateRestarting, opts.Backoff << (h.strikes - 1)
-		}
+
+	h.crashes++
+	if end.duringRequest && !attached && h.crashes >= failuresBeforeProbe {
+		// Only a failed probe, and no request, can take the replica further towards the failed state.
+		*h = failureHistory{crashes: failuresBeforeProbe, needsProbe: true}
 	}
-	if attached {
+	switch {
+	case h.crashes < crashLoop:
+		return StateRestarting, opts.Backoff << (h.crashes - 1)
+	case attached:
 		return StateFailed, attachedRetry
 	}
-	h.slowRetries++
-	doublings := min(h.slowRetries-1, 20)
-	return StateFailed, min(opts.FailedBackoff<<doublings, max(maxBackoff, opts.FailedBackoff))
+	return StateFailed, h.nextBackoff(opts)
+}
+
+// addShortage counts nothing against the engine.
+func (h *failureHistory) addShortage(now time.Time) (State, time.Duration) {
+	if h.shortSince.IsZero() {
+		h.shortSince = now
+	}
+	if now.Sub(h.shortSince) > shortageWait {
+		return StateFailed, shortageRetry
+	}
+	return StateWaiting, shortageRetry
+}
+
+func (h *failureHistory) nextBackoff(opts Options) time.Duration {
+	doublings := min(h.backoffs, 20) // More could overflow.
+	h.backoffs++
+	return min(opts.FailedBackoff<<doublings, max(maxBackoff, opts.FailedBackoff))
 }
 
 // backOff records a failure, and waits until it is time for the next start.
-func (r *replica) backOff(ctx context.Context, f failure, history *failureHistory) {
-	attached := r.spec.Engine == Attached
-	state, wait := history.next(f, attached, r.model.fleet.opts, time.Now())
-	if f.duringRequest && history.strikes >= proofStrikes {
-		r.needsProof = true
+func (r *replica) backOff(ctx context.Context, end ending) {
+	kind := failure.KindOf(end.cause)
+	if kind == failure.Shortage {
+		end.cause = failure.Errorf(kind, "the daemon is short of descriptors, memory or ports: %w", end.cause)
 	}
-	var lastTry bool
+	stillShort := kind == failure.Shortage && !r.history.shortSince.IsZero()
+	state, wait := r.history.add(end, r.driver.External, r.model.fleet.opts, time.Now())
+
+	var wasLastTry bool
 	r.update(ctx, func() {
 		// A candidate gets one try, unless what failed had nothing to do with it.
-		lastTry = r.trial && f.policy != retryAfterShortage && !strings.HasPrefix(f.cause, addressInUse)
-		if lastTry || r.status.State == StateFailed {
+		wasLastTry = r.candidate && kind != failure.Shortage && kind != failure.AddressInUse
+		if wasLastTry || r.state == StateFailed {
 			state = StateFailed
 		}
-		if r.status.State != state || r.status.Cause != f.cause {
-			r.log.Warn("engine is down", "state", state, "cause", f.cause)
+		if !stillShort {
+			r.logDownLocked(state, end.cause)
 		}
-		if state == StateRestarting && !attached {
-			r.status.Restarts++
+		if state == StateRestarting && !r.driver.External {
+			r.restarts++
 		}
-		r.status.Cause = f.cause
-		r.status.Pull = nil
+		r.cause = end.cause
 		r.enterLocked(state)
-		if !lastTry {
-			r.status.NextTry = time.Now().Add(wait)
+		if !wasLastTry {
+			r.nextTry = time.Now().Add(wait)
 		}
 	})
 	if state == StateFailed {
-		r.unclaim()
+		r.releaseGPUs()
 	}
-	if lastTry {
-		<-ctx.Done()
+	if wasLastTry {
+		<-ctx.Done() // Its rollout retires it, or restarts it.
 	}
 	pause(ctx, wait)
+}
+
+// logDownLocked logs a failure, unless that would repeat the line of the last try.
+func (r *replica) logDownLocked(state State, cause error) {
+	if r.state != state || r.cause == nil || r.cause.Error() != cause.Error() {
+		r.log.Warn("engine is down", "state", state, "cause", cause.Error())
+	}
 }

@@ -10,7 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
+	"launchpad/engine/failure"
 	"launchpad/gpu"
 )
 
@@ -29,13 +31,13 @@ func TestAFailedModelComesBackWhenItsCauseIsGone(t *testing.T) {
 			return spec, func() { check(t, os.WriteFile(file, nil, 0o600)) }
 		},
 		"a missing command": func(t *testing.T, file string) (Spec, func()) {
-			return Spec{Engine: Command, Command: []string{file, "--port", "{port}"}}, func() { check(t, os.Symlink(standIn(t), file)) }
+			return Spec{Engine: driver.Command, Command: []string{file, "--port", "{port}"}}, func() { check(t, os.Symlink(standIn(t), file)) }
 		},
 		"a missing program": func(t *testing.T, file string) (Spec, func()) {
-			return Spec{Engine: LlamaCpp, Source: tinyModel, Binary: file}, func() { check(t, os.Symlink(standIn(t), file)) }
+			return Spec{Engine: driver.LlamaCpp, Source: tinyModel, Binary: file}, func() { check(t, os.Symlink(standIn(t), file)) }
 		},
 		"missing weights": func(t *testing.T, file string) (Spec, func()) {
-			return Spec{Engine: LlamaCpp, Source: file, Binary: standIn(t)}, func() { check(t, os.WriteFile(file, nil, 0o600)) }
+			return Spec{Engine: driver.LlamaCpp, Source: file, Binary: standIn(t)}, func() { check(t, os.WriteFile(file, nil, 0o600)) }
 		},
 		"a full GPU": func(t *testing.T, _ string) (Spec, func()) {
 			spec := child(t, enginetest.Child{})
@@ -76,13 +78,13 @@ func TestTheBackoffDoublesUpToFiveMinutes(t *testing.T) {
 	var waits []string
 	opts := Options{Backoff: 250 * time.Millisecond, FailedBackoff: 5 * time.Second}
 	for range 100 {
-		_, wait := history.next(failure{}, false, opts, time.Now())
+		_, wait := history.add(ending{}, false, opts, time.Now())
 		waits = append(waits, wait.String())
 	}
 	if got, want := strings.Join(waits, " "), "250ms 500ms 1s 2s 5s 10s 20s 40s 1m20s 2m40s"+strings.Repeat(" 5m0s", 90); got != want {
 		t.Errorf("got %s", got)
 	}
-	if state, wait := history.next(failure{duringRequest: true}, false, opts, time.Now()); state != StateRestarting || wait != time.Second {
+	if state, wait := history.add(ending{duringRequest: true}, false, opts, time.Now()); state != StateRestarting || wait != time.Second {
 		t.Errorf("after a crash under a request it is %s for %s", state, wait)
 	}
 }
@@ -90,7 +92,7 @@ func TestTheBackoffDoublesUpToFiveMinutes(t *testing.T) {
 func TestCrashesThatRequestsCauseNeverFailAModel(t *testing.T) {
 	spec := child(t, enginetest.Child{AbortOn: "poison"})
 	m := start(t, spec)
-	for range 3 * maxStrikes {
+	for range 3 * crashLoop {
 		l, err := m.Lease(t.Context(), "")
 		check(t, err)
 		if _, err := post(t.Context(), l, `{"poison":1}`); err == nil || !l.Crashed(t.Context()) {
@@ -120,7 +122,7 @@ func withoutDescriptors(t *testing.T, during func()) {
 
 func TestAnEngineIsNotBlamedForOurOwnShortageOfDescriptors(t *testing.T) {
 	c := enginetest.Child{}
-	c.OwnedBy = LlamaCpp // Every request to it needs a new connection.
+	c.OwnedBy = driver.LlamaCpp // Every request to it needs a new connection.
 	spec := child(t, c)
 	spec.HangTimeout = 10 * brief
 	m := apply(t, openFleet(t, Options{HealthInterval: time.Millisecond, ProbeAfter: time.Millisecond}), spec)
@@ -151,8 +153,8 @@ func TestAStartWaitsOutOurOwnShortageOfDescriptors(t *testing.T) {
 	var m *Model
 	withoutDescriptors(t, func() {
 		m = apply(t, f, spec)
-		eventually(t, "the cause", func() bool { return strings.Contains(m.Status().Cause, "short of descriptors") })
-		pause(t.Context(), (maxStrikes+1)*shortageRetry)
+		eventually(t, "the cause", func() bool { return m.Status().CauseKind == failure.Shortage })
+		pause(t.Context(), (crashLoop+1)*shortageRetry)
 		for _, r := range m.Status().Replicas {
 			if r.State != StateWaiting && r.State != StateLoading || r.Restarts != 0 {
 				t.Errorf("got %+v", r)

@@ -14,7 +14,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
+	"launchpad/engine/process"
 	"launchpad/engine/weights/hub/hubtest"
 )
 
@@ -23,7 +25,7 @@ const (
 	window    = 4096
 )
 
-var capable = enginetest.Options{OwnedBy: VLLM, ContextTokens: window, Tokenize: true, Metrics: true}
+var capable = enginetest.Options{OwnedBy: driver.VLLM, ContextTokens: window, Tokenize: true, Metrics: true}
 
 // standIn is a program that takes a driver's flags and runs the fake.
 func standIn(t *testing.T) string {
@@ -35,25 +37,25 @@ func standIn(t *testing.T) string {
 
 func TestEveryDriverKeepsTheContract(t *testing.T) {
 	for name, makeSpec := range map[string]func(*testing.T) Spec{
-		"vllm":    func(t *testing.T) Spec { return Spec{Engine: VLLM, Source: t.TempDir(), Binary: standIn(t)} },
-		"sglang":  func(t *testing.T) Spec { return Spec{Engine: SGLang, Source: t.TempDir(), Binary: standIn(t)} },
+		"vllm":    func(t *testing.T) Spec { return Spec{Engine: driver.VLLM, Source: t.TempDir(), Binary: standIn(t)} },
+		"sglang":  func(t *testing.T) Spec { return Spec{Engine: driver.SGLang, Source: t.TempDir(), Binary: standIn(t)} },
 		"command": func(t *testing.T) Spec { return child(t, enginetest.Child{Options: capable}) },
 		"attached": func(t *testing.T) Spec {
 			opts := capable
 			opts.APIKey = "key"
-			return Spec{Engine: Attached, URL: enginetest.New(t, opts).URL + "/v1/ ", APIKey: "key\n"}
+			return Spec{Engine: driver.Attached, URL: enginetest.New(t, opts).URL + "/v1/ ", APIKey: "key\n"}
 		},
 		"real llama-server": func(t *testing.T) Spec {
 			enginetest.Program(t, "llama-server")
-			return Spec{Engine: LlamaCpp, Source: tinyModel, ContextTokens: window, Args: []string{"-t", "1"}}
+			return Spec{Engine: driver.LlamaCpp, Source: tinyModel, ContextTokens: window, Args: []string{"-t", "1"}}
 		},
 		"real llama-server as a command": func(t *testing.T) Spec {
 			program := enginetest.Program(t, "llama-server")
-			return Spec{Engine: Command, Command: []string{program, "-m", tinyModel, "-c", "4096", "-t", "1", "--metrics", "--port", "{port}"}}
+			return Spec{Engine: driver.Command, Command: []string{program, "-m", tinyModel, "-c", "4096", "-t", "1", "--metrics", "--port", "{port}"}}
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tooDeepForASocket := filepath.Join(t.TempDir(), strings.Repeat("d", maxSocketPath))
+			tooDeepForASocket := filepath.Join(t.TempDir(), strings.Repeat("d", process.MaxSocketPath))
 			m := deploy(t, openFleet(t, Options{StateDir: tooDeepForASocket, ScrapeInterval: time.Millisecond}), makeSpec(t))
 			if d := outcome(t, m); d.Stage != StageDone || len(d.Smoke) != 4 || d.Smoke[0].Verdict != VerdictPassed {
 				t.Fatalf("got %+v", d)
@@ -97,8 +99,8 @@ func keepsContract(t *testing.T, m *Model) {
 	l, err := m.Lease(t.Context(), "")
 	check(t, err)
 	defer l.Release(false)
-	keyless := newEndpoint(l.instance.base, l.instance.socket, "")
-	if _, err := keyless.ask(t.Context(), "/v1/chat/completions", []byte(hello)); err == nil || !strings.Contains(err.Error(), "401") {
+	keyless := driver.NewClient(l.instance.client.BaseURL, l.instance.client.Socket, "")
+	if _, err := keyless.Ask(t.Context(), "/v1/chat/completions", []byte(hello)); err == nil || !strings.Contains(err.Error(), "401") {
 		t.Errorf("without the key: %v", err)
 	}
 }
@@ -106,7 +108,7 @@ func keepsContract(t *testing.T, m *Model) {
 func TestLlamaServerKeepsAConversationCachedAcrossOthers(t *testing.T) {
 	enginetest.Program(t, "llama-server")
 	for _, slots := range []int{1, 2} {
-		m := start(t, Spec{Engine: LlamaCpp, Source: tinyModel, ContextTokens: window, MaxConcurrency: slots, Args: []string{"-t", "1"}})
+		m := start(t, Spec{Engine: driver.LlamaCpp, Source: tinyModel, ContextTokens: window, MaxConcurrency: slots, Args: []string{"-t", "1"}})
 		cachedShare := func(system, user string) float64 {
 			answer, err := chat(t.Context(), m, fmt.Sprintf(
 				`{"max_tokens":1,"messages":[{"role":"system","content":%q},{"role":"user","content":%q}]}`, strings.Repeat(system, 400), user))
@@ -134,7 +136,7 @@ func TestLlamaServerFailuresHavePlainCauses(t *testing.T) {
 		"missing weights":    {Source: "/no/such.gguf"},
 		"/no/such/server":    {Source: tinyModel, Binary: "/no/such/server"},
 	} {
-		spec.Engine = LlamaCpp
+		spec.Engine = driver.LlamaCpp
 		if _, err := start(t, spec).Ready(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
@@ -155,7 +157,7 @@ func TestAHubModelShowsItsPullThenServes(t *testing.T) {
 		}
 		repos.ServeHTTP(w, r)
 	}))
-	m := start(t, Spec{Engine: LlamaCpp, Source: "org/m:q8_0", Binary: standIn(t)})
+	m := start(t, Spec{Engine: driver.LlamaCpp, Source: "org/m:q8_0", Binary: standIn(t)})
 	eventually(t, "half the pull", func() bool {
 		s := m.Status()
 		return s.State == StatePulling && s.Pull != nil && *s.Pull == Pull{3, 6}
@@ -164,7 +166,7 @@ func TestAHubModelShowsItsPullThenServes(t *testing.T) {
 	if ready(t, m); !strings.Contains(m.Logs()[0], "00001-of-00002.gguf") || m.Status().Pull != nil {
 		t.Errorf("started as %s", m.Logs()[0])
 	}
-	if _, err := start(t, Spec{Engine: LlamaCpp, Source: "org/other", Binary: standIn(t)}).Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "needs GGUF") {
+	if _, err := start(t, Spec{Engine: driver.LlamaCpp, Source: "org/other", Binary: standIn(t)}).Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "needs GGUF") {
 		t.Error(err)
 	}
 }
@@ -183,29 +185,10 @@ func TestEnginesInheritNoSecrets(t *testing.T) {
 	}
 }
 
-func TestPythonEnginesGetWhatAgentsAndMeteringNeed(t *testing.T) {
-	for _, c := range []struct {
-		spec       Spec
-		has, lacks string
-	}{
-		{Spec{Engine: VLLM, Source: "Qwen/Qwen3-Coder-30B"}, "--enable-prompt-tokens-details,--enable-auto-tool-choice,--tool-call-parser qwen3_coder,--uds", "--reasoning-parser"},
-		{Spec{Engine: VLLM, Source: "/m/qwen3-8b", Args: []string{"--tool_call_parser=x"}}, "--reasoning-parser qwen3", "hermes"},
-		{Spec{Engine: SGLang, ContextTokens: 9}, "--enable-cache-report,--tool-call-parser auto,--host 127.0.0.1,--context-length 9", "--log-requests"},
-	} {
-		argv, _ := commandLine(c.spec, "program", "weights", address{})
-		line := strings.Join(argv, " ")
-		for want := range strings.SplitSeq(c.has, ",") {
-			if !strings.Contains(line, want) || strings.Contains(line, c.lacks) {
-				t.Errorf("want %q and not %q in %s", want, c.lacks, line)
-			}
-		}
-	}
-}
-
 func TestLlamaServerSlotsCannotRunEachOtherOutOfRoom(t *testing.T) {
 	enginetest.Program(t, "llama-server")
 	for _, spec := range []Spec{{Args: []string{"-c", "2048"}}, {Args: []string{"-c", "4096"}, MaxConcurrency: 2}, {ContextTokens: 2048, Args: []string{"-np", "3"}}} {
-		spec.Engine, spec.Source, spec.Args = LlamaCpp, tinyModel, append(spec.Args, "-t", "1")
+		spec.Engine, spec.Source, spec.Args = driver.LlamaCpp, tinyModel, append(spec.Args, "-t", "1")
 		m := start(t, spec)
 		if info := ready(t, m); info.ContextTokens != 2048 {
 			t.Errorf("%v: %+v", spec.Args, info)
@@ -221,40 +204,33 @@ func TestLlamaServerSlotsCannotRunEachOtherOutOfRoom(t *testing.T) {
 		}
 		clients.Wait()
 	}
-	for trained, want := range map[int64]int64{8192: 4 * 8192, 40960: 4 * 32768, 262144: 0} {
-		if slots, tokens := llamaWindows(Spec{MaxConcurrency: 4}, func() int64 { return trained }); slots != 4 || tokens != want {
-			t.Errorf("with a window of %d: %d slots share %d", trained, slots, tokens)
-		}
-	}
 }
 
 func TestLlamaServerShowsLifeWhileItAnswersInOnePiece(t *testing.T) {
 	enginetest.Program(t, "llama-server")
-	m := apply(t, openFleet(t, Options{ScrapeInterval: time.Millisecond}), Spec{Engine: LlamaCpp, Source: tinyModel, Args: []string{"-t", "1"}})
+	m := apply(t, openFleet(t, Options{ScrapeInterval: time.Millisecond}), Spec{Engine: driver.LlamaCpp, Source: tinyModel, Args: []string{"-t", "1"}})
 	l := lease(t, m, "")
 	go post(t.Context(), l, strings.Replace(hello, `4,`, `200000,"ignore_eos":true,`, 1)) //nolint:errcheck // cut short by the test's end
-	eventually(t, "its counters", func() bool { return l.instance.counted.Load() > 2 })
-	if l.instance.progress.Load() != 0 || m.Slots() != 1 {
+	eventually(t, "its counters", func() bool { return l.instance.counterMoves.Load() > 2 })
+	if l.instance.outputReads.Load() != 0 || m.Slots() != 1 {
 		t.Errorf("it has answered, or has %d slots", m.Slots())
-	}
-	if size := ggufFootprint(m.Spec(), tinyModel); size.weights == 0 || size.total <= size.weights+engineOverhead {
-		t.Errorf("its footprint is %+v", size)
 	}
 }
 
 func TestEnginesListenOnlyWhereOthersCannotReach(t *testing.T) {
 	run := openFleet(t, Options{}).runs
-	for name := range drivers {
-		if name == Attached {
+	for _, d := range driver.All() {
+		name := d.Name
+		if d.External {
 			continue
 		}
-		at, err := run.newRun().address(t.Context(), Spec{Engine: name})
+		at, err := chooseAddress(t.Context(), Spec{Engine: name}, run.NewRun())
 		check(t, err)
 		if at.socket != "" {
 			if dir, err := os.Stat(filepath.Dir(at.socket)); err != nil || dir.Mode().Perm() != 0o700 {
 				t.Errorf("%s: its socket's folder is open: %v", name, err)
 			}
-		} else if port, _ := strconv.Atoi(at.port); !strings.Contains(at.url, loopback) || port < firstPort || port > lastPort {
+		} else if port, _ := strconv.Atoi(at.port); !strings.Contains(at.url, process.Loopback) || port < process.FirstPort || port > process.LastPort {
 			t.Errorf("%s listens at %s", name, at.url)
 		}
 	}
@@ -262,7 +238,7 @@ func TestEnginesListenOnlyWhereOthersCannotReach(t *testing.T) {
 
 func TestLlamaServerTakesStreamsBackToBack(t *testing.T) {
 	enginetest.Program(t, "llama-server")
-	m := start(t, Spec{Engine: LlamaCpp, Source: tinyModel, ContextTokens: window, Args: []string{"-t", "1"}})
+	m := start(t, Spec{Engine: driver.LlamaCpp, Source: tinyModel, ContextTokens: window, Args: []string{"-t", "1"}})
 	for i := range 200 {
 		if _, err := chat(t.Context(), m, strings.Replace(hello, "{", `{"stream":true,`, 1)); err != nil {
 			t.Fatalf("request %d: %v", i, err)

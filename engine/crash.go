@@ -3,6 +3,9 @@ package engine
 import (
 	"context"
 	"time"
+
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
 )
 
 const (
@@ -23,37 +26,33 @@ func (l *Lease) Crashed(ctx context.Context) bool {
 	if !l.reachedEngine.Load() {
 		return false
 	}
-	if !in.lost.Load() && !in.stopping.Load() && in.seemsDead(ctx) {
-		return !in.stopping.Load() || in.lost.Load()
+	seemsDead := in.fate.Load() == fateRunning && in.seemsDead(ctx)
+	// The replica may have settled the engine's fate while we asked.
+	if fate := in.fate.Load(); fate != fateRunning {
+		return fate == fateLost
 	}
-	return in.lost.Load()
+	return seemsDead
 }
 
-// seemsDead asks an instance whose end the supervisor has not yet seen.
+// seemsDead questions an instance whose end its replica has not seen yet.
 func (in *instance) seemsDead(ctx context.Context) bool {
-	ctx, cancel := in.lifetime(ctx)
+	ctx, cancel := in.whileAlive(ctx)
 	defer cancel()
-	check := func() error {
-		ctx, cancel := context.WithTimeout(ctx, crashCheckTimeout)
-		defer cancel()
-		return in.health(ctx)
-	}
-
-	err := check()
+	err := in.checkHealth(ctx, crashCheckTimeout)
 	if err == nil {
 		return false
 	}
 	// Some engines fail health checks when they are busy, but those go on making tokens.
-	before := in.life()
-	if !isUnreachable(err) {
+	before := in.activity()
+	if !driver.IsUnreachable(err) {
 		pause(ctx, crashRecheckPause)
-		err = check()
+		err = in.checkHealth(ctx, crashCheckTimeout)
 	}
 	switch {
-	case in.process != nil && in.process.alive.Err() != nil:
+	case in.hasExited():
 		return true
-	case err == nil, ctx.Err() != nil, isShortage(err):
+	case err == nil, ctx.Err() != nil, failure.IsShortage(err):
 		return false
 	}
-	return isUnreachable(err) || in.life() == before
+	return driver.IsUnreachable(err) || in.activity() == before
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 )
 
@@ -76,7 +77,7 @@ func TestAServerErrorIsACrashOnlyIfHealthFailsToo(t *testing.T) {
 			fake.Unhealthy.Store(dies)
 			return enginetest.Reply{Status: http.StatusInternalServerError}
 		})
-		l := lease(t, start(t, Spec{Engine: Attached, URL: fake.URL}), "")
+		l := lease(t, start(t, Spec{Engine: driver.Attached, URL: fake.URL}), "")
 		if _, err := post(t.Context(), l, hello); err == nil || l.Crashed(t.Context()) != dies {
 			t.Errorf("want crashed = %v, after %v", dies, err)
 		}
@@ -92,7 +93,7 @@ func TestAnAttachedEngineThatWentAwayHasCrashed(t *testing.T) {
 	fake := enginetest.Handler(enginetest.Options{Default: enginetest.Reply{Hang: true}})
 	server := httptest.NewServer(fake)
 	defer server.Close()
-	m := start(t, Spec{Engine: Attached, URL: server.URL})
+	m := start(t, Spec{Engine: driver.Attached, URL: server.URL})
 	l := failInFlight(t, m, func() bool { return fake.Active() == 1 }, func() {
 		check(t, server.Listener.Close())
 		server.CloseClientConnections()

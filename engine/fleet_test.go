@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,10 +17,15 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
+	"launchpad/engine/spec"
 )
 
 const hello = `{"max_tokens":4,"messages":[{"role":"user","content":"Say hello to everyone in the room, please."}]}`
+
+// duration names the type where a variable called spec hides its package.
+type duration = spec.Duration
 
 func openFleet(t testing.TB, opts Options) *Fleet {
 	t.Helper()
@@ -47,7 +54,7 @@ func apply(t testing.TB, f *Fleet, spec Spec) *Model {
 }
 
 func child(t testing.TB, c enginetest.Child) Spec {
-	return Spec{Name: "m", Engine: Command, Command: c.Command(t)}
+	return Spec{Name: "m", Engine: driver.Command, Command: c.Command(t)}
 }
 
 func check(t testing.TB, err error) {
@@ -91,8 +98,14 @@ func outcome(t *testing.T, m *Model) (d Deployment) {
 func pidOf(m *Model) int { return m.Status().Replicas[0].PID }
 
 func living(pid int) bool {
-	p, ok := readStat(pid)
-	return ok && !p.ended
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	isZombie := strings.Contains(string(status), "State:\tZ") && strings.Contains(string(status), "Threads:\t1\n")
+	return err == nil && !isZombie
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 func post(ctx context.Context, l *Lease, body string) (string, error) {
@@ -224,7 +237,7 @@ func TestCloseWakesWaitersAndFreesTheStateDirectory(t *testing.T) {
 }
 
 func BenchmarkLease(b *testing.B) {
-	m := start(b, Spec{Engine: Attached, URL: enginetest.New(b, enginetest.Options{}).URL})
+	m := start(b, Spec{Engine: driver.Attached, URL: enginetest.New(b, enginetest.Options{}).URL})
 	for b.Loop() {
 		l, _ := m.Lease(b.Context(), "")
 		l.Release(false)
@@ -274,7 +287,7 @@ func TestAConversationKeepsItsReplicaUntilThatIsFull(t *testing.T) {
 
 func TestARetryAvoidsTheReplicaThatFailed(t *testing.T) {
 	broken := enginetest.New(t, enginetest.Options{Default: enginetest.Reply{Status: 500}})
-	m := start(t, Spec{Engine: Attached, URL: broken.URL, ReplicaURLs: []string{enginetest.New(t, enginetest.Options{}).URL}})
+	m := start(t, Spec{Engine: driver.Attached, URL: broken.URL, ReplicaURLs: []string{enginetest.New(t, enginetest.Options{}).URL}})
 	allReady(t, m, 2)
 	lease(t, m, "m#1").Release(true)
 	for range 100 {
@@ -288,7 +301,7 @@ func TestARetryAvoidsTheReplicaThatFailed(t *testing.T) {
 func TestRequestsThatRaceAnIdleUnloadAreAllServed(t *testing.T) {
 	workers := filepath.Join(t.TempDir(), "workers")
 	spec := child(t, enginetest.Child{WorkerFile: workers})
-	spec.IdleUnload = Duration(5 * time.Millisecond)
+	spec.IdleUnload = duration(5 * time.Millisecond)
 	m := start(t, spec)
 	for i := range 10 {
 		l := lease(t, m, "")
@@ -311,11 +324,11 @@ func TestRequestsThatRaceAnIdleUnloadAreAllServed(t *testing.T) {
 func (m *Model) Usable() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.hopelessLocked() == nil
+	return m.unavailableLocked() == nil
 }
 
 func TestSlotsAndUsableDoNotAllocate(t *testing.T) {
-	m := start(t, Spec{Engine: Attached, URL: enginetest.New(t, enginetest.Options{}).URL})
+	m := start(t, Spec{Engine: driver.Attached, URL: enginetest.New(t, enginetest.Options{}).URL})
 	ready(t, m)
 	if n := testing.AllocsPerRun(1000, func() { _, _ = m.Slots(), m.Usable() }); n != 0 {
 		t.Errorf("%v allocations", n)

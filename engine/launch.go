@@ -4,185 +4,168 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"slices"
-	"strconv"
+	"net"
 	"strings"
 
-	"launchpad/internal/base/childenv"
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
+	"launchpad/engine/process"
 )
 
-// launch starts the replica's engine, or says why it could not.
-func (r *replica) launch(ctx context.Context) (*instance, failure) {
-	if r.spec.Engine == Attached {
+// launch starts the replica's engine. For an attached engine it only makes a client.
+func (r *replica) launch(ctx context.Context) (*instance, error) {
+	if r.driver.External {
 		r.update(ctx, func() {
-			if r.status.State == StateWaiting {
+			if r.state == StateWaiting {
 				r.enterLocked(StateLoading)
 			}
 		})
-		return newInstance(newEndpoint(r.spec.URL, "", r.spec.APIKey), nil), failure{}
+		return newInstance(driver.NewClient(r.spec.URL, "", r.spec.APIKey)), nil
 	}
-	if err := checkDescriptors(); isShortage(err) {
-		return nil, launchFailure(err)
-	}
-	program, weights, f := r.gather(ctx)
-	if f != nil {
-		return nil, *f
-	}
-	if err := r.place(ctx); err != nil {
-		return nil, failure{cause: err.Error(), policy: retryWhenPresent}
-	}
-	rack, turns := &r.model.fleet.rack, r.turns()
-	if len(turns) > 0 {
-		r.enter(ctx, StateWaiting)
-	}
-	endTurn := rack.turn(ctx, turns)
-	in, err := r.spawn(ctx, program, weights, rack.awaitMemory(ctx, r.claim))
-	if err != nil {
-		endTurn()
-		return nil, launchFailure(err)
-	}
-	in.turns, in.endTurn = turns, endTurn
-	return in, failure{}
-}
-
-// place sets GPU memory aside for the replica, unless it has some.
-func (r *replica) place(ctx context.Context) error {
-	if r.claim != nil {
-		return nil
-	}
-	size := Weights{StateDir: r.model.fleet.opts.StateDir, Spec: r.spec}.footprint()
-	c, err := r.model.fleet.rack.take(ctx, r.model.name, demandOf(r.spec, size))
-	r.update(context.Background(), func() { r.claim, r.size = c, size })
-	return err
-}
-
-// turns are the GPUs that the replica's engine may size itself by: all of them, if it has no place of its own.
-func (r *replica) turns() (gpus []string) {
-	kind := drivers[r.spec.Engine].kind
-	if r.claim != nil || kind == nil || !kind.needsGPU && demandOf(r.spec, r.size).cards == 0 {
-		return r.claim.uuids()
-	}
-	for _, device := range placeable(r.model.fleet.rack.read()) {
-		gpus = append(gpus, device.UUID)
-	}
-	if kind.needsGPU {
-		gpus = append(gpus, unplacedGPU)
-	}
-	return gpus
-}
-
-func (r *replica) unclaim() {
-	r.model.fleet.rack.release(r.claim)
-	r.update(context.Background(), func() { r.claim = nil })
-}
-
-func (r *replica) spawn(ctx context.Context, program, weights string, free map[string]uint64) (*instance, error) {
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	r.enter(ctx, StateLoading)
-	run := r.model.fleet.runs.newRun()
-	at, err := run.address(ctx, r.spec)
-	if err != nil {
-		run.clean()
+	// Without descriptors, files that are there would seem to be missing.
+	if err := failure.CheckDescriptors(); err != nil {
 		return nil, err
 	}
-	at.claim, at.free = r.claim, free
-	argv, env := commandLine(r.spec, program, weights, at)
-	run.Stop, run.stopEnv = replaceEach(r.spec.Stop, at.filler()), env
-	output := r.model.logs.begin(r.name, strings.Join(argv, " "), append(r.spec.secrets(), at.key))
-	p, err := startProcess(run, argv, env, output)
+	fleet := r.model.fleet
+	program, err := r.driver.FindProgram(fleet.opts.StateDir, r.spec)
 	if err != nil {
-		run.Stop = nil
-		run.clean()
-		return nil, fmt.Errorf("cannot start: %w", err)
+		return nil, err
 	}
-	r.update(ctx, func() { r.status.PID = p.pid })
-	in := newInstance(newEndpoint(at.url, at.socket, at.key), p)
-	in.port, in.gpus, in.freeBefore = at.port, r.claim.uuids(), free
+	weights, err := r.findWeights(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.allocateGPUs(ctx); err != nil {
+		return nil, err
+	}
+
+	startLocks := r.startLocks()
+	if len(startLocks) > 0 {
+		r.enterStep(ctx, StateWaiting)
+	}
+	unlock := fleet.gpus.LockStarts(ctx, startLocks)
+	allocation, _ := r.currentPlace()
+	in, err := r.spawn(ctx, driver.Launch{
+		Spec: r.spec, Program: program, Weights: weights,
+		Allocation: allocation, FreeBytes: fleet.gpus.AwaitMemory(ctx, allocation),
+	})
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	in.startLocks = startLocks
+	in.releaseStartLocks = unlock
 	return in, nil
 }
 
-func (at address) filler() *strings.Replacer {
-	return strings.NewReplacer(portWord, at.port, socketWord, at.socket, keyWord, at.key,
-		idWord, at.id, gpusWord, strings.Join(at.claim.uuids(), ","))
+// findWeights returns what to give the engine as its weights, and fetches them if it must.
+func (r *replica) findWeights(ctx context.Context) (string, error) {
+	stateDir := r.model.fleet.opts.StateDir
+	if weights, ok := r.driver.WeightsArgument(stateDir, r.spec); ok {
+		return weights, nil
+	}
+	r.enterStep(ctx, StatePulling)
+	source := driver.Weights(stateDir, r.spec)
+	source.Progress = func(done, total int64) {
+		r.update(ctx, func() { r.pull = &Pull{DoneBytes: done, TotalBytes: total} })
+	}
+	return source.Fetch(ctx)
 }
 
-// visible names a claim's cards to CUDA. Parts of SGLang read the list as numbers.
-func (c *claim) visible(engine string) string {
-	ids := c.uuids()
-	for i, s := range c.seats {
-		if engine == SGLang && !strings.HasPrefix(s.uuid, "MIG") {
-			ids[i] = strconv.Itoa(s.index)
-		}
+// allocateGPUs sets GPU memory aside for the replica, unless it has some.
+func (r *replica) allocateGPUs(ctx context.Context) error {
+	if allocation, _ := r.currentPlace(); allocation != nil {
+		return nil
 	}
-	return strings.Join(ids, ",")
+	fleet := r.model.fleet
+	footprint := r.driver.Footprint(fleet.opts.StateDir, r.spec)
+	allocation, err := fleet.gpus.Allocate(ctx, r.model.name, r.driver.Demand(r.spec, footprint))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.allocation = allocation
+	r.footprint = footprint
+	return err
 }
 
-// commandLine is the argv and environment of an engine. The key travels in the
-// environment where the engine allows, since other users can read an argv.
-func commandLine(spec Spec, program, weights string, at address) (argv, env []string) {
-	fill := at.filler()
-	env = childenv.Inherited()
-	if d := drivers[spec.Engine]; d.args != nil {
-		argv = append([]string{program}, d.args(spec, weights, at)...)
-		if spec.Engine != LlamaCpp {
-			// These fetch their own weights, and compile with tools from their environment's bin.
-			env = append(childenv.Inherited("HF_TOKEN"), "PATH="+filepath.Dir(program)+":"+os.Getenv("PATH"))
-		}
-	}
-	if at.claim != nil {
-		env = append(env, visibleDevices+"="+at.claim.visible(spec.Engine))
-	}
-	argv = append(argv, replaceEach(slices.Concat(spec.Command, spec.Args), fill)...)
-	env = slices.Concat(env, []string{
-		"LLAMA_API_KEY=" + at.key, "VLLM_API_KEY=" + at.key,
-		"CUDA_DEVICE_ORDER=PCI_BUS_ID", "PYTHONUNBUFFERED=1", "VLLM_NO_USAGE_STATS=1",
-	}, replaceEach(spec.Env, fill))
-	return argv, env
+func (r *replica) releaseGPUs() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.model.fleet.gpus.Release(r.allocation)
+	r.allocation = nil
 }
 
-// gather finds the program and the weights of an engine that has a driver.
-func (r *replica) gather(ctx context.Context) (program, weights string, f *failure) {
-	d, stateDir := drivers[r.spec.Engine], r.model.fleet.opts.StateDir
-	if d.args == nil {
-		return "", "", nil
+// startLocks lists the GPUs that the engine may size itself by. That is all of
+// them for an engine that is known to use GPUs, and has no place of its own.
+func (r *replica) startLocks() []string {
+	allocation, footprint := r.currentPlace()
+	usesGPUs := r.driver.NeedsGPU() || r.driver.Demand(r.spec, footprint).Cards > 0
+	if allocation == nil && usesGPUs && r.driver.Unplaced != driver.Anywhere {
+		return r.model.fleet.gpus.AllGPUs(r.driver.NeedsGPU())
 	}
-	program, err := findProgram(stateDir, r.spec)
+	return allocation.UUIDs()
+}
+
+// spawn completes a launch with an address and a key, and starts its process.
+func (r *replica) spawn(ctx context.Context, launch driver.Launch) (*instance, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	r.enterStep(ctx, StateLoading)
+	run := r.model.fleet.runs.NewRun()
+	at, err := chooseAddress(ctx, r.spec, run)
 	if err != nil {
-		return "", "", &failure{cause: err.Error(), policy: retryWhenPresent}
+		run.Clean()
+		return nil, err
 	}
-	w := Weights{StateDir: stateDir, Spec: r.spec, Progress: func(done, total int64) {
-		r.update(ctx, func() { r.status.Pull = &Pull{done, total} })
-	}}
-	if weights, ok := w.Local(); ok {
-		return program, weights, nil
+	launch.ID = strings.ToLower(run.ID)
+	launch.Port = at.port
+	launch.Socket = at.socket
+	launch.Key = r.driver.NewKey(r.spec)
+
+	argv, env := r.driver.CommandLine(launch)
+	output := r.model.logs.begin(r.name, strings.Join(argv, " "), r.spec.Redactor(launch.Key))
+	p, err := run.Start(process.Command{Argv: argv, Env: env, Stop: launch.StopCommand(), ReadOutput: output.readFrom})
+	if err != nil {
+		return nil, err
 	}
-	if ref, _ := w.ref(); !w.needed() {
-		return program, ref.String(), nil // it may be in the engine's own cache
-	}
-	r.enter(ctx, StatePulling)
-	if weights, err = w.Fetch(ctx); err != nil {
-		f := launchFailure(err)
-		switch _, remote := w.ref(); {
-		case isShortage(err):
-		case !remote && errors.Is(err, fs.ErrNotExist):
-			f.policy = retryWhenPresent
-		default:
-			f.policy = retrySlowly
-		}
-		return "", "", &f
-	}
-	return program, weights, nil
+	r.update(ctx, func() { r.pid = p.PID })
+
+	in := newInstance(driver.NewClient(at.url, at.socket, launch.Key))
+	in.process = p
+	in.output = output
+	in.port = at.port
+	in.allocation = launch.Allocation
+	in.freeBytesBefore = launch.FreeBytes
+	return in, nil
 }
 
-func findProgram(stateDir string, spec Spec) (string, error) {
-	if spec.Binary != "" {
-		return exec.LookPath(spec.Binary)
+// An address is where an engine listens. It has a port or a socket only if we chose it.
+type address struct{ url, port, socket string }
+
+// chooseAddress finds a place that nothing else listens on.
+func chooseAddress(ctx context.Context, s Spec, run *process.Run) (address, error) {
+	switch {
+	case s.URL != "":
+		return address{url: s.URL}, checkVacant(ctx, s.URL)
+	case driver.Named(s.Engine).ListensOnSocket(s):
+		socket, err := run.SocketPath()
+		return address{url: "http://localhost", socket: socket}, err
 	}
-	return drivers[spec.Engine].program.Find(stateDir)
+	port, err := process.FreePort(ctx)
+	return address{url: "http://" + net.JoinHostPort(process.Loopback, port), port: port}, err
+}
+
+// checkVacant fails if a server already answers at a fixed URL.
+func checkVacant(ctx context.Context, url string) error {
+	client := driver.NewClient(url, "", "")
+	defer client.HTTP.CloseIdleConnections()
+	err := client.Health(ctx)
+	if failure.IsShortage(err) {
+		return err
+	}
+	// A container's proxy may accept a connection and then reset it, so any network error counts as vacant.
+	if _, noAnswer := errors.AsType[*net.OpError](err); !noAnswer {
+		return fmt.Errorf("another server already listens at %s", client.BaseURL)
+	}
+	return nil
 }

@@ -9,15 +9,16 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"launchpad/internal/base/childenv"
 )
 
 const (
-	keptStarts   = maxStrikes + 1
-	keptLines    = 300 // of each start
+	// keptStarts is the number of each replica's starts that keep their logs. It covers a whole crash loop.
+	keptStarts = crashLoop + 1
+	// keptLines is the number of lines that are kept of each start.
+	keptLines    = 300
 	maxLineBytes = 2000
-	redacted     = "[redacted]"
+	// maxScanBytes is where a line that does not end is split.
+	maxScanBytes = 64 << 10
 )
 
 // LogPage is part of what a model's engines printed.
@@ -28,9 +29,11 @@ type LogPage struct {
 
 // A logBook keeps the tail of each replica's recent starts, in memory only.
 type logBook struct {
+	// mu also guards the lines of the tails.
 	mu    sync.Mutex
 	tails []*logTail
-	count uint64 // of all lines ever, which numbers them
+	// lineCount numbers the lines of all starts.
+	lineCount uint64
 }
 
 type logLine struct {
@@ -40,40 +43,46 @@ type logLine struct {
 
 // A logTail is the last lines that one start printed.
 type logTail struct {
-	book    *logBook
-	replica string
-	hide    *strings.Replacer
-	title   logLine
-	lines   []logLine // guarded by book.mu
+	book     *logBook
+	replica  string
+	redactor *strings.Replacer
+	title    logLine
+	lines    []logLine
 }
 
-// begin opens the tail of a new start, in which secrets are hidden.
-func (b *logBook) begin(replica, command string, secrets []string) *logTail {
+// begin opens the tail of a new start, and drops the replica's oldest if it has too many.
+func (b *logBook) begin(replica, command string, redactor *strings.Replacer) *logTail {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.count++
-	t := &logTail{book: b, replica: replica, hide: redactor(secrets)}
-	t.title = logLine{b.count, "--- " + time.Now().Format(time.RFC3339) + " " + replica + ": " + t.hide.Replace(command)}
-	b.tails = append(b.tails, t)
-	starts := 0
-	for i, tail := range slices.Backward(b.tails) {
-		if tail.replica == replica {
-			if starts++; starts > keptStarts {
-				b.tails = slices.Delete(b.tails, i, i+1)
-				break
-			}
+	title := "--- " + time.Now().Format(time.RFC3339) + " " + replica + ": " + redactor.Replace(command)
+	tail := &logTail{book: b, replica: replica, redactor: redactor, title: b.numberLocked(title)}
+	b.tails = append(b.tails, tail)
+
+	var own []int
+	for i, t := range b.tails {
+		if t.replica == replica {
+			own = append(own, i)
 		}
 	}
-	return t
+	if len(own) > keptStarts {
+		b.tails = slices.Delete(b.tails, own[0], own[0]+1)
+	}
+	return tail
 }
 
+func (b *logBook) numberLocked(text string) logLine {
+	b.lineCount++
+	return logLine{number: b.lineCount, text: text}
+}
+
+// after returns the lines with a higher number than the one given.
 func (b *logBook) after(number uint64) LogPage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	page := LogPage{Lines: []string{}, Next: b.count}
-	if number > b.count { // it is from before the daemon started
-		number = 0
+	if number > b.lineCount {
+		number = 0 // The number is from before the daemon started.
 	}
+	page := LogPage{Lines: []string{}, Next: b.lineCount}
 	for _, t := range b.tails {
 		for _, line := range append([]logLine{t.title}, t.lines...) {
 			if line.number > number {
@@ -88,57 +97,45 @@ var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x
 
 // readFrom consumes r to its end, so that the engine never blocks on its output.
 func (t *logTail) readFrom(r io.Reader) {
-	const readLimit = 64 << 10
 	scanner := bufio.NewScanner(r)
-	scanner.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.IndexAny(data, "\r\n"); i >= 0 { // progress bars end lines with \r
-			return i + 1, data[:i], nil
-		}
-		if len(data) >= readLimit || atEOF && len(data) > 0 {
-			return len(data), data, nil
-		}
-		return 0, nil, nil
-	})
-	scanner.Buffer(nil, 2*readLimit)
+	scanner.Split(scanLogLines)
+	scanner.Buffer(nil, 2*maxScanBytes)
 	for scanner.Scan() {
-		line := t.hide.Replace(terminalCodes.ReplaceAllString(scanner.Text(), ""))
+		line := t.redactor.Replace(terminalCodes.ReplaceAllString(scanner.Text(), ""))
 		if strings.TrimSpace(line) == "" {
 			continue
 		}
-		line = strings.Clone(strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], "\ufffd"))
-		t.book.mu.Lock()
-		t.book.count++
-		t.lines = append(t.lines[max(0, len(t.lines)+1-keptLines):], logLine{t.book.count, line})
-		t.book.mu.Unlock()
+		line = strings.ToValidUTF8(line[:min(len(line), maxLineBytes)], "\ufffd")
+		t.add(strings.Clone(line)) // The copy lets the rest of a long line be collected.
 	}
 }
 
-func (t *logTail) snapshot() (lines []string) {
+// scanLogLines is a bufio.SplitFunc that also ends a line at \r, as progress bars do.
+func scanLogLines(data []byte, atEOF bool) (int, []byte, error) {
+	if i := bytes.IndexAny(data, "\r\n"); i >= 0 {
+		return i + 1, data[:i], nil
+	}
+	if len(data) >= maxScanBytes || atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
+}
+
+func (t *logTail) add(text string) {
 	t.book.mu.Lock()
 	defer t.book.mu.Unlock()
+	if len(t.lines) == keptLines {
+		t.lines = t.lines[1:]
+	}
+	t.lines = append(t.lines, t.book.numberLocked(text))
+}
+
+func (t *logTail) snapshot() []string {
+	t.book.mu.Lock()
+	defer t.book.mu.Unlock()
+	var lines []string
 	for _, line := range t.lines {
 		lines = append(lines, line.text)
 	}
 	return lines
-}
-
-// secrets are the credentials written in s.
-func (s Spec) secrets() []string {
-	secrets := []string{s.APIKey}
-	for _, entry := range s.Env {
-		if name, value, _ := strings.Cut(entry, "="); childenv.IsSecret(name) {
-			secrets = append(secrets, value)
-		}
-	}
-	return secrets
-}
-
-func redactor(secrets []string) *strings.Replacer {
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) > 3 && secret != keyWord { // anything shorter is a switch, such as 1 or off
-			pairs = append(pairs, secret, redacted)
-		}
-	}
-	return strings.NewReplacer(pairs...)
 }

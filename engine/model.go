@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -16,23 +15,33 @@ type Model struct {
 	fleet *Fleet
 	name  string
 	logs  logBook
-	slots atomic.Int64
+	// published is a copy of replicas, for Slots to read without the mutex.
+	published atomic.Pointer[[]*replica]
 
-	// mu also guards the shared fields of the model's replicas and instances.
-	mu       sync.Mutex
-	spec     Spec
+	mu   sync.Mutex
+	spec Spec
+	// replicas take the model's traffic. The slice is replaced, and never edited.
 	replicas []*replica
-	rollout  *rollout // the latest
-	settled  bool     // spec has been put into force; false during and after a first deployment that has not succeeded
+	// rollout is the latest one, which may have ended.
+	rollout *rollout
+	// deployed is false until spec has first been put into force.
+	deployed bool
 	removed  bool
 	lastUse  time.Time
-	leased   uint64        // leases ever
-	inFlight int           // includes leases on draining engines
-	changed  chan struct{} // closed and replaced when waiters should look again
+	// inFlight counts the leases that are held, on draining engines too.
+	inFlight int
+	// leaseCount numbers the leases.
+	leaseCount uint64
+	// lastSlots is what Slots was when the waiters were last woken.
+	lastSlots int
+	// changed is closed and replaced when waiters should look again.
+	changed chan struct{}
 }
 
 func newModel(f *Fleet, name string) *Model {
-	return &Model{fleet: f, name: name, changed: make(chan struct{})}
+	m := &Model{fleet: f, name: name, changed: make(chan struct{})}
+	m.published.Store(new([]*replica))
+	return m
 }
 
 // Name is the name that clients ask for.
@@ -50,7 +59,7 @@ func (m *Model) Spec() Spec {
 func (m *Model) Deployed() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.settled
+	return m.deployed
 }
 
 // Logs is the tail of the output of each recent start, oldest first.
@@ -63,150 +72,85 @@ func (m *Model) LogsAfter(next uint64) LogPage { return m.logs.after(next) }
 func (m *Model) Vision() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.spec.Vision || slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.info.Profile.Vision })
+	return m.spec.Vision || slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.currentInfo().Profile.Vision })
 }
 
 // Serving reports whether the model is ready, or unloaded for want of requests.
 func (m *Model) Serving() bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return slices.ContainsFunc(m.replicas, func(r *replica) bool { return r.serving != nil || r.status.State == StateUnloaded })
+	return slices.ContainsFunc(m.replicas, func(r *replica) bool {
+		state := r.currentState()
+		return state == StateReady || state == StateUnloaded
+	})
 }
 
-// Restart briefly drains the model's engines and starts them again, or takes
-// them out of the failed state. It returns at once, and requests then wait.
+// Restart briefly drains the model's engines and starts them again. A failed
+// engine is started without further backoff. It returns at once, and requests then wait.
 func (m *Model) Restart() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, r := range m.replicas {
-		r.restartLocked()
+		r.restart()
 	}
+	m.wakeLocked()
 }
 
 // Status reports the model's condition.
 func (m *Model) Status() Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	s := Status{Name: m.name, Engine: m.spec.Engine, Source: m.spec.Source, State: StateStopped, InFlight: m.inFlight}
+	s := Status{
+		Name: m.name, Engine: m.spec.Engine, Source: m.spec.Source,
+		State: StateStopped, InFlight: m.inFlight, ContextTokens: m.windowLocked(),
+	}
 	for _, r := range m.replicas {
-		rs := r.statusLocked()
-		s.Replicas = append(s.Replicas, rs)
-		s.Restarts += rs.Restarts
-		if s.State == StateStopped || s.State == StateFailed || rs.State == StateReady {
-			s.State, s.Since, s.Cause, s.Pull = rs.State, rs.Since, rs.Cause, rs.Pull
-			s.NextTry = rs.NextTry
-		}
-		s.Concurrency += rs.Slots
+		s.addReplica(r.status())
 	}
-	s.ContextTokens = m.windowLocked()
-	if m.rollout == nil || m.removed {
-		return s
-	}
-	d := m.rollout.statusLocked()
-	if s.Deployment = d; len(m.replicas) == 0 {
-		s.Since, s.Cause, s.Pull = d.Began, d.Cause, d.Pull
-		s.State = cmp.Or(map[Stage]State{StagePulling: StatePulling, StageDraining: StateWaiting, StageFailed: StateFailed}[d.Stage], StateLoading)
+	if m.rollout != nil && !m.removed {
+		s.addDeployment(m.rollout.status())
 	}
 	return s
 }
 
-// Ready waits until the model serves. It fails at once, with ErrFailed or
-// ErrStopped, when waiting cannot help.
-func (m *Model) Ready(ctx context.Context) (info Info, err error) {
-	err = m.await(ctx, "", func(r *replica) {
-		info = r.info
-		info.ContextTokens = m.windowLocked()
-	})
-	return info, err
-}
-
-// windowLocked is the smallest known window, since any replica may get a request.
-func (m *Model) windowLocked() (window int64) {
+// windowLocked returns the smallest known window, since any replica may get a request.
+func (m *Model) windowLocked() int64 {
+	var window int64
 	for _, r := range m.replicas {
-		if own := r.info.ContextTokens; own > 0 {
+		if own := r.currentInfo().ContextTokens; own > 0 {
 			window = min(own, cmp.Or(window, own))
 		}
 	}
 	return window
 }
 
-// CountTokens is the length of an OpenAI chat request's prompt by the engine's
-// own template and tokenizer. Images may be left out of it. It never waits for a load.
-func (m *Model) CountTokens(ctx context.Context, chatBody []byte) (int64, error) {
+// await waits until check reports true or fails. It calls check with m.mu held, whenever the model has changed.
+func (m *Model) await(ctx context.Context, check func() (done bool, err error)) error {
+	for {
+		m.mu.Lock()
+		done, err := check()
+		changed := m.changed
+		m.mu.Unlock()
+		if done || err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// wake tells the waiters that the model, or one of its replicas, has changed.
+func (m *Model) wake() {
 	m.mu.Lock()
-	var in *instance
-	if r := m.pickLocked(""); r != nil {
-		in = r.serving
-	}
-	m.mu.Unlock()
-	if in == nil {
-		return 0, ErrNoTokenizer
-	}
-	return in.countTokens(ctx, chatBody)
+	defer m.mu.Unlock()
+	m.wakeLocked()
 }
 
-// await calls use, with m.mu held, on a replica that can take a request.
-func (m *Model) await(ctx context.Context, prefer string, use func(*replica)) error {
-	return m.until(ctx, func() (bool, error) {
-		m.wantLocked()
-		r := m.pickLocked(prefer)
-		if r == nil {
-			return false, m.hopelessLocked()
-		}
-		use(r)
-		return true, nil
-	})
-}
-
-// shunned is how long a replica that failed a request is the last choice.
-const shunned = 5 * time.Second
-
-// pickLocked chooses the preferred replica if it has room, else the one that is
-// least full, or nil when none can take a request.
-func (m *Model) pickLocked(prefer string) (best *replica) {
-	var bestFill float64
-	for _, r := range m.replicas {
-		in := r.serving
-		if in == nil || in.doubts > 0 {
-			continue
-		}
-		fill := float64(len(in.leases)) / float64(r.slotsLocked())
-		if in.failures > 0 && time.Since(in.failedAt) < shunned {
-			fill++ // so that a retry goes elsewhere
-		}
-		if r.name == prefer && fill < 1 {
-			return r
-		}
-		if best == nil || fill < bestFill || fill == bestFill && r.picked < best.picked {
-			best, bestFill = r, fill
-		}
-	}
-	return best
-}
-
-// hopelessLocked says why no replica is going to serve, or nil if one may.
-func (m *Model) hopelessLocked() error {
-	var cause string
-	switch {
-	case m.removed:
-		return ErrStopped
-	case m.rollingLocked(), m.settled && len(m.replicas) == 0: // its engines are about to start
-		return nil
-	case m.rollout != nil:
-		cause = m.rollout.status.Cause
-	}
-	for _, r := range m.replicas {
-		if r.status.State != StateFailed {
-			return nil
-		}
-		cause = r.status.Cause
-	}
-	return fmt.Errorf("%w: %s", ErrFailed, cause)
-}
-
-// wakeLocked publishes a change of state.
 func (m *Model) wakeLocked() {
-	m.countSlotsLocked()
+	m.announceSlotsLocked()
 	close(m.changed)
 	m.changed = make(chan struct{})
 }

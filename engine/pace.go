@@ -10,30 +10,71 @@ import (
 
 const (
 	bytesPerToken = 4
-	// uncappedOutput stands in for the cap of a request that has none.
+	// uncappedOutput stands in for the max_tokens of a request that has none.
 	uncappedOutput = 4096
-	// maxAllowance outlasts the patience of agents. A slower engine needs a longer hang_timeout.
+	// maxAllowance is longer than agents wait. A slower engine needs a longer hang_timeout.
 	maxAllowance = 15 * time.Minute
 
 	// paceMargin covers long contexts, which are slower by the token, and a busy machine.
 	paceMargin = 20
 	// quickestPace guards against prompts that only seemed quick, as they were cached.
 	quickestPace = 2 * time.Millisecond
-	// A prompt of under shortPrompt tokens takes about as long as one of that many.
+	// shortPrompt is the number of tokens below which a prompt gets no quicker.
 	shortPrompt = 100
 )
 
-// A pace is the slowest that a healthy engine is taken to be, per token.
+// A pace is the slowest that a healthy engine is taken to be, for each token.
 type pace struct{ prompt, output time.Duration }
 
 var (
-	cpuPace = pace{200 * time.Millisecond, time.Second}
-	gpuPace = pace{10 * time.Millisecond, 200 * time.Millisecond}
+	cpuPace = pace{prompt: 200 * time.Millisecond, output: time.Second}
+	gpuPace = pace{prompt: 10 * time.Millisecond, output: 200 * time.Millisecond}
 )
 
-// sawPrompt notes how long a request of some bytes took to its first tokens.
-func (in *instance) sawPrompt(size int, took time.Duration) {
-	storeMax(&in.slowest, int64(took)/int64(max(size/bytesPerToken, shortPrompt))+1)
+// notePromptTime records how long a request of some size took to its first tokens.
+func (in *instance) notePromptTime(bytes int, took time.Duration) {
+	tokens := max(bytes/bytesPerToken, shortPrompt)
+	storeMax(&in.slowestPrompt, int64(took)/int64(tokens)+1)
+}
+
+func (in *instance) pace() pace {
+	p := cpuPace
+	if in.server.NeedsGPU || in.allocation != nil {
+		p = gpuPace
+	}
+	if seen := time.Duration(in.slowestPrompt.Load()); seen > 0 {
+		p.prompt = min(p.prompt, max(seen*paceMargin, quickestPace))
+	}
+	return p
+}
+
+// unseenTokens returns the output that the engine may make before it sends any.
+func (r Request) unseenTokens() int64 {
+	if r.Streamed {
+		return 0
+	}
+	maxTokens := gjson.GetBytes(r.Body, "max_tokens").Int()
+	if maxTokens <= 0 {
+		return uncappedOutput
+	}
+	return min(maxTokens, 1<<20) // The bound keeps durations from overflowing.
+}
+
+// allowance returns how long the engine could work on some requests with nothing to show.
+func (in *instance) allowance(waiting []*Lease) time.Duration {
+	var promptTokens, outputTokens int64
+	for _, l := range waiting {
+		request := l.request()
+		promptTokens += int64(request.unreadBytes / bytesPerToken)
+		outputTokens += request.unseenTokens
+	}
+	if in.counterMoves.Load() > 0 {
+		// Its counters show each output token, and perhaps each batch of a prompt.
+		outputTokens = 0
+		promptTokens = min(promptTokens, cmp.Or(in.server.BatchTokens, promptTokens))
+	}
+	p := in.pace()
+	return min(time.Duration(promptTokens)*p.prompt+time.Duration(outputTokens)*p.output, maxAllowance)
 }
 
 // storeMax raises an atomic value to at least n.
@@ -44,37 +85,4 @@ func storeMax(value *atomic.Int64, n int64) {
 			return
 		}
 	}
-}
-
-func (in *instance) pace() pace {
-	p := cpuPace
-	if in.kind.needsGPU || len(in.gpus) > 0 {
-		p = gpuPace
-	}
-	if seen := time.Duration(in.slowest.Load()); seen > 0 {
-		p.prompt = min(p.prompt, max(seen*paceMargin, quickestPace))
-	}
-	return p
-}
-
-func (r Request) unseenOutput() int64 {
-	if r.Streamed {
-		return 0
-	}
-	return min(cmp.Or(max(gjson.GetBytes(r.Body, "max_tokens").Int(), 0), uncappedOutput), 1<<20)
-}
-
-// allowance is how long the engine could work on some requests with nothing to show.
-func (in *instance) allowance(waiting []*Lease) time.Duration {
-	var prompt, output int64
-	for _, l := range waiting {
-		work := l.work()
-		prompt += int64(work.unreadBytes / bytesPerToken)
-		output += work.unseenTokens
-	}
-	if in.counted.Load() > 0 { // its counters show each token, and perhaps each batch of a prompt
-		prompt, output = min(prompt, cmp.Or(in.kind.batch, prompt)), 0
-	}
-	p := in.pace()
-	return min(time.Duration(prompt)*p.prompt+time.Duration(output)*p.output, maxAllowance)
 }

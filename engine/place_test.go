@@ -5,10 +5,13 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
+	"launchpad/engine/placement"
 	"launchpad/gpu"
 )
 
@@ -32,59 +35,47 @@ func TestPlacementFollowsFreeMemory(t *testing.T) {
 		weightsGB uint64
 		want      string // in the plan or the refusal
 	}{
-		{two, Spec{Engine: VLLM}, 60, "[GPU-1a] 80000000000"},
-		{two, Spec{Engine: VLLM, Replicas: 2}, 10, "--gpu-memory-utilization 0.791"},
-		{two, Spec{Engine: VLLM, Replicas: 3}, 10, "needs 1 whole GPU, with room for 10.0 GB of weights. GPU 0 (card) has 0.0 GB free of 24.0 GB, and runs m"},
-		{two, Spec{Engine: VLLM}, 90, "GPU 1 (card) has 80.0 GB free of 80.0 GB"},
-		{two, Spec{Engine: VLLM, GPUs: 2}, 30, "--tensor-parallel-size 2"},
-		{two, Spec{Engine: VLLM, Args: []string{"--tensor_parallel_size=2"}}, 30, "[GPU-1a GPU-0a]"},
-		{two, Spec{Engine: SGLang, GPUs: 2}, 30, "--tp-size 2"},
-		{two, Spec{Engine: VLLM, MemoryGB: 12}, 5, "[GPU-0a] 12000000000"},
-		{two, Spec{Engine: VLLM, MemoryGB: 40}, 5, "--gpu-memory-utilization 0.5"},
-		{two, Spec{Engine: VLLM, MemoryGB: 40, Replicas: 3}, 5, "needs 40.0 GB on 1 GPU"},
-		{two, Spec{Engine: VLLM, MemoryGB: 4}, 5, "does not fit"},
-		{two, Spec{Engine: VLLM, Args: []string{"--gpu-memory-utilization", "0.9"}}, 5, "[GPU-1a] 72000000000"},
-		{two, Spec{Engine: VLLM, Devices: []string{"gpu-0A"}}, 5, "[GPU-0a]"},
-		{two, Spec{Engine: VLLM, Devices: []string{"7"}}, 5, "no GPU is 7"},
-		{two, Spec{Engine: VLLM, Env: []string{"CUDA_VISIBLE_DEVICES=0,1"}}, 5, "[GPU-0a]"},
-		{two, Spec{Engine: LlamaCpp}, 30, "[GPU-1a] 36500000000"},
-		{two, Spec{Engine: LlamaCpp}, 90, "will spread it"},
-		{two, Spec{Engine: LlamaCpp}, 200, "200.0 GB, and 108.0 GB of memory is free"},
-		{two, Spec{Engine: Command}, 0, "[{[] 0"},
-		{stale, Spec{Engine: VLLM}, 1, "unknown amount free: the driver hangs"},
-		{readings(blind)(), Spec{Engine: VLLM}, 1, "does not report its memory"},
-		{readings(device(0, 80, 9))(), Spec{Engine: VLLM}, 0, "9.0 GB free"},
-		{readings(sliced)(), Spec{Engine: VLLM}, 1, "[MIG-1]"},
-		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: VLLM, GPUs: 1}, 1, "none can be read (no driver)"},
-		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: VLLM}, 1, "fit was not checked"},
+		{two, Spec{Engine: driver.VLLM}, 60, "[GPU-1a] 80000000000"},
+		{two, Spec{Engine: driver.VLLM, Replicas: 2}, 10, "--gpu-memory-utilization 0.791"},
+		{two, Spec{Engine: driver.VLLM, Replicas: 3}, 10, "needs 1 whole GPU, with room for 10.0 GB of weights. GPU 0 (card) has 0.0 GB free of 24.0 GB, and runs m"},
+		{two, Spec{Engine: driver.VLLM}, 90, "GPU 1 (card) has 80.0 GB free of 80.0 GB"},
+		{two, Spec{Engine: driver.VLLM, GPUs: 2}, 30, "--tensor-parallel-size 2"},
+		{two, Spec{Engine: driver.VLLM, Args: []string{"--tensor_parallel_size=2"}}, 30, "[GPU-1a GPU-0a]"},
+		{two, Spec{Engine: driver.SGLang, GPUs: 2}, 30, "--tp-size 2"},
+		{two, Spec{Engine: driver.VLLM, MemoryGB: 12}, 5, "[GPU-0a] 12000000000"},
+		{two, Spec{Engine: driver.VLLM, MemoryGB: 40}, 5, "--gpu-memory-utilization 0.5"},
+		{two, Spec{Engine: driver.VLLM, MemoryGB: 40, Replicas: 3}, 5, "needs 40.0 GB on 1 GPU"},
+		{two, Spec{Engine: driver.VLLM, MemoryGB: 4}, 5, "does not fit"},
+		{two, Spec{Engine: driver.VLLM, Args: []string{"--gpu-memory-utilization", "0.9"}}, 5, "[GPU-1a] 72000000000"},
+		{two, Spec{Engine: driver.VLLM, Devices: []string{"gpu-0A"}}, 5, "[GPU-0a]"},
+		{two, Spec{Engine: driver.VLLM, Devices: []string{"7"}}, 5, "no GPU is 7"},
+		{two, Spec{Engine: driver.VLLM, Env: []string{"CUDA_VISIBLE_DEVICES=0,1"}}, 5, "[GPU-0a]"},
+		{two, Spec{Engine: driver.LlamaCpp}, 30, "[GPU-1a] 36500000000"},
+		{two, Spec{Engine: driver.LlamaCpp}, 90, "will spread it"},
+		{two, Spec{Engine: driver.LlamaCpp}, 200, "200.0 GB, and 108.0 GB of memory is free"},
+		{two, Spec{Engine: driver.Command}, 0, "[{[] 0"},
+		{stale, Spec{Engine: driver.VLLM}, 1, "unknown amount free: the driver hangs"},
+		{readings(blind)(), Spec{Engine: driver.VLLM}, 1, "does not report its memory"},
+		{readings(device(0, 80, 9))(), Spec{Engine: driver.VLLM}, 0, "9.0 GB free"},
+		{readings(sliced)(), Spec{Engine: driver.VLLM}, 1, "[MIG-1]"},
+		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: driver.VLLM, GPUs: 1}, 1, "none can be read (no driver)"},
+		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: driver.VLLM}, 1, "fit was not checked"},
 	} {
 		c.spec.Name = "m"
-		p, _ := layOut(c.spec.members(), roughFootprint(c.weightsGB*1e9), c.gpus, nil, nil, 8e9)
+		p, _ := layOut(driver.Replicas(c.spec), placement.RoughFootprint(c.weightsGB*1e9), placement.NewLayout(c.gpus), 8e9)
 		if got := fmt.Sprint(p); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: want %q in %s", c.spec, c.want, got)
 		}
 	}
 }
 
-func TestALoadingEngineIsNotCountedTwiceNorAStrangerOverlooked(t *testing.T) {
-	half := demand{cards: 1, bytes: 35e9}
-	first, err := choose("a", half, readings(device(0, 80, 70))(), nil, nil)
-	check(t, err)
-	if cards := cardsOf(readings(device(0, 80, 50))(), []*claim{first}, nil); cards[0].bytes != 35e9 {
-		t.Errorf("while it loads, %d is free", cards[0].bytes)
-	}
-	first.loaded = true
-	if cards := cardsOf(readings(device(0, 80, 5))(), []*claim{first}, []*claim{first}); cards[0].bytes != 40e9 {
-		t.Errorf("once it has stopped, %d is free", cards[0].bytes)
-	}
-}
-
 func TestAWholeCardEngineHasWhatAnUnaskedShareLeaves(t *testing.T) {
 	gpus := readings(device(0, 80, 80))()
-	for spec, fits := range map[*Spec]bool{{Engine: LlamaCpp}: true, {Engine: LlamaCpp, MemoryGB: 10}: false} {
-		small, err := choose("small", demandOf(*spec, footprint{total: 10e9}), gpus, nil, nil)
+	for spec, fits := range map[*Spec]bool{{Engine: driver.LlamaCpp}: true, {Engine: driver.LlamaCpp, MemoryGB: 10}: false} {
+		layout := placement.NewLayout(gpus)
+		_, err := layout.Add("small", driver.Named(driver.LlamaCpp).Demand(*spec, placement.Footprint{Total: 10e9}))
 		check(t, err)
-		if big, err := choose("big", demandOf(Spec{Engine: VLLM}, footprint{}), gpus, []*claim{small}, nil); (err == nil) != fits || fits && big.seats[0].bytes != 70e9 {
+		if big, err := layout.Add("big", driver.Named(driver.VLLM).Demand(Spec{}, placement.Footprint{})); (err == nil) != fits || fits && big.Shares[0].Bytes != 70e9 {
 			t.Errorf("beside %+v: %v", spec, err)
 		}
 	}
@@ -146,8 +137,8 @@ func TestTheSmokeTestSaysWhetherTheEngineIsOnItsGPU(t *testing.T) {
 			if text, err := os.ReadFile(workers); err == nil {
 				p := gpu.Process{} // with no groups, its pid is from another namespace and only looks like ours
 				_, _ = fmt.Sscan(string(text), &p.PID)
-				if worker, _ := readStat(int(p.PID)); want == VerdictPassed {
-					p.Groups = []int{worker.Group}
+				if group, _ := syscall.Getpgid(int(p.PID)); want == VerdictPassed {
+					p.Groups = []int{group}
 				}
 				card.Processes = []gpu.Process{p}
 			}

@@ -4,20 +4,25 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
+	"launchpad/engine/driver"
+	"launchpad/engine/placement"
 	"launchpad/gpu"
 )
 
 // Strategy is how a Spec takes effect.
 type Strategy string
 
-// The strategies.
+// These are the strategies.
 const (
-	StrategyUpdate  Strategy = "update"  // no engine has to start
-	StrategyStart   Strategy = "start"   // no engine has to make way
-	StrategyOverlap Strategy = "overlap" // the old engines serve until the new have passed their test
-	StrategySwap    Strategy = "swap"    // the old engines stop first, and requests wait
+	// StrategyUpdate starts no engine.
+	StrategyUpdate Strategy = "update"
+	// StrategyStart stops no engine of ours.
+	StrategyStart Strategy = "start"
+	// StrategyOverlap lets the old engines serve until the new have passed their test.
+	StrategyOverlap Strategy = "overlap"
+	// StrategySwap stops the old engines first, and requests wait.
+	StrategySwap Strategy = "swap"
 )
 
 // FitPreview is what deploying a Spec would do now. It holds no secrets.
@@ -44,122 +49,155 @@ type PlannedEngine struct {
 
 // Preview checks that a valid Spec's program and weights can be had, and that
 // it fits. It may ask the hub, and changes nothing.
-func (f *Fleet) Preview(ctx context.Context, spec Spec) FitPreview {
-	m, ok := f.Model(spec.Name)
-	if !ok {
-		m = newModel(f, spec.Name)
+func (f *Fleet) Preview(ctx context.Context, s Spec) FitPreview {
+	d := driver.Named(s.Engine)
+	footprint, download, err := d.Estimate(ctx, f.opts.StateDir, s)
+	if err == nil {
+		_, err = d.FindProgram(f.opts.StateDir, s)
 	}
-	size, download, err := Weights{StateDir: f.opts.StateDir, Spec: spec}.estimate(ctx)
-	p := m.plan(ctx, spec, size)
-	p.DownloadBytes = download
-	if err == nil && drivers[spec.Engine].args != nil {
-		_, err = findProgram(f.opts.StateDir, spec)
-	}
+	m, _ := f.modelOrNew(s.Name)
+	preview := m.plan(ctx, s, footprint)
+	preview.DownloadBytes = download
 	if err != nil {
-		p.Fits, p.Cause = false, err.Error()
+		preview.Fits = false
+		preview.Cause = err.Error()
 	}
-	return p
+	return preview
 }
 
-// plan decides how the model can get from its engines to those of spec.
-func (m *Model) plan(ctx context.Context, spec Spec, size footprint) FitPreview {
-	k := &m.fleet.rack
+// plan decides how the model can get from its engines to those of s.
+func (m *Model) plan(ctx context.Context, s Spec, footprint placement.Footprint) FitPreview {
 	m.mu.Lock()
-	_, outgoing, missing := m.compareLocked(spec)
-	var freed, draining []*claim
-	var freedHost uint64
-	outgoing = slices.DeleteFunc(outgoing, func(r *replica) bool { return r.spec.Engine == Attached })
-	for _, r := range outgoing {
-		if freed = append(freed, r.claim); r.claim == nil && r.serving != nil {
-			freedHost += r.size.total
-		}
-	}
+	diff := m.diffLocked(s)
 	m.mu.Unlock()
-	for _, r := range m.fleet.leavers() {
-		r.update(context.Background(), func() { draining = append(draining, r.claim) })
-	}
+	toStop := slices.DeleteFunc(diff.unwanted, func(r *replica) bool { return r.driver.External })
 
+	gpus := m.fleet.gpus
 	var snapshot gpu.Snapshot
-	if slices.ContainsFunc(missing, Spec.isLocal) {
-		snapshot = k.fresh(ctx)
+	if slices.ContainsFunc(diff.missing, func(s Spec) bool { return !driver.Named(s.Engine).External }) {
+		snapshot = gpus.FreshSnapshot(ctx)
 	}
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	p, certain := layOut(missing, size, snapshot, k.claims, draining, hostMemory())
+	draining, _ := memoryOf(m.fleet.draining.list())
+	preview, canOverlap := layOut(diff.missing, footprint, gpus.Layout(snapshot, draining), placement.HostMemory())
 	switch {
-	case len(missing) == 0:
-		p.Strategy = StrategyUpdate
-	case len(outgoing) == 0:
-		p.Strategy = StrategyStart
-	case p.Fits && certain:
-		p.Strategy = StrategyOverlap
+	case len(diff.missing) == 0:
+		preview.Strategy = StrategyUpdate
+	case len(toStop) == 0:
+		preview.Strategy = StrategyStart
+	case canOverlap:
+		preview.Strategy = StrategyOverlap
 	default:
-		p, _ = layOut(missing, size, snapshot, k.claims, append(draining, freed...), hostMemory()+freedHost)
-		p.Strategy = StrategySwap
+		freed, freedHostBytes := memoryOf(toStop)
+		layout := gpus.Layout(snapshot, append(draining, freed...))
+		preview, _ = layOut(diff.missing, footprint, layout, placement.HostMemory()+freedHostBytes)
+		preview.Strategy = StrategySwap
 	}
-	return p
+	return preview
 }
 
-// layOut places engines one after another. certain says that they are known to
-// have room, and to need nothing that an older engine of the model may hold.
-func layOut(specs []Spec, size footprint, snapshot gpu.Snapshot, claims, freed []*claim, host uint64) (p FitPreview, certain bool) {
-	p, certain = FitPreview{Fits: true, WeightBytes: size.weights, MemoryBytes: size.total, Engines: []PlannedEngine{}}, true
-	claims = slices.Clone(claims)
-	note := func(text string) {
-		if !slices.Contains(p.Notes, text) {
-			p.Notes = append(p.Notes, text)
+// memoryOf returns what replicas give back when they stop: GPU allocations, and the host memory of those that have none.
+func memoryOf(replicas []*replica) (allocations []*placement.Allocation, hostBytes uint64) {
+	for _, r := range replicas {
+		allocation, footprint := r.currentPlace()
+		if allocation != nil {
+			allocations = append(allocations, allocation)
+		} else if r.currentState() == StateReady {
+			hostBytes += footprint.Total
 		}
 	}
-	for _, spec := range specs {
-		if !spec.isLocal() {
-			p.Engines = append(p.Engines, PlannedEngine{URL: spec.URL})
-			continue
-		}
-		d := demandOf(spec, size)
-		c, err := choose(spec.Name, d, snapshot, claims, freed)
-		hasGPUs := len(snapshot.Devices) > 0
-		switch {
-		case err != nil:
-		case c != nil:
-			claims, certain = append(claims, c), certain && (c.whole || c.seats[0].bytes > 0)
-		case spec.Engine == LlamaCpp:
-			room := host
-			if d.cards > 0 && hasGPUs {
-				note("It does not fit on one GPU, so llama.cpp will spread it over the GPUs and the CPU.")
-				certain = false
-				for _, card := range cardsOf(snapshot, claims, freed) {
-					room += card.bytes
-				}
-			} else if !hasGPUs {
-				note("No GPU can be read, so it is checked against the machine's own memory.")
-			}
-			if size.weights > room {
-				err = fmt.Errorf("does not fit: its weights take %s, and %s of memory is free", gigabytes(size.weights), gigabytes(room))
-			}
-			certain, host = certain && size.total <= host, less(host, size.total)
-		case spec.Engine == Command:
-			certain = certain && !hasGPUs
-		default:
-			note("Its GPUs are not known, so its fit was not checked.")
-			certain = false
-		}
-		if err != nil {
-			p.Fits, p.Cause = false, err.Error()
-			return p, false
-		}
-		// A fixed address or container name is the old engine's until that stops.
-		certain = certain && spec.URL == "" && (len(spec.Stop) == 0 || spec.mentions(idWord))
-		p.Engines = append(p.Engines, planned(spec, c))
-	}
-	return p, certain
+	return allocations, hostBytes
 }
 
-func planned(spec Spec, c *claim) PlannedEngine {
-	at := address{port: portWord, socket: socketWord, key: keyWord, id: idWord, claim: c}
-	argv, _ := commandLine(spec.Redacted(), drivers[spec.Engine].program.Program(), spec.Source, at)
-	e := PlannedEngine{GPUs: c.uuids(), Command: strings.Join(argv, " ")}
-	if c != nil {
-		e.BytesPerGPU = c.seats[0].bytes
+// layOut places engines one after another. canOverlap says that they are known
+// to have room, and to need nothing that an older engine of the model may hold.
+func layOut(specs []Spec, footprint placement.Footprint, layout *placement.Layout, hostBytes uint64) (preview FitPreview, canOverlap bool) {
+	p := planner{
+		preview:   FitPreview{Fits: true, WeightBytes: footprint.Weights, MemoryBytes: footprint.Total, Engines: []PlannedEngine{}},
+		footprint: footprint, layout: layout, hostBytes: hostBytes,
 	}
-	return e
+	for _, s := range specs {
+		if err := p.add(s); err != nil {
+			p.preview.Fits = false
+			p.preview.Cause = err.Error()
+			return p.preview, false
+		}
+	}
+	return p.preview, !p.mustSwap
+}
+
+// A planner builds a FitPreview, one engine at a time.
+type planner struct {
+	preview   FitPreview
+	footprint placement.Footprint
+	layout    *placement.Layout
+	// hostBytes is the machine's own memory that is still free.
+	hostBytes uint64
+	// mustSwap is true once an engine may not be able to run beside the one that it replaces.
+	mustSwap bool
+}
+
+func (p *planner) add(s Spec) error {
+	d := driver.Named(s.Engine)
+	if d.External {
+		p.preview.Engines = append(p.preview.Engines, PlannedEngine{URL: s.URL})
+		return nil
+	}
+	demand := d.Demand(s, p.footprint)
+	allocation, err := p.layout.Add(s.Name, demand)
+	if err != nil {
+		return err
+	}
+	planned := PlannedEngine{GPUs: allocation.UUIDs(), Command: d.PreviewCommand(s, allocation)}
+	if allocation != nil {
+		planned.BytesPerGPU = allocation.Shares[0].Bytes
+		if planned.BytesPerGPU == 0 && !allocation.Whole {
+			p.mustSwap = true // It is on known cards, but its size is unknown.
+		}
+	} else if err := p.addUnplaced(d, demand); err != nil {
+		return err
+	}
+	if s.HasFixedIdentity() {
+		p.mustSwap = true
+	}
+	p.preview.Engines = append(p.preview.Engines, planned)
+	return nil
+}
+
+func (p *planner) addUnplaced(d *driver.Driver, demand placement.Demand) error {
+	switch d.Unplaced {
+	case driver.OnHostMemory:
+		return p.addOnHostMemory(d, demand)
+	case driver.OnAnyGPU:
+		p.note("Its GPUs are not known, so its fit was not checked.")
+		p.mustSwap = true
+	case driver.Anywhere:
+		p.mustSwap = p.mustSwap || p.layout.HasGPUs()
+	}
+	return nil
+}
+
+func (p *planner) addOnHostMemory(d *driver.Driver, demand placement.Demand) error {
+	room := p.hostBytes
+	switch {
+	case !p.layout.HasGPUs():
+		p.note("No GPU can be read, so it is checked against the machine's own memory.")
+	case demand.Cards > 0:
+		p.note("It does not fit on one GPU, so " + d.Title + " will spread it over the GPUs and the CPU.")
+		p.mustSwap = true
+		room += p.layout.FreeBytes()
+	}
+	if p.footprint.Weights > room {
+		return fmt.Errorf("does not fit: its weights take %s, and %s of memory is free", placement.Gigabytes(p.footprint.Weights), placement.Gigabytes(room))
+	}
+	if p.footprint.Total > p.hostBytes {
+		p.mustSwap = true
+	}
+	p.hostBytes = placement.Minus(p.hostBytes, p.footprint.Total)
+	return nil
+}
+
+func (p *planner) note(text string) {
+	if !slices.Contains(p.preview.Notes, text) {
+		p.preview.Notes = append(p.preview.Notes, text)
+	}
 }

@@ -16,7 +16,10 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
+	"launchpad/engine/failure"
+	"launchpad/engine/process"
 )
 
 func livingWorkers(t *testing.T, file string) (n int) {
@@ -31,7 +34,7 @@ func livingWorkers(t *testing.T, file string) (n int) {
 }
 
 func TestKillsUnderLoadLeaveNoWorkerAndOneRetrySuffices(t *testing.T) {
-	const kills = 4 * maxStrikes
+	const kills = 4 * crashLoop
 	workers := filepath.Join(t.TempDir(), "workers")
 	m := start(t, child(t, enginetest.Child{WorkerFile: workers}))
 	for range kills {
@@ -94,23 +97,6 @@ func TestNoWorkerOfAKilledDaemonSurvivesTheNextStart(t *testing.T) {
 	}
 }
 
-func TestAStrangerWithARecordedPidIsSpared(t *testing.T) {
-	stranger := exec.CommandContext(t.Context(), "sleep", "600")
-	stranger.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	check(t, stranger.Start())
-	t.Cleanup(func() { _ = stranger.Wait() })
-	dir := t.TempDir()
-	f := openFleet(t, Options{StateDir: dir})
-	r := f.runs.newRun()
-	r.Leader, _ = readStat(stranger.Process.Pid)
-	r.Leader.Started--
-	check(t, r.save())
-	f.Close()
-	if openFleet(t, Options{StateDir: dir}); !living(stranger.Process.Pid) {
-		t.Error("it was killed")
-	}
-}
-
 func TestACrashLoopEndsInAFailedStateThatRestartLeaves(t *testing.T) {
 	fixed := filepath.Join(t.TempDir(), "fixed")
 	spec := child(t, enginetest.Child{})
@@ -121,10 +107,10 @@ func TestACrashLoopEndsInAFailedStateThatRestartLeaves(t *testing.T) {
 	if !errors.Is(err, ErrFailed) || !strings.Contains(err.Error(), "out of memory; ") || !strings.Contains(err.Error(), "exit status 3") {
 		t.Fatal(err)
 	}
-	if logs := strings.Join(m.Logs(), "\n"); strings.Count(logs, "\nbye") != maxStrikes || strings.Contains(logs+err.Error(), "hf_private") {
+	if logs := strings.Join(m.Logs(), "\n"); strings.Count(logs, "\nbye") != crashLoop || strings.Contains(logs+err.Error(), "hf_private") {
 		t.Errorf("logs:\n%s", logs)
 	}
-	if m.Usable() {
+	if m.Usable() || m.Status().CauseKind != failure.OutOfMemory {
 		t.Error("it is called usable")
 	}
 	check(t, os.WriteFile(fixed, nil, 0o600))
@@ -143,7 +129,7 @@ func TestASlowLoadIsAwaitedUpToItsTimeout(t *testing.T) {
 		t.Errorf("while loading: %v", err)
 	}
 
-	spec.LoadTimeout = Duration(20 * time.Millisecond)
+	spec.LoadTimeout = duration(20 * time.Millisecond)
 	if _, err := start(t, spec).Ready(t.Context()); !errors.Is(err, ErrFailed) || !strings.Contains(err.Error(), "load_timeout") {
 		t.Errorf("with a short timeout: %v", err)
 	}
@@ -168,13 +154,13 @@ func TestAnEngineThatStaysUnhealthyIsReplaced(t *testing.T) {
 }
 
 func TestAFixedAddressThatIsTakenIsRefused(t *testing.T) {
-	m := start(t, Spec{Engine: Command, Command: []string{"sleep", "600"}, URL: enginetest.New(t, enginetest.Options{}).URL})
+	m := start(t, Spec{Engine: driver.Command, Command: []string{"sleep", "600"}, URL: enginetest.New(t, enginetest.Options{}).URL})
 	if _, err := m.Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "already listens") {
 		t.Error(err)
 	}
 }
 
-func TestTheStopCommandRunsAfterEveryStartEvenThatOfAKilledDaemon(t *testing.T) {
+func TestTheStopCommandRunsAfterEveryStart(t *testing.T) {
 	dir := t.TempDir()
 	f := openFleet(t, Options{StateDir: dir})
 	spec := child(t, enginetest.Child{})
@@ -183,13 +169,10 @@ func TestTheStopCommandRunsAfterEveryStartEvenThatOfAKilledDaemon(t *testing.T) 
 	ready(t, m)
 	check(t, syscall.Kill(pidOf(m), syscall.SIGKILL))
 	check(t, withRetry(t.Context(), m))
-	left := f.runs.newRun()
-	left.Stop = append(spec.Stop[:4:4], "left-behind")
-	check(t, left.save())
 	f.Close()
 	openFleet(t, Options{StateDir: dir})
 	stops, err := os.ReadFile(dir + "/stops")
-	if ids := strings.Fields(string(stops)); err != nil || len(ids) != 3 || ids[0] == ids[1] || ids[2] != "left-behind" {
+	if ids := strings.Fields(string(stops)); err != nil || len(ids) != 2 || ids[0] == ids[1] {
 		t.Errorf("stopped %q: %v", ids, err)
 	}
 }
@@ -225,24 +208,12 @@ func TestAStrangerThatTakesThePortDuringTheLoadGetsNoTraffic(t *testing.T) {
 	m := start(t, spec)
 	var port []byte
 	eventually(t, "the port", func() bool { port, _ = os.ReadFile(file); return len(port) > 0 })
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", loopback+":"+strings.TrimSpace(string(port)))
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", process.Loopback+":"+strings.TrimSpace(string(port)))
 	check(t, err)
 	defer listener.Close()
 	stranger := enginetest.Handler(enginetest.Options{})
 	go func() { _ = http.Serve(listener, stranger) }()
 	if _, err := chat(t.Context(), m, hello); err != nil || len(stranger.Requests()) > 0 {
 		t.Errorf("%v; the stranger got %d requests", err, len(stranger.Requests()))
-	}
-}
-
-func TestCommonLastWordsGetAPlainCause(t *testing.T) {
-	for line, want := range map[string]string{
-		"Error: No such option: --foo": "bad flag",
-		"FileNotFoundError: [Errno 2] No such file or directory: '/m/model.safetensors'": damagedWeights,
-		"/m/a.gguf does not exist": damagedWeights,
-	} {
-		if got := diagnose("exit status 1", []string{line}, false); !strings.HasPrefix(got, want) {
-			t.Errorf("got %s", got)
-		}
 	}
 }

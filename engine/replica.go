@@ -4,156 +4,233 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
+	"launchpad/engine/placement"
 )
 
-// A replica keeps one engine alive. Its goroutine alone starts and stops
-// processes; others steer it by cancelling its contexts, under model.mu.
+// A replica keeps one engine alive. This file holds the state that it shares
+// with its model; its goroutine is in supervise.go. Others steer that goroutine
+// by cancelling its contexts.
 type replica struct {
-	model  *Model
-	name   string
-	spec   Spec // as launched
+	model *Model
+	name  string
+	// spec is what its engines are launched with.
+	spec   Spec
+	driver *driver.Driver
 	log    *slog.Logger
-	retire context.CancelFunc // drain, stop and end
-	done   chan struct{}      // closed when nothing of it runs
-	hung   bool               // its last instance did
-	// needsProof has the next engine make a token before it takes traffic.
-	needsProof bool
+	// retire has the replica drain its engine, stop it, and end.
+	retire context.CancelFunc
+	// done is closed when nothing of the replica runs any more.
+	done chan struct{}
+	// slots is the number of requests that it can run at once. It is written with mu held.
+	slots atomic.Int64
 
-	// Guarded by model.mu.
-	settings  Spec // the model's, for what can change without a restart
-	trial     bool // it takes no traffic yet, and gets one try
-	status    ReplicaStatus
-	serving   *instance // non-nil exactly in the ready state
-	facts     facts     // from the last instance to load
-	info      Info      // facts under settings
-	claim     *claim    // changed only by its own goroutine
-	size      footprint
-	picked    uint64 // the number of its last lease, by which equals take turns
+	// history is used only by the replica's own goroutine.
+	history failureHistory
+
+	mu sync.Mutex
+	// settings is the model's Spec, for what can change without a restart.
+	settings Spec
+	// candidate is true while a rollout tests the replica. It then takes no traffic, and gets one try.
+	candidate bool
+	state     State
+	since     time.Time
+	// cause is the last failure. It stays after a recovery.
+	cause    error
+	nextTry  time.Time
+	restarts int
+	pid      int
+	pull     *Pull
+	// serving is not nil exactly in the ready state.
+	serving *instance
+	// facts are from the last instance that loaded, and info is facts under settings.
+	facts driver.Facts
+	info  Info
+	// allocation and footprint are changed only by the replica's own goroutine.
+	allocation *placement.Allocation
+	footprint  placement.Footprint
+	lastLease  uint64
+	// interrupt ends the present life of the engine, or the pause before the next.
 	interrupt context.CancelCauseFunc
 }
 
-// errRestart is the cause with which Restart interrupts an attempt.
+// errRestart is the cause with which restart interrupts a replica.
 var errRestart = errors.New("restart requested")
 
-func (r *replica) start(after []*replica) {
-	fleet := r.model.fleet
-	ctx, retire := context.WithCancel(fleet.ctx)
-	r.log, r.retire, r.done, r.interrupt = fleet.opts.Log.With("model", r.model.name, "replica", r.name), retire, make(chan struct{}), func(error) {}
-	r.status = ReplicaStatus{Name: r.name, State: StateWaiting, Since: time.Now()}
-	fleet.running.Go(func() {
-		defer close(r.done)
-		defer r.unclaim()
-		for _, old := range after {
-			if r.spec.isLocal() {
-				<-old.done // its memory may be needed
-			}
-		}
-		r.run(ctx)
-	})
-}
-
-func (r *replica) run(ctx context.Context) {
-	var history failureHistory
-	for ctx.Err() == nil {
-		try, interrupt := context.WithCancelCause(ctx)
-		r.update(ctx, func() { r.interrupt = interrupt })
-		switch f := r.attempt(try); {
-		case try.Err() != nil:
-		case f.idle:
-			history = failureHistory{}
-			r.sleep(try)
-		default:
-			r.backOff(try, f, &history)
-		}
-		if try.Err() != nil {
-			history = failureHistory{}
-		}
-		interrupt(nil)
+func newReplica(m *Model, name string, launched, settings Spec) *replica {
+	return &replica{
+		model: m, name: name, spec: launched, driver: driver.Named(launched.Engine),
+		log:      m.fleet.opts.Log.With("model", m.name, "replica", name),
+		done:     make(chan struct{}),
+		settings: settings, state: StateWaiting, since: time.Now(),
+		interrupt: func(error) {},
 	}
 }
 
-// update applies change under the model's mutex, unless ctx has ended: whoever
-// ended it has already said what the state is.
+// update is how the replica's own goroutine changes its state. It calls change
+// with r.mu held, and then wakes the model's waiters. It does nothing if ctx has
+// ended, because whoever ended it has already said what the state is.
 func (r *replica) update(ctx context.Context, change func()) {
-	r.model.mu.Lock()
-	defer r.model.mu.Unlock()
+	r.mu.Lock()
 	if ctx.Err() == nil {
 		change()
 	}
+	r.mu.Unlock()
+	r.model.wake()
 }
 
-// enter notes a step of a start. A failed replica stays failed until it is
+// enterStep notes a step of a start. A failed replica stays failed until it is
 // ready, so that its requests get a quick answer.
-func (r *replica) enter(ctx context.Context, state State) {
+func (r *replica) enterStep(ctx context.Context, state State) {
 	r.update(ctx, func() {
-		if r.status.State != StateFailed {
+		if r.state != StateFailed {
 			r.enterLocked(state)
 		}
 	})
 }
 
 func (r *replica) enterLocked(state State) {
-	if r.status.State != state {
-		r.status.State, r.status.Since, r.status.Pull = state, time.Now(), nil
+	if r.state != state {
+		r.state = state
+		r.since = time.Now()
 	}
-	r.status.NextTry = time.Time{}
+	r.pull = nil
+	r.nextTry = time.Time{}
 	if state != StateReady {
 		r.serving = nil
 	}
 	if state != StateReady && state != StateLoading {
-		r.status.PID = 0
+		r.pid = 0
 	}
-	r.model.wakeLocked()
+	r.countSlotsLocked()
+}
+
+// reviseInfoLocked recomputes what follows from the facts and the settings.
+func (r *replica) reviseInfoLocked() {
+	if r.facts.Server != nil {
+		r.info = newInfo(r.facts, r.settings)
+	}
+	r.countSlotsLocked()
+}
+
+// restart has the engine drain and start again. The caller wakes the model's waiters.
+func (r *replica) restart() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.restartLocked()
 }
 
 func (r *replica) restartLocked() {
-	if r.status.State != StateWaiting {
-		r.status.Restarts++
-		r.interrupt(errRestart)
-		r.enterLocked(StateRestarting)
+	if r.state == StateWaiting {
+		return // Nothing has started yet.
 	}
+	r.restarts++
+	r.interrupt(errRestart)
+	r.enterLocked(StateRestarting)
 }
 
-// reviseLocked recomputes info after the facts or the settings changed.
-func (r *replica) reviseLocked() {
-	if r.facts.kind != nil {
-		r.info, r.status.Server = r.facts.under(r.settings), r.facts.kind.name
+// takeTraffic gives the replica the model's settings, and ends its time as a
+// candidate. The caller wakes the model's waiters.
+func (r *replica) takeTraffic(settings Spec) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.candidate && r.state == StateFailed {
+		r.restartLocked() // It went down after its smoke test.
 	}
+	r.candidate = false
+	r.settings = settings
+	r.reviseInfoLocked()
 }
 
-func (r *replica) statusLocked() ReplicaStatus {
-	s := r.status
-	if s.GPUs, s.Slots = r.claim.uuids(), r.slotsLocked(); !r.spec.isLocal() {
+// lease claims the serving engine, for the model's lease of that number. It returns nil if there is none.
+func (r *replica) lease(number uint64) *Lease {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.serving == nil {
+		return nil
+	}
+	l := &Lease{replica: r, instance: r.serving, info: r.info}
+	r.serving.addLease(l)
+	r.lastLease = number
+	return l
+}
+
+func (r *replica) status() ReplicaStatus {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := ReplicaStatus{
+		Name: r.name, State: r.state, Since: r.since, NextTry: r.nextTry, Restarts: r.restarts,
+		PID: r.pid, GPUs: r.allocation.UUIDs(), Slots: int(r.slots.Load()), Pull: r.pull,
+	}
+	if r.cause != nil {
+		s.Cause = r.cause.Error()
+		s.CauseKind = failure.KindOf(r.cause)
+		s.CausePath = failure.PathOf(r.cause)
+	}
+	if r.driver.External {
 		s.URL = r.spec.URL
 	}
-	if in := r.serving; in != nil {
-		s.InFlight, s.Occupancy = len(in.leases), in.occupancy
+	if r.facts.Server != nil {
+		s.Server = r.facts.Server.Name
+	}
+	if r.serving != nil {
+		s.InFlight = r.serving.requestRecord().leases
+		s.Occupancy = r.serving.currentOccupancy()
 	}
 	return s
 }
 
-func (r *replica) servesLocked() bool { return r.serving != nil }
+// failedWith returns the cause if the replica is in the failed state, and otherwise nil.
+func (r *replica) failedWith() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.state != StateFailed {
+		return nil
+	}
+	return r.cause
+}
+
+func (r *replica) currentState() State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
 
 func (r *replica) currentSettings() Spec {
-	r.model.mu.Lock()
-	defer r.model.mu.Unlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	return r.settings
 }
 
-func (r *replica) gone() bool {
+func (r *replica) currentInfo() Info {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.info
+}
+
+func (r *replica) currentPlace() (*placement.Allocation, placement.Footprint) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.allocation, r.footprint
+}
+
+// servingInstance returns nil unless the replica is ready.
+func (r *replica) servingInstance() *instance {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.serving
+}
+
+func (r *replica) hasEnded() bool {
 	select {
 	case <-r.done:
 		return true
 	default:
 		return false
-	}
-}
-
-// pause waits for d, or until ctx ends.
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
 	}
 }

@@ -3,40 +3,15 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"sync"
 	"time"
+
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
 )
 
-// Stage is how far a deployment has come.
-type Stage string
-
-// The stages. The last three are ends.
-const (
-	StagePulling  Stage = "pulling"
-	StageDraining Stage = "draining" // engines that are in the way
-	StageStarting Stage = "starting"
-	StageTesting  Stage = "testing"
-	StageDone     Stage = "done"
-	StageFailed   Stage = "failed" // whatever served before still does
-	// StageRolledBack is a failed swap: the earlier engines are started again.
-	StageRolledBack Stage = "rolled_back"
-)
-
-// Ended reports whether nothing more will happen.
-func (s Stage) Ended() bool { return s == StageDone || s == StageFailed || s == StageRolledBack }
-
-// Deployment is a model's latest deployment or replacement.
-type Deployment struct {
-	Stage    Stage        `json:"stage" enum:"pulling,draining,starting,testing,done,failed,rolled_back"`
-	Strategy Strategy     `json:"strategy,omitempty"`
-	Began    time.Time    `json:"began"`
-	Cause    string       `json:"cause,omitempty"`
-	Pull     *Pull        `json:"pull,omitempty"`
-	Smoke    []SmokeCheck `json:"smoke_test,omitempty"`
-	// Candidates are the new engines, until they take traffic.
-	Candidates []ReplicaStatus `json:"candidates,omitempty"`
-}
+var errCalledOff = errors.New("it was called off")
 
 // A rollout takes a model to a new Spec, or leaves it with its old one. A
 // model's rollouts run one at a time, and a newer one cancels the older.
@@ -48,58 +23,47 @@ type rollout struct {
 	cancel context.CancelFunc
 	done   chan struct{}
 
-	// Guarded by model.mu.
-	status     Deployment
+	mu sync.Mutex
+	// progress reaches an end only with model.mu held too, together with the change to the model.
+	progress   Deployment
 	candidates []*replica
 }
 
-func (m *Model) rollingLocked() bool { return m.rollout != nil && !m.rollout.status.Stage.Ended() }
+func (m *Model) isRollingOutLocked() bool { return m.rollout != nil && !m.rollout.hasEnded() }
 
-func (m *Model) rollLocked(spec Spec, commit func(context.Context) error) {
+func (m *Model) startRolloutLocked(s Spec, commit func(context.Context) error) {
 	ctx, cancel := context.WithCancel(m.fleet.ctx)
+	ro := &rollout{
+		model: m, spec: s, commit: commit, cancel: cancel, done: make(chan struct{}),
+		progress: Deployment{Stage: StageStarting, Began: time.Now()},
+	}
 	earlier := m.rollout
-	ro := &rollout{model: m, spec: spec, commit: commit, cancel: cancel, done: make(chan struct{})}
-	ro.status = Deployment{Stage: StageStarting, Began: time.Now()}
-	if m.rollout = ro; earlier != nil {
+	if earlier != nil {
 		earlier.cancel()
 	}
+	m.rollout = ro
 	m.wakeLocked()
-	m.fleet.running.Go(func() {
+	m.fleet.goroutines.Go(func() {
 		defer close(ro.done)
 		defer cancel()
 		if earlier != nil {
 			<-earlier.done
 		}
-		ro.finish(ctx, ro.try(ctx))
+		m.finishRollout(ctx, ro, ro.prepare(ctx))
 	})
 }
 
-// try does all but the switch.
-func (ro *rollout) try(ctx context.Context) error {
-	m := ro.model
-	w := Weights{StateDir: m.fleet.opts.StateDir, Spec: ro.spec, Progress: func(done, total int64) {
-		ro.update(func() { ro.status.Pull = &Pull{done, total} })
-	}}
-	if _, here := w.Local(); !here && (w.needed() || ro.commit != nil && drivers[ro.spec.Engine].args != nil) {
-		ro.enter(StagePulling)
-		if _, err := w.Fetch(ctx); err != nil {
-			return err
-		}
-	}
-	if err := ro.makeRoom(ctx, w.footprint()); err != nil {
+// prepare does all but the switch of traffic.
+func (ro *rollout) prepare(ctx context.Context) error {
+	if err := ro.fetchWeights(ctx); err != nil {
 		return err
 	}
-
+	if err := ro.makeRoom(ctx); err != nil {
+		return err
+	}
 	ro.enter(StageStarting)
-	var candidates []*replica
-	ro.update(func() {
-		if ctx.Err() == nil {
-			kept, _, missing := m.compareLocked(ro.spec)
-			candidates = m.startLocked(ro.spec, missing, kept, nil, true)
-			ro.candidates = candidates
-		}
-	})
-	for _, r := range candidates {
+	ro.model.startCandidates(ctx, ro)
+	for _, r := range ro.currentCandidates() {
 		if err := ro.test(ctx, r); err != nil {
 			return err
 		}
@@ -110,23 +74,46 @@ func (ro *rollout) try(ctx context.Context) error {
 	return ro.commit(ctx)
 }
 
-// makeRoom checks the fit, and stops the engines that are in the way.
-func (ro *rollout) makeRoom(ctx context.Context, size footprint) error {
-	m := ro.model
-	plan := m.plan(ctx, ro.spec, size)
-	if !plan.Fits {
-		return errors.New(plan.Cause)
+// fetchWeights gets the weights that the engine cannot start without. A Deploy
+// also gets those that the engine could download itself, so that it can show
+// the progress and check the fit.
+func (ro *rollout) fetchWeights(ctx context.Context) error {
+	d := driver.Named(ro.spec.Engine)
+	if d.Package == nil {
+		return nil
 	}
-	ro.update(func() {
-		if ro.status.Strategy = plan.Strategy; plan.Strategy == StrategySwap && ctx.Err() == nil {
-			kept, outgoing, _ := m.compareLocked(ro.spec)
-			m.replaceLocked(kept, outgoing)
-		}
-	})
-	if !slices.ContainsFunc(plan.Engines, func(e PlannedEngine) bool { return e.Command != "" }) {
+	stateDir := ro.model.fleet.opts.StateDir
+	source := driver.Weights(stateDir, ro.spec)
+	_, isLocal := source.Local()
+	_, canStart := d.WeightsArgument(stateDir, ro.spec)
+	if isLocal || canStart && ro.commit == nil {
+		return nil
+	}
+	ro.enter(StagePulling)
+	source.Progress = func(done, total int64) {
+		ro.update(func(d *Deployment) { d.Pull = &Pull{DoneBytes: done, TotalBytes: total} })
+	}
+	_, err := source.Fetch(ctx)
+	return err
+}
+
+// makeRoom checks the fit, and stops the engines that are in the way.
+func (ro *rollout) makeRoom(ctx context.Context) error {
+	m := ro.model
+	footprint := driver.Named(ro.spec.Engine).Footprint(m.fleet.opts.StateDir, ro.spec)
+	plan := m.plan(ctx, ro.spec, footprint)
+	if !plan.Fits {
+		return failure.Errorf(failure.DoesNotFit, "%s", plan.Cause)
+	}
+	ro.update(func(d *Deployment) { d.Strategy = plan.Strategy })
+	if plan.Strategy == StrategySwap {
+		m.retireForSwap(ctx, ro.spec)
+	}
+	startsProcess := slices.ContainsFunc(plan.Engines, func(e PlannedEngine) bool { return e.Command != "" })
+	if !startsProcess {
 		return ctx.Err()
 	}
-	for _, r := range m.fleet.leavers() {
+	for _, r := range m.fleet.draining.list() {
 		ro.enter(StageDraining)
 		select {
 		case <-r.done:
@@ -136,72 +123,139 @@ func (ro *rollout) makeRoom(ctx context.Context, size footprint) error {
 	return ctx.Err()
 }
 
+// retireForSwap stops the engines that s has no use for, unless the rollout has been called off.
+func (m *Model) retireForSwap(ctx context.Context, s Spec) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if ctx.Err() == nil {
+		diff := m.diffLocked(s)
+		m.switchLocked(diff.kept, diff.unwanted)
+	}
+}
+
+// startCandidates starts the engines that a rollout's Spec lacks, unless it has been called off.
+func (m *Model) startCandidates(ctx context.Context, ro *rollout) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	candidates := m.newReplicas(ro.spec, m.diffLocked(ro.spec))
+	for _, r := range candidates {
+		r.startAsCandidate()
+	}
+	ro.setCandidates(candidates)
+}
+
 // test waits for a candidate to load, and smoke-tests it.
 func (ro *rollout) test(ctx context.Context, r *replica) error {
-	var l *Lease
-	err := ro.model.until(ctx, func() (bool, error) {
-		if r.status.State == StateFailed {
-			return false, errors.New(r.status.Cause)
-		}
-		if r.serving != nil {
-			l = r.leaseLocked()
-		}
-		return l != nil, nil
-	})
+	l, err := ro.model.leaseCandidate(ctx, r)
 	if err != nil {
 		return err
 	}
 	defer l.Release(false)
 	ro.enter(StageTesting)
-	return smokeTest(ctx, l, ro.commit != nil, func(c SmokeCheck) {
-		c.Replica = r.name
-		ro.update(func() { ro.status.Smoke = append(slices.Clip(ro.status.Smoke), c) })
-	})
+	test := smokeTest{lease: l, full: ro.commit != nil, onCheck: func(check SmokeCheck) {
+		ro.update(func(d *Deployment) { d.Smoke = append(slices.Clip(d.Smoke), check) })
+	}}
+	return test.run(ctx)
 }
 
-// finish switches to the candidates, or else drops them and restores what a swap stopped.
-func (ro *rollout) finish(ctx context.Context, err error) {
-	m, log := ro.model, ro.model.fleet.opts.Log.With("model", ro.model.name)
+func (m *Model) leaseCandidate(ctx context.Context, r *replica) (*Lease, error) {
+	var l *Lease
+	err := m.await(ctx, func() (bool, error) {
+		l = m.leaseLocked(r)
+		if l != nil {
+			return true, nil
+		}
+		return false, r.failedWith()
+	})
+	return l, err
+}
+
+// finishRollout switches to the candidates. After an error it drops them, and restores what a swap stopped.
+func (m *Model) finishRollout(ctx context.Context, ro *rollout, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	defer m.wakeLocked()
-	candidates := ro.candidates
-	ro.candidates, ro.status.Pull = nil, nil
+	log := m.fleet.opts.Log.With("model", m.name)
+	candidates := ro.currentCandidates()
+	ro.setCandidates(nil)
+
 	// What was committed must come to serve, even if a newer rollout waits.
-	if err == nil && !m.removed && (ctx.Err() == nil || ro.commit != nil) {
-		kept, outgoing, _ := m.compareLocked(ro.spec)
-		m.spec, m.settled, ro.status.Stage = ro.spec, true, StageDone
-		m.replaceLocked(append(kept, candidates...), outgoing)
-		log.Info("model deployed", "strategy", ro.status.Strategy)
+	committed := err == nil && ro.commit != nil
+	if m.removed || ctx.Err() != nil && !committed {
+		m.fleet.draining.retire(candidates)
+		ro.fail(StageFailed, errCalledOff)
 		return
 	}
-	m.fleet.dismiss(candidates)
-	ro.status.Stage, ro.status.Cause = StageFailed, fmt.Sprint(err)
-	if ctx.Err() != nil {
-		ro.status.Cause = "it was called off"
+	if err == nil {
+		diff := m.diffLocked(ro.spec)
+		m.spec = ro.spec
+		m.deployed = true
+		m.switchLocked(append(diff.kept, candidates...), diff.unwanted)
+		ro.enter(StageDone)
+		log.Info("model deployed", "strategy", ro.status().Strategy)
 		return
 	}
-	if kept, _, missing := m.compareLocked(m.spec); m.settled && len(missing) > 0 {
-		ro.status.Stage = StageRolledBack
-		m.replaceLocked(append(kept, m.startLocked(m.spec, missing, kept, m.fleet.leavers(), false)...), nil)
+
+	m.fleet.draining.retire(candidates)
+	outcome := StageFailed
+	if diff := m.diffLocked(m.spec); m.deployed && len(diff.missing) > 0 {
+		outcome = StageRolledBack
+		m.startMissingLocked(diff)
 	}
-	log.Error("model was not deployed", "outcome", ro.status.Stage, "cause", err)
+	ro.fail(outcome, err)
+	log.Error("model was not deployed", "outcome", outcome, "cause", err)
 }
 
-func (ro *rollout) update(change func()) {
-	ro.model.mu.Lock()
-	defer ro.model.mu.Unlock()
-	change()
+// update calls change with ro.mu held.
+func (ro *rollout) update(change func(*Deployment)) {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	change(&ro.progress)
 }
 
 func (ro *rollout) enter(stage Stage) {
-	ro.update(func() { ro.status.Stage, ro.status.Pull = stage, nil })
+	ro.update(func(d *Deployment) {
+		d.Stage = stage
+		d.Pull = nil
+	})
 }
 
-func (ro *rollout) statusLocked() *Deployment {
-	d := ro.status
+func (ro *rollout) fail(stage Stage, cause error) {
+	ro.enter(stage)
+	ro.update(func(d *Deployment) {
+		d.Cause = cause.Error()
+		d.CauseKind = failure.KindOf(cause)
+		d.CausePath = failure.PathOf(cause)
+	})
+}
+
+func (ro *rollout) hasEnded() bool {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	return ro.progress.Stage.Ended()
+}
+
+func (ro *rollout) status() Deployment {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	d := ro.progress
 	for _, r := range ro.candidates {
-		d.Candidates = append(d.Candidates, r.statusLocked())
+		d.Candidates = append(d.Candidates, r.status())
 	}
-	return &d
+	return d
+}
+
+func (ro *rollout) currentCandidates() []*replica {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	return ro.candidates
+}
+
+func (ro *rollout) setCandidates(candidates []*replica) {
+	ro.mu.Lock()
+	defer ro.mu.Unlock()
+	ro.candidates = candidates
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 )
 
@@ -34,7 +35,7 @@ func TestADeploymentTakesTrafficOnlyAfterItsSmokeTest(t *testing.T) {
 	fake.Queue(enginetest.Reply{Wait: gate}, enginetest.Reply{Usage: &enginetest.Usage{Prompt: 9, Cached: 8}},
 		enginetest.Reply{ToolCalls: []enginetest.ToolCall{{ID: "1", Name: "read_file", Arguments: `{"path":"notes.txt"}`}}})
 	f := openFleet(t, Options{})
-	m := deploy(t, f, Spec{Engine: Attached, URL: fake.URL})
+	m := deploy(t, f, Spec{Engine: driver.Attached, URL: fake.URL})
 	eventually(t, "the test", func() bool { return fake.Active() == 1 })
 	check(t, f.Apply(nil))
 	if s := m.Status(); m.Serving() || m.Deployed() || !m.Usable() || s.State != StateLoading || s.Deployment.Stage != StageTesting || len(s.Deployment.Candidates) != 1 {
@@ -141,6 +142,6 @@ func TestRacingReloadsUnderLoadLeaveOneEngine(t *testing.T) {
 			says(t, m, fmt.Sprint(round%2))
 		}
 		stop()
-		eventually(t, "one engine", func() bool { return len(f.leavers()) == 0 && livingWorkers(t, workers) == 1 })
+		eventually(t, "one engine", func() bool { return len(f.draining.list()) == 0 && livingWorkers(t, workers) == 1 })
 	}
 }

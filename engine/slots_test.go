@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 	"launchpad/quota"
 )
@@ -41,7 +42,7 @@ func (e *kvLimited) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 	for _, room := range []int{4, 100} {
 		const clients = 150
-		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: VLLM}), room: make(chan struct{}, room), finish: make(chan struct{})}
+		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: driver.VLLM}), room: make(chan struct{}, room), finish: make(chan struct{})}
 		f := openFleet(t, Options{ScrapeInterval: time.Millisecond})
 		m := apply(t, f, serve(t, e.ServeHTTP))
 		queue := quota.NewQueue(m.Slots)
@@ -81,15 +82,14 @@ func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 }
 
 func TestSlotsAreFixedByMaxConcurrencyAndBoundedByTheEngine(t *testing.T) {
-	m := start(t, Spec{Engine: Attached, MaxConcurrency: 40, URL: enginetest.New(t, capable).URL})
+	m := start(t, Spec{Engine: driver.Attached, MaxConcurrency: 40, URL: enginetest.New(t, capable).URL})
 	if eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil }); m.Slots() != 40 {
 		t.Errorf("%d slots", m.Slots())
 	}
-	o, err := readMetrics([]byte("sglang:num_running_reqs{dp=\"0\"} 3\nsglang:num_running_reqs{dp=\"1\"} 4\nsglang:num_queue_reqs NaN\nsglang:token_usage{dp=\"0\"} 0.5 17000\r\nsglang:token_usage{dp=\"1\"} 0.25"))
-	if err != nil || o.Running != 7 || o.Waiting != 0 || *o.KVUse != 0.5 {
-		t.Errorf("got %+v: %v", o, err)
-	}
-	if next := adapt(mostSlots, mostSlots, nil, &Occupancy{Running: mostSlots, KVUse: new(0.01)}); next != mostSlots {
+}
+
+func TestTheSlotLimitStopsGrowingAtItsBound(t *testing.T) {
+	if next := nextSlotLimit(mostSlots, mostSlots, nil, &driver.Metrics{Running: mostSlots, KVUse: new(0.01)}); next != mostSlots {
 		t.Errorf("grew to %d", next)
 	}
 }

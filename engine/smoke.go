@@ -11,6 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
+	"launchpad/engine/placement"
 	"launchpad/gpu"
 )
 
@@ -23,12 +26,20 @@ const (
 // Verdict is the outcome of one check. Only VerdictFailed stops a deployment.
 type Verdict string
 
-// The verdicts.
+// These are the verdicts.
 const (
 	VerdictPassed  Verdict = "passed"
 	VerdictWarning Verdict = "warning"
 	VerdictFailed  Verdict = "failed"
 	VerdictSkipped Verdict = "skipped"
+)
+
+// These are the names of the checks.
+const (
+	CheckGeneration   = "generation"
+	CheckCachedTokens = "cached_tokens"
+	CheckToolCall     = "tool_call"
+	CheckGPU          = "gpu"
 )
 
 // SmokeCheck is one line of a smoke test's report.
@@ -39,102 +50,150 @@ type SmokeCheck struct {
 	Detail  string  `json:"detail"`
 }
 
-// smokeTest fails if the engine makes no tokens. A full one also reports what
-// else works; any other sends a single short request.
-func smokeTest(ctx context.Context, l *Lease, full bool, report func(SmokeCheck)) error {
-	say := func(name string) func(Verdict, string) {
-		return func(v Verdict, detail string) { report(SmokeCheck{Name: name, Verdict: v, Detail: detail}) }
-	}
+// A smokeTest tries a new engine before it takes traffic.
+type smokeTest struct {
+	lease *Lease
+	// full has it also report on caching and tools. Otherwise it sends one short request.
+	full    bool
+	onCheck func(SmokeCheck)
+}
+
+// A finding is the result of one check.
+type finding struct {
+	verdict Verdict
+	detail  string
+}
+
+func (t smokeTest) report(name string, f finding) {
+	t.onCheck(SmokeCheck{Replica: t.lease.Replica(), Name: name, Verdict: f.verdict, Detail: f.detail})
+}
+
+// run fails if the engine makes no tokens, or does not survive.
+func (t smokeTest) run(ctx context.Context) error {
 	prompt := "Say hello."
-	if window := l.info.ContextTokens; full && (window == 0 || window >= 4096) {
-		prompt = strings.Repeat("One two three four five six. ", 100) + prompt // caches count whole blocks
+	if window := t.lease.info.ContextTokens; t.full && (window == 0 || window >= 4096) {
+		prompt = strings.Repeat("One two three four five six. ", 100) + prompt // Caches count whole blocks.
 	}
-	request, began := chatRequest(l.instance.modelID, prompt, 8, nil), time.Now()
-	answer, err := l.ask(ctx, chatPath, request)
-	if isRefusal(err) && embeds(ctx, l) {
-		say("generation")(VerdictPassed, "it makes embeddings, and no text")
-		say("gpu")(checkGPU(ctx, l))
-		return nil
-	}
-	if message := answer.Get("choices.0.message"); err == nil && answer.Get("usage.completion_tokens").Int() <= 0 &&
-		message.Get("content").Str+message.Get("reasoning").Str+message.Get("reasoning_content").Str == "" {
-		err = errors.New("its answer was empty")
-	}
-	if err != nil {
-		say("generation")(VerdictFailed, err.Error())
+	request := chatRequest(t.lease.instance.modelID, prompt, 8, nil)
+	began := time.Now()
+	err := t.generate(ctx, request)
+	switch {
+	case driver.IsRefusal(err) && t.embeds(ctx):
+		t.report(CheckGeneration, finding{VerdictPassed, "it makes embeddings, and no text"})
+	case err != nil:
+		t.report(CheckGeneration, finding{VerdictFailed, err.Error()})
 		return fmt.Errorf("it made no tokens in the smoke test: %w", err)
+	default:
+		t.report(CheckGeneration, finding{VerdictPassed, fmt.Sprintf("it answered in %s", time.Since(began).Round(time.Millisecond))})
+		if t.full {
+			t.report(CheckCachedTokens, t.checkCache(ctx, request))
+			t.report(CheckToolCall, t.checkTools(ctx))
+		}
 	}
-	say("generation")(VerdictPassed, fmt.Sprintf("it answered in %s", time.Since(began).Round(time.Millisecond)))
-	if full {
-		say("cached_tokens")(checkCache(ctx, l, request))
-		say("tool_call")(checkTools(ctx, l))
-	}
-	say("gpu")(checkGPU(ctx, l))
-	l.replica.model.mu.Lock()
-	defer l.replica.model.mu.Unlock()
-	if l.replica.serving != l.instance {
-		return fmt.Errorf("it did not survive the smoke test: %s", l.replica.status.Cause)
+	t.report(CheckGPU, t.checkGPU(ctx))
+	if r := t.lease.replica; r.servingInstance() != t.lease.instance {
+		return fmt.Errorf("it did not survive the smoke test: %s", r.status().Cause)
 	}
 	return nil
 }
 
-func embeds(ctx context.Context, l *Lease) bool {
-	body, _ := json.Marshal(map[string]string{"model": l.instance.modelID, "input": "Hello"})
-	answer, _ := l.ask(ctx, "/v1/embeddings", body)
+func (t smokeTest) generate(ctx context.Context, request []byte) error {
+	answer, err := t.ask(ctx, chatPath, request)
+	if err != nil {
+		return err
+	}
+	message := answer.Get("choices.0.message")
+	text := message.Get("content").Str + message.Get("reasoning").Str + message.Get("reasoning_content").Str
+	if text == "" && answer.Get("usage.completion_tokens").Int() <= 0 {
+		return errors.New("its answer was empty")
+	}
+	return nil
+}
+
+func (t smokeTest) embeds(ctx context.Context) bool {
+	body, _ := json.Marshal(map[string]string{"model": t.lease.instance.modelID, "input": "Hello"})
+	answer, _ := t.ask(ctx, "/v1/embeddings", body)
 	return answer.Get("data.0.embedding").Exists()
 }
 
-func checkCache(ctx context.Context, l *Lease, repeated []byte) (Verdict, string) {
-	answer, err := l.ask(ctx, chatPath, repeated)
-	switch cached := answer.Get("usage.prompt_tokens_details.cached_tokens").Int(); {
-	case err != nil:
-		return VerdictWarning, err.Error()
-	case cached > 0:
-		return VerdictPassed, fmt.Sprintf("%d of %d tokens of a repeated prompt were counted as cached", cached, answer.Get("usage.prompt_tokens").Int())
+// checkCache repeats a request, whose prompt should now be cached.
+func (t smokeTest) checkCache(ctx context.Context, request []byte) finding {
+	answer, err := t.ask(ctx, chatPath, request)
+	if err != nil {
+		return finding{VerdictWarning, err.Error()}
 	}
-	return VerdictWarning, "none of a repeated prompt was counted as cached, so prompts may be priced in full"
+	cached := answer.Get("usage.prompt_tokens_details.cached_tokens").Int()
+	if cached <= 0 {
+		return finding{VerdictWarning, "none of a repeated prompt was counted as cached, so prompts may be priced in full"}
+	}
+	return finding{VerdictPassed, fmt.Sprintf("%d of %d tokens of a repeated prompt were counted as cached", cached, answer.Get("usage.prompt_tokens").Int())}
 }
 
-const smokeTool = `[{"type":"function","function":{"name":"read_file","description":"Read a file",` +
-	`"parameters":{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}}}]`
-
-func checkTools(ctx context.Context, l *Lease) (Verdict, string) {
-	answer, err := l.ask(ctx, chatPath, chatRequest(l.instance.modelID, "Call read_file to read notes.txt.", 512, json.RawMessage(smokeTool)))
+func (t smokeTest) checkTools(ctx context.Context) finding {
+	const tools = `[{"type":"function","function":{"name":"read_file","description":"Read a file",` +
+		`"parameters":{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}}}]`
+	answer, err := t.ask(ctx, chatPath, chatRequest(t.lease.instance.modelID, "Call read_file to read notes.txt.", 512, json.RawMessage(tools)))
+	if err != nil {
+		return finding{VerdictWarning, "a request with a tool failed: " + err.Error()}
+	}
 	call := answer.Get("choices.0.message.tool_calls.0.function")
-	switch arguments := call.Get("arguments").String(); {
-	case err != nil:
-		return VerdictWarning, "a request with a tool failed: " + err.Error()
-	case call.Get("name").Str == "read_file" && gjson.Valid(arguments) && gjson.Parse(arguments).IsObject():
-		return VerdictPassed, "a tool call parsed"
+	arguments := call.Get("arguments").String()
+	if call.Get("name").Str == "read_file" && gjson.Valid(arguments) && gjson.Parse(arguments).IsObject() {
+		return finding{VerdictPassed, "a tool call parsed"}
 	}
-	return VerdictWarning, "no tool call parsed; agents need a model that calls tools, and the right parser"
+	return finding{VerdictWarning, "no tool call parsed; agents need a model that calls tools, and the right parser"}
 }
 
-func checkGPU(ctx context.Context, l *Lease) (Verdict, string) {
-	in := l.instance
+// checkGPU looks for the engine on its GPUs, since an engine can fall back to the CPU in good health.
+func (t smokeTest) checkGPU(ctx context.Context) finding {
+	in := t.lease.instance
 	if in.process == nil {
-		return VerdictSkipped, "it is run elsewhere"
+		return finding{VerdictSkipped, "it is run elsewhere"}
 	}
-	snapshot := l.replica.model.fleet.rack.fresh(ctx)
+	snapshot := t.lease.replica.model.fleet.gpus.FreshSnapshot(ctx)
 	if snapshot.Stale || len(snapshot.Devices) == 0 {
-		return VerdictSkipped, "no GPU can be read"
+		return finding{VerdictSkipped, "no GPU can be read"}
 	}
 	var used []string
-	for _, device := range placeable(snapshot) {
-		// In a container NVML's pids are not ours, but the memory that went during our turn is.
-		const noticeable = 100e6
-		before, ours := in.freeBefore[device.UUID], slices.Contains(in.gpus, device.UUID)
-		found := ours && device.MemoryFreeBytes != nil && less(before, *device.MemoryFreeBytes) > noticeable
-		if found || slices.ContainsFunc(device.Users(), func(p gpu.Process) bool { return p.BelongsTo(in.process.pid) }) {
+	for _, device := range placement.Devices(snapshot) {
+		if in.holdsMemoryOn(device) {
 			used = append(used, device.UUID)
-		} else if ours {
-			return VerdictWarning, "it holds no memory on " + device.UUID + ", and may be running on the CPU"
+		} else if slices.Contains(in.allocation.UUIDs(), device.UUID) {
+			return finding{VerdictWarning, "it holds no memory on " + device.UUID + ", and may be running on the CPU"}
 		}
 	}
 	if len(used) == 0 {
-		return VerdictWarning, "it was not seen on any GPU, and may be running on the CPU"
+		return finding{VerdictWarning, "it was not seen on any GPU, and may be running on the CPU"}
 	}
-	return VerdictPassed, "it holds memory on " + strings.Join(used, ", ")
+	return finding{VerdictPassed, "it holds memory on " + strings.Join(used, ", ")}
+}
+
+func (in *instance) holdsMemoryOn(device gpu.Device) bool {
+	if slices.ContainsFunc(device.Users(), func(p gpu.Process) bool { return p.BelongsTo(in.process.PID) }) {
+		return true
+	}
+	// In a container NVML's pids are not ours, but the memory that went while we held the start lock is.
+	const noticeableBytes = 100e6
+	return slices.Contains(in.allocation.UUIDs(), device.UUID) && device.MemoryFreeBytes != nil &&
+		placement.Minus(in.freeBytesBefore[device.UUID], *device.MemoryFreeBytes) > noticeableBytes
+}
+
+// ask sends a request through the lease, and reads its answer in one piece.
+func (t smokeTest) ask(ctx context.Context, path string, body []byte) (gjson.Result, error) {
+	ctx, cancel := context.WithTimeout(ctx, smokeTimeout)
+	defer cancel()
+	for {
+		resp, err := t.lease.Post(ctx, Request{Path: path, Body: body})
+		if failure.IsShortage(err) && ctx.Err() == nil {
+			pause(ctx, shortageRetry)
+			continue
+		}
+		if err != nil {
+			return gjson.Result{}, err
+		}
+		answer, err := driver.ReadAnswer(path, resp)
+		return gjson.ParseBytes(answer), err
+	}
 }
 
 func chatRequest(model, prompt string, maxTokens int, tools json.RawMessage) []byte {
@@ -142,18 +201,6 @@ func chatRequest(model, prompt string, maxTokens int, tools json.RawMessage) []b
 	if tools != nil {
 		request["tools"] = tools
 	}
-	body, _ := json.Marshal(request) // plain values
+	body, _ := json.Marshal(request) // These values cannot fail to marshal.
 	return body
-}
-
-// ask is Post for an answer in one piece.
-func (l *Lease) ask(ctx context.Context, path string, body []byte) (gjson.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, smokeTimeout)
-	defer cancel()
-	resp, err := l.Post(ctx, Request{Path: path, Body: body})
-	if err != nil {
-		return gjson.Result{}, err
-	}
-	answer, err := readAnswer(path, resp, maxAnswerBytes)
-	return gjson.ParseBytes(answer), err
 }

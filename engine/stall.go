@@ -3,6 +3,8 @@ package engine
 import (
 	"errors"
 	"time"
+
+	"launchpad/engine/driver"
 )
 
 // ErrStalled ends one request that gets no output while its engine serves others.
@@ -26,7 +28,8 @@ type stallDetector struct {
 // A silence is the time since one request last got output.
 type silence struct {
 	since time.Time
-	reads uint64 // The lease's count of reads, which ends the silence when it changes.
+	// reads is the lease's count of reads. When that changes, the silence is over.
+	reads uint64
 	// neglected is the part of the silence in which others moved and the request was not queued.
 	neglected time.Duration
 	sawQueue  bool
@@ -39,8 +42,8 @@ type observation struct {
 	now     time.Time
 	timeout time.Duration
 	waiting []*Lease
-	// occupancy is the latest reading of the engine's metrics, or nil if there has been none.
-	occupancy *Occupancy
+	// metrics is the latest reading of the engine's metrics, or nil if there has been none.
+	metrics *driver.Metrics
 	// probePassed says that the engine has just made a token for a probe.
 	probePassed bool
 }
@@ -51,7 +54,7 @@ func (d *stallDetector) observe(in *instance, seen observation) (stalled []*Leas
 	silences := make(map[*Lease]*silence, len(seen.waiting))
 	var unreadBytes int
 	for _, l := range seen.waiting {
-		unreadBytes += l.work().unreadBytes
+		unreadBytes += l.request().unreadBytes
 	}
 	for _, l := range seen.waiting {
 		s := d.silences[l]
@@ -66,10 +69,10 @@ func (d *stallDetector) observe(in *instance, seen observation) (stalled []*Leas
 		s.othersMoved = true
 		silentFor := seen.now.Sub(s.since)
 		overtaken := in.answeredOneSentAfter(s.since)
-		if !s.mayBeQueued(in, seen.occupancy, overtaken) {
+		if !s.mayBeQueued(in, seen.metrics, overtaken) {
 			s.neglected = min(s.neglected+credit, silentFor)
 		}
-		allowance := s.allowance(in, l.work(), unreadBytes)
+		allowance := s.allowance(in, l.request(), unreadBytes)
 		if s.neglected > seen.timeout+allowance || overtaken && silentFor > seen.timeout+max(allowance, maxAllowance) {
 			stalled = append(stalled, l)
 		}
@@ -82,7 +85,7 @@ func (d *stallDetector) observe(in *instance, seen observation) (stalled []*Leas
 // the last observation. One movement counts for at most a quarter of the
 // timeout, because a long prompt can hold up every stream at once.
 func (d *stallDetector) credit(in *instance, seen observation) time.Duration {
-	progress := in.progress.Load() + in.sharedOutput.Load()
+	progress := in.outputReads.Load() + in.sharedOutput.Load()
 	if progress == d.progress && !seen.probePassed {
 		return 0
 	}
@@ -97,16 +100,16 @@ func (d *stallDetector) credit(in *instance, seen observation) time.Duration {
 
 // mayBeQueued reports whether the request may be waiting in the engine's own
 // queue, where a preempted request also goes.
-func (s *silence) mayBeQueued(in *instance, occupancy *Occupancy, overtaken bool) bool {
+func (s *silence) mayBeQueued(in *instance, metrics *driver.Metrics, overtaken bool) bool {
 	switch {
-	case occupancy == nil && s.reads == 0:
+	case metrics == nil && s.reads == 0:
 		return true
-	case occupancy == nil:
+	case metrics == nil:
 		// A preempted request is resumed before any new one is begun.
-		return in.kind.preempts && !overtaken
-	case occupancy.readAt.Before(s.since):
+		return in.server.Preempts && !overtaken
+	case metrics.ReadAt.Before(s.since):
 		return true
-	case occupancy.Waiting > 0:
+	case metrics.Waiting > 0:
 		s.sawQueue = true
 		return true
 	}
@@ -115,17 +118,17 @@ func (s *silence) mayBeQueued(in *instance, occupancy *Occupancy, overtaken bool
 
 // allowance is how long the engine could work on one request with nothing to
 // show. unreadBytes are all the prompts that it has yet to read.
-func (s *silence) allowance(in *instance, work pendingWork, unreadBytes int) time.Duration {
+func (s *silence) allowance(in *instance, request sentRequest, unreadBytes int) time.Duration {
 	pace := in.pace()
-	if work.unseenTokens > 0 || work.hasTools {
+	if request.unseenTokens > 0 || request.hasTools {
 		// The answer comes in one piece, or a parser may hold a tool call back until it is whole.
-		return max(time.Duration(work.unseenTokens)*pace.output, maxAllowance)
+		return max(time.Duration(request.unseenTokens)*pace.output, maxAllowance)
 	}
 	var promptBytes int
 	if s.reads == 0 {
 		promptBytes = unreadBytes
-	} else if in.kind.preempts || s.sawQueue {
-		promptBytes = work.requestBytes // A preempted request has its prompt read again.
+	} else if in.server.Preempts || s.sawQueue {
+		promptBytes = request.bytes // A preempted request has its prompt read again.
 	}
 	return min(time.Duration(promptBytes/bytesPerToken)*pace.prompt, maxAllowance)
 }
@@ -142,21 +145,9 @@ func (d *stallDetector) anyPassedOver() bool {
 
 // noteAnswered records that a request which was sent at the given time has had output.
 func (in *instance) noteAnswered(sent time.Time) {
-	storeMax(&in.newestAnswered, int64(sent.Sub(in.born)))
+	storeMax(&in.newestAnswered, int64(sent.Sub(in.startedAt)))
 }
 
 func (in *instance) answeredOneSentAfter(t time.Time) bool {
-	return time.Duration(in.newestAnswered.Load()) > t.Sub(in.born)
-}
-
-// endStalled fails the requests that the detector finds stalled.
-func (r *replica) endStalled(in *instance, d *stallDetector, seen observation) {
-	r.model.mu.Lock()
-	seen.occupancy = in.occupancy
-	r.model.mu.Unlock()
-	seen.now = time.Now()
-	for _, l := range d.observe(in, seen) {
-		r.log.Warn("ending a request that stalled while others moved")
-		l.fail(ErrStalled)
-	}
+	return time.Duration(in.newestAnswered.Load()) > t.Sub(in.startedAt)
 }

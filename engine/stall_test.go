@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 )
 
@@ -127,18 +128,18 @@ func TestARequestThatIsSilentForAReasonIsNotEnded(t *testing.T) {
 
 func TestAStallBehindAQueueThatNeverEmptiesEndsOnceLaterRequestsPassIt(t *testing.T) {
 	for _, overtaken := range []bool{false, true} {
-		in := newInstance(nil, nil)
-		in.kind = vllmServer
+		in := newInstance(nil)
+		in.server = driver.ServerNamed(driver.VLLM)
 		var d stallDetector
 		waiting := []*Lease{{}}
 		var endedAfter time.Duration
 		for elapsed := time.Second; elapsed < time.Hour && endedAfter == 0; elapsed += time.Second {
-			now := in.born.Add(elapsed)
-			in.progress.Add(1)
+			now := in.startedAt.Add(elapsed)
+			in.outputReads.Add(1)
 			if overtaken {
 				in.noteAnswered(now)
 			}
-			seen := observation{now: now, timeout: time.Minute, waiting: waiting, occupancy: &Occupancy{Waiting: 1, readAt: now}}
+			seen := observation{now: now, timeout: time.Minute, waiting: waiting, metrics: &driver.Metrics{Waiting: 1, ReadAt: now}}
 			if len(d.observe(in, seen)) > 0 {
 				endedAfter = elapsed.Round(time.Minute)
 			}

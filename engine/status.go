@@ -4,22 +4,27 @@ import (
 	"errors"
 	"time"
 
-	"launchpad/internal/dialect"
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
 )
 
 // State is where an engine is in its life.
 type State string
 
-// The states. Requests wait in all but Ready, Failed and Stopped.
+// These are the states. Requests wait in all but ready, failed and stopped.
 const (
-	StateWaiting    State = "waiting" // for engines that drain, or for its turn on a GPU
-	StatePulling    State = "pulling" // fetching or converting weights
-	StateLoading    State = "loading"
-	StateReady      State = "ready"
-	StateUnloaded   State = "unloaded" // idle; the next request loads it
+	// StateWaiting is the wait for engines that drain, for a GPU's start lock, or for a shortage of ours to pass.
+	StateWaiting State = "waiting"
+	// StatePulling is the fetching or converting of weights.
+	StatePulling State = "pulling"
+	StateLoading State = "loading"
+	StateReady   State = "ready"
+	// StateUnloaded follows idleness. The next request loads the engine.
+	StateUnloaded   State = "unloaded"
 	StateRestarting State = "restarting"
-	StateFailed     State = "failed"
-	StateStopped    State = "stopped"
+	// StateFailed lasts, through any number of new tries, until one of them is ready.
+	StateFailed  State = "failed"
+	StateStopped State = "stopped"
 )
 
 var (
@@ -28,19 +33,11 @@ var (
 	// ErrStopped is what a model answers once it is removed or its fleet closed.
 	ErrStopped = errors.New("engine stopped")
 	// ErrNoTokenizer says that the engine cannot count tokens, or is not loaded.
-	ErrNoTokenizer = errors.New("no tokenizer is available")
+	ErrNoTokenizer = driver.ErrNoTokenizer
 )
 
-// Info is what the gateway needs to know of a loaded model.
-type Info struct {
-	ContextTokens int64 // 0 when unknown
-	Concurrency   int   // requests to send at once; at least 1
-	Truncates     bool  // the engine cuts long prompts silently
-	Profile       dialect.Profile
-}
-
-// Status is a model's condition at one moment. It holds no secrets. State,
-// Since, Cause and Pull are those of its healthiest replica.
+// Status is a model's condition at one moment. It holds no secrets. Its state,
+// cause, next try and pull are those of its healthiest replica.
 type Status struct {
 	Name   string    `json:"name"`
 	Engine string    `json:"engine"`
@@ -48,40 +45,96 @@ type Status struct {
 	State  State     `json:"state"`
 	Since  time.Time `json:"since"`
 	// Cause explains the last failure in plain words. It stays after recovery.
-	Cause    string    `json:"cause,omitempty"`
-	Restarts int       `json:"restarts"`
-	NextTry  time.Time `json:"next_try,omitzero" doc:"When an engine that is down is next started. A time in the past means that this start is under way."`
-	// ContextTokens is 0 until an engine has loaded once, and Concurrency while none serves.
-	ContextTokens int64           `json:"context_tokens"`
-	Concurrency   int             `json:"concurrency"`
-	InFlight      int             `json:"in_flight"`
-	Pull          *Pull           `json:"pull,omitempty"`
-	Replicas      []ReplicaStatus `json:"replicas"`
+	Cause     string       `json:"cause,omitempty"`
+	CauseKind failure.Kind `json:"cause_kind,omitempty" doc:"The class of the cause, such as missing_weights or out_of_memory."`
+	CausePath string       `json:"cause_path,omitempty" doc:"The file that the cause is about."`
+	NextTry   time.Time    `json:"next_try,omitzero" doc:"When an engine that is down is next started. A time in the past means that this start is under way."`
+	Restarts  int          `json:"restarts"`
+	// ContextTokens is 0 until an engine has loaded once.
+	ContextTokens int64 `json:"context_tokens"`
+	// Concurrency is 0 while no engine serves.
+	Concurrency int             `json:"concurrency"`
+	InFlight    int             `json:"in_flight"`
+	Pull        *Pull           `json:"pull,omitempty"`
+	Replicas    []ReplicaStatus `json:"replicas"`
 	// Deployment is the latest deployment or replacement since the daemon started.
 	Deployment *Deployment `json:"deployment,omitempty"`
 }
 
 // ReplicaStatus is the condition of one of a model's engines.
 type ReplicaStatus struct {
-	Name      string     `json:"name"`
-	State     State      `json:"state"`
-	Since     time.Time  `json:"since"`
-	Cause     string     `json:"cause,omitempty"`
-	Restarts  int        `json:"restarts"`
-	NextTry   time.Time  `json:"next_try,omitzero"`
-	InFlight  int        `json:"in_flight"`
-	PID       int        `json:"pid,omitempty"`  // leads the engine's process group
-	GPUs      []string   `json:"gpus,omitempty"` // UUIDs of the cards or MIG slices that it was placed on
-	Slots     int        `json:"slots"`
-	URL       string     `json:"url,omitempty"` // of an attached engine
+	Name      string       `json:"name"`
+	State     State        `json:"state"`
+	Since     time.Time    `json:"since"`
+	Cause     string       `json:"cause,omitempty"`
+	CauseKind failure.Kind `json:"cause_kind,omitempty"`
+	CausePath string       `json:"cause_path,omitempty"`
+	NextTry   time.Time    `json:"next_try,omitzero"`
+	Restarts  int          `json:"restarts"`
+	InFlight  int          `json:"in_flight"`
+	// PID leads the engine's process group.
+	PID int `json:"pid,omitempty"`
+	// GPUs are the UUIDs of the cards or MIG slices that it was placed on.
+	GPUs  []string `json:"gpus,omitempty"`
+	Slots int      `json:"slots"`
+	// URL is set for an attached engine.
+	URL       string     `json:"url,omitempty"`
 	Occupancy *Occupancy `json:"occupancy,omitempty"`
-	// Server is what the engine turned out to be: vllm, sglang, llamacpp, ollama or unknown.
+	// Server is what the engine turned out to be: the Name of a driver.Server.
 	Server string `json:"server,omitempty"`
 	Pull   *Pull  `json:"pull,omitempty"`
+}
+
+// Occupancy is what an engine's own metrics say of its load.
+type Occupancy struct {
+	Running int `json:"running"`
+	Waiting int `json:"waiting" doc:"Requests queued inside the engine."`
+	// KVUse is the share of the KV cache that requests hold, from 0 to 1. Not every engine gives it.
+	KVUse *float64 `json:"kv_use,omitempty"`
 }
 
 // Pull is the progress of a download.
 type Pull struct {
 	DoneBytes  int64 `json:"done_bytes"`
 	TotalBytes int64 `json:"total_bytes"`
+}
+
+func (s *Status) addReplica(r ReplicaStatus) {
+	s.Replicas = append(s.Replicas, r)
+	s.Restarts += r.Restarts
+	s.Concurrency += r.Slots
+	isHealthiest := s.State == StateStopped || s.State == StateFailed || r.State == StateReady
+	if !isHealthiest {
+		return
+	}
+	s.State = r.State
+	s.Since = r.Since
+	s.Cause = r.Cause
+	s.CauseKind = r.CauseKind
+	s.CausePath = r.CausePath
+	s.NextTry = r.NextTry
+	s.Pull = r.Pull
+}
+
+// addDeployment also gives a model that has no replicas the state of its deployment.
+func (s *Status) addDeployment(d Deployment) {
+	s.Deployment = &d
+	if len(s.Replicas) > 0 {
+		return
+	}
+	s.Since = d.Began
+	s.Cause = d.Cause
+	s.CauseKind = d.CauseKind
+	s.CausePath = d.CausePath
+	s.Pull = d.Pull
+	switch d.Stage {
+	case StagePulling:
+		s.State = StatePulling
+	case StageDraining:
+		s.State = StateWaiting
+	case StageFailed:
+		s.State = StateFailed
+	default:
+		s.State = StateLoading
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 )
 
@@ -46,7 +47,7 @@ func TestEveryFormOfATokenizersAnswerIsCounted(t *testing.T) {
 
 func TestATokenizersEndlessAnswerIsAnErrorAndTakesLittleMemory(t *testing.T) {
 	tokens := []byte(strings.Repeat("12345,", 1000))
-	for _, kind := range []string{VLLM, LlamaCpp} {
+	for _, kind := range []string{driver.VLLM, driver.LlamaCpp} {
 		m := tokenizing(t, kind, func(w http.ResponseWriter, _ *http.Request) {
 			_, err := io.WriteString(w, `{"prompt":"x","tokens":[`)
 			for err == nil {

@@ -20,6 +20,8 @@ type Snapshot struct {
 	Stale bool `json:"stale"`
 	// Cause says why there are no Devices, or why they are stale.
 	Cause string `json:"cause,omitempty"`
+	// Pending is true until the first reading, or the first failure to read, has arrived.
+	Pending bool `json:"-"`
 	// Xids are the errors raised since the snapshot before. Only Monitor.Readings has them.
 	Xids []Xid `json:"xids,omitempty" hidden:"true"`
 }

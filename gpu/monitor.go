@@ -51,7 +51,7 @@ func NewMonitor(opts Options) *Monitor {
 	}
 	return &Monitor{
 		opts: opts, readings: make(chan Snapshot, 32),
-		latest: Snapshot{Devices: []Device{}, Cause: "the first reading has not arrived yet"},
+		latest: Snapshot{Devices: []Device{}, Pending: true, Cause: "the first reading has not arrived yet"},
 	}
 }
 
@@ -165,6 +165,7 @@ func (m *Monitor) record(s Snapshot) {
 	if s.Cause != "" && s.Cause != m.latest.Cause {
 		m.opts.Log.Info("no GPU readings", "cause", s.Cause)
 	}
+	m.latest.Pending = false
 	if len(s.Devices) > 0 {
 		m.latest = s
 	} else {

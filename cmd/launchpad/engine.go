@@ -2,20 +2,19 @@ package main
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"launchpad/engine"
-	"launchpad/engine/weights/install"
+	"launchpad/engine/driver"
 )
 
 func newEngine() *cobra.Command {
-	packages := map[string]install.Package{engine.VLLM: install.VLLM, engine.SGLang: install.SGLang, engine.LlamaCpp: install.LlamaCpp}
 	var path string
 	installCmd := &cobra.Command{
-		Use:       "install vllm|sglang|llamacpp",
+		Use:       "install " + strings.Join(driver.Installable(), "|"),
 		Short:     "Install a pinned engine under the state directory, and print its path",
-		ValidArgs: []string{engine.VLLM, engine.SGLang, engine.LlamaCpp},
+		ValidArgs: driver.Installable(),
 		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			cfg, err := loadConfig(path)
@@ -25,7 +24,7 @@ func newEngine() *cobra.Command {
 			if err := becomeOwner(cfg); err != nil {
 				return err
 			}
-			program, err := packages[args[0]].Install(cmd.Context(), cfg.StateDir, cmd.ErrOrStderr())
+			program, err := driver.Named(args[0]).Package.Install(cmd.Context(), cfg.StateDir, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}

@@ -24,12 +24,12 @@ func (r *Registry) ChooseDefault(name string) error {
 	if names := r.namesLocked(); !slices.Contains(names, name) {
 		return problem.Invalid("model", "no model named %q is deployed; the models are %s", name, strings.Join(names, ", "))
 	}
-	defer r.announceLocked()
+	defer r.updateDefaultLocked()
 	return r.chosen.Put(defaultKey, name)
 }
 
-// announceLocked works out the default: the file's choice, the administrator's, or else the first model.
-func (r *Registry) announceLocked() {
+// updateDefaultLocked works out the default: the file's choice, the administrator's, or else the first model.
+func (r *Registry) updateDefaultLocked() {
 	names := r.namesLocked()
 	chosen, _ := r.chosen.Get(defaultKey)
 	for _, name := range append([]string{r.fileDefault, chosen}, names...) {

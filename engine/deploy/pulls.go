@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
+	"launchpad/engine/weights"
 	"launchpad/internal/base/problem"
 )
 
@@ -21,13 +23,14 @@ type PullJob struct {
 	Cause string `json:"cause,omitempty"`
 }
 
-// The states of a PullJob.
+// These are the states of a PullJob.
 const (
 	Pulling    = "pulling"
 	PullDone   = "done"
 	PullFailed = "failed"
 )
 
+// pulls holds the recent PullJobs. Its context ends when the Registry closes.
 type pulls struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -37,7 +40,7 @@ type pulls struct {
 	jobs []*PullJob
 }
 
-// Pull begins to fetch weights, unless it is at that already. source may be a
+// Pull begins to fetch weights, unless that is under way already. source may be a
 // name from the catalog, and engineName may be "".
 func (r *Registry) Pull(source, engineName string) (PullJob, error) {
 	spec, err := r.complete(r.pulls.ctx, engine.Spec{Name: "pull", Source: source, Engine: engineName})
@@ -48,7 +51,9 @@ func (r *Registry) Pull(source, engineName string) (PullJob, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	same := func(j *PullJob) bool { return j.Source == spec.Source && j.Engine == spec.Engine }
-	p.jobs = slices.DeleteFunc(p.jobs, func(j *PullJob) bool { return j.State != Pulling && (same(j) || len(p.jobs) == maxPulls) })
+	// A pull that has ended makes way for a new one of the same weights, and all of them do if the list is full.
+	isFull := len(p.jobs) == maxPulls
+	p.jobs = slices.DeleteFunc(p.jobs, func(j *PullJob) bool { return j.State != Pulling && (same(j) || isFull) })
 	if i := slices.IndexFunc(p.jobs, same); i >= 0 {
 		return *p.jobs[i], nil
 	}
@@ -57,24 +62,26 @@ func (r *Registry) Pull(source, engineName string) (PullJob, error) {
 	}
 	job := &PullJob{Source: spec.Source, Engine: spec.Engine, State: Pulling}
 	p.jobs = append(p.jobs, job)
-	p.running.Go(func() { p.run(job, engine.Weights{StateDir: r.deps.StateDir, Spec: spec}) })
+	p.running.Go(func() { p.run(job, driver.Weights(r.deps.StateDir, spec)) })
 	return *job, nil
 }
 
-func (p *pulls) run(job *PullJob, w engine.Weights) {
-	w.Progress = func(done, total int64) {
+func (p *pulls) run(job *PullJob, source weights.Source) {
+	source.Progress = func(done, total int64) {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		job.Pull = engine.Pull{DoneBytes: done, TotalBytes: total}
 	}
-	path, err := w.Fetch(p.ctx)
+	path, err := source.Fetch(p.ctx)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err != nil {
-		job.State, job.Cause = PullFailed, err.Error()
-	} else {
-		job.State, job.Path = PullDone, path
+		job.State = PullFailed
+		job.Cause = err.Error()
+		return
 	}
+	job.State = PullDone
+	job.Path = path
 }
 
 // Pulls lists the recent pulls, oldest first.

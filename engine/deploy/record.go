@@ -19,7 +19,8 @@ type Vault interface {
 
 // A record is a stored model.
 type record struct {
-	Spec    engine.Spec `json:"spec"` // without its credentials
+	// Spec lacks its credentials, which are in Sealed.
+	Spec    engine.Spec `json:"spec"`
 	Sealed  []byte      `json:"sealed,omitempty"`
 	Added   time.Time   `json:"added"`
 	Starter bool        `json:"starter,omitempty"`
@@ -31,13 +32,14 @@ type credentials struct {
 	Env    []string
 }
 
+// scope ties sealed credentials to a model and its address, so that they never go to another.
 func scope(spec engine.Spec) string { return "model " + spec.Name + " " + spec.URL }
 
 // records lists the stored models, oldest first and the starter last.
 func (r *Registry) records() []record {
 	return slices.SortedFunc(maps.Values(r.stored.All()), func(a, b record) int {
 		if a.Starter != b.Starter {
-			return b.Added.Compare(a.Added) // a starter has no date
+			return b.Added.Compare(a.Added) // A starter has the zero date, so this puts it last.
 		}
 		return a.Added.Compare(b.Added)
 	})
@@ -45,23 +47,25 @@ func (r *Registry) records() []record {
 
 func (r *Registry) save(rec record) error {
 	spec := rec.Spec
-	rec.Spec.APIKey, rec.Spec.Env = "", slices.DeleteFunc(slices.Clone(spec.Env), func(entry string) bool {
+	rec.Spec.APIKey = ""
+	rec.Spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
 		return childenv.IsSecret(name)
 	})
 	if spec.APIKey != "" || len(rec.Spec.Env) < len(spec.Env) {
-		secret, err := json.Marshal(credentials{spec.APIKey, spec.Env})
+		secret, err := json.Marshal(credentials{APIKey: spec.APIKey, Env: spec.Env})
 		if err != nil {
 			return err
 		}
-		if rec.Sealed, err = r.deps.Vault.Seal(string(secret), scope(spec)); err != nil {
+		rec.Sealed, err = r.deps.Vault.Seal(string(secret), scope(spec))
+		if err != nil {
 			return err
 		}
 	}
 	return r.stored.Put(spec.Name, rec)
 }
 
-// unseal is a record's Spec. If its credentials are lost, it is tried without them.
+// unseal returns a record's Spec. If its credentials cannot be read, the Spec lacks them.
 func (r *Registry) unseal(rec record) engine.Spec {
 	if rec.Sealed == nil {
 		return rec.Spec
@@ -75,6 +79,7 @@ func (r *Registry) unseal(rec record) engine.Spec {
 		r.deps.Log.Error("a model's credentials cannot be read; deploy it again", "model", rec.Spec.Name, "error", err)
 		return rec.Spec
 	}
-	rec.Spec.APIKey, rec.Spec.Env = c.APIKey, c.Env
+	rec.Spec.APIKey = c.APIKey
+	rec.Spec.Env = c.Env
 	return rec.Spec
 }

@@ -29,17 +29,20 @@ type Deps struct {
 	SetDefault func(model string)
 }
 
-// Registry is safe for concurrent use.
+// Registry is the list of models, from the file and from the store. It is safe for concurrent use.
 type Registry struct {
 	deps   Deps
 	stored *store.Mirror[record]
 	chosen *store.Mirror[string]
 	pulls  pulls
 
-	mu          sync.Mutex // makes a change to the store and to the fleet one step
+	// mu makes a change to the store and to the fleet one step. It is taken before any lock of the fleet's.
+	mu sync.Mutex
+	// declared and fileDefault are what the config file says.
 	declared    []engine.Spec
 	fileDefault string
-	starter     *engine.Spec // not stored, until another model is
+	// starter is the starter model, which is stored only once another model is.
+	starter *engine.Spec
 }
 
 const (
@@ -49,14 +52,18 @@ const (
 )
 
 // Open reads the stored models. Declare starts them.
-func Open(deps Deps) (r *Registry, err error) {
-	r = &Registry{deps: deps}
-	r.pulls.ctx, r.pulls.cancel = context.WithCancel(context.Background())
-	if r.stored, err = modelTable.Mirror(deps.DB); err != nil {
+func Open(deps Deps) (*Registry, error) {
+	stored, err := modelTable.Mirror(deps.DB)
+	if err != nil {
 		return nil, err
 	}
-	r.chosen, err = choiceTable.Mirror(deps.DB)
-	return r, err
+	chosen, err := choiceTable.Mirror(deps.DB)
+	if err != nil {
+		return nil, err
+	}
+	r := &Registry{deps: deps, stored: stored, chosen: chosen}
+	r.pulls.ctx, r.pulls.cancel = context.WithCancel(context.Background())
+	return r, nil
 }
 
 // Declare puts the config file's models and default into force, beside the
@@ -71,8 +78,10 @@ func (r *Registry) Declare(specs []engine.Spec, defaultModel string) error {
 	if err := r.applyLocked(specs, starter); err != nil {
 		return err
 	}
-	r.declared, r.fileDefault, r.starter = specs, defaultModel, starter
-	r.announceLocked()
+	r.declared = specs
+	r.fileDefault = defaultModel
+	r.starter = starter
+	r.updateDefaultLocked()
 	if defaultModel != "" && !slices.Contains(r.namesLocked(), defaultModel) {
 		r.deps.Log.Warn("default_model is not the name of a model yet", "default_model", defaultModel)
 	}
@@ -87,7 +96,7 @@ func (r *Registry) OfferStarter(spec engine.Spec) error {
 		return nil
 	}
 	r.starter = &spec
-	defer r.announceLocked()
+	defer r.updateDefaultLocked()
 	return r.applyLocked(nil, r.starter)
 }
 
@@ -133,11 +142,12 @@ func (r *Registry) Model(name string) (*engine.Model, error) {
 // Preview completes and checks a Spec as an administrator typed it, and says what Deploy would do with it.
 func (r *Registry) Preview(ctx context.Context, typed engine.Spec) (engine.Spec, engine.FitPreview, error) {
 	spec, err := r.complete(ctx, typed)
-	if err == nil {
-		r.mu.Lock()
-		err = r.checkOwnerLocked(spec.Name)
-		r.mu.Unlock()
+	if err != nil {
+		return spec, engine.FitPreview{}, err
 	}
+	r.mu.Lock()
+	err = r.checkOwnerLocked(spec.Name)
+	r.mu.Unlock()
 	if err != nil {
 		return spec, engine.FitPreview{}, err
 	}
@@ -168,7 +178,7 @@ func (r *Registry) commit(ctx context.Context, spec engine.Spec) error {
 	if err := cmp.Or(ctx.Err(), r.checkOwnerLocked(spec.Name)); err != nil {
 		return err
 	}
-	defer r.announceLocked()
+	defer r.updateDefaultLocked()
 	// The starter comes by itself only when there is no other model, and clients may know it by now.
 	if r.starter != nil {
 		if err := r.save(record{Spec: *r.starter, Starter: true}); err != nil {
@@ -200,8 +210,10 @@ func (r *Registry) Restart(name string) error {
 func (r *Registry) Remove(name string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, err := r.Model(name)
-	if err := cmp.Or(err, r.checkOwnerLocked(name)); err != nil {
+	if _, err := r.Model(name); err != nil {
+		return err
+	}
+	if err := r.checkOwnerLocked(name); err != nil {
 		return err
 	}
 	if chosen, _ := r.chosen.Get(defaultKey); chosen == name {
@@ -215,7 +227,7 @@ func (r *Registry) Remove(name string) error {
 	if r.starter != nil && r.starter.Name == name {
 		r.starter = nil
 	}
-	r.announceLocked()
+	r.updateDefaultLocked()
 	r.deps.Fleet.Remove(name)
 	return nil
 }

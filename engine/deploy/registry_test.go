@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 	"launchpad/engine/weights/hub/hubtest"
 	"launchpad/internal/store"
@@ -47,7 +48,7 @@ func deploy(t *testing.T, r *Registry, name string, reply enginetest.Reply) {
 func TestTheOldestWorkingModelIsTheDefaultAndTheStarterStays(t *testing.T) {
 	db := storetest.New(t)
 	r, defaultModel := open(t, db, false)
-	check(t, r.OfferStarter(engine.Spec{Name: "starter", Engine: engine.Attached, URL: enginetest.New(t, enginetest.Options{}).URL}))
+	check(t, r.OfferStarter(engine.Spec{Name: "starter", Engine: driver.Attached, URL: enginetest.New(t, enginetest.Options{}).URL}))
 	if deploy(t, r, "broken", enginetest.Reply{Status: 500}); *defaultModel != "starter" || r.ChooseDefault("broken") == nil || r.Restart("broken") == nil {
 		t.Errorf("the default is %q, or a failed deployment counts as a model", *defaultModel)
 	}
@@ -90,6 +91,6 @@ func TestWhatIsLeftOutIsFilledIn(t *testing.T) {
 	}
 	r, _ := open(t, storetest.New(t), true)
 	for _, entry := range r.Catalog() {
-		check(t, entry.Spec.ValidateUntrusted())
+		check(t, driver.ValidateUntrusted(entry.Spec))
 	}
 }

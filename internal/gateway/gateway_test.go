@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 	"launchpad/internal/access"
 	"launchpad/internal/gateway/cache"
@@ -46,7 +47,7 @@ func newBox(t *testing.T) *box {
 	log := slog.New(slog.DiscardHandler)
 	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir(), Log: log}))
 	t.Cleanup(fleet.Close)
-	specs := []engine.Spec{{Name: "coder", Engine: engine.Attached, URL: b.engine.URL}, {Name: "spare", Engine: engine.Attached, URL: b.spare.URL}}
+	specs := []engine.Spec{{Name: "coder", Engine: driver.Attached, URL: b.engine.URL}, {Name: "spare", Engine: driver.Attached, URL: b.spare.URL}}
 	if err := fleet.Apply(specs); err != nil {
 		t.Fatal(err)
 	}

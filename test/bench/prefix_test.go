@@ -14,7 +14,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 	"launchpad/internal/app/starter"
 	"launchpad/internal/dialect/dialecttest"
@@ -54,8 +54,8 @@ func (p *proxy) firstToken(b *testing.B, body string) time.Duration {
 func BenchmarkNewConversation(b *testing.B) {
 	program, state := enginetest.Program(b, "llama-server"), filepath.Join(harness.Root(), ".state")
 	spec, err := starter.Prepare(b.Context(), state, os.Stderr)
-	weights, local := engine.Weights{StateDir: state, Spec: spec}.Local()
-	if err != nil || !local || spec.Engine != engine.LlamaCpp {
+	weights, local := driver.Weights(state, spec).Local()
+	if err != nil || !local || spec.Engine != driver.LlamaCpp {
 		b.Skipf("there is no starter model for llama.cpp: %v", err)
 	}
 	d := harness.Start(b, fmt.Sprintf("models: [{name: coder, engine: llamacpp, source: %q, context_tokens: 8192}]", weights))

@@ -12,6 +12,8 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
+	"launchpad/engine/spec"
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
 	"launchpad/quota"
@@ -44,7 +46,7 @@ func (v *visit) draft() (draft, error) {
 	name := v.c.Param("name")
 	switch {
 	case name == "" && v.c.Query("view") == attachView:
-		return draft{Spec: engine.Spec{Engine: engine.Attached}}, nil
+		return draft{Spec: engine.Spec{Engine: driver.Attached}}, nil
 	case name == "":
 		return draft{Spec: engine.Spec{Name: v.c.Query("name"), Source: v.c.Query("source"), Engine: v.c.Query("engine")}}, nil
 	}
@@ -81,7 +83,7 @@ func deployTyped(v *visit) (outcome, error) {
 		return outcome{}, err
 	}
 	ctx := v.c.Request.Context()
-	if spec.Engine != engine.Attached && v.form("previewed") != digest(spec) {
+	if spec.Engine != driver.Attached && v.form("previewed") != digest(spec) {
 		preview, err := v.service.PreviewModel(ctx, v.who, spec)
 		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
 	}
@@ -114,7 +116,7 @@ func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
 	if !d.replaces {
 		spec.Name = cmp.Or(strings.TrimSpace(v.form("name")), nameFor(spec.Source))
 	}
-	if spec.Engine == engine.Attached {
+	if spec.Engine == driver.Attached {
 		if spec.URL, spec.APIKey = v.form("url"), cmp.Or(key, spec.APIKey); spec.Name == "" {
 			return spec, problem.Invalid("name", "is required")
 		}
@@ -159,7 +161,7 @@ func blankZero[N int | int64 | float64](n N) string {
 	return strconv.FormatFloat(float64(n), 'f', -1, 64)
 }
 
-func idleText(idle engine.Duration) string {
+func idleText(idle spec.Duration) string {
 	if idle == 0 {
 		return ""
 	}

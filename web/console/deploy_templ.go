@@ -14,7 +14,7 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
@@ -23,7 +23,7 @@ func (d draft) heading() (title, lead string) {
 	switch {
 	case d.replaces:
 		return "Replace " + d.Name, "Clients keep its name. If the new settings fail their test, the old ones stay."
-	case d.Engine == engine.Attached:
+	case d.Engine == driver.Attached:
 		return "Attach a server", "One that already runs in your network and speaks OpenAI chat, such as vLLM or Ollama. It is tested before it takes traffic."
 	}
 	return "Deploy a model", "Launchpad downloads it, places it on a GPU and tests it."
@@ -99,7 +99,7 @@ func deployPage(v *visit, d draft) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if d.Engine == engine.Attached {
+				if d.Engine == driver.Attached {
 					templ_7745c5c3_Err = attachFields(d).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -118,7 +118,7 @@ func deployPage(v *visit, d draft) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if d.Engine == engine.Attached {
+				if d.Engine == driver.Attached {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<button type=\"submit\" class=\"primary\">Test and attach</button>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -174,7 +174,7 @@ func deployPage(v *visit, d draft) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-				} else if d.Engine != engine.Attached {
+				} else if d.Engine != driver.Attached {
 					templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -415,7 +415,7 @@ func deployFields(d draft) templ.Component {
 
 func engineOptions() []ui.Option {
 	options := []ui.Option{{Label: "Automatic"}}
-	for _, name := range []string{engine.VLLM, engine.SGLang, engine.LlamaCpp} {
+	for _, name := range driver.Installable() {
 		options = append(options, ui.Option{Value: name, Label: engineTitles[name]})
 	}
 	return options

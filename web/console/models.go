@@ -9,6 +9,7 @@ import (
 
 	"launchpad/engine"
 	"launchpad/engine/deploy"
+	"launchpad/engine/driver"
 	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
@@ -79,9 +80,13 @@ func pace(models ...admin.Model) string {
 	return ""
 }
 
-var engineTitles = map[string]string{
-	engine.VLLM: "vLLM", engine.SGLang: "SGLang", engine.LlamaCpp: "llama.cpp", engine.Command: "Command", engine.Attached: "Attached",
-}
+var engineTitles = func() map[string]string {
+	titles := map[string]string{}
+	for _, d := range driver.All() {
+		titles[d.Name] = d.Title
+	}
+	return titles
+}()
 
 func known[N int | int64](count N) string {
 	if count == 0 {

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// maxTries in a row that bring no new bytes end a download.
+	// maxTries is the number of tries in a row without new bytes that ends a download.
 	maxTries     = 4
 	stallTimeout = 2 * time.Minute
 	// spareBytes stay free, because the ledger shares the disk.
@@ -32,8 +32,9 @@ const (
 // File is one thing to fetch.
 type File struct {
 	URL, Path string
-	Token     string // sent as a bearer token, and not to other sites on redirects
-	Size      int64
+	// Token is sent as a bearer token, but not to other sites on redirects.
+	Token string
+	Size  int64
 	// Sum is the file's SHA-256 or, when 40 digits long, its Git blob id, in hex.
 	Sum string
 }
@@ -77,12 +78,15 @@ func CheckSpace(dir string, size int64) error {
 	if err != nil {
 		return fmt.Errorf("measure free space in %s: %w", dir, err)
 	}
-	if free, need := uint64(space.FreeBytes), uint64(size)+spareBytes; free < need {
+	free := uint64(space.FreeBytes)
+	need := uint64(size) + spareBytes
+	if free < need {
 		return fmt.Errorf("not enough disk space in %s: %s needed, %s free", dir, humanize.Bytes(need), humanize.Bytes(free))
 	}
 	return nil
 }
 
+// part returns the name that the file has until it is whole.
 func (f File) part() string { return f.Path + ".part" }
 
 func (f File) fetch(ctx context.Context, progress func(int64)) error {
@@ -96,7 +100,8 @@ func (f File) fetch(ctx context.Context, progress func(int64)) error {
 			err = f.finish()
 		}
 		if size := sizeOf(f.part()); size > furthest {
-			furthest, tries = size, 1
+			furthest = size
+			tries = 1
 		}
 		if err == nil || tries == maxTries || !worthRetrying(err) {
 			return err
@@ -141,7 +146,7 @@ func (f File) finish() error {
 	return os.Rename(f.part(), f.Path)
 }
 
-// sizeOf is -1 for a file that does not exist.
+// sizeOf returns -1 for a file that does not exist.
 func sizeOf(path string) int64 {
 	info, err := os.Stat(path)
 	if err != nil {

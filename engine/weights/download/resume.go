@@ -51,8 +51,9 @@ func (f File) resume(ctx context.Context, progress func(int64)) error {
 		return err
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode == http.StatusOK { // the whole file, whatever was asked
-		if have, err = 0, part.Truncate(0); err != nil {
+	if resp.StatusCode == http.StatusOK { // The server sends the whole file, whatever was asked.
+		have = 0
+		if err := part.Truncate(0); err != nil {
 			return err
 		}
 	}

@@ -12,11 +12,14 @@ import (
 // Format says which of a repository's files to pull.
 type Format string
 
-// The formats.
+// These are the formats.
 const (
-	GGUF        Format = "gguf"        // one quantisation, with all its shards
-	Safetensors Format = "safetensors" // weights, configuration and tokenizer
-	Config      Format = "config"      // config.json alone
+	// GGUF is one quantisation, with all its shards.
+	GGUF Format = "gguf"
+	// Safetensors is the weights, the configuration and the tokenizer.
+	Safetensors Format = "safetensors"
+	// Config is config.json alone.
+	Config Format = "config"
 )
 
 // ErrNoFiles is wrapped when a repository or folder has nothing in the format asked for.
@@ -24,7 +27,7 @@ var ErrNoFiles = errors.New("no such files")
 
 var (
 	shardSuffix = regexp.MustCompile(`(?i)(-\d{5}-of-\d{5})?\.gguf$`)
-	// Code is left out: we never run a repository's own.
+	// safetensorsFile leaves out code, because we never run a repository's own.
 	safetensorsFile = regexp.MustCompile(`^[^/]+\.(safetensors|json|txt|model|jinja|tiktoken)$`)
 )
 
@@ -54,7 +57,7 @@ func chooseGGUF(names []string, quant string) ([]string, error) {
 		if shards[model] == nil {
 			models = append(models, model)
 		} else if name == model+".gguf" {
-			shards[model] = nil // the same weights are also there unsplit
+			shards[model] = nil // The same weights are also there unsplit.
 		}
 		shards[model] = append(shards[model], name)
 	}
@@ -70,7 +73,8 @@ func chooseGGUF(names []string, quant string) ([]string, error) {
 	}
 	for _, quant := range wanted {
 		ending := regexp.MustCompile(`(?i)(^|[-_./])` + regexp.QuoteMeta(quant) + `$`)
-		if found := slices.DeleteFunc(slices.Clone(models), func(m string) bool { return !ending.MatchString(m) }); len(found) > 0 {
+		found := slices.DeleteFunc(slices.Clone(models), func(m string) bool { return !ending.MatchString(m) })
+		if len(found) > 0 {
 			// The shortest is the plain one: model-Q4_K_M before model-UD-Q4_K_M.
 			return shards[slices.MinFunc(found, func(a, b string) int { return len(a) - len(b) })], nil
 		}

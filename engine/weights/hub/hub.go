@@ -32,7 +32,7 @@ type Client struct {
 // New returns a client for dir, with HF_ENDPOINT and HF_TOKEN from getenv.
 func New(dir string, getenv func(string) string) *Client {
 	endpoint := strings.TrimRight(strings.TrimSpace(getenv("HF_ENDPOINT")), "/")
-	return &Client{dir, cmp.Or(endpoint, "https://huggingface.co"), strings.TrimSpace(getenv("HF_TOKEN"))}
+	return &Client{dir: dir, endpoint: cmp.Or(endpoint, "https://huggingface.co"), token: strings.TrimSpace(getenv("HF_TOKEN"))}
 }
 
 // A receipt is written last, and says that a pull is whole. Its paths are
@@ -49,7 +49,8 @@ func (c *Client) receiptPath(ref Ref, format Format) string {
 // Pulled finds the result of an earlier Pull, without the network.
 func (c *Client) Pulled(ref Ref, format Format) (path string, ok bool) {
 	var r receipt
-	if data, err := os.ReadFile(c.receiptPath(ref, format)); err != nil || json.Unmarshal(data, &r) != nil {
+	data, err := os.ReadFile(c.receiptPath(ref, format))
+	if err != nil || json.Unmarshal(data, &r) != nil {
 		return "", false
 	}
 	for name, size := range r.Sizes {
@@ -69,7 +70,7 @@ func (c *Client) Pull(ctx context.Context, ref Ref, format Format, progress func
 	return path, explain(ref, err)
 }
 
-// Size is the number of bytes of the files that Pull would fetch.
+// Size returns the number of bytes of the files that Pull would fetch.
 func (c *Client) Size(ctx context.Context, ref Ref, format Format) (bytes int64, err error) {
 	_, listing, err := c.list(ctx, ref.Repo)
 	if err != nil {
@@ -82,6 +83,7 @@ func (c *Client) Size(ctx context.Context, ref Ref, format Format) (bytes int64,
 	return bytes, explain(ref, err)
 }
 
+// explain adds the model's name to an error, and marks the hub's refusals with ErrRefused.
 func explain(ref Ref, err error) error {
 	if e, ok := errors.AsType[*download.StatusError](err); ok &&
 		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, e.Status) {
@@ -112,8 +114,10 @@ func (c *Client) pull(ctx context.Context, ref Ref, format Format, progress func
 	for _, name := range names {
 		f := listing[name]
 		f.URL = c.endpoint + (&url.URL{Path: "/" + ref.Repo + "/resolve/" + commit + "/" + name}).EscapedPath()
-		f.Path, f.Token = filepath.Join(root, commit, name), c.token
-		files, r.Sizes[filepath.Join(commit, name)] = append(files, f), f.Size
+		f.Path = filepath.Join(root, commit, name)
+		f.Token = c.token
+		files = append(files, f)
+		r.Sizes[filepath.Join(commit, name)] = f.Size
 	}
 
 	unlock, err := download.Lock(ctx, filepath.Join(root, commit))

@@ -38,10 +38,11 @@ func (c *Client) list(ctx context.Context, repo string) (string, map[string]down
 			Size            int64
 			LFS             struct{ OID string }
 		}
-		var err error
-		if query, err = c.getJSON(ctx, api+"/tree/"+revision.SHA+query, &page); err != nil {
+		next, err := c.getJSON(ctx, api+"/tree/"+revision.SHA+query, &page)
+		if err != nil {
 			return "", nil, err
 		}
+		query = next
 		for _, entry := range page {
 			if entry.Type == "file" && filepath.IsLocal(entry.Path) {
 				files[entry.Path] = download.File{Size: entry.Size, Sum: cmp.Or(entry.LFS.OID, entry.OID)}
@@ -51,7 +52,7 @@ func (c *Client) list(ctx context.Context, repo string) (string, map[string]down
 	return revision.SHA, files, nil
 }
 
-// getJSON returns the query of the next page, if there is one.
+// getJSON decodes one answer into v, and returns the query of the next page, if there is one.
 func (c *Client) getJSON(ctx context.Context, url string, v any) (next string, err error) {
 	resp, err := download.Get(ctx, url, c.token, 0)
 	if err != nil {

@@ -7,8 +7,10 @@ import (
 
 // Ref names a model on the hub.
 type Ref struct {
-	Repo  string // org/repo
-	Quant string // which GGUF file, such as Q4_K_M, in upper case; may be empty
+	// Repo is written as org/repo.
+	Repo string
+	// Quant, if set, chooses a GGUF file. It is in upper case, as Q4_K_M.
+	Quant string
 }
 
 var refPattern = regexp.MustCompile(`^(?:(?:https?://)?(?:huggingface|hf)\.co/)?(\w[\w.-]*/\w[\w.-]*)/?(?::(\w[\w.-]*))?$`)
@@ -19,7 +21,7 @@ func ParseRef(source string) (Ref, bool) {
 	if m == nil || strings.HasSuffix(m[1], ".gguf") {
 		return Ref{}, false
 	}
-	return Ref{m[1], strings.ToUpper(m[2])}, true
+	return Ref{Repo: m[1], Quant: strings.ToUpper(m[2])}, true
 }
 
 func (r Ref) String() string { return strings.TrimSuffix(r.Repo+":"+r.Quant, ":") }

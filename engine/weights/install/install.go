@@ -19,11 +19,15 @@ import (
 
 // A Package is something that can be installed.
 type Package struct {
-	dir     string // its folder under tools/
+	// dir is the package's folder under tools/.
+	dir     string
 	program string
-	methods []method // tried in order
-	check   []string // arguments with which a sound installation exits 0
-	advice  string   // what to do when no method works
+	// methods are tried in order.
+	methods []method
+	// check holds the arguments with which a sound installation exits 0.
+	check []string
+	// advice says what to do when no method works.
+	advice string
 }
 
 // A method puts a package's program somewhere in dir, and returns its path.
@@ -32,7 +36,7 @@ type method struct {
 	install func(ctx context.Context, dir, program string) (string, error)
 }
 
-// The engines.
+// These are the engines.
 var (
 	LlamaCpp = Package{
 		dir: "llama.cpp", program: "llama-server", check: []string{"--version"},
@@ -51,7 +55,7 @@ var (
 	}
 )
 
-// The marker is written last, and holds the program's path within the folder.
+// marker names the file that is written last, and holds the program's path within the folder.
 // Conda and Python environments cannot be built elsewhere and renamed.
 const marker = ".installed"
 

@@ -39,10 +39,11 @@ func pip(requirement string) method {
 // run runs a tool that dies with ctx and with us, so that it never writes into
 // a folder that the next attempt owns. Its error quotes the tool's last words.
 func run(ctx context.Context, program string, args ...string) error {
-	runtime.LockOSThread() // Pdeathsig follows the thread that forked
+	runtime.LockOSThread() // Pdeathsig fires when the thread that forked ends.
 	defer runtime.UnlockOSThread()
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.WaitDelay = childenv.Inherited(), time.Second
+	cmd.Env = childenv.Inherited()
+	cmd.WaitDelay = time.Second
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	out, err := cmd.CombinedOutput()

@@ -26,7 +26,7 @@ func archive(file download.File) method {
 		if file.URL == "" {
 			return "", fmt.Errorf("there is none for %s", runtime.GOARCH)
 		}
-		file := file
+		file := file // Each installation sets a path of its own.
 		file.Path = filepath.Join(dir, "release.tar.gz")
 		if err := download.All(ctx, []download.File{file}, func(int64, int64) {}); err != nil {
 			return "", err

@@ -14,6 +14,7 @@ import (
 	"time"
 	_ "time/tzdata" // A minimal server has no zone files.
 
+	"launchpad/engine/driver"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/gateway/cache"
 	"launchpad/pricing"
@@ -148,7 +149,7 @@ func (c *Config) completeBackups() error {
 func (c *Config) checkModels() error {
 	var names []string
 	for i, spec := range c.Models {
-		if err := spec.Validate(); err != nil {
+		if err := driver.Validate(spec); err != nil {
 			return inSection(fmt.Sprintf("models[%d]", i), err)
 		}
 		if slices.Contains(names, spec.Name) {

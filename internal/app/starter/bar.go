@@ -25,7 +25,7 @@ func (b *Bar) Set(done, total int64) {
 		return
 	}
 	if b.shown == nil {
-		redraw := 5 * time.Second // a log keeps every drawing
+		redraw := 5 * time.Second // A log keeps every drawing.
 		if file, ok := b.w.(*os.File); ok && term.IsTerminal(int(file.Fd())) {
 			redraw = 100 * time.Millisecond
 		}

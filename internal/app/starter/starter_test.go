@@ -12,6 +12,7 @@ import (
 
 	"launchpad/configs"
 	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
 	"launchpad/engine/weights/hub/hubtest"
 	"launchpad/gpu"
@@ -78,7 +79,7 @@ func TestOnlyARefusalFallsBackToALesserModel(t *testing.T) {
 
 func TestEveryCatalogModelIsAValidSpec(t *testing.T) {
 	for _, m := range configs.Models() {
-		if err := engine.CatalogSpec(m).Validate(); err != nil || m.MemoryGB == 0 || m.ContextTokens == 0 {
+		if err := driver.Validate(driver.CatalogSpec(m)); err != nil || m.MemoryGB == 0 || m.ContextTokens == 0 {
 			t.Errorf("%+v: %v", m, err)
 		}
 	}
@@ -95,8 +96,8 @@ func TestTheConvertedFallbackAnswersSensibly(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer fleet.Close()
-	choices := starters(engine.LlamaCpp)
-	if err := fleet.Apply([]engine.Spec{engine.CatalogSpec(choices[len(choices)-1])}); err != nil {
+	choices := starters(driver.LlamaCpp)
+	if err := fleet.Apply([]engine.Spec{driver.CatalogSpec(choices[len(choices)-1])}); err != nil {
 		t.Fatal(err)
 	}
 	lease, err := fleet.Models()[0].Lease(t.Context(), "")

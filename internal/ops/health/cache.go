@@ -6,15 +6,9 @@ import (
 	"time"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/meter"
 )
-
-// cacheFixes says how to make each kind of server report its cached tokens.
-var cacheFixes = map[string]string{
-	engine.VLLM:     "start vLLM with --enable-prompt-tokens-details, and without --no-enable-prefix-caching",
-	engine.SGLang:   "start SGLang with --enable-cache-report",
-	engine.LlamaCpp: "upgrade llama-server",
-}
 
 func checkCacheReporting(_ context.Context, box Box) []result {
 	if box.Daemon == nil {
@@ -56,7 +50,7 @@ func cacheFix(model engine.Status) string {
 	for _, replica := range model.Replicas {
 		server = cmp.Or(server, replica.Server)
 	}
-	return cmp.Or(cacheFixes[server], "use a server that sends usage.prompt_tokens_details.cached_tokens")
+	return cmp.Or(driver.ServerNamed(server).CacheAdvice, "use a server that sends usage.prompt_tokens_details.cached_tokens")
 }
 
 // cacheSmokeCheck returns the zero value for a model that has had no such test.
@@ -65,7 +59,7 @@ func cacheSmokeCheck(model engine.Status) engine.SmokeCheck {
 		return engine.SmokeCheck{}
 	}
 	for _, smoke := range model.Deployment.Smoke {
-		if smoke.Name == "cached_tokens" {
+		if smoke.Name == engine.CheckCachedTokens {
 			return smoke
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/gpu"
 	"launchpad/internal/base/pages"
 	"launchpad/internal/base/words"
@@ -50,7 +51,7 @@ func checkDriver(box Box) []result {
 }
 
 func needsGPU(spec engine.Spec) bool {
-	return spec.Engine == engine.VLLM || spec.Engine == engine.SGLang
+	return driver.Named(spec.Engine).NeedsGPU()
 }
 
 // checkCard returns nothing for a card that is well.

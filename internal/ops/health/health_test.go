@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/app/config"
@@ -40,7 +41,7 @@ func wellBox(t *testing.T) Box {
 		GPUs:   gpu.Snapshot{Devices: []gpu.Device{{UUID: "GPU-a"}}},
 		Now:    now,
 		Daemon: &Daemon{
-			Models:   []engine.Status{{Name: "coder", Engine: engine.VLLM, State: engine.StateReady}},
+			Models:   []engine.Status{{Name: "coder", Engine: driver.VLLM, State: engine.StateReady}},
 			Ledger:   ledger,
 			Enforcer: must(quota.Open(db, ledger, time.UTC, now)),
 			Backups:  backup.NewShelf(db, cfg.Backups),

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"launchpad/engine"
+	"launchpad/engine/driver"
+	"launchpad/engine/failure"
 	"launchpad/internal/base/pages"
 )
 
@@ -48,8 +50,9 @@ func checkModelsCanStart(ctx context.Context, box Box) []result {
 	var results []result
 	for _, spec := range box.Config.Models {
 		found := result{grade: OK, subject: spec.Name, text: "has what it needs to start"}
-		if err := spec.Preflight(ctx, box.Config.StateDir); err != nil {
-			found = result{grade: Fail, subject: spec.Name, text: "cannot start: " + err.Error(), fix: engineFix(spec.Engine, err.Error())}
+		if err := driver.Preflight(ctx, box.Config.StateDir, spec); err != nil {
+			fix := engineFix(spec.Engine, failure.KindOf(err), failure.PathOf(err))
+			found = result{grade: Fail, subject: spec.Name, text: "cannot start: " + err.Error(), fix: fix}
 		}
 		results = append(results, found)
 	}
@@ -58,7 +61,7 @@ func checkModelsCanStart(ctx context.Context, box Box) []result {
 
 // checkModel returns the worst that can be said of a model. Its caller fills in the subject and the page.
 func checkModel(model engine.Status, zone *time.Location) result {
-	fix := engineFix(model.Engine, model.Cause)
+	fix := engineFix(model.Engine, model.CauseKind, model.CausePath)
 	switch model.State {
 	case engine.StateFailed:
 		return result{grade: Fail, severity: Critical, text: "has failed, and its requests are refused: " + model.Cause, fix: fix}
@@ -68,7 +71,8 @@ func checkModel(model engine.Status, zone *time.Location) result {
 	}
 	if i := slices.IndexFunc(model.Replicas, isDown); i >= 0 {
 		replica := model.Replicas[i]
-		return result{grade: Warn, severity: Warning, text: "has an engine down: " + replica.Cause, fix: engineFix(model.Engine, replica.Cause)}
+		fix = engineFix(model.Engine, replica.CauseKind, replica.CausePath)
+		return result{grade: Warn, severity: Warning, text: "has an engine down: " + replica.Cause, fix: fix}
 	}
 	if d := model.Deployment; d != nil && d.Stage.Ended() && d.Stage != engine.StageDone {
 		return result{grade: Warn, severity: Warning, text: "was not replaced, and keeps its earlier settings: " + d.Cause, fix: readTheLog}

@@ -1,0 +1,106 @@
+package driver
+
+import (
+	"strconv"
+	"strings"
+
+	"launchpad/configs"
+	"launchpad/engine/weights/hub"
+	"launchpad/engine/weights/install"
+	"launchpad/internal/dialect"
+)
+
+// VLLM is the name of the vLLM engine.
+const VLLM = "vllm"
+
+var vllmDriver = &Driver{
+	Name:    VLLM,
+	Title:   "vLLM",
+	Package: &install.VLLM,
+	Server:  vllmServer,
+
+	requiredKey:   "source",
+	optionalKeys:  packageKeys,
+	reservedFlags: []string{"--host", "--port", "--uds", "--api-key", "--served-model-name", "--model"},
+	tuningFlags: strings.Fields(`--max-model-len --max-num-seqs --max-num-batched-tokens --gpu-memory-utilization
+		--tensor-parallel-size -tp --pipeline-parallel-size -pp --data-parallel-size -dp --enable-expert-parallel
+		--dtype --kv-cache-dtype --quantization --block-size --cpu-offload-gb --enforce-eager --seed
+		--enable-prefix-caching --no-enable-prefix-caching --enable-chunked-prefill --async-scheduling
+		--tool-call-parser --reasoning-parser --limit-mm-per-prompt --language-model-only --runner`),
+	validate: validatePython,
+
+	weightFormat:     hub.Safetensors,
+	downloadsWeights: true,
+	footprint:        safetensorsFootprint,
+	demand:           pythonDemand,
+
+	usesSocket:   true,
+	args:         vllmArgs,
+	inheritedEnv: pythonEnv,
+}
+
+var vllmServer = &Server{
+	Name:        VLLM,
+	NeedsGPU:    true,
+	Preempts:    true,
+	CacheAdvice: "start vLLM with --enable-prompt-tokens-details, and without --no-enable-prefix-caching",
+
+	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
+	count:   countByChat,
+	metrics: map[string]metricRole{
+		"vllm:num_requests_running":    runningRequests,
+		"vllm:num_requests_waiting":    waitingRequests,
+		"vllm:kv_cache_usage_perc":     kvCacheUse,
+		"vllm:gpu_cache_usage_perc":    kvCacheUse,
+		"vllm:prompt_tokens_total":     workCounter,
+		"vllm:generation_tokens_total": workCounter | outputCounter,
+	},
+}
+
+func vllmArgs(l Launch) []string {
+	s := l.Spec
+	args := []string{
+		"serve", l.Weights, "--served-model-name", s.Name, "--uds", l.Socket,
+		"--enable-prompt-tokens-details", "--disable-uvicorn-access-log", "--enable-auto-tool-choice",
+	}
+	toolParser, reasoningParser := configs.VLLMParsers(s.Source)
+	if !s.HasFlag("--tool-call-parser") {
+		args = append(args, "--tool-call-parser", toolParser)
+	}
+	if reasoningParser != "" && !s.HasFlag("--reasoning-parser") {
+		args = append(args, "--reasoning-parser", reasoningParser)
+	}
+	if !s.HasFlag("--max-model-len", "--config") {
+		window := "auto" // This is the largest that fits.
+		if s.ContextTokens > 0 {
+			window = strconv.FormatInt(s.ContextTokens, 10)
+		}
+		args = append(args, "--max-model-len", window)
+	}
+	if s.MaxConcurrency > 0 {
+		args = append(args, "--max-num-seqs", strconv.Itoa(s.MaxConcurrency))
+	}
+	if needsTensorParallel(l) {
+		args = append(args, "--tensor-parallel-size", strconv.Itoa(len(l.Allocation.Shares)))
+	}
+	return append(args, vllmMemoryArgs(l)...)
+}
+
+// vllmMemoryArgs keeps vLLM within its allocation. Its own default suits only a card that nothing else uses.
+func vllmMemoryArgs(l Launch) []string {
+	if l.Allocation == nil {
+		return nil
+	}
+	fraction := 1.0
+	for _, share := range l.Allocation.Shares {
+		fraction = min(fraction, float64(share.Bytes)/float64(share.CardBytes))
+	}
+	const nearlyAll = 0.95
+	switch {
+	case l.Spec.MemoryGB > 0:
+		return []string{"--gpu-memory-utilization", formatFraction(fraction)}
+	case l.Allocation.Whole && fraction < nearlyAll:
+		return []string{"--gpu-memory-utilization", formatFraction(fraction * nearlyAll)}
+	}
+	return nil
+}
