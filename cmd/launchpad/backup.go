@@ -38,7 +38,7 @@ func (r *remote) createBackup(cmd *cobra.Command, args []string) error {
 			return backup.File{}, err
 		}
 		defer db.Close()
-		return backup.NewShelf(db, cfg.Backups).Create(cmd.Context(), time.Now())
+		return backup.NewManager(db, cfg.Backups).Create(cmd.Context(), time.Now())
 	}
 	printPath := func(w io.Writer, made backup.File) { fmt.Fprintln(w, made.Path) }
 	return showOr(cmd, r, "POST /backups", withoutDaemon, printPath)

@@ -100,7 +100,7 @@ func (a *App) openStore() (err error) {
 		return err
 	}
 	a.onClose(a.db.Close)
-	a.backups = backup.NewShelf(a.db, a.config.Backups)
+	a.backups = backup.NewManager(a.db, a.config.Backups)
 	if err := a.migrateStore(); err != nil {
 		return err
 	}

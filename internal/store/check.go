@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	bolt "go.etcd.io/bbolt"
 )
@@ -59,6 +60,25 @@ func Verify(path string) error {
 		return err
 	}
 	return errors.Join(db.View(Check), db.Close())
+}
+
+// checkIfNoFreelist checks the whole of a store that an older build left without its freelist.
+// On opening such a store bbolt reads all of it in a goroutine of its own, where a damaged page
+// would end the process. A file that cannot be opened at all is left for the caller to explain.
+func checkIfNoFreelist(path string) error {
+	db, openErr := bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: time.Millisecond, InitialMmapSize: mapSize})
+	if openErr != nil {
+		return nil //nolint:nilerr // The caller's own attempt fails in the same way.
+	}
+	defer db.Close()
+	readAhead(db)
+	return db.View(func(tx *Tx) error {
+		meta, err := readMetaPages(tx, db.Info().PageSize)
+		if err != nil || firstFreelistPage(meta) != noFreelist {
+			return err
+		}
+		return Check(tx)
+	})
 }
 
 // walk reads the last records of the named bucket, and of each bucket among them.

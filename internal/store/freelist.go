@@ -8,10 +8,12 @@ import (
 	bolt "go.etcd.io/bbolt"
 )
 
+// parkedBucket holds the free pages that are not on the freelist.
+//
 // Every commit writes bbolt's whole freelist, because a start without one has to read
 // the whole store. To keep commits cheap, the list is kept short: surplus free pages are
 // parked, which means filled with blank records, and those are deleted again as the list
-// runs low. The parked bucket's keys count from 1, and its sequence is the last of them.
+// runs low. The bucket's keys count from 1, and its sequence is the last of them.
 var parkedBucket = []byte("parked_pages")
 
 const (
@@ -88,15 +90,13 @@ func unpark(db *DB, pages int) error {
 }
 
 func updateParked(db *DB, change func(parked *bolt.Bucket) error) error {
-	err := guard(func() error {
-		return db.Update(func(tx *Tx) error {
-			parked, err := tx.CreateBucketIfNotExists(parkedBucket)
-			if err != nil {
-				return err
-			}
-			parked.FillPercent = 1
-			return change(parked)
-		})
+	err := Update(db, func(tx *Tx) error {
+		parked, err := tx.CreateBucketIfNotExists(parkedBucket)
+		if err != nil {
+			return err
+		}
+		parked.FillPercent = 1
+		return change(parked)
 	})
 	if err != nil {
 		return fmt.Errorf("balance the freelist: %w", err)
@@ -107,7 +107,7 @@ func updateParked(db *DB, change func(parked *bolt.Bucket) error) error {
 func blankKey(number uint64) []byte { return binary.BigEndian.AppendUint64(nil, number) }
 
 func hasParkedPages(db *DB) (has bool) {
-	_ = db.View(func(tx *Tx) error { // It fails only once the store is closed.
+	_ = View(db, func(tx *Tx) error { // A store that is closed or damaged has none to give.
 		has = parkedPages(tx) > 0
 		return nil
 	})
@@ -130,9 +130,10 @@ type Size struct {
 
 // SizeOf measures an open store. Parked pages count as free.
 func SizeOf(db *DB) (size Size) {
-	_ = db.View(func(tx *Tx) error { // It fails only once the store is closed.
+	_ = View(db, func(tx *Tx) error { // Of a store that is closed or damaged, it measures what it can.
+		size.Bytes = tx.Size()
 		freePages := int64(db.Stats().FreePageN) + parkedPages(tx)
-		size = Size{Bytes: tx.Size(), FreeBytes: freePages * int64(db.Info().PageSize)}
+		size.FreeBytes = freePages * int64(db.Info().PageSize)
 		return nil
 	})
 	return size

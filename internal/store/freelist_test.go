@@ -1,11 +1,13 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"testing"
 )
 
@@ -81,6 +83,31 @@ func TestCompactionGivesParkedPagesBack(t *testing.T) {
 	noError(t, err)
 	if _, got := contents(t, mustOpen(t, dir)); got != want || after > (size.Bytes-size.FreeBytes)*11/10 {
 		t.Errorf("%+v became %d bytes, and checksum %x became %x", size, after, want, got)
+	}
+}
+
+func TestAStoreWithNoFreelistOpensOrIsReportedAsDamaged(t *testing.T) {
+	for _, isDamaged := range []bool{false, true} {
+		dir := filled(t, 5000)
+		noError(t, Edit(Path(dir), func(db *DB) error {
+			db.NoFreelistSync = true // An older build did this.
+			return db.Update(func(*Tx) error { return nil })
+		}))
+		data, err := os.ReadFile(Path(dir))
+		noError(t, err)
+		for page := range slices.Chunk(data, os.Getpagesize()) {
+			if isDamaged && bytes.Contains(page, []byte("record 002500")) {
+				clear(page)
+			}
+		}
+		noError(t, os.WriteFile(Path(dir), data, 0o600))
+		if isDamaged {
+			wantRefusal(t, dir, "damaged")
+			continue
+		}
+		if free := SizeOf(mustOpen(t, dir)).FreeBytes; free == 0 {
+			t.Error("the free pages were not found again")
+		}
 	}
 }
 

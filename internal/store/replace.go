@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strconv"
 	"syscall"
 	"time"
 
@@ -73,11 +72,11 @@ func (l *Locked) duplicate(name string, _ int, _ os.FileMode) (*os.File, error) 
 }
 
 func refuseNewerFormat(tx *Tx) error {
-	meta := tx.Bucket(metaBucket)
-	if meta == nil {
-		return errors.New("the file is not a Launchpad store")
+	format, err := storedFormat(tx)
+	if err != nil {
+		return err
 	}
-	if format, _ := strconv.Atoi(string(meta.Get(formatKey))); format > Format {
+	if format > Format {
 		return fmt.Errorf("it has format %d and this build reads up to %d", format, Format)
 	}
 	return nil

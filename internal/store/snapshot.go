@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -18,6 +19,7 @@ const (
 	freelistPageFlag = 0x10
 	// longFreelist as a page's count means that the true count comes first in the list.
 	longFreelist = 0xFFFF
+	noFreelist   = math.MaxUint64
 )
 
 // A snapshot is an open read transaction, with the pages that it does not use.
@@ -31,13 +33,12 @@ type snapshot struct {
 
 // newSnapshot describes tx, whose store is in file.
 func newSnapshot(tx *Tx, file io.ReaderAt, pageSize int) (*snapshot, error) {
-	// bbolt shows a transaction's meta pages only as the start of a copy, so the copy is cut off after them.
-	meta := &prefixWriter{limit: metaPages * pageSize}
-	if _, err := tx.WriteTo(meta); len(meta.data) < meta.limit {
-		return nil, fmt.Errorf("read the meta pages: %w", err)
+	meta, err := readMetaPages(tx, pageSize)
+	if err != nil {
+		return nil, err
 	}
-	s := &snapshot{tx: tx, meta: meta.data, pages: int(tx.Size()) / pageSize}
-	first := binary.NativeEndian.Uint64(s.meta[metaFreelistAt:])
+	s := &snapshot{tx: tx, meta: meta, pages: int(tx.Size()) / pageSize}
+	first := firstFreelistPage(meta)
 	if first >= uint64(s.pages) {
 		return nil, errors.New("the last commit did not list the free pages")
 	}
@@ -49,6 +50,19 @@ func newSnapshot(tx *Tx, file io.ReaderAt, pageSize int) (*snapshot, error) {
 	s.free = free
 	return s, nil
 }
+
+// readMetaPages returns the meta pages of tx. bbolt shows them only as the start of a copy, so that is cut off after them.
+func readMetaPages(tx *Tx, pageSize int) ([]byte, error) {
+	start := &prefixWriter{limit: metaPages * pageSize}
+	_, err := tx.WriteTo(start)
+	if len(start.data) < start.limit {
+		return nil, fmt.Errorf("read the meta pages: %w", err)
+	}
+	return start.data, nil
+}
+
+// firstFreelistPage returns where a meta page says that the freelist starts, or noFreelist.
+func firstFreelistPage(meta []byte) uint64 { return binary.NativeEndian.Uint64(meta[metaFreelistAt:]) }
 
 // uses reports whether a page belongs to the snapshot.
 func (s *snapshot) uses(page int) bool {

@@ -111,6 +111,9 @@ func open(path string, readOnly bool) (db *DB, err error) {
 		// bbolt would take an empty file for a new store.
 		return nil, errCutShort
 	}
+	if err := checkIfNoFreelist(path); err != nil {
+		return nil, err
+	}
 	var file *os.File
 	err = guard(func() (err error) {
 		db, err = bolt.Open(path, 0o600, &bolt.Options{

@@ -27,7 +27,7 @@ import (
 const (
 	// backupRowsVariable lowers the drill's size. At full size it needs about 8 GB of disk.
 	backupRowsVariable = "DRILL_BACKUP_ROWS"
-	// The load is up to 400 requests a second, and ends by itself after 20 minutes.
+	// The load is up to 400 requests a second, and ends by itself after about 20 minutes.
 	loadClients  = 8
 	loadPause    = 20 * time.Millisecond
 	loadRequests = 60_000
@@ -197,9 +197,8 @@ func killAfterRowsExpire(t *testing.T, d *harness.Daemon, key string) {
 	took := time.Since(began)
 	read := bytesReadFromDisk(t, d)
 	t.Logf("the start after kill -9 took %v, and read %d MB of %d", took.Round(time.Millisecond), read/1e6, storeFileSize(t, d)/1e6)
-	// The kernel reads ahead by megabytes, so a start reads much of a small store.
-	if read > max(storeFileSize(t, d)/2, 500e6) {
-		t.Error("the start read most of the store")
+	if read > 100e6 {
+		t.Error("a start should read under 100 MB, whatever the store's size")
 	}
 	d.AwaitReady()
 	load = startLoad(t, d, key)

@@ -47,7 +47,7 @@ func Deps(t testing.TB) admin.Deps {
 		Book:      must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{})))),
 		Providers: must(provider.Open(db, t.TempDir())),
 		Cache:     must(cache.Open(db)),
-		Backups:   backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 2}),
+		Backups:   backup.NewManager(db, backup.Settings{Dir: t.TempDir(), Keep: 2}),
 		Registry:  must(deploy.Open(deploy.Deps{Log: log, DB: db, Fleet: fleet, HasGPU: func() bool { return false }, SetDefault: func(string) {}})),
 		Metrics:   http.NotFoundHandler(),
 

@@ -35,7 +35,7 @@ func fullBox(t testing.TB) Box {
 	db, now := storetest.New(t), time.Now()
 	ledger := must(meter.Open(db, slog.New(slog.DiscardHandler), time.UTC))
 	t.Cleanup(func() { _ = ledger.Close() })
-	keeper, shelf := must(quota.Open(db, ledger, time.UTC, now)), backup.NewShelf(db, backup.Settings{Dir: t.TempDir(), Keep: 1})
+	keeper, shelf := must(quota.Open(db, ledger, time.UTC, now)), backup.NewManager(db, backup.Settings{Dir: t.TempDir(), Keep: 1})
 	must(shelf.Create(t.Context(), now))
 	must(0, keeper.SetLimits(quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())}, now))
 	card := gpu.Device{

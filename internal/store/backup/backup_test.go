@@ -130,12 +130,12 @@ func TestABadBackupChangesNothing(t *testing.T) {
 func TestADamagedStorePushesNoGoodBackupOut(t *testing.T) {
 	db := storetest.New(t)
 	put(t, db, "note", "needle"+strings.Repeat(".", 2000))
-	shelf := NewShelf(db, Settings{Dir: t.TempDir(), Keep: 1})
-	good := must(shelf.Create(t.Context(), time.Now()))
+	manager := NewManager(db, Settings{Dir: t.TempDir(), Keep: 1})
+	good := must(manager.Create(t.Context(), time.Now()))
 	page := bytes.Index(must(os.ReadFile(db.Path())), []byte("needle")) &^ (os.Getpagesize() - 1)
 	must(must(os.OpenFile(db.Path(), os.O_WRONLY, 0)).WriteAt(make([]byte, 64), int64(page)))
-	_, err := shelf.Create(t.Context(), time.Now().Add(time.Hour))
-	if status := shelf.Status(); err == nil || !strings.Contains(status.Error, "damaged") || len(status.Files) != 1 || status.Files[0] != good {
+	_, err := manager.Create(t.Context(), time.Now().Add(time.Hour))
+	if status := manager.Status(); err == nil || !strings.Contains(status.Error, "damaged") || len(status.Files) != 1 || status.Files[0] != good {
 		t.Errorf("%v: %+v", err, status)
 	}
 }
@@ -149,7 +149,7 @@ func TestTheScheduleKeepsItsCountAndItsPaceOverRestarts(t *testing.T) {
 		began := time.Now()
 		for range 20 {
 			ctx, stop := context.WithTimeout(t.Context(), 7*time.Hour)
-			NewShelf(db, settings).Run(ctx, slog.New(slog.DiscardHandler))
+			NewManager(db, settings).Run(ctx, slog.New(slog.DiscardHandler))
 			stop()
 		}
 		files := must(List(settings.Dir))
@@ -167,7 +167,7 @@ func TestTheScheduleKeepsItsCountAndItsPaceOverRestarts(t *testing.T) {
 
 func TestASnapshotLeavesNoFile(t *testing.T) {
 	settings := Settings{Dir: t.TempDir(), Keep: 1}
-	file := must(NewShelf(storetest.New(t), settings).Snapshot(t.Context()))
+	file := must(NewManager(storetest.New(t), settings).Snapshot(t.Context()))
 	defer file.Close()
 	if entries := must(os.ReadDir(settings.Dir)); len(entries) > 0 || !bytes.HasPrefix(must(io.ReadAll(file)), zstdMagic) {
 		t.Errorf("left %v", entries)

@@ -17,12 +17,13 @@ import (
 func BenchmarkBackup(b *testing.B) {
 	dir := b.TempDir()
 	db := must(store.Open(dir))
-	ledger, rates := must(meter.Open(db, slog.New(slog.DiscardHandler), time.UTC)), must(pricing.HostedDefaults(pricing.TypedRates{}))
+	ledger := must(meter.Open(db, slog.New(slog.DiscardHandler), time.UTC))
+	rates := must(pricing.HostedDefaults(pricing.TypedRates{}))
 	commit := func() time.Duration {
 		began := time.Now()
 		row := &meter.Row{ID: meter.NewID(began), Labels: meter.Labels{meter.Client: "ci", meter.Model: "coder"}, Outcome: meter.Answered, Rates: rates, Took: rand.N(time.Minute)}
 		row.Price(pricing.Tokens{Fresh: rand.Int64N(9000), CacheRead: rand.Int64N(90_000), Output: rand.Int64N(2000)}, meter.Computed)
-		must(0, ledger.Commit(row))
+		check(ledger.Commit(row))
 		return time.Since(began)
 	}
 	var writers sync.WaitGroup
@@ -35,9 +36,14 @@ func BenchmarkBackup(b *testing.B) {
 	}
 	writers.Wait()
 	commitWhile := func(name string, work func()) {
-		done, took := make(chan struct{}), []time.Duration{}
-		go func() { work(); close(done) }()
-		for pace := time.Tick(5 * time.Millisecond); ; {
+		done := make(chan struct{})
+		go func() {
+			defer close(done)
+			work()
+		}()
+		var took []time.Duration
+		pace := time.Tick(5 * time.Millisecond)
+		for {
 			select {
 			case <-pace:
 				took = append(took, commit())
@@ -49,14 +55,16 @@ func BenchmarkBackup(b *testing.B) {
 		}
 	}
 	commitWhile("with no backup", func() { time.Sleep(2 * time.Second) })
-	shelf, made := NewShelf(db, Settings{Dir: b.TempDir(), Keep: 1}), File{}
+	manager := NewManager(db, Settings{Dir: b.TempDir(), Keep: 1})
+	var made File
 	commitWhile("during a backup", func() {
 		for b.Loop() {
-			made = must(shelf.Create(b.Context(), time.Now()))
+			made = must(manager.Create(b.Context(), time.Now()))
 		}
 	})
-	b.Logf("a store of %d MB makes a backup of %d MB", shelf.StoreSize().Bytes/1e6, made.Bytes/1e6)
-	_, _ = ledger.Close(), db.Close()
+	b.Logf("a store of %d MB makes a backup of %d MB", manager.StoreSize().Bytes/1e6, made.Bytes/1e6)
+	check(ledger.Close())
+	check(db.Close())
 	began := time.Now()
 	_ = must(store.Open(dir)).Close()
 	b.Logf("it opens in %v", time.Since(began))

@@ -78,8 +78,8 @@ type Manager struct {
 	lastFailure atomic.Value
 }
 
-// NewShelf returns a manager that makes no backup by itself until Run.
-func NewShelf(db *store.DB, settings Settings) *Manager {
+// NewManager returns a manager that makes no backup by itself until Run.
+func NewManager(db *store.DB, settings Settings) *Manager {
 	return &Manager{db: db, settings: settings}
 }
 

@@ -79,7 +79,7 @@ func TestABackupAgreesWithItselfUnderCommitsRetentionAndRepricing(t *testing.T) 
 		check(ledger.Expire(ctx, time.Now()))
 	})
 
-	manager := NewShelf(db, Settings{Dir: t.TempDir(), Keep: 1})
+	manager := NewManager(db, Settings{Dir: t.TempDir(), Keep: 1})
 	for round := 0; round < 4 || repriced.Load() == 0; round++ {
 		atLeast := committed.Load()
 		made := must(manager.Create(t.Context(), time.Now()))
