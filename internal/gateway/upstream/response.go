@@ -22,6 +22,9 @@ const (
 
 // exchange posts a request, and gives the response to the sink or makes an error of it.
 func exchange(ctx context.Context, model string, server dialect.Server, sink Sink, post func(context.Context) (*http.Response, error)) Result {
+	if err := ctx.Err(); err != nil {
+		return Result{Err: Explain(model, err), Cancelled: true}
+	}
 	// The connection has a context of its own, so that it can outlive the request for a moment.
 	connection, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	detach := context.AfterFunc(ctx, disconnect)
