@@ -45,6 +45,9 @@ func (g *Gateway) joinQueue(ctx context.Context, r *request, a *attempt) error {
 	if err != nil {
 		return err
 	}
+	if err := r.in.Endpoint.CheckModel(r.parsed, q.info.Profile); err != nil {
+		return err
+	}
 	// The Playground's estimate must be the one that its preview showed, and a preview counts what stays on the box.
 	if r.in.Traffic == meter.Demo && !q.upstream.Terms().Remote {
 		g.countPrompt(ctx, r, q)

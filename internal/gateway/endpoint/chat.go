@@ -34,6 +34,8 @@ func (conversation) Measure(req *dialect.Request, previous prompt.Turn) prompt.S
 
 func (conversation) Generates() bool { return true }
 
+func (conversation) CheckModel(*dialect.Request, dialect.Profile) error { return nil }
+
 func (conversation) CheckAutoRouting() error { return nil }
 
 type countCodec struct{ messages.Codec }

@@ -28,6 +28,10 @@ func (embedding) Measure(req *dialect.Request, _ prompt.Turn) prompt.Size {
 
 func (embedding) Generates() bool { return false }
 
+func (embedding) CheckModel(req *dialect.Request, profile dialect.Profile) error {
+	return embeddings.CheckInput(req, profile)
+}
+
 func (embedding) CheckAutoRouting() error {
 	return &dialect.Error{
 		Status:  http.StatusBadRequest,

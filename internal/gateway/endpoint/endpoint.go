@@ -21,6 +21,8 @@ type Endpoint interface {
 	// Generates reports whether the model answers with output tokens. If so, the
 	// input and the output share its window, and the input is a prompt that stages may edit.
 	Generates() bool
+	// CheckModel refuses a request that a model with this profile must not be sent.
+	CheckModel(req *dialect.Request, profile dialect.Profile) error
 	// CheckAutoRouting says why automatic routing cannot choose the model, or returns nil.
 	CheckAutoRouting() error
 }
