@@ -52,21 +52,23 @@ func (t *tags) report(labels *meter.Labels, kind meter.Dimension, reported strin
 		return
 	}
 	value := cleanTag(reported)
-	if !t.admit(clientTag{labels[meter.Client], kind}, value, now) && !t.hasLimits(kind, value) {
-		value = overflowTag
+	if t.admit(clientTag{labels[meter.Client], kind}, value, now) {
+		labels[kind] = value
+		return
 	}
-	labels[kind] = value
-}
-
-func (t *tags) hasLimits(kind meter.Dimension, value string) bool {
-	return len(t.enforcer.Limits(quota.Owner{Scope: quota.Scope(kind.String()), Name: value})) > 0
+	// A tag that has limits must go on counting against them. It takes their spelling, since each other one would have rollups of its own.
+	owner := quota.Owner{Scope: quota.Scope(kind.String()), Name: value}
+	labels[kind] = overflowTag
+	if len(t.enforcer.Limits(owner)) > 0 {
+		labels[kind] = t.enforcer.Spelling(owner).Name
+	}
 }
 
 // admit reports whether a value is among the first maxTagValues that the client has used today.
 func (t *tags) admit(of clientTag, value string, now time.Time) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if day := now.Truncate(24 * time.Hour); day.After(t.day) {
+	if day := now.Truncate(24 * time.Hour); !day.Equal(t.day) {
 		t.day = day
 		clear(t.seen)
 	}
