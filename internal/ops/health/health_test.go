@@ -44,7 +44,7 @@ func wellBox(t *testing.T) Box {
 			Models:   []engine.Status{{Name: "coder", Engine: driver.VLLM, State: engine.StateReady}},
 			Ledger:   ledger,
 			Enforcer: must(quota.Open(db, ledger, time.UTC, now)),
-			Backups:  backup.NewShelf(db, cfg.Backups),
+			Backups:  backup.NewManager(db, cfg.Backups),
 		},
 	}
 }
