@@ -122,7 +122,7 @@ func TestARefusalForLackOfMemoryIsSeenByTheOperator(t *testing.T) {
 func (b *box) sendKeylessHeads(t *testing.T) map[string]*harness.Conn {
 	conns := map[string]*harness.Conn{}
 	for _, route := range []string{
-		"GET /healthz", "HEAD /healthz", "GET /readyz", "GET /metrics", "GET /", "GET /login", "POST /login", "POST /setup",
+		"GET /healthz", "HEAD /healthz", "GET /readyz", "GET /metrics", "GET /", "GET /sign-in", "POST /sign-in", "POST /setup",
 		"GET /v1/models", "GET /v1/responses", "POST /v1/messages", "OPTIONS /v1/messages", "POST /v1/nothing",
 		"GET /api/v1/status", "POST /api/v1/clients", "PUT /nothing", "GET /healthz/", "OPTIONS *",
 	} {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"testing"
 )
 
 // PeakMiB is the most memory that the daemon has had resident. It fails the test
@@ -13,14 +14,20 @@ func (d *Daemon) PeakMiB() int {
 	if raceEnabled && !d.NoRaceDetector {
 		d.t.Fatal("a test of memory needs a daemon with NoRaceDetector")
 	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.PID()))
+	return PeakMiB(d.t, d.PID())
+}
+
+// PeakMiB is the most memory that a running process has had resident.
+func PeakMiB(t testing.TB, pid int) int {
+	t.Helper()
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
-		d.t.Fatalf("the daemon is gone: %v", err)
+		t.Fatalf("the process is gone: %v", err)
 	}
 	_, value, _ := strings.Cut(string(status), "VmHWM:")
 	var kib int
 	if _, err := fmt.Sscan(value, &kib); err != nil {
-		d.t.Fatalf("read the daemon's peak memory: %v", err)
+		t.Fatalf("read the process's peak memory: %v", err)
 	}
 	return kib >> 10
 }
