@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -90,5 +91,24 @@ func (e *Error) Refusal(body []byte) Refusal {
 
 // Seconds renders a wait for Retry-After: rounded up, and at least 1.
 func Seconds(wait time.Duration) string {
-	return strconv.FormatInt(int64((max(wait, 1)-1)/time.Second)+1, 10)
+	seconds := (max(wait, 1)-1)/time.Second + 1
+	return strconv.FormatInt(int64(seconds), 10)
+}
+
+// EngineFailure returns the error for an attempt that may succeed if it is made again.
+func EngineFailure(status int, message string, cause error) *Error {
+	return &Error{Status: status, Message: message, RetryAfter: 2 * time.Second, Cause: cause}
+}
+
+// CutShort returns the error for an answer that stopped before its end.
+func CutShort() *Error {
+	return EngineFailure(http.StatusBadGateway, "the engine's answer was cut short", nil)
+}
+
+// Unreadable returns err if it is nil or an *Error, and otherwise an *Error which says that it spoilt an answer.
+func Unreadable(err error) error {
+	if _, ok := errors.AsType[*Error](err); ok || err == nil {
+		return err
+	}
+	return EngineFailure(http.StatusBadGateway, "the engine's answer could not be read", err)
 }

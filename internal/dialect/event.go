@@ -1,6 +1,10 @@
 package dialect
 
-import "launchpad/internal/dialect/span"
+import (
+	"fmt"
+
+	"launchpad/internal/dialect/span"
+)
 
 // EventKind says what an Event holds.
 type EventKind uint8
@@ -83,3 +87,10 @@ type End struct {
 	Others []Stop // of the rest, in order
 	Usage  Usage  // what the ledger holds, which the caller sets before Close
 }
+
+// MaxBlocks is the most calls, blocks or items that are read of one answer.
+// Each takes memory however short it is, and no model writes as many.
+const MaxBlocks = 4096
+
+// ErrTooManyBlocks is the cause of the error for an answer past MaxBlocks.
+var ErrTooManyBlocks = fmt.Errorf("more than %d calls and blocks", MaxBlocks)

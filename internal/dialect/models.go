@@ -23,7 +23,8 @@ func AppendModels(dst []byte, models []Model) []byte {
 		return append(dst, `],"has_more":false,"first_id":null,"last_id":null}`...)
 	}
 	dst = span.AppendText(dst, `],"has_more":false,"first_id":`, span.Escape(models[0].ID))
-	return append(span.AppendText(dst, `,"last_id":`, span.Escape(models[len(models)-1].ID)), '}')
+	dst = span.AppendText(dst, `,"last_id":`, span.Escape(models[len(models)-1].ID))
+	return append(dst, '}')
 }
 
 // AppendModel appends one entry.

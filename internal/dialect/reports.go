@@ -8,8 +8,8 @@ const maxReport = 2 << 10
 // Reports keeps an answer's first and latest usage objects as they were sent.
 type Reports struct{ first, latest []byte }
 
-// Note takes a usage object, and returns it.
-func (r *Reports) Note(usage span.Value) span.Value {
+// Note takes a usage object. It ignores any other value.
+func (r *Reports) Note(usage span.Value) {
 	switch raw := usage.Raw(); {
 	case usage.Kind() != span.Object || len(raw) > maxReport:
 	case r.first == nil:
@@ -17,7 +17,6 @@ func (r *Reports) Note(usage span.Value) span.Value {
 	default:
 		r.latest = append(r.latest[:0], raw...)
 	}
-	return usage
 }
 
 // RawUsage returns them as a JSON array, or "" if there were none.
@@ -25,5 +24,7 @@ func (r *Reports) RawUsage() string {
 	if r.first == nil {
 		return ""
 	}
-	return string(span.AppendRaw(span.AppendRaw(nil, "[", r.first), ",", r.latest)) + "]"
+	list := span.AppendRaw(nil, "[", r.first)
+	list = span.AppendRaw(list, ",", r.latest)
+	return string(append(list, ']'))
 }

@@ -110,15 +110,18 @@ const (
 
 // Message is one turn, or one tool's result.
 type Message struct {
-	Role      Role
-	Parts     []Part
-	Reasoning []span.Text // an assistant's
-	Sealed    []Sealed    // an assistant's
-	Calls     []Call      // an assistant's
-	CallID    span.Text   // the call that a result answers, as the client knows it
+	Role  Role
+	Parts []Part
+	// Only an assistant's message has Reasoning, Sealed and Calls.
+	Reasoning []span.Text
+	Sealed    []Sealed
+	Calls     []Call
+	// CallID is the call that a result answers, as the client knows it.
+	CallID span.Text
 	// Listed says that a chat client sent the content as a list of parts.
-	Listed     bool
-	ChatFields []byte // as in Request
+	Listed bool
+	// ChatFields are a chat message's other members, each after a comma.
+	ChatFields []byte
 	Marker     *Marker
 }
 
@@ -153,9 +156,13 @@ type Marker struct {
 
 // Call is a tool call in the history.
 type Call struct {
-	ID, Name   span.Text // ID is as the client knows it
-	Input      []byte    // a JSON object
-	ChatFields []byte    // as in Request
+	// ID is the call's id as the client knows it.
+	ID   span.Text
+	Name span.Text
+	// Input is a JSON object.
+	Input []byte
+	// ChatFields are a chat call's other members, each after a comma.
+	ChatFields []byte
 }
 
 // Tool is a function that the model may call.

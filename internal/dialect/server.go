@@ -16,10 +16,14 @@ type Server interface {
 
 // Fit is what becomes of a request on one server.
 type Fit struct {
-	Notices   []string // name what is dropped
-	Unbounded string   // names something that is sent on and has no upper bound on its cost
-	PDF       bool     // one is sent on, and a few of its bytes can hold many tokens
-	Class     string   // the service class that is asked for, such as "priority"; "" for the standard one
+	// Notices name what is dropped.
+	Notices []string
+	// Unbounded names something that is sent on and has no upper bound on its cost.
+	Unbounded string
+	// PDF is true if a PDF is sent on. A few of its bytes can hold many tokens.
+	PDF bool
+	// Class is the service class that is asked for, such as "priority", or "" for the standard one.
+	Class string
 }
 
 // Notice names something that is dropped, once. Strings among args are cut short and made printable.

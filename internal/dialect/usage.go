@@ -65,3 +65,9 @@ func LeastTokens(chunks, size int64) int64 {
 	const longestToken = 256
 	return max(chunks, size/longestToken)
 }
+
+// LikelyTokens estimates the tokens of content that has size bytes.
+func LikelyTokens(size int64) int64 {
+	const bytesPerToken = 4
+	return (size + bytesPerToken - 1) / bytesPerToken
+}

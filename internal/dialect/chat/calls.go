@@ -3,90 +3,34 @@ package chat
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"slices"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
 
-const maxCalls = 4096 // in one choice
+// A fragment is one entry of tool_calls. In a stream it is any piece of a call.
+type fragment struct {
+	// slot is the engine's index for the call, or -1.
+	slot                int64
+	id, name, arguments span.Text
+	// value is the entry as it came.
+	value span.Value
+}
 
-// call reads one entry of tool_calls, which in a stream is a fragment.
-func (c *choice) call(v span.Value, whole bool) error {
+func fragmentOf(v span.Value) fragment {
 	function := v.Get("function")
-	id, name, arguments := v.Get("id").Text(), function.Get("name").Text(), argumentsOf(function.Get("arguments"))
-	slot, ok := v.Get("index").Count()
-	if !ok {
-		slot = -1
+	f := fragment{
+		slot:      -1,
+		id:        v.Get("id").Text(),
+		name:      function.Get("name").Text(),
+		arguments: argumentsOf(function.Get("arguments")),
+		value:     v,
 	}
-	b := c.find(slot, id)
-	if n := len(c.calls); b == nil && n > 0 && len(name) == 0 && c.calls[n-1].takesStray(id, arguments) {
-		b = c.calls[n-1]
+	if slot, ok := v.Get("index").Count(); ok {
+		f.slot = slot
 	}
-	switch {
-	case whole || b == nil:
-		b = nil
-	case len(name) > 0 && len(b.name) > 0 && !bytes.Equal(name, b.name) && (len(b.arguments) > 0 || v.Get("type").Set()):
-		b = nil // another call under the same index and id
-	case b.complete() && isBlank(arguments):
-		b.renamed = b.renamed || len(name) > 0
-		b.keepFields(v)
-		return nil
-	case b.complete() && (len(name) > 0 || b.renamed):
-		name, b = b.name, nil // the same tool again
-	case b.ended:
-		return errors.New("a tool call went on after its end")
-	}
-	if b == nil {
-		if len(c.calls) == maxCalls {
-			return fmt.Errorf("more than %d tool calls", maxCalls)
-		}
-		b = &block{kind: dialect.CallStart, slot: slot}
-		c.calls, c.queue = append(c.calls, b), append(c.queue, b)
-	}
-	if len(b.id) == 0 {
-		b.id = bytes.Clone(id)
-	}
-	if !bytes.Equal(name, b.name) {
-		b.name = append(b.name, name...)
-		c.r.size += int64(len(name))
-	}
-	b.keepFields(v)
-	if extra := v.Get("extra_content"); extra.Set() && c.r.server.API == Gemini {
-		b.signature = bytes.Clone(extra.Get("google").Get("thought_signature").Text())
-	}
-	if c.r.count(arguments); len(b.arguments) > 0 || !isBlank(arguments) {
-		n := len(b.arguments)
-		b.unsent, b.arguments = append(b.unsent, arguments...), arguments.AppendDecoded(b.arguments)
-		b.nesting.scan(b.arguments[n:])
-	}
-	c.advance(false)
-	return nil
-}
-
-func (b *block) complete() bool { return b.nesting.closed && len(b.name) > 0 }
-
-// takesStray reports whether nameless arguments under an unknown id or index go on
-// with b. As a call of their own they would be dropped, and b left without them.
-func (b *block) takesStray(id, arguments span.Text) bool {
-	switch {
-	case len(b.name) == 0 || b.complete() || isBlank(arguments):
-		return false
-	case len(b.arguments) == 0:
-		return len(id) == 0
-	}
-	return arguments[0] != '{'
-}
-
-// find returns the latest call that a fragment could continue. A new id starts a new call.
-func (c *choice) find(slot int64, id span.Text) *block {
-	for _, b := range slices.Backward(c.calls) {
-		if (slot < 0 || b.slot < 0 || slot == b.slot) && (len(id) == 0 || bytes.Equal(id, b.id) || len(b.id) == 0 && !b.started) {
-			return b
-		}
-	}
-	return nil
+	return f
 }
 
 // argumentsOf also takes the object that some engines send in place of a string.
@@ -94,50 +38,157 @@ func argumentsOf(v span.Value) span.Text {
 	if v.Kind() == span.String {
 		return v.Text()
 	}
-	return span.AppendEscaped(nil, v.Raw())
+	return span.EscapeBytes(v.Raw())
 }
 
-func isBlank(t span.Text) bool {
-	return len(t) == 0 || (t[0] == ' ' || t[0] == '\\') && len(bytes.TrimSpace(t.Decoded())) == 0
+// readCall reads one entry of tool_calls.
+func (c *choice) readCall(v span.Value, whole bool) error {
+	f := fragmentOf(v)
+	var b *block
+	if !whole {
+		b = c.callOf(&f)
+	}
+	switch {
+	case b == nil:
+	case b.isOtherThan(&f):
+		b = nil
+	case b.isComplete() && f.arguments.Blank():
+		b.namedAgain = b.namedAgain || len(f.name) > 0
+		b.keepFields(v)
+		return nil
+	case b.isComplete() && (len(f.name) > 0 || b.namedAgain): // The same tool is called again.
+		f.name = b.name
+		b = nil
+	case b.ended:
+		return errors.New("a tool call went on after its end")
+	}
+	if b == nil {
+		if c.r.blocks >= dialect.MaxBlocks {
+			return dialect.ErrTooManyBlocks
+		}
+		b = &block{kind: dialect.CallStart, slot: f.slot}
+		c.calls = append(c.calls, b)
+		c.enqueue(b)
+	}
+	c.extendCall(b, &f)
+	c.advance(false)
+	return nil
+}
+
+// callOf returns the latest call that a fragment could continue, or nil. A new id starts a new call.
+func (c *choice) callOf(f *fragment) *block {
+	for _, b := range slices.Backward(c.calls) {
+		sameSlot := f.slot < 0 || b.slot < 0 || f.slot == b.slot
+		sameID := len(f.id) == 0 || bytes.Equal(f.id, b.id) || len(b.id) == 0 && !b.started
+		if sameSlot && sameID {
+			return b
+		}
+	}
+	if n := len(c.calls); n > 0 && c.calls[n-1].takesStray(f) {
+		return c.calls[n-1]
+	}
+	return nil
+}
+
+// takesStray reports whether nameless arguments under an unknown id or index go on
+// with b. As a call of their own they would be dropped, and b left without them.
+func (b *block) takesStray(f *fragment) bool {
+	switch {
+	case len(f.name) > 0, len(b.name) == 0, b.isComplete(), f.arguments.Blank():
+		return false
+	case len(b.arguments) == 0:
+		return len(f.id) == 0
+	}
+	return f.arguments[0] != '{'
+}
+
+// isOtherThan reports whether a fragment starts another call under b's index and id, and does not go on with b's name.
+func (b *block) isOtherThan(f *fragment) bool {
+	otherName := len(f.name) > 0 && len(b.name) > 0 && !bytes.Equal(f.name, b.name)
+	return otherName && (len(b.arguments) > 0 || f.value.Get("type").Set())
+}
+
+// isComplete reports whether the call has a name, and arguments that have closed.
+func (b *block) isComplete() bool { return b.nesting.closed && len(b.name) > 0 }
+
+func (c *choice) extendCall(b *block, f *fragment) {
+	if len(b.id) == 0 {
+		b.id = bytes.Clone(f.id)
+	}
+	if !bytes.Equal(f.name, b.name) {
+		b.name = append(b.name, f.name...)
+		c.r.contentBytes += int64(len(f.name))
+	}
+	b.keepFields(f.value)
+	if extra := f.value.Get("extra_content"); extra.Set() && c.r.server.API == Gemini {
+		b.signature = bytes.Clone(extra.Get("google").Get("thought_signature").Text())
+	}
+	c.r.countDelta(f.arguments)
+	if len(b.arguments) == 0 && f.arguments.Blank() {
+		return
+	}
+	scanned := len(b.arguments)
+	b.unsent = append(b.unsent, f.arguments...)
+	b.arguments = f.arguments.AppendDecoded(b.arguments)
+	b.nesting.scan(b.arguments[scanned:])
 }
 
 func (b *block) keepFields(call span.Value) {
 	for key, v := range call.Members() {
-		if !callFields[string(key.Word())] && v.Set() {
-			b.fields = span.AppendRaw(append(span.AppendComma(b.fields), key.Raw()...), ":", v.Raw())
+		if !callFields[string(key.Keyword())] && v.Set() {
+			b.fields = append(span.AppendComma(b.fields), key.Raw()...)
+			b.fields = span.AppendRaw(b.fields, ":", v.Raw())
 		}
 	}
 }
 
-func (c *choice) relay(b *block) {
-	r := c.r
+// relayCall gives the writer what it has not had of a call.
+func (c *choice) relayCall(b *block) {
 	if !b.started {
-		c.seal(c.thought)
-		c.seal(b.signature)
-		b.started, r.event = true, dialect.Event{Kind: dialect.CallStart, Choice: c.index, ID: b.id, Name: b.name}
-		r.send()
+		c.sealReasoning()
+		c.sendSeal(b.signature)
+		b.started = true
+		c.r.event = dialect.Event{Kind: dialect.CallStart, Choice: c.index, ID: b.id, Name: b.name}
+		c.r.sendContent()
 	}
 	if len(b.unsent) > 0 {
-		r.event = dialect.Event{Kind: dialect.ArgumentsDelta, Choice: c.index, Text: b.unsent}
-		r.send()
+		c.r.event = dialect.Event{Kind: dialect.ArgumentsDelta, Choice: c.index, Text: b.unsent}
+		c.r.sendContent()
 		b.unsent = b.unsent[:0]
 	}
 }
 
 // endCall never repairs arguments. A call without a name is dropped.
 func (c *choice) endCall(b *block) {
-	if b.ended = true; len(b.name) == 0 {
+	b.ended = true
+	if len(b.name) == 0 {
 		return
 	}
-	var doc span.Doc
 	if string(b.name) == dispatcher {
-		b.undispatch(&doc)
+		b.undispatch()
 	}
 	if len(b.arguments) == 0 {
-		b.arguments, b.unsent = []byte("{}"), span.Text("{}")
+		b.arguments = []byte("{}")
+		b.unsent = span.Text("{}")
 	}
-	switch input, _ := doc.Parse(b.arguments); {
-	case b.state == dialect.CallCut:
+	b.judgeArguments()
+	c.relayCall(b)
+	if len(b.fields) > 0 {
+		fields, _ := new(span.Doc).Parse(slices.Concat([]byte("{"), b.fields, []byte("}"))) // They were read as JSON.
+		for key, v := range fields.Members() {
+			c.r.sendField(dialect.CallField, c.index, key, v)
+		}
+	}
+	c.r.event = dialect.Event{Kind: dialect.CallEnd, Choice: c.index, Arguments: b.arguments, State: b.state}
+	c.r.sendContent()
+}
+
+// judgeArguments sets the state of a call that has ended, unless it is known to be cut.
+func (b *block) judgeArguments() {
+	if b.state == dialect.CallCut {
+		return
+	}
+	switch input := span.Outline(b.arguments, 0); {
 	case input.Kind() == span.Object:
 		b.arguments = input.Raw()
 	case b.nesting.depth > 0:
@@ -145,15 +196,6 @@ func (c *choice) endCall(b *block) {
 	default:
 		b.state = dialect.CallMalformed
 	}
-	c.relay(b)
-	if len(b.fields) > 0 {
-		fields, _ := doc.Parse(slices.Concat([]byte("{"), b.fields, []byte("}")))
-		for key, v := range fields.Members() {
-			c.r.field(dialect.CallField, c.index, key, v)
-		}
-	}
-	c.r.event = dialect.Event{Kind: dialect.CallEnd, Choice: c.index, Arguments: b.arguments, State: b.state}
-	c.r.send()
 }
 
 // nesting follows JSON text far enough to know when its outermost value closes.

@@ -14,57 +14,68 @@ import (
 type choice struct {
 	r     *Reader
 	index int
-	queue []*block // the first is the call being relayed
-	calls []*block // all so far
-
-	tokenChunks int64 // tokenChunks counts the chunks that held at least one token.
+	// queue starts with the call that is being relayed.
+	queue []*block
+	// calls holds every call so far.
+	calls []*block
+	// tokenChunks counts the chunks that held at least one token.
+	tokenChunks int64
 
 	stop     dialect.Stop
 	finished bool
-	thought  span.Text // the field of reasoning that awaits its seal
+	// unsealedField names the field in which a provider's reasoning came, until that reasoning is sealed.
+	unsealedField span.Text
 }
 
 // block is a call, or text that waits behind one.
 type block struct {
+	// kind is CallStart, or the kind of the text.
 	kind     dialect.EventKind
 	id, name span.Text
-	unsent   span.Text
+	// unsent is the text, or the arguments, that the writer has not been given.
+	unsent span.Text
 
-	slot      int64 // the engine's index for the call, or -1
+	// slot is the engine's index for the call, or -1.
+	slot int64
+	// arguments are decoded.
 	arguments []byte
 	nesting   nesting
-	fields    []byte    // its unknown members
-	signature span.Text // Gemini's, of the thought that led to it
-	renamed   bool      // its name came again after its arguments had closed
-	started   bool
-	ended     bool
-	state     dialect.CallState
+	// fields are the call's members that we do not know.
+	fields []byte
+	// signature is Gemini's signature of the thought that led to the call.
+	signature span.Text
+	// namedAgain is true if the call's name came again after its arguments had closed.
+	namedAgain bool
+	// started and ended say whether the writer has had the CallStart and the CallEnd.
+	started, ended bool
+	state          dialect.CallState
 }
 
+// read reads one entry of choices. whole is true if the answer was not streamed.
 func (c *choice) read(v span.Value, whole bool) error {
 	var delta, finish span.Value
 	for key, member := range v.Members() {
-		switch string(key.Word()) {
+		switch string(key.Keyword()) {
 		case "index":
 		case "delta", "message":
 			delta = member.Or(delta)
 		case "finish_reason":
 			finish = member
-		case "usage": // Moonshot's place for it
+		case "usage": // Moonshot puts it here.
 			c.r.counts.readUsage(member)
-		case "stop_reason", "matched_stop": // vLLM's and SGLang's
+		case "stop_reason", "matched_stop": // These are vLLM's and SGLang's.
 			if member.Kind() == span.String {
 				c.stop.Sequence = bytes.Clone(member.Text())
 			}
-			fallthrough
+			c.r.sendField(dialect.ChoiceField, c.index, key, member)
 		default:
-			c.r.field(dialect.ChoiceField, c.index, key, member)
+			c.r.sendField(dialect.ChoiceField, c.index, key, member)
 		}
 	}
-	if err := c.delta(delta, whole); err != nil {
+	if err := c.readDelta(delta, whole); err != nil {
 		return err
 	}
-	switch string(finish.Word()) {
+	switch string(finish.Keyword()) {
 	case "":
 		c.finished = c.finished || whole && delta.Set()
 		return nil
@@ -73,29 +84,32 @@ func (c *choice) read(v span.Value, whole bool) error {
 	case "content_filter":
 		c.stop.Reason = dialect.Filtered
 	case "abort", "error", "insufficient_system_resource":
-		return failed(http.StatusBadGateway, "the engine gave up on the answer ("+finish.String()+")", nil)
+		return dialect.EngineFailure(http.StatusBadGateway, "the engine gave up on the answer ("+finish.String()+")", nil)
 	}
 	c.finished = true
 	return nil
 }
 
-func (c *choice) delta(v span.Value, whole bool) error {
+func (c *choice) readDelta(v span.Value, whole bool) error {
 	var content, refusal, calls span.Value
-	reasons := false
+	hasReasoning := false
 	for key, member := range v.Members() {
-		switch string(key.Word()) {
+		switch string(key.Keyword()) {
 		case "role":
 		case "content":
 			content = member
 		case "refusal":
 			refusal = member
 		case "reasoning", "reasoning_content":
-			reasons = true
+			hasReasoning = true
 		case "tool_calls":
 			calls = member
 		default:
-			c.r.field(dialect.MessageField, c.index, key, member)
+			c.r.sendField(dialect.MessageField, c.index, key, member)
 		}
+	}
+	if content.Len() > dialect.MaxBlocks {
+		return dialect.ErrTooManyBlocks
 	}
 	if c.isFull() {
 		_, reasoning := reasoningOf(v)
@@ -104,8 +118,9 @@ func (c *choice) delta(v span.Value, whole bool) error {
 		}
 		return nil
 	}
-	sizeBefore := c.r.size
-	if reasons {
+
+	bytesBefore := c.r.contentBytes
+	if hasReasoning {
 		name, text := reasoningOf(v)
 		c.text(dialect.ReasoningDelta, name, text)
 	}
@@ -114,14 +129,16 @@ func (c *choice) delta(v span.Value, whole bool) error {
 		c.text(dialect.TextDelta, nil, part.Get("text").Text())
 	}
 	c.text(dialect.RefusalDelta, nil, refusal.Text())
-	hasText := c.r.size > sizeBefore
+	hasText := c.r.contentBytes > bytesBefore
+
 	for call := range calls.Items() {
-		if err := c.call(call, whole); err != nil {
+		if err := c.readCall(call, whole); err != nil {
 			return err
 		}
 	}
+	hasContent := c.r.contentBytes > bytesBefore
 	// Some providers cut a call's arguments into pieces that are smaller than a token.
-	if hasText || c.r.size > sizeBefore && c.r.server.API == Engine {
+	if hasText || hasContent && c.r.server.API == Engine {
 		c.countToken()
 	}
 	return nil
@@ -142,76 +159,85 @@ func (c *choice) dropToken() {
 	c.stop.Reason = dialect.HitCap
 }
 
+// text sends a piece of text, or queues it if a call is open. name is the field of a piece of reasoning.
 func (c *choice) text(kind dialect.EventKind, name, text span.Text) {
 	if len(text) == 0 {
 		return
 	}
-	c.r.count(text)
+	c.r.countDelta(text)
 	if len(c.queue) == 0 {
-		c.send(kind, name, text)
+		c.sendText(kind, name, text)
 		return
 	}
 	if c.queue[len(c.queue)-1].kind != kind {
-		c.queue = append(c.queue, &block{kind: kind, name: name})
+		c.enqueue(&block{kind: kind, name: name})
 	}
 	last := c.queue[len(c.queue)-1]
 	last.unsent = append(last.unsent, text...)
 	c.advance(false)
 }
 
-func (c *choice) send(kind dialect.EventKind, name, text span.Text) {
+func (c *choice) enqueue(b *block) {
+	c.r.blocks++
+	c.queue = append(c.queue, b)
+}
+
+func (c *choice) sendText(kind dialect.EventKind, name, text span.Text) {
 	if kind != dialect.ReasoningDelta {
-		c.seal(c.thought)
+		c.sealReasoning()
 	} else if c.r.server.API == Compatible {
-		c.thought = name
+		c.unsealedField = name
 	}
 	c.r.event = dialect.Event{Kind: kind, Choice: c.index, Name: name, Text: text}
-	c.r.send()
+	c.r.sendContent()
 }
 
-// seal gives the client data that Adapt finds in the next turn, if there is any.
-func (c *choice) seal(data span.Text) {
-	if c.thought = nil; len(data) > 0 {
+// sealReasoning marks the reasoning so far as this provider's, if there is any, so that it gets it back.
+func (c *choice) sealReasoning() {
+	c.sendSeal(c.unsealedField)
+	c.unsealedField = nil
+}
+
+// sendSeal gives the client data that Adapt finds in the next turn, if there is any.
+func (c *choice) sendSeal(data span.Text) {
+	if len(data) > 0 {
 		c.r.event = dialect.Event{Kind: dialect.Seal, Choice: c.index, Name: span.Text(c.r.server.Name), Text: data}
-		c.r.send()
+		c.r.sendContent()
 	}
 }
 
-// advance relays what it can. A call ends when its arguments have closed and
-// something follows it, or when the answer is over.
+// advance relays what it can of the queue. A call ends when its arguments have
+// closed and something follows it, or when the answer is over.
 func (c *choice) advance(over bool) {
-	for ; len(c.queue) > 0; c.queue = c.queue[1:] {
+	for len(c.queue) > 0 {
 		b := c.queue[0]
-		if b.kind != dialect.CallStart {
-			c.send(b.kind, b.name, b.unsent)
-			continue
-		}
-		if over || b.complete() && len(c.queue) > 1 {
+		switch {
+		case b.kind != dialect.CallStart:
+			c.sendText(b.kind, b.name, b.unsent)
+		case over, b.isComplete() && len(c.queue) > 1:
 			c.endCall(b)
-			continue
+		default:
+			// The dispatcher's call is held back, since its arguments name the real tool.
+			if len(b.name) > 0 && len(b.arguments) > 0 && string(b.name) != dispatcher {
+				c.relayCall(b)
+			}
+			return
 		}
-		if len(b.name) > 0 && len(b.arguments) > 0 && string(b.name) != dispatcher {
-			c.relay(b)
-		}
-		return
+		b.unsent = nil
+		c.queue = c.queue[1:]
 	}
 }
 
-// end goes by the content rather than the engine's word: engines report
-// tool_calls for a call that the cap cut, and stop for a whole one.
+// end sends the rest of the choice and says how it ended. It goes by the content
+// rather than the engine's word: engines report tool_calls for a call that the
+// cap cut, and stop for a whole one.
 func (c *choice) end(atCap bool) dialect.Stop {
-	if n := len(c.calls); n > 0 && (atCap || c.stop.Reason == dialect.HitCap) {
+	if len(c.calls) > 0 && (atCap || c.stop.Reason == dialect.HitCap) {
 		c.stop.Reason = dialect.HitCap
-		// A cut call must not pass for one that has no arguments, nor for a
-		// whole one because the engine closed its brackets.
-		if last := c.calls[n-1]; len(last.arguments) == 0 {
-			last.name = nil
-		} else {
-			last.state = dialect.CallCut
-		}
+		c.calls[len(c.calls)-1].markCut()
 	}
 	c.advance(true)
-	c.seal(c.thought)
+	c.sealReasoning()
 	switch {
 	case c.stop.Reason != dialect.Finished:
 	case slices.ContainsFunc(c.calls, func(b *block) bool { return b.state == dialect.CallCut }):
@@ -220,4 +246,14 @@ func (c *choice) end(atCap bool) dialect.Stop {
 		c.stop.Reason = dialect.CalledTools
 	}
 	return c.stop
+}
+
+// markCut keeps a call from passing for one that has no arguments, or for a
+// whole one because the engine closed its brackets.
+func (b *block) markCut() {
+	if len(b.arguments) == 0 {
+		b.name = nil // A call without a name is dropped.
+	} else {
+		b.state = dialect.CallCut
+	}
 }

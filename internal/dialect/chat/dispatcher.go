@@ -23,12 +23,15 @@ func dispatched(name span.Text, input []byte) []byte {
 }
 
 // undispatch turns a whole call to the dispatcher into the call that it stands for.
-func (b *block) undispatch(doc *span.Doc) {
-	input, _ := doc.Parse(b.arguments)
-	name, arguments := input.Get("name").Text(), input.Get("arguments")
-	if len(name) > 0 {
-		b.name, b.arguments = name, argumentsOf(arguments).Decoded()
-		b.unsent, b.nesting = span.AppendEscaped(nil, b.arguments), nesting{}
-		b.nesting.scan(b.arguments)
+func (b *block) undispatch() {
+	input := span.Outline(b.arguments, 1)
+	name := input.Get("name").Text()
+	if len(name) == 0 {
+		return
 	}
+	b.name = name
+	b.arguments = argumentsOf(input.Get("arguments")).Decoded()
+	b.unsent = span.EscapeBytes(b.arguments)
+	b.nesting = nesting{}
+	b.nesting.scan(b.arguments)
 }

@@ -7,8 +7,8 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
-// Refuse implements dialect.Codec. OpenCode tries any 429 five more times, so
-// a spent quota has it get those over with, and show the message, at once.
+// Refuse implements dialect.Codec. OpenCode tries any 429 five more times. For a
+// spent quota it is told not to wait between tries, so that it shows the message at once.
 func (Codec) Refuse(e *dialect.Error) dialect.Refusal {
 	refusal := e.Refusal(appendError(nil, e))
 	if e.Code == dialect.CodeQuotaSpent {
@@ -23,7 +23,8 @@ func appendError(dst []byte, e *dialect.Error) []byte {
 	if e.Code == "" {
 		return append(dst, `,"param":null,"code":null}}`...)
 	}
-	return append(span.AppendText(dst, `,"param":null,"code":`, span.Text(e.Code)), "}}"...)
+	dst = span.AppendText(dst, `,"param":null,"code":`, span.Text(e.Code))
+	return append(dst, "}}"...)
 }
 
 func errorType(e *dialect.Error) string {

@@ -2,7 +2,6 @@ package chat
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -17,18 +16,28 @@ type Reader struct {
 	w         dialect.Writer
 	server    Server
 	maxTokens int64
-	events    sse.Reader
-	mould     mould
-	rest      []byte // memory for what follows a moulded chunk's choices
-	event     dialect.Event
-	dst       []byte // during a call
-	choices   []*choice
-	latest    int // the choice that was read last
-	counts    counts
 
-	started, done bool
-	deltas, size  int64 // of the content so far
-	// tokenChunks counts, over all choices, the chunks that held at least one token.
+	events   sse.Reader
+	template chunkTemplate
+	// tail is memory for the members that follow the choices of a chunk that matched the template.
+	tail []byte
+	// event is the memory of the event that the writer is given.
+	event dialect.Event
+	// dst is the caller's buffer, during a call.
+	dst []byte
+
+	choices []*choice
+	// latest is the index of the choice that was read last.
+	latest  int
+	counts  counts
+	started bool
+	done    bool
+
+	// The rest measure the content so far, over all choices.
+	blocks       int
+	deltas       int64
+	contentBytes int64
+	// tokenChunks counts the chunks that held at least one token.
 	tokenChunks int64
 }
 
@@ -53,86 +62,85 @@ func (r *Reader) Usage() dialect.Usage { return r.counts.usage() }
 func (r *Reader) RawUsage() string { return r.counts.RawUsage() }
 
 // Generated estimates the output tokens so far, for when no count came.
-func (r *Reader) Generated() int64 {
-	const bytesPerToken = 4
-	return max(r.deltas, (r.size+bytesPerToken-1)/bytesPerToken)
-}
+func (r *Reader) Generated() int64 { return max(r.deltas, dialect.LikelyTokens(r.contentBytes)) }
 
 // LeastOutput implements dialect.Reader.
-func (r *Reader) LeastOutput() int64 { return dialect.LeastTokens(r.tokenChunks, r.size) }
-
-// Cut implements dialect.Reader.
-func (r *Reader) Cut(dst []byte) ([]byte, dialect.End) {
-	r.dst = dst
-	r.done = true
-	end := dialect.End{Stop: dialect.Stop{Reason: dialect.HitCap}, Usage: r.Usage()}
-	for i, c := range r.choices {
-		c.stop = dialect.Stop{Reason: dialect.HitCap}
-		stop := c.end(true)
-		if i > 0 {
-			end.Others = append(end.Others, stop)
-		}
-	}
-	dst, _ = r.result(nil)
-	return dst, end
-}
+func (r *Reader) LeastOutput() int64 { return dialect.LeastTokens(r.tokenChunks, r.contentBytes) }
 
 // Feed reads the next bytes of a stream, which may be split anywhere, and does not retain them.
 func (r *Reader) Feed(dst, data []byte) ([]byte, error) {
 	r.dst = dst
-	return r.result(r.events.Feed(data, r.read))
+	err := r.events.Feed(data, r.readEvent)
+	return r.takeOutput(), dialect.Unreadable(err)
 }
 
 // Whole reads an answer that was not streamed.
 func (r *Reader) Whole(dst, body []byte) ([]byte, error) {
 	r.dst = dst
-	err := r.chunk(body, true)
+	err := r.readChunk(body, true)
 	r.done = err == nil
-	return r.result(err)
+	return r.takeOutput(), dialect.Unreadable(err)
 }
 
 // Finish hands the writer what was held back and says how the answer ended. It
 // fails if the answer was cut short.
 func (r *Reader) Finish(dst []byte) ([]byte, dialect.End, error) {
 	r.dst = dst
-	end, err := r.finish()
-	dst, err = r.result(err)
-	return dst, end, err
+	if err := r.events.Flush(r.readEvent); err != nil {
+		return r.takeOutput(), dialect.End{}, dialect.Unreadable(err)
+	}
+	if !r.isComplete() {
+		return r.takeOutput(), dialect.End{}, dialect.CutShort()
+	}
+	atCap := len(r.choices) == 1 && r.maxTokens > 0 && r.Usage().Output == r.maxTokens
+	end := r.endChoices(atCap)
+	return r.takeOutput(), end, nil
 }
 
-func (r *Reader) finish() (dialect.End, error) {
-	if err := r.events.Flush(r.read); err != nil {
-		return dialect.End{}, err
-	}
-	whole := len(r.choices) > 0
+// Cut implements dialect.Reader.
+func (r *Reader) Cut(dst []byte) ([]byte, dialect.End) {
+	r.dst = dst
+	r.done = true
+	r.choice(0) // An answer has a choice even if none has come.
 	for _, c := range r.choices {
-		whole = whole && (c.finished || r.done && r.deltas > 0)
+		c.stop = dialect.Stop{Reason: dialect.HitCap}
 	}
-	if !whole {
-		return dialect.End{}, failed(http.StatusBadGateway, "the engine's answer was cut short", nil)
-	}
-	usage := r.Usage()
-	atCap := len(r.choices) == 1 && r.maxTokens > 0 && usage.Output == r.maxTokens
-	end := dialect.End{Stop: r.choices[0].end(atCap), Usage: usage}
-	for _, c := range r.choices[1:] {
-		end.Others = append(end.Others, c.end(false))
-	}
-	return end, nil
+	end := r.endChoices(true)
+	return r.takeOutput(), end
 }
 
-func (r *Reader) result(err error) ([]byte, error) {
+// isComplete reports whether every choice has ended. Some servers give no reason, and only say [DONE].
+func (r *Reader) isComplete() bool {
+	if r.done && r.deltas > 0 {
+		return true
+	}
+	for _, c := range r.choices {
+		if !c.finished {
+			return false
+		}
+	}
+	return len(r.choices) > 0
+}
+
+func (r *Reader) endChoices(atCap bool) dialect.End {
+	end := dialect.End{Usage: r.Usage()}
+	end.Stop = r.choices[0].end(atCap)
+	for _, c := range r.choices[1:] {
+		end.Others = append(end.Others, c.end(atCap))
+	}
+	return end
+}
+
+// takeOutput gives the caller its buffer back.
+func (r *Reader) takeOutput() []byte {
 	dst := r.dst
 	r.dst = nil
-	if err == nil {
-		return dst, nil
-	}
-	if _, ok := errors.AsType[*dialect.Error](err); ok {
-		return dst, err
-	}
-	return dst, failed(http.StatusBadGateway, "the engine's answer could not be read", err)
+	r.event = dialect.Event{} // Its spans would keep a whole chunk in memory.
+	return dst
 }
 
-func (r *Reader) read(data []byte, failure bool) error {
+// readEvent is an sse.Handler.
+func (r *Reader) readEvent(data []byte, failure bool) error {
 	switch {
 	case r.done:
 		return nil
@@ -142,78 +150,99 @@ func (r *Reader) read(data []byte, failure bool) error {
 		r.done = true
 		return nil
 	}
-	text, rest := r.mould.fit(data)
+	text, tail := r.template.match(data)
 	if text == nil {
-		r.mould.drop()
-		return r.chunk(data, false)
+		r.template.forget()
+		return r.readChunk(data, false)
 	}
-	if r.latest = r.mould.choice; len(rest) > 1 {
-		r.rest = append(append(r.rest[:0], '{'), rest[1:]...)
-		if err := r.chunk(r.rest, false); err != nil {
+	return r.readMatch(text, tail)
+}
+
+// readMatch reads a chunk that matched the template. tail is "}", or more members after a comma.
+func (r *Reader) readMatch(text span.Text, tail []byte) error {
+	r.latest = r.template.choice
+	if len(tail) > 1 {
+		r.tail = append(r.tail[:0], '{')
+		r.tail = append(r.tail, tail[1:]...)
+		if err := r.readChunk(r.tail, false); err != nil {
 			return err
 		}
 	}
-	c := r.choices[r.mould.choice]
+	c := r.choices[r.template.choice]
 	if c.isFull() {
 		c.dropToken()
 		return nil
 	}
 	c.countToken()
-	c.text(r.mould.kind, r.mould.name, text)
+	c.text(r.template.kind, r.template.name, text)
 	return nil
 }
 
-func (r *Reader) chunk(data []byte, whole bool) error {
+// chunk holds the members of a chunk, or of a whole answer, that we act on.
+type chunk struct {
+	choices, usage, timings span.Value
+	isError                 bool
+	// isProgress is true for llama.cpp's report on the prompt, whose timings may be the previous request's.
+	isProgress bool
+}
+
+func (r *Reader) readChunk(data []byte, whole bool) error {
 	doc := span.Borrow()
 	defer doc.Return()
-	root, err := doc.Parse(data)
+	// Log probabilities can run to millions of values, and are only copied.
+	root, err := doc.ParseWithout(data, "logprobs")
 	if err != nil {
 		return err
 	}
-	var choices, usage, timings span.Value
-	failure, prefilling := false, false
+	c := r.sortMembers(root)
+	if c.isError {
+		err = ReadError(http.StatusOK, data)
+	} else {
+		err = r.readChoices(c.choices, whole)
+	}
+	if err == nil && !whole {
+		r.template.learn(root, c.choices, r.latest)
+	}
+	// The counts are read even after an error, since what was generated is paid for.
+	if !c.isProgress {
+		r.counts.readTimings(c.timings, r.latest)
+	}
+	if !r.isPlaceholder(c.usage) {
+		r.counts.readUsage(c.usage)
+	}
+	if whole && len(r.choices) > 1 && c.timings.Set() {
+		r.counts.forgetOutput()
+	}
+	return err
+}
+
+// sortMembers returns the members that we act on, and gives the writer those that we do not know.
+func (r *Reader) sortMembers(root span.Value) (c chunk) {
 	for key, v := range root.Members() {
-		switch string(key.Word()) {
+		switch string(key.Keyword()) {
 		case "id", "created", "model", "__verbose", "obfuscation":
 		case "choices":
-			choices = v
+			c.choices = v
 		case "usage":
-			usage = v
+			c.usage = v
 		case "timings":
-			timings = v
-		case "prompt_progress": // its timings may be the previous request's
-			prefilling = true
+			c.timings = v
+		case "prompt_progress":
+			c.isProgress = true
 		case "service_tier":
 			if r.server.API != Engine {
 				r.counts.reported.Class = dialect.ClassOf(v)
 			}
-			r.field(dialect.AnswerField, 0, key, v)
+			r.sendField(dialect.AnswerField, 0, key, v)
 		case "object":
-			failure = failure || v.Is("error")
+			c.isError = c.isError || v.Is("error")
 		case "error":
-			failure = failure || v.Set()
+			c.isError = c.isError || v.Set()
 		default:
-			r.field(dialect.AnswerField, 0, key, v)
+			r.sendField(dialect.AnswerField, 0, key, v)
 		}
 	}
-	if failure {
-		err = ReadError(http.StatusOK, data)
-	} else {
-		err = r.readChoices(choices, whole)
-	}
-	if err == nil && !whole {
-		r.mould.take(root, choices, r.latest)
-	}
-	if !prefilling {
-		r.counts.readTimings(timings, r.latest)
-	}
-	if !r.isPlaceholder(usage) {
-		r.counts.readUsage(usage)
-	}
-	if whole && len(r.choices) > 1 && timings.Set() {
-		r.counts.forgetOutput()
-	}
-	return err
+	return c
 }
 
 // isPlaceholder reports whether usage is the zeros that some servers put in every chunk until they have counted.
@@ -223,36 +252,48 @@ func (r *Reader) isPlaceholder(usage span.Value) bool {
 }
 
 func (r *Reader) readChoices(choices span.Value, whole bool) error {
+	if choices.Len() > dialect.MaxChoices {
+		return fmt.Errorf("more than %d choices", dialect.MaxChoices)
+	}
 	for v := range choices.Items() {
 		index, _ := v.Get("index").Count()
 		if index >= dialect.MaxChoices {
 			return fmt.Errorf("choice %d is out of range", index)
 		}
-		for len(r.choices) <= int(index) {
-			r.choices = append(r.choices, &choice{r: r, index: len(r.choices)})
-		}
 		r.latest = int(index)
-		if err := r.choices[index].read(v, whole); err != nil {
+		if err := r.choice(r.latest).read(v, whole); err != nil {
 			return err
+		}
+		if r.blocks > dialect.MaxBlocks {
+			return dialect.ErrTooManyBlocks
 		}
 	}
 	return nil
 }
 
-func (r *Reader) field(kind dialect.EventKind, choice int, key, v span.Value) {
+// choice returns the choice with that index, and begins it and those before it if need be.
+func (r *Reader) choice(index int) *choice {
+	for len(r.choices) <= index {
+		r.choices = append(r.choices, &choice{r: r, index: len(r.choices)})
+	}
+	return r.choices[index]
+}
+
+// sendField gives the writer a member that we do not know, unless it is null.
+func (r *Reader) sendField(kind dialect.EventKind, choice int, key, v span.Value) {
 	if v.Set() {
 		r.event = dialect.Event{Kind: kind, Choice: choice, Name: key.Text(), Value: v}
 		r.dst = r.w.Event(r.dst, &r.event)
 	}
 }
 
-// send gives the writer r.event.
-func (r *Reader) send() {
+// sendContent gives the writer r.event.
+func (r *Reader) sendContent() {
 	r.started = true
 	r.dst = r.w.Event(r.dst, &r.event)
 }
 
-func (r *Reader) count(text span.Text) {
+func (r *Reader) countDelta(text span.Text) {
 	r.deltas++
-	r.size += int64(len(text))
+	r.contentBytes += int64(len(text))
 }

@@ -9,30 +9,53 @@ import (
 type counts struct {
 	dialect.Reports
 	reported dialect.Usage
-	timed    dialect.Usage // from llama.cpp's timings, which stand in for counts not reported
-	// llama.cpp counts the output of each choice apart, in its usage as well.
+	// timed comes from llama.cpp's timings, and stands in for the counts that were not reported.
+	timed dialect.Usage
+	// outputs has each choice's output, which llama.cpp counts apart, in its usage as well.
 	outputs []int64
 }
 
 func (c *counts) readUsage(v span.Value) {
-	if !c.Note(v).Set() {
+	if !v.Set() {
 		return
 	}
-	u, prompt := &c.reported, v.Get("prompt_tokens_details")
-	u.HasPrompt = dialect.Overwrite(&u.Prompt, v.Get("prompt_tokens")) || u.HasPrompt
-	cached := prompt.Get("cached_tokens").Or(v.Get("prompt_cache_hit_tokens")).Or(v.Get("cached_tokens")).Or(v.Get("cache_read_input_tokens"))
-	u.HasCached = dialect.Overwrite(&u.Cached, cached) || u.HasCached
-	dialect.Overwrite(&u.Written, prompt.Get("cache_write_tokens").Or(v.Get("cache_creation_input_tokens")))
-	dialect.Overwrite(&u.Written1h, prompt.Get("cache_creation_token_details").Or(v.Get("cache_creation")).Get("ephemeral_1h_input_tokens"))
-	dialect.Overwrite(&u.Reasoning, v.Get("completion_tokens_details").Get("reasoning_tokens").Or(v.Get("reasoning_tokens")))
-	if !dialect.Overwrite(&u.Output, v.Get("completion_tokens")) {
+	c.Note(v)
+	c.readPrompt(v)
+	c.readOutput(v)
+}
+
+// readPrompt knows each provider's names for the cache's counts.
+func (c *counts) readPrompt(usage span.Value) {
+	u := &c.reported
+	details := usage.Get("prompt_tokens_details")
+	if dialect.Overwrite(&u.Prompt, usage.Get("prompt_tokens")) {
+		u.HasPrompt = true
+	}
+	cached := details.Get("cached_tokens").
+		Or(usage.Get("prompt_cache_hit_tokens")).
+		Or(usage.Get("cached_tokens")).
+		Or(usage.Get("cache_read_input_tokens"))
+	if dialect.Overwrite(&u.Cached, cached) {
+		u.HasCached = true
+	}
+	dialect.Overwrite(&u.Written, details.Get("cache_write_tokens").Or(usage.Get("cache_creation_input_tokens")))
+	writes := details.Get("cache_creation_token_details").Or(usage.Get("cache_creation"))
+	dialect.Overwrite(&u.Written1h, writes.Get("ephemeral_1h_input_tokens"))
+}
+
+func (c *counts) readOutput(usage span.Value) {
+	u := &c.reported
+	dialect.Overwrite(&u.Reasoning, usage.Get("completion_tokens_details").Get("reasoning_tokens").Or(usage.Get("reasoning_tokens")))
+	if !dialect.Overwrite(&u.Output, usage.Get("completion_tokens")) {
 		return
 	}
 	u.HasOutput = true
 	// Some providers count reasoning in the total but not in completion_tokens.
-	total, _ := v.Get("total_tokens").Count()
-	if apart := total - u.Prompt - u.Output; u.HasPrompt && apart > 0 && (u.Reasoning == apart || u.Reasoning == 0) {
-		u.Output, u.Reasoning = u.Output+apart, apart
+	total, _ := usage.Get("total_tokens").Count()
+	uncounted := total - u.Prompt - u.Output
+	if u.HasPrompt && uncounted > 0 && (u.Reasoning == uncounted || u.Reasoning == 0) {
+		u.Output += uncounted
+		u.Reasoning = uncounted
 	}
 }
 
@@ -45,20 +68,31 @@ func (c *counts) readTimings(v span.Value, choice int) {
 		c.outputs = append(c.outputs, 0)
 	}
 	before := c.outputs[choice]
-	u.HasOutput = dialect.Overwrite(&c.outputs[choice], v.Get("predicted_n")) || u.HasOutput
-	u.Output += c.outputs[choice] - before
-	if fresh, ok := v.Get("prompt_n").Count(); ok {
-		u.HasCached = dialect.Overwrite(&u.Cached, v.Get("cache_n")) || u.HasCached
-		u.Prompt, u.HasPrompt = fresh+u.Cached, true
+	if dialect.Overwrite(&c.outputs[choice], v.Get("predicted_n")) {
+		u.HasOutput = true
 	}
+	u.Output += c.outputs[choice] - before
+
+	fresh, ok := v.Get("prompt_n").Count()
+	if !ok {
+		return
+	}
+	if dialect.Overwrite(&u.Cached, v.Get("cache_n")) {
+		u.HasCached = true
+	}
+	u.Prompt = fresh + u.Cached
+	u.HasPrompt = true
 }
 
 // forgetOutput is for a whole answer from llama.cpp, which counts only one of its choices.
 func (c *counts) forgetOutput() {
-	c.reported.Output, c.reported.HasOutput = 0, false
-	c.timed.Output, c.timed.HasOutput = 0, false
+	for _, u := range [...]*dialect.Usage{&c.reported, &c.timed} {
+		u.Output = 0
+		u.HasOutput = false
+	}
 }
 
+// usage returns the reported counts, with the timed ones for those that are missing.
 func (c *counts) usage() dialect.Usage {
 	u := c.reported
 	if !u.HasPrompt {
@@ -67,7 +101,8 @@ func (c *counts) usage() dialect.Usage {
 	if !u.HasCached {
 		u.Cached, u.HasCached = c.timed.Cached, c.timed.HasCached
 	}
-	if !u.HasOutput || len(c.outputs) > 1 && c.timed.Output > u.Output {
+	reportedOneChoice := len(c.outputs) > 1 && c.timed.Output > u.Output
+	if !u.HasOutput || reportedOneChoice {
 		u.Output, u.HasOutput = c.timed.Output, c.timed.HasOutput
 	}
 	return u.Sound()
@@ -81,5 +116,6 @@ func appendUsage(dst []byte, u dialect.Usage) []byte {
 	if u.Written > 0 {
 		dst = span.AppendInt(dst, `,"cache_write_tokens":`, u.Written)
 	}
-	return append(span.AppendInt(dst, `},"completion_tokens_details":{"reasoning_tokens":`, u.Reasoning), "}}"...)
+	dst = span.AppendInt(dst, `},"completion_tokens_details":{"reasoning_tokens":`, u.Reasoning)
+	return append(dst, "}}"...)
 }

@@ -7,39 +7,47 @@ import (
 
 // NewWriter implements dialect.Codec.
 func (Codec) NewWriter(req *dialect.Request, head dialect.Head) dialect.Writer {
-	object := `,"object":"chat.completion","model":`
+	object := "chat.completion"
 	if req.Stream {
-		object = `,"object":"chat.completion.chunk","model":`
+		object = "chat.completion.chunk"
 	}
 	a := answer{ids: dialect.NewCallIDs(req, head)}
 	a.head = span.AppendText(nil, `{"id":`, span.Escape("chatcmpl-"+head.ID))
-	a.head = span.AppendInt(span.AppendText(a.head, object, span.Escape(head.Model)), `,"created":`, head.Created)
+	a.head = span.AppendText(a.head, `,"object":`, span.Text(object))
+	a.head = span.AppendText(a.head, `,"model":`, span.Escape(head.Model))
+	a.head = span.AppendInt(a.head, `,"created":`, head.Created)
 	if req.Stream {
 		return &streamWriter{answer: a, wantsUsage: req.WantsUsage}
 	}
-	return &wholeWriter{a}
+	return &wholeWriter{answer: a}
 }
 
 // answer is what the two writers share.
 type answer struct {
-	head    []byte
-	ids     dialect.CallIDs
-	fields  folded
+	// head opens the answer, or each chunk, with the members that never change.
+	head []byte
+	ids  dialect.CallIDs
+	// fields are the answer's members that we do not know.
+	fields  fold
 	choices []*draft
 }
 
 // draft is one choice as the client is given it.
 type draft struct {
-	index                             int64
-	fields, messageFields, callFields folded // not yet written
+	index int64
+	// These hold the members that we do not know and have not yet written.
+	fields, messageFields, callFields fold
 
-	greeted bool  // streamed: the role has been sent
-	ended   int64 // streamed: how many calls have ended
+	// These are for a stream.
+	sentRole   bool
+	callsEnded int64
 
-	content, refusal, reasoning, reasoningName span.Text // not streamed
-	calls                                      []byte    // not streamed
+	// These are for an answer that is not streamed.
+	content, refusal, reasoning, reasoningName span.Text
+	calls                                      []byte
 }
 
+// choice returns the draft with that index, and begins it and those before it if need be.
 func (a *answer) choice(index int) *draft {
 	for len(a.choices) <= index {
 		a.choices = append(a.choices, &draft{index: int64(len(a.choices))})
@@ -47,115 +55,58 @@ func (a *answer) choice(index int) *draft {
 	return a.choices[index]
 }
 
+// keepField holds a member that we do not know until its object is next written.
 func (a *answer) keepField(e *dialect.Event) {
-	switch d := a.choice(e.Choice); e.Kind {
+	d := a.choice(e.Choice)
+	switch e.Kind {
 	case dialect.AnswerField:
-		if e.Value.Kind() == span.Array { // engines repeat these whole
-			a.fields.member(e.Name).kind = span.Null
-		}
-		a.fields.add(e.Name, e.Value, false)
+		a.fields.add(e.Name, e.Value, replaceArray) // Engines repeat these arrays whole.
 	case dialect.ChoiceField:
-		d.fields.add(e.Name, e.Value, false)
+		d.fields.add(e.Name, e.Value, joinArrays)
 	case dialect.MessageField:
-		d.messageFields.add(e.Name, e.Value, true)
+		d.messageFields.add(e.Name, e.Value, joinArraysAndStrings)
 	case dialect.CallField:
-		d.callFields.add(e.Name, e.Value, false)
+		d.callFields.add(e.Name, e.Value, joinArrays)
 	default:
 	}
 }
 
 // appendHead opens an answer or a chunk, up to its first choice.
 func (a *answer) appendHead(dst []byte) []byte {
-	return append(a.fields.appendMembers(append(dst, a.head...)), `,"choices":[`...)
+	// Short fields are repeated in every chunk, as engines do. Long ones are sent once each time that they come.
+	const longestRepeated = 1 << 10
+	dst = append(dst, a.head...)
+	before := len(dst)
+	dst = a.fields.appendMembers(dst)
+	if len(dst)-before > longestRepeated {
+		a.fields.clear()
+	}
+	return append(dst, `,"choices":[`...)
 }
 
-// appendCall opens a call, up to the inside of its arguments.
-func (a *answer) appendCall(dst []byte, e *dialect.Event) []byte {
+// openCall appends a call's members, up to the inside of its arguments.
+func (a *answer) openCall(dst []byte, e *dialect.Event) []byte {
 	dst = span.AppendText(dst, `"id":`, a.ids.Next(e.ID))
-	return append(span.AppendText(dst, `,"type":"function","function":{"name":`, e.Name), `,"arguments":"`...)
+	dst = span.AppendText(dst, `,"type":"function","function":{"name":`, e.Name)
+	return append(dst, `,"arguments":"`...)
 }
 
-// closeChoice ends a choice whose message is open. finish is JSON.
-func (d *draft) closeChoice(dst []byte, finish string) []byte {
-	dst = d.fields.drain(append(d.messageFields.drain(dst), '}'))
-	return append(append(append(dst, `,"finish_reason":`...), finish...), '}')
+// closeChoice ends a choice whose message is open. finishReason is JSON.
+func (d *draft) closeChoice(dst []byte, finishReason string) []byte {
+	dst = d.messageFields.drain(dst)
+	dst = append(dst, '}')
+	dst = d.fields.drain(dst)
+	dst = append(dst, `,"finish_reason":`...)
+	dst = append(dst, finishReason...)
+	return append(dst, '}')
 }
 
 var finishReasons = [...]string{
-	dialect.Finished: `"stop"`, dialect.CalledTools: `"tool_calls"`, dialect.HitCap: `"length"`, dialect.Filtered: `"content_filter"`,
+	dialect.Finished:    `"stop"`,
+	dialect.CalledTools: `"tool_calls"`,
+	dialect.HitCap:      `"length"`,
+	dialect.Filtered:    `"content_filter"`,
 }
 
-func stops(end dialect.End) []dialect.Stop { return append([]dialect.Stop{end.Stop}, end.Others...) }
-
-type streamWriter struct {
-	answer
-	wantsUsage bool
-}
-
-func (w *streamWriter) Event(dst []byte, e *dialect.Event) []byte {
-	if !e.IsContent() {
-		w.keepField(e)
-		return dst
-	}
-	d := w.choice(e.Choice)
-	if e.Kind == dialect.CallEnd && len(d.callFields.members) == 0 {
-		d.ended++
-		return dst
-	}
-	switch dst = span.AppendComma(w.openChunk(dst, d)); e.Kind {
-	case dialect.TextDelta:
-		dst = span.AppendText(dst, `"content":`, e.Text)
-	case dialect.RefusalDelta:
-		dst = span.AppendText(dst, `"refusal":`, e.Text)
-	case dialect.ReasoningDelta:
-		dst = span.AppendText(span.AppendText(dst, "", e.Name), ":", e.Text)
-	default:
-		dst = append(w.appendCallDelta(span.AppendInt(dst, `"tool_calls":[{"index":`, d.ended), d, e), "}]"...)
-	}
-	return closeChunk(dst, d, "null")
-}
-
-func (w *streamWriter) appendCallDelta(dst []byte, d *draft, e *dialect.Event) []byte {
-	switch e.Kind {
-	case dialect.CallStart:
-		return append(w.appendCall(append(dst, ','), e), `"}`...)
-	case dialect.CallEnd:
-		d.ended++
-		dst = d.callFields.drain(dst)
-	default:
-	}
-	return append(span.AppendText(dst, `,"function":{"arguments":`, e.Text), '}')
-}
-
-func (w *streamWriter) openChunk(dst []byte, d *draft) []byte {
-	dst = append(span.AppendInt(w.appendHead(append(dst, "data: "...)), `{"index":`, d.index), `,"delta":{`...)
-	if !d.greeted {
-		d.greeted, dst = true, append(dst, `"role":"assistant"`...)
-	}
-	return dst
-}
-
-func closeChunk(dst []byte, d *draft, finish string) []byte {
-	return append(d.closeChoice(dst, finish), "]}\n\n"...)
-}
-
-func (w *streamWriter) Heartbeat(dst []byte) []byte {
-	return append(w.openChunk(dst, w.choice(0)), "},\"finish_reason\":null}]}\n\n"...)
-}
-
-func (w *streamWriter) Close(dst []byte, end dialect.End) []byte {
-	for i, stop := range stops(end) {
-		d := w.choice(i)
-		dst = closeChunk(w.openChunk(dst, d), d, finishReasons[stop.Reason])
-	}
-	if w.wantsUsage {
-		dst = append(w.appendHead(append(dst, "data: "...)), ']')
-		dst = append(appendUsage(dst, end.Usage), "}\n\n"...)
-	}
-	return append(dst, "data: [DONE]\n\n"...)
-}
-
-// Fail sends no [DONE], which a lax client would take for success.
-func (w *streamWriter) Fail(dst []byte, e *dialect.Error) []byte {
-	return append(appendError(append(dst, "data: "...), e), "\n\n"...)
-}
+// stopsOf lists how each choice ended.
+func stopsOf(end dialect.End) []dialect.Stop { return append([]dialect.Stop{end.Stop}, end.Others...) }

@@ -3,8 +3,8 @@ package embeddings
 
 import (
 	"bytes"
-	"encoding/json"
 	"net/http"
+	"slices"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
@@ -22,23 +22,27 @@ func (Codec) NewWriter(_ *dialect.Request, head dialect.Head) dialect.Writer {
 	return &writer{model: head.Model}
 }
 
+// writer takes one event, whose Value is the list of embeddings.
 type writer struct {
 	model string
 	data  []byte
 }
 
 func (w *writer) Event(dst []byte, e *dialect.Event) []byte {
-	w.data = e.Arguments // the reader's own copy
+	w.data = bytes.Clone(e.Value.Raw())
 	return dst
 }
 
 func (w *writer) Heartbeat(dst []byte) []byte { return append(dst, ' ') }
 
 func (w *writer) Close(dst []byte, end dialect.End) []byte {
+	const frame = 128
+	dst = slices.Grow(dst, frame+len(w.data)+len(w.model))
 	dst = span.AppendRaw(dst, `{"object":"list","data":`, w.data)
 	dst = span.AppendText(dst, `,"model":`, span.Escape(w.model))
 	dst = span.AppendInt(dst, `,"usage":{"prompt_tokens":`, end.Usage.Prompt)
-	return append(span.AppendInt(dst, `,"total_tokens":`, end.Usage.Prompt), "}}"...)
+	dst = span.AppendInt(dst, `,"total_tokens":`, end.Usage.Prompt)
+	return append(dst, "}}"...)
 }
 
 func (w *writer) Fail(dst []byte, e *dialect.Error) []byte {
@@ -64,29 +68,26 @@ func (Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader { re
 
 var errUnreadable = &dialect.Error{Status: http.StatusBadGateway, Message: "the engine's answer holds no embeddings"}
 
+// reader reads an answer, which always comes whole.
 type reader struct {
-	dialect.Reports // stays empty: the one count needs no interpreting
-	w               dialect.Writer
-	usage           dialect.Usage
-	done            bool
+	// Reports stays empty, since the one count needs no interpreting.
+	dialect.Reports
+	w     dialect.Writer
+	usage dialect.Usage
+	done  bool
 }
 
 func (r *reader) Whole(dst, body []byte) ([]byte, error) {
-	// An answer can hold more numbers than a span.Doc indexes, and none of them needs reading.
-	var answer struct {
-		Data  json.RawMessage
-		Usage struct {
-			Tokens *uint32 `json:"prompt_tokens"`
-		}
-	}
-	if r.done = json.Unmarshal(body, &answer) == nil && bytes.HasPrefix(answer.Data, []byte("[")); !r.done {
+	// The answer can hold millions of numbers, and none of them needs an index.
+	answer := span.Outline(body, 2)
+	data := answer.Get("data")
+	if data.Kind() != span.Array {
 		return dst, errUnreadable
 	}
+	r.done = true
 	r.usage = dialect.Usage{HasOutput: true, HasCached: true}
-	if tokens := answer.Usage.Tokens; tokens != nil {
-		r.usage.Prompt, r.usage.HasPrompt = int64(*tokens), true
-	}
-	return r.w.Event(dst, &dialect.Event{Kind: dialect.AnswerField, Arguments: answer.Data}), nil
+	r.usage.HasPrompt = dialect.Overwrite(&r.usage.Prompt, answer.Get("usage").Get("prompt_tokens"))
+	return r.w.Event(dst, &dialect.Event{Kind: dialect.AnswerField, Value: data}), nil
 }
 
 func (r *reader) Finish(dst []byte) ([]byte, dialect.End, error) {
@@ -101,9 +102,9 @@ func (r *reader) Cut(dst []byte) ([]byte, dialect.End) {
 	return dst, dialect.End{Stop: dialect.Stop{Reason: dialect.HitCap}, Usage: r.usage}
 }
 
-func (r *reader) LeastOutput() int64                 { return 0 }
 func (r *reader) Feed(dst, _ []byte) ([]byte, error) { return dst, errUnreadable }
 func (r *reader) Done() bool                         { return r.done }
 func (r *reader) Started() bool                      { return r.done }
 func (r *reader) Usage() dialect.Usage               { return r.usage }
 func (r *reader) Generated() int64                   { return 0 }
+func (r *reader) LeastOutput() int64                 { return 0 }

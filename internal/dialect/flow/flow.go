@@ -4,9 +4,7 @@ package flow
 
 import (
 	"bytes"
-	"errors"
 	"net/http"
-	"time"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
@@ -14,8 +12,8 @@ import (
 	"launchpad/internal/dialect/sse"
 )
 
-// Grammar is the part of a Reader that knows a dialect. It calls the Reader's other methods.
-type Grammar interface {
+// Decoder is the part of a Reader that knows a dialect. It calls the Reader's other methods.
+type Decoder interface {
 	// Event reads one event of a stream.
 	Event(v span.Value) error
 	// Answer reads an answer that was not streamed.
@@ -26,93 +24,112 @@ type Grammar interface {
 
 // Reader implements dialect.Reader.
 type Reader struct {
-	Grammar Grammar
+	Decoder Decoder
 	Writer  dialect.Writer
-	Issuer  string // of its seals
+	// Issuer names the provider in the answer's seals.
+	Issuer string
 
-	// These are for the Grammar to set.
+	// The Decoder sets the fields from here to Complete.
 	dialect.Reports
 	Counts dialect.Usage
 	Stop   dialect.Stop
-	Unseen int64 // an estimate of the tokens of reasoning that was not shown
-	Over   bool  // the whole answer has come
+	// HiddenReasoning estimates the tokens of the reasoning that was not shown.
+	HiddenReasoning int64
+	// Complete is true once the whole answer has come.
+	Complete bool
 
-	events  sse.Reader
-	event   dialect.Event
-	dst     []byte // during a call
+	events sse.Reader
+	// event is the memory of the event that the writer is given.
+	event dialect.Event
+	// dst is the caller's buffer, during a call.
+	dst     []byte
 	started bool
-	size    int64 // of the content so far
+
+	blocks       int
+	contentBytes int64
 	// textChunks counts the pieces of text. Those of a call's arguments may be smaller than a token.
 	textChunks int64
 
-	called, calling bool
-	arguments       []byte // of the open call
+	hasCalls bool
+	inCall   bool
+	// arguments are those of the open call, decoded.
+	arguments []byte
 }
 
 // Started implements dialect.Reader.
 func (r *Reader) Started() bool { return r.started }
 
 // Done implements dialect.Reader.
-func (r *Reader) Done() bool { return r.Over }
+func (r *Reader) Done() bool { return r.Complete }
 
 // Usage implements dialect.Reader.
 func (r *Reader) Usage() dialect.Usage { return r.Counts.Sound() }
 
 // Generated implements dialect.Reader.
-func (r *Reader) Generated() int64 { return r.Unseen + (r.size+3)/4 }
+func (r *Reader) Generated() int64 { return r.HiddenReasoning + dialect.LikelyTokens(r.contentBytes) }
 
 // LeastOutput implements dialect.Reader.
-func (r *Reader) LeastOutput() int64 { return dialect.LeastTokens(r.textChunks, r.size) }
-
-// Cut implements dialect.Reader.
-func (r *Reader) Cut(dst []byte) ([]byte, dialect.End) {
-	r.dst = dst
-	r.Grammar.CloseAtCap()
-	r.endCall(true)
-	r.Over = true
-	r.Stop = dialect.Stop{Reason: dialect.HitCap}
-	dst, _ = r.result(nil)
-	return dst, dialect.End{Stop: r.Stop, Usage: r.Usage()}
-}
+func (r *Reader) LeastOutput() int64 { return dialect.LeastTokens(r.textChunks, r.contentBytes) }
 
 // Feed implements dialect.Reader.
 func (r *Reader) Feed(dst, data []byte) ([]byte, error) {
 	r.dst = dst
-	return r.result(r.events.Feed(data, r.Read))
+	err := r.events.Feed(data, r.Read)
+	return r.takeOutput(), dialect.Unreadable(err)
 }
 
 // Whole implements dialect.Reader.
 func (r *Reader) Whole(dst, body []byte) ([]byte, error) {
-	r.dst = dst
-	root, err := new(span.Doc).Parse(body)
-	if root.Get("error").Set() {
-		err = chat.ReadError(http.StatusOK, body)
-	} else if err == nil {
-		err = r.Grammar.Answer(root)
+	doc := span.Borrow()
+	defer doc.Return()
+	root, err := doc.Parse(body)
+	if err != nil {
+		return dst, dialect.Unreadable(err)
 	}
-	return r.result(err)
+	if root.Get("error").Set() {
+		return dst, chat.ReadError(http.StatusOK, body)
+	}
+	r.dst = dst
+	err = r.Decoder.Answer(root)
+	return r.takeOutput(), dialect.Unreadable(err)
 }
 
 // Finish implements dialect.Reader.
 func (r *Reader) Finish(dst []byte) ([]byte, dialect.End, error) {
 	r.dst = dst
 	err := r.events.Flush(r.Read)
-	if err == nil && !r.Over {
-		err = failed("the engine's answer was cut short", nil)
+	if err == nil && !r.Complete {
+		err = dialect.CutShort()
 	}
 	if err == nil {
 		r.endCall(r.Stop.Reason != dialect.Finished)
 	}
-	if r.Stop.Reason == dialect.Finished && r.called {
+	if r.Stop.Reason == dialect.Finished && r.hasCalls {
 		r.Stop.Reason = dialect.CalledTools
 	}
-	dst, err = r.result(err)
-	return dst, dialect.End{Stop: r.Stop, Usage: r.Usage()}, err
+	return r.takeOutput(), dialect.End{Stop: r.Stop, Usage: r.Usage()}, dialect.Unreadable(err)
 }
 
-// Read reads the data of one event.
+// Cut implements dialect.Reader.
+func (r *Reader) Cut(dst []byte) ([]byte, dialect.End) {
+	r.dst = dst
+	r.Decoder.CloseAtCap()
+	r.endCall(true)
+	r.Complete = true
+	r.Stop = dialect.Stop{Reason: dialect.HitCap}
+	return r.takeOutput(), dialect.End{Stop: r.Stop, Usage: r.Usage()}
+}
+
+// takeOutput gives the caller its buffer back.
+func (r *Reader) takeOutput() []byte {
+	dst := r.dst
+	r.dst = nil
+	return dst
+}
+
+// Read reads the data of one event. It is an sse.Handler.
 func (r *Reader) Read(data []byte, failure bool) error {
-	if r.Over {
+	if r.Complete {
 		return nil
 	}
 	doc := span.Borrow()
@@ -120,80 +137,85 @@ func (r *Reader) Read(data []byte, failure bool) error {
 	root, err := doc.Parse(data)
 	if failure || root.Get("type").Is("error") || root.Get("error").Set() {
 		return chat.ReadError(http.StatusOK, data)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	return r.Grammar.Event(root)
+	return r.Decoder.Event(root)
 }
 
-func (r *Reader) result(err error) ([]byte, error) {
-	dst := r.dst
-	r.dst = nil
-	if _, ok := errors.AsType[*dialect.Error](err); !ok && err != nil {
-		err = failed("the engine's answer could not be read", err)
+// AddBlock counts a block or an item of the answer, and fails if there are too many.
+func (r *Reader) AddBlock() error {
+	r.blocks++
+	if r.blocks > dialect.MaxBlocks {
+		return dialect.ErrTooManyBlocks
 	}
-	return dst, err
-}
-
-func failed(message string, cause error) error {
-	return &dialect.Error{Status: http.StatusBadGateway, Message: message, RetryAfter: 2 * time.Second, Cause: cause}
+	return nil
 }
 
 // Send gives the writer an event.
 func (r *Reader) Send(e dialect.Event) {
-	r.started, r.event = true, e
+	r.started = true
+	r.event = e
 	r.dst = r.Writer.Event(r.dst, &r.event)
+	r.event = dialect.Event{} // Its spans would keep a whole event in memory.
 }
 
 var reasoningField = span.Text("reasoning_content")
 
 // Text sends a piece of text, of a refusal or of reasoning.
 func (r *Reader) Text(kind dialect.EventKind, text span.Text) {
-	if len(text) > 0 {
-		r.endCall(false)
-		r.size += int64(len(text))
-		r.textChunks++
-		r.Send(dialect.Event{Kind: kind, Name: reasoningField, Text: text})
+	if len(text) == 0 {
+		return
 	}
+	r.endCall(false)
+	r.contentBytes += int64(len(text))
+	r.textChunks++
+	r.Send(dialect.Event{Kind: kind, Name: reasoningField, Text: text})
 }
 
 // Seal ends a piece of reasoning with the data that its issuer needs back, if there is any.
 func (r *Reader) Seal(data span.Text) {
-	if len(data) > 0 {
-		r.endCall(false)
-		r.Send(dialect.Event{Kind: dialect.Seal, Name: span.Text(r.Issuer), Text: data})
+	if len(data) == 0 {
+		return
 	}
+	r.endCall(false)
+	r.Send(dialect.Event{Kind: dialect.Seal, Name: span.Text(r.Issuer), Text: data})
 }
 
 // Call starts a call. It ends with whatever comes next, since only the end of the answer tells whether it was cut.
 func (r *Reader) Call(id, name span.Text) {
 	r.endCall(false)
-	r.called, r.calling, r.arguments = true, true, r.arguments[:0]
+	r.hasCalls = true
+	r.inCall = true
+	r.arguments = r.arguments[:0]
 	r.Send(dialect.Event{Kind: dialect.CallStart, ID: id, Name: name})
 }
 
 // Arguments sends a piece of the open call's arguments.
 func (r *Reader) Arguments(text span.Text) {
-	if r.calling && len(text) > 0 {
-		r.size += int64(len(text))
-		r.arguments = text.AppendDecoded(r.arguments)
-		r.Send(dialect.Event{Kind: dialect.ArgumentsDelta, Text: text})
+	if !r.inCall || len(text) == 0 {
+		return
 	}
+	r.contentBytes += int64(len(text))
+	r.arguments = text.AppendDecoded(r.arguments)
+	r.Send(dialect.Event{Kind: dialect.ArgumentsDelta, Text: text})
 }
 
+// endCall ends the open call, if there is one.
 func (r *Reader) endCall(cut bool) {
-	if !r.calling {
+	if !r.inCall {
 		return
 	}
 	if !cut && len(bytes.TrimSpace(r.arguments)) == 0 {
 		r.Arguments(span.Text("{}"))
 	}
 	e := dialect.Event{Kind: dialect.CallEnd, Arguments: r.arguments}
-	if input, _ := new(span.Doc).Parse(r.arguments); cut {
+	if cut {
 		e.State = dialect.CallCut
-	} else if input.Kind() != span.Object {
+	} else if span.Outline(r.arguments, 0).Kind() != span.Object {
 		e.State = dialect.CallMalformed
 	}
-	r.calling = false
+	r.inCall = false
 	r.Send(e)
 }

@@ -10,16 +10,35 @@ import (
 // tally is Anthropic's counts, in which the input leaves out what a cache was read or written for.
 type tally struct{ input, read, written, written1h, output int64 }
 
-// overwrite reports whether v had the input and the output.
-func (t *tally) overwrite(v span.Value) (input, output bool) {
-	dialect.Overwrite(&t.read, v.Get("cache_read_input_tokens"))
-	dialect.Overwrite(&t.written, v.Get("cache_creation_input_tokens"))
-	dialect.Overwrite(&t.written1h, v.Get("cache_creation").Get("ephemeral_1h_input_tokens"))
-	return dialect.Overwrite(&t.input, v.Get("input_tokens")), dialect.Overwrite(&t.output, v.Get("output_tokens"))
+// overwrite sets the counts that a usage has, and reports whether the input and the output were among them.
+func (t *tally) overwrite(usage span.Value) (hasInput, hasOutput bool) {
+	dialect.Overwrite(&t.read, usage.Get("cache_read_input_tokens"))
+	dialect.Overwrite(&t.written, usage.Get("cache_creation_input_tokens"))
+	dialect.Overwrite(&t.written1h, usage.Get("cache_creation").Get("ephemeral_1h_input_tokens"))
+	hasInput = dialect.Overwrite(&t.input, usage.Get("input_tokens"))
+	hasOutput = dialect.Overwrite(&t.output, usage.Get("output_tokens"))
+	return hasInput, hasOutput
 }
 
-func (t tally) plus(o tally) tally {
-	return tally{t.input + o.input, t.read + o.read, t.written + o.written, t.written1h + o.written1h, t.output + o.output}
+func (t tally) plus(other tally) tally {
+	t.input += other.input
+	t.read += other.read
+	t.written += other.written
+	t.written1h += other.written1h
+	t.output += other.output
+	return t
+}
+
+// compactionOf sums the iterations of a usage in which Anthropic compacted the conversation.
+func compactionOf(iterations span.Value) (sum tally) {
+	for iteration := range iterations.Items() {
+		if iteration.Get("type").Is("compaction") {
+			var t tally
+			t.overwrite(iteration)
+			sum = sum.plus(t)
+		}
+	}
+	return sum
 }
 
 // counts is what Anthropic has reported. Each report overwrites the counts that it has.
@@ -32,21 +51,20 @@ type counts struct {
 
 // read returns the usage so far. The output of a report that is not final is only that of the first token.
 func (c *counts) read(v span.Value, final bool) dialect.Usage {
-	u := &c.usage
-	input, output := c.answer.overwrite(v)
-	u.HasPrompt, u.HasOutput = u.HasPrompt || input, u.HasOutput || output && final
+	hasInput, hasOutput := c.answer.overwrite(v)
 	if iterations := v.Get("iterations"); iterations.Set() {
-		c.compaction = tally{}
-		for iteration := range iterations.Items() {
-			if iteration.Get("type").Is("compaction") {
-				var t tally
-				t.overwrite(iteration)
-				c.compaction = c.compaction.plus(t)
-			}
-		}
+		c.compaction = compactionOf(iterations)
 	}
 	all := c.answer.plus(c.compaction)
-	u.Prompt, u.Cached, u.Written, u.Written1h, u.HasCached = all.input+all.read+all.written, all.read, all.written, all.written1h, u.HasPrompt
+
+	u := &c.usage
+	u.HasPrompt = u.HasPrompt || hasInput
+	u.HasCached = u.HasPrompt
+	u.Prompt = all.input + all.read + all.written
+	u.Cached = all.read
+	u.Written = all.written
+	u.Written1h = all.written1h
+	u.HasOutput = u.HasOutput || hasOutput && final
 	if u.HasOutput {
 		u.Output = all.output
 	}

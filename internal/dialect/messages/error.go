@@ -18,12 +18,15 @@ func (Codec) Refuse(e *dialect.Error) dialect.Refusal {
 }
 
 func errorBody(dst []byte, e *dialect.Error) []byte {
-	return append(appendError(append(dst, `{"type":"error"`...), e), '}')
+	dst = append(dst, `{"type":"error"`...)
+	dst = appendError(dst, e)
+	return append(dst, '}')
 }
 
 func appendError(dst []byte, e *dialect.Error) []byte {
 	dst = span.AppendText(dst, `,"error":{"type":`, span.Text(errorType(e.Status)))
-	return append(span.AppendText(dst, `,"message":`, span.Escape(e.Message)), '}')
+	dst = span.AppendText(dst, `,"message":`, span.Escape(e.Message))
+	return append(dst, '}')
 }
 
 func errorType(status int) string {

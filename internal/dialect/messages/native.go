@@ -1,6 +1,8 @@
 package messages
 
 import (
+	"slices"
+
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
@@ -8,19 +10,23 @@ import (
 // native is an answer that came in Messages. The client gets it as it came, but
 // for the model's name and the token counts, which are the ledger's.
 type native struct {
-	message members // but for its content and usage
-	usage   members // but for the counts
-	delta   members // of message_delta
-	last    members // the rest of that event
-	blocks  []*block
+	// message is that of message_start, without its content and usage.
+	message members
+	// usage holds the members of the usage that are not token counts.
+	usage members
+	// delta is that of message_delta, and besideDelta is the rest of that event.
+	delta, besideDelta members
+	// blocks is gathered only for a client that does not stream.
+	blocks []*block
 }
 
-var counted = []string{
+// tokenCounts are the members of a usage that come from the ledger.
+var tokenCounts = []string{
 	"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "cache_creation", "output_tokens", "output_tokens_details",
 }
 
-// keep takes the start or the end of a native answer, and reports whether e was either.
-func (a *answer) keep(e *dialect.Event) bool {
+// keepNative takes the start or the end of a native answer, and reports whether e was either.
+func (a *answer) keepNative(e *dialect.Event) bool {
 	switch e.Kind {
 	case dialect.NativeStart:
 		a.native = &native{}
@@ -30,27 +36,32 @@ func (a *answer) keep(e *dialect.Event) bool {
 		a.native.message.set("stop_sequence", nil)
 	case dialect.NativeEnd:
 		a.native.delta.merge(e.Value.Get("delta"))
-		a.native.last.merge(e.Value, "type", "delta", "usage")
+		a.native.besideDelta.merge(e.Value, "type", "delta", "usage")
 	default:
 		return false
 	}
-	a.native.usage.merge(e.Value.Get("usage"), counted...)
+	a.native.usage.merge(e.Value.Get("usage"), tokenCounts...)
 	return true
 }
 
-func (w *streamWriter) relay(dst []byte, e *dialect.Event) []byte {
-	if w.keep(e) {
+func (w *streamWriter) relayNative(dst []byte, e *dialect.Event) []byte {
+	if w.keepNative(e) {
 		return dst
 	}
-	dst = append(append(w.start(dst), "event: "...), e.Value.Get("type").Word()...)
-	return append(span.AppendLine(append(dst, "\ndata: "...), e.Value.Raw()), "\n\n"...)
+	dst = w.start(dst)
+	dst = append(dst, "event: "...)
+	dst = append(dst, e.Value.Get("type").Keyword()...)
+	dst = append(dst, "\ndata: "...)
+	dst = span.AppendLine(dst, e.Value.Raw())
+	return append(dst, "\n\n"...)
 }
 
-func (w *wholeWriter) fold(e *dialect.Event) {
-	if w.keep(e) {
+func (w *wholeWriter) foldNative(e *dialect.Event) {
+	if w.keepNative(e) {
 		return
 	}
-	switch n, kind := w.native, e.Value.Get("type"); {
+	n := w.native
+	switch kind := e.Value.Get("type"); {
 	case kind.Is("content_block_start"):
 		n.blocks = append(n.blocks, newBlock(e.Value.Get("content_block")))
 	case kind.Is("content_block_delta") && len(n.blocks) > 0:
@@ -59,29 +70,35 @@ func (w *wholeWriter) fold(e *dialect.Event) {
 }
 
 func (n *native) appendUsage(dst []byte, u dialect.Usage) []byte {
-	return append(n.usage.append(openUsage(dst, u)), '}')
+	dst = n.usage.append(openUsage(dst, u))
+	return append(dst, '}')
 }
 
-// appendStart appends the message of message_start.
-func (n *native) appendStart(dst []byte) []byte {
-	dst = append(n.message.append(append(dst, '{')), `,"content":[]`...)
-	return append(n.appendUsage(dst, dialect.Usage{}), '}')
+// appendMessage appends the message with the blocks that have been gathered, if any.
+func (n *native) appendMessage(dst []byte, u dialect.Usage) []byte {
+	dst = n.message.append(append(dst, '{'))
+	dst = append(dst, `,"content":[`...)
+	for _, b := range n.blocks {
+		dst = b.append(dst)
+	}
+	dst = append(dst, ']')
+	dst = n.appendUsage(dst, u)
+	return append(dst, '}')
 }
 
 // appendEnd appends the members of message_delta.
 func (n *native) appendEnd(dst []byte, u dialect.Usage) []byte {
-	return n.appendUsage(n.last.append(n.delta.appendObject(append(dst, `,"delta":`...))), u)
+	dst = append(dst, `,"delta":`...)
+	dst = n.delta.appendObject(dst)
+	dst = n.besideDelta.append(dst)
+	return n.appendUsage(dst, u)
 }
 
-func (n *native) appendMessage(dst []byte, u dialect.Usage) []byte {
-	for _, m := range append(n.delta, n.last...) {
+// applyEnd moves the members of message_delta into the message. A null replaces nothing.
+func (n *native) applyEnd() {
+	for _, m := range slices.Concat(n.delta, n.besideDelta) {
 		if m.raw != nil || n.message.index(m.name) < 0 {
 			n.message.set(m.name, m.raw)
 		}
 	}
-	dst = append(n.message.append(append(dst, '{')), `,"content":[`...)
-	for _, b := range n.blocks {
-		dst = b.append(dst)
-	}
-	return append(n.appendUsage(append(dst, ']'), u), '}')
 }

@@ -96,7 +96,7 @@ func (r reading) user(id span.Value) {
 	const longestJSON = 16 << 10
 	text := r.Want(id, span.String).Text()
 	if len(text) <= longestJSON && bytes.HasPrefix(text, []byte("{")) {
-		if session := outline(id.Word(), 1).Get("session_id"); session.Kind() == span.String {
+		if session := span.Outline(id.Word(), 1).Get("session_id"); session.Kind() == span.String {
 			r.Conversation = r.Name(session)
 			return
 		}

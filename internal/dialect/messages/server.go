@@ -96,12 +96,6 @@ func (server Server) AppendCountRequest(dst []byte, req *dialect.Request, s dial
 	return server.appendNative(slices.Grow(dst, req.SentBytes), body, s, true)
 }
 
-// outline reads JSON down to a depth. It returns an absent value if the JSON is not valid.
-func outline(text []byte, depth int) span.Value {
-	root, _ := new(span.Doc).ParseOutline(text, depth)
-	return root
-}
-
 var claudeName = regexp.MustCompile(`claude-(?:[a-z]+-)?(\d)(?:[-.](\d)\b)?`)
 
 const (

@@ -9,19 +9,20 @@ import (
 type wholeWriter struct {
 	answer
 	content []byte
-	block   int // where in content the open block starts
+	// blockStart is the offset in content of the open block.
+	blockStart int
 }
 
 func (w *wholeWriter) Event(dst []byte, e *dialect.Event) []byte {
 	if e.Kind >= dialect.NativeStart {
-		w.fold(e)
+		w.foldNative(e)
 	}
 	if !w.translates(e) {
 		return dst
 	}
 	if blockOf[e.Kind] != w.open {
 		w.closeBlock()
-		w.block = len(w.content)
+		w.blockStart = len(w.content)
 		w.content = w.openBlock(span.AppendComma(w.content), e)
 	}
 	switch {
@@ -38,13 +39,16 @@ func (w *wholeWriter) Event(dst []byte, e *dialect.Event) []byte {
 
 // endCall leaves out a call that was cut short, since no object stands for it.
 func (w *wholeWriter) endCall(e *dialect.Event) {
-	switch w.open = noBlock; e.State {
+	w.open = noBlock
+	switch e.State {
 	case dialect.CallComplete:
-		w.content = append(append(w.content, e.Arguments...), '}')
+		w.content = append(w.content, e.Arguments...)
+		w.content = append(w.content, '}')
 	case dialect.CallMalformed:
-		w.content = append(dialect.AppendMalformed(w.content, e.Arguments), '}')
+		w.content = dialect.AppendMalformed(w.content, e.Arguments)
+		w.content = append(w.content, '}')
 	case dialect.CallCut:
-		w.content = w.content[:w.block]
+		w.content = w.content[:w.blockStart]
 	}
 }
 
@@ -62,11 +66,16 @@ func (w *wholeWriter) Heartbeat(dst []byte) []byte { return append(dst, '\n') }
 
 func (w *wholeWriter) Close(dst []byte, end dialect.End) []byte {
 	if w.native != nil {
+		w.native.applyEnd()
 		return w.native.appendMessage(dst, end.Usage)
 	}
 	w.closeBlock()
-	dst = append(append(w.appendHead(dst), w.content...), "],"...)
-	return append(appendUsage(appendStop(dst, end.Stop), end.Usage), '}')
+	dst = w.appendHead(dst)
+	dst = append(dst, w.content...)
+	dst = append(dst, "],"...)
+	dst = appendStop(dst, end.Stop)
+	dst = appendUsage(dst, end.Usage)
+	return append(dst, '}')
 }
 
 func (w *wholeWriter) Fail(dst []byte, e *dialect.Error) []byte { return errorBody(dst, e) }

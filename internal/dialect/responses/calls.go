@@ -7,15 +7,17 @@ import (
 
 // openCall gives a flattened tool its own kind, name and namespace back.
 func (w *writer) openCall(dst []byte, e *dialect.Event) []byte {
-	members, name := span.AppendText(nil, `,"call_id":`, w.ids.Next(e.ID)), e.Name
+	members := span.AppendText(nil, `,"call_id":`, w.ids.Next(e.ID))
 	origin, known := w.origins[e.Name.String()]
 	if origin.Type == searchTool {
 		return w.openItem(dst, searchForm, append(members, `,"execution":"client"`...))
 	}
+	name := e.Name
 	if known {
 		name = span.Escape(origin.Name)
 	}
-	if members = span.AppendText(members, `,"name":`, name); origin.Namespace != "" {
+	members = span.AppendText(members, `,"name":`, name)
+	if origin.Namespace != "" {
 		members = span.AppendText(members, `,"namespace":`, span.Escape(origin.Namespace))
 	}
 	if origin.Type == "custom" {
@@ -28,10 +30,10 @@ func (w *writer) openCall(dst []byte, e *dialect.Event) []byte {
 func (w *writer) endCall(dst []byte, e *dialect.Event) []byte {
 	switch {
 	case e.State == dialect.CallCut:
-		w.open = nil
-		w.index++
+		w.skipItem()
+		return dst
 	case w.open.form == customForm:
-		dst = w.delta(dst, unwrap(e.Arguments))
+		dst = w.addText(dst, customInputOf(e.Arguments))
 	case w.open.form == searchForm && e.State == dialect.CallComplete:
 		w.open.text = span.AppendLine(nil, e.Arguments)
 	case w.open.form == searchForm:
@@ -40,11 +42,10 @@ func (w *writer) endCall(dst []byte, e *dialect.Event) []byte {
 	return w.closeItem(dst, "completed")
 }
 
-// unwrap returns a custom tool's input. Arguments of another shape go as they are, for the tool to judge.
-func unwrap(arguments []byte) span.Text {
-	object, _ := new(span.Doc).Parse(arguments)
-	if input := object.Get(customInput); input.Kind() == span.String {
+// customInputOf returns a custom tool's input. Arguments of another shape go as they are, for the tool to judge.
+func customInputOf(arguments []byte) span.Text {
+	if input := span.Outline(arguments, 1).Get(customInput); input.Kind() == span.String {
 		return input.Text()
 	}
-	return span.AppendEscaped(nil, arguments)
+	return span.EscapeBytes(arguments)
 }

@@ -2,139 +2,136 @@ package responses
 
 import (
 	"fmt"
+	"slices"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 	"launchpad/internal/dialect/sse"
 )
 
-// form is how one kind of output item is written.
-type form struct {
-	idPrefix, kind string
-	// Its text is the member field of its part, or of the item if it has no part.
-	field string
-	// list opens the list that holds the part, and part opens the part.
-	list, part, partIndex string
-	// The names of its events. Each may be empty.
-	partAdded, partDone, delta, done string
-	extra                            string // more members of delta and done
-}
-
-var (
-	textForm = &form{
-		idPrefix: "msg", kind: "message", field: `,"text":`,
-		list: `,"role":"assistant","content":[`, part: `{"type":"output_text","annotations":[],"logprobs":[]`, partIndex: `,"content_index":0`,
-		partAdded: "response.content_part.added", partDone: "response.content_part.done",
-		delta: "response.output_text.delta", done: "response.output_text.done", extra: `,"logprobs":[]`,
-	}
-	refusalForm = &form{
-		idPrefix: "msg", kind: "message", field: `,"refusal":`,
-		list: textForm.list, part: `{"type":"refusal"`, partIndex: textForm.partIndex,
-		partAdded: textForm.partAdded, partDone: textForm.partDone,
-		delta: "response.refusal.delta", done: "response.refusal.done",
-	}
-	// Reasoning goes out as a summary, which is what Codex shows and sends back.
-	reasoningForm = &form{
-		idPrefix: "rs", kind: "reasoning", field: `,"text":`,
-		list: `,"summary":[`, part: `{"type":"summary_text"`, partIndex: `,"summary_index":0`,
-		partAdded: "response.reasoning_summary_part.added", partDone: "response.reasoning_summary_part.done",
-		delta: "response.reasoning_summary_text.delta", done: "response.reasoning_summary_text.done",
-	}
-	functionForm = &form{
-		idPrefix: "fc", kind: "function_call", field: `,"arguments":`,
-		delta: "response.function_call_arguments.delta", done: "response.function_call_arguments.done",
-	}
-	customForm = &form{
-		idPrefix: "ctc", kind: "custom_tool_call", field: `,"input":`,
-		delta: "response.custom_tool_call_input.delta", done: "response.custom_tool_call_input.done",
-	}
-	searchForm = &form{idPrefix: "tsc", kind: "tool_search_call"}
-
-	textForms = [...]*form{
-		dialect.TextDelta: textForm, dialect.RefusalDelta: refusalForm, dialect.ReasoningDelta: reasoningForm,
-		dialect.Seal: reasoningForm,
-	}
-)
-
 // item is the output item that is being written.
 type item struct {
 	*form
-	head  []byte    // its fixed members
-	place []byte    // the members by which an event names it
-	seal  span.Text // a reasoning item's encrypted_content
-	text  []byte    // a Text, but for a search, whose arguments are JSON
+	// head opens the item, with the members that never change.
+	head []byte
+	// reference is the members by which an event names the item.
+	reference []byte
+	// seal is a reasoning item's encrypted_content.
+	seal span.Text
+	// text is a span.Text, except that a search's arguments are JSON.
+	text []byte
 }
 
 func (w *writer) Event(dst []byte, e *dialect.Event) []byte {
-	if !e.IsContent() && e.Kind != dialect.Seal || e.Choice > 0 {
+	if e.Choice > 0 {
 		return dst
 	}
 	switch e.Kind {
+	case dialect.TextDelta, dialect.RefusalDelta, dialect.ReasoningDelta:
+		dst = w.ensureItem(dst, textForms[e.Kind])
+		return w.addText(dst, e.Text)
+	case dialect.Seal:
+		dst = w.ensureItem(dst, textForms[e.Kind])
+		w.open.seal = slices.Concat(span.Text(dialect.Minted), e.Sealing())
+		return w.closeItem(dst, "completed")
 	case dialect.CallStart:
 		return w.openCall(dst, e)
 	case dialect.ArgumentsDelta:
-		if w.open.form != functionForm {
+		if w.open.form != functionForm { // The other calls are written when they end.
 			return dst
 		}
+		return w.addText(dst, e.Text)
 	case dialect.CallEnd:
 		return w.endCall(dst, e)
 	default:
-		if f := textForms[e.Kind]; w.open == nil || w.open.form != f {
-			dst = w.openItem(dst, f, nil)
-		}
-	}
-	if e.Kind == dialect.Seal {
-		w.open.seal = append(span.Text(dialect.Minted), e.Sealing()...)
-		return w.closeItem(dst, "completed")
-	}
-	return w.delta(dst, e.Text)
-}
-
-func (w *writer) itemEvent(dst []byte, name string) []byte {
-	return append(w.event(dst, name), w.open.place...)
-}
-
-func (w *writer) delta(dst []byte, text span.Text) []byte {
-	w.open.text = append(w.open.text, text...)
-	return sse.Close(append(span.AppendText(w.itemEvent(dst, w.open.delta), `,"delta":`, text), w.open.extra...))
-}
-
-func (w *writer) openItem(dst []byte, f *form, members []byte) []byte {
-	dst = w.closeItem(w.start(dst), "completed")
-	id := fmt.Appendf(nil, "%s_%s_%d", f.idPrefix, []byte(w.id), w.index)
-	w.open = &item{
-		form:  f,
-		head:  fmt.Appendf(nil, `{"id":"%s","type":"%s"%s`, id, f.kind, members),
-		place: fmt.Appendf(nil, `,"item_id":"%s","output_index":%d%s`, id, w.index, f.partIndex),
-	}
-	dst = span.AppendInt(w.event(dst, "response.output_item.added"), `,"output_index":`, w.index)
-	dst = sse.Close(w.open.append(append(dst, `,"item":`...), "in_progress"))
-	return w.partEvent(dst, f.partAdded)
-}
-
-func (w *writer) partEvent(dst []byte, name string) []byte {
-	if name == "" {
 		return dst
 	}
-	return sse.Close(w.open.appendPart(append(w.itemEvent(dst, name), `,"part":`...)))
 }
 
+// ensureItem opens an item of that form, unless one is open.
+func (w *writer) ensureItem(dst []byte, f *form) []byte {
+	if w.open != nil && w.open.form == f {
+		return dst
+	}
+	return w.openItem(dst, f, nil)
+}
+
+// openItem closes the open item, and opens another that has some members of its own.
+func (w *writer) openItem(dst []byte, f *form, members []byte) []byte {
+	dst = w.start(dst)
+	dst = w.closeItem(dst, "completed")
+	id := fmt.Appendf(nil, "%s_%s_%d", f.idPrefix, []byte(w.id), w.index)
+	w.open = &item{
+		form:      f,
+		head:      fmt.Appendf(nil, `{"id":"%s","type":"%s"%s`, id, f.kind, members),
+		reference: fmt.Appendf(nil, `,"item_id":"%s","output_index":%d%s`, id, w.index, f.partIndex),
+	}
+	dst = w.appendItemEvent(dst, "response.output_item.added", "in_progress")
+	return w.appendPartEvent(dst, f.partAddedEvent)
+}
+
+func (w *writer) addText(dst []byte, text span.Text) []byte {
+	w.open.text = append(w.open.text, text...)
+	return w.appendTextEvent(dst, w.open.deltaEvent, `,"delta":`, text)
+}
+
+// closeItem adds the open item to the output, if there is one.
 func (w *writer) closeItem(dst []byte, status string) []byte {
 	it := w.open
 	if it == nil {
 		return dst
 	}
-	if it.done != "" {
-		dst = sse.Close(append(span.AppendText(w.itemEvent(dst, it.done), it.field, it.text), it.extra...))
-	}
-	dst = span.AppendInt(w.event(w.partEvent(dst, it.partDone), "response.output_item.done"), `,"output_index":`, w.index)
-	w.output, w.open = it.append(span.AppendComma(w.output), status), nil
+	dst = w.appendTextEvent(dst, it.doneEvent, it.textMember, it.text)
+	dst = w.appendPartEvent(dst, it.partDoneEvent)
+	dst = w.appendItemEvent(dst, "response.output_item.done", status)
+	w.output = it.append(span.AppendComma(w.output), status)
+	w.skipItem()
+	return dst
+}
+
+// skipItem moves on from the open item.
+func (w *writer) skipItem() {
+	w.open = nil
 	w.index++
-	return sse.Close(it.append(append(dst, `,"item":`...), status))
+}
+
+// The next three append an event about the open item. They append nothing if
+// the client does not stream, or if the item has no such event.
+
+func (w *writer) appendItemEvent(dst []byte, name, status string) []byte {
+	if !w.streams {
+		return dst
+	}
+	dst = w.openEvent(dst, name)
+	dst = span.AppendInt(dst, `,"output_index":`, w.index)
+	dst = append(dst, `,"item":`...)
+	return sse.Close(w.open.append(dst, status))
+}
+
+func (w *writer) appendPartEvent(dst []byte, name string) []byte {
+	if !w.streams || name == "" {
+		return dst
+	}
+	dst = w.openEvent(dst, name)
+	dst = append(dst, w.open.reference...)
+	dst = append(dst, `,"part":`...)
+	return sse.Close(w.open.appendPart(dst))
+}
+
+func (w *writer) appendTextEvent(dst []byte, name, member string, text span.Text) []byte {
+	if !w.streams || name == "" {
+		return dst
+	}
+	dst = w.openEvent(dst, name)
+	dst = append(dst, w.open.reference...)
+	dst = span.AppendText(dst, member, text)
+	dst = append(dst, w.open.extraMembers...)
+	return sse.Close(dst)
 }
 
 func (it *item) append(dst []byte, status string) []byte {
-	dst = span.AppendText(append(dst, it.head...), `,"status":`, span.Text(status))
+	dst = append(dst, it.head...)
+	dst = span.AppendText(dst, `,"status":`, span.Text(status))
 	if it.seal != nil {
 		dst = span.AppendText(dst, `,"encrypted_content":`, it.seal)
 	} else if it.form == reasoningForm {
@@ -142,17 +139,23 @@ func (it *item) append(dst []byte, status string) []byte {
 	}
 	switch {
 	case it.form == searchForm && len(it.text) == 0:
-		return append(dst, `,"arguments":{}}`...)
+		dst = append(dst, `,"arguments":{}`...)
 	case it.form == searchForm:
-		return append(span.AppendRaw(dst, `,"arguments":`, it.text), '}')
-	case it.part == "":
-		return append(span.AppendText(dst, it.field, it.text), '}')
-	case len(it.text) == 0:
-		return append(append(dst, it.list...), "]}"...)
+		dst = span.AppendRaw(dst, `,"arguments":`, it.text)
+	case it.openPart == "":
+		dst = span.AppendText(dst, it.textMember, it.text)
+	default:
+		dst = append(dst, it.openList...)
+		if len(it.text) > 0 {
+			dst = it.appendPart(dst)
+		}
+		dst = append(dst, ']')
 	}
-	return append(it.appendPart(append(dst, it.list...)), "]}"...)
+	return append(dst, '}')
 }
 
 func (it *item) appendPart(dst []byte) []byte {
-	return append(span.AppendText(append(dst, it.part...), it.field, it.text), '}')
+	dst = append(dst, it.openPart...)
+	dst = span.AppendText(dst, it.textMember, it.text)
+	return append(dst, '}')
 }

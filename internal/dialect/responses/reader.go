@@ -12,91 +12,124 @@ import (
 // NewReader implements dialect.Server.
 func (server Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader {
 	r := &flow.Reader{Writer: w, Issuer: server.Chat.Name}
-	r.Grammar = &grammar{Reader: r}
+	r.Decoder = &decoder{Reader: r}
 	return r
 }
 
-type grammar struct {
+// decoder implements flow.Decoder.
+type decoder struct {
 	*flow.Reader
-	relayed bool // the open item's content has come in deltas
+	// hadDeltas is true if the open item's content has come in deltas.
+	hadDeltas bool
 }
 
-func (g *grammar) Event(v span.Value) error {
-	switch delta := v.Get("delta").Text(); string(v.Get("type").Word()) {
+func (d *decoder) Event(v span.Value) error {
+	delta := v.Get("delta").Text()
+	switch string(v.Get("type").Keyword()) {
 	case "response.output_item.added":
-		g.open(v.Get("item"))
-	case textForm.delta:
-		g.relayed = true
-		g.Text(dialect.TextDelta, delta)
-	case refusalForm.delta:
-		g.relayed = true
-		g.Text(dialect.RefusalDelta, delta)
-	case reasoningForm.delta:
-		g.relayed = true
-		g.Text(dialect.ReasoningDelta, delta)
-	case functionForm.delta:
-		g.relayed = true
-		g.Arguments(delta)
+		return d.openItem(v.Get("item"))
+	case textForm.deltaEvent:
+		d.hadDeltas = true
+		d.Text(dialect.TextDelta, delta)
+	case refusalForm.deltaEvent:
+		d.hadDeltas = true
+		d.Text(dialect.RefusalDelta, delta)
+	case reasoningForm.deltaEvent:
+		d.hadDeltas = true
+		d.Text(dialect.ReasoningDelta, delta)
+	case functionForm.deltaEvent:
+		d.hadDeltas = true
+		d.Arguments(delta)
 	case "response.output_item.done":
-		g.close(v.Get("item"))
+		return d.closeItem(v.Get("item"))
 	case "response.completed", "response.incomplete", "response.failed":
-		return g.end(v.Get("response"))
+		return d.end(v.Get("response"))
 	}
 	return nil
 }
 
-func (g *grammar) Answer(response span.Value) error {
+func (d *decoder) Answer(response span.Value) error {
 	for item := range response.Get("output").Items() {
-		g.open(item)
-		g.close(item)
+		if err := d.openItem(item); err != nil {
+			return err
+		}
+		if err := d.closeItem(item); err != nil {
+			return err
+		}
 	}
-	return g.end(response)
+	return d.end(response)
 }
 
 // CloseAtCap has nothing to send, since these answers are always translated.
-func (g *grammar) CloseAtCap() {}
+func (d *decoder) CloseAtCap() {}
 
-func (g *grammar) open(item span.Value) {
-	if g.relayed = false; item.Get("type").Is(functionForm.kind) {
-		g.Call(item.Get("call_id").Text(), item.Get("name").Text())
+func (d *decoder) openItem(item span.Value) error {
+	if err := d.AddBlock(); err != nil {
+		return err
 	}
+	d.hadDeltas = false
+	if item.Get("type").Is(functionForm.kind) {
+		d.Call(item.Get("call_id").Text(), item.Get("name").Text())
+	}
+	return nil
 }
 
-func (g *grammar) close(item span.Value) {
-	if !g.relayed {
-		g.Arguments(item.Get("arguments").Text())
-		for part := range item.Get("summary").Items() {
-			g.Text(dialect.ReasoningDelta, part.Get("text").Text())
-		}
-		for part := range item.Get("content").Items() {
-			if part.Get("type").Is("output_text") {
-				g.Text(dialect.TextDelta, part.Get("text").Text())
-			}
-			g.Text(dialect.RefusalDelta, part.Get("refusal").Text())
+func (d *decoder) closeItem(item span.Value) error {
+	if !d.hadDeltas {
+		if err := d.sendContent(item); err != nil {
+			return err
 		}
 	}
 	if item.Get("type").Is(reasoningForm.kind) {
-		g.Seal(item.Get("encrypted_content").Text())
+		d.Seal(item.Get("encrypted_content").Text())
 	}
+	return nil
 }
 
-func (g *grammar) end(response span.Value) error {
-	u, usage := &g.Counts, g.Note(response.Get("usage"))
-	u.HasPrompt = dialect.Overwrite(&u.Prompt, usage.Get("input_tokens"))
-	u.HasCached = dialect.Overwrite(&u.Cached, usage.Get("input_tokens_details").Get("cached_tokens"))
-	u.HasOutput = dialect.Overwrite(&u.Output, usage.Get("output_tokens"))
-	dialect.Overwrite(&u.Written, usage.Get("input_tokens_details").Get("cache_write_tokens"))
-	dialect.Overwrite(&u.Reasoning, usage.Get("output_tokens_details").Get("reasoning_tokens"))
-	u.Class = dialect.ClassOf(response.Get("service_tier"))
+// sendContent sends all that a finished item holds.
+func (d *decoder) sendContent(item span.Value) error {
+	d.Arguments(item.Get("arguments").Text())
+	for part := range item.Get("summary").Items() {
+		if err := d.AddBlock(); err != nil {
+			return err
+		}
+		d.Text(dialect.ReasoningDelta, part.Get("text").Text())
+	}
+	for part := range item.Get("content").Items() {
+		if err := d.AddBlock(); err != nil {
+			return err
+		}
+		if part.Get("type").Is("output_text") {
+			d.Text(dialect.TextDelta, part.Get("text").Text())
+		}
+		d.Text(dialect.RefusalDelta, part.Get("refusal").Text())
+	}
+	return nil
+}
+
+func (d *decoder) end(response span.Value) error {
+	d.readUsage(response.Get("usage"))
+	d.Counts.Class = dialect.ClassOf(response.Get("service_tier"))
 	switch status := response.Get("status"); {
 	case status.Is("completed"):
 	case !status.Is("incomplete"):
 		return chat.ReadError(http.StatusOK, response.Get("error").Raw())
 	case response.Get("incomplete_details").Get("reason").Is("content_filter"):
-		g.Stop.Reason = dialect.Filtered
+		d.Stop.Reason = dialect.Filtered
 	default:
-		g.Stop.Reason = dialect.HitCap
+		d.Stop.Reason = dialect.HitCap
 	}
-	g.Over = true
+	d.Complete = true
 	return nil
+}
+
+func (d *decoder) readUsage(usage span.Value) {
+	d.Note(usage)
+	u := &d.Counts
+	input := usage.Get("input_tokens_details")
+	u.HasPrompt = dialect.Overwrite(&u.Prompt, usage.Get("input_tokens"))
+	u.HasCached = dialect.Overwrite(&u.Cached, input.Get("cached_tokens"))
+	u.HasOutput = dialect.Overwrite(&u.Output, usage.Get("output_tokens"))
+	dialect.Overwrite(&u.Written, input.Get("cache_write_tokens"))
+	dialect.Overwrite(&u.Reasoning, usage.Get("output_tokens_details").Get("reasoning_tokens"))
 }

@@ -141,3 +141,9 @@ func (d *Doc) Return() {
 	d.src = nil
 	docs.Put(d)
 }
+
+// Outline is ParseOutline for a caller that has no Doc. It returns an absent Value if src is not JSON.
+func Outline(src []byte, depth int) Value {
+	root, _ := new(Doc).ParseOutline(src, depth)
+	return root
+}

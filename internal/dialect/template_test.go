@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// A chunk whose id differs from the last one's fits no mould, so the two streams take different paths.
+// A chunk whose id differs from the last one's matches no template, so the two streams take different paths.
 func TestChunksThatRepeatAreReadAsAnyOthers(t *testing.T) {
 	texts := []string{" word", "日本語", `line\n\"quoted\"\\`, `\u00e9\ud83d\ude00`, `\ud83d`, "\xff", "", `a"},"finish_reason":"length","x":{"y":"`, `a","refusal":"no`}
 	forms := []string{
