@@ -43,9 +43,11 @@ type Doc struct {
 
 	// indexDepth is the depth of the deepest values that are indexed.
 	indexDepth int
-	// bulkName is the name that ParseWithout was given.
-	bulkName string
-	err      error
+	// bulkName is the name that ParseWithout was given, and bulkMembers counts
+	// the members of that name around the value that is being scanned.
+	bulkName    string
+	bulkMembers int
+	err         error
 }
 
 // Parse indexes src, which it never changes. It skips a byte order mark, and
@@ -58,7 +60,7 @@ func (d *Doc) Parse(src []byte) (Value, error) { return d.parse(src, MaxDepth, "
 func (d *Doc) ParseOutline(src []byte, depth int) (Value, error) { return d.parse(src, depth, "") }
 
 // ParseWithout is Parse for a document that may hold a great deal under one
-// name. Of such a member it indexes the value and its children, and no more.
+// name. Within such a member, it treats every array as ParseOutline does.
 func (d *Doc) ParseWithout(src []byte, name string) (Value, error) {
 	return d.parse(src, MaxDepth, name)
 }

@@ -56,6 +56,7 @@ func (d *Doc) container(start, depth int, kind Kind, closer byte) int {
 	s := d.src
 	self := d.count
 	d.count++
+	indexed := depth < d.indexDepth && (kind == Object || d.bulkMembers == 0)
 	i := skipSpace(s, start+1)
 	for more := at(s, i) != closer; more; {
 		if kind == Object {
@@ -66,7 +67,7 @@ func (d *Doc) container(start, depth int, kind Kind, closer byte) int {
 		if i == failed {
 			return failed
 		}
-		if depth >= d.indexDepth {
+		if !indexed {
 			d.count = self + 1 // The child was only checked, so its nodes are given back.
 		}
 		i = skipSpace(s, i)
@@ -103,10 +104,9 @@ func (d *Doc) member(start, depth int) int {
 	if d.bulkName == "" || string(s[start+1:nameEnd-1]) != d.bulkName {
 		return d.value(valueStart, depth)
 	}
-	outer := d.indexDepth
-	d.indexDepth = min(outer, depth+1)
+	d.bulkMembers++
 	end := d.value(valueStart, depth)
-	d.indexDepth = outer
+	d.bulkMembers--
 	return end
 }
 
