@@ -1,5 +1,5 @@
 // Package driver holds all that differs between kinds of engine. No other
-// package branches on the kind.
+// package of the fleet branches on the kind.
 //
 // A Driver is one value of a model's engine key: the settings that it takes,
 // how it is started and what it asks of the GPUs. A Server is one family of
