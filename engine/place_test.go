@@ -62,7 +62,7 @@ func TestPlacementFollowsFreeMemory(t *testing.T) {
 		{gpu.Snapshot{Cause: "no driver"}, Spec{Engine: driver.VLLM}, 1, "fit was not checked"},
 	} {
 		c.spec.Name = "m"
-		p, _ := layOut(driver.Replicas(c.spec), placement.RoughFootprint(c.weightsGB*1e9), placement.NewLayout(c.gpus), 8e9)
+		p, _ := layOut(driver.Replicas(c.spec), placement.RoughFootprint(c.weightsGB*1e9), placement.NewAllocator(nil).Layout(c.gpus, nil), 8e9)
 		if got := fmt.Sprint(p); !strings.Contains(got, c.want) {
 			t.Errorf("%+v: want %q in %s", c.spec, c.want, got)
 		}
@@ -72,7 +72,7 @@ func TestPlacementFollowsFreeMemory(t *testing.T) {
 func TestAWholeCardEngineHasWhatAnUnaskedShareLeaves(t *testing.T) {
 	gpus := readings(device(0, 80, 80))()
 	for spec, fits := range map[*Spec]bool{{Engine: driver.LlamaCpp}: true, {Engine: driver.LlamaCpp, MemoryGB: 10}: false} {
-		layout := placement.NewLayout(gpus)
+		layout := placement.NewAllocator(nil).Layout(gpus, nil)
 		_, err := layout.Add("small", driver.Named(driver.LlamaCpp).Demand(*spec, placement.Footprint{Total: 10e9}))
 		check(t, err)
 		if big, err := layout.Add("big", driver.Named(driver.VLLM).Demand(Spec{}, placement.Footprint{})); (err == nil) != fits || fits && big.Shares[0].Bytes != 70e9 {

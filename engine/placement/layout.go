@@ -16,9 +16,6 @@ type Layout struct {
 	holdings []holding
 }
 
-// NewLayout returns a layout with no allocations.
-func NewLayout(snapshot gpu.Snapshot) *Layout { return &Layout{snapshot: snapshot} }
-
 // HasGPUs reports whether any GPU is known.
 func (l *Layout) HasGPUs() bool { return len(l.snapshot.Devices) > 0 }
 
