@@ -27,7 +27,7 @@ func BenchmarkCommit(b *testing.B) {
 			l := open(b, db, time.UTC)
 			defer l.Close()
 			db.NoSync = true
-			if err := errors.Join(l.SetRetention(1), l.Expire(b.Context(), time.Now())); err != nil {
+			if err := errors.Join(l.KeepDays(1), l.Expire(b.Context(), time.Now())); err != nil {
 				b.Fatal(err)
 			}
 			db.NoSync = false

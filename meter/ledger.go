@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 var (
@@ -42,6 +43,8 @@ type Ledger struct {
 	limitName func(tag Dimension, value string) string // See KeepLimitedTags.
 	damage    atomic.Pointer[error]                    // See Damage.
 
+	retentionDays *setting.Setting[int]
+
 	// expiring lets one Expire run at a time, and guards expireFrom.
 	expiring sync.Mutex
 	// expireFrom is where Expire starts. It is zero unless older rows lie around a damaged page.
@@ -68,8 +71,12 @@ func Open(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) 
 	if format != store.Format {
 		return nil, fmt.Errorf("open ledger: the store has format %d, and must first be migrated to format %d", format, store.Format)
 	}
+	days, err := setting.Open(db, setting.Definition[int]{Table: retentionDays}, retentionKey)
+	if err != nil {
+		return nil, fmt.Errorf("open ledger: %w", err)
+	}
 	l := &Ledger{
-		db: db, log: log, zone: zone, inFlight: map[ID]bool{}, refusals: map[string]int{},
+		db: db, log: log, zone: zone, retentionDays: days, inFlight: map[ID]bool{}, refusals: map[string]int{},
 		wake: make(chan struct{}, 1), stopped: make(chan struct{}),
 	}
 	err = l.update(func(w *ledgerTx) error {

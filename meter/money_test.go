@@ -266,7 +266,7 @@ func TestRowsExpireAndTheirSumsStay(t *testing.T) {
 		t.Fatalf("rollups and rows differ:\n%s", diff)
 	}
 
-	if l.SetRetention(0) == nil || l.SetRetention(2) != nil || l.Expire(t.Context(), now) != nil {
+	if l.KeepDays(0) == nil || l.KeepDays(2) != nil || l.Expire(t.Context(), now) != nil {
 		t.Fatal("the retention was not applied")
 	}
 	for row := range l.Rows(meter.Filter{To: now.AddDate(0, 0, -2)}) {

@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // The bounds on how long rows are kept, in days.
@@ -31,13 +33,22 @@ const retentionTable store.Table[Retention] = "row_retention"
 
 const retentionKey = "retention"
 
+// retentionDays is what an administrator sets. It is kept apart from the Retention
+// record, which Expire writes, and whose Days counts only until this is set.
+const retentionDays store.Table[int] = "row_retention_days"
+
 func retention(tx *store.Tx) (Retention, error) {
-	r, found, err := retentionTable.Get(tx, retentionKey)
-	if !found {
-		r.Days = DefaultRetention
+	r, _, err := retentionTable.Get(tx, retentionKey)
+	if err != nil {
+		return Retention{}, err
 	}
+	days, _, err := retentionDays.Get(tx, retentionKey)
+	r.Days = cmp.Or(days, r.Days, DefaultRetention)
 	return r, err
 }
+
+// RetentionRevision is the revision of Retention's Days.
+func (l *Ledger) RetentionRevision() setting.Revision { return l.retentionDays.Get().Revision }
 
 // Retention returns the stored setting.
 func (l *Ledger) Retention() (r Retention, err error) {
@@ -49,18 +60,11 @@ func (l *Ledger) Retention() (r Retention, err error) {
 }
 
 // SetRetention changes how long rows are kept, from the next Expire.
-func (l *Ledger) SetRetention(days int) error {
+func (l *Ledger) SetRetention(change *setting.Change, seen setting.Revision, days int) error {
 	if days < 1 || days > MaxRetention {
 		return problem.Invalid("days", "must be from 1 to %d", MaxRetention)
 	}
-	return l.transact(func(tx *store.Tx) error {
-		r, err := retention(tx)
-		if err != nil {
-			return err
-		}
-		r.Days = days
-		return retentionTable.Put(tx, retentionKey, r)
-	})
+	return l.retentionDays.Set(change, seen, days)
 }
 
 // ClockAhead returns the jump of the system clock that Expire does not yet believe, or nil.

@@ -2,15 +2,17 @@ package pricing
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // DefaultComparison is the comparison model until the operator picks one.
@@ -32,28 +34,36 @@ type override struct {
 	Changed time.Time `json:"changed_at"`
 }
 
-const (
-	overrideTable store.Table[override]  = "price_overrides"
-	importedTable store.Table[imported]  = "price_imports"
-	baselineTable store.Table[Baselines] = "price_baselines"
-	baselineKey                          = "baselines"
+var (
+	overrideSettings = setting.Definition[override]{
+		Table: "price_overrides",
+		FirstRevision: func(o override) setting.Revision {
+			return setting.Revision(strconv.FormatInt(o.Changed.UnixNano(), 36))
+		},
+	}
+	importSettings  = setting.Definition[imported]{Table: "price_imports"}
+	baselineSetting = setting.Definition[Baselines]{Table: "price_baselines"}
 )
+
+const baselineKey = "baselines"
 
 // Book knows every model's price. A change prices the next request.
 type Book struct {
-	db *store.DB
-	// writing admits one change at a time.
-	writing sync.Mutex
-	current atomic.Pointer[bookState]
+	db        *store.DB
+	overrides *setting.Group[override]
+	imports   *setting.Group[imported]
+	baselines *setting.Setting[Baselines]
+
+	// replacing is held to replace the bookState.
+	replacing sync.Mutex
+	current   atomic.Pointer[bookState]
 }
 
-// bookState is all that the book knows between two changes. A change replaces it whole.
+// bookState is what prices are worked out from between two changes, besides the overrides.
 type bookState struct {
 	hosted     Rates
 	resolve    Resolver
-	overrides  map[string]override
 	catalog    Catalog
-	baselines  Baselines
 	priceCache *priceCache
 }
 
@@ -74,31 +84,31 @@ const maxCachedPrices = 4096
 // OpenBook loads the book. hosted prices a hosted model that has no override.
 // Until SetResolver, every model is hosted but those that have a list key for a name.
 func OpenBook(db *store.DB, hosted Rates) (*Book, error) {
-	e := &bookState{hosted: hosted, priceCache: &priceCache{}, resolve: func(model string) (string, bool) { return "", !isListKey(model) }}
-	if err := db.View(e.load); err != nil {
-		return nil, fmt.Errorf("load prices: %w", err)
+	overrides, overridesErr := setting.OpenGroup(db, overrideSettings)
+	imports, importsErr := setting.OpenGroup(db, importSettings)
+	baselines, baselinesErr := setting.Open(db, baselineSetting, baselineKey)
+	if err := errors.Join(overridesErr, importsErr, baselinesErr); err != nil {
+		return nil, err
 	}
-	b := &Book{db: db}
-	b.current.Store(e)
+	b := &Book{db: db, overrides: overrides, imports: imports, baselines: baselines}
+	b.current.Store(&bookState{
+		hosted:     hosted,
+		resolve:    func(model string) (string, bool) { return "", !isListKey(model) },
+		catalog:    b.mergeCatalog(),
+		priceCache: &priceCache{},
+	})
 	return b, nil
 }
 
-func (e *bookState) load(tx *store.Tx) (err error) {
-	if e.overrides, err = overrideTable.All(tx); err != nil {
-		return err
-	}
-	if e.baselines, _, err = baselineTable.Get(tx, baselineKey); err != nil {
-		return err
-	}
-	e.baselines.Comparison = cmp.Or(e.baselines.Comparison, DefaultComparison)
-	imports, err := importedTable.All(tx)
-	e.catalog = maps.Clone(builtIn())
-	for key, listing := range imports {
-		if listing.On >= e.catalog[key].AsOf {
-			e.catalog[key] = listing.Listing
+// mergeCatalog lays the imported listings over the built-in ones.
+func (b *Book) mergeCatalog() Catalog {
+	catalog := maps.Clone(builtIn())
+	for key, listing := range b.imports.All() {
+		if listing.Value.On >= catalog[key].AsOf {
+			catalog[key] = listing.Value.Listing
 		}
 	}
-	return err
+	return catalog
 }
 
 func isListKey(model string) bool {
@@ -114,14 +124,27 @@ func (b *Book) Price(model string) Price {
 	if price, ok := e.priceCache.prices.Load(of); ok {
 		return price.(Price)
 	}
-	price := e.priceWithoutOverride(of)
-	if set, ok := e.overrides[model]; ok {
-		price = price.overridden(set.Rates, set.Changed)
-	}
+	price := withOverride(e.priceWithoutOverride(of), b.overrides.Get(model))
 	if e.priceCache.size.Add(1) <= maxCachedPrices {
 		e.priceCache.prices.Store(of, price)
 	}
 	return price
+}
+
+// PriceSetting is Price, with the revision of the model's override.
+func (b *Book) PriceSetting(model string) setting.Current[Price] {
+	set := b.overrides.Get(model)
+	return setting.Current[Price]{Value: withOverride(b.WithoutOverride(model), set), Revision: set.Revision}
+}
+
+// OverridesRevision changes whenever any override does.
+func (b *Book) OverridesRevision() setting.Revision { return b.overrides.Revision() }
+
+func withOverride(price Price, set setting.Current[override]) Price {
+	if !set.Stored() {
+		return price
+	}
+	return price.overridden(set.Value.Rates, set.Value.Changed)
 }
 
 // WithoutOverride is the price that a model has without its override.
@@ -160,10 +183,17 @@ func (b *Book) Listed(vendor string) (ids []string) {
 }
 
 // Overridden returns the models that have an override, in order.
-func (b *Book) Overridden() []string { return slices.Sorted(maps.Keys(b.current.Load().overrides)) }
+func (b *Book) Overridden() []string { return slices.Sorted(maps.Keys(b.overrides.All())) }
 
 // Baselines returns the models that savings are measured against.
-func (b *Book) Baselines() Baselines { return b.current.Load().baselines }
+func (b *Book) Baselines() Baselines { return b.BaselinesSetting().Value }
+
+// BaselinesSetting is Baselines with their revision.
+func (b *Book) BaselinesSetting() setting.Current[Baselines] {
+	current := b.baselines.Get()
+	current.Value.Comparison = cmp.Or(current.Value.Comparison, DefaultComparison)
+	return current
+}
 
 // SetResolver sets how models are told apart. resolve runs on every Price.
 func (b *Book) SetResolver(resolve Resolver) {
@@ -175,16 +205,14 @@ func (b *Book) SetHostedDefaults(hosted Rates) {
 	b.changeInMemory(func(e *bookState) { e.hosted = hosted })
 }
 
-func (b *Book) changeInMemory(apply func(*bookState)) {
-	b.writing.Lock()
-	defer b.writing.Unlock()
-	next := b.copyState()
-	apply(next)
-	b.current.Store(next)
-}
-
-func (b *Book) copyState() *bookState {
+// changeInMemory replaces the bookState by an edited copy, which has forgotten the prices that were worked out.
+func (b *Book) changeInMemory(edit func(*bookState)) {
+	b.replacing.Lock()
+	defer b.replacing.Unlock()
 	next := *b.current.Load()
 	next.priceCache = &priceCache{}
-	return &next
+	edit(&next)
+	b.current.Store(&next)
 }
+
+func (b *Book) forgetPrices() { b.changeInMemory(func(*bookState) {}) }

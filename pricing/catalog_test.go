@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 )
 
@@ -29,7 +31,7 @@ func bookWith(t *testing.T, file string) *Book {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := book.Import("admin", book.Catalog().Revisions(catalog), today); err != nil {
+	if err := importPrices(book, book.Catalog().Revisions(catalog)); err != nil {
 		t.Fatal(err)
 	}
 	return book
@@ -55,12 +57,12 @@ func TestATierIsChosenByTheWholePromptAndTheServedClass(t *testing.T) {
 
 func TestTiersScaleWithAnOverride(t *testing.T) {
 	book := bookWith(t, tiered)
-	_ = book.Override("anthropic/x", rates(t, TypedRates{Input: "1.5", CacheRead: "0", CacheWrite: "2.5", Output: "10"}), today)
+	_ = setOverride(book, "anthropic/x", rates(t, TypedRates{Input: "1.5", CacheRead: "0", CacheWrite: "2.5", Output: "10"}), today)
 	p := book.Price("anthropic/x")
 	if base, long := shown(p.At(1, "")), shown(p.At(300_000, "")); base != "[1.5 0 2.5 4 10]" || long != "[3 0 5 8 15]" || p.ContextTokens != 1e6 {
 		t.Errorf("base %s, long %s, window %d", base, long, p.ContextTokens)
 	}
-	if _ = book.Reset("anthropic/x"); shown(book.Price("anthropic/x").At(300_000, "")) != "[6 0.6 7.5 12 22.5]" {
+	if _ = resetOverride(book, "anthropic/x"); shown(book.Price("anthropic/x").At(300_000, "")) != "[6 0.6 7.5 12 22.5]" {
 		t.Error("the override changed the list price")
 	}
 }
@@ -159,4 +161,20 @@ func TestEachEntryOfLiteLLMsFileIsTakenOrSkippedWithItsReason(t *testing.T) {
 	if err != nil || len(c) != 1 || c["groq/meta/llama"].Output.String() != "2" || fmt.Sprint(skipped) != fmt.Sprint(want) {
 		t.Errorf("took %v, skipped %v: %v", c, skipped, err)
 	}
+}
+
+func importPrices(book *Book, revisions []Revision) error {
+	return settingtest.Apply(book.db, func(change *setting.Change) error { return book.Import(change, revisions, today) })
+}
+
+func setOverride(book *Book, model string, rates Rates, now time.Time) error {
+	_, err := settingtest.Make(book.db, func(change *setting.Change) (Change, error) {
+		return book.Override(change, setting.Any, model, rates, now)
+	})
+	return err
+}
+
+func resetOverride(book *Book, model string) error {
+	_, err := settingtest.Make(book.db, func(change *setting.Change) (Change, error) { return book.Reset(change, setting.Any, model, today) })
+	return err
 }

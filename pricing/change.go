@@ -1,40 +1,38 @@
 package pricing
 
 import (
-	"fmt"
 	"time"
 
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
-// Override replaces all four of a model's rates.
-func (b *Book) Override(model string, rates Rates, now time.Time) error {
-	return b.change(func(tx *store.Tx) error { return overrideTable.Put(tx, model, override{rates, now}) })
+// Override replaces all four of a model's rates, and returns its entry in the history.
+func (b *Book) Override(change *setting.Change, seen setting.Revision, model string, rates Rates, now time.Time) (Change, error) {
+	if err := b.overrides.Set(change, seen, model, override{rates, now}); err != nil {
+		return Change{}, err
+	}
+	return b.reprice(change, "override", model, b.WithoutOverride(model).overridden(rates, now), now), nil
 }
 
-// Reset removes a model's override.
-func (b *Book) Reset(model string) error {
-	return b.change(func(tx *store.Tx) error { return overrideTable.Delete(tx, model) })
+// Reset removes a model's override, and returns its entry in the history. That is zero if there was no override.
+func (b *Book) Reset(change *setting.Change, seen setting.Revision, model string, now time.Time) (Change, error) {
+	if err := b.overrides.Delete(change, seen, model); err != nil {
+		return Change{}, err
+	}
+	if !b.overrides.Get(model).Stored() {
+		return Change{}, nil
+	}
+	return b.reprice(change, "reset", model, b.WithoutOverride(model), now), nil
+}
+
+func (b *Book) reprice(change *setting.Change, action, model string, after Price, now time.Time) Change {
+	entry := Change{At: now, By: change.Actor(), Model: model, Action: action, Before: b.Price(model).Known(), After: after.Known()}
+	change.Write(entry.save)
+	change.AfterCommit(b.forgetPrices)
+	return entry
 }
 
 // SetBaselines chooses the models that later requests are compared with.
-func (b *Book) SetBaselines(baselines Baselines) error {
-	return b.change(func(tx *store.Tx) error { return baselineTable.Put(tx, baselineKey, baselines) })
-}
-
-func (b *Book) change(save func(*store.Tx) error) error {
-	b.writing.Lock()
-	defer b.writing.Unlock()
-	next := b.copyState()
-	err := b.db.Update(func(tx *store.Tx) error {
-		if err := save(tx); err != nil {
-			return err
-		}
-		return next.load(tx)
-	})
-	if err != nil {
-		return fmt.Errorf("save prices: %w", err)
-	}
-	b.current.Store(next)
-	return nil
+func (b *Book) SetBaselines(change *setting.Change, seen setting.Revision, baselines Baselines) error {
+	return b.baselines.Set(change, seen, baselines)
 }

@@ -36,9 +36,6 @@ func (c Change) save(tx *store.Tx) error {
 	return b.Put(binary.BigEndian.AppendUint64(nil, c.ID), data)
 }
 
-// Record adds a change to the history.
-func (b *Book) Record(c Change) error { return b.db.Update(c.save) }
-
 // History returns up to limit changes, newest first. Unless they are zero, model
 // picks one model's, and before those older than the change with that ID.
 func (b *Book) History(model string, before uint64, limit int) ([]Change, error) {

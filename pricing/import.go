@@ -15,7 +15,7 @@ import (
 	"launchpad/configs"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/base/sheet"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // The bounds on a price file.
@@ -155,17 +155,17 @@ type imported struct {
 }
 
 // Import makes the revisions, and keeps them as history.
-func (b *Book) Import(by string, revisions []Revision, now time.Time) error {
-	return b.change(func(tx *store.Tx) error {
-		for _, r := range revisions {
-			change := Change{At: now, By: by, Model: r.Model, Action: "import", After: &r.After.Rates}
-			if r.Before != nil {
-				change.Before = &r.Before.Rates
-			}
-			if err := errors.Join(importedTable.Put(tx, r.Model, imported{r.After, now.Format(time.DateOnly)}), change.save(tx)); err != nil {
-				return err
-			}
+func (b *Book) Import(change *setting.Change, revisions []Revision, now time.Time) error {
+	for _, r := range revisions {
+		if err := b.imports.Set(change, setting.Any, r.Model, imported{r.After, now.Format(time.DateOnly)}); err != nil {
+			return err
 		}
-		return nil
-	})
+		entry := Change{At: now, By: change.Actor(), Model: r.Model, Action: "import", After: &r.After.Rates}
+		if r.Before != nil {
+			entry.Before = &r.Before.Rates
+		}
+		change.Write(entry.save)
+	}
+	change.AfterCommit(func() { b.changeInMemory(func(e *bookState) { e.catalog = b.mergeCatalog() }) })
+	return nil
 }

@@ -82,14 +82,14 @@ func TestAnOverrideIsKeptUntilItIsReset(t *testing.T) {
 	db := storetest.New(t)
 	defaults, _ := HostedDefaults(TypedRates{})
 	book, _ := OpenBook(db, defaults)
-	if err := book.Override("coder", rates(t, TypedRates{Input: "2", CacheWrite: "0", Output: "3"}), time.Now()); err != nil {
+	if err := setOverride(book, "coder", rates(t, TypedRates{Input: "2", CacheWrite: "0", Output: "3"}), time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	book, _ = OpenBook(db, defaults)
 	if p := book.Price("coder"); p.Source != SourceOverride || p.Input.String() != "2" || p.CacheRead != nil || !p.CacheWrite.IsZero() {
 		t.Errorf("after reopening: %+v", p)
 	}
-	if err := book.Reset("coder"); err != nil || book.Price("coder").Source != SourceDefault {
+	if err := resetOverride(book, "coder"); err != nil || book.Price("coder").Source != SourceDefault {
 		t.Errorf("after the reset: %+v, %v", book.Price("coder"), err)
 	}
 }

@@ -1,12 +1,11 @@
 package quota
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
 	"launchpad/internal/base/problem"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // maxLimits bounds the limits of one owner.
@@ -18,86 +17,29 @@ type Owned struct {
 	Limits []Limit `json:"limits"`
 }
 
-const limitTable store.Table[Owned] = "limits"
+// limitSettings is keyed by the owner's ID.
+var limitSettings = setting.Definition[Owned]{Table: "limits"}
+
+// LimitsRevision is the revision of an owner's limits. It changes only once Limits and Statuses show the change.
+func (e *Enforcer) LimitsRevision(owner Owner) setting.Revision {
+	return e.stored.Get(owner.ID()).Revision
+}
 
 // SetLimits replaces all of an owner's limits. They count what their periods have already used.
-func (e *Enforcer) SetLimits(owner Owner, limits []Limit, now time.Time) error {
-	return e.SetAll([]Owned{{owner, limits}}, now)
-}
-
-// SetAll is SetLimits for many owners, in one transaction.
-func (e *Enforcer) SetAll(all []Owned, now time.Time) error {
-	e.editing.Lock()
-	defer e.editing.Unlock()
-	return e.save(all, now)
-}
-
-// EditLimits replaces an owner's limits by what edit makes of them, with no other change in between.
-func (e *Enforcer) EditLimits(owner Owner, now time.Time, edit func([]Limit) ([]Limit, error)) error {
-	e.editing.Lock()
-	defer e.editing.Unlock()
-	limits, err := edit(e.Limits(owner))
-	if err != nil {
+func (e *Enforcer) SetLimits(change *setting.Change, seen setting.Revision, owner Owner, limits []Limit, now time.Time) error {
+	if err := owner.validate(); err != nil {
 		return err
 	}
-	return e.save([]Owned{{owner, limits}}, now)
-}
-
-// A LimitWriter replaces an owner's limits within a transaction.
-type LimitWriter func(tx *store.Tx, limits Owned) error
-
-// SetWithin sets limits in the transaction that makes their owners, so that a crash
-// leaves both or neither. create must run one transaction, and call write in it
-// for each owner. The limits come into force if create returns nil.
-func (e *Enforcer) SetWithin(now time.Time, create func(write LimitWriter) error) error {
-	e.editing.Lock()
-	defer e.editing.Unlock()
-	var written []Owned
-	err := create(func(tx *store.Tx, limits Owned) error {
-		if err := limits.check(now); err != nil {
-			return err
-		}
-		written = append(written, limits)
-		return limits.write(tx)
-	})
-	if err != nil {
+	if err := checkLimits(owner.String(), limits, now); err != nil {
 		return err
 	}
-	return e.adopt(written, now)
-}
-
-func (e *Enforcer) save(all []Owned, now time.Time) error {
-	for _, o := range all {
-		if err := o.check(now); err != nil {
-			return err
-		}
+	owned := Owned{Owner: owner, Limits: limits}
+	began := time.Now()
+	change.TryAfterCommit(func() error { return e.adopt([]Owned{owned}, keepUp(now, began)) })
+	if len(limits) == 0 {
+		return e.stored.Delete(change, seen, owner.ID())
 	}
-	err := e.db.Update(func(tx *store.Tx) error {
-		for _, o := range all {
-			if err := o.write(tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return fmt.Errorf("save limits: %w", err)
-	}
-	return e.adopt(all, now)
-}
-
-func (o Owned) check(now time.Time) error {
-	if err := o.Owner.validate(); err != nil {
-		return err
-	}
-	return checkLimits(o.Owner.String(), o.Limits, now)
-}
-
-func (o Owned) write(tx *store.Tx) error {
-	if len(o.Limits) == 0 {
-		return limitTable.Delete(tx, o.Owner.ID())
-	}
-	return limitTable.Put(tx, o.Owner.ID(), o)
+	return e.stored.Set(change, seen, owner.ID(), owned)
 }
 
 func checkLimits(whose string, limits []Limit, now time.Time) error {

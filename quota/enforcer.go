@@ -2,32 +2,33 @@ package quota
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 )
 
 // Enforcer knows every limit and how much of it is used and held.
 type Enforcer struct {
-	db     *store.DB
 	ledger *meter.Ledger
 	zone   *time.Location
 
-	// editing orders changes to the limits. It is taken before mu, and before the client directory's lock.
-	editing sync.Mutex
+	stored *setting.Group[Owned]
+	policy *setting.Setting[Policy]
 
 	// mu guards the rest. Every request takes it, so the store is never read or written under it.
-	mu       sync.Mutex
-	policy   Policy
-	counters map[Owner][]*counter // by the owner's key
-	tallies  map[tallyKey]*tally
-	holds    map[*Hold]struct{}
-	waiters  []*waiter // in arrival order
+	mu sync.Mutex
+	// unenforced follows the policy.
+	unenforced bool
+	counters   map[Owner][]*counter // by the owner's key
+	tallies    map[tallyKey]*tally
+	holds      map[*Hold]struct{}
+	waiters    []*waiter // in arrival order
 	// notes are what TakeEvents will return, and noted wakes its reader.
 	notes map[*counter]note
 	noted chan struct{}
@@ -39,19 +40,20 @@ type Enforcer struct {
 
 // Open loads the limits and counts what their current periods have used.
 func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time) (*Enforcer, error) {
-	stored, err := limitTable.Load(db)
-	if err != nil {
-		return nil, fmt.Errorf("load limits: %w", err)
+	stored, storedErr := setting.OpenGroup(db, limitSettings)
+	policy, policyErr := setting.Open(db, policyDefinition, policyKey)
+	if err := errors.Join(storedErr, policyErr); err != nil {
+		return nil, err
 	}
-	policies, err := policyTable.Load(db)
-	if err != nil {
-		return nil, fmt.Errorf("load policy: %w", err)
+	var all []Owned
+	for _, owned := range stored.All() {
+		all = append(all, owned.Value)
 	}
 	e := &Enforcer{
-		db: db, ledger: ledger, zone: zone, policy: policies[policyKey], noted: make(chan struct{}, 1),
+		ledger: ledger, zone: zone, stored: stored, policy: policy, unenforced: policy.Get().Value.Unenforced, noted: make(chan struct{}, 1),
 		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKey]*tally{}, notes: map[*counter]note{},
 	}
-	if err := e.adopt(slices.Collect(maps.Values(stored)), now); err != nil {
+	if err := e.adopt(all, now); err != nil {
 		return nil, err
 	}
 	clear(e.tallies)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -302,4 +304,17 @@ func TestLimitsAreReadAsTyped(t *testing.T) {
 			t.Errorf("%+v: %v", typed, err)
 		}
 	}
+}
+
+func setLimits(db *store.DB, e *Enforcer, now time.Time, all ...Owned) error {
+	return settingtest.Apply(db, func(change *setting.Change) (err error) {
+		for _, owned := range all {
+			err = errors.Join(err, e.SetLimits(change, setting.Any, owned.Owner, owned.Limits, now))
+		}
+		return err
+	})
+}
+
+func (f *fixture) SetLimits(owner Owner, limits []Limit, now time.Time) error {
+	return setLimits(f.db, f.Enforcer, now, Owned{owner, limits})
 }

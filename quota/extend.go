@@ -16,7 +16,7 @@ func (e *Enforcer) Extend(h *Hold, row *meter.Row, now time.Time) bool {
 	defer e.mu.Unlock()
 	now = e.tickLocked(now)
 	for c, share := range h.shares {
-		isHardCap := c.Action == Block && !c.paces() && !e.policy.Unenforced
+		isHardCap := c.Action == Block && !c.paces() && !e.unenforced
 		need := c.measure(&used)
 		if isHardCap && need.Above(share) && (!c.counts(h.At) || need.Sub(share).Above(c.remaining(now))) {
 			return false

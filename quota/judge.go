@@ -25,7 +25,7 @@ func (e *Enforcer) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
 		if err := e.advanceLocked(c, now); err != nil {
 			return v, err
 		}
-		if c.Action != Block || e.policy.Unenforced {
+		if c.Action != Block || e.unenforced {
 			continue
 		}
 		refusal := v.judge(c, claim, now)

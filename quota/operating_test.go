@@ -8,13 +8,18 @@ import (
 	"testing/synctest"
 	"time"
 
+	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
 
 func (f *fixture) enforce(on bool) {
-	f.must(f.EditPolicy(f.now, func(p *Policy) error { p.Unenforced = !on; return nil }))
+	f.must(settingtest.Apply(f.db, func(change *setting.Change) error {
+		return f.SetPolicy(change, setting.Any, Policy{Unenforced: !on}, f.now)
+	}))
 }
 
 func TestWithEnforcementOffNothingIsRefusedAndAllIsCounted(t *testing.T) {
@@ -100,7 +105,7 @@ func TestHeadroomIsTheTightestLimitOfEachDimension(t *testing.T) {
 }
 
 // manyClients returns a keeper whose ledger has a request of each of n clients, and their limits.
-func manyClients(b *testing.B, n int) (*Enforcer, []Owned) {
+func manyClients(b *testing.B, n int) (*store.DB, *Enforcer, []Owned) {
 	db := storetest.New(b)
 	db.NoSync = true
 	ledger, err := meter.Open(db, slog.New(slog.DiscardHandler), time.UTC)
@@ -122,7 +127,7 @@ func manyClients(b *testing.B, n int) (*Enforcer, []Owned) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	return k, owned
+	return db, k, owned
 }
 
 // Both times grow in step with the number of clients. The disk's own flush is left out.
@@ -130,15 +135,15 @@ func BenchmarkManyClients(b *testing.B) {
 	for _, n := range []int{1000, 10_000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
 			for b.Loop() {
-				k, owned := manyClients(b, n)
+				db, k, owned := manyClients(b, n)
 				began := time.Now()
 				for _, o := range owned {
-					if err := k.SetLimits(o.Owner, o.Limits, noon); err != nil {
+					if err := setLimits(db, k, noon, o); err != nil {
 						b.Fatal(err)
 					}
 				}
 				set := time.Now()
-				if _, err := Open(k.db, k.ledger, time.UTC, noon); err != nil {
+				if _, err := Open(db, k.ledger, time.UTC, noon); err != nil {
 					b.Fatal(err)
 				}
 				b.ReportMetric(set.Sub(began).Seconds()*1000, "ms-to-set-each")
@@ -149,8 +154,8 @@ func BenchmarkManyClients(b *testing.B) {
 }
 
 func BenchmarkHeadroom(b *testing.B) {
-	k, owned := manyClients(b, 1000)
-	if err := k.SetAll(owned, noon); err != nil {
+	db, k, owned := manyClients(b, 1000)
+	if err := setLimits(db, k, noon, owned...); err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {

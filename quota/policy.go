@@ -1,11 +1,10 @@
 package quota
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // Policy is what holds for the whole appliance. The zero value enforces limits, and gives new clients none.
@@ -17,36 +16,41 @@ type Policy struct {
 	Models []string `json:"models"`
 }
 
-const (
-	policyTable store.Table[Policy] = "quota_policy"
-	policyKey   string              = "policy"
-)
+var policyDefinition = setting.Definition[Policy]{Table: "quota_policy"}
 
-// Policy returns the policy.
-func (e *Enforcer) Policy() Policy {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	return Policy{e.policy.Unenforced, append([]Limit{}, e.policy.Limits...), append([]string{}, e.policy.Models...)}
+const policyKey = "policy"
+
+// Policy returns a copy of the policy.
+func (e *Enforcer) Policy() Policy { return e.PolicySetting().Value }
+
+// PolicySetting is Policy with its revision.
+func (e *Enforcer) PolicySetting() setting.Current[Policy] {
+	return setting.Convert(e.policy.Get(), Policy.clone)
 }
 
-// EditPolicy changes the policy, with no other change in between.
-func (e *Enforcer) EditPolicy(now time.Time, edit func(*Policy) error) error {
-	e.editing.Lock()
-	defer e.editing.Unlock()
-	policy := e.Policy()
-	if err := edit(&policy); err != nil {
-		return err
-	}
+func (p Policy) clone() Policy {
+	p.Limits = append([]Limit{}, p.Limits...)
+	p.Models = append([]string{}, p.Models...)
+	return p
+}
+
+// SetPolicy replaces the policy.
+func (e *Enforcer) SetPolicy(change *setting.Change, seen setting.Revision, policy Policy, now time.Time) error {
 	if err := checkLimits("a new client", policy.Limits, now); err != nil {
 		return err
 	}
 	policy.Models = slices.Compact(slices.Sorted(slices.Values(policy.Models)))
-	if err := e.db.Update(func(tx *store.Tx) error { return policyTable.Put(tx, policyKey, policy) }); err != nil {
-		return fmt.Errorf("save policy: %w", err)
+	if len(policy.Limits) == 0 {
+		policy.Limits = nil // This is how the default has it, so that the two compare equal.
 	}
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.policy = policy
-	e.wakeLocked(e.tickLocked(now))
+	if err := e.policy.Set(change, seen, policy); err != nil {
+		return err
+	}
+	change.AfterCommit(func() {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.unenforced = policy.Unenforced
+		e.wakeLocked(e.tickLocked(now))
+	})
 	return nil
 }

@@ -94,7 +94,7 @@ type Headroom struct {
 func (e *Enforcer) Headroom(labels *meter.Labels, now time.Time) (room Headroom) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.policy.Unenforced {
+	if e.unenforced {
 		return Headroom{Unenforced: true}
 	}
 	now = e.tickLocked(now)

@@ -164,8 +164,8 @@ func TestTwoAdminsDoNotOverwriteEachOther(t *testing.T) {
 	s.submit(cookie, "/clients", "do=create-client&name=ci")
 	s.submit(cookie, "/clients/ci", "do=add-limit&dimension=cost&window=day&amount=5")
 	for path, forms := range map[string][]string{
-		"/settings/pricing": {"do=set-price&subject=coder&revision=default&output_per_million=1&input_per_million="},
-		"/clients/ci":       {"do=edit-client&revision=1&weight=", "do=edit-limit&subject=" + url.QueryEscape("action=block&basis=estimated&dimension=cost&name=ci&scope=client&target=all&window=day") + "&seen=5&amount="},
+		"/settings/pricing": {"do=set-price&subject=coder&seen=unset&output_per_million=1&input_per_million="},
+		"/clients/ci":       {"do=edit-client&seen=1&weight=", "do=edit-limit&subject=" + url.QueryEscape("action=block&basis=estimated&dimension=cost&name=ci&scope=client&target=all&window=day") + "&seen=1&amount="},
 	} {
 		for _, form := range forms {
 			s.shows(s.submit(cookie, path, form+"7"), "saved")
@@ -181,7 +181,7 @@ func TestLongListsArePagedAndStillAddUp(t *testing.T) {
 	s := newSite(t)
 	cookie := s.signIn()
 	for i := range 120 {
-		s.use(must(s.Directory.CreateClient("admin", fmt.Sprintf("client-%03d", i), access.ClientSettings{})).Name, time.Now())
+		s.use(must(s.served.Service.CreateClient(admin.CommandLine(), fmt.Sprintf("client-%03d", i), access.ClientSettings{})).Name, time.Now())
 	}
 	s.shows(s.page(cookie, "/clients?page=3"), "101 to 120 of 120", "client-119")
 	s.shows(s.page(cookie, "/clients?page=99&q=T-07"), "client-079")
@@ -224,7 +224,7 @@ func BenchmarkPages(b *testing.B) {
 	cookie := s.signIn()
 	var clients sync.WaitGroup
 	for i := range 50 {
-		name := must(s.Directory.CreateClient("admin", fmt.Sprint("client-", i), access.ClientSettings{})).Name
+		name := must(s.served.Service.CreateClient(admin.CommandLine(), fmt.Sprint("client-", i), access.ClientSettings{})).Name
 		clients.Go(func() {
 			for j := range 2000 {
 				s.use(name, time.Now().Add(-time.Duration(j)*30*24*time.Hour/2000))

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"launchpad/internal/access"
 	"launchpad/internal/admin"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 	"launchpad/internal/store/backup"
 )
 
@@ -77,10 +77,6 @@ func auditRestore(stateDir, source string) error {
 		return err
 	}
 	defer db.Close()
-	directory, err := access.Open(db)
-	if err != nil {
-		return err
-	}
-	event := access.Event{Actor: admin.CommandLine().Name(), Action: "backup.restore", Target: filepath.Base(source)}
-	return errors.Join(directory.Record(event), directory.Close())
+	event := audit.Event{Actor: admin.CommandLine().Name(), Action: "backup.restore", Target: filepath.Base(source)}
+	return db.Update(func(tx *store.Tx) error { return audit.Append(tx, event) })
 }

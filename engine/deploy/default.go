@@ -5,34 +5,34 @@ import (
 	"strings"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 )
 
-// FileSetsDefault reports whether the config file names the default model.
-func (r *Registry) FileSetsDefault() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.fileDefault != ""
-}
+// DefaultChoice is the model that the config file or an administrator named as the default, or "".
+func (r *Registry) DefaultChoice() setting.Current[string] { return r.chosen.Get() }
 
 // ChooseDefault makes a model the default, unless the config file names one.
-func (r *Registry) ChooseDefault(name string) error {
+func (r *Registry) ChooseDefault(change *setting.Change, seen setting.Revision, name string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.fileDefault != "" {
-		return problem.Conflict("model", "the config file sets default_model to %q; change it there and reload", r.fileDefault)
+	if err := r.chosen.Set(change, seen, name); err != nil {
+		return err
 	}
 	if names := r.namesLocked(); !slices.Contains(names, name) {
 		return problem.Invalid("model", "no model named %q is deployed; the models are %s", name, strings.Join(names, ", "))
 	}
-	defer r.updateDefaultLocked()
-	return r.chosen.Put(defaultKey, name)
+	change.AfterCommit(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.updateDefaultLocked()
+	})
+	return nil
 }
 
 // updateDefaultLocked works out the default: the file's choice, the administrator's, or else the first model.
 func (r *Registry) updateDefaultLocked() {
 	names := r.namesLocked()
-	chosen, _ := r.chosen.Get(defaultKey)
-	for _, name := range append([]string{r.fileDefault, chosen}, names...) {
+	for _, name := range append([]string{r.chosen.Get().Value, r.chosen.StoredValue()}, names...) {
 		if slices.Contains(names, name) {
 			r.deps.SetDefault(name)
 			return

@@ -2,13 +2,13 @@ package deploy
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"launchpad/engine"
 	"launchpad/internal/base/childenv"
+	"launchpad/internal/store/setting"
 )
 
 // Vault encrypts secrets with a key that is kept apart from the store.
@@ -37,7 +37,11 @@ func scope(spec engine.Spec) string { return "model " + spec.Name + " " + spec.U
 
 // records lists the stored models, oldest first and the starter last.
 func (r *Registry) records() []record {
-	return slices.SortedFunc(maps.Values(r.stored.All()), func(a, b record) int {
+	var records []record
+	for _, stored := range r.stored.All() {
+		records = append(records, stored.Value)
+	}
+	return slices.SortedFunc(slices.Values(records), func(a, b record) int {
 		if a.Starter != b.Starter {
 			return b.Added.Compare(a.Added) // A starter has the zero date, so this puts it last.
 		}
@@ -45,7 +49,7 @@ func (r *Registry) records() []record {
 	})
 }
 
-func (r *Registry) save(rec record) error {
+func (r *Registry) save(change *setting.Change, rec record) error {
 	spec := rec.Spec
 	rec.Spec.APIKey = ""
 	rec.Spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), func(entry string) bool {
@@ -62,7 +66,7 @@ func (r *Registry) save(rec record) error {
 			return err
 		}
 	}
-	return r.stored.Put(spec.Name, rec)
+	return r.stored.Set(change, setting.Any, spec.Name, rec)
 }
 
 // unseal returns a record's Spec. If its credentials cannot be read, the Spec lacks them.

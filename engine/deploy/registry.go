@@ -6,6 +6,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"sync"
@@ -14,6 +15,7 @@ import (
 	"launchpad/engine"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // Deps is what a Registry works with.
@@ -32,32 +34,32 @@ type Deps struct {
 // Registry is the list of models, from the file and from the store. It is safe for concurrent use.
 type Registry struct {
 	deps   Deps
-	stored *store.Mirror[record]
-	chosen *store.Mirror[string]
+	stored *setting.Group[record]
+	chosen *setting.Setting[string]
 	pulls  pulls
 
-	// mu makes a change to the store and to the fleet one step. It is taken before any lock of the fleet's.
+	// mu guards the rest. It is taken inside a setting.Change, and before any lock of the fleet's.
 	mu sync.Mutex
-	// declared and fileDefault are what the config file says.
-	declared    []engine.Spec
-	fileDefault string
+	// declared is what the config file says.
+	declared []engine.Spec
 	// starter is the starter model, which is stored only once another model is.
 	starter *engine.Spec
 }
 
-const (
-	modelTable  store.Table[record] = "models"
-	choiceTable store.Table[string] = "model_choices"
-	defaultKey                      = "default"
+var (
+	storedModels  = setting.Definition[record]{Table: "models"}
+	chosenDefault = setting.Definition[string]{Table: "model_choices", ConfigKey: "default_model"}
 )
+
+const defaultKey = "default"
 
 // Open reads the stored models. Declare starts them.
 func Open(deps Deps) (*Registry, error) {
-	stored, err := modelTable.Mirror(deps.DB)
+	stored, err := setting.OpenGroup(deps.DB, storedModels)
 	if err != nil {
 		return nil, err
 	}
-	chosen, err := choiceTable.Mirror(deps.DB)
+	chosen, err := setting.Open(deps.DB, chosenDefault, defaultKey)
 	if err != nil {
 		return nil, err
 	}
@@ -79,8 +81,12 @@ func (r *Registry) Declare(specs []engine.Spec, defaultModel string) error {
 		return err
 	}
 	r.declared = specs
-	r.fileDefault = defaultModel
 	r.starter = starter
+	if defaultModel == "" {
+		r.chosen.Declare(nil)
+	} else {
+		r.chosen.Declare(&defaultModel)
+	}
 	r.updateDefaultLocked()
 	if defaultModel != "" && !slices.Contains(r.namesLocked(), defaultModel) {
 		r.deps.Log.Warn("default_model is not the name of a model yet", "default_model", defaultModel)
@@ -154,9 +160,11 @@ func (r *Registry) Preview(ctx context.Context, typed engine.Spec) (engine.Spec,
 	return spec, r.deps.Fleet.Preview(ctx, spec), nil
 }
 
-// Deploy refuses what does not fit, and otherwise begins to add or replace a
-// model. It is stored once it has passed its smoke test.
-func (r *Registry) Deploy(ctx context.Context, typed engine.Spec) (engine.Spec, error) {
+// Revision changes when a stored model is replaced, or begins to be.
+func (r *Registry) Revision(name string) setting.Revision { return r.stored.Get(name).Revision }
+
+// Prepare completes a Spec for Deploy, and refuses one that does not fit. It may ask the hub.
+func (r *Registry) Prepare(ctx context.Context, typed engine.Spec) (engine.Spec, error) {
 	spec, preview, err := r.Preview(ctx, typed)
 	if err != nil {
 		return spec, err
@@ -164,33 +172,59 @@ func (r *Registry) Deploy(ctx context.Context, typed engine.Spec) (engine.Spec, 
 	if !preview.Fits {
 		return spec, problem.Conflict("", "%s: %s", spec.Name, preview.Cause)
 	}
+	return spec, nil
+}
+
+// Deploy begins to add or replace a model. The model is stored once it has
+// passed its smoke test, and only if change was stored, with its audit event.
+func (r *Registry) Deploy(change *setting.Change, seen setting.Revision, spec engine.Spec) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := r.checkOwnerLocked(spec.Name); err != nil {
-		return spec, err
+		return err
 	}
-	return spec, r.deps.Fleet.Deploy(spec, func(ctx context.Context) error { return r.commit(ctx, spec) })
+	if err := r.stored.Touch(change, seen, spec.Name); err != nil {
+		return err
+	}
+	// Changes run one at a time, so the later one sees this without a lock.
+	logged := false
+	change.AfterCommit(func() { logged = true })
+	return r.deps.Fleet.Deploy(spec, func(ctx context.Context) error {
+		return setting.ApplyUnaudited(r.deps.DB, func(later *setting.Change) error {
+			if !logged {
+				return errors.New("the deployment could not be written to the audit log")
+			}
+			return r.commit(ctx, later, spec)
+		})
+	})
 }
 
-func (r *Registry) commit(ctx context.Context, spec engine.Spec) error {
+func (r *Registry) commit(ctx context.Context, change *setting.Change, spec engine.Spec) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if err := cmp.Or(ctx.Err(), r.checkOwnerLocked(spec.Name)); err != nil {
 		return err
 	}
-	defer r.updateDefaultLocked()
 	// The starter comes by itself only when there is no other model, and clients may know it by now.
 	if r.starter != nil {
-		if err := r.save(record{Spec: *r.starter, Starter: true}); err != nil {
+		if err := r.save(change, record{Spec: *r.starter, Starter: true}); err != nil {
 			return err
 		}
-		r.starter = nil
 	}
 	added := time.Now()
-	if earlier, ok := r.stored.Get(spec.Name); ok && !earlier.Starter {
-		added = earlier.Added
+	if earlier := r.stored.Get(spec.Name); earlier.Stored() && !earlier.Value.Starter {
+		added = earlier.Value.Added
 	}
-	return r.save(record{Spec: spec, Added: added})
+	if err := r.save(change, record{Spec: spec, Added: added}); err != nil {
+		return err
+	}
+	change.AfterCommit(func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.starter = nil
+		r.updateDefaultLocked()
+	})
+	return nil
 }
 
 // Restart starts a model's engines again.
@@ -207,7 +241,7 @@ func (r *Registry) Restart(name string) error {
 }
 
 // Remove drains and stops a model, and forgets it. Its weights stay on disk.
-func (r *Registry) Remove(name string) error {
+func (r *Registry) Remove(change *setting.Change, seen setting.Revision, name string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if _, err := r.Model(name); err != nil {
@@ -216,18 +250,23 @@ func (r *Registry) Remove(name string) error {
 	if err := r.checkOwnerLocked(name); err != nil {
 		return err
 	}
-	if chosen, _ := r.chosen.Get(defaultKey); chosen == name {
-		if err := r.chosen.Delete(defaultKey); err != nil {
-			return err
-		}
-	}
-	if err := r.stored.Delete(name); err != nil {
+	if err := r.stored.Delete(change, seen, name); err != nil {
 		return err
 	}
+	r.chosen.ResetIf(change, func(chosen string) bool { return chosen == name })
+	change.AfterCommit(func() { r.stop(name) })
+	return nil
+}
+
+func (r *Registry) stop(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if r.starter != nil && r.starter.Name == name {
 		r.starter = nil
 	}
 	r.updateDefaultLocked()
-	r.deps.Fleet.Remove(name)
-	return nil
+	// A reload may have given the name to the config file since Remove looked.
+	if !hasName(r.declared, name) {
+		r.deps.Fleet.Remove(name)
+	}
 }

@@ -11,6 +11,8 @@ import (
 	"launchpad/engine/enginetest"
 	"launchpad/engine/weights/hub/hubtest"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 	"launchpad/test/harness"
 )
@@ -38,8 +40,9 @@ func open(t *testing.T, db *store.DB, hasGPU bool) (r *Registry, defaultModel *s
 }
 
 func deploy(t *testing.T, r *Registry, name string, reply enginetest.Reply) {
-	_, err := r.Deploy(t.Context(), engine.Spec{Name: name, URL: enginetest.New(t, enginetest.Options{Default: reply}).URL})
+	spec, err := r.Prepare(t.Context(), engine.Spec{Name: name, URL: enginetest.New(t, enginetest.Options{Default: reply}).URL})
 	check(t, err)
+	check(t, settingtest.Apply(r.deps.DB, func(change *setting.Change) error { return r.Deploy(change, setting.Any, spec) }))
 	m, err := r.Model(name)
 	check(t, err)
 	harness.Eventually(t, "the deployment ends", func() bool { return m.Status().Deployment.Stage.Ended() })
@@ -49,7 +52,7 @@ func TestTheOldestWorkingModelIsTheDefaultAndTheStarterStays(t *testing.T) {
 	db := storetest.New(t)
 	r, defaultModel := open(t, db, false)
 	check(t, r.OfferStarter(engine.Spec{Name: "starter", Engine: driver.Attached, URL: enginetest.New(t, enginetest.Options{}).URL}))
-	if deploy(t, r, "broken", enginetest.Reply{Status: 500}); *defaultModel != "starter" || r.ChooseDefault("broken") == nil || r.Restart("broken") == nil {
+	if deploy(t, r, "broken", enginetest.Reply{Status: 500}); *defaultModel != "starter" || chooseDefault(r, "broken") == nil || r.Restart("broken") == nil {
 		t.Errorf("the default is %q, or a failed deployment counts as a model", *defaultModel)
 	}
 	for _, name := range []string{"z", "a", "z"} {
@@ -60,7 +63,7 @@ func TestTheOldestWorkingModelIsTheDefaultAndTheStarterStays(t *testing.T) {
 		t.Errorf("after a restart there are %s, with the default %s", names, *defaultModel)
 	}
 	for _, step := range [][2]string{{"z", "a"}, {"a", "starter"}, {"starter", ""}} {
-		if check(t, r.Remove(step[0])); *defaultModel != step[1] {
+		if check(t, remove(r, step[0])); *defaultModel != step[1] {
 			t.Errorf("without %s the default is %q", step[0], *defaultModel)
 		}
 	}
@@ -93,4 +96,12 @@ func TestWhatIsLeftOutIsFilledIn(t *testing.T) {
 	for _, entry := range r.Catalog() {
 		check(t, driver.ValidateUntrusted(entry.Spec))
 	}
+}
+
+func chooseDefault(r *Registry, name string) error {
+	return settingtest.Apply(r.deps.DB, func(change *setting.Change) error { return r.ChooseDefault(change, setting.Any, name) })
+}
+
+func remove(r *Registry, name string) error {
+	return settingtest.Apply(r.deps.DB, func(change *setting.Change) error { return r.Remove(change, setting.Any, name) })
 }

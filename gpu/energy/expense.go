@@ -49,10 +49,7 @@ type bill struct {
 }
 
 func (m *Meter) bill(from, to, now time.Time) (b bill, err error) {
-	figures, err := m.Figures()
-	if err != nil {
-		return b, err
-	}
+	figures := m.Figures().Value
 	b.asked = span{max(from.UnixMilli(), 0), math.MaxInt64}
 	if !to.IsZero() {
 		b.asked.To = to.UnixMilli()

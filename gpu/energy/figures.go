@@ -2,15 +2,15 @@ package energy
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/base/problem"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 	"launchpad/pricing"
 )
 
@@ -75,28 +75,22 @@ func parseIn(field, typed string, unit *regexp.Regexp, many int64) (decimal.Deci
 	return amount, err
 }
 
-const figuresTable store.Table[Figures] = "energy_settings"
+var figuresSetting = setting.Definition[*Figures]{
+	Table: "energy_settings",
+	FirstRevision: func(f *Figures) setting.Revision {
+		return setting.Revision(strconv.FormatInt(f.Changed.UnixNano(), 36))
+	},
+}
 
 const figuresKey = "figures"
 
-// Figures returns nil until the operator has entered them.
-func (m *Meter) Figures() (*Figures, error) {
-	stored, err := figuresTable.Load(m.db)
-	if err != nil {
-		return nil, fmt.Errorf("load cost figures: %w", err)
-	}
-	if f, ok := stored[figuresKey]; ok {
-		return &f, nil
-	}
-	return nil, nil
-}
+// Figures returns the figures, which are nil until the operator has entered them.
+func (m *Meter) Figures() setting.Current[*Figures] { return m.figures.Get() }
 
 // SetFigures replaces the figures. Nil removes them.
-func (m *Meter) SetFigures(f *Figures) error {
-	return m.db.Update(func(tx *store.Tx) error {
-		if f == nil {
-			return figuresTable.Delete(tx, figuresKey)
-		}
-		return figuresTable.Put(tx, figuresKey, *f)
-	})
+func (m *Meter) SetFigures(change *setting.Change, seen setting.Revision, f *Figures) error {
+	if f == nil {
+		return m.figures.Reset(change, seen)
+	}
+	return m.figures.Set(change, seen, f)
 }

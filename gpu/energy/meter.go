@@ -17,6 +17,7 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 )
 
@@ -26,9 +27,10 @@ const saveInterval = time.Minute
 // Meter records readings and reports on them. Record, Save and Run belong to
 // one goroutine; the rest is safe for concurrent use.
 type Meter struct {
-	db     *store.DB
-	ledger *meter.Ledger
-	log    *slog.Logger
+	db      *store.DB
+	ledger  *meter.Ledger
+	log     *slog.Logger
+	figures *setting.Setting[*Figures]
 
 	// previous holds each card at the last reading, by UUID.
 	previous map[string]cardReading
@@ -52,8 +54,12 @@ type Meter struct {
 
 // Open loads what was recorded before.
 func Open(db *store.DB, ledger *meter.Ledger, log *slog.Logger) (*Meter, error) {
+	figures, err := setting.Open(db, figuresSetting, figuresKey)
+	if err != nil {
+		return nil, err
+	}
 	m := &Meter{
-		db: db, ledger: ledger, log: log, idleWatts: map[string]int64{},
+		db: db, ledger: ledger, log: log, figures: figures, idleWatts: map[string]int64{},
 		hours: newJournal[hour]("energy_hours"), minutes: newJournal[minute]("gpu_minutes"), faults: newJournal[[]XidTally]("gpu_faults"),
 	}
 	if err := errors.Join(m.hours.load(db), m.minutes.load(db), m.faults.load(db)); err != nil {

@@ -14,6 +14,8 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -96,7 +98,8 @@ func (b *box) serve(model, client string, tokens pricing.Tokens) {
 func (b *box) enter(electricity, hardware, lifetime string, inService time.Time) {
 	f := must(TypedFigures{electricity, hardware, lifetime, ""}.Parse())
 	f.InService = inService
-	if err := b.SetFigures(&f); err != nil {
+	err := settingtest.Apply(b.db, func(change *setting.Change) error { return b.SetFigures(change, setting.Any, &f) })
+	if err != nil {
 		b.t.Fatal(err)
 	}
 }

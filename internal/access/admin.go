@@ -5,6 +5,8 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
+	"launchpad/internal/store/setting"
 )
 
 // Administrators are few and off the request path, so they are read from the
@@ -16,8 +18,8 @@ type Role string
 
 // The roles.
 const (
-	RoleAdmin  Role = "admin"  // reads and changes everything
-	RoleViewer Role = "viewer" // reads everything
+	RoleAdmin  Role = "admin"  // An admin reads and changes everything.
+	RoleViewer Role = "viewer" // A viewer reads everything.
 )
 
 func (r Role) check() error {
@@ -33,6 +35,7 @@ type Admin struct {
 	Role        Role      `json:"role" enum:"admin,viewer"`
 	HasPassword bool      `json:"has_password"`
 	Created     time.Time `json:"created"`
+	Revision    int       `json:"revision" doc:"Rises with each change of the role."`
 }
 
 type adminRecord struct {
@@ -40,10 +43,15 @@ type adminRecord struct {
 	Password passwordHash `json:"password,omitzero"`
 }
 
+func (r adminRecord) account() Admin {
+	r.Revision = max(r.Revision, 1) // The first release counted no changes of an account.
+	return r.Admin
+}
+
 // Admins lists the accounts by name.
 func (d *Directory) Admins() ([]Admin, error) {
 	records, err := adminTable.Load(d.db)
-	return byName(records, func(r adminRecord) Admin { return r.Admin }), err
+	return byName(records, adminRecord.account), err
 }
 
 // CreateAdmin adds an account. It can sign in once it has used a PasswordLink.
@@ -54,11 +62,13 @@ func (d *Directory) CreateAdmin(by, name string, role Role) (Admin, error) {
 	if err := role.check(); err != nil {
 		return Admin{}, err
 	}
-	admin := Admin{Name: name, Role: role, Created: stamp()}
-	return admin, d.commit(Event{Actor: by, Action: "administrator.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
-		if other, taken, err := adminTable.Get(tx, Fold(name)); err != nil {
+	admin := Admin{Name: name, Role: role, Created: stamp(), Revision: 1}
+	return admin, d.commit(audit.Event{Actor: by, Action: "administrator.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
+		other, taken, err := adminTable.Get(tx, Fold(name))
+		if err != nil {
 			return err
-		} else if taken {
+		}
+		if taken {
 			return problem.Conflict("name", "an administrator named %q already exists", other.Name)
 		}
 		return adminTable.Put(tx, Fold(name), adminRecord{Admin: admin})
@@ -66,19 +76,24 @@ func (d *Directory) CreateAdmin(by, name string, role Role) (Admin, error) {
 }
 
 // SetRole changes an account's role, for its open sessions too.
-func (d *Directory) SetRole(by, name string, role Role) error {
+func (d *Directory) SetRole(by string, seen setting.Revision, name string, role Role) error {
 	if err := role.check(); err != nil {
 		return err
 	}
-	return d.changeAdmin(Event{Actor: by, Action: "administrator.update", Detail: string(role)}, name, func(tx *store.Tx, record adminRecord) error {
+	return d.changeAdmin(audit.Event{Actor: by, Action: "administrator.update", Detail: string(role)}, name, func(tx *store.Tx, record adminRecord) error {
+		revision := record.account().Revision
+		if err := seen.Check(setting.Numbered(revision)); err != nil {
+			return err
+		}
 		record.Role = role
+		record.Revision = revision + 1
 		return adminTable.Put(tx, Fold(name), record)
 	})
 }
 
 // DeleteAdmin removes an account and ends its sessions.
 func (d *Directory) DeleteAdmin(by, name string) error {
-	return d.changeAdmin(Event{Actor: by, Action: "administrator.delete"}, name, func(tx *store.Tx, record adminRecord) error {
+	return d.changeAdmin(audit.Event{Actor: by, Action: "administrator.delete"}, name, func(tx *store.Tx, record adminRecord) error {
 		if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {
 			return err
 		}
@@ -87,7 +102,7 @@ func (d *Directory) DeleteAdmin(by, name string) error {
 }
 
 // changeAdmin applies and logs a change, unless it locks everyone out.
-func (d *Directory) changeAdmin(event Event, name string, change func(*store.Tx, adminRecord) error) error {
+func (d *Directory) changeAdmin(event audit.Event, name string, change func(*store.Tx, adminRecord) error) error {
 	return d.db.Update(func(tx *store.Tx) error {
 		record, err := getAdmin(tx, name)
 		if err != nil {
@@ -96,16 +111,19 @@ func (d *Directory) changeAdmin(event Event, name string, change func(*store.Tx,
 		if err := change(tx, record); err != nil {
 			return err
 		}
-		if left, err := anyoneInCharge(tx); err != nil {
+		someoneLeft, err := anyoneInCharge(tx)
+		if err != nil {
 			return err
-		} else if !left && record.inCharge() {
+		}
+		if !someoneLeft && record.inCharge() {
 			return problem.Conflict("", "%q is the last admin who can sign in; add another first", record.Name)
 		}
 		event.Target = record.Name
-		return logEvent(tx, event)
+		return audit.Append(tx, event)
 	})
 }
 
+// inCharge reports whether the account can sign in and change things.
 func (a Admin) inCharge() bool { return a.Role == RoleAdmin && a.HasPassword }
 
 func anyoneInCharge(tx *store.Tx) (bool, error) {

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
+	"launchpad/internal/store/setting"
 	"launchpad/internal/store/storetest"
 )
 
@@ -69,7 +72,7 @@ func TestTheLastAdminCannotBeRemoved(t *testing.T) {
 	must(d.SetPassword(must(d.SetupLink(now)), password, now))
 	must(d.CreateAdmin("admin", "bob", RoleAdmin))
 	wantProblem(t, d.DeleteAdmin("admin", "admin"), problem.KindConflict, "")
-	wantProblem(t, d.SetRole("admin", "admin", RoleViewer), problem.KindConflict, "")
+	wantProblem(t, d.SetRole("admin", setting.Any, "admin", RoleViewer), problem.KindConflict, "")
 	must(d.SetPassword(must(d.PasswordLink("admin", "bob", now)), password, now))
 	if err := d.DeleteAdmin("bob", "admin"); err != nil {
 		t.Errorf("with another admin who can sign in: %v", err)
@@ -91,11 +94,11 @@ func TestARevokedTokenStopsWorking(t *testing.T) {
 func TestEventsPageFromTheNewest(t *testing.T) {
 	d := open(t, storetest.New(t))
 	for range 5 {
-		check(d.Record(Event{Actor: "ann", Action: "price.update"}))
+		check(d.commit(audit.Event{Actor: "ann", Action: "price.update"}, func(*store.Tx) error { return nil }))
 	}
 	for before, want := range map[uint64][]uint64{0: {5, 4}, 99: {5, 4}, 5: {4, 3}, 2: {1}, 1: nil} {
 		var got []uint64
-		for _, event := range must(d.Events(before, 2)) {
+		for _, event := range must(audit.Events(d.db, before, 2)) {
 			got = append(got, event.ID)
 		}
 		if !slices.Equal(got, want) {

@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 )
 
-// restoreActor is the actor of the changes that a restore carries over.
-const restoreActor = "a restore"
+// RestoreActor is the actor of the changes that a restore carries over.
+const RestoreActor = "a restore"
 
 // CarryRevocations takes away in a restored store the access that was taken away in
 // the replaced one, in one transaction. It audits each change, and returns a sentence for it.
@@ -28,13 +29,6 @@ func (r *ReplacedStore) CarryRevocations(restored *store.DB) ([]string, error) {
 		return nil, err
 	}
 	return c.sentences, nil
-}
-
-// RecordCarried audits a change that another package carried over to a restored store.
-func RecordCarried(restored *store.DB, action, target string) error {
-	return restored.Update(func(tx *store.Tx) error {
-		return logEvent(tx, Event{Actor: restoreActor, Action: action, Target: target})
-	})
 }
 
 // A carrier changes a restored store.
@@ -76,7 +70,7 @@ func (c *carrier) wasShared(actionPrefix, name string, created time.Time) bool {
 func (c *carrier) report(action, target, format string, args ...any) error {
 	sentence := fmt.Sprintf(format, args...)
 	c.sentences = append(c.sentences, sentence)
-	return logEvent(c.tx, Event{Actor: restoreActor, Action: action, Target: target, Detail: sentence})
+	return audit.Append(c.tx, audit.Event{Actor: RestoreActor, Action: action, Target: target, Detail: sentence})
 }
 
 // eachInOrder visits records in the order of their keys, until visit fails.
@@ -136,7 +130,7 @@ func (c *carrier) carryClients() error {
 
 // narrowClient takes from client each right that it has lost in latest. It adds none.
 func (c *carrier) narrowClient(client, latest clientRecord) error {
-	wasEdited := slices.ContainsFunc(c.since.about("client.", client.Name), func(e Event) bool { return e.Actor != restoreActor })
+	wasEdited := slices.ContainsFunc(c.since.about("client.", client.Name), func(e audit.Event) bool { return e.Actor != RestoreActor })
 	if !wasEdited && latest.Revision <= client.Revision {
 		return nil
 	}

@@ -9,7 +9,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
-	"launchpad/quota"
+	"launchpad/internal/store/setting"
 )
 
 // MaxWeight is the largest fair-queue weight.
@@ -42,7 +42,7 @@ type clientRecord struct {
 // HasHadClients reports whether a client was ever made, even if since deleted.
 func (d *Directory) HasHadClients() (had bool, err error) {
 	err = d.db.View(func(tx *store.Tx) error {
-		had = tx.Bucket([]byte(clientTable)) != nil // the first Put makes it, and nothing removes it
+		had = tx.Bucket([]byte(clientTable)) != nil // The first Put makes the bucket, and nothing removes it.
 		return nil
 	})
 	return had, err
@@ -71,92 +71,67 @@ func (d *Directory) clientLocked(name string) (clientRecord, error) {
 	return record, nil
 }
 
-// A companion writes what a client must never be without, such as its limits,
-// in the transaction that stores the client. It must not call the directory.
-type companion func(tx *store.Tx, client Client) error
-
-func noCompanion(*store.Tx, Client) error { return nil }
-
 // CreateClient adds a client, which has no key yet.
-func (d *Directory) CreateClient(by, name string, settings ClientSettings) (Client, error) {
-	return d.createClient(by, name, settings, noCompanion)
-}
-
-// CreateLimitedClient adds a client and its limits in one transaction.
-func (d *Directory) CreateLimitedClient(by, name string, settings ClientSettings, enforcer *quota.Enforcer, limits []quota.Limit, now time.Time) (client Client, err error) {
-	err = enforcer.SetWithin(now, func(write quota.LimitWriter) (err error) {
-		client, err = d.createClient(by, name, settings, func(tx *store.Tx, client Client) error {
-			if len(limits) == 0 {
-				return nil // any that were set for this name in advance stay
-			}
-			return write(tx, limitsOf(client.Name, limits))
-		})
-		return err
-	})
-	return client, err
-}
-
-func limitsOf(client string, limits []quota.Limit) quota.Owned {
-	return quota.Owned{Owner: quota.Owner{Scope: quota.Client, Name: client}, Limits: limits}
-}
-
-func (d *Directory) createClient(by, name string, settings ClientSettings, also companion) (Client, error) {
+func (d *Directory) CreateClient(change *setting.Change, name string, settings ClientSettings) (Client, error) {
 	if err := cleanName(&name); err != nil {
 		return Client{}, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	if other, taken := d.clients[Fold(name)]; taken {
 		return Client{}, problem.Conflict("name", "a client named %q already exists", other.Name)
 	}
-	return d.saveClientLocked(by, "client.create", clientRecord{Client{Name: name, Created: stamp()}, newSalt()}, settings, also)
+	return d.editClientLocked(change, "client.create", newClient(name), settings)
 }
 
-// UpdateClient changes a client's settings with edit, which must not call the
-// directory. Unless revision is 0, it must be the client's current one.
-func (d *Directory) UpdateClient(by, name string, revision int, edit func(*ClientSettings)) (Client, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func newClient(name string) clientRecord {
+	return clientRecord{Client: Client{Name: name, Created: stamp()}, Salt: newSalt()}
+}
+
+// UpdateClient changes a client's settings with edit, which must not call the directory.
+func (d *Directory) UpdateClient(change *setting.Change, seen setting.Revision, name string, edit func(*ClientSettings)) (Client, error) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	record, err := d.clientLocked(name)
-	if err == nil {
-		err = checkRevision(revision, record.Revision)
-	}
 	if err != nil {
+		return Client{}, err
+	}
+	if err := seen.Check(setting.Numbered(record.Revision)); err != nil {
 		return Client{}, err
 	}
 	settings := record.ClientSettings
 	settings.Models = slices.Clone(settings.Models)
 	settings.Providers = slices.Clone(settings.Providers)
 	edit(&settings)
-	return d.saveClientLocked(by, "client.update", record, settings, noCompanion)
+	return d.editClientLocked(change, "client.update", record, settings)
 }
 
-func (d *Directory) saveClientLocked(by, action string, record clientRecord, s ClientSettings, also companion) (Client, error) {
-	team, ok := d.teams[Fold(s.Team)]
-	if !ok && Fold(s.Team) != "" {
-		return Client{}, problem.Invalid("team", "there is no team named %q", s.Team)
+func (d *Directory) editClientLocked(change *setting.Change, action string, record clientRecord, settings ClientSettings) (Client, error) {
+	team, found := d.teams[Fold(settings.Team)]
+	if !found && Fold(settings.Team) != "" {
+		return Client{}, problem.Invalid("team", "there is no team named %q", settings.Team)
 	}
-	s.Team = team.Name
-	if err := s.clean(); err != nil {
+	settings.Team = team.Name
+	if err := settings.clean(); err != nil {
 		return Client{}, err
 	}
+	return d.saveClient(change, action, record, settings), nil
+}
 
-	event := Event{Actor: by, Action: action, Target: record.Name, Detail: s.changesFrom(record.ClientSettings)}
-	record.ClientSettings = s
+// saveClient has change store a client with new settings, which must be clean.
+func (d *Directory) saveClient(change *setting.Change, action string, record clientRecord, settings ClientSettings) Client {
+	change.Log(action, record.Name, settings.changesFrom(record.ClientSettings))
+	record.ClientSettings = settings
 	record.Revision++
 	name := Fold(record.Name)
-	err := d.commit(event, func(tx *store.Tx) error {
-		if err := clientTable.Put(tx, name, record); err != nil {
-			return err
-		}
-		return also(tx, record.Client)
+	change.Write(func(tx *store.Tx) error { return clientTable.Put(tx, name, record) })
+	change.AfterCommit(func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.clients[name] = record
+		d.publishLocked(d.keysOf[name]...)
 	})
-	if err != nil {
-		return Client{}, err
-	}
-	d.clients[name] = record
-	d.publishLocked(d.keysOf[name]...)
-	return record.Client, nil
+	return record.Client
 }
 
 func sortedSet(names []string) []string {
@@ -164,10 +139,12 @@ func sortedSet(names []string) []string {
 }
 
 func (s *ClientSettings) clean() error {
-	if s.Weight = cmp.Or(s.Weight, 1); s.Weight < 1 || s.Weight > MaxWeight {
+	s.Weight = cmp.Or(s.Weight, 1)
+	if s.Weight < 1 || s.Weight > MaxWeight {
 		return problem.Invalid("weight", "must be from 1 to %d", MaxWeight)
 	}
-	s.Models, s.Providers = sortedSet(s.Models), sortedSet(s.Providers)
+	s.Models = sortedSet(s.Models)
+	s.Providers = sortedSet(s.Providers)
 	return nil
 }
 
@@ -189,32 +166,29 @@ func (s ClientSettings) changesFrom(old ClientSettings) string {
 
 // DeleteClient removes a client and revokes its keys. Its usage stays in the
 // ledger, and its keys stay on record so that reports can name them.
-func (d *Directory) DeleteClient(by, name string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *Directory) DeleteClient(change *setting.Change, seen setting.Revision, name string) error {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	record, err := d.clientLocked(name)
 	if err != nil {
 		return err
 	}
-	var revoked []keyRecord
-	for _, key := range d.keysOf[Fold(name)] {
-		if k := key.current(); k.Revoked.IsZero() {
-			k.Revoked = stamp()
-			revoked = append(revoked, k)
-		}
-	}
-	err = d.commit(Event{Actor: by, Action: "client.delete", Target: record.Name}, func(tx *store.Tx) error {
-		if err := putKeys(tx, revoked...); err != nil {
-			return err
-		}
-		return clientTable.Delete(tx, Fold(name))
-	})
-	if err != nil {
+	if err := seen.Check(setting.Numbered(record.Revision)); err != nil {
 		return err
 	}
-	for _, k := range revoked {
-		d.adoptLocked(k)
+	for _, live := range d.keysOf[Fold(name)] {
+		key := live.current()
+		if key.Revoked.IsZero() {
+			key.Revoked = stamp()
+			d.saveKeys(change, key)
+		}
 	}
-	delete(d.clients, Fold(name))
+	change.Log("client.delete", record.Name, "")
+	change.Write(func(tx *store.Tx) error { return clientTable.Delete(tx, Fold(name)) })
+	change.AfterCommit(func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.clients, Fold(name))
+	})
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 	"launchpad/internal/store/storetest"
 )
 
@@ -35,7 +36,7 @@ func open(t testing.TB, db *store.DB) *Directory {
 // keyFor makes a client, unless there is one, and a key of it.
 func keyFor(d *Directory, client string, settings KeySettings) (Key, string) {
 	if _, err := d.Client(client); err != nil {
-		must(d.CreateClient("ann", client, ClientSettings{}))
+		must(createClient(d, client, ClientSettings{}))
 	}
 	key, secret, err := d.CreateKey("ann", client, settings)
 	check(err)
@@ -60,10 +61,10 @@ func TestRefusalsAreToldApartAndSurviveARestart(t *testing.T) {
 	_, rotated, err := d.RotateKey("ann", rotatedKey.ID)
 	check(err)
 	_, suspended := keyFor(d, "paused", KeySettings{})
-	must(d.UpdateClient("ann", "paused", 0, func(s *ClientSettings) { s.Suspended = true }))
+	must(updateClient(d, "paused", 0, func(s *ClientSettings) { s.Suspended = true }))
 	_, orphan := keyFor(d, "gone", KeySettings{})
-	check(d.DeleteClient("ann", "gone"))
-	must(d.CreateClient("ann", "gone", ClientSettings{}))
+	check(deleteClient(d, "gone"))
+	must(createClient(d, "gone", ClientSettings{}))
 
 	for _, d := range []*Directory{d, open(t, db)} {
 		for secret, want := range map[string]error{
@@ -84,8 +85,8 @@ func TestChangesBiteOnTheNextRequest(t *testing.T) {
 	d := open(t, storetest.New(t))
 	_, secret := keyFor(d, "ci", KeySettings{User: "ann", Agent: "review", Application: "shop", Environment: "test"})
 	before := must(d.Authenticate(secret, time.Now()))
-	must(d.CreateTeam("ann", "Platform", TeamSettings{}))
-	must(d.UpdateClient("ann", "CI", 1, func(s *ClientSettings) { s.Team, s.Weight, s.Models = "platform", 3, []string{"coder"} }))
+	must(createTeam(d, "Platform", TeamSettings{}))
+	must(updateClient(d, "CI", 1, func(s *ClientSettings) { s.Team, s.Weight, s.Models = "platform", 3, []string{"coder"} }))
 
 	c := must(d.Authenticate(secret, time.Now()))
 	if c.Team != "Platform" || c.Weight != 3 || !c.MayUse("coder") || c.MayUse("big") {
@@ -97,18 +98,18 @@ func TestChangesBiteOnTheNextRequest(t *testing.T) {
 	if before.Weight != 1 || !before.MayUse("big") {
 		t.Errorf("a request in flight saw the change: %+v", before)
 	}
-	_, err := d.UpdateClient("bob", "ci", 1, func(s *ClientSettings) { s.Weight = 9 })
-	wantProblem(t, err, problem.KindConflict, "")
-	wantProblem(t, d.DeleteTeam("ann", "Platform"), problem.KindConflict, "")
+	_, err := updateClient(d, "ci", 1, func(s *ClientSettings) { s.Weight = 9 })
+	wantProblem(t, err, problem.KindStale, "")
+	wantProblem(t, deleteTeam(d, "Platform"), problem.KindConflict, "")
 }
 
 func TestOnlyASharingTeamSharesASalt(t *testing.T) {
 	db := storetest.New(t)
 	d := open(t, db)
-	must(d.CreateTeam("ann", "web", TeamSettings{}))
+	must(createTeam(d, "web", TeamSettings{}))
 	var secrets []string
 	for _, name := range []string{"a", "b"} {
-		must(d.CreateClient("ann", name, ClientSettings{Team: "web"}))
+		must(createClient(d, name, ClientSettings{Team: "web"}))
 		_, secret := keyFor(d, name, KeySettings{})
 		secrets = append(secrets, secret)
 	}
@@ -116,7 +117,7 @@ func TestOnlyASharingTeamSharesASalt(t *testing.T) {
 	if salt(d, 0) == salt(d, 1) || salt(d, 0) != salt(open(t, db), 0) {
 		t.Error("salts must differ between clients and survive a restart")
 	}
-	must(d.UpdateTeam("ann", "web", TeamSettings{ShareCache: true}))
+	must(updateTeam(d, "web", TeamSettings{ShareCache: true}))
 	if salt(d, 0) != salt(d, 1) || len(salt(d, 0)) < 16 {
 		t.Errorf("a sharing team has the salts %q and %q", salt(d, 0), salt(d, 1))
 	}
@@ -124,20 +125,20 @@ func TestOnlyASharingTeamSharesASalt(t *testing.T) {
 
 func TestNamesAreTidiedOrRefused(t *testing.T) {
 	d := open(t, storetest.New(t))
-	if got := must(d.CreateClient("ann", "\ufeff  Rene\u0301e \u00a0B ", ClientSettings{})).Name; got != "Renée B" {
+	if got := must(createClient(d, "\ufeff  Rene\u0301e \u00a0B ", ClientSettings{})).Name; got != "Renée B" {
 		t.Errorf("got the name %q", got)
 	}
-	_, err := d.CreateClient("ann", "renée b", ClientSettings{})
+	_, err := createClient(d, "renée b", ClientSettings{})
 	wantProblem(t, err, problem.KindConflict, "name")
 	for _, name := range []string{"", " \t", ".", "..", "a\x00b", "a\u202eb", "\xff", strings.Repeat("é", MaxName+1)} {
-		_, err := d.CreateClient("ann", name, ClientSettings{})
+		_, err := createClient(d, name, ClientSettings{})
 		wantProblem(t, err, problem.KindInvalid, "name")
 	}
 	for field, settings := range map[string]ClientSettings{"team": {Team: "nobody"}, "weight": {Weight: -1}} {
-		_, err := d.CreateClient("ann", "ci", settings)
+		_, err := createClient(d, "ci", settings)
 		wantProblem(t, err, problem.KindInvalid, field)
 	}
-	if events := must(d.Events(0, 10)); len(events) != 1 {
+	if events := must(audit.Events(d.db, 0, 10)); len(events) != 1 {
 		t.Errorf("refused changes were logged: %v", events)
 	}
 }
@@ -148,7 +149,7 @@ func TestADeletedClientStillCountsAsMade(t *testing.T) {
 		t.Error("a new directory has had clients")
 	}
 	key, _ := keyFor(d, "ci", KeySettings{Label: "laptop"})
-	check(d.DeleteClient("ann", "ci"))
+	check(deleteClient(d, "ci"))
 	if !must(d.HasHadClients()) || must(d.Key(key.ID)).Label != "laptop" {
 		t.Error("deleting the client lost its history")
 	}
@@ -193,7 +194,7 @@ func TestAKeyKeepsWorkingWhileItsClientIsEdited(t *testing.T) {
 	defer editing.Wait()
 	editing.Go(func() {
 		for weight := range 100 {
-			must(d.UpdateClient("ann", "ci", 0, func(s *ClientSettings) { s.Weight = weight + 1 }))
+			must(updateClient(d, "ci", 0, func(s *ClientSettings) { s.Weight = weight + 1 }))
 		}
 	})
 	for weight := 1; weight < 100; {

@@ -1,18 +1,21 @@
 // Package access knows who is asking: the teams, clients and keys that send
 // requests, the administrators who manage them, and the log of their changes.
 //
-// A method that changes something takes the acting administrator's name as
-// by, and commits its audit event in the same transaction as the change.
+// Every change is stored in one transaction with its audit event. A method that
+// changes a team or a client takes a setting.Change, so that their limits can join
+// it. One that changes a credential takes the acting administrator's name as by.
 // Names are matched whatever their case; the stored spelling is returned.
 package access
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // System is the actor of changes that the daemon makes by itself.
@@ -36,6 +39,8 @@ type Directory struct {
 	// Authenticate reads, and is written with mu held.
 	grants sync.Map
 
+	// mu guards the maps. They are written only after a setting.Change has been
+	// stored, so what one reads in them stays true until that Change ends.
 	mu      sync.RWMutex
 	teams   map[string]teamRecord   // by folded name
 	clients map[string]clientRecord // by folded name
@@ -58,18 +63,23 @@ func Open(db *store.DB) (*Directory, error) {
 	return d, nil
 }
 
-func (d *Directory) load(tx *store.Tx) (err error) {
-	if d.teams, err = teamTable.All(tx); err != nil {
+func (d *Directory) load(tx *store.Tx) error {
+	teams, teamsErr := teamTable.All(tx)
+	clients, clientsErr := clientTable.All(tx)
+	keys, keysErr := keyTable.All(tx)
+	if err := errors.Join(teamsErr, clientsErr, keysErr); err != nil {
 		return err
 	}
-	if d.clients, err = clientTable.All(tx); err != nil {
-		return err
+	for name, team := range teams {
+		team.Revision = max(team.Revision, 1) // The first release counted no changes of a team.
+		teams[name] = team
 	}
-	keys, err := keyTable.All(tx)
+	d.teams = teams
+	d.clients = clients
 	for _, record := range keys {
 		d.adoptLocked(record)
 	}
-	return err
+	return nil
 }
 
 // Close saves the keys' last-used times.
@@ -95,22 +105,17 @@ func (d *Directory) saveUntil(done <-chan struct{}) {
 }
 
 func (d *Directory) saveLastUsed() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	var used []keyRecord
-	for _, key := range d.keys {
-		if record := key.current(); !record.LastUsed.Equal(key.record.LastUsed) {
-			used = append(used, record)
+	return setting.ApplyUnaudited(d.db, func(change *setting.Change) error {
+		d.mu.RLock()
+		defer d.mu.RUnlock()
+		var used []keyRecord
+		for _, key := range d.keys {
+			record := key.current()
+			if !record.LastUsed.Equal(key.record.LastUsed) {
+				used = append(used, record)
+			}
 		}
-	}
-	if len(used) == 0 {
+		d.saveKeys(change, used...)
 		return nil
-	}
-	if err := d.db.Update(func(tx *store.Tx) error { return putKeys(tx, used...) }); err != nil {
-		return fmt.Errorf("save last-used times: %w", err)
-	}
-	for _, record := range used {
-		d.keys[record.ID].record = record
-	}
-	return nil
+	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // KeyPrefix starts every client key.
@@ -42,15 +43,17 @@ func (k Key) Works(now time.Time) bool {
 
 type keyRecord struct {
 	Key
-	Digest  digest   `json:"digest"`
-	Link    digest   `json:"link,omitzero"`
-	Retired []digest `json:"retired,omitempty"` // of secrets replaced by rotation
+	Digest digest `json:"digest"`
+	Link   digest `json:"link,omitzero"`
+	// Retired holds the digests of the secrets that rotation has replaced.
+	Retired []digest `json:"retired,omitempty"`
 }
 
 // liveKey is a key as stored, plus the use it has seen since.
 type liveKey struct {
-	record   keyRecord
-	lastUsed atomic.Int64 // Unix seconds; 0 until used in this process
+	record keyRecord
+	// lastUsed is in Unix seconds. It is 0 until the key is used in this process.
+	lastUsed atomic.Int64
 }
 
 func (k *liveKey) current() keyRecord {
@@ -90,14 +93,8 @@ func (d *Directory) keyLocked(id string) (keyRecord, error) {
 }
 
 // CreateKey gives a client a new key. The secret cannot be had again.
-func (d *Directory) CreateKey(by, client string, s KeySettings) (key Key, secret string, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	record, err := d.newKeyLocked(client, s)
-	if err != nil {
-		return Key{}, "", err
-	}
-	return d.issueLocked(by, "key.create", record)
+func (d *Directory) CreateKey(by, client string, settings KeySettings) (key Key, secret string, err error) {
+	return d.issueKey(by, "key.create", func() (keyRecord, error) { return d.newKeyLocked(client, settings) })
 }
 
 func (s *KeySettings) clean() error {
@@ -121,48 +118,81 @@ func newKey(client string, s KeySettings) keyRecord {
 // RotateKey replaces a key's secret and revokes the old one at once. The key
 // keeps its ID, and so its usage and limits.
 func (d *Directory) RotateKey(by, id string) (key Key, secret string, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	record, err := d.keyLocked(id)
-	if err != nil {
-		return Key{}, "", err
-	}
-	if !record.Works(time.Now()) {
-		return Key{}, "", problem.Conflict("", "a revoked or expired key cannot be rotated; create a new one")
-	}
-	record.Retired = append(slices.Clone(record.Retired), record.Digest)
-	return d.issueLocked(by, "key.rotate", record)
+	return d.issueKey(by, "key.rotate", func() (keyRecord, error) {
+		record, err := d.keyLocked(id)
+		if err != nil {
+			return keyRecord{}, err
+		}
+		if !record.Works(time.Now()) {
+			return keyRecord{}, problem.Conflict("", "a revoked or expired key cannot be rotated; create a new one")
+		}
+		record.Retired = append(slices.Clone(record.Retired), record.Digest)
+		return record, nil
+	})
 }
 
 // RevokeKey ends a key for good. Revoking it again changes nothing.
 func (d *Directory) RevokeKey(by, id string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	record, err := d.keyLocked(id)
-	if err != nil || !record.Revoked.IsZero() {
-		return err
-	}
-	record.Revoked = stamp()
-	return d.saveKeyLocked(by, "key.revoke", record)
+	return d.changeKeys(by, func(change *setting.Change) error {
+		record, err := d.keyLocked(id)
+		if err != nil || !record.Revoked.IsZero() {
+			return err
+		}
+		record.Revoked = stamp()
+		d.logAndSaveKey(change, "key.revoke", record)
+		return nil
+	})
 }
 
-func (d *Directory) issueLocked(by, action string, record keyRecord) (Key, string, error) {
+// issueKey gives a new secret to the key that findLocked returns.
+func (d *Directory) issueKey(by, action string, findLocked func() (keyRecord, error)) (Key, string, error) {
 	secret := newSecret(KeyPrefix)
-	record.Digest, record.Hint = digestOf(secret), hint(KeyPrefix, secret)
-	record.Link, record.LinkExpires = digest{}, time.Time{}
-	if err := d.saveKeyLocked(by, action, record); err != nil {
+	var issued Key
+	err := d.changeKeys(by, func(change *setting.Change) error {
+		record, err := findLocked()
+		if err != nil {
+			return err
+		}
+		record.Digest = digestOf(secret)
+		record.Hint = hint(KeyPrefix, secret)
+		record.Link = digest{}
+		record.LinkExpires = time.Time{}
+		d.logAndSaveKey(change, action, record)
+		issued = record.Key
+		return nil
+	})
+	if err != nil {
 		return Key{}, "", err
 	}
-	return record.Key, secret, nil
+	return issued, secret, nil
 }
 
-func (d *Directory) saveKeyLocked(by, action string, record keyRecord) error {
-	event := Event{Actor: by, Action: action, Target: record.Client, Detail: cmp.Or(record.Label, record.Hint, "no label") + " (" + record.ID + ")"}
-	if err := d.commit(event, func(tx *store.Tx) error { return putKeys(tx, record) }); err != nil {
-		return err
+// changeKeys applies a change that is prepared with the directory locked for reading.
+func (d *Directory) changeKeys(by string, prepareLocked func(*setting.Change) error) error {
+	return setting.Apply(d.db, by, func(change *setting.Change) error {
+		d.mu.RLock()
+		defer d.mu.RUnlock()
+		return prepareLocked(change)
+	})
+}
+
+func (d *Directory) logAndSaveKey(change *setting.Change, action string, record keyRecord) {
+	change.Log(action, record.Client, cmp.Or(record.Label, record.Hint, "no label")+" ("+record.ID+")")
+	d.saveKeys(change, record)
+}
+
+func (d *Directory) saveKeys(change *setting.Change, records ...keyRecord) {
+	if len(records) == 0 {
+		return
 	}
-	d.adoptLocked(record)
-	return nil
+	change.Write(func(tx *store.Tx) error { return putKeys(tx, records...) })
+	change.AfterCommit(func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for _, record := range records {
+			d.adoptLocked(record)
+		}
+	})
 }
 
 // adoptLocked brings memory in line with a stored key.

@@ -3,6 +3,8 @@ package access
 import (
 	"strings"
 	"time"
+
+	"launchpad/internal/store/setting"
 )
 
 // KeyLinkLifetime is how long a link that hands a key over can be used.
@@ -14,22 +16,26 @@ func (k Key) Awaited() bool { return !k.LinkExpires.IsZero() }
 // await makes the record a key that its link's holder has yet to collect, and returns the link's token.
 func (k *keyRecord) await() string {
 	token := newSecret(k.ID + "-")
-	k.Link, k.LinkExpires = digestOf(token), stamp().Add(KeyLinkLifetime)
-	k.Digest = digestOf(newSecret("")) // of a secret that nobody has
+	k.Link = digestOf(token)
+	k.LinkExpires = stamp().Add(KeyLinkLifetime)
+	k.Digest = digestOf(newSecret("")) // Nobody has this secret.
 	return token
 }
 
 // CreateKeyLink gives a client a new key, and returns the token of a link that
 // hands it over once. The secret is made only then, so nobody else ever sees it.
-func (d *Directory) CreateKeyLink(by, client string, s KeySettings) (key Key, token string, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	record, err := d.newKeyLocked(client, s)
-	if err != nil {
-		return Key{}, "", err
-	}
-	token = record.await()
-	return record.Key, token, d.saveKeyLocked(by, "key.link", record)
+func (d *Directory) CreateKeyLink(by, client string, settings KeySettings) (key Key, token string, err error) {
+	err = d.changeKeys(by, func(change *setting.Change) error {
+		record, err := d.newKeyLocked(client, settings)
+		if err != nil {
+			return err
+		}
+		token = record.await()
+		key = record.Key
+		d.logAndSaveKey(change, "key.link", record)
+		return nil
+	})
+	return key, token, err
 }
 
 // LinkedKey returns the key that a link would hand over, and leaves the link unused.
@@ -42,13 +48,7 @@ func (d *Directory) LinkedKey(token string, now time.Time) (Key, error) {
 
 // CollectKey uses up a link.
 func (d *Directory) CollectKey(token string, now time.Time) (key Key, secret string, err error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	record, err := d.linkedLocked(token, now)
-	if err != nil {
-		return Key{}, "", err
-	}
-	return d.issueLocked("the holder of its link", "key.collect", record)
+	return d.issueKey("the holder of its link", "key.collect", func() (keyRecord, error) { return d.linkedLocked(token, now) })
 }
 
 func (d *Directory) linkedLocked(token string, now time.Time) (keyRecord, error) {

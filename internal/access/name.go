@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -57,12 +56,4 @@ func byName[R, V any](records map[string]R, view func(R) V) []V {
 		views = append(views, view(records[name]))
 	}
 	return views
-}
-
-// checkRevision refuses an edit made from a stale copy. Revision 0 skips the check.
-func checkRevision(edited, stored int) error {
-	if cmp.Or(edited, stored) != stored {
-		return problem.Conflict("", "someone else changed this in the meantime; check their change, then try again")
-	}
-	return nil
 }

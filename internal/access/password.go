@@ -11,6 +11,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 )
 
 // FirstAdmin names the account that SetupLink makes.
@@ -79,7 +80,7 @@ func (d *Directory) SetupLink(now time.Time) (token string, err error) {
 // PasswordLink returns the token of a one-time link that sets an account's
 // password. The old password works until the link is used.
 func (d *Directory) PasswordLink(by, name string, now time.Time) (token string, err error) {
-	err = d.changeAdmin(Event{Actor: by, Action: "administrator.link"}, name, func(tx *store.Tx, record adminRecord) (err error) {
+	err = d.changeAdmin(audit.Event{Actor: by, Action: "administrator.link"}, name, func(tx *store.Tx, record adminRecord) (err error) {
 		token, err = issuePass(tx, linkPass, record.Name, now, LinkLifetime)
 		return err
 	})
@@ -107,17 +108,19 @@ func (d *Directory) SetPassword(link, password string, now time.Time) (session s
 		if err != nil {
 			return err
 		}
-		record.Password, record.HasPassword = hash, true
+		record.Password = hash
+		record.HasPassword = true
 		if err := adminTable.Put(tx, Fold(record.Name), record); err != nil {
 			return err
 		}
 		if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {
 			return err
 		}
-		if session, err = issuePass(tx, sessionPass, record.Name, now, SessionLifetime); err != nil {
+		session, err = issuePass(tx, sessionPass, record.Name, now, SessionLifetime)
+		if err != nil {
 			return err
 		}
-		return logEvent(tx, Event{Actor: record.Name, Action: "administrator.password", Target: record.Name})
+		return audit.Append(tx, audit.Event{Actor: record.Name, Action: "administrator.password", Target: record.Name})
 	})
 	return session, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 )
 
 // ReplacedStore is what could be read of the store that a restore replaces.
@@ -68,16 +69,16 @@ func readAccounts(tx *store.Tx) (_ *accounts, err error) {
 }
 
 // An auditLog is a run of events, oldest first.
-type auditLog []Event
+type auditLog []audit.Event
 
 func readAuditLog(tx *store.Tx) (auditLog, error) {
-	bucket := tx.Bucket([]byte(auditTable))
+	bucket := tx.Bucket([]byte(audit.Table))
 	if bucket == nil {
 		return nil, nil
 	}
 	var log auditLog
 	err := bucket.ForEach(func(_, data []byte) error {
-		var event Event
+		var event audit.Event
 		err := json.Unmarshal(data, &event)
 		log = append(log, event)
 		return err
@@ -94,7 +95,7 @@ func (l auditLog) sharedWith(other auditLog) auditLog {
 	return l[:count]
 }
 
-func sameEvent(a, b Event) bool {
+func sameEvent(a, b audit.Event) bool {
 	return a.Time.Equal(b.Time) && a.Action == b.Action && a.Target == b.Target && a.Detail == b.Detail
 }
 
@@ -111,7 +112,7 @@ func (l auditLog) about(prefix, name string) auditLog {
 
 // reaches reports whether any event happened at moment or later.
 func (l auditLog) reaches(moment time.Time) bool {
-	return slices.ContainsFunc(l, func(event Event) bool { return !event.Time.Before(moment) })
+	return slices.ContainsFunc(l, func(event audit.Event) bool { return !event.Time.Before(moment) })
 }
 
 // lastTime returns the time of the last event, or zero if there is none.

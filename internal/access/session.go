@@ -46,7 +46,8 @@ func (d *Directory) SignIn(name, password string, now time.Time) (session string
 	}
 	err = d.db.Update(func(tx *store.Tx) error {
 		// The password may have been replaced while it was being checked.
-		if latest, err := getAdmin(tx, name); err != nil || !bytes.Equal(latest.Password.Sum, record.Password.Sum) {
+		latest, err := getAdmin(tx, name)
+		if err != nil || !bytes.Equal(latest.Password.Sum, record.Password.Sum) {
 			return ErrDenied
 		}
 		session, err = issuePass(tx, sessionPass, record.Name, now, SessionLifetime)
@@ -96,10 +97,16 @@ func issuePass(tx *store.Tx, kind, admin string, now time.Time, lifetime time.Du
 
 func dropPasses(tx *store.Tx, drop func(pass) bool) error {
 	passes, err := passTable.All(tx)
+	if err != nil {
+		return err
+	}
 	for key, p := range passes {
-		if err == nil && drop(p) {
-			err = passTable.Delete(tx, key)
+		if !drop(p) {
+			continue
+		}
+		if err := passTable.Delete(tx, key); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

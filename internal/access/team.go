@@ -6,6 +6,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // TeamSettings is what an administrator can change about a team.
@@ -17,7 +18,8 @@ type TeamSettings struct {
 type Team struct {
 	Name string `json:"name"`
 	TeamSettings
-	Created time.Time `json:"created"`
+	Created  time.Time `json:"created"`
+	Revision int       `json:"revision" doc:"Rises with each change of the settings."`
 }
 
 type teamRecord struct {
@@ -49,50 +51,63 @@ func (d *Directory) teamLocked(name string) (teamRecord, error) {
 }
 
 // CreateTeam adds a team.
-func (d *Directory) CreateTeam(by, name string, settings TeamSettings) (Team, error) {
+func (d *Directory) CreateTeam(change *setting.Change, name string, settings TeamSettings) (Team, error) {
 	if err := cleanName(&name); err != nil {
 		return Team{}, err
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	if other, taken := d.teams[Fold(name)]; taken {
 		return Team{}, problem.Conflict("name", "a team named %q already exists", other.Name)
 	}
-	return d.saveTeamLocked(by, "team.create", teamRecord{Team{name, settings, stamp()}, newSalt()})
+	return d.saveTeam(change, "team.create", newTeam(name), settings), nil
+}
+
+func newTeam(name string) teamRecord {
+	return teamRecord{Team: Team{Name: name, Created: stamp()}, Salt: newSalt()}
 }
 
 // UpdateTeam replaces a team's settings.
-func (d *Directory) UpdateTeam(by, name string, settings TeamSettings) (Team, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *Directory) UpdateTeam(change *setting.Change, seen setting.Revision, name string, settings TeamSettings) (Team, error) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	record, err := d.teamLocked(name)
 	if err != nil {
 		return Team{}, err
 	}
-	record.TeamSettings = settings
-	return d.saveTeamLocked(by, "team.update", record)
-}
-
-func (d *Directory) saveTeamLocked(by, action string, record teamRecord) (Team, error) {
-	event := Event{Actor: by, Action: action, Target: record.Name, Detail: fmt.Sprintf("shares its prefix cache: %t", record.ShareCache)}
-	if err := d.commit(event, func(tx *store.Tx) error { return teamTable.Put(tx, Fold(record.Name), record) }); err != nil {
+	if err := seen.Check(setting.Numbered(record.Revision)); err != nil {
 		return Team{}, err
 	}
-	d.teams[Fold(record.Name)] = record
-	for name, client := range d.clients {
-		if client.Team == record.Name {
-			d.publishLocked(d.keysOf[name]...)
+	return d.saveTeam(change, "team.update", record, settings), nil
+}
+
+func (d *Directory) saveTeam(change *setting.Change, action string, record teamRecord, settings TeamSettings) Team {
+	record.TeamSettings = settings
+	record.Revision++
+	change.Log(action, record.Name, fmt.Sprintf("shares its prefix cache: %t", record.ShareCache))
+	change.Write(func(tx *store.Tx) error { return teamTable.Put(tx, Fold(record.Name), record) })
+	change.AfterCommit(func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.teams[Fold(record.Name)] = record
+		for name, client := range d.clients {
+			if client.Team == record.Name {
+				d.publishLocked(d.keysOf[name]...)
+			}
 		}
-	}
-	return record.Team, nil
+	})
+	return record.Team
 }
 
 // DeleteTeam removes a team that has no clients. Its usage stays in the ledger.
-func (d *Directory) DeleteTeam(by, name string) error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
+func (d *Directory) DeleteTeam(change *setting.Change, seen setting.Revision, name string) error {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
 	record, err := d.teamLocked(name)
 	if err != nil {
+		return err
+	}
+	if err := seen.Check(setting.Numbered(record.Revision)); err != nil {
 		return err
 	}
 	for _, client := range d.clients {
@@ -100,10 +115,12 @@ func (d *Directory) DeleteTeam(by, name string) error {
 			return problem.Conflict("", "team %q still has clients, such as %q; move or delete them first", record.Name, client.Name)
 		}
 	}
-	event := Event{Actor: by, Action: "team.delete", Target: record.Name}
-	if err := d.commit(event, func(tx *store.Tx) error { return teamTable.Delete(tx, Fold(name)) }); err != nil {
-		return err
-	}
-	delete(d.teams, Fold(name))
+	change.Log("team.delete", record.Name, "")
+	change.Write(func(tx *store.Tx) error { return teamTable.Delete(tx, Fold(name)) })
+	change.AfterCommit(func() {
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		delete(d.teams, Fold(name))
+	})
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 )
 
 const tokenPrefix = "lpadmin_"
@@ -40,8 +41,8 @@ func (d *Directory) CreateToken(by, name string, role Role) (token Token, secret
 		return Token{}, "", err
 	}
 	secret = newSecret(tokenPrefix)
-	token = Token{newID("tok_"), name, role, hint(tokenPrefix, secret), by, stamp()}
-	return token, secret, d.commit(Event{Actor: by, Action: "token.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
+	token = Token{ID: newID("tok_"), Name: name, Role: role, Hint: hint(tokenPrefix, secret), Creator: by, Created: stamp()}
+	return token, secret, d.commit(audit.Event{Actor: by, Action: "token.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
 		return tokenTable.Put(tx, digestOf(secret).String(), token)
 	})
 }
@@ -60,7 +61,7 @@ func (d *Directory) RevokeToken(by, id string) error {
 			if err := tokenTable.Delete(tx, key); err != nil {
 				return err
 			}
-			return logEvent(tx, Event{Actor: by, Action: "token.revoke", Target: token.Name})
+			return audit.Append(tx, audit.Event{Actor: by, Action: "token.revoke", Target: token.Name})
 		}
 		return problem.NotFound("there is no API token with the ID %q", id)
 	})
@@ -70,7 +71,8 @@ func (d *Directory) RevokeToken(by, id string) error {
 func (d *Directory) TokenFor(secret string) (token Token, err error) {
 	err = d.db.View(func(tx *store.Tx) error {
 		var found bool
-		if token, found, err = tokenTable.Get(tx, digestOf(secret).String()); err == nil && !found {
+		token, found, err = tokenTable.Get(tx, digestOf(secret).String())
+		if err == nil && !found {
 			return ErrDenied
 		}
 		return err

@@ -1,6 +1,10 @@
 package admin
 
-import "launchpad/internal/access"
+import (
+	"launchpad/internal/access"
+	"launchpad/internal/store/audit"
+	"launchpad/internal/store/setting"
+)
 
 // Administrators lists the accounts for the console, by name.
 func (s *Service) Administrators(who Principal) ([]access.Admin, error) {
@@ -19,11 +23,11 @@ func (s *Service) CreateAdministrator(who Principal, name string, role access.Ro
 }
 
 // SetRole changes an account's role, for its open sessions too.
-func (s *Service) SetRole(who Principal, name string, role access.Role) error {
+func (s *Service) SetRole(who Principal, seen setting.Revision, name string, role access.Role) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.directory.SetRole(who.name, name, role)
+	return s.directory.SetRole(who.name, seen, name, role)
 }
 
 // DeleteAdministrator removes an account and ends its sessions.
@@ -68,9 +72,9 @@ func (s *Service) RevokeToken(who Principal, id string) error {
 
 // Activity returns up to limit events of the audit log, newest first.
 // Unless before is 0, they are older than the event with that ID.
-func (s *Service) Activity(who Principal, before uint64, limit int) ([]access.Event, error) {
+func (s *Service) Activity(who Principal, before uint64, limit int) ([]audit.Event, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return nil, err
 	}
-	return s.directory.Events(before, limit)
+	return audit.Events(s.db, before, limit)
 }

@@ -1,58 +1,13 @@
 package admin
 
 import (
-	"cmp"
 	"context"
 	"strconv"
 	"strings"
 
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/store/setting"
 )
-
-// Percents writes thresholds as "80%, 100%".
-func Percents(thresholds []int) string {
-	texts := make([]string, len(thresholds))
-	for i, percent := range thresholds {
-		texts[i] = strconv.Itoa(percent) + "%"
-	}
-	return strings.Join(texts, ", ")
-}
-
-// SetThresholds says at which percentages of a limit to alert.
-func (s *Service) SetThresholds(who Principal, thresholds []int) error {
-	if err := who.may(Change, wholeAppliance); err != nil {
-		return err
-	}
-	before := Percents(s.alerts.Settings().Thresholds)
-	if err := s.alerts.SetThresholds(thresholds); err != nil {
-		return err
-	}
-	return s.audit(who, "thresholds.update", "alerts", cmp.Or(before, "none"), cmp.Or(Percents(s.alerts.Settings().Thresholds), "none"))
-}
-
-// SetWebhook says where alerts go. With a blank secret it makes one, which it returns this once.
-func (s *Service) SetWebhook(who Principal, url, secret string) (made string, err error) {
-	if err := who.may(Change, wholeAppliance); err != nil {
-		return "", err
-	}
-	before := s.alerts.Settings().Webhook
-	if made, err = s.alerts.SetWebhook(url, secret); err != nil {
-		return "", err
-	}
-	return made, s.audit(who, "webhook.update", "alerts", cmp.Or(before, "none"), s.alerts.Settings().Webhook)
-}
-
-// RemoveWebhook keeps alerts to the console.
-func (s *Service) RemoveWebhook(who Principal) error {
-	if err := who.may(Change, wholeAppliance); err != nil {
-		return err
-	}
-	before := s.alerts.Settings().Webhook
-	if err := s.alerts.RemoveWebhook(); err != nil || before == "" {
-		return err
-	}
-	return s.audit(who, "webhook.update", "alerts", before, "none")
-}
 
 // Alerts lists the alerts, newest first.
 func (s *Service) Alerts(who Principal) ([]alerts.Alert, error) {
@@ -62,12 +17,54 @@ func (s *Service) Alerts(who Principal) ([]alerts.Alert, error) {
 	return s.alerts.List(), nil
 }
 
-// AlertSettings reads the thresholds and the webhook.
-func (s *Service) AlertSettings(who Principal) (alerts.Settings, error) {
+// AlertSettings reads the thresholds and the webhook, which share a revision.
+func (s *Service) AlertSettings(who Principal) (setting.Current[alerts.Settings], error) {
 	if err := who.may(View, wholeAppliance); err != nil {
-		return alerts.Settings{}, err
+		return setting.Current[alerts.Settings]{}, err
 	}
 	return s.alerts.Settings(), nil
+}
+
+// SetThresholds says at which percentages of a limit to alert.
+func (s *Service) SetThresholds(who Principal, seen setting.Revision, thresholds []int) error {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return err
+	}
+	return s.apply(who, func(change *setting.Change) error {
+		before := s.alerts.Settings().Value.Thresholds
+		after, err := s.alerts.SetThresholds(change, seen, thresholds)
+		if err != nil {
+			return err
+		}
+		change.Log("thresholds.update", "alerts", fromTo(Percents(before), Percents(after)))
+		return nil
+	})
+}
+
+// SetWebhook says where alerts go. With a blank secret it makes one, which it returns this once.
+func (s *Service) SetWebhook(who Principal, seen setting.Revision, url, secret string) (made string, err error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return "", err
+	}
+	err = s.apply(who, func(change *setting.Change) (err error) {
+		change.Log("webhook.update", "alerts", fromTo(s.alerts.Settings().Value.Webhook, alerts.Origin(url)))
+		made, err = s.alerts.SetWebhook(change, seen, url, secret)
+		return err
+	})
+	return made, err
+}
+
+// RemoveWebhook keeps alerts to the console.
+func (s *Service) RemoveWebhook(who Principal, seen setting.Revision) error {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return err
+	}
+	return s.apply(who, func(change *setting.Change) error {
+		if before := s.alerts.Settings().Value.Webhook; before != "" {
+			change.Log("webhook.update", "alerts", fromTo(before, ""))
+		}
+		return s.alerts.RemoveWebhook(change, seen)
+	})
 }
 
 // TestWebhook sends the webhook a test event, and waits for its answer.
@@ -76,4 +73,13 @@ func (s *Service) TestWebhook(ctx context.Context, who Principal) error {
 		return err
 	}
 	return s.alerts.Test(ctx)
+}
+
+// Percents writes thresholds as "80%, 100%".
+func Percents(thresholds []int) string {
+	texts := make([]string, len(thresholds))
+	for i, percent := range thresholds {
+		texts[i] = strconv.Itoa(percent) + "%"
+	}
+	return strings.Join(texts, ", ")
 }

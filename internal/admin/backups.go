@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"launchpad/internal/access"
 	"launchpad/internal/store/backup"
 )
 
@@ -35,7 +34,8 @@ func (s *Service) DownloadBackup(ctx context.Context, who Principal) (file *os.F
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return nil, 0, err
 	}
-	if file, err = s.backups.Snapshot(ctx); err != nil {
+	file, err = s.backups.Snapshot(ctx)
+	if err != nil {
 		return nil, 0, err
 	}
 	info, err := file.Stat()
@@ -48,7 +48,7 @@ func (s *Service) DownloadBackup(ctx context.Context, who Principal) (file *os.F
 
 // noteBackup cannot fail, since a store that takes no writes is the one most in need of a backup.
 func (s *Service) noteBackup(who Principal, action, target string) {
-	if err := s.directory.Record(access.Event{Actor: who.name, Action: action, Target: target}); err != nil {
+	if err := s.logAction(who, action, target, ""); err != nil {
 		s.log.Warn("the audit log missed an event", "by", who.name, "action", action, "error", err)
 	}
 }

@@ -3,18 +3,17 @@ package admin
 import (
 	"cmp"
 	"fmt"
-	"hash/fnv"
-	"strconv"
 	"strings"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/pricing"
 )
 
 // Baselines are the models that savings are measured against.
 type Baselines struct {
 	pricing.Baselines
-	Revision string `json:"revision" doc:"Changes whenever the models do."`
+	Revision setting.Revision `json:"revision" doc:"Changes whenever the models do."`
 }
 
 // Baselines reads the two models.
@@ -26,47 +25,46 @@ func (s *Service) Baselines(who Principal) (Baselines, error) {
 }
 
 func (s *Service) baselines() Baselines {
-	b, sum := s.book.Baselines(), fnv.New64a()
-	fmt.Fprintf(sum, "%q", b)
-	return Baselines{b, strconv.FormatUint(sum.Sum64(), 36)}
+	current := s.book.BaselinesSetting()
+	return Baselines{Baselines: current.Value, Revision: current.Revision}
 }
 
-// SetBaselines chooses the models that later requests are compared with. "" is
-// the default of each. Unless revision is "", it must be the current one.
-func (s *Service) SetBaselines(who Principal, to pricing.Baselines, revision string) (after Baselines, err error) {
+// SetBaselines chooses the models that later requests are compared with. "" is the default of each.
+func (s *Service) SetBaselines(who Principal, seen setting.Revision, typed pricing.Baselines) (Baselines, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return Baselines{}, err
 	}
-	if to.Comparison, err = s.baseline("comparison_model", to.Comparison); err != nil {
-		return after, err
+	comparison, err := s.pricedModel("comparison_model", typed.Comparison)
+	if err != nil {
+		return Baselines{}, err
 	}
-	if to.Reference, err = s.baseline("reference_model", to.Reference); err != nil {
-		return after, err
+	reference, err := s.pricedModel("reference_model", typed.Reference)
+	if err != nil {
+		return Baselines{}, err
 	}
-	s.repricing.Lock()
-	defer s.repricing.Unlock()
-	before := s.baselines()
-	if revision != "" && revision != before.Revision {
-		return after, problem.Conflict("", "someone else just changed these to %s; try again to replace them", before.describe())
-	}
-	if err := s.book.SetBaselines(to); err != nil {
-		return after, err
-	}
-	after = s.baselines()
-	return after, s.audit(who, "baselines.update", "savings", before.describe(), after.describe())
+	chosen := pricing.Baselines{Comparison: comparison, Reference: reference}
+	err = s.apply(who, func(change *setting.Change) error {
+		change.Log("baselines.update", "savings", fromTo(describeBaselines(s.book.Baselines()), describeBaselines(chosen)))
+		return s.book.SetBaselines(change, seen, chosen)
+	})
+	return s.baselines(), err
 }
 
-func (s *Service) baseline(field, model string) (string, error) {
-	if strings.TrimSpace(model) == "" {
+// pricedModel spells the name of a model that has a price. A blank stays blank.
+func (s *Service) pricedModel(field, typed string) (string, error) {
+	if strings.TrimSpace(typed) == "" {
 		return "", nil
 	}
-	model, err := s.priceable(field, model)
-	if err == nil && !s.book.Price(model).Priced() {
-		err = problem.Invalid(field, "%q has no price; set one first", model)
+	model, err := s.priceable(field, typed)
+	if err != nil {
+		return "", err
 	}
-	return model, err
+	if !s.book.Price(model).Priced() {
+		return "", problem.Invalid(field, "%q has no price; set one first", model)
+	}
+	return model, nil
 }
 
-func (b Baselines) describe() string {
-	return fmt.Sprintf("comparison %s, reference %s", b.Comparison, cmp.Or(b.Reference, "automatic"))
+func describeBaselines(b pricing.Baselines) string {
+	return fmt.Sprintf("comparison %s, reference %s", cmp.Or(b.Comparison, pricing.DefaultComparison), cmp.Or(b.Reference, "automatic"))
 }

@@ -2,10 +2,11 @@ package admin
 
 import (
 	"fmt"
+	"math"
 	"time"
 
-	"launchpad/internal/access"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/store/setting"
 )
 
 // CacheSettings are the response cache's.
@@ -16,32 +17,35 @@ type CacheSettings struct {
 }
 
 // CacheSettings returns the response cache's settings.
-func (s *Service) CacheSettings(who Principal) (CacheSettings, error) {
+func (s *Service) CacheSettings(who Principal) (setting.Current[CacheSettings], error) {
 	if err := who.may(View, wholeAppliance); err != nil {
-		return CacheSettings{}, err
+		return setting.Current[CacheSettings]{}, err
 	}
 	return s.cacheSettings(), nil
 }
 
-func (s *Service) cacheSettings() CacheSettings {
-	settings, declared := s.cache.Settings()
-	return CacheSettings{settings.Enabled, int((settings.TTL + time.Minute - 1) / time.Minute), declared}
+func (s *Service) cacheSettings() setting.Current[CacheSettings] {
+	current := s.cache.Setting()
+	return setting.Convert(current, func(settings cache.Settings) CacheSettings {
+		return CacheSettings{Enabled: settings.Enabled, TTLMinutes: int(math.Ceil(settings.TTL.Minutes())), FromFile: current.Owner == setting.File}
+	})
 }
 
 // SetCache changes the response cache's settings, which empties it.
-func (s *Service) SetCache(who Principal, typed CacheSettings) (CacheSettings, error) {
+func (s *Service) SetCache(who Principal, seen setting.Revision, typed CacheSettings) (setting.Current[CacheSettings], error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
-		return CacheSettings{}, err
+		return setting.Current[CacheSettings]{}, err
 	}
-	before, _ := s.cache.Settings()
-	after := cache.Settings{Enabled: typed.Enabled, TTL: before.TTL}
-	if typed.TTLMinutes != 0 {
-		after.TTL = time.Duration(typed.TTLMinutes) * time.Minute
-	}
-	if err := s.cache.Set(after); err != nil {
-		return typed, err
-	}
-	return s.cacheSettings(), s.audit(who, "cache.update", "the response cache", describeCache(before), describeCache(after))
+	err := s.apply(who, func(change *setting.Change) error {
+		before := s.cache.Setting().Value
+		after := cache.Settings{Enabled: typed.Enabled, TTL: before.TTL}
+		if typed.TTLMinutes != 0 {
+			after.TTL = time.Duration(typed.TTLMinutes) * time.Minute
+		}
+		change.Log("cache.update", "the response cache", fromTo(describeCache(before), describeCache(after)))
+		return s.cache.Set(change, seen, after)
+	})
+	return s.cacheSettings(), err
 }
 
 // ClearCache forgets every stored answer.
@@ -50,7 +54,7 @@ func (s *Service) ClearCache(who Principal) error {
 		return err
 	}
 	s.cache.Clear()
-	return s.directory.Record(access.Event{Actor: who.name, Action: "cache.clear", Target: "the response cache"})
+	return s.logAction(who, "cache.clear", "the response cache", "")
 }
 
 func describeCache(s cache.Settings) string {

@@ -2,12 +2,10 @@ package admin
 
 import (
 	"context"
-	"errors"
 
-	"github.com/dustin/go-humanize/english"
-
-	"launchpad/internal/access"
+	"launchpad/internal/base/words"
 	"launchpad/internal/provider"
+	"launchpad/internal/store/setting"
 	"launchpad/pricing"
 )
 
@@ -42,15 +40,18 @@ func (s *Service) ImportPrices(who Principal, file []byte, apply bool) (PriceImp
 	if err != nil {
 		return PriceImport{}, err
 	}
-	s.repricing.Lock()
-	defer s.repricing.Unlock()
-	result := PriceImport{Applied: apply, Changes: s.book.Catalog().Revisions(newer), Skipped: skipped}
-	if result.Unchanged = len(newer) - len(result.Changes); !apply || len(result.Changes) == 0 {
-		return result, nil
-	}
-	if err := s.book.Import(who.name, result.Changes, s.now()); err != nil {
+	result := PriceImport{Applied: apply, Skipped: skipped}
+	err = s.apply(who, func(change *setting.Change) error {
+		result.Changes = s.book.Catalog().Revisions(newer)
+		result.Unchanged = len(newer) - len(result.Changes)
+		if !apply || len(result.Changes) == 0 {
+			return nil
+		}
+		change.Log("prices.import", "list prices", words.Plural(len(result.Changes), "model")+" changed")
+		return s.book.Import(change, result.Changes, s.now())
+	})
+	if err != nil || !apply {
 		return result, err
 	}
-	event := access.Event{Actor: who.name, Action: "prices.import", Target: "list prices", Detail: english.Plural(len(result.Changes), "model", "") + " changed"}
-	return result, errors.Join(s.directory.Record(event), s.reconcile(context.Background()))
+	return result, s.reconcile(context.Background())
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"launchpad/internal/access"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
@@ -31,21 +32,22 @@ func (s *Service) CreateClient(who Principal, name string, settings access.Clien
 	if err := s.checkModels("models", settings.Models...); err != nil {
 		return access.Client{}, err
 	}
-	s.granting.Lock()
-	defer s.granting.Unlock()
-	if err := s.spellProvidersLocked(settings.Providers); err != nil {
-		return access.Client{}, err
-	}
-	policy := s.enforcer.Policy()
-	if settings.Models == nil {
-		settings.Models = policy.Models
-	}
-	client, err := s.directory.CreateLimitedClient(who.name, name, settings, s.enforcer, policy.Limits, s.now())
-	if err != nil {
-		return client, err
-	}
-	owner := quota.Owner{Scope: quota.Client, Name: client.Name}
-	return client, s.auditChange(who, "limits.update", owner.String(), nil, s.describe(policy.Limits))
+	var client access.Client
+	err := s.apply(who, func(change *setting.Change) (err error) {
+		if err := s.spellProviders(settings.Providers); err != nil {
+			return err
+		}
+		policy := s.enforcer.Policy()
+		if settings.Models == nil {
+			settings.Models = policy.Models
+		}
+		client, err = s.directory.CreateClient(change, name, settings)
+		if err != nil || len(policy.Limits) == 0 {
+			return err
+		}
+		return s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Client, Name: client.Name}, policy.Limits)
+	})
+	return client, err
 }
 
 // ClientChange changes those of a client's settings that it has.
@@ -59,43 +61,56 @@ type ClientChange struct {
 	Revision  int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the client's revision."`
 }
 
-// UpdateClient applies a change, which the client's next request sees.
-func (s *Service) UpdateClient(who Principal, name string, change ClientChange) (access.Client, error) {
+// UpdateClient applies an edit, which the client's next request sees.
+func (s *Service) UpdateClient(who Principal, seen setting.Revision, name string, edit ClientChange) (access.Client, error) {
 	if err := who.may(Change, s.teamOfClient(name)); err != nil {
 		return access.Client{}, err
 	}
-	client, err := s.directory.Client(name)
-	if err != nil {
-		return client, err
-	}
-	if change.Models != nil {
-		if err := s.checkModels("models", without(*change.Models, client.Models)...); err != nil {
-			return client, err
-		}
-	}
-	if change.Team != nil {
-		if err := who.may(Change, *change.Team); err != nil {
+	if edit.Team != nil {
+		if err := who.may(Change, *edit.Team); err != nil {
 			return access.Client{}, err
 		}
 	}
-	if change.Providers != nil {
+	if edit.Providers != nil {
 		if err := who.may(Change, wholeAppliance); err != nil {
 			return access.Client{}, err
 		}
-		s.granting.Lock()
-		defer s.granting.Unlock()
-		if err := s.spellProvidersLocked(*change.Providers); err != nil {
-			return client, err
+	}
+	var client access.Client
+	err := s.apply(who, func(change *setting.Change) (err error) {
+		if err := s.checkClientChange(name, edit); err != nil {
+			return err
+		}
+		client, err = s.directory.UpdateClient(change, seen, name, edit.applyTo)
+		return err
+	})
+	return client, err
+}
+
+// checkClientChange lets a client keep a model that is no longer served.
+func (s *Service) checkClientChange(name string, edit ClientChange) error {
+	client, err := s.directory.Client(name)
+	if err != nil {
+		return err
+	}
+	if edit.Models != nil {
+		if err := s.checkModels("models", without(*edit.Models, client.Models)...); err != nil {
+			return err
 		}
 	}
-	return s.directory.UpdateClient(who.name, name, change.Revision, func(settings *access.ClientSettings) {
-		assign(&settings.Team, change.Team)
-		assign(&settings.Models, change.Models)
-		assign(&settings.Providers, change.Providers)
-		assign(&settings.Weight, change.Weight)
-		assign(&settings.Optimize, change.Optimize)
-		assign(&settings.Suspended, change.Suspended)
-	})
+	if edit.Providers != nil {
+		return s.spellProviders(*edit.Providers)
+	}
+	return nil
+}
+
+func (c ClientChange) applyTo(settings *access.ClientSettings) {
+	assign(&settings.Team, c.Team)
+	assign(&settings.Models, c.Models)
+	assign(&settings.Providers, c.Providers)
+	assign(&settings.Weight, c.Weight)
+	assign(&settings.Optimize, c.Optimize)
+	assign(&settings.Suspended, c.Suspended)
 }
 
 func assign[T any](to, from *T) {
@@ -105,23 +120,26 @@ func assign[T any](to, from *T) {
 }
 
 // DeleteClient removes a client with its keys, limits and tier map. Its usage stays.
-func (s *Service) DeleteClient(who Principal, name string) error {
+func (s *Service) DeleteClient(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, s.teamOfClient(name)); err != nil {
 		return err
 	}
-	owner, err := s.owner(quota.Client, name)
-	if err != nil {
-		return err
-	}
-	if err := s.directory.DeleteClient(who.name, name); err != nil {
-		return err
-	}
-	if err := s.router.SetTiers(owner.Name, nil); err != nil {
-		return err
-	}
-	owners := []quota.Owner{owner}
-	for _, key := range s.directory.Keys(name) {
-		owners = append(owners, quota.Owner{Scope: quota.Key, Name: key.ID})
-	}
-	return s.dropLimits(who, owners...)
+	return s.apply(who, func(change *setting.Change) error {
+		owner, err := s.owner(quota.Client, name)
+		if err != nil {
+			return err
+		}
+		if err := s.directory.DeleteClient(change, seen, name); err != nil {
+			return err
+		}
+		if _, err := s.router.SetTiers(change, setting.Any, owner.Name, nil); err != nil {
+			return err
+		}
+		for _, key := range s.directory.Keys(name) {
+			if err := s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Key, Name: key.ID}, nil); err != nil {
+				return err
+			}
+		}
+		return s.replaceLimits(change, setting.Any, owner, nil)
+	})
 }

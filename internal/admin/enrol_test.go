@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"launchpad/internal/access"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/quota"
 )
 
@@ -14,9 +16,8 @@ func TestAClientIsNeverMadeWithoutItsLimits(t *testing.T) {
 	limit := must(dailyLimit("5").Parse())
 	setDefault := func(raise *quota.Raise) {
 		limit.Raise = raise
-		err := b.Enforcer.EditPolicy(time.Now(), func(p *quota.Policy) error {
-			p.Limits = []quota.Limit{limit}
-			return nil
+		err := settingtest.Apply(b.DB, func(change *setting.Change) error {
+			return b.Enforcer.SetPolicy(change, setting.Any, quota.Policy{Limits: []quota.Limit{limit}}, time.Now())
 		})
 		if err != nil {
 			t.Fatal(err)
@@ -38,6 +39,7 @@ func TestAClientIsNeverMadeWithoutItsLimits(t *testing.T) {
 		t.Fatalf("a client or a limit was left behind: %v", b.Enforcer.Owners())
 	}
 
+	raise.Until = time.Now()
 	setDefault(nil)
 	if created, imported := create(); created != nil || imported != nil {
 		t.Fatal(created, imported)

@@ -17,45 +17,45 @@ type LimitSelector struct {
 	Basis     string `json:"basis,omitempty"`
 }
 
-// WhichIs picks exactly this limit.
-func WhichIs(l quota.Limit) LimitSelector {
+// SelectorOf picks exactly this limit.
+func SelectorOf(l quota.Limit) LimitSelector {
 	return LimitSelector{string(l.Dimension), string(l.Window), string(l.Target), string(l.Action), string(l.Basis)}
 }
 
-func (w LimitSelector) matches(l quota.Limit) bool {
+func (selector LimitSelector) matches(l quota.Limit) bool {
 	is := func(typed, value string) bool {
 		typed = strings.TrimSpace(typed)
 		return typed == "" || strings.EqualFold(typed, value)
 	}
-	target, _ := quota.ParseTarget(w.Target) // a bad one matches nothing
-	has := WhichIs(l)
-	return is(w.Dimension, has.Dimension) && is(w.Window, has.Window) && is(w.Action, has.Action) && is(w.Basis, has.Basis) &&
-		(w.Target == "" || target == l.Target)
+	target, _ := quota.ParseTarget(selector.Target) // A bad one matches nothing.
+	has := SelectorOf(l)
+	return is(selector.Dimension, has.Dimension) && is(selector.Window, has.Window) && is(selector.Action, has.Action) && is(selector.Basis, has.Basis) &&
+		(selector.Target == "" || target == l.Target)
 }
 
 // A limitsEdit makes new limits of old ones, which it may overwrite.
 type limitsEdit = func([]quota.Limit) ([]quota.Limit, error)
 
-// picking applies edit to the one limit that which picks.
-func (s *Service) picking(which LimitSelector, edit func(limits []quota.Limit, i int) ([]quota.Limit, error)) limitsEdit {
+// editingOne applies edit to the one limit that selector picks.
+func (s *Service) editingOne(selector LimitSelector, edit func(limits []quota.Limit, i int) ([]quota.Limit, error)) limitsEdit {
 	return func(limits []quota.Limit) ([]quota.Limit, error) {
-		picked := slices.DeleteFunc(slices.Clone(limits), func(l quota.Limit) bool { return !which.matches(l) })
+		picked := slices.DeleteFunc(slices.Clone(limits), func(l quota.Limit) bool { return !selector.matches(l) })
 		switch len(picked) {
 		case 0:
 			return nil, problem.NotFound("there is no such limit; it may have been removed")
 		case 1:
-			return edit(limits, slices.IndexFunc(limits, which.matches))
+			return edit(limits, slices.IndexFunc(limits, selector.matches))
 		}
-		return nil, problem.Invalid("", "say which limit is meant, by its dimension, window, target, action or basis: %s", strings.Join(s.describe(picked), "; "))
+		return nil, problem.Invalid("", "say which limit is meant, by its dimension, window, target, action or basis: %s", strings.Join(DescribeLimits(picked, s.now()), "; "))
 	}
 }
 
-func remove(limits []quota.Limit, i int) ([]quota.Limit, error) {
+func removeLimit(limits []quota.Limit, i int) ([]quota.Limit, error) {
 	return slices.Delete(limits, i, i+1), nil
 }
 
-// put adds limits. One that is there already only gets the new amount.
-func put(limits []quota.Limit, more ...quota.Limit) []quota.Limit {
+// putLimits adds limits. One that is there already only gets the new amount.
+func putLimits(limits []quota.Limit, more ...quota.Limit) []quota.Limit {
 	for _, m := range more {
 		if i := indexOfSame(limits, m); i >= 0 {
 			limits[i].Amount = m.Amount

@@ -1,62 +1,15 @@
 package admin
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
-	"launchpad/internal/access"
-	"launchpad/internal/base/names"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
-
-// owner names whose limits are meant, as the ledger spells it. A team, client
-// or key must exist, so that a mistyped name is not left unlimited unnoticed.
-func (s *Service) owner(scope quota.Scope, name string) (quota.Owner, error) {
-	owner := quota.Owner{Scope: scope, Name: names.Tidy(name)}
-	switch scope {
-	case quota.Team:
-		team, err := s.directory.Team(name)
-		owner.Name = team.Name
-		return owner, err
-	case quota.Client:
-		client, err := s.directory.Client(name)
-		owner.Name = client.Name
-		return owner, err
-	case quota.Key:
-		_, err := s.directory.Key(owner.Name)
-		return owner, err
-	}
-	if utf8.RuneCountInString(owner.Name) > access.MaxName {
-		return owner, problem.Invalid("name", "is longer than %d characters", access.MaxName)
-	}
-	return s.enforcer.Spelling(owner), nil
-}
-
-// ParseOwner names whose limits are meant, from a scope and a name as they were typed.
-func (s *Service) ParseOwner(who Principal, scope, name string) (quota.Owner, error) {
-	if err := who.Check(View); err != nil {
-		return quota.Owner{}, err
-	}
-	parsed, err := quota.ParseScope(scope)
-	if err != nil {
-		return quota.Owner{}, err
-	}
-	if err := who.may(View, s.teamOfOwner(quota.Owner{Scope: parsed, Name: names.Tidy(name)})); err != nil {
-		return quota.Owner{}, err
-	}
-	return s.owner(parsed, name)
-}
-
-// LimitOwners lists all that have limits.
-func (s *Service) LimitOwners(who Principal) ([]quota.Owner, error) {
-	return visible(who, s.enforcer.Owners(), s.teamOfOwner)
-}
 
 // Statuses returns where each of the owners' limits stands. It leaves out the owners that the principal may not view.
 func (s *Service) Statuses(who Principal, owners ...quota.Owner) ([]quota.LimitStatus, error) {
@@ -67,8 +20,22 @@ func (s *Service) Statuses(who Principal, owners ...quota.Owner) ([]quota.LimitS
 	return s.enforcer.Statuses(s.now(), owners...)
 }
 
+// LimitRevisions returns the revision of each owner's limits, by the owner's ID. Call it
+// before Statuses, so that a change in between makes an edit stale and is not overwritten.
+func (s *Service) LimitRevisions(who Principal, owners ...quota.Owner) (map[string]setting.Revision, error) {
+	owners, err := visible(who, slices.Clone(owners), s.teamOfOwner)
+	if err != nil {
+		return nil, err
+	}
+	revisions := map[string]setting.Revision{}
+	for _, owner := range owners {
+		revisions[owner.ID()] = s.enforcer.LimitsRevision(owner)
+	}
+	return revisions, nil
+}
+
 // SetLimits replaces all of an owner's limits. One that stays keeps its raise.
-func (s *Service) SetLimits(who Principal, owner quota.Owner, typed []quota.TypedLimit) error {
+func (s *Service) SetLimits(who Principal, seen setting.Revision, owner quota.Owner, typed []quota.TypedLimit) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
@@ -76,9 +43,9 @@ func (s *Service) SetLimits(who Principal, owner quota.Owner, typed []quota.Type
 	if err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, func(old []quota.Limit) ([]quota.Limit, error) {
-		for i, l := range limits {
-			if j := indexOfSame(old, l); j >= 0 {
+	return s.editLimits(who, seen, owner, func(old []quota.Limit) ([]quota.Limit, error) {
+		for i, limit := range limits {
+			if j := indexOfSame(old, limit); j >= 0 {
 				limits[i].Raise = old[j].Raise
 			}
 		}
@@ -95,11 +62,11 @@ func (s *Service) AddLimit(who Principal, owner quota.Owner, typed quota.TypedLi
 	if err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return append(limits, limit), nil })
+	return s.editLimits(who, setting.Any, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return append(limits, limit), nil })
 }
 
 // PutLimit is AddLimit, but gives a limit that the owner has already its new amount.
-func (s *Service) PutLimit(who Principal, owner quota.Owner, typed quota.TypedLimit) error {
+func (s *Service) PutLimit(who Principal, seen setting.Revision, owner quota.Owner, typed quota.TypedLimit) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
@@ -107,68 +74,52 @@ func (s *Service) PutLimit(who Principal, owner quota.Owner, typed quota.TypedLi
 	if err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return put(limits, limit), nil })
+	return s.editLimits(who, seen, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return putLimits(limits, limit), nil })
 }
 
-// ChangeAmount gives a limit a new amount, if it still has the one that the administrator saw.
-func (s *Service) ChangeAmount(who Principal, owner quota.Owner, which LimitSelector, seen, typed string) error {
+// ChangeAmount gives a limit a new amount.
+func (s *Service) ChangeAmount(who Principal, seen setting.Revision, owner quota.Owner, selector LimitSelector, typed string) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, s.picking(which, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
-		l := &limits[i]
-		if l.Amount.String() != seen {
-			return nil, problem.Conflict("", "someone else just changed this limit to %s; save again to replace that", l.Dimension.Format(l.Amount))
-		}
-		l.Amount, err = l.Dimension.ParseAmount("amount", typed)
+	return s.editLimits(who, seen, owner, s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
+		amount, err := limits[i].Dimension.ParseAmount("amount", typed)
+		limits[i].Amount = amount
 		return limits, err
 	}))
 }
 
 // RemoveLimit removes one of an owner's limits.
-func (s *Service) RemoveLimit(who Principal, owner quota.Owner, which LimitSelector) error {
+func (s *Service) RemoveLimit(who Principal, seen setting.Revision, owner quota.Owner, selector LimitSelector) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, s.picking(which, remove))
+	return s.editLimits(who, seen, owner, s.editingOne(selector, removeLimit))
 }
 
-func (s *Service) dropLimits(who Principal, owners ...quota.Owner) error {
-	for _, owner := range owners {
-		if len(s.enforcer.Limits(owner)) == 0 {
-			continue
-		}
-		if err := s.editLimits(who, owner, func([]quota.Limit) ([]quota.Limit, error) { return nil, nil }); err != nil {
+func (s *Service) editLimits(who Principal, seen setting.Revision, owner quota.Owner, edit limitsEdit) error {
+	return s.apply(who, func(change *setting.Change) error {
+		limits, err := edit(s.enforcer.Limits(owner))
+		if err != nil {
 			return err
 		}
+		return s.replaceLimits(change, seen, owner, limits)
+	})
+}
+
+// replaceLimits has change set an owner's limits, and log how they differ if they do.
+func (s *Service) replaceLimits(change *setting.Change, seen setting.Revision, owner quota.Owner, limits []quota.Limit) error {
+	now := s.now()
+	before := s.enforcer.Limits(owner)
+	writesBefore := change.Writes()
+	if err := s.enforcer.SetLimits(change, seen, owner, limits, now); err != nil {
+		return err
+	}
+	if change.Writes() > writesBefore {
+		change.Log("limits.update", owner.String(), difference(DescribeLimits(before, now), DescribeLimits(limits, now), ", "))
 	}
 	return nil
 }
-
-func (s *Service) editLimits(who Principal, owner quota.Owner, edit limitsEdit) error {
-	var before, after []string
-	err := s.enforcer.EditLimits(owner, s.now(), func(limits []quota.Limit) (_ []quota.Limit, err error) {
-		before = s.describe(limits)
-		limits, err = edit(limits)
-		after = s.describe(limits)
-		return limits, err
-	})
-	if err != nil {
-		return err
-	}
-	return s.auditChange(who, "limits.update", owner.String(), before, after)
-}
-
-// auditChange logs how two descriptions differ, if they do.
-func (s *Service) auditChange(who Principal, action, target string, before, after []string) error {
-	removed, added := strings.Join(without(before, after), ", "), strings.Join(without(after, before), ", ")
-	if removed == added {
-		return nil
-	}
-	return s.audit(who, action, target, cmp.Or(removed, "none"), cmp.Or(added, "none"))
-}
-
-func (s *Service) describe(limits []quota.Limit) []string { return DescribeLimits(limits, s.now()) }
 
 // DescribeLimits puts each limit in words, with its raise. Times are in now's zone.
 func DescribeLimits(limits []quota.Limit, now time.Time) (texts []string) {
@@ -187,34 +138,36 @@ func DescribeLimits(limits []quota.Limit, now time.Time) (texts []string) {
 	return texts
 }
 
-func (s *Service) parseLimits(typed []quota.TypedLimit) (limits []quota.Limit, err error) {
-	limits = make([]quota.Limit, len(typed))
-	for i, t := range typed {
-		if limits[i], err = s.parseLimit(t); err != nil {
-			if p, ok := errors.AsType[*problem.Error](err); ok {
-				p.Field = fmt.Sprintf("limits[%d].%s", i, p.Field)
-			}
+func (s *Service) parseLimits(typed []quota.TypedLimit) ([]quota.Limit, error) {
+	limits := make([]quota.Limit, len(typed))
+	for i := range typed {
+		limit, err := s.parseLimit(typed[i])
+		if p, ok := errors.AsType[*problem.Error](err); ok {
+			p.Field = fmt.Sprintf("limits[%d].%s", i, p.Field)
+		}
+		if err != nil {
 			return nil, err
 		}
+		limits[i] = limit
 	}
 	return limits, nil
 }
 
+// parseLimit also checks that the limit's target exists, and spells a provider as it is stored.
 func (s *Service) parseLimit(typed quota.TypedLimit) (quota.Limit, error) {
 	limit, err := typed.Parse()
-	if model, named := limit.Target.Model(); err == nil && named {
-		err = s.checkModels("target", model)
+	if err != nil {
+		return quota.Limit{}, err
 	}
-	if name, named := limit.Target.Provider(); err == nil && named {
+	if model, named := limit.Target.Model(); named {
+		return limit, s.checkModels("target", model)
+	}
+	if name, named := limit.Target.Provider(); named {
 		provider, err := s.providers.Provider(name)
 		if err != nil {
-			return limit, problem.Invalid("target", "%v", err)
+			return quota.Limit{}, problem.Invalid("target", "%v", err)
 		}
 		limit.Target = quota.Target("provider:" + provider.Name)
 	}
-	return limit, err
-}
-
-func without(all, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(s string) bool { return slices.Contains(unwanted, s) })
+	return limit, nil
 }

@@ -9,21 +9,24 @@ import (
 	"launchpad/engine"
 	"launchpad/engine/deploy"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 )
 
 // ModelDetail is a model's condition and settings.
 type ModelDetail struct {
 	Model
-	Spec      engine.Spec `json:"spec" doc:"With its credentials hidden. Sent back as it is, it keeps them."`
-	FileOwned bool        `json:"file_owned" doc:"The config file declares it, so it can only be restarted here."`
-	Default   bool        `json:"default"`
+	Spec      engine.Spec      `json:"spec" doc:"With its credentials hidden. Sent back as it is, it keeps them."`
+	FileOwned bool             `json:"file_owned" doc:"The config file declares it, so it can only be restarted here."`
+	Default   bool             `json:"default"`
+	Revision  setting.Revision `json:"revision" doc:"Changes when the model is replaced, or begins to be."`
 }
 
 // ModelList is every hosted model.
 type ModelList struct {
-	Models          []ModelDetail `json:"models"`
-	DefaultModel    string        `json:"default_model"`
-	FileSetsDefault bool          `json:"file_sets_default"`
+	Models          []ModelDetail    `json:"models"`
+	DefaultModel    string           `json:"default_model"`
+	FileSetsDefault bool             `json:"file_sets_default"`
+	DefaultRevision setting.Revision `json:"default_model_revision" doc:"Changes whenever another default is chosen."`
 }
 
 // ModelPreview is what deploying a Spec would do.
@@ -41,11 +44,21 @@ func (s *Service) ListModels(who Principal) (ModelList, error) {
 }
 
 func (s *Service) listModels() ModelList {
-	list := ModelList{[]ModelDetail{}, s.defaultModel(), s.registry.FileSetsDefault()}
+	choice := s.registry.DefaultChoice()
+	list := ModelList{Models: []ModelDetail{}, DefaultModel: s.defaultModel(), FileSetsDefault: choice.Owner == setting.File, DefaultRevision: choice.Revision}
 	for _, model := range s.models() {
-		if m, err := s.registry.Model(model.Name); err == nil {
-			list.Models = append(list.Models, ModelDetail{model, m.Spec().Redacted(), s.registry.FileOwns(model.Name), model.Name == list.DefaultModel})
+		revision := s.registry.Revision(model.Name)
+		hosted, err := s.registry.Model(model.Name)
+		if err != nil {
+			continue // It was removed just now.
 		}
+		list.Models = append(list.Models, ModelDetail{
+			Model:     model,
+			Spec:      hosted.Spec().Redacted(),
+			FileOwned: s.registry.FileOwns(model.Name),
+			Default:   model.Name == list.DefaultModel,
+			Revision:  revision,
+		})
 	}
 	return list
 }
@@ -96,16 +109,20 @@ func (s *Service) PreviewModel(ctx context.Context, who Principal, typed engine.
 }
 
 // DeployModel begins to add or replace a model.
-func (s *Service) DeployModel(ctx context.Context, who Principal, typed engine.Spec) (ModelDetail, error) {
+func (s *Service) DeployModel(ctx context.Context, who Principal, seen setting.Revision, typed engine.Spec) (ModelDetail, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return ModelDetail{}, err
 	}
-	before, _ := s.showModel(typed.Name)
-	spec, err := s.registry.Deploy(ctx, typed)
+	spec, err := s.registry.Prepare(ctx, typed)
 	if err != nil {
 		return ModelDetail{}, err
 	}
-	if err := s.audit(who, "model.deploy", spec.Name, describeSpec(before.Spec), describeSpec(spec)); err != nil {
+	err = s.apply(who, func(change *setting.Change) error {
+		before, _ := s.showModel(spec.Name) // A new model was nothing before.
+		change.Log("model.deploy", spec.Name, fromTo(describeSpec(before.Spec), describeSpec(spec)))
+		return s.registry.Deploy(change, seen, spec)
+	})
+	if err != nil {
 		return ModelDetail{}, err
 	}
 	return s.showModel(spec.Name)
@@ -120,31 +137,30 @@ func (s *Service) RestartModel(who Principal, name string) error {
 	if err := s.registry.Restart(name); err != nil {
 		return err
 	}
-	return s.audit(who, "model.restart", name, string(before.State), string(engine.StateRestarting))
+	return s.logAction(who, "model.restart", name, fromTo(string(before.State), string(engine.StateRestarting)))
 }
 
 // RemoveModel drains and stops a model, or calls off its first deployment.
-func (s *Service) RemoveModel(who Principal, name string) error {
+func (s *Service) RemoveModel(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	before, _ := s.showModel(name)
-	if err := s.registry.Remove(name); err != nil {
-		return err
-	}
-	return s.audit(who, "model.remove", name, describeSpec(before.Spec), "none")
+	return s.apply(who, func(change *setting.Change) error {
+		before, _ := s.showModel(name) // Remove refuses a model that is not there.
+		change.Log("model.remove", name, fromTo(describeSpec(before.Spec), ""))
+		return s.registry.Remove(change, seen, name)
+	})
 }
 
 // SetDefaultModel chooses the default model, unless the config file does.
-func (s *Service) SetDefaultModel(who Principal, name string) error {
+func (s *Service) SetDefaultModel(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	before := s.defaultModel()
-	if err := s.registry.ChooseDefault(name); err != nil {
-		return err
-	}
-	return s.audit(who, "model.default", name, cmp.Or(before, "none"), name)
+	return s.apply(who, func(change *setting.Change) error {
+		change.Log("model.default", name, fromTo(s.defaultModel(), name))
+		return s.registry.ChooseDefault(change, seen, name)
+	})
 }
 
 // PullModel begins to download weights. ModelPulls follows it.
@@ -156,7 +172,7 @@ func (s *Service) PullModel(who Principal, source, engineName string) (deploy.Pu
 	if err != nil {
 		return job, err
 	}
-	return job, s.audit(who, "model.pull", job.Source, "the hub", "weights for "+job.Engine)
+	return job, s.logAction(who, "model.pull", job.Source, fromTo("the hub", "weights for "+job.Engine))
 }
 
 // ModelPulls lists the recent pulls. Those of a deployment are in its model's status.

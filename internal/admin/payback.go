@@ -43,11 +43,10 @@ func (s *Service) fullyLoaded(f meter.Filter) (l FullyLoaded, err error) {
 	if err != nil {
 		return l, err
 	}
-	figures, err := s.energy.Figures()
-	if figures != nil {
+	if figures := s.energy.Figures().Value; figures != nil {
 		l.weigh(u, figures.HardwarePrice)
 	}
-	return l, err
+	return l, nil
 }
 
 func (l *FullyLoaded) weigh(u Usage, hardwarePrice decimal.Decimal) {

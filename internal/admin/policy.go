@@ -4,36 +4,42 @@ import (
 	"cmp"
 	"strings"
 
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
-// Policy reads the enforcement switch, and what new clients start with.
-func (s *Service) Policy(who Principal) (quota.Policy, error) {
+// Policy reads the enforcement switch and what new clients start with, which share a revision.
+func (s *Service) Policy(who Principal) (setting.Current[quota.Policy], error) {
 	if err := who.may(View, wholeAppliance); err != nil {
-		return quota.Policy{}, err
+		return setting.Current[quota.Policy]{}, err
 	}
-	return s.enforcer.Policy(), nil
+	return s.enforcer.PolicySetting(), nil
 }
 
 // SetEnforcement turns the enforcement of all limits on or off. Usage is counted either way.
-func (s *Service) SetEnforcement(who Principal, on bool) error {
+func (s *Service) SetEnforcement(who Principal, seen setting.Revision, on bool) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	var was bool
-	err := s.enforcer.EditPolicy(s.now(), func(p *quota.Policy) error {
-		was, p.Unenforced = !p.Unenforced, !on
-		return nil
+	return s.apply(who, func(change *setting.Change) error {
+		policy := s.enforcer.Policy()
+		if wasOn := !policy.Unenforced; wasOn != on {
+			change.Log("enforcement.update", "limits", fromTo(onOrOff(wasOn), onOrOff(on)))
+		}
+		policy.Unenforced = !on
+		return s.enforcer.SetPolicy(change, seen, policy, s.now())
 	})
-	if err != nil || was == on {
-		return err
+}
+
+func onOrOff(on bool) string {
+	if on {
+		return "on"
 	}
-	word := map[bool]string{true: "on", false: "off"}
-	return s.audit(who, "enforcement.update", "limits", word[was], word[on])
+	return "off"
 }
 
 // SetDefaults replaces what new clients start with.
-func (s *Service) SetDefaults(who Principal, typed []quota.TypedLimit, models []string) error {
+func (s *Service) SetDefaults(who Principal, seen setting.Revision, typed []quota.TypedLimit, models []string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
@@ -41,28 +47,28 @@ func (s *Service) SetDefaults(who Principal, typed []quota.TypedLimit, models []
 	if err != nil {
 		return err
 	}
-	return s.editDefaults(who, func(p *quota.Policy) error {
-		p.Limits = limits
-		return s.setDefaultModels(p, models)
+	return s.editDefaults(who, seen, func(policy *quota.Policy) error {
+		policy.Limits = limits
+		return s.setDefaultModels(policy, models)
 	})
 }
 
 // SetDefaultModels restricts new clients to some models, or to none in particular.
-func (s *Service) SetDefaultModels(who Principal, models []string) error {
+func (s *Service) SetDefaultModels(who Principal, seen setting.Revision, models []string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.editDefaults(who, func(p *quota.Policy) error { return s.setDefaultModels(p, models) })
+	return s.editDefaults(who, seen, func(policy *quota.Policy) error { return s.setDefaultModels(policy, models) })
 }
 
-func (s *Service) setDefaultModels(p *quota.Policy, models []string) error {
-	added := without(models, p.Models)
-	p.Models = models
+func (s *Service) setDefaultModels(policy *quota.Policy, models []string) error {
+	added := without(models, policy.Models)
+	policy.Models = models
 	return s.checkModels("models", added...)
 }
 
 // PutDefaultLimit gives new clients one more limit, or a new amount for one that they get already.
-func (s *Service) PutDefaultLimit(who Principal, typed quota.TypedLimit) error {
+func (s *Service) PutDefaultLimit(who Principal, seen setting.Revision, typed quota.TypedLimit) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
@@ -70,36 +76,41 @@ func (s *Service) PutDefaultLimit(who Principal, typed quota.TypedLimit) error {
 	if err != nil {
 		return err
 	}
-	return s.editDefaults(who, func(p *quota.Policy) error {
-		p.Limits = put(p.Limits, limit)
+	return s.editDefaults(who, seen, func(policy *quota.Policy) error {
+		policy.Limits = putLimits(policy.Limits, limit)
 		return nil
 	})
 }
 
 // RemoveDefaultLimit stops new clients from getting a limit.
-func (s *Service) RemoveDefaultLimit(who Principal, which LimitSelector) error {
+func (s *Service) RemoveDefaultLimit(who Principal, seen setting.Revision, selector LimitSelector) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.editDefaults(who, func(p *quota.Policy) (err error) {
-		p.Limits, err = s.picking(which, remove)(p.Limits)
+	remove := s.editingOne(selector, removeLimit)
+	return s.editDefaults(who, seen, func(policy *quota.Policy) (err error) {
+		policy.Limits, err = remove(policy.Limits)
 		return err
 	})
 }
 
-func (s *Service) editDefaults(who Principal, edit func(*quota.Policy) error) error {
-	describe := func(p *quota.Policy) []string {
-		return append(s.describe(p.Limits), "models: "+cmp.Or(strings.Join(p.Models, ", "), "all"))
-	}
-	var before, after []string
-	err := s.enforcer.EditPolicy(s.now(), func(p *quota.Policy) error {
-		before = describe(p)
-		err := edit(p)
-		after = describe(p)
-		return err
+func (s *Service) editDefaults(who Principal, seen setting.Revision, edit func(*quota.Policy) error) error {
+	return s.apply(who, func(change *setting.Change) error {
+		policy := s.enforcer.Policy()
+		before := s.describeDefaults(policy)
+		if err := edit(&policy); err != nil {
+			return err
+		}
+		if err := s.enforcer.SetPolicy(change, seen, policy, s.now()); err != nil {
+			return err
+		}
+		if change.Modified() {
+			change.Log("defaults.update", "new clients", difference(before, s.describeDefaults(policy), ", "))
+		}
+		return nil
 	})
-	if err != nil {
-		return err
-	}
-	return s.auditChange(who, "defaults.update", "new clients", before, after)
+}
+
+func (s *Service) describeDefaults(policy quota.Policy) []string {
+	return append(DescribeLimits(policy.Limits, s.now()), "models: "+cmp.Or(strings.Join(policy.Models, ", "), "all"))
 }

@@ -2,15 +2,14 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -19,8 +18,8 @@ import (
 type ModelPrice struct {
 	Model string `json:"model"`
 	pricing.Price
-	Awaited  bool   `json:"awaited,omitempty" doc:"Some requests wait for this model's price."`
-	Revision string `json:"revision" doc:"Changes whenever the price does."`
+	Awaited  bool             `json:"awaited,omitempty" doc:"Some requests wait for this model's price."`
+	Revision setting.Revision `json:"revision" doc:"Changes whenever the override does."`
 }
 
 // Prices lists the served models' prices, and then those of the other models
@@ -33,7 +32,8 @@ func (s *Service) Prices(who Principal) ([]ModelPrice, error) {
 	if err != nil {
 		return nil, err
 	}
-	baselines, used := s.book.Baselines(), s.usedModels(meter.Filter{From: s.now().AddDate(0, 0, -90)})
+	baselines := s.book.Baselines()
+	used := s.usedModels(meter.Filter{From: s.now().AddDate(0, 0, -90)})
 	others := slices.Concat(used, awaited, s.book.Overridden(), []string{baselines.Comparison, baselines.Reference})
 	slices.Sort(others)
 	var prices []ModelPrice
@@ -73,51 +73,91 @@ func (s *Service) PriceHistory(who Principal, model string, before uint64, limit
 }
 
 func (s *Service) price(model string) ModelPrice {
-	price := ModelPrice{Model: model, Price: s.book.Price(model)}
-	price.Revision = string(price.Source)
-	if !price.Changed.IsZero() {
-		price.Revision = strconv.FormatInt(price.Changed.UnixNano(), 36)
-	}
-	return price
+	current := s.book.PriceSetting(model)
+	return ModelPrice{Model: model, Price: current.Value, Revision: current.Revision}
 }
 
 // priceable spells the name of a model that can have a price: one that can be
 // asked for, is in the catalog, or is gone but still has an override or waiting rows.
-func (s *Service) priceable(field, model string) (string, error) {
-	if model = strings.TrimSpace(model); model == "" {
+func (s *Service) priceable(field, typed string) (string, error) {
+	model := strings.TrimSpace(typed)
+	if model == "" {
 		return "", problem.Invalid(field, "is required")
 	}
 	if target, ok := s.router.Target(model); ok {
 		return target.Name, nil
 	}
 	awaited, err := s.ledger.Awaited()
-	switch price := s.book.Price(model); {
-	case err != nil, price.Source == pricing.SourceOverride, slices.Contains(awaited, model):
-		return model, err
-	case price.Source == pricing.SourceList:
+	if err != nil {
+		return "", err
+	}
+	source := s.book.Price(model).Source
+	switch {
+	case source == pricing.SourceOverride, slices.Contains(awaited, model):
+		return model, nil
+	case source == pricing.SourceList:
 		return strings.ToLower(model), nil
 	}
 	return model, s.checkModels(field, model)
 }
 
-// SetPrice replaces a model's override, which prices its next request and any
-// that wait for a price. Unless revision is "", it must be the price's current one.
-func (s *Service) SetPrice(who Principal, model string, typed pricing.TypedRates, revision string) (ModelPrice, error) {
+// SetPrice replaces a model's override, which prices its next request and any that wait for a price.
+func (s *Service) SetPrice(who Principal, seen setting.Revision, model string, typed pricing.TypedRates) (ModelPrice, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return ModelPrice{}, err
 	}
-	rates, err := typed.Parse()
+	model, rates, err := s.parsePrice(model, typed)
 	if err != nil {
 		return ModelPrice{}, err
 	}
-	if model, err = s.priceable("model", model); err != nil {
+	return s.reprice(who, model, func(change *setting.Change) error { return s.override(change, seen, model, rates) })
+}
+
+// PricesRevision changes whenever any model's override does.
+func (s *Service) PricesRevision(who Principal) (setting.Revision, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return setting.Any, err
+	}
+	return s.book.OverridesRevision(), nil
+}
+
+// AddPrice is SetPrice for an editor who could name any model. seen is a PricesRevision.
+func (s *Service) AddPrice(who Principal, seen setting.Revision, model string, typed pricing.TypedRates) (ModelPrice, error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
 		return ModelPrice{}, err
 	}
-	return s.reprice(who, "price.update", model, revision, func() error { return s.book.Override(model, rates, s.now()) })
+	model, rates, err := s.parsePrice(model, typed)
+	if err != nil {
+		return ModelPrice{}, err
+	}
+	return s.reprice(who, model, func(change *setting.Change) error {
+		if err := seen.Check(s.book.OverridesRevision()); err != nil {
+			return err
+		}
+		return s.override(change, setting.Any, model, rates)
+	})
+}
+
+func (s *Service) parsePrice(typedModel string, typed pricing.TypedRates) (string, pricing.Rates, error) {
+	rates, err := typed.Parse()
+	if err != nil {
+		return "", pricing.Rates{}, err
+	}
+	model, err := s.priceable("model", typedModel)
+	return model, rates, err
+}
+
+func (s *Service) override(change *setting.Change, seen setting.Revision, model string, rates pricing.Rates) error {
+	entry, err := s.book.Override(change, seen, model, rates, s.now())
+	if err != nil {
+		return err
+	}
+	change.Log("price.update", model, fromTo(DescribeRates(entry.Before), DescribeRates(entry.After)))
+	return nil
 }
 
 // ResetPrice removes a model's override.
-func (s *Service) ResetPrice(who Principal, model, revision string) (ModelPrice, error) {
+func (s *Service) ResetPrice(who Principal, seen setting.Revision, model string) (ModelPrice, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return ModelPrice{}, err
 	}
@@ -125,43 +165,22 @@ func (s *Service) ResetPrice(who Principal, model, revision string) (ModelPrice,
 	if err != nil {
 		return ModelPrice{}, err
 	}
-	return s.reprice(who, "price.reset", model, revision, func() error { return s.book.Reset(model) })
+	return s.reprice(who, model, func(change *setting.Change) error {
+		entry, err := s.book.Reset(change, seen, model, s.now())
+		if err != nil || !change.Modified() {
+			return err
+		}
+		change.Log("price.reset", model, fromTo(DescribeRates(entry.Before), DescribeRates(entry.After)))
+		return nil
+	})
 }
 
-func (s *Service) reprice(who Principal, action, model, revision string, change func() error) (ModelPrice, error) {
-	s.repricing.Lock()
-	defer s.repricing.Unlock()
-	before := s.price(model)
-	if revision != "" && revision != before.Revision {
-		return ModelPrice{}, problem.Conflict("", "someone else just changed these rates to %s; try again to replace them", DescribeRates(before.Known()))
-	}
-	if err := change(); err != nil {
+// reprice changes a model's price, and then prices the rows that waited for one.
+func (s *Service) reprice(who Principal, model string, prepare func(*setting.Change) error) (ModelPrice, error) {
+	if err := s.apply(who, prepare); err != nil {
 		return ModelPrice{}, err
 	}
-	after := s.price(model)
-	if after.Revision == before.Revision {
-		return after, nil
-	}
-	kept := pricing.Change{At: s.now(), By: who.name, Model: model, Action: "reset", Before: before.Known(), After: after.Known()}
-	if after.Source == pricing.SourceOverride {
-		kept.Action = "override"
-	}
-	if err := s.book.Record(kept); err != nil {
-		return after, err
-	}
-	if err := s.audit(who, action, model, DescribeRates(kept.Before), DescribeRates(kept.After)); err != nil {
-		return after, err
-	}
-	return after, s.reconcile(context.Background())
-}
-
-// reconcile prices the rows that waited for a price that is now known, and counts them against the limits.
-func (s *Service) reconcile(ctx context.Context) error {
-	priced, err := s.ledger.Reconcile(ctx, s.book.Price)
-	if priced > 0 {
-		return errors.Join(err, s.enforcer.Recount(s.now()))
-	}
-	return err
+	return s.price(model), s.reconcile(context.Background())
 }
 
 // DescribeRates puts rates in a line of words. nil is unpriced.

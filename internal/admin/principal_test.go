@@ -14,6 +14,7 @@ import (
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/admintest"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -23,10 +24,10 @@ import (
 var reads = strings.Fields(`
 	Activity Administrators AlertSettings Alerts Aliases Attention Backups Baselines CacheSettings Client Clients
 	CostSettings Egress Endpoint Examine ExportCatalog ExportUsage GPUHistory GPUReport GatewayHealth HasModel Key Keys
-	LimitOwners ListModels Metrics ModelCatalog ModelLogs ModelPulls MonthSpend Notices ParseFilter ParseOwner
-	ParseRequests ParseUsage PlaygroundModels Policy Price PriceCatalog PriceHistory PriceWithoutOverride Prices
+	LimitOwners LimitRevisions ListModels Metrics ModelCatalog ModelLogs ModelPulls MonthSpend Notices ParseFilter ParseOwner
+	ParseRequests ParseUsage PlaygroundModels Policy Price PriceCatalog PriceHistory PriceWithoutOverride Prices PricesRevision
 	Provider Receipt RecentLatency Recommendations Requests Retention Routing Savings ShowModel Status Statuses
-	Summary Team Teams Tiers Tokens TrueCost Usage UsedModels`)
+	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {
 	admin.Deps
@@ -170,14 +171,14 @@ func TestAPrincipalLimitedToATeamManagesItsClientsButNotItsBudget(t *testing.T) 
 	if clients := must(b.service.Clients(lead)); len(clients) != 1 {
 		t.Errorf("the clients are %v", clients)
 	}
-	if err := b.service.PutLimit(lead, quota.Owner{Scope: quota.Client, Name: "ann"}, dailyLimit("9")); err != nil {
+	if err := b.service.PutLimit(lead, setting.Any, quota.Owner{Scope: quota.Client, Name: "ann"}, dailyLimit("9")); err != nil {
 		t.Errorf("a client's limit: %v", err)
 	}
-	if err := b.service.PutLimit(lead, quota.Owner{Scope: quota.Team, Name: "Payments"}, dailyLimit("9")); !isForbidden(err) {
+	if err := b.service.PutLimit(lead, setting.Any, quota.Owner{Scope: quota.Team, Name: "Payments"}, dailyLimit("9")); !isForbidden(err) {
 		t.Errorf("the team's limit: %v", err)
 	}
 	for _, change := range []admin.ClientChange{{Team: new("")}, {Providers: new([]string{})}} {
-		if _, err := b.service.UpdateClient(lead, "ann", change); !isForbidden(err) {
+		if _, err := b.service.UpdateClient(lead, setting.Any, "ann", change); !isForbidden(err) {
 			t.Errorf("%+v: %v", change, err)
 		}
 	}

@@ -9,12 +9,14 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/provider"
+	"launchpad/internal/store/setting"
 )
 
 // Egress is the providers, and the switch that stops all requests to them.
 type Egress struct {
-	Stopped   bool             `json:"stopped" doc:"Whether nothing may be sent to any provider."`
-	Providers []ProviderStatus `json:"providers"`
+	Stopped         bool             `json:"stopped" doc:"Whether nothing may be sent to any provider."`
+	Providers       []ProviderStatus `json:"providers"`
+	StoppedRevision setting.Revision `json:"stopped_revision" doc:"Changes whenever stopped does."`
 }
 
 // ProviderStatus is a provider, and who may reach it.
@@ -28,7 +30,7 @@ func (s *Service) Egress(who Principal) (Egress, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return Egress{}, err
 	}
-	egress := Egress{Stopped: s.providers.Stopped(), Providers: []ProviderStatus{}}
+	egress := Egress{StoppedRevision: s.providers.StoppedRevision(), Stopped: s.providers.Stopped(), Providers: []ProviderStatus{}}
 	for _, p := range s.providers.Providers() {
 		egress.Providers = append(egress.Providers, ProviderStatus{p, s.clientsReaching(p.Name)})
 	}
@@ -54,35 +56,49 @@ func (s *Service) clientsReaching(name string) []string {
 }
 
 // AddProvider registers a provider, which no client may reach yet.
-func (s *Service) AddProvider(who Principal, settings provider.New) (provider.Provider, error) {
+func (s *Service) AddProvider(who Principal, typed provider.New) (provider.Provider, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return provider.Provider{}, err
 	}
-	p, err := s.providers.Add(settings)
+	err := s.apply(who, func(change *setting.Change) error {
+		added, err := s.providers.Add(change, typed)
+		if err != nil {
+			return err
+		}
+		change.Log("provider.add", added.Name, describeProvider(added))
+		return nil
+	})
 	if err != nil {
-		return p, err
+		return provider.Provider{}, err
 	}
-	return p, s.directory.Record(access.Event{Actor: who.name, Action: "provider.add", Target: p.Name, Detail: describeProvider(p)})
+	return s.providers.Provider(typed.Name)
 }
 
-// UpdateProvider applies a change, which the next request sees.
-func (s *Service) UpdateProvider(who Principal, name string, change provider.Change) (provider.Provider, error) {
+// UpdateProvider applies an edit, which the next request sees.
+func (s *Service) UpdateProvider(who Principal, seen setting.Revision, name string, edit provider.Change) (provider.Provider, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return provider.Provider{}, err
 	}
-	before, err := s.providers.Provider(name)
+	err := s.apply(who, func(change *setting.Change) error {
+		before, err := s.providers.Provider(name)
+		if err != nil {
+			return err
+		}
+		after, err := s.providers.Update(change, seen, name, edit)
+		if err != nil {
+			return err
+		}
+		detail := fromTo(describeProvider(before), describeProvider(after))
+		if edit.Key != nil {
+			detail += ", key replaced"
+		}
+		change.Log("provider.update", after.Name, detail)
+		return nil
+	})
 	if err != nil {
-		return before, err
+		return provider.Provider{}, err
 	}
-	after, err := s.providers.Update(name, change)
-	if err != nil {
-		return after, err
-	}
-	to := describeProvider(after)
-	if change.Key != nil {
-		to += ", key replaced"
-	}
-	return after, s.audit(who, "provider.update", after.Name, describeProvider(before), to)
+	return s.providers.Provider(name)
 }
 
 func describeProvider(p provider.Provider) string {
@@ -90,66 +106,70 @@ func describeProvider(p provider.Provider) string {
 }
 
 // RemoveProvider forgets a provider and its key. It takes the clients' grants
-// first, so that a later provider of that name can inherit none.
-func (s *Service) RemoveProvider(who Principal, name string) error {
+// too, so that a later provider of that name can inherit none.
+func (s *Service) RemoveProvider(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	s.granting.Lock()
-	defer s.granting.Unlock()
-	p, err := s.providers.Provider(name)
-	if err != nil {
-		return err
-	}
-	for _, client := range s.clientsReaching(p.Name) {
-		_, err := s.directory.UpdateClient(who.name, client, 0, func(settings *access.ClientSettings) {
-			settings.Providers = without(settings.Providers, []string{p.Name})
-		})
+	return s.apply(who, func(change *setting.Change) error {
+		p, err := s.providers.Provider(name)
 		if err != nil {
 			return err
 		}
-	}
-	if err := s.providers.Remove(p.Name); err != nil {
-		return err
-	}
-	return s.directory.Record(access.Event{Actor: who.name, Action: "provider.remove", Target: p.Name, Detail: describeProvider(p)})
+		for _, client := range s.clientsReaching(p.Name) {
+			if _, err := s.setReach(change, setting.Any, p.Name, client, false); err != nil {
+				return err
+			}
+		}
+		change.Log("provider.remove", p.Name, describeProvider(p))
+		return s.providers.Remove(change, seen, p.Name)
+	})
 }
 
-// SetReach lets a client reach a provider, or no longer, and leaves its other grants alone.
-func (s *Service) SetReach(who Principal, name, client string, allowed bool) (access.Client, error) {
+// SetReach lets a client reach a provider, or no longer, and leaves its other grants alone. seen is the client's revision.
+func (s *Service) SetReach(who Principal, seen setting.Revision, name, client string, allowed bool) (access.Client, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return access.Client{}, err
 	}
-	s.granting.Lock()
-	defer s.granting.Unlock()
-	p, err := s.providers.Provider(name)
-	if err != nil {
-		return access.Client{}, err
-	}
-	return s.directory.UpdateClient(who.name, client, 0, func(settings *access.ClientSettings) {
-		if settings.Providers = without(settings.Providers, []string{p.Name}); allowed {
-			settings.Providers = append(settings.Providers, p.Name)
+	var updated access.Client
+	err := s.apply(who, func(change *setting.Change) error {
+		p, err := s.providers.Provider(name)
+		if err != nil {
+			return err
+		}
+		updated, err = s.setReach(change, seen, p.Name, client, allowed)
+		return err
+	})
+	return updated, err
+}
+
+func (s *Service) setReach(change *setting.Change, seen setting.Revision, name, client string, allowed bool) (access.Client, error) {
+	return s.directory.UpdateClient(change, seen, client, func(settings *access.ClientSettings) {
+		settings.Providers = without(settings.Providers, []string{name})
+		if allowed {
+			settings.Providers = append(settings.Providers, name)
 		}
 	})
 }
 
 // StopEgress sets the switch that stops all requests to providers.
-func (s *Service) StopEgress(who Principal, stopped bool) error {
+func (s *Service) StopEgress(who Principal, seen setting.Revision, stopped bool) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
-		return err
-	}
-	if err := s.providers.SetStopped(stopped); err != nil {
 		return err
 	}
 	action := "egress.resume"
 	if stopped {
 		action = "egress.stop"
 	}
-	return s.directory.Record(access.Event{Actor: who.name, Action: action, Target: "all providers"})
+	return s.apply(who, func(change *setting.Change) error {
+		change.Log(action, "all providers", "")
+		return s.providers.SetStopped(change, seen, stopped)
+	})
 }
 
-// spellProvidersLocked checks the names in a client's grants, and spells them as they are stored.
-func (s *Service) spellProvidersLocked(names []string) error {
+// spellProviders checks the names in a client's grants, and spells them as they are stored.
+// Call it within the Change that makes the grants, so that no provider is removed in between.
+func (s *Service) spellProviders(names []string) error {
 	for i, name := range names {
 		p, err := s.providers.Provider(name)
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/quota"
 )
@@ -18,29 +19,38 @@ const longestRaise = 366 * 24 * time.Hour
 // RaiseLimit adds to a limit until a time, in place of any raise that it has.
 // until is a span such as "2h" or "3 days", a last day or a time. Blank is when
 // the limit resets, or the end of the day for one that only paces traffic.
-func (s *Service) RaiseLimit(who Principal, owner quota.Owner, which LimitSelector, amount, until string) error {
+func (s *Service) RaiseLimit(who Principal, seen setting.Revision, owner quota.Owner, selector LimitSelector, amount, until string) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, s.picking(which, func(limits []quota.Limit, i int) (_ []quota.Limit, err error) {
-		l, raise := &limits[i], &quota.Raise{}
-		if raise.By, err = l.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+")); err != nil {
-			return nil, err
-		} else if raise.By.IsZero() {
-			return nil, problem.Invalid("by", "must be more than 0")
-		}
-		raise.Until, err = s.parseUntil(until, l.Window)
-		l.Raise = raise
+	return s.editLimits(who, seen, owner, s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
+		raise, err := s.parseRaise(limits[i], amount, until)
+		limits[i].Raise = raise
 		return limits, err
 	}))
 }
 
+func (s *Service) parseRaise(limit quota.Limit, amount, until string) (*quota.Raise, error) {
+	by, err := limit.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+"))
+	if err != nil {
+		return nil, err
+	}
+	if by.IsZero() {
+		return nil, problem.Invalid("by", "must be more than 0")
+	}
+	end, err := s.parseUntil(until, limit.Window)
+	if err != nil {
+		return nil, err
+	}
+	return &quota.Raise{By: by, Until: end}, nil
+}
+
 // EndRaise takes a limit back to its own amount.
-func (s *Service) EndRaise(who Principal, owner quota.Owner, which LimitSelector) error {
+func (s *Service) EndRaise(who Principal, seen setting.Revision, owner quota.Owner, selector LimitSelector) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
-	return s.editLimits(who, owner, s.picking(which, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
+	return s.editLimits(who, seen, owner, s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
 		limits[i].Raise = nil
 		return limits, nil
 	}))
@@ -55,12 +65,7 @@ var (
 // A day is one of now's zone, and blank is the zero time.
 func ParseEnd(field, typed string, now time.Time) (time.Time, error) {
 	typed = strings.TrimSpace(typed)
-	span, err := time.ParseDuration(typed)
-	if match := wholeSpan.FindStringSubmatch(strings.ToLower(typed)); match != nil {
-		n, _ := strconv.Atoi(match[1])
-		span, err = time.Duration(n)*spanUnits[match[2]], nil
-	}
-	if err == nil {
+	if span, ok := parseSpan(typed); ok {
 		return now.Add(span).Truncate(time.Millisecond), nil
 	}
 	_, end, err := ParseDay(field, typed, now.Location())
@@ -68,6 +73,15 @@ func ParseEnd(field, typed string, now time.Time) (time.Time, error) {
 		return end, problem.Invalid(field, "%.40q is not a span like 2h or 3d, a last day like 2026-01-31, or a time like 2026-01-31T09:00:00Z", typed)
 	}
 	return end, nil
+}
+
+func parseSpan(typed string) (time.Duration, bool) {
+	if match := wholeSpan.FindStringSubmatch(strings.ToLower(typed)); match != nil {
+		count, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+		return time.Duration(count) * spanUnits[match[2]], true
+	}
+	span, err := time.ParseDuration(typed)
+	return span, err == nil
 }
 
 func (s *Service) parseUntil(typed string, window meter.Window) (time.Time, error) {

@@ -2,7 +2,6 @@ package admin
 
 import (
 	"cmp"
-	"fmt"
 	"net/url"
 	"strconv"
 
@@ -127,33 +126,4 @@ func (s *Service) RecentLatency(who Principal, f meter.Filter) (meter.Percentile
 		return meter.Percentiles{}, err
 	}
 	return s.ledger.Percentiles(f)
-}
-
-// Retention reads how long rows are kept.
-func (s *Service) Retention(who Principal) (meter.Retention, error) {
-	if err := who.may(View, wholeAppliance); err != nil {
-		return meter.Retention{}, err
-	}
-	return s.ledger.Retention()
-}
-
-// SetRetention changes how many days rows are kept. Unless was is 0, it must be the current number.
-func (s *Service) SetRetention(who Principal, days, was int) (meter.Retention, error) {
-	if err := who.may(Change, wholeAppliance); err != nil {
-		return meter.Retention{}, err
-	}
-	s.repricing.Lock()
-	defer s.repricing.Unlock()
-	kept, err := s.ledger.Retention()
-	if err != nil {
-		return kept, err
-	}
-	if was != 0 && was != kept.Days {
-		return kept, problem.Conflict("", "someone else just changed this to %d days; try again to replace it", kept.Days)
-	}
-	if err := s.ledger.SetRetention(days); err != nil {
-		return kept, err
-	}
-	was, kept.Days = kept.Days, days
-	return kept, s.audit(who, "retention.update", "request rows", fmt.Sprint(was, " days"), fmt.Sprint(days, " days"))
 }

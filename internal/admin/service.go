@@ -4,14 +4,15 @@
 // A Gate turns a credential into a Principal. Every exported method of Service
 // takes one, and first asks whether it has the right (see principal.go) over the
 // team that the subject belongs to (see belonging.go). Unexported methods do not ask.
-// A method that changes something leaves an event in the audit log.
+//
+// A method that changes something does so in one setting.Change, with its event
+// for the audit log. If it takes seen, that is the revision which the editor saw, or setting.Any.
 package admin
 
 import (
 	"context"
 	"log/slog"
 	"net/http"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -26,7 +27,9 @@ import (
 	"launchpad/internal/ops/health"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
+	"launchpad/internal/store"
 	"launchpad/internal/store/backup"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -35,6 +38,7 @@ import (
 // Deps is the parts of the running daemon that a Service works on.
 type Deps struct {
 	Log        *slog.Logger
+	DB         *store.DB
 	Directory  *access.Directory
 	Ledger     *meter.Ledger
 	Book       *pricing.Book
@@ -69,6 +73,7 @@ type Deps struct {
 // Service carries out the operations.
 type Service struct {
 	log        *slog.Logger
+	db         *store.DB
 	directory  *access.Directory
 	ledger     *meter.Ledger
 	book       *pricing.Book
@@ -98,16 +103,13 @@ type Service struct {
 
 	// daysRead remembers past days' usage for the recommendations, by the day of the year.
 	daysRead [3 * adviceDays]atomic.Pointer[dayRead]
-	// repricing makes a check and a change one step, for prices, baselines, cost figures and retention.
-	repricing sync.Mutex
-	// granting keeps a client from being granted a provider that is being removed.
-	granting sync.Mutex
 }
 
 // New returns the service of a daemon.
 func New(deps Deps) *Service {
 	return &Service{
 		log:          deps.Log,
+		db:           deps.DB,
 		directory:    deps.Directory,
 		ledger:       deps.Ledger,
 		book:         deps.Book,
@@ -138,7 +140,15 @@ func New(deps Deps) *Service {
 // now is the current time in the configured zone.
 func (s *Service) now() time.Time { return time.Now().In(s.zone) }
 
-// audit logs a change that was made outside the directory.
-func (s *Service) audit(who Principal, action, target, from, to string) error {
-	return s.directory.Record(access.Event{Actor: who.name, Action: action, Target: target, Detail: from + " → " + to})
+// apply stores what prepare changes and logs in one transaction. See setting.Apply.
+func (s *Service) apply(who Principal, prepare func(*setting.Change) error) error {
+	return setting.Apply(s.db, who.name, prepare)
+}
+
+// logAction records an action that stores nothing else.
+func (s *Service) logAction(who Principal, action, target, detail string) error {
+	return s.apply(who, func(change *setting.Change) error {
+		change.Log(action, target, detail)
+		return nil
+	})
 }

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"launchpad/internal/access"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
@@ -10,41 +11,45 @@ func (s *Service) Teams(who Principal) ([]access.Team, error) {
 	return visible(who, s.directory.Teams(), func(team access.Team) string { return team.Name })
 }
 
-// Team returns the named team.
-func (s *Service) Team(who Principal, name string) (access.Team, error) {
-	if err := who.may(View, name); err != nil {
-		return access.Team{}, err
-	}
-	return s.directory.Team(name)
-}
-
 // CreateTeam adds a team.
 func (s *Service) CreateTeam(who Principal, name string, settings access.TeamSettings) (access.Team, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return access.Team{}, err
 	}
-	return s.directory.CreateTeam(who.name, name, settings)
+	var team access.Team
+	err := s.apply(who, func(change *setting.Change) (err error) {
+		team, err = s.directory.CreateTeam(change, name, settings)
+		return err
+	})
+	return team, err
 }
 
 // UpdateTeam replaces a team's settings.
-func (s *Service) UpdateTeam(who Principal, name string, settings access.TeamSettings) (access.Team, error) {
+func (s *Service) UpdateTeam(who Principal, seen setting.Revision, name string, settings access.TeamSettings) (access.Team, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return access.Team{}, err
 	}
-	return s.directory.UpdateTeam(who.name, name, settings)
+	var team access.Team
+	err := s.apply(who, func(change *setting.Change) (err error) {
+		team, err = s.directory.UpdateTeam(change, seen, name, settings)
+		return err
+	})
+	return team, err
 }
 
 // DeleteTeam removes a team that has no clients, and its limits.
-func (s *Service) DeleteTeam(who Principal, name string) error {
+func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	owner, err := s.owner(quota.Team, name)
-	if err != nil {
-		return err
-	}
-	if err := s.directory.DeleteTeam(who.name, name); err != nil {
-		return err
-	}
-	return s.dropLimits(who, owner)
+	return s.apply(who, func(change *setting.Change) error {
+		owner, err := s.owner(quota.Team, name)
+		if err != nil {
+			return err
+		}
+		if err := s.directory.DeleteTeam(change, seen, name); err != nil {
+			return err
+		}
+		return s.replaceLimits(change, setting.Any, owner, nil)
+	})
 }

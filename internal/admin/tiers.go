@@ -1,10 +1,11 @@
 package admin
 
 import (
-	"cmp"
+	"slices"
 	"strings"
 
 	"launchpad/internal/route"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
@@ -17,37 +18,49 @@ func (s *Service) tierOwner(client string) (quota.Owner, error) {
 }
 
 // Tiers returns a client's tier map, or the box's for "".
-func (s *Service) Tiers(who Principal, client string) ([]route.Rule, error) {
+func (s *Service) Tiers(who Principal, client string) (setting.Current[[]route.Rule], error) {
 	if err := who.may(View, s.teamOfClient(client)); err != nil {
-		return nil, err
-	}
-	owner, err := s.tierOwner(client)
-	return s.router.Tiers(owner.Name), err
-}
-
-// SetTiers replaces a client's tier map, or the box's for "".
-func (s *Service) SetTiers(who Principal, client string, rules []route.Rule) ([]route.Rule, error) {
-	if err := who.may(Change, s.teamOfClient(client)); err != nil {
-		return nil, err
+		return setting.Current[[]route.Rule]{}, err
 	}
 	owner, err := s.tierOwner(client)
 	if err != nil {
-		return nil, err
+		return setting.Current[[]route.Rule]{}, err
 	}
-	before := s.router.Tiers(owner.Name)
-	if err := s.router.SetTiers(owner.Name, rules); err != nil {
-		return nil, err
+	return s.router.Tiers(owner.Name), nil
+}
+
+// EditTiers replaces a client's tier map, or the box's for "", by what edit makes of a copy of it.
+func (s *Service) EditTiers(who Principal, seen setting.Revision, client string, edit func([]route.Rule) []route.Rule) (setting.Current[[]route.Rule], error) {
+	if err := who.may(Change, s.teamOfClient(client)); err != nil {
+		return setting.Current[[]route.Rule]{}, err
 	}
-	after := s.router.Tiers(owner.Name)
-	return after, s.audit(who, "tiers.update", owner.String(), describeRules(before), describeRules(after))
+	var owner quota.Owner
+	err := s.apply(who, func(change *setting.Change) (err error) {
+		owner, err = s.tierOwner(client)
+		if err != nil {
+			return err
+		}
+		before := s.router.Tiers(owner.Name).Value
+		after, err := s.router.SetTiers(change, seen, owner.Name, edit(slices.Clone(before)))
+		if err != nil {
+			return err
+		}
+		change.Log("tiers.update", owner.String(), fromTo(describeRules(before), describeRules(after)))
+		return nil
+	})
+	if err != nil {
+		return setting.Current[[]route.Rule]{}, err
+	}
+	return s.router.Tiers(owner.Name), nil
 }
 
 func describeRules(rules []route.Rule) string {
 	texts := make([]string, len(rules))
 	for i, rule := range rules {
-		if texts[i] = rule.Pattern + " to " + rule.Model; rule.Thinking != "" {
+		texts[i] = rule.Pattern + " to " + rule.Model
+		if rule.Thinking != "" {
 			texts[i] += " with thinking " + rule.Thinking
 		}
 	}
-	return cmp.Or(strings.Join(texts, ", "), "none")
+	return strings.Join(texts, ", ")
 }

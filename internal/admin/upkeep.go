@@ -22,3 +22,12 @@ func KeepLedger(ctx context.Context, s *Service) {
 		}
 	}
 }
+
+// reconcile prices the rows that waited for a price that is now known, and counts them against the limits.
+func (s *Service) reconcile(ctx context.Context) error {
+	priced, err := s.ledger.Reconcile(ctx, s.book.Price)
+	if priced > 0 {
+		return errors.Join(err, s.enforcer.Recount(s.now()))
+	}
+	return err
+}

@@ -3,9 +3,9 @@ package admin
 import (
 	"fmt"
 
-	"launchpad/internal/access"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/audit"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -19,10 +19,10 @@ func (s *Service) VoidRequest(who Principal, typedID, reason string) (meter.Rece
 	if err != nil {
 		return meter.Receipt{}, problem.NotFound("%v", err)
 	}
-	audit := func(tx *store.Tx, row *meter.Row) error {
-		return access.RecordIn(tx, access.Event{Actor: who.name, Action: "request.void", Target: id.String(), Detail: describeVoid(row)})
+	logVoid := func(tx *store.Tx, row *meter.Row) error {
+		return audit.Append(tx, audit.Event{Actor: who.name, Action: "request.void", Target: id.String(), Detail: describeVoid(row)})
 	}
-	if err := s.ledger.Void(id, who.name, reason, s.now(), audit); err != nil {
+	if err := s.ledger.Void(id, who.name, reason, s.now(), logVoid); err != nil {
 		return meter.Receipt{}, err
 	}
 	s.energy.RowChanged(id.Time())

@@ -43,6 +43,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 	}
 	service := admin.New(admin.Deps{
 		Log:        a.log,
+		DB:         a.db,
 		Directory:  a.directory,
 		Ledger:     a.ledger,
 		Book:       a.book,

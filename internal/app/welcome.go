@@ -12,6 +12,7 @@ import (
 	"launchpad/internal/admin"
 	"launchpad/internal/app/starter"
 	"launchpad/internal/cli/connect"
+	"launchpad/internal/store/setting"
 )
 
 const firstClient = "default"
@@ -20,8 +21,11 @@ const firstClient = "default"
 // who started us what to do next. With no config file they get a key too.
 func (a *App) welcome(ctx context.Context) error {
 	wantsStarter := a.config.StarterModel && len(a.fleet.Models()) == 0
-	if a.config.Path != "" || !wantsStarter {
-		if err := a.showConsole(); err != nil || !wantsStarter {
+	if !wantsStarter {
+		return a.showConsole()
+	}
+	if a.config.Path != "" {
+		if err := a.showConsole(); err != nil {
 			return err
 		}
 		if _, err := a.startStarter(ctx); err != nil && ctx.Err() == nil {
@@ -66,7 +70,8 @@ func (a *App) showConsole() error {
 	if err != nil || token == "" {
 		return err
 	}
-	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal { // which must hold no secret
+	// The journal must hold no secret.
+	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal {
 		fmt.Fprintln(a.out, "To set the admin password, run: sudo launchpad admin reset-password")
 	} else {
 		fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", a.url+admin.PasswordPath(token))
@@ -83,16 +88,24 @@ func (a *App) showKey(endpoint connect.Endpoint) error {
 		endpoint.Key = "YOUR_KEY"
 		fmt.Fprintln(a.out, "Use the key from the first start, or make another under Clients.")
 	} else {
-		policy := a.keeper.Policy()
-		settings := access.ClientSettings{Models: policy.Models}
-		if _, err := a.directory.CreateLimitedClient(access.System, firstClient, settings, a.keeper, policy.Limits, time.Now()); err != nil {
-			return err
-		}
-		if _, endpoint.Key, err = a.directory.CreateKey(access.System, firstClient, access.KeySettings{Label: "first key"}); err != nil {
+		endpoint.Key, err = a.createFirstKey()
+		if err != nil {
 			return err
 		}
 		fmt.Fprintf(a.out, "Your first client key (shown only now): %s\n", endpoint.Key)
 	}
 	fmt.Fprintf(a.out, "\nTo use Claude Code, paste this into another terminal:\n\n%s\n", connect.Claude(endpoint))
 	return nil
+}
+
+func (a *App) createFirstKey() (secret string, err error) {
+	err = setting.Apply(a.db, access.System, func(change *setting.Change) error {
+		_, err := a.directory.CreateClient(change, firstClient, access.ClientSettings{})
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	_, secret, err = a.directory.CreateKey(access.System, firstClient, access.KeySettings{Label: "first key"})
+	return secret, err
 }

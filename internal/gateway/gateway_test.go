@@ -18,15 +18,18 @@ import (
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
+	"launchpad/internal/store"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
+	"launchpad/quota/quotatest"
 )
 
 // box is a gateway over real parts, with the models "coder" and "spare" on fake engines.
 type box struct {
 	t             *testing.T
+	db            *store.DB
 	gateway       *Gateway
 	engine, spare *enginetest.Engine
 	header        http.Header
@@ -44,6 +47,7 @@ func newBox(t *testing.T) *box {
 	options := enginetest.Options{ContextTokens: 32_768, Tokenize: true}
 	b := &box{t: t, engine: enginetest.New(t, options), spare: enginetest.New(t, options), header: http.Header{}, rows: make(chan *meter.Row, 100)}
 	db := storetest.New(t)
+	b.db = db
 	log := slog.New(slog.DiscardHandler)
 	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir(), Log: log}))
 	t.Cleanup(fleet.Close)
@@ -95,7 +99,7 @@ func (b *box) serveUntil(ctx context.Context, body string) served {
 // limit gives the client a daily hard cap.
 func (b *box) limit(dollars string) {
 	limit := must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: dollars}.Parse())
-	if err := b.gateway.enforcer.SetLimits(quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()); err != nil {
+	if err := quotatest.SetLimits(b.db, b.gateway.enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()); err != nil {
 		b.t.Fatal(err)
 	}
 }

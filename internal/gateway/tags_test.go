@@ -7,12 +7,14 @@ import (
 
 	"launchpad/meter"
 	"launchpad/quota"
+	"launchpad/quota/quotatest"
 )
 
 func TestAClientsTagsAreBoundedEachDay(t *testing.T) {
-	enforcer, now := newBox(t).gateway.enforcer, time.Now()
+	b := newBox(t)
+	enforcer, now := b.gateway.enforcer, time.Now()
 	limit := must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())
-	if err := enforcer.SetLimits(quota.Owner{Scope: quota.Application, Name: "Billing"}, []quota.Limit{limit}, now); err != nil {
+	if err := quotatest.SetLimits(b.db, enforcer, quota.Owner{Scope: quota.Application, Name: "Billing"}, []quota.Limit{limit}, now); err != nil {
 		t.Fatal(err)
 	}
 	tags := newTags(enforcer)

@@ -20,6 +20,8 @@ import (
 	"launchpad/internal/provider"
 	"launchpad/internal/provider/providertest"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 )
 
 var (
@@ -186,4 +188,18 @@ func accumulate(t *testing.T, stream string) (message anthropic.BetaMessage) {
 		}
 	}
 	return message
+}
+
+func (w *world) Add(typed provider.New) (provider.Provider, error) {
+	return settingtest.Make(w.db, func(change *setting.Change) (provider.Provider, error) { return w.Registry.Add(change, typed) })
+}
+
+func (w *world) Update(name string, edit provider.Change) (provider.Provider, error) {
+	return settingtest.Make(w.db, func(change *setting.Change) (provider.Provider, error) {
+		return w.Registry.Update(change, setting.Numbered(edit.Revision), name, edit)
+	})
+}
+
+func (w *world) SetStopped(stopped bool) error {
+	return settingtest.Apply(w.db, func(change *setting.Change) error { return w.Registry.SetStopped(change, setting.Any, stopped) })
 }

@@ -3,60 +3,67 @@
 package provider
 
 import (
-	"fmt"
+	"errors"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
-const (
-	providerTable store.Table[record] = "providers"
-	egressTable   store.Table[bool]   = "egress"
-	stoppedKey                        = "stopped"
+var (
+	providerSettings = setting.Definition[record]{
+		Table:         "providers",
+		FirstRevision: func(r record) setting.Revision { return setting.Numbered(r.Revision) },
+	}
+	egressSwitch = setting.Definition[bool]{Table: "egress"}
 )
+
+const stoppedKey = "stopped"
 
 type record struct {
 	Provider
 	Sealed []byte `json:"sealed_key,omitempty"`
 }
 
-// Registry holds the providers in memory and writes them through to the store.
-// It is safe for concurrent use, and reading it takes no lock.
+// Registry holds the providers. It is safe for concurrent use, and reading it takes no lock.
 type Registry struct {
-	db         *store.DB
 	vault      vault
 	signatures signatures
 
-	mu        sync.Mutex                           // held to change anything
-	endpoints atomic.Pointer[map[string]*endpoint] // by name; replaced, never changed
-	stopped   atomic.Bool
+	records *setting.Group[record]
+	// endpoints holds the records with their keys in the clear, by name. The map is replaced, never changed.
+	endpoints atomic.Pointer[map[string]*endpoint]
+
+	stoppedSetting *setting.Setting[bool]
+	// stopped follows stoppedSetting, but is also true after a stop that could not be stored.
+	stopped atomic.Bool
 }
 
 // Open loads the providers. One whose key cannot be read is listed with its
 // Problem, and refuses requests until its key is given again.
 func Open(db *store.DB, stateDir string) (*Registry, error) {
-	r := &Registry{db: db, vault: vault(filepath.Join(stateDir, KeyFile)), signatures: newSignatures()}
-	records, err := providerTable.Load(db)
-	if err != nil {
-		return nil, fmt.Errorf("load providers: %w", err)
+	records, recordsErr := setting.OpenGroup(db, providerSettings)
+	stopped, stoppedErr := setting.Open(db, egressSwitch, stoppedKey)
+	if err := errors.Join(recordsErr, stoppedErr); err != nil {
+		return nil, err
 	}
-	switches, err := egressTable.Load(db)
-	if err != nil {
-		return nil, fmt.Errorf("load providers: %w", err)
-	}
-	r.stopped.Store(switches[stoppedKey])
+	r := &Registry{vault: vault(filepath.Join(stateDir, KeyFile)), signatures: newSignatures(), records: records, stoppedSetting: stopped}
+	r.stopped.Store(stopped.Get().Value)
+
 	endpoints := map[string]*endpoint{}
-	for name, record := range records {
-		e := &endpoint{record: record, registry: r}
-		if e.key, err = r.vault.open(record.Sealed, record.keyScope()); err != nil {
+	for name, stored := range records.All() {
+		e := &endpoint{record: stored.Value, registry: r}
+		e.Revision = stored.Revision.Number()
+		key, err := r.vault.open(e.Sealed, e.keyScope())
+		if err != nil {
 			e.Problem = err.Error()
 		}
+		e.key = key
 		endpoints[name] = e
 	}
 	r.endpoints.Store(&endpoints)
@@ -103,83 +110,102 @@ func (r *Registry) Model(name string) (*Model, bool) {
 // Stopped reports whether nothing may be sent to any provider.
 func (r *Registry) Stopped() bool { return r.stopped.Load() }
 
-// SetStopped sets the switch that Stopped reads. A stop takes effect even if it cannot be stored.
-func (r *Registry) SetStopped(stopped bool) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	err := r.db.Update(func(tx *store.Tx) error { return egressTable.Put(tx, stoppedKey, stopped) })
-	if err == nil || stopped {
-		r.stopped.Store(stopped)
+// StoppedRevision is the revision of the switch that Stopped reads.
+func (r *Registry) StoppedRevision() setting.Revision { return r.stoppedSetting.Get().Revision }
+
+// SetStopped sets the switch that Stopped reads. A stop takes effect at once, even if it cannot be stored.
+func (r *Registry) SetStopped(change *setting.Change, seen setting.Revision, stopped bool) error {
+	if err := r.stoppedSetting.Set(change, seen, stopped); err != nil {
+		return err
 	}
-	return err
+	if stopped {
+		r.stopped.Store(true)
+	}
+	change.AfterCommit(func() { r.stopped.Store(stopped) })
+	return nil
 }
 
-// Add registers a provider.
-func (r *Registry) Add(n New) (Provider, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	e := &endpoint{registry: r}
-	var err error
-	if e.Provider, err = n.provider(); err != nil {
+// Add registers a provider. It returns the provider as it will be stored, but for its Revision.
+func (r *Registry) Add(change *setting.Change, typed New) (Provider, error) {
+	p, err := typed.provider()
+	if err != nil {
 		return Provider{}, err
 	}
-	if _, err := r.endpoint(e.Name); err == nil {
-		return Provider{}, problem.Conflict("name", "a provider named %q already exists", e.Name)
+	if r.records.Get(p.Name).Stored() {
+		return Provider{}, problem.Conflict("name", "a provider named %q already exists", p.Name)
 	}
-	return r.saveLocked(e, &n.Key)
+	e := &endpoint{record: record{Provider: p}, registry: r}
+	if err := e.setKey(typed.Key); err != nil {
+		return Provider{}, err
+	}
+	return e.Provider, r.save(change, setting.Any, e)
 }
 
-// Update applies a change, which the next request sees.
-func (r *Registry) Update(name string, change Change) (Provider, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// Update edits a provider, and returns it as Add does.
+func (r *Registry) Update(change *setting.Change, seen setting.Revision, name string, edit Change) (Provider, error) {
 	old, err := r.endpoint(name)
 	if err != nil {
 		return Provider{}, err
 	}
-	e := *old
-	if err := change.apply(&e.Provider); err != nil {
+	e := new(*old)
+	if err := edit.apply(&e.Provider); err != nil {
 		return Provider{}, err
 	}
-	return r.saveLocked(&e, change.Key)
-}
-
-// saveLocked keeps e's key if key is nil.
-func (r *Registry) saveLocked(e *endpoint, key *string) (_ Provider, err error) {
-	if key != nil {
-		if e.key, err = cleanKey(*key, e.Kind); err != nil {
+	if edit.Key != nil {
+		if err := e.setKey(*edit.Key); err != nil {
 			return Provider{}, err
 		}
-		if e.Sealed, err = r.vault.seal(e.key, e.keyScope()); err != nil {
-			return Provider{}, err
-		}
-		e.HasKey, e.Problem = e.key != "", ""
 	}
-	e.Revision++
-	stored := e.record
-	stored.Problem = ""
-	if err := r.db.Update(func(tx *store.Tx) error { return providerTable.Put(tx, e.Name, stored) }); err != nil {
-		return Provider{}, err
-	}
-	endpoints := maps.Clone(*r.endpoints.Load())
-	endpoints[e.Name] = e
-	r.endpoints.Store(&endpoints)
-	return e.Provider, nil
+	return e.Provider, r.save(change, seen, e)
 }
 
 // Remove forgets a provider and its key.
-func (r *Registry) Remove(name string) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (r *Registry) Remove(change *setting.Change, seen setting.Revision, name string) error {
 	e, err := r.endpoint(name)
 	if err != nil {
 		return err
 	}
-	if err := r.db.Update(func(tx *store.Tx) error { return providerTable.Delete(tx, e.Name) }); err != nil {
+	if err := r.records.Delete(change, seen, e.Name); err != nil {
 		return err
 	}
-	endpoints := maps.Clone(*r.endpoints.Load())
-	delete(endpoints, e.Name)
-	r.endpoints.Store(&endpoints)
+	change.AfterCommit(func() {
+		endpoints := maps.Clone(*r.endpoints.Load())
+		delete(endpoints, e.Name)
+		r.endpoints.Store(&endpoints)
+	})
+	return nil
+}
+
+// setKey gives a key to an endpoint that is not yet published.
+func (e *endpoint) setKey(typed string) error {
+	key, err := cleanKey(typed, e.Kind)
+	if err != nil {
+		return err
+	}
+	sealed, err := e.registry.vault.seal(key, e.keyScope())
+	if err != nil {
+		return err
+	}
+	e.key = key
+	e.Sealed = sealed
+	e.HasKey = key != ""
+	e.Problem = ""
+	return nil
+}
+
+func (r *Registry) save(change *setting.Change, seen setting.Revision, e *endpoint) error {
+	// The problem is found anew at each start, and the group keeps the revision.
+	stored := e.record
+	stored.Problem = ""
+	stored.Revision = 0
+	if err := r.records.Set(change, seen, e.Name, stored); err != nil {
+		return err
+	}
+	change.AfterCommit(func() {
+		e.Revision = r.records.Get(e.Name).Revision.Number()
+		endpoints := maps.Clone(*r.endpoints.Load())
+		endpoints[e.Name] = e
+		r.endpoints.Store(&endpoints)
+	})
 	return nil
 }

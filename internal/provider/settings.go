@@ -100,9 +100,6 @@ func (n New) provider() (Provider, error) {
 }
 
 func (c Change) apply(p *Provider) (err error) {
-	if cmp.Or(c.Revision, p.Revision) != p.Revision {
-		return problem.Conflict("", "someone else changed this in the meantime; check their change, then try again")
-	}
 	if c.AllowHTTP != nil {
 		p.AllowHTTP = *c.AllowHTTP
 	}
@@ -157,11 +154,14 @@ func cleanModels(ids []string, provider string) ([]string, error) {
 	}
 	models := []string{}
 	for _, id := range ids {
-		if id = trim(id); id != "" && !plausibleID(id) {
-			return nil, problem.Invalid("models", "%.60q is not a model id of %s", id, provider)
-		} else if id != "" && !slices.Contains(models, id) {
-			models = append(models, id)
+		id = trim(id)
+		if id == "" || slices.Contains(models, id) {
+			continue
 		}
+		if !plausibleID(id) {
+			return nil, problem.Invalid("models", "%.60q is not a model id of %s", id, provider)
+		}
+		models = append(models, id)
 	}
 	return models, nil
 }

@@ -64,7 +64,8 @@ func (v vault) seal(key, scope string) ([]byte, error) {
 	}
 	aead, err := v.cipher()
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = v.create(); err == nil {
+		err = v.create()
+		if err == nil {
 			aead, err = v.cipher()
 		}
 	}

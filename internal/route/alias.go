@@ -9,21 +9,21 @@ import (
 	"time"
 
 	"launchpad/internal/base/problem"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // FallbackReason is a reason to go on to the next model.
 type FallbackReason string
 
-// The troubles.
+// The reasons.
 const (
 	Down  FallbackReason = "down"  // the model is not running, or failed the request
 	Busy  FallbackReason = "busy"  // its queue is too long
 	Spent FallbackReason = "limit" // a limit refuses the request there
 )
 
-// Troubles lists them all.
-var Troubles = []FallbackReason{Down, Busy, Spent}
+// FallbackReasons lists them all.
+var FallbackReasons = []FallbackReason{Down, Busy, Spent}
 
 // The bounds of an alias. Waits are in seconds.
 const (
@@ -38,8 +38,8 @@ type Fallback struct {
 	WaitSeconds int              `json:"wait_seconds" required:"false" doc:"How long a request waits in a queue, or for a load, before it goes on. Left out, 10."`
 }
 
-// On reports whether a trouble is a reason to fall back.
-func (f Fallback) On(t FallbackReason) bool { return slices.Contains(f.When, t) }
+// On reports whether the request goes on to the next model for a reason.
+func (f Fallback) On(reason FallbackReason) bool { return slices.Contains(f.When, reason) }
 
 // Wait is how long a request waits for a model when there is another to go to.
 func (f Fallback) Wait() time.Duration { return time.Duration(f.WaitSeconds) * time.Second }
@@ -51,49 +51,66 @@ type Alias struct {
 	Fallback
 }
 
-const aliasTable store.Table[Alias] = "aliases"
+var aliasSettings = setting.Definition[Alias]{Table: "aliases"}
 
 var aliasName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:/@+-]{0,99}$`)
 
 // Aliases lists the aliases by name.
-func (r *Router) Aliases() []Alias {
-	return slices.SortedFunc(maps.Values(r.aliases.All()), func(a, b Alias) int { return cmp.Compare(a.Name, b.Name) })
+func (r *Router) Aliases() []setting.Current[Alias] {
+	aliases := slices.AppendSeq([]setting.Current[Alias]{}, maps.Values(r.aliases.All()))
+	slices.SortFunc(aliases, func(a, b setting.Current[Alias]) int { return cmp.Compare(a.Value.Name, b.Value.Name) })
+	return aliases
 }
 
-// Alias returns the named alias.
-func (r *Router) Alias(name string) (Alias, bool) { return r.aliases.Get(name) }
+// Alias returns the named alias, which is not Stored if there is none.
+func (r *Router) Alias(name string) setting.Current[Alias] { return r.aliases.Get(name) }
 
-// SetAlias makes or replaces an alias, and returns it as it is stored. It applies to the next request.
-func (r *Router) SetAlias(typed Alias) (Alias, error) {
-	a := Alias{Name: strings.TrimSpace(typed.Name), Fallback: Fallback{WaitSeconds: cmp.Or(typed.WaitSeconds, DefaultWait)}}
+// SetAlias makes or replaces an alias, and returns it as it will be stored.
+func (r *Router) SetAlias(change *setting.Change, seen setting.Revision, typed Alias) (Alias, error) {
+	alias, err := r.cleanAlias(typed)
+	if err != nil {
+		return Alias{}, err
+	}
+	return alias, r.aliases.Set(change, seen, alias.Name, alias)
+}
+
+func (r *Router) cleanAlias(typed Alias) (Alias, error) {
+	alias := Alias{Name: strings.TrimSpace(typed.Name), Fallback: Fallback{WaitSeconds: cmp.Or(typed.WaitSeconds, DefaultWait)}}
 	switch {
-	case !aliasName.MatchString(a.Name):
-		return a, problem.Invalid("name", "must be up to 100 letters, digits and . _ : / @ + -")
+	case !aliasName.MatchString(alias.Name):
+		return Alias{}, problem.Invalid("name", "must be up to 100 letters, digits and . _ : / @ + -")
 	case len(typed.Models) == 0 || len(typed.Models) > MaxAliasModels:
-		return a, problem.Invalid("models", "name from 1 to %d models", MaxAliasModels)
-	case a.WaitSeconds < 0 || a.WaitSeconds > maxWait:
-		return a, problem.Invalid("wait_seconds", "must be from 1 to %d", maxWait)
+		return Alias{}, problem.Invalid("models", "name from 1 to %d models", MaxAliasModels)
+	case alias.WaitSeconds < 0 || alias.WaitSeconds > maxWait:
+		return Alias{}, problem.Invalid("wait_seconds", "must be from 1 to %d", maxWait)
 	}
 	for _, name := range typed.Models {
 		target, ok := r.Target(strings.TrimSpace(name))
 		if !ok {
-			return a, problem.Invalid("models", "there is no model named %q; a provider's model is PROVIDER/ID", name)
-		} else if slices.Contains(a.Models, target.Name) {
-			return a, problem.Invalid("models", "%s is named twice", target.Name)
+			return Alias{}, problem.Invalid("models", "there is no model named %q; a provider's model is PROVIDER/ID", name)
 		}
-		a.Models = append(a.Models, target.Name)
+		if slices.Contains(alias.Models, target.Name) {
+			return Alias{}, problem.Invalid("models", "%s is named twice", target.Name)
+		}
+		alias.Models = append(alias.Models, target.Name)
 	}
-	if i := slices.IndexFunc(typed.When, func(t FallbackReason) bool { return !slices.Contains(Troubles, t) }); i >= 0 {
-		return a, problem.Invalid("when", "%q is not one of down, busy, limit", typed.When[i])
+	for _, reason := range typed.When {
+		if !slices.Contains(FallbackReasons, reason) {
+			return Alias{}, problem.Invalid("when", "%q is not one of down, busy, limit", reason)
+		}
 	}
-	a.When = slices.DeleteFunc(slices.Clone(Troubles), func(t FallbackReason) bool { return len(typed.When) > 0 && !typed.On(t) })
-	return a, r.aliases.Put(a.Name, a)
+	for _, reason := range FallbackReasons {
+		if len(typed.When) == 0 || typed.On(reason) {
+			alias.When = append(alias.When, reason)
+		}
+	}
+	return alias, nil
 }
 
 // DeleteAlias removes an alias.
-func (r *Router) DeleteAlias(name string) error {
-	if _, ok := r.aliases.Get(name); !ok {
+func (r *Router) DeleteAlias(change *setting.Change, seen setting.Revision, name string) error {
+	if !r.aliases.Get(name).Stored() {
 		return problem.NotFound("there is no alias named %q", name)
 	}
-	return r.aliases.Delete(name)
+	return r.aliases.Delete(change, seen, name)
 }

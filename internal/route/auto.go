@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"launchpad/internal/base/problem"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // AutoName is the name with which a client leaves the choice of model to us.
@@ -55,37 +55,43 @@ type Auto struct {
 	Classifier  Classifying `json:"classifier"`
 }
 
-const autoTable store.Table[Auto] = "auto_routing"
-
-var defaultAuto = Auto{Modes{Off, On, Off}, []Rating{}, []TierRule{}, Standard, Classifying{Floor: 70}}
+var autoSetting = setting.Definition[Auto]{
+	Table: "auto_routing",
+	Default: Auto{
+		Modes:       Modes{Routing: Off, Rules: On, Classifier: Off},
+		Ratings:     []Rating{},
+		Rules:       []TierRule{},
+		DefaultTier: Standard,
+		Classifier:  Classifying{Floor: 70},
+	},
+}
 
 // Auto returns the settings. Their lists may not be changed.
-func (r *Router) Auto() Auto {
-	if a, ok := r.auto.Get(AutoName); ok {
-		return a
-	}
-	return defaultAuto
-}
+func (r *Router) Auto() Auto { return r.auto.Get().Value }
+
+// AutoSetting is Auto with its revision.
+func (r *Router) AutoSetting() setting.Current[Auto] { return r.auto.Get() }
 
 // Edit is a change to the settings, which checks what it is given.
 type Edit func(*Router, *Auto) error
 
-// EditAuto makes a change, which applies to the next request.
-func (r *Router) EditAuto(edit Edit) (before, after Auto, err error) {
-	r.editing.Lock()
-	defer r.editing.Unlock()
-	before = r.Auto()
-	after = before
-	after.Ratings, after.Rules = slices.Clone(before.Ratings), slices.Clone(before.Rules)
-	switch err := edit(r, &after); {
-	case err != nil:
-		return before, before, err
-	case after.Modes.Routing != Off && len(after.Ratings) == 0:
-		return before, before, problem.Conflict("", "automatic routing needs a model with a quality tier, unless it is off")
-	case after.Modes.Classifier != Off && after.Classifier.Model == "":
-		return before, before, problem.Conflict("", "the classifier needs a model, unless it is off")
+// EditAuto makes some edits in order, and returns the settings as they will be stored.
+func (r *Router) EditAuto(change *setting.Change, seen setting.Revision, edits ...Edit) (Auto, error) {
+	auto := r.Auto()
+	auto.Ratings = slices.Clone(auto.Ratings)
+	auto.Rules = slices.Clone(auto.Rules)
+	for _, edit := range edits {
+		if err := edit(r, &auto); err != nil {
+			return Auto{}, err
+		}
 	}
-	return before, after, r.auto.Put(AutoName, after)
+	if auto.Modes.Routing != Off && len(auto.Ratings) == 0 {
+		return Auto{}, problem.Conflict("", "automatic routing needs a model with a quality tier, unless it is off")
+	}
+	if auto.Modes.Classifier != Off && auto.Classifier.Model == "" {
+		return Auto{}, problem.Conflict("", "the classifier needs a model, unless it is off")
+	}
+	return auto, r.auto.Set(change, seen, auto)
 }
 
 func word[S ~string](typed S) S { return S(strings.ToLower(strings.TrimSpace(string(typed)))) }
@@ -93,7 +99,8 @@ func word[S ~string](typed S) S { return S(strings.ToLower(strings.TrimSpace(str
 // SetMode changes a mechanism's mode. Turning one on must be confirmed.
 func SetMode(mechanism string, mode Mode, confirmed bool) Edit {
 	return func(_ *Router, a *Auto) error {
-		current, mode := a.Modes.Of(word(mechanism)), word(mode)
+		current := a.Modes.Of(word(mechanism))
+		mode := word(mode)
 		switch {
 		case current == nil:
 			return problem.Invalid("mechanism", "%.40q is not one of routing, rules, classifier", mechanism)
@@ -111,9 +118,11 @@ func SetMode(mechanism string, mode Mode, confirmed bool) Edit {
 func SetClassifier(typed Classifying) Edit {
 	return func(r *Router, a *Auto) error {
 		typed.Model = strings.TrimSpace(typed.Model)
-		if target, _ := r.Target(typed.Model); typed.Model != "" && target.Hosted == nil {
+		target, _ := r.Target(typed.Model)
+		if typed.Model != "" && target.Hosted == nil {
 			return problem.Invalid("model", "there is no hosted model named %.100q; a classifier reads prompts, so it stays on this appliance", typed.Model)
-		} else if typed.Floor < 0 || typed.Floor > 100 {
+		}
+		if typed.Floor < 0 || typed.Floor > 100 {
 			return problem.Invalid("confidence_floor_percent", "must be from 0 to 100")
 		}
 		a.Classifier = typed

@@ -56,7 +56,8 @@ func Rate(rating Rating) Edit {
 			return err
 		}
 		rating.Model = target.Name
-		a.Ratings = append(slices.DeleteFunc(a.Ratings, func(old Rating) bool { return old.Model == rating.Model }), rating)
+		a.Ratings = slices.DeleteFunc(a.Ratings, func(old Rating) bool { return old.Model == rating.Model })
+		a.Ratings = append(a.Ratings, rating)
 		if len(a.Ratings) > maxRatings {
 			return problem.Invalid("model", "at most %d models can have a tier", maxRatings)
 		}
@@ -110,8 +111,14 @@ func (r *Router) Strongest(book *pricing.Book, tokens pricing.Tokens) string {
 	)
 	for _, m := range r.Rated() {
 		price := book.Price(m.Name)
-		if list := price.At(tokens.Prompt(), "").List(tokens); price.Priced() && (best.Model == "" || m.Tier == best.Tier && list.LessThan(least)) {
-			best, least = m.Rating, list
+		if !price.Priced() {
+			continue
+		}
+		// The first priced model is of the strongest tier, since they are listed strongest first.
+		list := price.At(tokens.Prompt(), "").List(tokens)
+		if best.Model == "" || m.Tier == best.Tier && list.LessThan(least) {
+			best = m.Rating
+			least = list
 		}
 	}
 	return best.Model

@@ -4,11 +4,11 @@ package route
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"launchpad/engine"
@@ -16,6 +16,7 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // Router resolves the names that clients ask for.
@@ -23,24 +24,22 @@ type Router struct {
 	fleet        *engine.Fleet
 	providers    *provider.Registry
 	defaultModel atomic.Pointer[string]
-	tiers        *store.Mirror[[]Rule]
-	aliases      *store.Mirror[Alias]
-	auto         *store.Mirror[Auto]
-	editing      sync.Mutex // orders changes to auto
+	tiers        *setting.Group[[]Rule]
+	aliases      *setting.Group[Alias]
+	auto         *setting.Setting[Auto]
 }
 
 // Open returns a router with the stored settings.
-func Open(db *store.DB, fleet *engine.Fleet, providers *provider.Registry) (r *Router, err error) {
-	r = &Router{fleet: fleet, providers: providers}
+func Open(db *store.DB, fleet *engine.Fleet, providers *provider.Registry) (*Router, error) {
+	tiers, tiersErr := setting.OpenGroup(db, tierMaps)
+	aliases, aliasesErr := setting.OpenGroup(db, aliasSettings)
+	auto, autoErr := setting.Open(db, autoSetting, AutoName)
+	if err := errors.Join(tiersErr, aliasesErr, autoErr); err != nil {
+		return nil, err
+	}
+	r := &Router{fleet: fleet, providers: providers, tiers: tiers, aliases: aliases, auto: auto}
 	r.SetDefault("")
-	if r.tiers, err = tierTable.Mirror(db); err != nil {
-		return nil, err
-	}
-	if r.auto, err = autoTable.Mirror(db); err != nil {
-		return nil, err
-	}
-	r.aliases, err = aliasTable.Mirror(db)
-	return r, err
+	return r, nil
 }
 
 // SetDefault names the model that serves Claude's names.
@@ -114,8 +113,9 @@ func (r *Router) plan(name string) Plan {
 
 // named reads a name as an alias, or else as a model. An alias may have a model's name, to give that model fallbacks.
 func (r *Router) named(name string) (plan Plan) {
-	alias, isAlias := r.aliases.Get(name)
-	if !isAlias {
+	stored := r.aliases.Get(name)
+	alias := stored.Value
+	if !stored.Stored() {
 		alias.Models = []string{name}
 	}
 	plan.Fallback = alias.Fallback
@@ -176,7 +176,7 @@ func (r *Router) Offers(caller *access.Caller, further ...string) (offers []Offe
 		names = append(names, model.Name())
 	}
 	for _, alias := range r.Aliases() {
-		names = append(names, alias.Name)
+		names = append(names, alias.Value.Name)
 	}
 	if r.Auto().Modes.Routing != Off {
 		names = append(names, AutoName)
@@ -184,8 +184,10 @@ func (r *Router) Offers(caller *access.Caller, further ...string) (offers []Offe
 	listed := map[string]bool{}
 	for _, name := range append(names, further...) {
 		plan := r.plan(name)
-		if r.authorize(caller, plan.Targets); !listed[name] && slices.ContainsFunc(plan.Targets, allowed) {
-			offers, listed[name] = append(offers, Offer{name, plan}), true
+		r.authorize(caller, plan.Targets)
+		if !listed[name] && slices.ContainsFunc(plan.Targets, allowed) {
+			offers = append(offers, Offer{name, plan})
+			listed[name] = true
 		}
 	}
 	return offers

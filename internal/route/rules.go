@@ -74,13 +74,16 @@ func (rule *TierRule) admits(f Facts) bool {
 
 // says reports whether text has the phrase, and not as part of a longer word.
 func says(text, phrase string) bool {
-	for at := 0; ; at++ {
-		i := strings.Index(text[at:], phrase)
-		if at += i; i < 0 {
+	for from := 0; ; {
+		offset := strings.Index(text[from:], phrase)
+		if offset < 0 {
 			return false
-		} else if !joined(text[:at], phrase) && !joined(phrase, text[at+len(phrase):]) {
+		}
+		start := from + offset
+		if !joined(text[:start], phrase) && !joined(phrase, text[start+len(phrase):]) {
 			return true
 		}
+		from = start + 1
 	}
 }
 
@@ -102,7 +105,8 @@ func SetRules(change func([]TierRule) []TierRule) Edit {
 			field := fmt.Sprintf("rules[%d].", i)
 			if err := rule.tidy(field); err != nil {
 				return err
-			} else if slices.ContainsFunc(a.Rules, func(earlier TierRule) bool { return strings.EqualFold(earlier.Name, rule.Name) }) {
+			}
+			if slices.ContainsFunc(a.Rules, func(earlier TierRule) bool { return strings.EqualFold(earlier.Name, rule.Name) }) {
 				return problem.Invalid(field+"name", "there is already a rule named %q", rule.Name)
 			}
 			a.Rules = append(a.Rules, rule)
@@ -122,15 +126,19 @@ func SetDefaultTier(tier Quality) Edit {
 func (rule *TierRule) tidy(field string) (err error) {
 	folded := func(typed []string) (clean []string) {
 		for _, text := range typed {
-			if text = strings.Join(strings.Fields(names.Fold(text)), " "); text != "" {
+			text = strings.Join(strings.Fields(names.Fold(text)), " ")
+			if text != "" {
 				clean = append(clean, text)
 			}
 		}
 		return clean
 	}
 	long := func(text string) bool { return utf8.RuneCountInString(text) > maxRuleText }
-	rule.Name, rule.Client, rule.Application = names.Tidy(rule.Name), names.Tidy(rule.Client), names.Tidy(rule.Application)
-	rule.Has, rule.Phrases = folded(rule.Has), folded(rule.Phrases)
+	rule.Name = names.Tidy(rule.Name)
+	rule.Client = names.Tidy(rule.Client)
+	rule.Application = names.Tidy(rule.Application)
+	rule.Has = folded(rule.Has)
+	rule.Phrases = folded(rule.Phrases)
 	switch {
 	case rule.Name == "" || long(rule.Name):
 		return problem.Invalid(field+"name", "must be from 1 to %d characters", maxRuleText)

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/match"
 
 	"launchpad/internal/base/problem"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 const (
@@ -32,24 +32,24 @@ func (rule Rule) modelFor(name string) string {
 	return rule.Model
 }
 
-// tierTable's keys are "/" and a client's name; the box's own map has no name.
-const tierTable store.Table[[]Rule] = "tier_maps"
+var tierMaps = setting.Definition[[]Rule]{Table: "tier_maps", Default: []Rule{}}
+
+// tierKey is where a client's tier map is stored. The box's own is that of the client "".
+func tierKey(client string) string { return "/" + client }
 
 // Tiers returns a client's rules, or the box's for "", most specific first.
-func (r *Router) Tiers(client string) []Rule {
-	return append([]Rule{}, r.tiers.All()["/"+client]...)
-}
+func (r *Router) Tiers(client string) setting.Current[[]Rule] { return r.tiers.Get(tierKey(client)) }
 
-// SetTiers replaces a client's rules, or the box's for "". They apply to the next request.
-func (r *Router) SetTiers(client string, rules []Rule) error {
-	rules, err := r.checkRules(rules)
+// SetTiers replaces a client's rules, or the box's for "". It returns them as they will be stored.
+func (r *Router) SetTiers(change *setting.Change, seen setting.Revision, client string, typed []Rule) ([]Rule, error) {
+	rules, err := r.checkRules(typed)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(rules) == 0 {
-		return r.tiers.Delete("/" + client)
+		return nil, r.tiers.Delete(change, seen, tierKey(client))
 	}
-	return r.tiers.Put("/"+client, rules)
+	return rules, r.tiers.Set(change, seen, tierKey(client), rules)
 }
 
 // checkRules returns the rules in clean form, so ordered that the first match is the most specific.
@@ -73,16 +73,21 @@ func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
 		}
 		rules = append(rules, rule)
 	}
-	literal := func(rule Rule) int { return 2*len(rule.Pattern) - 3*strings.Count(rule.Pattern, "*") }
-	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(literal(b), literal(a)) })
+	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(b.specificity(), a.specificity()) })
 	return rules, nil
+}
+
+// specificity counts two for each literal character of the pattern, and takes one off for each star.
+func (rule Rule) specificity() int {
+	stars := strings.Count(rule.Pattern, "*")
+	return 2*(len(rule.Pattern)-stars) - stars
 }
 
 // tier finds the rule for a name: the client's, else the box's, else that Claude's names go to the default model.
 // The zero Rule says that there is none.
 func (r *Router) tier(client, name string) Rule {
-	name, tiers := strings.ToLower(name), r.tiers.All()
-	for _, rules := range [...][]Rule{tiers["/"+client], tiers["/"], {{Pattern: "claude-*", Model: r.Default()}}} {
+	name = strings.ToLower(name)
+	for _, rules := range [...][]Rule{r.Tiers(client).Value, r.Tiers("").Value, {{Pattern: "claude-*", Model: r.Default()}}} {
 		for _, rule := range rules {
 			if matched, _ := match.MatchLimit(name, rule.Pattern, 100); matched {
 				return rule

@@ -40,8 +40,8 @@ func (a *api) administrators() {
 		})
 	command(a, operation{"PATCH /administrators/{name}", "change-administrator-role", http.StatusNoContent, admin.Change, "Change an administrator's role"},
 		func(c call, in *roleUpdate) error {
-			return a.service.SetRole(c.who, in.Name, in.Body.Role)
-		})
+			return a.service.SetRole(c.who, c.ifMatch, in.Name, in.Body.Role)
+		}, takesIfMatch)
 	command(a, operation{"DELETE /administrators/{name}", "delete-administrator", http.StatusNoContent, admin.Change, "Delete an administrator"},
 		func(c call, in *named) error {
 			return a.service.DeleteAdministrator(c.who, in.Name)

@@ -5,6 +5,7 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/store/setting"
 )
 
 type alertPage struct {
@@ -38,30 +39,30 @@ func (a *api) alerts() {
 			rest := all[min(in.Offset, len(all)):]
 			return alertList{rest[:min(in.Limit, len(rest))], len(all)}, err
 		})
-	route(a, operation{"GET /alerts/settings", "get-alert-settings", http.StatusOK, admin.View, "Get the alert settings"},
-		func(c call, _ *none) (alerts.Settings, error) {
+	revised(a, operation{"GET /alerts/settings", "get-alert-settings", http.StatusOK, admin.View, "Get the alert settings"},
+		func(c call, _ *none) (setting.Current[alerts.Settings], error) {
 			return a.service.AlertSettings(c.who)
 		})
-	route(a, operation{"PUT /alerts/thresholds", "set-alert-thresholds", http.StatusOK, admin.Change, "Set the alert thresholds"},
-		func(c call, in *body[newThresholds]) (alerts.Settings, error) {
-			if err := a.service.SetThresholds(c.who, in.Body.Thresholds); err != nil {
-				return alerts.Settings{}, err
+	revised(a, operation{"PUT /alerts/thresholds", "set-alert-thresholds", http.StatusOK, admin.Change, "Set the alert thresholds"},
+		func(c call, in *body[newThresholds]) (setting.Current[alerts.Settings], error) {
+			if err := a.service.SetThresholds(c.who, c.ifMatch, in.Body.Thresholds); err != nil {
+				return setting.Current[alerts.Settings]{}, err
 			}
 			return a.service.AlertSettings(c.who)
 		})
-	route(a, operation{"PUT /alerts/webhook", "set-webhook", http.StatusOK, admin.Change, "Set the webhook"},
-		func(c call, in *body[newWebhook]) (issuedWebhook, error) {
-			made, err := a.service.SetWebhook(c.who, in.Body.URL, in.Body.Secret)
+	revised(a, operation{"PUT /alerts/webhook", "set-webhook", http.StatusOK, admin.Change, "Set the webhook"},
+		func(c call, in *body[newWebhook]) (setting.Current[issuedWebhook], error) {
+			made, err := a.service.SetWebhook(c.who, c.ifMatch, in.Body.URL, in.Body.Secret)
 			if err != nil {
-				return issuedWebhook{}, err
+				return setting.Current[issuedWebhook]{}, err
 			}
 			settings, err := a.service.AlertSettings(c.who)
-			return issuedWebhook{settings, made}, err
+			return at(settings.Revision, issuedWebhook{settings.Value, made}), err
 		})
 	command(a, operation{"DELETE /alerts/webhook", "remove-webhook", http.StatusNoContent, admin.Change, "Remove the webhook"},
 		func(c call, _ *none) error {
-			return a.service.RemoveWebhook(c.who)
-		})
+			return a.service.RemoveWebhook(c.who, c.ifMatch)
+		}, takesIfMatch)
 	command(a, operation{"POST /alerts/webhook/test", "test-webhook", http.StatusNoContent, admin.Change, "Test the webhook"},
 		func(c call, _ *none) error {
 			return a.service.TestWebhook(c.ctx, c.who)

@@ -38,7 +38,9 @@ type api struct {
 // Register adds the routes to group, which belongs to router.
 func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	config := huma.DefaultConfig("Launchpad admin API", "1")
-	config.Info.Description = "Money is always an exact decimal string, in dollars. A name in a path is percent-encoded."
+	config.Info.Description = "Money is always an exact decimal string, in dollars. A name in a path is percent-encoded. " +
+		"A setting has a revision, which its answers give as their ETag or in their body. Send it as If-Match with a change, " +
+		"which is then refused with 412 if someone else has changed that setting since. A setting with no stored value has the revision unset."
 	config.OpenAPIPath = Prefix + "/openapi"
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)

@@ -6,6 +6,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/store/setting"
 )
 
 type teamList struct {
@@ -32,14 +33,15 @@ func (a *api) teams() {
 		func(c call, in *body[newTeam]) (access.Team, error) {
 			return a.service.CreateTeam(c.who, in.Body.Name, in.Body.TeamSettings)
 		})
-	route(a, operation{"PUT /teams/{name}", "replace-team-settings", http.StatusOK, admin.Change, "Replace a team's settings"},
-		func(c call, in *teamUpdate) (access.Team, error) {
-			return a.service.UpdateTeam(c.who, in.Name, in.Body)
+	revised(a, operation{"PUT /teams/{name}", "replace-team-settings", http.StatusOK, admin.Change, "Replace a team's settings"},
+		func(c call, in *teamUpdate) (setting.Current[access.Team], error) {
+			team, err := a.service.UpdateTeam(c.who, c.ifMatch, in.Name, in.Body)
+			return at(setting.Numbered(team.Revision), team), err
 		})
 	command(a, operation{"DELETE /teams/{name}", "delete-team", http.StatusNoContent, admin.Change, "Delete a team"},
 		func(c call, in *named) error {
-			return a.service.DeleteTeam(c.who, in.Name)
-		})
+			return a.service.DeleteTeam(c.who, c.ifMatch, in.Name)
+		}, takesIfMatch)
 }
 
 type clientList struct {
@@ -66,18 +68,23 @@ func (a *api) clients() {
 		func(c call, in *body[newClient]) (access.Client, error) {
 			return a.service.CreateClient(c.who, in.Body.Name, in.Body.ClientSettings)
 		})
-	route(a, operation{"GET /clients/{name}", "get-client", http.StatusOK, admin.View, "Get a client"},
-		func(c call, in *named) (access.Client, error) {
-			return a.service.Client(c.who, in.Name)
+	revised(a, operation{"GET /clients/{name}", "get-client", http.StatusOK, admin.View, "Get a client"},
+		func(c call, in *named) (setting.Current[access.Client], error) {
+			return taggedClient(a.service.Client(c.who, in.Name))
 		})
-	route(a, operation{"PATCH /clients/{name}", "change-client", http.StatusOK, admin.Change, "Change a client"},
-		func(c call, in *clientUpdate) (access.Client, error) {
-			return a.service.UpdateClient(c.who, in.Name, in.Body)
+	revised(a, operation{"PATCH /clients/{name}", "change-client", http.StatusOK, admin.Change, "Change a client"},
+		func(c call, in *clientUpdate) (setting.Current[access.Client], error) {
+			seen := c.seen(setting.Numbered(in.Body.Revision))
+			return taggedClient(a.service.UpdateClient(c.who, seen, in.Name, in.Body))
 		})
 	command(a, operation{"DELETE /clients/{name}", "delete-client", http.StatusNoContent, admin.Change, "Delete a client"},
 		func(c call, in *named) error {
-			return a.service.DeleteClient(c.who, in.Name)
-		})
+			return a.service.DeleteClient(c.who, c.ifMatch, in.Name)
+		}, takesIfMatch)
+}
+
+func taggedClient(client access.Client, err error) (setting.Current[access.Client], error) {
+	return at(setting.Numbered(client.Revision), client), err
 }
 
 type keyList struct {

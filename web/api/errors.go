@@ -16,6 +16,7 @@ var statusOf = map[problem.Kind]int{
 	problem.KindNotFound:  http.StatusNotFound,
 	problem.KindConflict:  http.StatusConflict,
 	problem.KindForbidden: http.StatusForbidden,
+	problem.KindStale:     http.StatusConflict,
 }
 
 // explain turns an error into an answer. Only a problem's text is for the caller.

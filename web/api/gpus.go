@@ -6,6 +6,7 @@ import (
 
 	"launchpad/gpu/energy"
 	"launchpad/internal/admin"
+	"launchpad/internal/store/setting"
 )
 
 type historyQuery struct {
@@ -24,17 +25,17 @@ type costQuery struct {
 }
 
 type newFigures struct {
-	Electricity   amount `json:"electricity_per_kwh" doc:"Dollars."`
-	HardwarePrice amount `json:"hardware_price" doc:"Dollars, for the whole machine."`
-	LifetimeYears amount `json:"lifetime_years"`
-	InService     string `json:"in_service,omitempty" doc:"The day on which the lifetime began. Left out, it began at the first reading."`
-	Revision      string `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the figures' revision."`
+	Electricity   amount           `json:"electricity_per_kwh" doc:"Dollars."`
+	HardwarePrice amount           `json:"hardware_price" doc:"Dollars, for the whole machine."`
+	LifetimeYears amount           `json:"lifetime_years"`
+	InService     string           `json:"in_service,omitempty" doc:"The day on which the lifetime began. Left out, it began at the first reading."`
+	Revision      setting.Revision `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the figures' revision."`
 }
 
 type suggestion struct {
-	Model    string `json:"model"`
-	Range    string `json:"range,omitempty" doc:"The range whose suggestion to apply. Left out, all readings count."`
-	Revision string `json:"revision,omitempty" doc:"If given, it must still be the revision of the model's price."`
+	Model    string           `json:"model"`
+	Range    string           `json:"range,omitempty" doc:"The range whose suggestion to apply. Left out, all readings count."`
+	Revision setting.Revision `json:"revision,omitempty" doc:"If given, it must still be the revision of the model's price."`
 }
 
 func (a *api) gpus() {
@@ -51,23 +52,30 @@ func (a *api) gpus() {
 		func(c call, in *costQuery) (energy.TrueCost, error) {
 			return a.service.TrueCost(c.who, in.Range, in.From, in.To)
 		})
-	route(a, operation{"POST /gpus/cost/apply", "apply-suggested-rates", http.StatusOK, admin.Change, "Apply suggested rates"},
-		func(c call, in *body[suggestion]) (admin.ModelPrice, error) {
-			return a.service.ApplySuggestedRates(c.who, in.Body.Model, in.Body.Range, in.Body.Revision)
+	revised(a, operation{"POST /gpus/cost/apply", "apply-suggested-rates", http.StatusOK, admin.Change, "Apply suggested rates"},
+		func(c call, in *body[suggestion]) (setting.Current[admin.ModelPrice], error) {
+			return taggedPrice(a.service.ApplySuggestedRates(c.who, c.seen(in.Body.Revision), in.Body.Model, in.Body.Range))
 		})
-	route(a, operation{"GET /gpus/cost/figures", "get-cost-figures", http.StatusOK, admin.View, "Get the cost figures"},
-		func(c call, _ *none) (admin.CostSettings, error) {
-			return a.service.CostSettings(c.who)
+	revised(a, operation{"GET /gpus/cost/figures", "get-cost-figures", http.StatusOK, admin.View, "Get the cost figures"},
+		func(c call, _ *none) (setting.Current[admin.CostSettings], error) {
+			return taggedCosts(a.service.CostSettings(c.who))
 		})
-	route(a, operation{"PUT /gpus/cost/figures", "set-cost-figures", http.StatusOK, admin.Change, "Set the cost figures"},
-		func(c call, in *body[newFigures]) (admin.CostSettings, error) {
-			f := in.Body
-			return a.service.SetCostFigures(c.who, energy.TypedFigures{
-				Electricity: string(f.Electricity), HardwarePrice: string(f.HardwarePrice), LifetimeYears: string(f.LifetimeYears), InService: f.InService,
-			}, f.Revision)
+	revised(a, operation{"PUT /gpus/cost/figures", "set-cost-figures", http.StatusOK, admin.Change, "Set the cost figures"},
+		func(c call, in *body[newFigures]) (setting.Current[admin.CostSettings], error) {
+			typed := energy.TypedFigures{
+				Electricity:   string(in.Body.Electricity),
+				HardwarePrice: string(in.Body.HardwarePrice),
+				LifetimeYears: string(in.Body.LifetimeYears),
+				InService:     in.Body.InService,
+			}
+			return taggedCosts(a.service.SetCostFigures(c.who, c.seen(in.Body.Revision), typed))
 		})
-	route(a, operation{"DELETE /gpus/cost/figures", "clear-cost-figures", http.StatusOK, admin.Change, "Clear the cost figures"},
-		func(c call, _ *none) (admin.CostSettings, error) {
-			return a.service.ClearCostFigures(c.who, "")
+	revised(a, operation{"DELETE /gpus/cost/figures", "clear-cost-figures", http.StatusOK, admin.Change, "Clear the cost figures"},
+		func(c call, _ *none) (setting.Current[admin.CostSettings], error) {
+			return taggedCosts(a.service.ClearCostFigures(c.who, c.ifMatch))
 		})
+}
+
+func taggedCosts(costs admin.CostSettings, err error) (setting.Current[admin.CostSettings], error) {
+	return at(costs.Revision, costs), err
 }

@@ -6,6 +6,7 @@ import (
 	"launchpad/engine"
 	"launchpad/engine/deploy"
 	"launchpad/internal/admin"
+	"launchpad/internal/store/setting"
 )
 
 type logQuery struct {
@@ -35,9 +36,10 @@ func (a *api) models() {
 		func(c call, _ *none) (admin.ModelList, error) {
 			return a.service.ListModels(c.who)
 		})
-	route(a, operation{"GET /models/{name}", "get-hosted-model", http.StatusOK, admin.View, "Get a hosted model"},
-		func(c call, in *named) (admin.ModelDetail, error) {
-			return a.service.ShowModel(c.who, in.Name)
+	revised(a, operation{"GET /models/{name}", "get-hosted-model", http.StatusOK, admin.View, "Get a hosted model"},
+		func(c call, in *named) (setting.Current[admin.ModelDetail], error) {
+			model, err := a.service.ShowModel(c.who, in.Name)
+			return at(model.Revision, model), err
 		})
 	route(a, operation{"GET /models/{name}/logs", "read-model-logs", http.StatusOK, admin.View, "Read a model's logs"},
 		func(c call, in *logQuery) (engine.LogPage, error) {
@@ -49,12 +51,12 @@ func (a *api) models() {
 		})
 	command(a, operation{"DELETE /models/{name}", "remove-model", http.StatusNoContent, admin.Change, "Remove a model"},
 		func(c call, in *named) error {
-			return a.service.RemoveModel(c.who, in.Name)
-		})
+			return a.service.RemoveModel(c.who, c.ifMatch, in.Name)
+		}, takesIfMatch)
 	command(a, operation{"PUT /default-model", "choose-default-model", http.StatusNoContent, admin.Change, "Choose the default model"},
 		func(c call, in *body[defaultModel]) error {
-			return a.service.SetDefaultModel(c.who, in.Body.Model)
-		})
+			return a.service.SetDefaultModel(c.who, c.ifMatch, in.Body.Model)
+		}, takesIfMatch)
 	route(a, operation{"GET /model-catalog", "list-suggested-models", http.StatusOK, admin.View, "List suggested models"},
 		func(c call, _ *none) (modelCatalog, error) {
 			catalog, err := a.service.ModelCatalog(c.who)
@@ -75,6 +77,6 @@ func (a *api) models() {
 		})
 	route(a, operation{"POST /models", "deploy-or-replace-model", http.StatusAccepted, admin.Change, "Deploy or replace a model"},
 		func(c call, in *body[engine.Spec]) (admin.ModelDetail, error) {
-			return a.service.DeployModel(c.ctx, c.who, in.Body)
-		})
+			return a.service.DeployModel(c.ctx, c.who, c.ifMatch, in.Body)
+		}, takesIfMatch)
 }

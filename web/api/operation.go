@@ -9,6 +9,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/web/serve"
 )
 
@@ -33,6 +35,8 @@ type call struct {
 	// ctx ends when the caller leaves.
 	ctx context.Context
 	who admin.Principal
+	// ifMatch is the revision in the If-Match header, or setting.Any.
+	ifMatch setting.Revision
 }
 
 // none is a request with no parameters, or an answer with no body.
@@ -98,13 +102,20 @@ func register[In, Out any](a *api, op operation, options []option, handle func(c
 		DefaultStatus: op.status,
 		Summary:       op.summary,
 		Tags:          []string{strings.Split(path, "/")[1]},
-		Middlewares:   huma.Middlewares{a.refuseWithout(op.needs)},
+		Middlewares:   huma.Middlewares{a.refuseWithout(op.needs), rememberIfMatch},
 	}
 	for _, apply := range options {
 		apply(&described)
 	}
 	huma.Register(a.huma, described, func(ctx context.Context, in *In) (*Out, error) {
-		out, err := handle(call{ctx: ctx, who: principalOf(ctx)}, in)
+		seen, err := ifMatch(&described, ctx.Value(ifMatchKey{}).([]string))
+		if err != nil {
+			return nil, a.explain(err)
+		}
+		out, err := handle(call{ctx: ctx, who: principalOf(ctx), ifMatch: seen}, in)
+		if seen != setting.Any && problem.Is(err, problem.KindStale) {
+			return nil, huma.Error412PreconditionFailed(err.Error())
+		}
 		if err != nil {
 			return nil, a.explain(err)
 		}

@@ -1,9 +1,11 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
@@ -22,36 +24,40 @@ type newDefaultPolicy struct {
 }
 
 func (a *api) policy() {
-	route(a, operation{"GET /enforcement", "get-enforcement-switch", http.StatusOK, admin.View, "Get the enforcement switch"},
-		func(c call, _ *none) (enforcement, error) {
-			policy, err := a.service.Policy(c.who)
-			return enforcement{!policy.Unenforced}, err
+	revised(a, operation{"GET /enforcement", "get-enforcement-switch", http.StatusOK, admin.View, "Get the enforcement switch"},
+		func(c call, _ *none) (setting.Current[enforcement], error) {
+			return a.enforcementAfter(c, nil)
 		})
-	route(a, operation{"PUT /enforcement", "set-enforcement-switch", http.StatusOK, admin.Change, "Set the enforcement switch"},
-		func(c call, in *body[enforcement]) (enforcement, error) {
-			return in.Body, a.service.SetEnforcement(c.who, in.Body.Enforced)
+	revised(a, operation{"PUT /enforcement", "set-enforcement-switch", http.StatusOK, admin.Change, "Set the enforcement switch"},
+		func(c call, in *body[enforcement]) (setting.Current[enforcement], error) {
+			return a.enforcementAfter(c, a.service.SetEnforcement(c.who, c.ifMatch, in.Body.Enforced))
 		})
-	after := func(c call, err error) (defaultPolicy, error) {
-		if err != nil {
-			return defaultPolicy{}, err
-		}
-		policy, err := a.service.Policy(c.who)
-		return defaultPolicy{policy.Limits, policy.Models}, err
-	}
-	route(a, operation{"GET /default-policy", "get-default-policy", http.StatusOK, admin.View, "Get the default policy"},
-		func(c call, _ *none) (defaultPolicy, error) {
-			return after(c, nil)
+	revised(a, operation{"GET /default-policy", "get-default-policy", http.StatusOK, admin.View, "Get the default policy"},
+		func(c call, _ *none) (setting.Current[defaultPolicy], error) {
+			return a.defaultsAfter(c, nil)
 		})
-	route(a, operation{"PUT /default-policy", "replace-default-policy", http.StatusOK, admin.Change, "Replace the default policy"},
-		func(c call, in *body[newDefaultPolicy]) (defaultPolicy, error) {
-			return after(c, a.service.SetDefaults(c.who, typedLimits(in.Body.Limits), in.Body.Models))
+	revised(a, operation{"PUT /default-policy", "replace-default-policy", http.StatusOK, admin.Change, "Replace the default policy"},
+		func(c call, in *body[newDefaultPolicy]) (setting.Current[defaultPolicy], error) {
+			return a.defaultsAfter(c, a.service.SetDefaults(c.who, c.ifMatch, typedLimits(in.Body.Limits), in.Body.Models))
 		})
-	route(a, operation{"POST /default-policy/limits", "set-default-limit", http.StatusOK, admin.Change, "Set a default limit"},
-		func(c call, in *body[newLimit]) (defaultPolicy, error) {
-			return after(c, a.service.PutDefaultLimit(c.who, in.Body.typed()))
+	revised(a, operation{"POST /default-policy/limits", "set-default-limit", http.StatusOK, admin.Change, "Set a default limit"},
+		func(c call, in *body[newLimit]) (setting.Current[defaultPolicy], error) {
+			return a.defaultsAfter(c, a.service.PutDefaultLimit(c.who, c.ifMatch, in.Body.typed()))
 		})
-	route(a, operation{"POST /default-policy/limits/remove", "remove-default-limit", http.StatusOK, admin.Change, "Remove a default limit"},
-		func(c call, in *body[admin.LimitSelector]) (defaultPolicy, error) {
-			return after(c, a.service.RemoveDefaultLimit(c.who, in.Body))
+	revised(a, operation{"POST /default-policy/limits/remove", "remove-default-limit", http.StatusOK, admin.Change, "Remove a default limit"},
+		func(c call, in *body[admin.LimitSelector]) (setting.Current[defaultPolicy], error) {
+			return a.defaultsAfter(c, a.service.RemoveDefaultLimit(c.who, c.ifMatch, in.Body))
 		})
+}
+
+// enforcementAfter answers with the switch, unless a change has failed with changeErr.
+func (a *api) enforcementAfter(c call, changeErr error) (setting.Current[enforcement], error) {
+	policy, err := a.service.Policy(c.who)
+	return at(policy.Revision, enforcement{Enforced: !policy.Value.Unenforced}), cmp.Or(changeErr, err)
+}
+
+// defaultsAfter answers with the default policy, unless a change has failed with changeErr.
+func (a *api) defaultsAfter(c call, changeErr error) (setting.Current[defaultPolicy], error) {
+	policy, err := a.service.Policy(c.who)
+	return at(policy.Revision, defaultPolicy{Limits: policy.Value.Limits, Models: policy.Value.Models}), cmp.Or(changeErr, err)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/store/setting"
 	"launchpad/pricing"
 )
 
@@ -15,12 +16,12 @@ type priceList struct {
 }
 
 type newPrice struct {
-	Model      string `json:"model"`
-	Input      amount `json:"input_per_million"`
-	CacheRead  amount `json:"cache_read_per_million,omitempty" doc:"Blank or left out means the input rate, which 0 does not."`
-	CacheWrite amount `json:"cache_write_per_million,omitempty" doc:"Blank or left out means the input rate, which 0 does not."`
-	Output     amount `json:"output_per_million"`
-	Revision   string `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the price's revision."`
+	Model      string           `json:"model"`
+	Input      amount           `json:"input_per_million"`
+	CacheRead  amount           `json:"cache_read_per_million,omitempty" doc:"Blank or left out means the input rate, which 0 does not."`
+	CacheWrite amount           `json:"cache_write_per_million,omitempty" doc:"Blank or left out means the input rate, which 0 does not."`
+	Output     amount           `json:"output_per_million"`
+	Revision   setting.Revision `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the price's revision."`
 }
 
 type priceReset struct {
@@ -38,9 +39,9 @@ type changeList struct {
 }
 
 type newBaselines struct {
-	Comparison string `json:"comparison_model,omitempty" doc:"For on-box savings. Left out means the default."`
-	Reference  string `json:"reference_model,omitempty" doc:"For optimization savings. Left out means automatic."`
-	Revision   string `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the revision."`
+	Comparison string           `json:"comparison_model,omitempty" doc:"For on-box savings. Left out means the default."`
+	Reference  string           `json:"reference_model,omitempty" doc:"For optimization savings. Left out means automatic."`
+	Revision   setting.Revision `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the revision."`
 }
 
 type priceFile struct {
@@ -54,28 +55,31 @@ func (a *api) prices() {
 			prices, err := a.service.Prices(c.who)
 			return priceList{prices}, err
 		})
-	route(a, operation{"PUT /prices", "override-model-price", http.StatusOK, admin.Change, "Override a model's price"},
-		func(c call, in *body[newPrice]) (admin.ModelPrice, error) {
+	revised(a, operation{"PUT /prices", "override-model-price", http.StatusOK, admin.Change, "Override a model's price"},
+		func(c call, in *body[newPrice]) (setting.Current[admin.ModelPrice], error) {
 			p := in.Body
 			rates := pricing.TypedRates{Input: string(p.Input), CacheRead: string(p.CacheRead), CacheWrite: string(p.CacheWrite), Output: string(p.Output)}
-			return a.service.SetPrice(c.who, p.Model, rates, p.Revision)
+			return taggedPrice(a.service.SetPrice(c.who, c.seen(p.Revision), p.Model, rates))
 		})
-	route(a, operation{"DELETE /prices", "reset-model-price", http.StatusOK, admin.Change, "Reset a model's price"},
-		func(c call, in *priceReset) (admin.ModelPrice, error) {
-			return a.service.ResetPrice(c.who, in.Model, "")
+	revised(a, operation{"DELETE /prices", "reset-model-price", http.StatusOK, admin.Change, "Reset a model's price"},
+		func(c call, in *priceReset) (setting.Current[admin.ModelPrice], error) {
+			return taggedPrice(a.service.ResetPrice(c.who, c.ifMatch, in.Model))
 		})
 	route(a, operation{"GET /prices/history", "list-price-changes", http.StatusOK, admin.View, "List price changes"},
 		func(c call, in *historyPage) (changeList, error) {
 			changes, err := a.service.PriceHistory(c.who, in.Model, in.Before, in.Limit)
 			return changeList{changes}, err
 		})
-	route(a, operation{"GET /prices/baselines", "get-comparison-and-reference-models", http.StatusOK, admin.View, "Get the comparison and reference models"},
-		func(c call, _ *none) (admin.Baselines, error) {
-			return a.service.Baselines(c.who)
+	revised(a, operation{"GET /prices/baselines", "get-comparison-and-reference-models", http.StatusOK, admin.View, "Get the comparison and reference models"},
+		func(c call, _ *none) (setting.Current[admin.Baselines], error) {
+			baselines, err := a.service.Baselines(c.who)
+			return at(baselines.Revision, baselines), err
 		})
-	route(a, operation{"PUT /prices/baselines", "choose-comparison-and-reference-models", http.StatusOK, admin.Change, "Choose the comparison and reference models"},
-		func(c call, in *body[newBaselines]) (admin.Baselines, error) {
-			return a.service.SetBaselines(c.who, pricing.Baselines{Comparison: in.Body.Comparison, Reference: in.Body.Reference}, in.Body.Revision)
+	revised(a, operation{"PUT /prices/baselines", "choose-comparison-and-reference-models", http.StatusOK, admin.Change, "Choose the comparison and reference models"},
+		func(c call, in *body[newBaselines]) (setting.Current[admin.Baselines], error) {
+			typed := pricing.Baselines{Comparison: in.Body.Comparison, Reference: in.Body.Reference}
+			baselines, err := a.service.SetBaselines(c.who, c.seen(in.Body.Revision), typed)
+			return at(baselines.Revision, baselines), err
 		})
 	a.catalog()
 }
@@ -96,4 +100,8 @@ func (a *api) catalog() {
 			op.MaxBodyBytes = pricing.MaxFileBytes
 			op.BodyReadTimeout = time.Minute
 		})
+}
+
+func taggedPrice(price admin.ModelPrice, err error) (setting.Current[admin.ModelPrice], error) {
+	return at(price.Revision, price), err
 }

@@ -3,8 +3,8 @@ package api
 import (
 	"net/http"
 
-	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/store/audit"
 )
 
 func (a *api) status() {
@@ -20,7 +20,7 @@ type eventPage struct {
 }
 
 type eventList struct {
-	Events []access.Event `json:"events" doc:"Newest first."`
+	Events []audit.Event `json:"events" doc:"Newest first."`
 }
 
 func (a *api) activity() {

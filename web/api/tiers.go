@@ -5,6 +5,7 @@ import (
 
 	"launchpad/internal/admin"
 	routing "launchpad/internal/route"
+	"launchpad/internal/store/setting"
 )
 
 type tierMap struct {
@@ -17,21 +18,27 @@ type clientTiers struct {
 }
 
 func (a *api) tiers() {
-	answer := func(rules []routing.Rule, err error) (tierMap, error) { return tierMap{rules}, err }
-	route(a, operation{"GET /tier-map", "get-tier-map", http.StatusOK, admin.View, "Get the tier map"},
-		func(c call, _ *none) (tierMap, error) {
-			return answer(a.service.Tiers(c.who, ""))
+	revised(a, operation{"GET /tier-map", "get-tier-map", http.StatusOK, admin.View, "Get the tier map"},
+		func(c call, _ *none) (setting.Current[tierMap], error) {
+			return taggedTiers(a.service.Tiers(c.who, ""))
 		})
-	route(a, operation{"PUT /tier-map", "replace-tier-map", http.StatusOK, admin.Change, "Replace the tier map"},
-		func(c call, in *body[tierMap]) (tierMap, error) {
-			return answer(a.service.SetTiers(c.who, "", in.Body.Rules))
+	revised(a, operation{"PUT /tier-map", "replace-tier-map", http.StatusOK, admin.Change, "Replace the tier map"},
+		func(c call, in *body[tierMap]) (setting.Current[tierMap], error) {
+			return taggedTiers(a.service.EditTiers(c.who, c.ifMatch, "", in.Body.replace))
 		})
-	route(a, operation{"GET /clients/{name}/tier-map", "get-client-tier-map", http.StatusOK, admin.View, "Get a client's tier map"},
-		func(c call, in *named) (tierMap, error) {
-			return answer(a.service.Tiers(c.who, in.Name))
+	revised(a, operation{"GET /clients/{name}/tier-map", "get-client-tier-map", http.StatusOK, admin.View, "Get a client's tier map"},
+		func(c call, in *named) (setting.Current[tierMap], error) {
+			return taggedTiers(a.service.Tiers(c.who, in.Name))
 		})
-	route(a, operation{"PUT /clients/{name}/tier-map", "replace-client-tier-map", http.StatusOK, admin.Change, "Replace a client's tier map"},
-		func(c call, in *clientTiers) (tierMap, error) {
-			return answer(a.service.SetTiers(c.who, in.Name, in.Body.Rules))
+	revised(a, operation{"PUT /clients/{name}/tier-map", "replace-client-tier-map", http.StatusOK, admin.Change, "Replace a client's tier map"},
+		func(c call, in *clientTiers) (setting.Current[tierMap], error) {
+			return taggedTiers(a.service.EditTiers(c.who, c.ifMatch, in.Name, in.Body.replace))
 		})
+}
+
+// replace is the edit that puts these rules in place of any others.
+func (m tierMap) replace([]routing.Rule) []routing.Rule { return m.Rules }
+
+func taggedTiers(rules setting.Current[[]routing.Rule], err error) (setting.Current[tierMap], error) {
+	return at(rules.Revision, tierMap{rules.Value}), err
 }

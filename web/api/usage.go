@@ -10,6 +10,7 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 )
 
@@ -86,12 +87,12 @@ func (a *api) usage() {
 			return a.service.ExportUsage(c.who, params)
 		}, takesFilter(admin.ExportOptions))
 
-	route(a, operation{"GET /retention", "get-retention", http.StatusOK, admin.View, "Get the retention"},
-		func(c call, _ *none) (meter.Retention, error) {
+	revised(a, operation{"GET /retention", "get-retention", http.StatusOK, admin.View, "Get the retention"},
+		func(c call, _ *none) (setting.Current[meter.Retention], error) {
 			return a.service.Retention(c.who)
 		})
-	route(a, operation{"PUT /retention", "set-retention", http.StatusOK, admin.Change, "Set the retention"},
-		func(c call, in *body[newRetention]) (meter.Retention, error) {
-			return a.service.SetRetention(c.who, in.Body.Days, 0)
+	revised(a, operation{"PUT /retention", "set-retention", http.StatusOK, admin.Change, "Set the retention"},
+		func(c call, in *body[newRetention]) (setting.Current[meter.Retention], error) {
+			return a.service.SetRetention(c.who, c.ifMatch, in.Body.Days)
 		})
 }

@@ -12,11 +12,11 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"time"
 
-	"launchpad/internal/access"
+	"launchpad/internal/store/audit"
 	"launchpad/web/ui"
 )
 
-func activityPage(events []access.Event, pages ui.Pages) templ.Component {
+func activityPage(events []audit.Event, pages ui.Pages) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

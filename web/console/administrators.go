@@ -18,11 +18,6 @@ func showAdministrators(v *visit) (templ.Component, error) {
 
 func (v *visit) role() access.Role { return access.Role(v.form("role")) }
 
-func (v *visit) storedRole() access.Role {
-	admins, _ := v.service.Administrators(v.who) // with none, the form is refused
-	return first(admins, func(a access.Admin) bool { return a.Name == v.subject() }).Role
-}
-
 func (v *visit) passwordLink(name string) (outcome, error) {
 	token, err := v.service.PasswordLink(v.who, name)
 	return outcome{reveal: revealed("Password link for "+name, "the link",
@@ -38,9 +33,9 @@ var administratorsActions = map[string]action{
 		return v.passwordLink(account.Name)
 	},
 	"password-link": func(v *visit) (outcome, error) { return v.passwordLink(v.subject()) },
-	"set-role": ifUnchanged((*visit).storedRole, func(v *visit) (outcome, error) {
-		return notice("Role saved.", v.service.SetRole(v.who, v.subject(), v.role()))
-	}),
+	"set-role": func(v *visit) (outcome, error) {
+		return notice("Role saved.", v.service.SetRole(v.who, v.seen(), v.subject(), v.role()))
+	},
 	"delete-administrator": func(v *visit) (outcome, error) {
 		return notice("Account deleted.", v.service.DeleteAdministrator(v.who, v.subject()))
 	},

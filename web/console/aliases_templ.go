@@ -18,45 +18,55 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/route"
+	"launchpad/internal/store/setting"
 	"launchpad/web/ui"
 )
 
-var troubleOptions = []ui.Option{{Value: string(route.Down), Label: "Down"}, {Value: string(route.Busy), Label: "Busy"}, {Value: string(route.Spent), Label: "Over a limit"}}
+var reasonOptions = []ui.Option{{Value: string(route.Down), Label: "Down"}, {Value: string(route.Busy), Label: "Busy"}, {Value: string(route.Spent), Label: "Over a limit"}}
 
 func showNames(v *visit) (templ.Component, error) { return namesPage(v), nil }
 
-func (v *visit) alias() route.Alias {
-	alias, _ := v.aliasNamed(v.subject())
-	return alias
-}
-
 var namesActions = joinActions(tierActions, map[string]action{
-	"save-alias": ifUnchanged((*visit).alias, func(v *visit) (outcome, error) {
-		alias := route.Alias{Name: cmp.Or(v.subject(), v.form("name"))}
-		if _, taken := v.aliasNamed(strings.TrimSpace(alias.Name)); taken && v.subject() == "" {
-			return outcome{}, problem.Conflict("name", "there is already an alias of that name")
-		}
-		for i := range route.MaxAliasModels {
-			if model := strings.TrimSpace(v.form(aliasField(i).Name)); model != "" {
-				alias.Models = append(alias.Models, model)
-			}
-		}
-		for _, trouble := range v.formList("when") {
-			alias.When = append(alias.When, route.FallbackReason(trouble))
-		}
-		if len(alias.When) == 0 && len(alias.Models) > 1 {
-			return outcome{}, problem.Invalid("when", "choose at least one, or no fallback would be used")
-		}
-		wait, err := v.formCount("wait_seconds", "s")
-		if alias.WaitSeconds = int(wait); err == nil {
-			_, err = v.service.SetAlias(v.who, alias)
-		}
-		return notice("Alias saved.", err)
-	}),
+	"save-alias": saveAlias,
 	"remove-alias": func(v *visit) (outcome, error) {
-		return notice("Alias removed.", v.service.DeleteAlias(v.who, v.subject()))
+		return notice("Alias removed.", v.service.DeleteAlias(v.who, v.seen(), v.subject()))
 	},
 })
+
+func saveAlias(v *visit) (outcome, error) {
+	alias, err := v.typedAlias()
+	if err != nil {
+		return outcome{}, err
+	}
+	isNew := v.subject() == ""
+	seen := v.seen()
+	if isNew {
+		seen = setting.Unset
+	}
+	_, err = v.service.SetAlias(v.who, seen, alias)
+	if isNew && problem.Is(err, problem.KindStale) {
+		return outcome{}, problem.Conflict("name", "there is already an alias of that name")
+	}
+	return notice("Alias saved.", err)
+}
+
+func (v *visit) typedAlias() (route.Alias, error) {
+	alias := route.Alias{Name: cmp.Or(v.subject(), v.form("name"))}
+	for i := range route.MaxAliasModels {
+		if model := strings.TrimSpace(v.form(aliasField(i).Name)); model != "" {
+			alias.Models = append(alias.Models, model)
+		}
+	}
+	for _, reason := range v.formList("when") {
+		alias.When = append(alias.When, route.FallbackReason(reason))
+	}
+	if len(alias.When) == 0 && len(alias.Models) > 1 {
+		return route.Alias{}, problem.Invalid("when", "choose at least one, or no fallback would be used")
+	}
+	wait, err := v.formCount("wait_seconds", "s")
+	alias.WaitSeconds = int(wait)
+	return alias, err
+}
 
 func aliasField(i int) ui.Field {
 	if i == 0 {
@@ -65,11 +75,12 @@ func aliasField(i int) ui.Field {
 	return ui.Field{Name: fmt.Sprint("fallback", i), Label: fmt.Sprint("Fallback ", i)}
 }
 
-func troubleWords(f route.Fallback) (values []string, labels string) {
+func reasonWords(f route.Fallback) (values []string, labels string) {
 	var words []string
-	for _, option := range troubleOptions {
+	for _, option := range reasonOptions {
 		if f.On(route.FallbackReason(option.Value)) {
-			values, words = append(values, option.Value), append(words, strings.ToLower(option.Label))
+			values = append(values, option.Value)
+			words = append(words, strings.ToLower(option.Label))
 		}
 	}
 	return values, strings.Join(words, ", ")
@@ -113,7 +124,7 @@ func namesPage(v *visit) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = aliasesSection(v, v.aliases()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = aliasesSection(v, lookUp(v, v.service.Aliases)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -131,7 +142,7 @@ func namesPage(v *visit) templ.Component {
 	})
 }
 
-func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
+func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -187,7 +198,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = aliasFields(v, add, route.Alias{Fallback: route.Fallback{When: route.Troubles, WaitSeconds: route.DefaultWait}}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = aliasFields(v, add, route.Alias{Fallback: route.Fallback{When: route.FallbackReasons, WaitSeconds: route.DefaultWait}}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -245,7 +256,8 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, alias := range aliases {
+				for _, current := range aliases {
+					alias := current.Value
 					edit, remove := ui.Form{Action: "save-alias", Subject: alias.Name}, ui.Form{Action: "remove-alias", Subject: alias.Name}
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<tr><th scope=\"row\"><code>")
 					if templ_7745c5c3_Err != nil {
@@ -254,7 +266,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(alias.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 103, Col: 40}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 117, Col: 40}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -267,7 +279,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(alias.Models, ", then "))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 105, Col: 46}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 119, Col: 46}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -277,7 +289,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if _, when := troubleWords(alias.Fallback); len(alias.Models) > 1 {
+					if _, when := reasonWords(alias.Fallback); len(alias.Models) > 1 {
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"help\">Falls back when ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -285,7 +297,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(when)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 107, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 121, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -298,7 +310,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plural(alias.WaitSeconds, "second"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 107, Col: 96}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 121, Col: 96}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -329,7 +341,7 @@ func aliasesSection(v *visit, aliases []route.Alias) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = seen(digest(alias)).Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = seen(current.Revision).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -414,12 +426,12 @@ func aliasFields(v *visit, f ui.Form, alias route.Alias) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		when, _ := troubleWords(alias.Fallback)
+		when, _ := reasonWords(alias.Fallback)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<div class=\"fields\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = f.Checks(ui.Field{Name: "when", Label: "Fall back when it is"}, troubleOptions, when).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = f.Checks(ui.Field{Name: "when", Label: "Fall back when it is"}, reasonOptions, when).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

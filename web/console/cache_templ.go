@@ -14,17 +14,19 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/web/ui"
 )
 
 const maxCacheMinutes = 30 * 24 * 60
 
-func showCache(v *visit) (templ.Component, error) { return cacheSection(v.cacheSettings()), nil }
-
-func (v *visit) cacheSettings() admin.CacheSettings { return lookUp(v, v.service.CacheSettings) }
+func showCache(v *visit) (templ.Component, error) {
+	current, err := v.service.CacheSettings(v.who)
+	return cacheSection(current.Value, current.Revision), err
+}
 
 func (v *visit) setCache(done string, to admin.CacheSettings) (outcome, error) {
-	_, err := v.service.SetCache(v.who, to)
+	_, err := v.service.SetCache(v.who, v.seen(), to)
 	return notice(done, err)
 }
 
@@ -38,16 +40,16 @@ var cacheActions = map[string]action{
 	"cache-clear": func(v *visit) (outcome, error) {
 		return notice("The response cache is empty.", v.service.ClearCache(v.who))
 	},
-	"cache-lifetime": ifUnchanged((*visit).cacheSettings, func(v *visit) (outcome, error) {
+	"cache-lifetime": func(v *visit) (outcome, error) {
 		minutes, err := v.formCount("ttl", "minutes")
 		if err != nil || minutes < 1 || minutes > maxCacheMinutes {
 			return outcome{}, problem.Invalid("ttl", "must be a whole number from 1 to %s", ui.Count(maxCacheMinutes))
 		}
-		return v.setCache("Lifetime saved.", admin.CacheSettings{Enabled: v.cacheSettings().Enabled, TTLMinutes: int(minutes)})
-	}),
+		return v.setCache("Lifetime saved.", admin.CacheSettings{Enabled: lookUp(v, v.service.CacheSettings).Value.Enabled, TTLMinutes: int(minutes)})
+	},
 }
 
-func cacheSection(s admin.CacheSettings) templ.Component {
+func cacheSection(s admin.CacheSettings, revision setting.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -181,7 +183,7 @@ func cacheSection(s admin.CacheSettings) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(digest(s)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -59,7 +59,8 @@ func showClient(v *visit) (templ.Component, error) {
 	if page.gauges, err = v.gauges(append(page.owners, quota.Owner{Scope: quota.Appliance})...); err != nil {
 		return nil, err
 	}
-	page.tiers, err = v.service.Tiers(v.who, client.Name)
+	tiers, err := v.service.Tiers(v.who, client.Name)
+	page.tiers = tiers.Value
 	return clientPage(page), err
 }
 
@@ -147,7 +148,7 @@ func (v *visit) issued(key access.Key, secret string, err error) (outcome, error
 
 func suspend(suspended bool, done string) action {
 	return func(v *visit) (outcome, error) {
-		_, err := v.service.UpdateClient(v.who, v.clientName(), admin.ClientChange{Suspended: &suspended})
+		_, err := v.service.UpdateClient(v.who, v.seen(), v.clientName(), admin.ClientChange{Suspended: &suspended})
 		return notice(done, err)
 	}
 }
@@ -158,18 +159,18 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 		if err != nil || weight == 0 {
 			return outcome{}, problem.Invalid("weight", "must be a whole number from 1 to %d", access.MaxWeight)
 		}
-		revision, _ := strconv.Atoi(v.form("revision")) // the page wrote it
-		_, err = v.service.UpdateClient(v.who, v.clientName(), admin.ClientChange{
+		_, err = v.service.UpdateClient(v.who, v.seen(), v.clientName(), admin.ClientChange{
 			Optimize: new(v.form("optimize") != ""),
-			Team:     new(v.form("team")), Models: new(v.formList("models")),
-			Weight: &weight, Revision: revision,
+			Team:     new(v.form("team")),
+			Models:   new(v.formList("models")),
+			Weight:   &weight,
 		})
 		return notice("Client saved.", err)
 	},
 	"suspend": suspend(true, "Client suspended."),
 	"resume":  suspend(false, "Client resumed."),
 	"delete-client": func(v *visit) (outcome, error) {
-		return outcome{next: "/clients", notice: "Client deleted."}, v.service.DeleteClient(v.who, v.clientName())
+		return outcome{next: "/clients", notice: "Client deleted."}, v.service.DeleteClient(v.who, v.seen(), v.clientName())
 	},
 	"create-key": func(v *visit) (outcome, error) {
 		_, expires, err := admin.ParseDay("expires", v.form("expires"), v.site.Zone)

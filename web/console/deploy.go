@@ -2,6 +2,9 @@ package console
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"path"
 	"regexp"
 	"strconv"
@@ -16,6 +19,7 @@ import (
 	"launchpad/engine/spec"
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 	"launchpad/web/ui"
 )
@@ -38,8 +42,7 @@ func deployPath(name, source, engineName string) string {
 type draft struct {
 	engine.Spec
 	replaces bool
-	// seen changes when the model is replaced, or begins to be.
-	seen string
+	revision setting.Revision
 }
 
 func (v *visit) draft() (draft, error) {
@@ -54,7 +57,7 @@ func (v *visit) draft() (draft, error) {
 	if m.FileOwned {
 		err = problem.Conflict("", "the config file declares %s; change it there and reload", name)
 	}
-	return draft{m.Spec, true, digest(m.Spec) + cmp.Or(m.Deployment, &engine.Deployment{}).Began.Format(time.RFC3339Nano)}, err
+	return draft{Spec: m.Spec, replaces: true, revision: m.Revision}, err
 }
 
 func showDeploy(v *visit) (templ.Component, error) {
@@ -79,7 +82,8 @@ func deployTyped(v *visit) (outcome, error) {
 	if _, err := v.service.ShowModel(v.who, spec.Name); err == nil && !d.replaces {
 		return outcome{}, problem.Conflict("name", "a model named %s exists; choose another name, or open that model to replace it", spec.Name)
 	}
-	if err := v.unchanged(d.seen); err != nil {
+	// A preview would show the form again with the new revision, so a stale one is refused before that.
+	if err := v.seen().Check(d.revision); err != nil {
 		return outcome{}, err
 	}
 	ctx := v.c.Request.Context()
@@ -87,7 +91,7 @@ func deployTyped(v *visit) (outcome, error) {
 		preview, err := v.service.PreviewModel(ctx, v.who, spec)
 		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
 	}
-	m, err := v.service.DeployModel(ctx, v.who, spec)
+	m, err := v.service.DeployModel(ctx, v.who, v.seen(), spec)
 	return outcome{next: admin.ModelPath(m.Name)}, err
 }
 
@@ -175,4 +179,12 @@ func strategyText(p admin.ModelPreview) string {
 		engine.StrategyOverlap: "The old engines serve until the new ones have passed a smoke test.",
 		engine.StrategySwap:    "The old engines stop first, and requests wait until the new ones have loaded. If those fail, the old ones start again.",
 	}[p.Strategy]
+}
+
+// digest tells whether a Spec is the one that was previewed.
+func digest(spec engine.Spec) string { return fmt.Sprintf("%.8x", sha256.Sum256(specJSON(spec))) }
+
+func specJSON(spec engine.Spec) []byte {
+	data, _ := json.Marshal(spec) // A Spec is plain data.
+	return data
 }

@@ -91,7 +91,7 @@ func deployPage(v *visit, d draft) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = seen(d.seen).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = seen(d.revision).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -9,6 +9,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/ops/health"
+	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
@@ -18,6 +19,8 @@ import (
 // gauge is a limit's standing, ready to draw.
 type gauge struct {
 	quota.LimitStatus
+	// revision is that of all the owner's limits. It is set only for administrators.
+	revision   setting.Revision
 	amount     decimal.Decimal // with any raise
 	used, held float64         // fractions of amount, for the bar and the order only
 }
@@ -47,8 +50,16 @@ func gaugesOf(standings []quota.LimitStatus, now time.Time) []gauge {
 
 // gauges lists the owners' limits, fullest first.
 func (v *visit) gauges(owners ...quota.Owner) ([]gauge, error) {
-	standings, err := v.service.Statuses(v.who, owners...)
-	return gaugesOf(standings, v.now), err
+	revisions, err := v.service.LimitRevisions(v.who, owners...)
+	if err != nil {
+		return nil, err
+	}
+	statuses, err := v.service.Statuses(v.who, owners...)
+	gauges := gaugesOf(statuses, v.now)
+	for i := range gauges {
+		gauges[i].revision = revisions[gauges[i].Owner.ID()]
+	}
+	return gauges, err
 }
 
 // fullestFirst orders two owners by their gauges.

@@ -62,7 +62,7 @@ func scopeOptions() (options []ui.Option) {
 
 // limitSubject says in a form which limit is meant. pickedLimit reads it.
 func limitSubject(owner quota.Owner, l quota.Limit) string {
-	w := admin.WhichIs(l)
+	w := admin.SelectorOf(l)
 	return url.Values{
 		"scope": {string(owner.Scope)}, "name": {owner.Name},
 		"dimension": {w.Dimension}, "window": {w.Window}, "target": {w.Target}, "action": {w.Action}, "basis": {w.Basis},
@@ -103,24 +103,16 @@ func onLimit(done string, change func(*visit, quota.Owner, admin.LimitSelector) 
 // limitActions are the forms of limitTable.
 var limitActions = map[string]action{
 	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.ChangeAmount(v.who, owner, which, v.form("seen"), v.form("amount"))
+		return v.service.ChangeAmount(v.who, v.seen(), owner, which, v.form("amount"))
 	}),
 	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		standings, err := v.service.Statuses(v.who, owner)
-		if err != nil {
-			return err
-		}
-		now := first(standings, func(s quota.LimitStatus) bool { return limitSubject(owner, s.Limit) == v.subject() })
-		if err := v.unchanged(digest(now.Raise)); err != nil {
-			return err
-		}
-		return v.service.RaiseLimit(v.who, owner, which, v.form("by"), v.form("until"))
+		return v.service.RaiseLimit(v.who, v.seen(), owner, which, v.form("by"), v.form("until"))
 	}),
 	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.EndRaise(v.who, owner, which)
+		return v.service.EndRaise(v.who, v.seen(), owner, which)
 	}),
 	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.RemoveLimit(v.who, owner, which)
+		return v.service.RemoveLimit(v.who, v.seen(), owner, which)
 	}),
 }
 

@@ -859,7 +859,7 @@ func limitControls(v *visit, g gauge) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(digest(g.Raise)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(g.revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -933,7 +933,7 @@ func limitControls(v *visit, g gauge) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = seen(g.Amount.String()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(g.revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -6,7 +6,6 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/route"
-	"launchpad/quota"
 )
 
 // lookUp reads something that a page needs in passing. If that fails it returns
@@ -40,19 +39,15 @@ func (v *visit) modelNames() (names []string) {
 	return names
 }
 
-func (v *visit) aliases() []route.Alias { return lookUp(v, v.service.Aliases) }
-
-func (v *visit) aliasNamed(name string) (alias route.Alias, found bool) {
-	alias = first(v.aliases(), func(alias route.Alias) bool { return alias.Name == name })
-	return alias, alias.Name != ""
+func (v *visit) aliases() (aliases []route.Alias) {
+	for _, alias := range lookUp(v, v.service.Aliases) {
+		aliases = append(aliases, alias.Value)
+	}
+	return aliases
 }
 
 // applianceTiers is the tier map of the whole box.
-func (v *visit) applianceTiers() []route.Rule { return lookUpBy(v, v.service.Tiers, "") }
-
-func (v *visit) routing() route.Auto { return lookUp(v, v.service.Routing) }
-
-func (v *visit) policy() quota.Policy { return lookUp(v, v.service.Policy) }
+func (v *visit) applianceTiers() []route.Rule { return lookUpBy(v, v.service.Tiers, "").Value }
 
 func (v *visit) price(model string) admin.ModelPrice { return lookUpBy(v, v.service.Price, model) }
 

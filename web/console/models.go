@@ -51,10 +51,10 @@ var modelActions = map[string]action{
 		return notice("The model is restarting.", v.service.RestartModel(v.who, v.c.Param("name")))
 	},
 	"make-default": func(v *visit) (outcome, error) {
-		return notice("This is now the default model.", v.service.SetDefaultModel(v.who, v.c.Param("name")))
+		return notice("This is now the default model.", v.service.SetDefaultModel(v.who, v.seen(), v.c.Param("name")))
 	},
 	"remove-model": func(v *visit) (outcome, error) {
-		return outcome{next: modelsPath, notice: "Model removed."}, v.service.RemoveModel(v.who, v.c.Param("name"))
+		return outcome{next: modelsPath, notice: "Model removed."}, v.service.RemoveModel(v.who, v.seen(), v.c.Param("name"))
 	},
 }
 
@@ -124,7 +124,7 @@ func (v *visit) dependents(model string) (names []string) {
 // specLines writes a Spec as the config file would have it.
 func specLines(spec engine.Spec) string {
 	var lines []string
-	gjson.ParseBytes(plainJSON(spec)).ForEach(func(key, value gjson.Result) bool {
+	gjson.ParseBytes(specJSON(spec)).ForEach(func(key, value gjson.Result) bool {
 		lines = append(lines, key.Str+": "+value.Raw)
 		return true
 	})

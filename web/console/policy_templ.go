@@ -15,6 +15,7 @@ import (
 
 	"launchpad/internal/admin"
 	alerting "launchpad/internal/ops/alerts"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 	"launchpad/web/ui"
 )
@@ -122,7 +123,7 @@ func enforcementSection(on bool) templ.Component {
 	})
 }
 
-func defaultPolicySection(v *visit, policy quota.Policy) templ.Component {
+func defaultPolicySection(v *visit, policy quota.Policy, revision setting.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -174,7 +175,7 @@ func defaultPolicySection(v *visit, policy quota.Policy) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(digest(policy.Limits)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -283,7 +284,7 @@ func defaultPolicySection(v *visit, policy quota.Policy) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(modelsSummary(policy.Models)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -301,7 +302,7 @@ func defaultPolicySection(v *visit, policy quota.Policy) templ.Component {
 	})
 }
 
-func alertSettingsSection(s alerting.Settings) templ.Component {
+func alertSettingsSection(s alerting.Settings, revision setting.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -422,7 +423,7 @@ func alertSettingsSection(s alerting.Settings) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(percents).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -448,7 +449,7 @@ func alertSettingsSection(s alerting.Settings) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(digest(s.WebhookRevision)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -478,7 +479,7 @@ func alertSettingsSection(s alerting.Settings) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = seen(digest(s.WebhookRevision)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

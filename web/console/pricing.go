@@ -14,6 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/store/setting"
 	"launchpad/pricing"
 	"launchpad/web/ui"
 )
@@ -28,6 +29,8 @@ const historyRows = 20
 
 type pricingView struct {
 	*visit
+	// revision is that of all the overrides together.
+	revision  setting.Revision
 	prices    []admin.ModelPrice
 	suggested map[string]*pricing.Rates
 	history   []pricing.Change
@@ -36,6 +39,7 @@ type pricingView struct {
 
 func showPricing(v *visit) (_ templ.Component, err error) {
 	p := pricingView{visit: v, suggested: map[string]*pricing.Rates{}, pages: ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}}
+	p.revision = lookUp(v, v.service.PricesRevision)
 	if p.prices, err = v.service.Prices(v.who); err != nil {
 		return nil, err
 	}
@@ -154,24 +158,26 @@ func (r namedRate) field() ui.Field {
 	return field
 }
 
-func (v *visit) lastRepricing() []pricing.Change {
-	last, _ := v.service.PriceHistory(v.who, "", 0, 1) // the page reports a store that cannot be read
-	return last
-}
+const ratesSaved = "Rates saved. They price the next request."
 
 func setPrice(v *visit) (outcome, error) {
-	_, err := v.service.SetPrice(v.who, cmp.Or(v.subject(), v.form("model")), typedRates(v.form), v.form("revision"))
-	return notice("Rates saved. They price the next request.", err)
+	_, err := v.service.SetPrice(v.who, v.seen(), v.subject(), typedRates(v.form))
+	return notice(ratesSaved, err)
 }
 
 var pricingActions = joinActions(catalogActions, map[string]action{
-	"set-price": setPrice, "add-price": ifUnchanged((*visit).lastRepricing, setPrice), "apply-rates": setPrice,
+	"set-price":   setPrice,
+	"apply-rates": setPrice,
+	"add-price": func(v *visit) (outcome, error) {
+		_, err := v.service.AddPrice(v.who, v.seen(), v.form("model"), typedRates(v.form))
+		return notice(ratesSaved, err)
+	},
 	"reset-price": func(v *visit) (outcome, error) {
-		_, err := v.service.ResetPrice(v.who, v.subject(), v.form("revision"))
+		_, err := v.service.ResetPrice(v.who, v.seen(), v.subject())
 		return notice("The override is removed.", err)
 	},
 	"set-baselines": func(v *visit) (outcome, error) {
-		_, err := v.service.SetBaselines(v.who, pricing.Baselines{Comparison: v.form("comparison_model"), Reference: v.form("reference_model")}, v.form("revision"))
+		_, err := v.service.SetBaselines(v.who, v.seen(), pricing.Baselines{Comparison: v.form("comparison_model"), Reference: v.form("reference_model")})
 		return notice("Models saved. They apply from the next request.", err)
 	},
 })

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -38,25 +37,24 @@ var providerActions = map[string]action{
 	},
 	"edit-provider": func(v *visit) (outcome, error) {
 		change := provider.Change{BaseURL: new(v.form("base_url")), AllowHTTP: new(v.form("allow_http") != ""), Models: new(typedList(v.form("models")))}
-		change.Revision, _ = strconv.Atoi(v.form("revision")) // the page wrote it
 		if key := v.secret("key"); strings.TrimSpace(key) != "" {
 			change.Key = &key
 		}
-		_, err := v.service.UpdateProvider(v.who, v.subject(), change)
+		_, err := v.service.UpdateProvider(v.who, v.seen(), v.subject(), change)
 		return notice("Provider saved.", err)
 	},
 	"remove-provider": func(v *visit) (outcome, error) {
-		return notice("Provider removed.", v.service.RemoveProvider(v.who, v.subject()))
+		return notice("Provider removed.", v.service.RemoveProvider(v.who, v.seen(), v.subject()))
 	},
-	"stop-egress": func(v *visit) (outcome, error) { return outcome{}, v.service.StopEgress(v.who, true) },
+	"stop-egress": func(v *visit) (outcome, error) { return outcome{}, v.service.StopEgress(v.who, v.seen(), true) },
 	"resume-egress": func(v *visit) (outcome, error) {
-		return notice("Requests to providers are allowed again.", v.service.StopEgress(v.who, false))
+		return notice("Requests to providers are allowed again.", v.service.StopEgress(v.who, v.seen(), false))
 	},
 }
 
 func reach(allowed bool, done string) action {
 	return func(v *visit) (outcome, error) {
-		_, err := v.service.SetReach(v.who, v.subject(), v.clientName(), allowed)
+		_, err := v.service.SetReach(v.who, v.seen(), v.subject(), v.clientName(), allowed)
 		return notice(done, err)
 	}
 }

@@ -16,7 +16,8 @@ import (
 
 func showRouting(v *visit) (templ.Component, error) {
 	last, _ := v.flash.reveal.(tried)
-	return routingPage(v, v.routing(), last), nil
+	auto, err := v.service.Routing(v.who)
+	return routingPage(v, auto, last), err
 }
 
 // tried is a trial and its result, which stay for the one page that follows.
@@ -26,7 +27,7 @@ type tried struct {
 }
 
 func (v *visit) editRouting(done string, edits ...route.Edit) (outcome, error) {
-	_, err := v.service.EditRouting(v.who, edits...)
+	_, err := v.service.EditRouting(v.who, v.seen(), edits...)
 	return notice(done, ofOneRow(err))
 }
 
@@ -86,36 +87,16 @@ func saveRule(v *visit) (_ outcome, err error) {
 	})
 }
 
-func (v *visit) rule() route.TierRule {
-	return first(v.routing().Rules, func(r route.TierRule) bool { return r.Name == v.subject() })
-}
-
-// rating is the form's subject, or all of them for the form that adds one, since it can name any model.
-func (v *visit) rating() any {
-	if v.subject() == "" {
-		return v.routing().Ratings
-	}
-	return first(v.routing().Ratings, func(r route.Rating) bool { return r.Model == v.subject() })
-}
-
-// first returns the zero value if nothing matches.
-func first[T any](list []T, matches func(T) bool) (found T) {
-	if i := slices.IndexFunc(list, matches); i >= 0 {
-		found = list[i]
-	}
-	return found
-}
-
 var routingActions = map[string]action{
 	"mode-off": setMode(route.Off), "mode-shadow": setMode(route.Shadow), "mode-on": setMode(route.On),
-	"rate": ifUnchanged((*visit).rating, func(v *visit) (outcome, error) {
+	"rate": func(v *visit) (outcome, error) {
 		lacks := v.formList("lacks")
 		return v.editRouting("Tier saved.", route.Rate(route.Rating{
 			Model: v.form("model"), Tier: route.Quality(v.form("tier")), NoTools: slices.Contains(lacks, "no tools"), NoImages: slices.Contains(lacks, "no images"),
 		}))
-	}),
+	},
 	"unrate":    func(v *visit) (outcome, error) { return v.editRouting("Tier removed.", route.Unrate(v.subject())) },
-	"save-rule": ifUnchanged((*visit).rule, saveRule),
+	"save-rule": saveRule,
 	"remove-rule": func(v *visit) (outcome, error) {
 		return v.editRule("Rule removed.", func(rules []route.TierRule, at int) []route.TierRule { return slices.Delete(rules, max(at, 0), at+1) })
 	},
@@ -125,16 +106,16 @@ var routingActions = map[string]action{
 			return rules
 		})
 	},
-	"default-tier": ifUnchanged(func(v *visit) route.Quality { return v.routing().DefaultTier }, func(v *visit) (outcome, error) {
+	"default-tier": func(v *visit) (outcome, error) {
 		return v.editRouting("Default tier saved.", route.SetDefaultTier(route.Quality(v.form("default_tier"))))
-	}),
-	"classifier": ifUnchanged(func(v *visit) route.Classifying { return v.routing().Classifier }, func(v *visit) (outcome, error) {
+	},
+	"classifier": func(v *visit) (outcome, error) {
 		floor, err := v.formCount("confidence_floor_percent", "%")
 		if err != nil || strings.TrimSpace(v.form("confidence_floor_percent")) == "" {
 			return outcome{}, problem.Invalid("confidence_floor_percent", "must be a whole percentage from 0 to 100")
 		}
 		return v.editRouting("Classifier saved.", route.SetClassifier(route.Classifying{Model: v.form("model"), Floor: int(floor)}))
-	}),
+	},
 	"try": func(v *visit) (_ outcome, err error) {
 		trial := gateway.Trial{Client: v.form("client"), Application: v.form("application"), Prompt: v.form("prompt"), Has: v.formList("has")}
 		if trial.Context, err = v.formCount("context_tokens", "tokens"); err != nil {

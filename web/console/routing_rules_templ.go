@@ -15,6 +15,7 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/route"
+	"launchpad/internal/store/setting"
 	"launchpad/web/ui"
 )
 
@@ -27,7 +28,7 @@ func (v *visit) clientOptions(current string) []ui.Option {
 	return ui.Options(names...)
 }
 
-func rulesSection(v *visit, rules []route.TierRule) templ.Component {
+func rulesSection(v *visit, revision setting.Revision, rules []route.TierRule) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -67,7 +68,7 @@ func rulesSection(v *visit, rules []route.TierRule) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = ruleDialog(v, add, "Add a rule", route.TierRule{Tier: route.Advanced}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ruleDialog(v, revision, add, "Add a rule", route.TierRule{Tier: route.Advanced}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -128,7 +129,7 @@ func rulesSection(v *visit, rules []route.TierRule) templ.Component {
 					var templ_7745c5c3_Var5 string
 					templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(rule.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routing_rules.templ`, Line: 45, Col: 18}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routing_rules.templ`, Line: 46, Col: 18}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var5))
 					if templ_7745c5c3_Err != nil {
@@ -141,7 +142,7 @@ func rulesSection(v *visit, rules []route.TierRule) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capital(admin.Conditions(rule)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routing_rules.templ`, Line: 46, Col: 59}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routing_rules.templ`, Line: 47, Col: 59}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -154,7 +155,7 @@ func rulesSection(v *visit, rules []route.TierRule) templ.Component {
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Capital(string(rule.Tier)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routing_rules.templ`, Line: 48, Col: 41}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routing_rules.templ`, Line: 49, Col: 41}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -174,7 +175,7 @@ func rulesSection(v *visit, rules []route.TierRule) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = ruleDialog(v, edit, "Edit the rule", rule).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ruleDialog(v, revision, edit, "Edit the rule", rule).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -224,7 +225,7 @@ func rulesSection(v *visit, rules []route.TierRule) templ.Component {
 	})
 }
 
-func ruleDialog(v *visit, f ui.Form, title string, rule route.TierRule) templ.Component {
+func ruleDialog(v *visit, revision setting.Revision, f ui.Form, title string, rule route.TierRule) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -254,7 +255,7 @@ func ruleDialog(v *visit, f ui.Form, title string, rule route.TierRule) templ.Co
 			}
 			ctx = templ.InitializeContext(ctx)
 			if f.Subject != "" {
-				templ_7745c5c3_Err = seen(digest(rule)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = seen(revision).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -9,17 +9,10 @@ package console
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import (
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"sync"
+import "launchpad/internal/store/setting"
 
-	"launchpad/internal/base/problem"
-)
-
-// seen posts back what a form was filled in from, so that two administrators do not overwrite each other.
-func seen(shown string) templ.Component {
+// seen posts back the revision that a form was filled in from, so that two administrators do not overwrite each other.
+func seen(revision setting.Revision) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -41,9 +34,9 @@ func seen(shown string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var2 string
-		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(shown).Resolve(ctx)
+		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(revision)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/seen.templ`, Line: 14, Col: 47}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/seen.templ`, Line: 7, Col: 58}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -57,33 +50,7 @@ func seen(shown string) templ.Component {
 	})
 }
 
-// unchanged refuses a form whose page showed something other than what holds now.
-func (v *visit) unchanged(now string) error {
-	if v.form("seen") != now {
-		return problem.Conflict("", "someone else just changed this; check their change, then save again")
-	}
-	return nil
-}
-
-// ifUnchanged guards an action whose form has seen(digest(x)), where now finds x again.
-// A form that can only add something has seen nothing.
-func ifUnchanged[T any](now func(*visit) T, act action) action {
-	var saving sync.Mutex // makes the check and the change one step
-	return func(v *visit) (outcome, error) {
-		saving.Lock()
-		defer saving.Unlock()
-		if err := v.unchanged(digest(now(v))); err != nil && v.form("seen") != "" {
-			return outcome{}, err
-		}
-		return act(v)
-	}
-}
-
-func digest(settings any) string { return fmt.Sprintf("%.8x", sha256.Sum256(plainJSON(settings))) }
-
-func plainJSON(settings any) []byte {
-	data, _ := json.Marshal(settings) // they are stored as JSON
-	return data
-}
+// seen is the revision that the posted form had. It is setting.Any for a form that overwrites nothing.
+func (v *visit) seen() setting.Revision { return setting.Revision(v.form("seen")) }
 
 var _ = templruntime.GeneratedTemplate

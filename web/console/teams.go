@@ -51,21 +51,16 @@ func (v *visit) teamSettings() access.TeamSettings {
 	return access.TeamSettings{ShareCache: v.form("share_cache") != ""}
 }
 
-func (v *visit) storedTeam() access.TeamSettings {
-	team, _ := v.service.Team(v.who, v.subject()) // saving one that is gone says so
-	return team.TeamSettings
-}
-
 var teamActions = map[string]action{
 	"create-team": func(v *visit) (outcome, error) {
 		_, err := v.service.CreateTeam(v.who, v.form("name"), v.teamSettings())
 		return notice("Team created.", err)
 	},
-	"edit-team": ifUnchanged((*visit).storedTeam, func(v *visit) (outcome, error) {
-		_, err := v.service.UpdateTeam(v.who, v.subject(), v.teamSettings())
+	"edit-team": func(v *visit) (outcome, error) {
+		_, err := v.service.UpdateTeam(v.who, v.seen(), v.subject(), v.teamSettings())
 		return notice("Team saved.", err)
-	}),
+	},
 	"delete-team": func(v *visit) (outcome, error) {
-		return notice("Team deleted.", v.service.DeleteTeam(v.who, v.subject()))
+		return notice("Team deleted.", v.service.DeleteTeam(v.who, v.seen(), v.subject()))
 	},
 }

@@ -19,10 +19,7 @@ func (v *visit) mappable() []string {
 
 // editTiers changes the tier map of the client whose page this is, or else the appliance's.
 func (v *visit) editTiers(done string, edit func([]route.Rule) []route.Rule) (outcome, error) {
-	rules, err := v.service.Tiers(v.who, v.clientName())
-	if err == nil {
-		_, err = v.service.SetTiers(v.who, v.clientName(), edit(rules))
-	}
+	_, err := v.service.EditTiers(v.who, v.seen(), v.clientName(), edit)
 	return notice(done, ofOneRow(err))
 }
 

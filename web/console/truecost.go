@@ -17,19 +17,19 @@ import (
 
 var gpusActions = map[string]action{
 	"set-figures": func(v *visit) (outcome, error) {
-		_, err := v.service.SetCostFigures(v.who, energy.TypedFigures{
+		_, err := v.service.SetCostFigures(v.who, v.seen(), energy.TypedFigures{
 			Electricity: v.form("electricity_per_kwh"), HardwarePrice: v.form("hardware_price"),
 			LifetimeYears: v.form("lifetime_years"), InService: v.form("in_service"),
-		}, v.form("revision"))
+		})
 		return atCost(v, "Costs saved."), err
 	},
 	"clear-figures": func(v *visit) (outcome, error) {
-		_, err := v.service.ClearCostFigures(v.who, v.form("revision"))
+		_, err := v.service.ClearCostFigures(v.who, v.seen())
 		return atCost(v, "Costs removed."), err
 	},
 	// The form carries the rates, since the suggestion moves on while it is being read.
 	"apply-rates": func(v *visit) (outcome, error) {
-		_, err := v.service.SetPrice(v.who, v.subject(), typedRates(v.form), v.form("revision"))
+		_, err := v.service.SetPrice(v.who, v.seen(), v.subject(), typedRates(v.form))
 		return atCost(v, "Rates applied. They price the next request."), err
 	},
 }

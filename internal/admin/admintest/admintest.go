@@ -40,6 +40,7 @@ func Deps(t testing.TB) admin.Deps {
 
 	deps := admin.Deps{
 		Log:       log,
+		DB:        db,
 		Zone:      must(time.LoadLocation("Asia/Tokyo")),
 		StateDir:  t.TempDir(),
 		Directory: must(access.Open(db)),

@@ -3,7 +3,10 @@
 // their own way.
 package problem
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Kind says why input was refused.
 type Kind int
@@ -14,6 +17,7 @@ const (
 	KindNotFound
 	KindConflict
 	KindForbidden
+	KindStale
 )
 
 // Error is a refusal whose text is safe to show to the person who caused it.
@@ -49,4 +53,15 @@ func Conflict(field, format string, args ...any) error {
 // Forbidden reports an operation that the person who asked has no right to.
 func Forbidden(format string, args ...any) error {
 	return &Error{KindForbidden, "", fmt.Sprintf(format, args...)}
+}
+
+// Stale reports an edit that was made from a copy which has changed since.
+func Stale(format string, args ...any) error {
+	return &Error{KindStale, "", fmt.Sprintf(format, args...)}
+}
+
+// Is reports whether err is a problem of a kind.
+func Is(err error, kind Kind) bool {
+	p, ok := errors.AsType[*Error](err)
+	return ok && p.Kind == kind
 }

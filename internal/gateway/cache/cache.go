@@ -6,8 +6,6 @@
 package cache
 
 import (
-	"cmp"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,11 +14,12 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 const (
 	maxBytes   = 256 << 20
-	entryBytes = 512 // what an entry takes beside its answer
+	entryBytes = 512 // An entry takes this much beside its answer.
 
 	// DefaultTTL is how long an answer is kept unless that is changed.
 	DefaultTTL = time.Hour
@@ -41,29 +40,30 @@ func (s Settings) Validate() error {
 	return nil
 }
 
-const settingsTable store.Table[Settings] = "response_cache"
+var definition = setting.Definition[Settings]{Table: "response_cache", Default: Settings{TTL: DefaultTTL}, ConfigKey: "response_cache"}
 
 const settingsKey = "settings"
 
 // Cache holds the answers. It is safe for concurrent use.
 type Cache struct {
-	db      *store.DB
-	answers atomic.Pointer[otter.Cache[Key, *Run]] // nil while it is off
+	settings *setting.Setting[Settings]
+	// answers is nil while the cache is off.
+	answers atomic.Pointer[otter.Cache[Key, *Run]]
 
-	mu       sync.Mutex
-	stored   Settings
-	declared *Settings // by the config file, which then owns them
-	running  map[Key]*Run
+	mu sync.Mutex
+	// applied is the settings that answers was made with.
+	applied Settings
+	running map[Key]*Run
 }
 
 // Open returns an empty cache with the stored settings.
 func Open(db *store.DB) (*Cache, error) {
-	stored, err := settingsTable.Load(db)
+	settings, err := setting.Open(db, definition, settingsKey)
 	if err != nil {
-		return nil, fmt.Errorf("load response cache settings: %w", err)
+		return nil, err
 	}
-	c := &Cache{db: db, running: map[Key]*Run{}}
-	c.change(func() { c.stored = cmp.Or(stored[settingsKey], Settings{TTL: DefaultTTL}) })
+	c := &Cache{settings: settings, running: map[Key]*Run{}}
+	c.applySettings()
 	return c, nil
 }
 
@@ -72,36 +72,36 @@ func (c *Cache) Enabled() bool { return c.answers.Load() != nil }
 
 // Settings returns the settings in force, and whether the config file owns them.
 func (c *Cache) Settings() (s Settings, declared bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.settingsLocked(), c.declared != nil
+	current := c.settings.Get()
+	return current.Value, current.Owner == setting.File
 }
 
-func (c *Cache) settingsLocked() Settings { return *cmp.Or(c.declared, &c.stored) }
+// Setting is Settings with their revision.
+func (c *Cache) Setting() setting.Current[Settings] { return c.settings.Get() }
 
 // Declare puts the config file's settings in force, or with nil the stored ones again.
-func (c *Cache) Declare(s *Settings) { c.change(func() { c.declared = s }) }
+func (c *Cache) Declare(s *Settings) {
+	c.settings.Declare(s)
+	c.applySettings()
+}
 
-// Set stores the settings. A change empties the cache.
-func (c *Cache) Set(s Settings) error {
-	if _, declared := c.Settings(); declared {
-		return problem.Conflict("", "the config file sets response_cache; change it there, or take it out of the file")
-	}
+// Set replaces the settings. If they differ from those in force, that empties the cache.
+func (c *Cache) Set(change *setting.Change, seen setting.Revision, s Settings) error {
 	if err := s.Validate(); err != nil {
 		return err
 	}
-	if err := c.db.Update(func(tx *store.Tx) error { return settingsTable.Put(tx, settingsKey, s) }); err != nil {
-		return fmt.Errorf("save response cache settings: %w", err)
+	if err := c.settings.Set(change, seen, s); err != nil {
+		return err
 	}
-	c.change(func() { c.stored = s })
+	change.AfterCommit(c.applySettings)
 	return nil
 }
 
-func (c *Cache) change(apply func()) {
+func (c *Cache) applySettings() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	before := c.settingsLocked()
-	if apply(); c.settingsLocked() != before {
+	if current := c.settings.Get().Value; current != c.applied {
+		c.applied = current
 		c.resetLocked()
 	}
 }
@@ -116,11 +116,11 @@ func (c *Cache) Clear() {
 func (c *Cache) resetLocked() {
 	clear(c.running)
 	var answers *otter.Cache[Key, *Run]
-	if s := c.settingsLocked(); s.Enabled {
+	if c.applied.Enabled {
 		answers = otter.Must(&otter.Options[Key, *Run]{
 			MaximumWeight:    maxBytes,
 			Weigher:          func(_ Key, r *Run) uint32 { return uint32(min(cap(r.data)+entryBytes, maxBytes+1)) },
-			ExpiryCalculator: otter.ExpiryWriting[Key, *Run](s.TTL),
+			ExpiryCalculator: otter.ExpiryWriting[Key, *Run](c.applied.TTL),
 		})
 	}
 	c.answers.Store(answers)
@@ -131,9 +131,9 @@ type Role int
 
 // The roles.
 const (
-	Lead Role = iota // it must make the run, and End it
-	Join             // the run is another request's, and has not ended
-	Hit              // the run ended earlier
+	Lead Role = iota // The request must make the run, and End it.
+	Join             // The run is another request's, and has not ended.
+	Hit              // The run ended earlier.
 )
 
 // Enter finds the run of an identical request, or starts one. A request that
@@ -159,7 +159,8 @@ func (c *Cache) Enter(key Key, stop func()) (*Run, Role) {
 func (c *Cache) Leave(run *Run) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if run.watchers--; run.watchers == 0 && run.stop != nil {
+	run.watchers--
+	if run.watchers == 0 && run.stop != nil {
 		run.stop()
 		c.closeLocked(run)
 	}
@@ -170,8 +171,10 @@ func (c *Cache) End(run *Run, err error, keep bool) {
 	run.end(err)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	run.stop = nil // it refers to the leader's request
-	if answers := c.answers.Load(); c.closeLocked(run) && answers != nil && err == nil && keep {
+	run.stop = nil // It refers to the leader's request, which a kept answer must not hold on to.
+	wasOpen := c.closeLocked(run)
+	answers := c.answers.Load()
+	if wasOpen && answers != nil && err == nil && keep {
 		answers.Set(run.key, run)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 )
 
@@ -17,8 +19,12 @@ func answer(c *Cache, key Key, size int) {
 }
 
 func TestAnAnswerExpires(t *testing.T) {
-	c, _ := Open(storetest.New(t))
-	if err := c.Set(Settings{Enabled: true, TTL: time.Minute}); err != nil {
+	db := storetest.New(t)
+	c, _ := Open(db)
+	err := settingtest.Apply(db, func(change *setting.Change) error {
+		return c.Set(change, setting.Any, Settings{Enabled: true, TTL: time.Minute})
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	answer(c, Key{1}, 10)
@@ -26,7 +32,7 @@ func TestAnAnswerExpires(t *testing.T) {
 	if left := entry.ExpiresAfter(); left <= 0 || left > time.Minute {
 		t.Errorf("it expires after %s", left)
 	}
-	c, _ = Open(c.db)
+	c, _ = Open(db)
 	if _, role := c.Enter(Key{1}, nil); role != Lead || !c.Enabled() {
 		t.Error("a restart must keep the settings and no answer")
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
@@ -49,36 +51,37 @@ func occasionOf(s *quota.LimitStatus, threshold int) occasion {
 	return occasion{s.Owner.ID(), s.Limit.ID(), s.ResetsAt.Unix(), threshold}
 }
 
-// Watcher turns a keeper's news into alerts, and delivers them.
+// Watcher turns the events of limits into alerts, and delivers them.
 type Watcher struct {
-	db     *store.DB
-	keeper *quota.Enforcer
-	log    *slog.Logger
-	due    chan struct{} // wakes the sender
+	db       *store.DB
+	enforcer *quota.Enforcer
+	log      *slog.Logger
+	settings *setting.Setting[settings]
+	// due wakes the sender.
+	due chan struct{}
 
-	mu       sync.Mutex
-	settings settings
-	alerts   []*Alert // oldest first
-	said     map[occasion]bool
+	mu sync.Mutex
+	// alerts is oldest first.
+	alerts []*Alert
+	// raised holds the occasion of each of the alerts.
+	raised map[occasion]bool
 }
 
 // Open loads the alerts. Nothing happens until Run.
-func Open(db *store.DB, keeper *quota.Enforcer, log *slog.Logger) (*Watcher, error) {
-	w := &Watcher{db: db, keeper: keeper, log: log, due: make(chan struct{}, 1), said: map[occasion]bool{}}
-	err := db.View(func(tx *store.Tx) error {
-		stored, err := alertTable.All(tx)
-		for _, alert := range stored {
-			w.alerts, w.said[occasionOf(alert.Limit, alert.Threshold)] = append(w.alerts, alert), true
-		}
-		if err != nil {
-			return err
-		}
-		return w.loadSettings(tx)
-	})
+func Open(db *store.DB, enforcer *quota.Enforcer, log *slog.Logger) (*Watcher, error) {
+	settings, err := setting.Open(db, definition, settingsKey)
+	if err != nil {
+		return nil, err
+	}
+	stored, err := alertTable.Load(db)
 	if err != nil {
 		return nil, fmt.Errorf("load alerts: %w", err)
 	}
-	slices.SortFunc(w.alerts, oldestFirst)
+	w := &Watcher{db: db, enforcer: enforcer, log: log, settings: settings, due: make(chan struct{}, 1), raised: map[occasion]bool{}}
+	w.alerts = slices.SortedFunc(maps.Values(stored), oldestFirst)
+	for _, alert := range w.alerts {
+		w.raised[occasionOf(alert.Limit, alert.Threshold)] = true
+	}
 	return w, nil
 }
 
@@ -89,24 +92,24 @@ func (w *Watcher) Run(ctx context.Context) {
 	defer sending.Wait()
 	for ctx.Err() == nil {
 		select {
-		case <-w.keeper.HasEvents():
-		case <-ctx.Done(): // what the last requests did is still recorded
+		case <-w.enforcer.HasEvents():
+		case <-ctx.Done(): // What the last requests did is still recorded.
 		}
 		now := time.Now()
-		if err := w.raise(w.keeper.TakeEvents(now), now); err != nil {
+		if err := w.raise(w.enforcer.TakeEvents(now), now); err != nil {
 			w.log.Error("alerts were not saved, and wait for the limit's next use", "error", err)
 		}
 	}
 }
 
-func (w *Watcher) raise(news []quota.LimitEvent, now time.Time) error {
+func (w *Watcher) raise(events []quota.LimitEvent, now time.Time) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	var fresh []*Alert
-	for _, n := range news {
-		for _, threshold := range w.settings.Thresholds {
-			if reached(n, threshold, now) && !w.said[occasionOf(&n.LimitStatus, threshold)] {
-				fresh = append(fresh, w.newAlertLocked(n, threshold, now))
+	for _, event := range events {
+		for _, threshold := range w.settings.Get().Value.Thresholds {
+			if reached(event, threshold, now) && !w.raised[occasionOf(&event.LimitStatus, threshold)] {
+				fresh = append(fresh, w.newAlert(event, threshold, now))
 			}
 		}
 	}
@@ -129,10 +132,10 @@ func (w *Watcher) raise(news []quota.LimitEvent, now time.Time) error {
 		return err
 	}
 	for _, alert := range w.alerts[:stale] {
-		delete(w.said, occasionOf(alert.Limit, alert.Threshold))
+		delete(w.raised, occasionOf(alert.Limit, alert.Threshold))
 	}
 	for _, alert := range fresh {
-		w.said[occasionOf(alert.Limit, alert.Threshold)] = true
+		w.raised[occasionOf(alert.Limit, alert.Threshold)] = true
 	}
 	w.alerts = append(w.alerts[stale:], fresh...)
 	w.wakeSender()
@@ -156,9 +159,9 @@ func (w *Watcher) save(changed, dropped []*Alert) error {
 }
 
 // reached counts a refusal as 100%, since a hard cap stops short of its amount.
-func reached(n quota.LimitEvent, threshold int, now time.Time) bool {
-	return n.Refused && threshold == 100 ||
-		n.Used.IsPositive() && n.Used.GreaterThanOrEqual(n.AmountAt(now).Mul(decimal.New(int64(threshold), -2)))
+func reached(event quota.LimitEvent, threshold int, now time.Time) bool {
+	return event.Refused && threshold == 100 ||
+		event.Used.IsPositive() && event.Used.GreaterThanOrEqual(event.AmountAt(now).Mul(decimal.New(int64(threshold), -2)))
 }
 
 // List returns the alerts, newest first.

@@ -16,10 +16,13 @@ import (
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
+	"launchpad/quota/quotatest"
 )
 
 // rig is a watcher of one client's limit of 100 tokens a day. Its webhook is in memory.
@@ -50,7 +53,7 @@ func withRig(t *testing.T, test func(*rig)) {
 		t.Cleanup(func() { r.stop(); _ = r.ledger.Close() })
 		r.restart()
 		limit := must(quota.TypedLimit{Dimension: "tokens", Window: "day", Amount: "100"}.Parse())
-		must(0, r.keeper.SetLimits(quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()))
+		must(0, quotatest.SetLimits(r.db, r.enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()))
 		test(r)
 	})
 }
@@ -82,10 +85,10 @@ func (r *rig) restart() {
 
 func (r *rig) use(tokens int64) {
 	claim := quota.Claim{Labels: meter.Labels{meter.Client: "ci"}, Prompt: tokens, Final: true, Choices: 1}
-	if h, err := r.keeper.Hold(claim, time.Now()); err == nil {
+	if h, err := r.enforcer.Hold(claim, time.Now()); err == nil {
 		row := &meter.Row{ID: meter.NewID(h.At), Labels: claim.Labels, Outcome: meter.Answered}
 		row.Price(pricing.Tokens{Fresh: tokens}, meter.Computed)
-		must(0, r.keeper.Settle(h, row, time.Now()))
+		must(0, r.enforcer.Settle(h, row, time.Now()))
 	}
 	synctest.Wait()
 }
@@ -169,7 +172,7 @@ func TestADeliveryIsGivenUpAfterADayAndKeepsTheURLSecret(t *testing.T) {
 		r.use(80)
 		pass(giveUpAfter + lastRetry)
 		r.wants("80 failed")
-		if shown := fmt.Sprint(r.List()[0].Delivery, r.Settings(), r.Test(r.t.Context())); strings.Contains(shown, "token") {
+		if shown := fmt.Sprint(r.List()[0].Delivery, r.Settings().Value, r.Test(r.t.Context())); strings.Contains(shown, "token") {
 			t.Error(shown)
 		}
 	})
@@ -192,5 +195,18 @@ func TestBadSettingsAreRefusedByName(t *testing.T) {
 		refused("url")(r.SetWebhook("localhost/hook", ""))
 		refused("secret")(r.SetWebhook("http://127.0.0.1/", "short"))
 		refused("secret")(r.SetWebhook("http://127.0.0.1/", "whsec_not base64 at all!"))
+	})
+}
+
+func (r *rig) SetThresholds(percents []int) error {
+	_, err := settingtest.Make(r.db, func(change *setting.Change) ([]int, error) {
+		return r.Watcher.SetThresholds(change, setting.Any, percents)
+	})
+	return err
+}
+
+func (r *rig) SetWebhook(address, secret string) (string, error) {
+	return settingtest.Make(r.db, func(change *setting.Change) (string, error) {
+		return r.Watcher.SetWebhook(change, setting.Any, address, secret)
 	})
 }

@@ -3,7 +3,6 @@ package alerts
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
@@ -11,12 +10,12 @@ import (
 	"unicode"
 
 	"launchpad/internal/base/problem"
-	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 const (
 	maxThresholds = 10
-	maxPercent    = 1000 // a warning limit can be passed many times over
+	maxPercent    = 1000 // A warning limit can be passed many times over.
 	maxURL        = 2000
 	minSecret     = 16
 	maxSecret     = 500
@@ -27,21 +26,17 @@ type settings struct {
 	Thresholds []int  `json:"thresholds"`
 	URL        string `json:"url"`
 	Key        []byte `json:"key"`
-	Revision   int    `json:"revision,omitempty"` // of the URL and the key
+	// FirstRevision is the count of changes that the first release kept here.
+	FirstRevision int `json:"revision,omitempty"`
 }
 
-const (
-	settingsTable store.Table[settings] = "alert_settings"
-	settingsKey   string                = "settings"
-)
-
-func (w *Watcher) loadSettings(tx *store.Tx) (err error) {
-	var found bool
-	if w.settings, found, err = settingsTable.Get(tx, settingsKey); !found {
-		w.settings.Thresholds = []int{80, 100}
-	}
-	return err
+var definition = setting.Definition[settings]{
+	Table:         "alert_settings",
+	Default:       settings{Thresholds: []int{80, 100}},
+	FirstRevision: func(s settings) setting.Revision { return setting.Numbered(s.FirstRevision) },
 }
+
+const settingsKey = "settings"
 
 // Settings is what can be shown of the settings.
 type Settings struct {
@@ -51,74 +46,107 @@ type Settings struct {
 }
 
 // Settings returns the settings.
-func (w *Watcher) Settings() Settings {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	shown := Settings{Thresholds: append([]int{}, w.settings.Thresholds...), WebhookRevision: w.settings.Revision}
-	if u, _ := url.Parse(w.settings.URL); u.Host != "" { // SetWebhook checked it
-		shown.Webhook = u.Scheme + "://" + u.Host
-	}
-	return shown
+func (w *Watcher) Settings() setting.Current[Settings] {
+	current := w.settings.Get()
+	return setting.Convert(current, func(s settings) Settings {
+		return Settings{Thresholds: append([]int{}, s.Thresholds...), Webhook: Origin(s.URL), WebhookRevision: current.Revision.Number()}
+	})
 }
 
-func (w *Watcher) edit(change func(*settings)) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	s := w.settings
-	change(&s)
-	if err := w.db.Update(func(tx *store.Tx) error { return settingsTable.Put(tx, settingsKey, s) }); err != nil {
-		return fmt.Errorf("save alert settings: %w", err)
+// Origin is the part of a webhook's URL that can be shown. It is "" for no URL.
+func Origin(address string) string {
+	u, err := url.Parse(strings.TrimSpace(address))
+	if err != nil || u.Host == "" {
+		return ""
 	}
-	w.settings = s
-	w.wakeSender()
+	return u.Scheme + "://" + u.Host
+}
+
+func (w *Watcher) saveSettings(change *setting.Change, seen setting.Revision, s settings) error {
+	if err := w.settings.Set(change, seen, s); err != nil {
+		return err
+	}
+	change.AfterCommit(w.wakeSender)
 	return nil
 }
 
 // ParseThresholds reads a list such as "50%, 80 and 100".
 func ParseThresholds(typed string) ([]int, error) {
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;%", r) }
 	thresholds := []int{}
-	for word := range strings.FieldsFuncSeq(typed, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(",;%", r) }) {
-		if percent, err := strconv.Atoi(word); err == nil {
-			thresholds = append(thresholds, percent)
-		} else if word != "and" {
+	for word := range strings.FieldsFuncSeq(typed, isSeparator) {
+		if word == "and" {
+			continue
+		}
+		percent, err := strconv.Atoi(word)
+		if err != nil {
 			return nil, problem.Invalid("thresholds", "%.20q is not a whole percentage; write them like 80, 100", word)
 		}
+		thresholds = append(thresholds, percent)
 	}
 	return thresholds, nil
 }
 
-// SetThresholds says at which percentages to alert. With none, there are no alerts.
-func (w *Watcher) SetThresholds(percents []int) error {
-	percents = slices.Compact(slices.Sorted(slices.Values(percents)))
-	if n := len(percents); n > maxThresholds || n > 0 && (percents[0] < 1 || percents[n-1] > maxPercent) {
-		return problem.Invalid("thresholds", "must be at most %d percentages, each from 1 to %d", maxThresholds, maxPercent)
+// SetThresholds says at which percentages to alert, and returns them in order. With none, there are no alerts.
+func (w *Watcher) SetThresholds(change *setting.Change, seen setting.Revision, typed []int) ([]int, error) {
+	percents := slices.Compact(slices.Sorted(slices.Values(typed)))
+	outOfRange := func(percent int) bool { return percent < 1 || percent > maxPercent }
+	if len(percents) > maxThresholds || slices.ContainsFunc(percents, outOfRange) {
+		return nil, problem.Invalid("thresholds", "must be at most %d percentages, each from 1 to %d", maxThresholds, maxPercent)
 	}
-	return w.edit(func(s *settings) { s.Thresholds = percents })
+	s := w.settings.Get().Value
+	s.Thresholds = percents
+	return percents, w.saveSettings(change, seen, s)
 }
 
 // SetWebhook says where alerts go. With a blank secret it makes one, which it returns this once.
-func (w *Watcher) SetWebhook(address, secret string) (made string, err error) {
-	address, secret = strings.TrimSpace(address), strings.TrimSpace(secret)
-	if u, err := url.Parse(address); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(address) > maxURL {
+func (w *Watcher) SetWebhook(change *setting.Change, seen setting.Revision, address, secret string) (made string, err error) {
+	address = strings.TrimSpace(address)
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(address) > maxURL {
 		return "", problem.Invalid("url", "must start with https:// or http:// and a host, and have at most %d characters", maxURL)
 	}
+	secret = strings.TrimSpace(secret)
+	if secret == "" {
+		made = newSecret()
+		secret = made
+	}
+	key, err := signingKey(secret)
+	if err != nil {
+		return "", err
+	}
+	s := w.settings.Get().Value
+	s.URL = address
+	s.Key = key
+	return made, w.saveSettings(change, seen, s)
+}
+
+func newSecret() string {
+	key := make([]byte, 32)
+	rand.Read(key)
+	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+}
+
+// signingKey decodes a secret in the form of Standard Webhooks, and takes any other as it is.
+func signingKey(secret string) ([]byte, error) {
 	key := []byte(secret)
 	if encoded, ok := strings.CutPrefix(secret, secretPrefix); ok {
-		if key, err = base64.StdEncoding.DecodeString(encoded); err != nil {
-			return "", problem.Invalid("secret", "must go on in base64 if it starts with %s", secretPrefix)
+		decoded, err := base64.StdEncoding.DecodeString(encoded)
+		if err != nil {
+			return nil, problem.Invalid("secret", "must go on in base64 if it starts with %s", secretPrefix)
 		}
-	} else if secret == "" {
-		key = make([]byte, 32)
-		rand.Read(key)
-		made = secretPrefix + base64.StdEncoding.EncodeToString(key)
+		key = decoded
 	}
 	if len(key) < minSecret || len(key) > maxSecret {
-		return "", problem.Invalid("secret", "must have from %d to %d bytes, or be left blank", minSecret, maxSecret)
+		return nil, problem.Invalid("secret", "must have from %d to %d bytes, or be left blank", minSecret, maxSecret)
 	}
-	return made, w.edit(func(s *settings) { s.URL, s.Key, s.Revision = address, key, s.Revision+1 })
+	return key, nil
 }
 
 // RemoveWebhook keeps alerts to the console.
-func (w *Watcher) RemoveWebhook() error {
-	return w.edit(func(s *settings) { s.URL, s.Key, s.Revision = "", nil, s.Revision+1 })
+func (w *Watcher) RemoveWebhook(change *setting.Change, seen setting.Revision) error {
+	s := w.settings.Get().Value
+	s.URL = ""
+	s.Key = nil
+	return w.saveSettings(change, seen, s)
 }

@@ -72,9 +72,12 @@ func (w *Watcher) dueAlerts(now time.Time) (due []*Alert, wait time.Duration) {
 	defer w.mu.Unlock()
 	wait = lastRetry
 	for _, alert := range w.alerts {
-		if d := alert.Delivery; d.State == Pending && d.Next.After(now) {
-			wait = min(wait, d.Next.Sub(now))
-		} else if d.State == Pending {
+		if alert.Delivery.State != Pending {
+			continue
+		}
+		if next := alert.Delivery.Next; next.After(now) {
+			wait = min(wait, next.Sub(now))
+		} else {
 			due = append(due, alert)
 		}
 	}
@@ -84,7 +87,7 @@ func (w *Watcher) dueAlerts(now time.Time) (due []*Alert, wait time.Duration) {
 func (w *Watcher) attempt(ctx context.Context, alert *Alert) {
 	err := w.send(ctx, alert.Event)
 	if err != nil && ctx.Err() != nil {
-		return // it is tried again after the restart
+		return // It is tried again after the restart.
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -93,10 +96,13 @@ func (w *Watcher) attempt(ctx context.Context, alert *Alert) {
 	case errors.Is(err, errNoWebhook):
 		d = Delivery{State: NoWebhook}
 	case err != nil && time.Since(alert.Time) >= giveUpAfter:
-		d.State, d.Error = Failed, err.Error()
+		d.State = Failed
+		d.Error = err.Error()
 		w.log.Warn("gave up sending an alert to the webhook", "alert", alert.ID, "error", err)
 	case err != nil:
-		d.State, d.Error, d.Next = Pending, err.Error(), time.Now().Add(min(lastRetry, firstRetry<<min(d.Attempts-1, 20)))
+		d.State = Pending
+		d.Error = err.Error()
+		d.Next = time.Now().Add(retryDelay(d.Attempts))
 	}
 	alert.Delivery = d
 	if err := w.save([]*Alert{alert}, nil); err != nil {
@@ -104,13 +110,16 @@ func (w *Watcher) attempt(ctx context.Context, alert *Alert) {
 	}
 }
 
+func retryDelay(attempts int) time.Duration {
+	const mostDoublings = 20 // More could overflow, and would pass lastRetry anyway.
+	return min(lastRetry, firstRetry<<min(attempts-1, mostDoublings))
+}
+
 var errNoWebhook = errors.New("no webhook is set")
 
 // send posts an event, signed as Standard Webhooks specifies. Its error does not hold the URL.
 func (w *Watcher) send(ctx context.Context, event Event) error {
-	w.mu.Lock()
-	to := w.settings
-	w.mu.Unlock()
+	to := w.settings.Get().Value
 	if to.URL == "" {
 		return errNoWebhook
 	}
@@ -119,7 +128,7 @@ func (w *Watcher) send(ctx context.Context, event Event) error {
 		return err
 	}
 	now := time.Now()
-	signer, _ := webhooks.NewWebhookRaw(to.Key) // neither call can fail
+	signer, _ := webhooks.NewWebhookRaw(to.Key) // Neither call can fail.
 	signature, _ := signer.Sign(event.ID, now, body)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, to.URL, bytes.NewReader(body))
 	if err != nil {

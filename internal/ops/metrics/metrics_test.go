@@ -21,6 +21,7 @@ import (
 	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
+	"launchpad/quota/quotatest"
 )
 
 func must[T any](value T, err error) T {
@@ -37,7 +38,7 @@ func fullBox(t testing.TB) Box {
 	t.Cleanup(func() { _ = ledger.Close() })
 	keeper, shelf := must(quota.Open(db, ledger, time.UTC, now)), backup.NewManager(db, backup.Settings{Dir: t.TempDir(), Keep: 1})
 	must(shelf.Create(t.Context(), now))
-	must(0, keeper.SetLimits(quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())}, now))
+	must(0, quotatest.SetLimits(db, keeper, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())}, now))
 	card := gpu.Device{
 		UUID: "GPU-1", UtilizationPercent: new(uint32(50)), MemoryTotalBytes: new(uint64(2)), MemoryUsedBytes: new(uint64(1)),
 		PowerWatts: new(70.0), EnergyMillijoules: new(uint64(5000)), TemperatureCelsius: new(uint32(40)), UncorrectedECC: new(uint64(0)),

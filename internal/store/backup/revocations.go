@@ -6,6 +6,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
 )
 
 // Revocations says what a restore did so that it gave back no access that had been taken away.
@@ -55,8 +56,9 @@ func stopEgress(db *store.DB, stateDir string) (changed bool, err error) {
 	if err != nil || providers.Stopped() {
 		return false, err
 	}
-	if err := providers.SetStopped(true); err != nil {
-		return false, err
-	}
-	return true, access.RecordCarried(db, "egress.stop", "all providers")
+	err = setting.Apply(db, access.RestoreActor, func(change *setting.Change) error {
+		change.Log("egress.stop", "all providers", "")
+		return providers.SetStopped(change, setting.Any, true)
+	})
+	return err == nil, err
 }

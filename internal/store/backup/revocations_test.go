@@ -11,9 +11,12 @@ import (
 	"time"
 
 	"launchpad/internal/access"
+	"launchpad/internal/access/accesstest"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
-	"launchpad/quota"
+	"launchpad/internal/store/audit"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 )
 
 const oldPassword, newPassword = "the first password", "the second password"
@@ -40,6 +43,12 @@ func (b *box) start() {
 	b.Directory = must(access.Open(b.db))
 }
 
+func (b *box) edit() accesstest.Editor { return accesstest.Editor{DB: b.db, Directory: b.Directory} }
+
+func stopEgressFor(b *box, providers *provider.Registry) error {
+	return settingtest.Apply(b.db, func(change *setting.Change) error { return providers.SetStopped(change, setting.Any, true) })
+}
+
 func (b *box) stop() { check(errors.Join(b.Close(), b.db.Close())) }
 
 func (b *box) restore(data []byte) Restored {
@@ -50,7 +59,7 @@ func (b *box) restore(data []byte) Restored {
 }
 
 func (b *box) newKey(client string, settings access.ClientSettings) (id, secret string) {
-	must(b.CreateClient("ann", client, settings))
+	must(b.edit().CreateClient(client, settings))
 	key, secret, err := b.CreateKey("ann", client, access.KeySettings{})
 	check(err)
 	return key.ID, secret
@@ -90,8 +99,9 @@ var grants = map[string]func(b *box) (takeAway func(), works func() bool){
 		return rotate, func() bool { return b.accepts(secret) }
 	},
 	"a used key link": func(b *box) (func(), func() bool) {
-		enforcer := must(quota.Open(b.db, nil, time.UTC, time.Now())) // with no limits, it needs no ledger
-		link := must(b.Enrol("ann", []access.NewClient{{Name: "ci"}}, enforcer, time.Now()))[0]
+		link := must(settingtest.Make(b.db, func(change *setting.Change) ([]string, error) {
+			return b.Enrol(change, []access.NewClient{{Name: "ci"}})
+		}))[0]
 		collect := func() {
 			_, _, err := b.CollectKey(link, time.Now())
 			check(err)
@@ -100,40 +110,40 @@ var grants = map[string]func(b *box) (takeAway func(), works func() bool){
 	},
 	"a deleted client": func(b *box) (func(), func() bool) {
 		_, secret := b.newKey("ci", access.ClientSettings{})
-		return func() { check(b.DeleteClient("ann", "ci")) }, func() bool { return b.accepts(secret) || succeeds(b.Client("ci")) }
+		return func() { check(b.edit().DeleteClient("ci")) }, func() bool { return b.accepts(secret) || succeeds(b.Client("ci")) }
 	},
 	"a client that was deleted and made again": func(b *box) (func(), func() bool) {
 		_, secret := b.newKey("ci", access.ClientSettings{})
 		remake := func() {
-			check(b.DeleteClient("ann", "ci"))
+			check(b.edit().DeleteClient("ci"))
 			b.newKey("CI", access.ClientSettings{})
 		}
 		return remake, func() bool { return b.accepts(secret) }
 	},
 	"a suspended client": func(b *box) (func(), func() bool) {
 		_, secret := b.newKey("ci", access.ClientSettings{})
-		suspend := func() { must(b.UpdateClient("ann", "ci", 0, func(s *access.ClientSettings) { s.Suspended = true })) }
+		suspend := func() { must(b.edit().UpdateClient("ci", 0, func(s *access.ClientSettings) { s.Suspended = true })) }
 		return suspend, func() bool { return b.accepts(secret) }
 	},
 	"a provider": func(b *box) (func(), func() bool) {
 		b.newKey("ci", access.ClientSettings{Providers: []string{"openai"}})
-		deny := func() { must(b.UpdateClient("ann", "ci", 0, func(s *access.ClientSettings) { s.Providers = nil })) }
+		deny := func() { must(b.edit().UpdateClient("ci", 0, func(s *access.ClientSettings) { s.Providers = nil })) }
 		return deny, func() bool { return must(b.StandIn("ci")).MayReach("openai") }
 	},
 	"a model": func(b *box) (func(), func() bool) {
 		b.newKey("ci", access.ClientSettings{Models: []string{"large"}})
 		deny := func() {
-			must(b.UpdateClient("ann", "ci", 0, func(s *access.ClientSettings) { s.Models = []string{"small"} }))
+			must(b.edit().UpdateClient("ci", 0, func(s *access.ClientSettings) { s.Models = []string{"small"} }))
 		}
 		return deny, func() bool { return must(b.StandIn("ci")).MayUse("large") }
 	},
 	"a shared cache": func(b *box) (func(), func() bool) {
-		must(b.CreateTeam("ann", "pay", access.TeamSettings{ShareCache: true}))
-		return func() { must(b.UpdateTeam("ann", "pay", access.TeamSettings{})) }, func() bool { return must(b.Team("pay")).ShareCache }
+		must(b.edit().CreateTeam("pay", access.TeamSettings{ShareCache: true}))
+		return func() { must(b.edit().UpdateTeam("pay", access.TeamSettings{})) }, func() bool { return must(b.Team("pay")).ShareCache }
 	},
 	"egress": func(b *box) (func(), func() bool) {
 		providers := func() *provider.Registry { return must(provider.Open(b.db, b.dir)) }
-		return func() { check(providers().SetStopped(true)) }, func() bool { return !providers().Stopped() }
+		return func() { check(stopEgressFor(b, providers())) }, func() bool { return !providers().Stopped() }
 	},
 	"an API token": func(b *box) (func(), func() bool) {
 		id, secret := b.newToken("deploy")
@@ -157,7 +167,7 @@ var grants = map[string]func(b *box) (takeAway func(), works func() bool){
 	},
 	"a role": func(b *box) (func(), func() bool) {
 		must(b.CreateAdmin("ann", "bob", access.RoleAdmin))
-		return func() { check(b.SetRole("ann", "bob", access.RoleViewer)) }, func() bool { return must(b.Admins())[0].Role == access.RoleAdmin }
+		return func() { check(b.SetRole("ann", setting.Any, "bob", access.RoleViewer)) }, func() bool { return must(b.Admins())[0].Role == access.RoleAdmin }
 	},
 }
 
@@ -208,7 +218,7 @@ func TestUndoingARestoreKeepsWhatWasGrantedAfterTheBackup(t *testing.T) {
 	archive := archiveOf(t, b.db)
 
 	b.setPassword("bob", newPassword)
-	must(b.UpdateClient("ann", "old", 0, func(s *access.ClientSettings) { s.Providers = []string{"anthropic"} }))
+	must(b.edit().UpdateClient("old", 0, func(s *access.ClientSettings) { s.Providers = []string{"anthropic"} }))
 	check(b.RevokeToken("ann", oldToken))
 	_, token := b.newToken("deploy")
 	_, key := b.newKey("new", access.ClientSettings{})
@@ -250,7 +260,7 @@ func TestARestoreCarriesWhatADamagedStoreStillShows(t *testing.T) {
 			id, secret := b.newKey("ci", access.ClientSettings{})
 			put(t, b.db, "note", "needle"+strings.Repeat(".", 2000))
 			for i := range 100 {
-				check(b.Record(access.Event{Target: fmt.Sprint("filler-", i)}))
+				check(b.db.Update(func(tx *store.Tx) error { return audit.Append(tx, audit.Event{Target: fmt.Sprint("filler-", i)}) }))
 			}
 			archive := archiveOf(t, b.db)
 			check(b.RevokeKey("ann", id))

@@ -13,6 +13,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/store"
+	"launchpad/internal/store/setting"
+	"launchpad/internal/store/setting/settingtest"
 	"launchpad/meter"
 	"launchpad/meter/metertest"
 	"launchpad/pricing"
@@ -75,7 +77,7 @@ func TestABackupAgreesWithItselfUnderCommitsRetentionAndRepricing(t *testing.T) 
 	days := 30
 	keepDoing(100*time.Millisecond, func() {
 		days = max(days-1, 10)
-		check(ledger.SetRetention(days))
+		check(keepDays(db, ledger, days))
 		check(ledger.Expire(ctx, time.Now()))
 	})
 
@@ -138,7 +140,7 @@ func TestASlowReaderOfABackupDoesNotMakeTheStoreGrow(t *testing.T) {
 // A start reads the whole store unless the last commit listed the free pages, and a commit is slow if that list is long.
 func TestCommitsListFewFreePagesAfterManyRowsExpire(t *testing.T) {
 	db, ledger := filledLedger(t, 250_000)
-	check(ledger.SetRetention(1))
+	check(keepDays(db, ledger, 1))
 	check(ledger.Expire(t.Context(), time.Now()))
 	check(ledger.Commit(unpricedRow(rand.New(rand.NewPCG(1, 1)))))
 	free := store.SizeOf(db).FreeBytes / int64(os.Getpagesize())
@@ -146,4 +148,8 @@ func TestCommitsListFewFreePagesAfterManyRowsExpire(t *testing.T) {
 	if db.NoFreelistSync || listed > 2500 || free < 4096 {
 		t.Errorf("%d pages are free, the list has %d, and it is written: %t", free, listed, !db.NoFreelistSync)
 	}
+}
+
+func keepDays(db *store.DB, ledger *meter.Ledger, days int) error {
+	return settingtest.Apply(db, func(change *setting.Change) error { return ledger.SetRetention(change, setting.Any, days) })
 }

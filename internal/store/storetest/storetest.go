@@ -18,3 +18,16 @@ func New(t testing.TB) *store.DB {
 	t.Cleanup(func() { _ = db.Close() })
 	return db
 }
+
+// Commits counts the write transactions that the store has had.
+func Commits(t testing.TB, db *store.DB) (count int) {
+	t.Helper()
+	err := db.View(func(tx *store.Tx) error {
+		count = tx.ID()
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return count
+}

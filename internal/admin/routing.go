@@ -10,14 +10,15 @@ import (
 	"launchpad/internal/base/problem"
 	"launchpad/internal/gateway"
 	"launchpad/internal/route"
+	"launchpad/internal/store/setting"
 )
 
 // Routing reads the settings of automatic routing.
-func (s *Service) Routing(who Principal) (route.Auto, error) {
+func (s *Service) Routing(who Principal) (setting.Current[route.Auto], error) {
 	if err := who.may(View, wholeAppliance); err != nil {
-		return route.Auto{}, err
+		return setting.Current[route.Auto]{}, err
 	}
-	return s.router.Auto(), nil
+	return s.router.AutoSetting(), nil
 }
 
 // TryRouting decides as automatic routing would if it were on. It may run the classifier.
@@ -29,24 +30,20 @@ func (s *Service) TryRouting(ctx context.Context, who Principal, trial gateway.T
 }
 
 // EditRouting changes automatic routing's settings, all or none of them.
-func (s *Service) EditRouting(who Principal, edits ...route.Edit) (route.Auto, error) {
+func (s *Service) EditRouting(who Principal, seen setting.Revision, edits ...route.Edit) (setting.Current[route.Auto], error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
-		return route.Auto{}, err
+		return setting.Current[route.Auto]{}, err
 	}
-	before, after, err := s.router.EditAuto(func(r *route.Router, a *route.Auto) error {
-		for _, edit := range edits {
-			if err := edit(r, a); err != nil {
-				return err
-			}
+	edits = append(slices.Clip(edits), func(_ *route.Router, auto *route.Auto) error { return s.checkRuleClients(auto.Rules) })
+	err := s.apply(who, func(change *setting.Change) error {
+		after, err := s.router.EditAuto(change, seen, edits...)
+		if err != nil || !change.Modified() {
+			return err
 		}
-		return s.checkRuleClients(a.Rules)
+		change.Log("routing.update", "automatic routing", difference(describeAuto(s.router.Auto()), describeAuto(after), "; "))
+		return nil
 	})
-	was, is := describeAuto(before), describeAuto(after)
-	if err != nil || slices.Equal(was, is) {
-		return after, err
-	}
-	only := func(facts, others []string) string { return cmp.Or(strings.Join(without(facts, others), "; "), "none") }
-	return after, s.audit(who, "routing.update", "automatic routing", only(was, is), only(is, was))
+	return s.router.AutoSetting(), err
 }
 
 // checkRuleClients spells clients as they are stored. A rule may outlast its client.
