@@ -26,6 +26,9 @@ type Span struct {
 	start, end int // offsets in request.Body
 }
 
+// Is reports whether s and other are the same span of the same request.
+func (s Span) Is(other Span) bool { return s.request == other.request && s.start == other.start }
+
 // location is a Span in little memory. It covers a text's inside, or the whole block of any other kind.
 type location struct {
 	Place

@@ -1,15 +1,13 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
-
-	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/stage/optimize"
@@ -22,19 +20,12 @@ const OptimizeHeader = "X-Launchpad-Optimize"
 // measureLimit bounds the counting of a prompt's two versions, which the close of its answer waits for.
 const measureLimit = 5 * time.Second
 
-// Proposal is a prepared rewrite of the user's last text, and what the user made of it.
-type Proposal struct {
-	Outcome meter.OptimizationOutcome // unless it is Optimized, the request is sent as it is
-	Text    string
-	Rewrite meter.Rewrite
-}
-
 // optimization is what became of a request's prompt.
 type optimization struct {
 	record meter.Optimization
-	// The two bodies are not from the pool, so they can be counted while the request goes on.
-	original, selected []byte
-	leastRemoved       int64
+	// original is the client's body, if it was edited. It does not go back to the pool, so it can be counted while the request goes on.
+	original     []byte
+	leastRemoved int64
 	// counts waits for the tokens of the two prompts. It is nil unless they are being counted.
 	counts func() (original, selected int64)
 }
@@ -52,56 +43,18 @@ func wantsOptimization(in *Incoming) (bool, error) {
 	}
 }
 
-// optimize replaces the body, and the request with it, so that every later step sees only the selected prompt.
-func (g *Gateway) optimize(r *request) error {
-	wanted, err := wantsOptimization(&r.in)
-	if !wanted || !r.in.Endpoint.Generates() {
-		return err
+// newOptimizer returns the stage that optimizes a request's prompt, or nil if that is not wanted.
+func (g *Gateway) newOptimizer(in *Incoming) (*optimize.Stage, error) {
+	wanted, err := wantsOptimization(in)
+	if !wanted || !in.Endpoint.Generates() {
+		return nil, err
 	}
-	began := time.Now()
-	prompt := optimize.Read(r.in.Body)
-	texts := prompt.Texts()
-	hash := g.hashKey.Hash(r.in.Caller.Client, texts...)
-	o := &optimization{record: meter.Optimization{Outcome: meter.Unchanged, OriginalHash: hash, SelectedHash: hash}}
-	var rules optimize.Rules
-	switch p := r.in.Proposal; {
-	case prompt.HasTools || usesTools(r.parsed):
-		o.record.Outcome = meter.Skipped
-	case p == nil:
-		o.selected, rules = prompt.Tidy("")
-	default:
-		o.record.Outcome = p.Outcome
-		o.record.Rewrite = &p.Rewrite
-		if p.Outcome == meter.Optimized {
-			o.selected, rules = prompt.Tidy(p.Text)
-		}
-	}
-	if o.selected != nil {
-		if err := r.in.Memory.Add(2 * len(o.selected)); err != nil {
-			return err
-		}
-		body := append(pool.Get(len(o.selected))[:0], o.selected...)
-		parsed, err := r.in.Endpoint.Codec().ReadRequest(body)
-		if err != nil {
-			return err
-		}
-		o.original = r.in.Body
-		r.in.Body = body
-		r.setParsed(parsed)
-		shorter := optimize.Read(body).Texts()
-		o.record.Outcome = meter.Optimized
-		o.record.Rules = rules.Names()
-		o.record.SelectedHash = g.hashKey.Hash(r.in.Caller.Client, shorter...)
-		o.leastRemoved = optimize.LeastRemoved(texts, shorter)
-	}
-	o.record.Took = time.Since(began)
-	r.optimization = o
-	return nil
+	return &optimize.Stage{Key: g.hashKey, Client: in.Caller.Client, Proposal: in.Proposal}, nil
 }
 
-func usesTools(req *dialect.Request) bool {
-	return len(req.Tools) > 0 || req.LoadsTools ||
-		slices.ContainsFunc(req.Messages, func(m dialect.Message) bool { return len(m.Calls) > 0 || m.Role == dialect.ToolResult })
+// optimizationOf returns what an optimizer has done. original is the client's body if that is no longer the request's.
+func optimizationOf(optimizer *optimize.Stage, original []byte) *optimization {
+	return &optimization{record: optimizer.Record, original: original, leastRemoved: optimizer.LeastRemoved}
 }
 
 // shortened reports whether the prompt differs from the client's.
@@ -110,7 +63,6 @@ func (o *optimization) shortened() bool { return o != nil && o.record.Outcome ==
 func (o *optimization) releaseBodies() {
 	if o != nil {
 		o.original = nil
-		o.selected = nil
 	}
 }
 
@@ -125,15 +77,19 @@ func (g *Gateway) countOptimization(r *request, a *attempt) {
 	if a.row.Cache != "" && a.quote.upstream.Terms().Remote {
 		return
 	}
-	in, model, bodies := r.in, a.quote.model, [2][]byte{o.original, o.selected}
+	// The request's own body is recycled as soon as the answer starts, so the count has a copy.
+	selectedBody := bytes.Clone(r.in.Body)
+	originalBody := o.original
+	in := r.in
+	model := a.quote.model
 	o.counts = sync.OnceValues(func() (original, selected int64) {
 		ctx, cancel := context.WithTimeout(g.lifetime, measureLimit)
 		defer cancel()
-		original = g.countBody(ctx, in, model, bodies[0])
+		original = g.countBody(ctx, in, model, originalBody)
 		if original == 0 {
 			return 0, 0
 		}
-		return original, g.countBody(ctx, in, model, bodies[1])
+		return original, g.countBody(ctx, in, model, selectedBody)
 	})
 	go o.counts()
 }

@@ -37,7 +37,7 @@ func (g *Gateway) parseRouteAndEdit(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	return g.optimize(r)
+	return g.runStages(ctx, r)
 }
 
 func (g *Gateway) parse(r *request) error {

@@ -12,6 +12,7 @@ import (
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/endpoint"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/route"
 	"launchpad/meter"
 )
@@ -30,7 +31,7 @@ type Incoming struct {
 	// Traffic is meter.Production or meter.Demo.
 	Traffic string
 	// Proposal is the rewrite that the Playground prepared for this request, if any.
-	Proposal *Proposal
+	Proposal *optimize.Proposal
 }
 
 // request is what is known of one request, whichever model it goes to.

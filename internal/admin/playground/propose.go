@@ -50,7 +50,7 @@ func (p *Playground) Propose(ctx context.Context, by string, brief Brief) (out P
 	}
 	with := func(outcome meter.OptimizationOutcome, text string) (gateway.Preview, error) {
 		in := in
-		in.Proposal = &gateway.Proposal{Outcome: outcome, Text: text}
+		in.Proposal = &optimize.Proposal{Outcome: outcome, Text: text}
 		return p.preview(ctx, in)
 	}
 	if out.Before, err = with(meter.RewriteDeclined, ""); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"launchpad/internal/base/problem"
 	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/meter"
 )
 
@@ -35,7 +36,7 @@ func (p *Playground) issue(in gateway.Incoming, proposal Proposal) string {
 	return claims + "." + p.sign(in, claims, proposal.Text)
 }
 
-func (p *Playground) redeem(in gateway.Incoming, run Run) (*gateway.Proposal, error) {
+func (p *Playground) redeem(in gateway.Incoming, run Run) (*optimize.Proposal, error) {
 	claims, signature, _ := strings.Cut(run.Choice.Token, ".")
 	if !run.optimizes() || subtle.ConstantTimeCompare([]byte(signature), []byte(p.sign(in, claims, run.Choice.Optimized))) != 1 {
 		return nil, problem.Conflict("proposal", "was made for another request or text; optimize the prompt again, or run it without one")
@@ -48,5 +49,5 @@ func (p *Playground) redeem(in gateway.Incoming, run Run) (*gateway.Proposal, er
 	if t.Outcome == meter.Optimized && run.Choice.Run != "optimized" {
 		t.Outcome = meter.RewriteDeclined
 	}
-	return &gateway.Proposal{Outcome: t.Outcome, Text: run.Choice.Optimized, Rewrite: t.Work}, nil
+	return &optimize.Proposal{Outcome: t.Outcome, Text: run.Choice.Optimized, Rewrite: t.Work}, nil
 }

@@ -16,8 +16,8 @@ type Fault struct {
 
 // The checks that a rewrite's outcome depends on.
 const (
-	checkLength = "length"
-	checkModel  = "model"
+	faultLength = "length"
+	faultModel  = "model"
 )
 
 // facts are what a rewrite must keep exactly, each with its check.
@@ -35,40 +35,78 @@ var word = regexp.MustCompile(`\p{Han}|\p{Hiragana}|\p{Katakana}|\p{Thai}|[\pL\p
 // Check returns the first way in which a rewrite falls short of its original,
 // or nil. That it passes does not prove that it means the same.
 func Check(original, rewrite string) *Fault {
-	lost := func(check, what string) *Fault { return &Fault{check, fmt.Sprintf("it loses %.80s", what)} }
+	for _, check := range [...]func(original, rewrite string) *Fault{checkFacts, checkQuotes, checkWords, checkShorter, checkSubject} {
+		if fault := check(original, rewrite); fault != nil {
+			return fault
+		}
+	}
+	return nil
+}
+
+func lost(check, what string) *Fault { return &Fault{check, fmt.Sprintf("it loses %.80s", what)} }
+
+func checkFacts(original, rewrite string) *Fault {
 	for _, fact := range facts {
-		had, has := fact.pattern.FindAllString(original, -1), fact.pattern.FindAllString(rewrite, -1)
-		if gone := missing(had, setOf(has...)); gone != "" {
+		before := fact.pattern.FindAllString(original, -1)
+		after := fact.pattern.FindAllString(rewrite, -1)
+		if gone := firstMissing(before, setOf(after...)); gone != "" {
 			return lost(fact.check, gone)
-		} else if added := missing(has, setOf(had...)); added != "" {
+		}
+		if added := firstMissing(after, setOf(before...)); added != "" {
 			return &Fault{fact.check, fmt.Sprintf("it makes up %.80s", added)}
 		}
 	}
+	return nil
+}
+
+// checkQuotes looks for each protected span. A URL's is left to checkFacts, since it may end in punctuation.
+func checkQuotes(original, rewrite string) *Fault {
 	for _, span := range mask(original).held {
 		if !strings.HasPrefix(span, "://") && !strings.Contains(rewrite, span) {
 			return lost("code", span)
 		}
 	}
-	had, has := wordsOf(original), wordsOf(rewrite)
-	kept := setOf(has...)
-	for _, w := range had {
+	return nil
+}
+
+// checkWords looks for the original's number words, names and negations.
+func checkWords(original, rewrite string) *Fault {
+	before := wordsOf(original)
+	after := wordsOf(rewrite)
+	kept := setOf(after...)
+	for _, w := range before {
 		if numberWords[w] && !kept[w] {
 			return lost("number", w)
 		}
 	}
-	if gone := missing(namesIn(original), kept); gone != "" {
+	if gone := firstMissing(namesIn(original), kept); gone != "" {
 		return lost("name", gone)
 	}
-	if negations(has) < negations(had) {
+	if countNegations(after) < countNegations(before) {
 		return lost("negation", "a negation")
 	}
+	return nil
+}
+
+func checkShorter(original, rewrite string) *Fault {
 	if len(rewrite) >= len(original) {
-		return &Fault{checkLength, "it is not shorter"}
+		return &Fault{faultLength, "it is not shorter"}
 	}
-	// A model that answers the prompt, or sums it up, uses other words.
-	if share(has, had) < 0.7 {
+	return nil
+}
+
+// checkSubject catches a model that answers the prompt, or sums it up, since it then uses other words.
+func checkSubject(original, rewrite string) *Fault {
+	const (
+		leastFromOriginal = 0.7
+		leastKept         = 0.5
+	)
+	before := stemsOf(original)
+	after := stemsOf(rewrite)
+	switch {
+	case shareIn(after, before) < leastFromOriginal:
 		return &Fault{"wording", "it says things that the prompt does not"}
-	} else if share(had, has) < 0.5 {
+	case shareIn(before, after) < leastKept:
 		return &Fault{"wording", "it leaves out most of the prompt"}
 	}
 	return nil
@@ -84,8 +122,8 @@ func setOf(items ...string) map[string]bool {
 	return set
 }
 
-// missing returns the first item that is not in the set, as it is or in lower case.
-func missing(items []string, set map[string]bool) string {
+// firstMissing returns the first item that is not in the set, as it is or in lower case.
+func firstMissing(items []string, set map[string]bool) string {
 	for _, item := range items {
 		if !set[item] && !set[strings.ToLower(item)] {
 			return item
@@ -108,7 +146,8 @@ func namesIn(text string) (names []string) {
 	return names
 }
 
-func negations(words []string) (n int) {
+// countNegations counts words such as "not", and the "t" of "don't".
+func countNegations(words []string) (n int) {
 	for i, w := range words {
 		if negatives[w] || w == "t" && i > 0 && strings.HasSuffix(words[i-1], "n") {
 			n++
@@ -117,25 +156,28 @@ func negations(words []string) (n int) {
 	return n
 }
 
-// share is how many of the telling words in one text are in another, by their stems, from 0 to 1.
-func share(words, other []string) float64 {
-	stems := func(words []string) map[string]bool {
-		set := map[string]bool{}
-		for _, w := range words {
-			if !commonWords[w] {
-				set[w[:min(len(w), 5)]] = true
-			}
+// stemsOf returns the first letters of each of a text's words that is not a common one.
+func stemsOf(text string) map[string]bool {
+	const stemLength = 5
+	stems := map[string]bool{}
+	for _, w := range wordsOf(text) {
+		if !commonWords[w] {
+			stems[w[:min(len(w), stemLength)]] = true
 		}
-		return set
 	}
-	ours, theirs, found := stems(words), stems(other), 0
-	for stem := range ours {
-		if theirs[stem] {
+	return stems
+}
+
+// shareIn returns the share of some stems that are among others, from 0 to 1.
+func shareIn(stems, others map[string]bool) float64 {
+	if len(stems) == 0 {
+		return 1
+	}
+	found := 0
+	for stem := range stems {
+		if others[stem] {
 			found++
 		}
 	}
-	if len(ours) == 0 {
-		return 1
-	}
-	return float64(found) / float64(len(ours))
+	return float64(found) / float64(len(stems))
 }

@@ -7,13 +7,14 @@ import (
 )
 
 var (
-	// field is a line of a record, a header or a transcript, if there are several.
-	field = regexp.MustCompile(`^[\w.-]{1,40}: +\S`)
+	// fieldLine is a line of a record, a header or a transcript, if there are several.
+	fieldLine = regexp.MustCompile(`^[\w.-]{1,40}: +\S`)
 
-	// record opens a line of YAML or of a log.
-	record = regexp.MustCompile(`^(?:(?:- +)?[a-z_][\w.-]*:(?: |$)|.{0,16}\d\d:\d\d:\d\d)`)
-	date   = regexp.MustCompile(`^\d{4}[-/]\d\d[-/]\d\d`)
+	// recordStart and dateStart open a line of YAML or of a log.
+	recordStart = regexp.MustCompile(`^(?:(?:- +)?[a-z_][\w.-]*:(?: |$)|.{0,16}\d\d:\d\d:\d\d)`)
+	dateStart   = regexp.MustCompile(`^\d{4}[-/]\d\d[-/]\d\d`)
 
+	// These open a line of code, and the operators may stand anywhere in one.
 	firstWords = setOf(strings.Fields(`$ import from def class package return print select sudo echo git diff cd ls cat grep curl docker kubectl npm pip apt ssh
 		SELECT FROM WHERE INSERT UPDATE DELETE CREATE RUN COPY TRACE DEBUG INFO WARN WARNING ERROR FATAL`)...)
 	blockWords = setOf("for", "if", "elif", "while", "with")
@@ -22,38 +23,47 @@ var (
 )
 
 // looksLikeCode reports whether a line has, outside its inline code and quotes, the marks of code, data or a table.
-func looksLikeCode(s string) bool {
-	m := maskLines(s, line{text: s})
-	if s = strings.TrimSpace(m.text); s == "" && len(m.held) == 0 {
-		return false
-	}
-	return strings.ContainsAny(s, "}=|\t\r\\│┃║") || strings.HasSuffix(s, ";") || opensAsCode(s) || hasCodePunctuation(s) ||
-		slices.ContainsFunc(operators, func(operator string) bool { return strings.Contains(s, operator) }) ||
-		slices.ContainsFunc(m.held, func(span string) bool { return strings.IndexByte(`{\/`, span[0]) >= 0 })
+func looksLikeCode(text string) bool {
+	m := maskLines(text, line{text: text})
+	s := strings.TrimSpace(m.text)
+	hasOperator := func(operator string) bool { return strings.Contains(s, operator) }
+	isCodeSpan := func(span string) bool { return strings.IndexByte(`{\/`, span[0]) >= 0 }
+	return strings.ContainsAny(s, "}=|\t\r\\│┃║") ||
+		strings.HasSuffix(s, ";") ||
+		opensAsCode(s) ||
+		hasCodePunctuation(s) ||
+		slices.ContainsFunc(operators, hasOperator) ||
+		slices.ContainsFunc(m.held, isCodeSpan)
 }
 
 func opensAsCode(s string) bool {
 	first, _, _ := strings.Cut(s, " ")
-	return firstWords[strings.TrimSuffix(first, ":")] || blockWords[first] && strings.HasSuffix(s, ":") || len(first) > 1 && first[0] == '-' ||
-		slices.ContainsFunc(openings, func(opening string) bool { return strings.HasPrefix(s, opening) }) ||
-		date.MatchString(s) || strings.Contains(s, ":") && record.MatchString(s)
+	isKeyword := firstWords[strings.TrimSuffix(first, ":")]
+	opensBlock := blockWords[first] && strings.HasSuffix(s, ":")
+	isFlag := len(first) > 1 && first[0] == '-'
+	hasOpening := func(opening string) bool { return strings.HasPrefix(s, opening) }
+	return isKeyword || opensBlock || isFlag ||
+		slices.ContainsFunc(openings, hasOpening) ||
+		dateStart.MatchString(s) ||
+		strings.Contains(s, ":") && recordStart.MatchString(s)
 }
 
 // hasCodePunctuation looks for a call, a flag, a path, or values with only a separator between them.
 func hasCodePunctuation(s string) bool {
-	command := s != "" && !isUpper(s[0]) && !punctuated(s) // a sentence may speak of a flag or a path
+	// A sentence may speak of a flag or a path.
+	mayBeCommand := s != "" && !isUpper(s[0]) && !isPunctuated(s)
 	for i := 1; i+1 < len(s); i++ {
-		switch before, after := s[i-1], s[i+1]; s[i] {
+		switch s[i] {
 		case '(':
-			if isWordByte(before) && !strings.HasPrefix(s[i:], "(s)") {
+			if isWordByte(s[i-1]) && !strings.HasPrefix(s[i:], "(s)") {
 				return true
 			}
 		case '-', '/':
-			if command && before == ' ' && (isLetter(after) || after == '-' && i+2 < len(s) && isLetter(s[i+2])) {
+			if mayBeCommand && opensFlagOrPath(s, i) {
 				return true
 			}
 		case ',', ';':
-			if after != ' ' && !groupsDigits(s, i) {
+			if s[i+1] != ' ' && !groupsDigits(s, i) {
 				return true
 			}
 		}
@@ -61,7 +71,15 @@ func hasCodePunctuation(s string) bool {
 	return strings.HasSuffix(s, "(") || strings.HasSuffix(s, "))")
 }
 
+// opensFlagOrPath reports whether the dash or slash at i opens a word such as -v, --all or /etc.
+func opensFlagOrPath(s string, i int) bool {
+	name := strings.TrimPrefix(s[i+1:], "-")
+	return s[i-1] == ' ' && name != "" && isLetter(name[0])
+}
+
 // groupsDigits reports whether the character at i is the comma of a number such as 1,250.
 func groupsDigits(s string, i int) bool {
-	return s[i] == ',' && s[i-1]-'0' < 10 && len(s[i+1:])-len(strings.TrimLeft(s[i+1:], "0123456789")) == 3
+	after := s[i+1:]
+	digits := len(after) - len(strings.TrimLeft(after, "0123456789"))
+	return s[i] == ',' && isDigit(s[i-1]) && digits == 3
 }

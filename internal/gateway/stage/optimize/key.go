@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
+	"hash"
 
 	"launchpad/internal/store"
 )
@@ -20,7 +21,8 @@ type Key []byte
 func OpenKey(db *store.DB) (key Key, err error) {
 	err = db.Update(func(tx *store.Tx) (err error) {
 		var found bool
-		if key, found, err = keyTable.Get(tx, "key"); found || err != nil {
+		key, found, err = keyTable.Get(tx, "key")
+		if found || err != nil {
 			return err
 		}
 		key = Key(rand.Text())
@@ -34,10 +36,25 @@ func OpenKey(db *store.DB) (key Key, err error) {
 
 // Hash is 128 bits, in hexadecimal. The same texts hash differently in each scope.
 func (k Key) Hash(scope string, texts ...string) string {
-	h := hmac.New(sha256.New, k)
-	for _, text := range append([]string{scope}, texts...) {
-		h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(text))))
-		h.Write([]byte(text))
+	h := k.newHasher(scope)
+	for _, text := range texts {
+		h.add([]byte(text))
 	}
-	return hex.EncodeToString(h.Sum(nil)[:16])
+	return h.sum()
 }
+
+// A hasher computes Key.Hash one text at a time.
+type hasher struct{ mac hash.Hash }
+
+func (k Key) newHasher(scope string) hasher {
+	h := hasher{hmac.New(sha256.New, k)}
+	h.add([]byte(scope))
+	return h
+}
+
+func (h hasher) add(text []byte) {
+	h.mac.Write(binary.BigEndian.AppendUint64(nil, uint64(len(text))))
+	h.mac.Write(text)
+}
+
+func (h hasher) sum() string { return hex.EncodeToString(h.mac.Sum(nil)[:16]) }

@@ -3,14 +3,16 @@ package optimize
 import "strings"
 
 const (
-	// A passage is small enough for any model's window, and large enough to be worth a call.
-	maxPassage, leastPassageWords = 1500, 6
+	// maxPassage is in bytes, and fits any model's window.
+	maxPassage = 1500
+	// leastPassageWords makes a passage worth a call.
+	leastPassageWords = 6
 )
 
 // piece is a part of a prompt. Only a passage is shown to a model.
 type piece struct {
-	text    string
-	passage bool
+	text      string
+	isPassage bool
 }
 
 // piecesOf cuts a text into pieces that join to make it again. A passage is
@@ -20,7 +22,7 @@ func piecesOf(text string) (pieces []piece) {
 	add := func(masked string, prose bool) {
 		var p piece
 		p.text, m.held = unmask(masked, m.held)
-		p.passage = prose && len(p.text) <= 2*maxPassage && len(wordsOf(masked)) >= leastPassageWords
+		p.isPassage = prose && len(p.text) <= 2*maxPassage && len(wordsOf(masked)) >= leastPassageWords
 		pieces = append(pieces, p)
 	}
 	for rest := m.text; rest != ""; {
@@ -33,7 +35,7 @@ func piecesOf(text string) (pieces []piece) {
 	return pieces
 }
 
-// passageEnd is above 0 unless s is empty.
+// passageEnd returns the length of the first passage of masked prose. It is above 0 unless s is empty.
 func passageEnd(s string) int {
 	end := min(len(s), maxPassage)
 	for _, border := range []string{blockMark, "\n\n", "\n\r\n"} {

@@ -1,15 +1,23 @@
 package optimize
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
 
-// phrases maps English phrases, in lower case, to shorter ones that say the same.
-// One with a capital counts only at the start of a sentence.
-type phrases [26][][2]string
+// A phrase is some English words, and fewer that say the same. One that starts
+// with a capital counts only at the start of a sentence.
+type phrase struct{ long, short string }
 
+// phrases lists phrases by their first letter.
+type phrases [26][]phrase
+
+// newPhrases takes each long form followed by its short one.
 func newPhrases(pairs ...string) (p phrases) {
-	for i := 0; i < len(pairs); i += 2 {
-		letter := pairs[i][0] | 0x20 - 'a'
-		p[letter] = append(p[letter], [2]string{pairs[i], pairs[i+1]})
+	for pair := range slices.Chunk(pairs, 2) {
+		letter := alphabetIndex(pair[0][0])
+		p[letter] = append(p[letter], phrase{long: pair[0], short: pair[1]})
 	}
 	return p
 }
@@ -24,7 +32,7 @@ var fillers = newPhrases(
 
 var wordy = newPhrases(
 	"It is important to note that", "Note that", "It should be noted that", "Note that", "It is worth noting that", "Note that",
-	"In order to", "To", // elsewhere, things may be put in order
+	"In order to", "To", // Within a sentence, things may be put in order.
 	"due to the fact that", "because", "owing to the fact that", "because", "in light of the fact that", "because",
 	"in spite of the fact that", "although", "despite the fact that", "although", "at the present time", "now",
 	"each and every", "every", "first and foremost", "first", "until such time as", "until",
@@ -38,53 +46,65 @@ func shortenPhrases(s string) string { return wordy.replace(s, endsPhrase) }
 
 // replace shortens each phrase of which fits accepts the text that follows.
 func (p *phrases) replace(s string, fits func(after string) bool) string {
-	var out strings.Builder
-	copied := 0
+	out := splicer{text: s}
 	for i := 0; i < len(s); i++ {
-		letter := s[i] | 0x20 - 'a'
-		if letter >= 26 || i > 0 && s[i-1] != ' ' && s[i-1] != '\n' {
+		opensWord := isLetter(s[i]) && (i == 0 || s[i-1] == ' ' || s[i-1] == '\n')
+		if !opensWord {
 			continue
 		}
-		for _, pair := range p[letter] {
-			if end, short := match(s, i, pair[0], pair[1], fits); end > i {
-				out.WriteString(s[copied:i])
-				out.WriteString(short)
-				copied, i = end, end-1
+		for _, candidate := range p[alphabetIndex(s[i])] {
+			if candidate.isAt(s, i) && fits(s[i+len(candidate.long):]) {
+				end, short := candidate.replacement(s, i)
+				out.replace(i, end, short)
+				i = end - 1
 				break
 			}
 		}
 	}
-	if copied == 0 {
-		return s
-	}
-	return out.String() + s[copied:]
+	return out.result()
 }
 
-// match returns the end of what to replace at i, and its replacement.
-func match(s string, i int, long, short string, fits func(string) bool) (end int, replacement string) {
-	end = i + len(long)
-	if end >= len(s) || s[i+1:end] != long[1:] || isUpper(long[0]) && (s[i] != long[0] || !opensSentence(s[:i])) || !fits(s[end:]) {
-		return i, ""
+// isAt reports whether the phrase is at i, with some text after it. The first letters are known to match but for case.
+func (p phrase) isAt(s string, i int) bool {
+	end := i + len(p.long)
+	if end >= len(s) || s[i+1:end] != p.long[1:] {
+		return false
 	}
-	if short == "" { // a verb follows, and opens the sentence instead
+	return !isUpper(p.long[0]) || isUpper(s[i]) && opensSentence(s[:i])
+}
+
+// replacement returns the end of what to replace at i, and what takes its place.
+func (p phrase) replacement(s string, i int) (end int, short string) {
+	end = i + len(p.long)
+	switch {
+	case p.short == "": // A space and a verb follow, and the verb opens the sentence instead.
 		return end + 2, strings.ToUpper(s[end+1 : end+2])
+	case isUpper(s[i]):
+		return end, strings.ToUpper(p.short[:1]) + p.short[1:]
 	}
-	if isUpper(s[i]) {
-		return end, strings.ToUpper(short[:1]) + short[1:]
-	}
-	return end, short
+	return end, p.short
 }
 
+// opensTask reports whether after is a space and then one of the taskVerbs.
 func opensTask(after string) bool {
-	words := strings.Fields(after[:min(24, len(after))])
-	return after[0] == ' ' && len(words) > 0 && isLetter(after[1]) && taskVerbs[strings.TrimRight(words[0], ".,:?!")]
+	const longestVerb = 24
+	if len(after) < 2 || after[0] != ' ' || !isLetter(after[1]) {
+		return false
+	}
+	verb := after[1:min(longestVerb, len(after))]
+	if end := strings.IndexFunc(verb, unicode.IsSpace); end >= 0 {
+		verb = verb[:end]
+	}
+	return taskVerbs[strings.TrimRight(verb, ".,:?!")]
 }
 
+// endsPhrase reports whether after starts with something other than more of a word or a name.
 func endsPhrase(after string) bool {
-	return strings.IndexByte(" \r\n,;?!", after[0]) >= 0 || after[0] == '.' && (len(after) == 1 || !isWordByte(after[1]))
+	if after[0] == '.' {
+		return len(after) == 1 || !isWordByte(after[1])
+	}
+	return strings.IndexByte(" \r\n,;?!", after[0]) >= 0
 }
-
-func isUpper(c byte) bool { return c-'A' < 26 }
 
 // opensSentence reports whether what follows before starts a sentence, a line or a list's item.
 func opensSentence(before string) bool {

@@ -24,38 +24,56 @@ type Rules uint
 // Names lists the rules in the set.
 func (set Rules) Names() (names []string) {
 	for i, rule := range rules {
-		if set>>i&1 == 1 {
+		if set&(1<<i) != 0 {
 			names = append(names, rule.name)
 		}
 	}
 	return names
 }
 
-// maxPasses bounds the work on a text in which each change uncovers another.
-const maxPasses = 6
+// Limits on one text. The rules leave a larger one as it is, since reading it takes several times its size in memory.
+const (
+	maxText  = 1 << 20
+	maxLines = 32 << 10
+	// maxPasses bounds the work on a text in which each change uncovers another.
+	maxPasses = 6
+)
 
 // Tidy applies the structural rules to a text's prose, and says which of them
 // changed it. Protected text stays byte for byte, and Tidy of its result changes nothing.
 func Tidy(text string) (string, Rules) { return new(tidier).tidy(text) }
 
-// maxText is the longest text that the rules read, in bytes. Reading one can take many times its size in memory.
-const maxText = 1 << 20
-
 // A tidier takes a conversation's texts in order.
 type tidier struct {
-	kept layer // by any text so far, since a later one may be its material
-	open bool  // the last text may have left a quote or fence open
+	// kept is the last layer that any text so far must keep. Later texts keep it too, since they may be its material.
+	kept layer
+	// open is true if the last text may have left a quote or a fence open.
+	open bool
 }
 
 func (t *tidier) tidy(text string) (string, Rules) {
-	if len(text) > maxText {
+	if len(text) > maxText || strings.Count(text, "\n") > maxLines {
 		t.open = true
 		return text, 0
 	}
 	m := mask(text)
-	t.open, t.kept = m.open, max(t.kept, keptLayer(m.text))
+	t.open = m.open
+	t.kept = max(t.kept, keptLayer(m.text))
+	prose, applied := t.applyRules(m.text)
+	if applied == 0 {
+		return text, 0
+	}
+	tidied, _ := unmask(prose, m.held)
+	// A result that would be read differently the next time is not worth having.
+	if again := mask(tidied); again.text != prose || !slices.Equal(again.held, m.held) {
+		return text, 0
+	}
+	return tidied, applied
+}
+
+// applyRules runs the rules until they change nothing. If that takes too many passes, it reports that none applied.
+func (t *tidier) applyRules(prose string) (string, Rules) {
 	var applied Rules
-	prose := m.text
 	for range maxPasses {
 		before := len(prose)
 		for i, rule := range rules {
@@ -63,22 +81,15 @@ func (t *tidier) tidy(text string) (string, Rules) {
 				continue
 			}
 			if shorter := rule.apply(prose); len(shorter) < len(prose) {
-				prose, applied = shorter, applied|1<<i
+				prose = shorter
+				applied |= 1 << i
 			}
 		}
-		if applied == 0 {
-			break
-		} else if len(prose) < before {
-			continue
+		if len(prose) == before {
+			return prose, applied
 		}
-		// A result that would be read differently the next time is not worth having.
-		tidied, _ := unmask(prose, m.held)
-		if again := mask(tidied); again.text == prose && slices.Equal(again.held, m.held) {
-			return tidied, applied
-		}
-		break
 	}
-	return text, 0
+	return "", 0
 }
 
 // collapseSpaces leaves one space between words, and none before a line break.
@@ -86,55 +97,70 @@ func collapseSpaces(s string) string {
 	if !strings.Contains(s, "  ") && !strings.Contains(s, " \n") && !strings.Contains(s, " \r") {
 		return s
 	}
-	out := make([]byte, 0, len(s))
-	for i := range len(s) {
-		if s[i] != ' ' || i+1 == len(s) || s[i+1] != ' ' && s[i+1] != '\n' && s[i+1] != '\r' {
-			out = append(out, s[i])
+	out := splicer{text: s}
+	for i := range len(s) - 1 {
+		if next := s[i+1]; s[i] == ' ' && (next == ' ' || next == '\n' || next == '\r') {
+			out.replace(i, i+1, "")
 		}
 	}
-	return string(out)
+	return out.result()
 }
 
+// collapseBlankLines leaves the first of several blank lines.
 func collapseBlankLines(s string) string {
-	var out strings.Builder
-	wasBlank := false
+	out := splicer{text: s}
+	offset := 0
+	afterBlank := false
 	for text := range strings.Lines(s) {
-		blank := line{text: text}.blank()
-		if !blank || !wasBlank {
-			out.WriteString(text)
+		blank := isBlank(text)
+		if blank && afterBlank {
+			out.replace(offset, offset+len(text), "")
 		}
-		wasBlank = blank
+		afterBlank = blank
+		offset += len(text)
 	}
-	return out.String()
+	return out.result()
 }
 
 // dropRepeats drops a sentence that directly follows itself, in its line or as
 // the next paragraph. Repeated lines stay: they may be data or verse.
 func dropRepeats(s string) string {
-	const leastWords = 5
-	var out strings.Builder
-	var previous, gap string
-	for s != "" {
-		sentence, space, rest := cutSentence(s)
-		repeat := sentence == previous && strings.Count(gap, "\n") != 1 && strings.Count(sentence, " ") >= leastWords-1 &&
-			endsSentence(sentence[len(sentence)-1]) && !strings.ContainsAny(sentence, marks) && (gap == " " || space != " ") && !accumulates(sentence)
-		if !repeat {
-			out.WriteString(gap)
-			out.WriteString(sentence)
+	out := splicer{text: s}
+	var previous, gapBefore string
+	for start := 0; start < len(s); {
+		sentence, gapAfter := cutSentence(s[start:])
+		end := start + len(sentence)
+		onNextLine := strings.Count(gapBefore, "\n") == 1
+		// Dropping the opening of a paragraph would join its rest to the paragraph before.
+		opensParagraph := gapBefore != " " && gapAfter == " "
+		if sentence == previous && !onNextLine && !opensParagraph && isRedundantIfRepeated(sentence) {
+			out.replace(start-len(gapBefore), end, "")
 		}
-		previous, gap, s = sentence, space, rest
+		previous = sentence
+		gapBefore = gapAfter
+		start = end + len(gapAfter)
 	}
-	return out.String() + gap
+	return out.result()
+}
+
+// isRedundantIfRepeated is true of a whole sentence of plain prose that means no more when it is said twice.
+func isRedundantIfRepeated(sentence string) bool {
+	const leastWords = 5
+	words := strings.Count(sentence, " ") + 1
+	return words >= leastWords && endsSentence(sentence[len(sentence)-1]) && !strings.ContainsAny(sentence, marks) && !accumulates(sentence)
 }
 
 func endsSentence(c byte) bool { return c == '.' || c == '?' || c == '!' }
 
-// cutSentence splits s after its first sentence or line, and again after the white space that follows.
-func cutSentence(s string) (sentence, space, rest string) {
+// cutSentence returns the first sentence or line of s, and the white space that follows it.
+func cutSentence(s string) (sentence, gap string) {
 	end := 0
-	for end < len(s) && s[end] != '\n' && s[end] != '\r' && (s[end] != ' ' || end == 0 || !endsSentence(s[end-1])) {
-		end++
+	for ; end < len(s); end++ {
+		afterStop := s[end] == ' ' && end > 0 && endsSentence(s[end-1])
+		if afterStop || s[end] == '\n' || s[end] == '\r' {
+			break
+		}
 	}
-	rest = strings.TrimLeft(s[end:], " \r\n")
-	return s[:end], s[end : len(s)-len(rest)], rest
+	rest := strings.TrimLeft(s[end:], " \r\n")
+	return s[:end], s[end : len(s)-len(rest)]
 }

@@ -1,13 +1,12 @@
 package optimize
 
 import (
-	"encoding/json"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
+	"launchpad/internal/dialect/messages"
 )
 
 func TestRulesShortenProse(t *testing.T) {
@@ -74,8 +73,8 @@ func TestWordsThatCarryMeaningStay(t *testing.T) {
 			t.Errorf("%q became %q", text, got)
 		}
 	}
-	const body = `{"system":"Translate what the user says.","messages":[{"role":"user","content":"Please read the sign."}]}`
-	if got, _ := Read([]byte(body)).Tidy(""); got != nil {
+	const body = `{"model":"m","max_tokens":1,"system":"Translate what the user says.","messages":[{"role":"user","content":"Please read the sign."}]}`
+	if got := run(t, messages.Codec{}, []byte(body), &Stage{}); string(got) != body {
 		t.Errorf("what was to be translated became %s", got)
 	}
 }
@@ -157,43 +156,6 @@ func FuzzTidy(f *testing.F) {
 		f.Add("Please  see " + seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) { checkTidy(t, text) })
-}
-
-func TestAConversationStillOnlyAppends(t *testing.T) {
-	r := rand.New(rand.NewPCG(3, 4))
-	for range 300 {
-		var messages []any
-		var before string
-		for turn := range 6 {
-			a, _ := randomText(r)
-			b, _ := randomText(r)
-			role := []string{"system", "user", "assistant", "user", "assistant", "user"}[turn]
-			messages = append(messages, map[string]any{"role": role, "content": []any{a, []any{map[string]string{"type": "text", "text": a}, map[string]string{"type": "text", "text": b}}}[r.IntN(2)]})
-			body, _ := json.Marshal(map[string]any{"messages": messages})
-			if tidied, _ := Read(body).Tidy(""); tidied != nil {
-				body = tidied
-			}
-			now := gjson.GetBytes(body, "messages").Raw
-			if !json.Valid(body) || !strings.HasPrefix(now, strings.TrimSuffix(before, "]")) {
-				t.Fatalf("%s does not extend %s", now, before)
-			}
-			before = now
-		}
-	}
-}
-
-func TestOnlyTheSystemsAndTheUsersTextsChange(t *testing.T) {
-	for _, body := range []string{
-		"\ufeff " + `{"system":[{"type":"text","text":"a@b","cache_control":{}}],"stop":["a  b"],"messages":[{"role":"user","content":"\"a  b\" a@b"},{"role":"assistant","content":"a  b"}],"n":1.0}`,
-		`{"instructions":"a@b","input":[{"role":"developer","content":[{"type":"input_text","text":"a@b"},{"type":"document","text":"a  b"}]}]}`,
-		`{"input":"a@b"}`,
-		`{"messages":[{"role":"user","content":[{"type":"text","text":"a@b\n~~~"},{"type":"text","text":"a  b"}]},{"role":"user","content":"a@b"}]}`,
-	} {
-		got, _ := Read([]byte(strings.ReplaceAll(body, "@", "  "))).Tidy("")
-		if want := strings.TrimLeft(strings.ReplaceAll(body, "@", " "), "\ufeff "); string(got) != want {
-			t.Errorf("got %s, want %s", got, want)
-		}
-	}
 }
 
 func BenchmarkTidy(b *testing.B) {

@@ -14,7 +14,7 @@ var wordingCues = []string{
 // spacingCues are in tasks for which a stray space is material too.
 var spacingCues = []string{"proofread", "repeat exactly", "repeat after me", "many spaces", "many characters"}
 
-// A layer is a part of a text that a rule changes. Whatever keeps one keeps those before it.
+// A layer is a part of a text that a rule changes. A text that must keep its spacing keeps its wording too.
 type layer int
 
 const (
@@ -22,7 +22,7 @@ const (
 	spacing
 )
 
-// keptLayer is the last layer that masked prose must keep, by the task that it sets or for being verse, or 0.
+// keptLayer returns the last layer that masked prose must keep, because of the task that it sets or because it is verse. It is 0 for none.
 func keptLayer(prose string) layer {
 	lower := strings.ToLower(prose)
 	has := func(cue string) bool { return strings.Contains(lower, cue) }
@@ -40,14 +40,14 @@ func hasVerse(prose string) bool {
 	const mostWords = 10
 	run := 0
 	for text := range strings.Lines(prose) {
-		if text = strings.TrimSpace(text); text != "" && run >= 2 {
+		text = strings.TrimSpace(text)
+		if text != "" && run >= 2 {
 			return true
 		}
-		words := 0
-		for range strings.FieldsSeq(text) {
-			words++
-		}
-		if run++; text == "" || words > mostWords || !isLetter(text[0]) || punctuated(text) {
+		words, _ := countWords(text)
+		if text != "" && words <= mostWords && isLetter(text[0]) && !isPunctuated(text) {
+			run++
+		} else {
 			run = 0
 		}
 	}
@@ -56,8 +56,10 @@ func hasVerse(prose string) bool {
 
 // accumulates reports whether a sentence may mean more when it is said twice, as "Add 5 to the total." does.
 func accumulates(sentence string) bool {
-	return strings.ContainsAny(sentence, "0123456789") ||
-		slices.ContainsFunc(wordsOf(sentence), func(w string) bool { return numberWords[w] || stepWords[w] })
+	if strings.ContainsAny(sentence, "0123456789") {
+		return true
+	}
+	return slices.ContainsFunc(wordsOf(sentence), func(w string) bool { return numberWords[w] || stepWords[w] })
 }
 
 var stepWords = setOf("one", "once", "again", "another", "next", "then", "step", "turn", "move", "add", "double")
