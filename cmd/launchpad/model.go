@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,7 +56,10 @@ func printModels(w io.Writer, list admin.ModelList) {
 			}
 		}
 		if d := m.Deployment; d != nil && d.Stage != engine.StageDone {
-			note = strings.TrimSuffix(fmt.Sprintf("deployment %s: %s", d.Stage, d.Cause), ": ")
+			note = "deployment " + string(d.Stage)
+			if d.Cause != "" {
+				note += ": " + d.Cause
+			}
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d/%d\t%d/%d\t%d\t%s\t%s\n", name, m.State, m.Engine, cmp.Or(m.Spec.URL, m.Source, "-"),
 			m.ContextTokens, ready, len(m.Replicas), m.InFlight, m.Concurrency, m.Waiting, owner, note)
