@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"crypto/tls"
 	"time"
 
@@ -26,6 +27,11 @@ func (a *App) healthBox() health.Box {
 			Backups:   a.backups,
 		},
 	}
+}
+
+// watchHealth turns critical concerns into alerts until ctx ends.
+func (a *App) watchHealth(ctx context.Context) {
+	a.alerts.WatchHealth(ctx, func(ctx context.Context) []health.Concern { return health.Concerns(ctx, a.healthBox()) })
 }
 
 // openMetrics starts counting the ledger's rows.

@@ -72,6 +72,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		CA:       a.ca,
 	})
 	a.background(func(ctx context.Context) { admin.KeepLedger(ctx, service) })
+	a.background(a.watchHealth)
 	return service, nil
 }
 

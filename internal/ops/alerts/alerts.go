@@ -1,5 +1,5 @@
-// Package alerts says when a limit passes a threshold, once for each period:
-// in a list for the console, and to a webhook.
+// Package alerts says when a limit passes a threshold (limits.go) and when a health
+// check finds something critical (health.go): in a list for the console, and to a webhook.
 package alerts
 
 import (
@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"launchpad/internal/store"
 	"launchpad/internal/store/setting"
 	"launchpad/quota"
@@ -22,36 +20,9 @@ import (
 // the stored alerts are also the record of what has been said.
 const keepFor = 90 * 24 * time.Hour
 
-// Event is what a webhook is sent.
-type Event struct {
-	ID        string             `json:"id"`
-	Type      string             `json:"type" doc:"limit.threshold, or test."`
-	Time      time.Time          `json:"timestamp"`
-	Message   string             `json:"message"`
-	Threshold int                `json:"threshold,omitempty" doc:"In percent of the limit."`
-	Limit     *quota.LimitStatus `json:"limit,omitempty"`
-}
-
-// Alert is an event, and what became of it.
-type Alert struct {
-	Event
-	Delivery Delivery `json:"delivery"`
-}
-
 const alertTable store.Table[*Alert] = "alerts"
 
-// occasion is what there can be only one alert for.
-type occasion struct {
-	owner, limit string
-	resets       int64
-	threshold    int
-}
-
-func occasionOf(s *quota.LimitStatus, threshold int) occasion {
-	return occasion{s.Owner.ID(), s.Limit.ID(), s.ResetsAt.Unix(), threshold}
-}
-
-// Watcher turns the events of limits into alerts, and delivers them.
+// Watcher raises alerts, keeps them and delivers them.
 type Watcher struct {
 	db       *store.DB
 	enforcer *quota.Enforcer
@@ -63,7 +34,7 @@ type Watcher struct {
 	mu sync.Mutex
 	// alerts is oldest first.
 	alerts []*Alert
-	// raised holds the occasion of each of the alerts.
+	// raised holds the occasion of each alert that is about a limit.
 	raised map[occasion]bool
 }
 
@@ -78,14 +49,11 @@ func Open(db *store.DB, enforcer *quota.Enforcer, log *slog.Logger) (*Watcher, e
 		return nil, fmt.Errorf("load alerts: %w", err)
 	}
 	w := &Watcher{db: db, enforcer: enforcer, log: log, settings: settings, due: make(chan struct{}, 1), raised: map[occasion]bool{}}
-	w.alerts = slices.SortedFunc(maps.Values(stored), oldestFirst)
-	for _, alert := range w.alerts {
-		w.raised[occasionOf(alert.Limit, alert.Threshold)] = true
-	}
+	w.listLocked(slices.SortedFunc(maps.Values(stored), oldestFirst))
 	return w, nil
 }
 
-// Run raises and delivers alerts until ctx ends.
+// Run raises the alerts of limits, and delivers all alerts, until ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
 	var sending sync.WaitGroup
 	sending.Go(func() { w.deliver(ctx) })
@@ -96,26 +64,14 @@ func (w *Watcher) Run(ctx context.Context) {
 		case <-ctx.Done(): // What the last requests did is still recorded.
 		}
 		now := time.Now()
-		if err := w.raise(w.enforcer.TakeEvents(now), now); err != nil {
+		if err := w.raiseLimits(w.enforcer.TakeEvents(now), now); err != nil {
 			w.log.Error("alerts were not saved, and wait for the limit's next use", "error", err)
 		}
 	}
 }
 
-func (w *Watcher) raise(events []quota.LimitEvent, now time.Time) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	var fresh []*Alert
-	for _, event := range events {
-		for _, threshold := range w.settings.Get().Value.Thresholds {
-			if reached(event, threshold, now) && !w.raised[occasionOf(&event.LimitStatus, threshold)] {
-				fresh = append(fresh, w.newAlert(event, threshold, now))
-			}
-		}
-	}
-	if len(fresh) == 0 {
-		return nil
-	}
+// addLocked stores new alerts and queues them for the webhook. It drops the alerts that are older than keepFor.
+func (w *Watcher) addLocked(fresh []*Alert, now time.Time) error {
 	var expiryTime time.Time
 	err := store.View(w.db, func(tx *store.Tx) (err error) {
 		expiryTime, err = store.ExpiryTime(tx, now)
@@ -132,14 +88,24 @@ func (w *Watcher) raise(events []quota.LimitEvent, now time.Time) error {
 		return err
 	}
 	for _, alert := range w.alerts[:stale] {
-		delete(w.raised, occasionOf(alert.Limit, alert.Threshold))
+		if alert.Limit != nil {
+			delete(w.raised, occasionOf(alert.Limit, alert.Threshold))
+		}
 	}
-	for _, alert := range fresh {
-		w.raised[occasionOf(alert.Limit, alert.Threshold)] = true
-	}
-	w.alerts = append(w.alerts[stale:], fresh...)
-	w.wakeSender()
+	w.alerts = w.alerts[stale:]
+	w.listLocked(fresh)
 	return nil
+}
+
+// listLocked adds alerts to those in memory, where the sender finds them.
+func (w *Watcher) listLocked(alerts []*Alert) {
+	for _, alert := range alerts {
+		if alert.Limit != nil {
+			w.raised[occasionOf(alert.Limit, alert.Threshold)] = true
+		}
+	}
+	w.alerts = append(w.alerts, alerts...)
+	w.wakeSender()
 }
 
 func (w *Watcher) save(changed, dropped []*Alert) error {
@@ -156,12 +122,6 @@ func (w *Watcher) save(changed, dropped []*Alert) error {
 		}
 		return nil
 	})
-}
-
-// reached counts a refusal as 100%, since a hard cap stops short of its amount.
-func reached(event quota.LimitEvent, threshold int, now time.Time) bool {
-	return event.Refused && threshold == 100 ||
-		event.Used.IsPositive() && event.Used.GreaterThanOrEqual(event.AmountAt(now).Mul(decimal.New(int64(threshold), -2)))
 }
 
 // List returns the alerts, newest first.

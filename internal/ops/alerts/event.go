@@ -3,26 +3,36 @@ package alerts
 import (
 	"cmp"
 	"crypto/rand"
-	"fmt"
 	"strings"
 	"time"
 
+	"launchpad/internal/ops/health"
 	"launchpad/quota"
 )
+
+// Event is what a webhook is sent.
+type Event struct {
+	ID        string             `json:"id"`
+	Type      string             `json:"type" doc:"limit.threshold, health.critical, health.recovered or test."`
+	Time      time.Time          `json:"timestamp"`
+	Message   string             `json:"message"`
+	Threshold int                `json:"threshold,omitempty" doc:"In percent of the limit."`
+	Limit     *quota.LimitStatus `json:"limit,omitempty"`
+	Concern   *health.Concern    `json:"concern,omitempty"`
+}
+
+// Alert is an event, and what became of it.
+type Alert struct {
+	Event
+	Delivery Delivery `json:"delivery"`
+}
 
 func newEvent(kind, message string, now time.Time) Event {
 	return Event{ID: "alert_" + strings.ToLower(rand.Text()), Type: kind, Time: now.UTC().Truncate(time.Millisecond), Message: message}
 }
 
-func (w *Watcher) newAlert(event quota.LimitEvent, threshold int, now time.Time) *Alert {
-	did := fmt.Sprintf("has reached %d%% of", threshold)
-	if event.Refused && threshold == 100 {
-		did = "had a request refused by"
-	}
-	message := fmt.Sprintf("%s %s its %s; %s is used.", event.Owner, did, event.Describe(now), event.Dimension.Format(event.Used))
-	alert := &Alert{Event: newEvent("limit.threshold", strings.ToUpper(message[:1])+message[1:], now), Delivery: Delivery{State: NoWebhook}}
-	alert.Threshold = threshold
-	alert.Limit = &event.LimitStatus
+func (w *Watcher) newAlert(event Event, now time.Time) *Alert {
+	alert := &Alert{Event: event, Delivery: Delivery{State: NoWebhook}}
 	if w.settings.Get().Value.URL != "" {
 		alert.Delivery = Delivery{State: Pending, Next: now}
 	}

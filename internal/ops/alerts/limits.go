@@ -1,0 +1,61 @@
+package alerts
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"launchpad/internal/base/words"
+	"launchpad/quota"
+)
+
+// occasion is what there can be only one alert for.
+type occasion struct {
+	owner, limit string
+	resets       int64
+	threshold    int
+}
+
+func occasionOf(s *quota.LimitStatus, threshold int) occasion {
+	return occasion{s.Owner.ID(), s.Limit.ID(), s.ResetsAt.Unix(), threshold}
+}
+
+// raiseLimits raises an alert for each threshold that a limit has reached for the first time in its period.
+func (w *Watcher) raiseLimits(events []quota.LimitEvent, now time.Time) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var fresh []*Alert
+	for _, event := range events {
+		for _, threshold := range w.settings.Get().Value.Thresholds {
+			if reached(event, threshold, now) && !w.raised[occasionOf(&event.LimitStatus, threshold)] {
+				fresh = append(fresh, w.newAlert(thresholdEvent(event, threshold, now), now))
+			}
+		}
+	}
+	if len(fresh) == 0 {
+		return nil
+	}
+	return w.addLocked(fresh, now)
+}
+
+// reached counts a refusal as 100%, since a hard cap stops short of its amount.
+func reached(event quota.LimitEvent, threshold int, now time.Time) bool {
+	if event.Refused && threshold == 100 {
+		return true
+	}
+	amount := event.AmountAt(now).Mul(decimal.New(int64(threshold), -2))
+	return event.Used.IsPositive() && event.Used.GreaterThanOrEqual(amount)
+}
+
+func thresholdEvent(limit quota.LimitEvent, threshold int, now time.Time) Event {
+	did := fmt.Sprintf("has reached %d%% of", threshold)
+	if limit.Refused && threshold == 100 {
+		did = "had a request refused by"
+	}
+	message := fmt.Sprintf("%s %s its %s; %s is used.", limit.Owner, did, limit.Describe(now), limit.Dimension.Format(limit.Used))
+	event := newEvent("limit.threshold", words.Capital(message), now)
+	event.Threshold = threshold
+	event.Limit = &limit.LimitStatus
+	return event
+}
