@@ -173,3 +173,14 @@ func TestASnapshotLeavesNoFile(t *testing.T) {
 		t.Errorf("left %v", entries)
 	}
 }
+
+func TestBackupsFromAWrongClockDoNotKeepTheirPlaces(t *testing.T) {
+	settings, now := Settings{Dir: t.TempDir(), Keep: 2}, time.Now()
+	manager := NewManager(storetest.New(t), settings)
+	for _, days := range []int{365, 366, 0, 1} {
+		must(manager.Create(t.Context(), now.AddDate(0, 0, days)))
+	}
+	if files := must(List(settings.Dir)); len(files) != 2 || files[0].Time.After(now.AddDate(0, 0, 1)) {
+		t.Errorf("got %+v", files)
+	}
+}

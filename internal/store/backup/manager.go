@@ -108,7 +108,7 @@ func (m *Manager) Create(ctx context.Context, now time.Time) (File, error) {
 		if err := errors.Join(draft.CloseAtomicallyReplace(), disk.Sync(m.settings.Dir)); err != nil {
 			return err
 		}
-		return m.prune(made.Path)
+		return m.prune(made)
 	})
 	if err != nil {
 		m.lastFailure.Store(err.Error())
@@ -118,10 +118,14 @@ func (m *Manager) Create(ctx context.Context, now time.Time) (File, error) {
 	return made, nil
 }
 
-// prune spares the new backup even if a clock that was set back has named it as the oldest.
-func (m *Manager) prune(newPath string) error {
+// prune deletes the backups past the kept count, and never the one just made.
+// Those that a wrong clock dated after it go first, since they would otherwise keep their places for good.
+func (m *Manager) prune(made File) error {
 	files, err := List(m.settings.Dir)
-	others := slices.DeleteFunc(files, func(f File) bool { return f.Path == newPath })
+	others := slices.DeleteFunc(files, func(f File) bool { return f.Path == made.Path })
+	if past := slices.IndexFunc(others, func(f File) bool { return f.Time.Before(made.Time) }); past > 0 {
+		others = slices.Concat(others[past:], others[:past])
+	}
 	kept := min(m.settings.Keep-1, len(others))
 	for _, old := range others[kept:] {
 		err = errors.Join(err, os.Remove(old.Path))
