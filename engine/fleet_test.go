@@ -109,7 +109,10 @@ func exists(path string) bool {
 }
 
 func post(ctx context.Context, l *Lease, body string) (string, error) {
-	resp, err := l.Post(ctx, Request{Path: chatPath, Body: []byte(body), Streamed: strings.Contains(body, `"stream":true`)})
+	resp, err := l.Post(ctx, Request{
+		Path: chatPath, Body: []byte(body), Streamed: gjson.Get(body, "stream").Bool(),
+		MaxTokens: gjson.Get(body, "max_tokens").Int(), HasTools: gjson.Get(body, "tools").Exists(),
+	})
 	if err != nil {
 		return "", err
 	}

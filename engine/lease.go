@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -49,7 +48,8 @@ type sentRequest struct {
 	unreadBytes int
 	// unseenTokens is the output that the engine may make before it sends any.
 	unseenTokens int64
-	hasTools     bool
+	// heldBackTokens is the output that a parser may keep until a tool call is whole.
+	heldBackTokens int64
 }
 
 // Request is a call to an engine.
@@ -60,6 +60,10 @@ type Request struct {
 	Body []byte
 	// Streamed says that Body asks for a stream.
 	Streamed bool
+	// MaxTokens is the output cap in Body, for all its choices together, or 0 if it has none.
+	MaxTokens int64
+	// HasTools says that Body declares tools.
+	HasTools bool
 	// Written, if set, is called once Body has been sent.
 	Written func()
 }
@@ -105,7 +109,7 @@ func (l *Lease) Post(ctx context.Context, r Request) (*http.Response, error) {
 func (l *Lease) begin(r Request, abort context.CancelCauseFunc) {
 	request := sentRequest{
 		sent: time.Now(), bytes: len(r.Body), unreadBytes: len(r.Body), unseenTokens: r.unseenTokens(),
-		hasTools: bytes.Contains(r.Body, []byte(`"tools"`)),
+		heldBackTokens: r.heldBackTokens(),
 	}
 	l.reads.Store(0)
 	l.reachedEngine.Store(false)

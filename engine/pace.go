@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"sync/atomic"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 const (
@@ -53,11 +51,22 @@ func (r Request) unseenTokens() int64 {
 	if r.Streamed {
 		return 0
 	}
-	maxTokens := gjson.GetBytes(r.Body, "max_tokens").Int()
-	if maxTokens <= 0 {
+	return r.mostOutput()
+}
+
+// heldBackTokens returns the output that the engine's tool parser may keep from a stream.
+func (r Request) heldBackTokens() int64 {
+	if !r.HasTools {
+		return 0
+	}
+	return r.mostOutput()
+}
+
+func (r Request) mostOutput() int64 {
+	if r.MaxTokens <= 0 {
 		return uncappedOutput
 	}
-	return min(maxTokens, 1<<20) // The bound keeps durations from overflowing.
+	return min(r.MaxTokens, 1<<20) // The bound keeps durations from overflowing.
 }
 
 // allowance returns how long the engine could work on some requests with nothing to show.

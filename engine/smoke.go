@@ -183,7 +183,7 @@ func (t smokeTest) ask(ctx context.Context, path string, body []byte) (gjson.Res
 	ctx, cancel := context.WithTimeout(ctx, smokeTimeout)
 	defer cancel()
 	for {
-		resp, err := t.lease.Post(ctx, Request{Path: path, Body: body})
+		resp, err := t.lease.Post(ctx, Request{Path: path, Body: body, MaxTokens: gjson.GetBytes(body, "max_tokens").Int()})
 		if failure.IsShortage(err) && ctx.Err() == nil {
 			pause(ctx, shortageRetry)
 			continue

@@ -120,17 +120,17 @@ func (s *silence) mayBeQueued(in *instance, metrics *driver.Metrics, overtaken b
 // show. unreadBytes are all the prompts that it has yet to read.
 func (s *silence) allowance(in *instance, request sentRequest, unreadBytes int) time.Duration {
 	pace := in.pace()
-	if request.unseenTokens > 0 || request.hasTools {
-		// The answer comes in one piece, or a parser may hold a tool call back until it is whole.
-		return max(time.Duration(request.unseenTokens)*pace.output, maxAllowance)
-	}
 	var promptBytes int
 	if s.reads == 0 {
 		promptBytes = unreadBytes
 	} else if in.server.Preempts || s.sawQueue {
 		promptBytes = request.bytes // A preempted request has its prompt read again.
 	}
-	return min(time.Duration(promptBytes/bytesPerToken)*pace.prompt, maxAllowance)
+	reading := time.Duration(promptBytes/bytesPerToken) * pace.prompt
+	if request.unseenTokens > 0 {
+		return min(reading, maxAllowance) + time.Duration(request.unseenTokens)*pace.output
+	}
+	return min(reading+time.Duration(request.heldBackTokens)*pace.output, maxAllowance)
 }
 
 // anyPassedOver reports whether other requests have moved while one of those now waiting did not.

@@ -6,11 +6,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"time"
 )
-
-// lingerLimit is how long a body's end may follow the last of its content.
-const lingerLimit = time.Second
 
 // answer is a response's body. It gives the connection back when it has been read to its end.
 type answer struct {
@@ -47,16 +43,4 @@ func (a *answer) Close() error {
 	conn := a.conn
 	a.conn, a.ended = nil, http.ErrBodyReadAfterClose
 	return conn.socket.Close()
-}
-
-// Linger lets the rest of an answer's body be read for a moment after its context
-// has ended, which is what saves the connection. It does nothing to a body of another kind.
-func Linger(body io.Reader) {
-	if wrapper, ok := body.(interface{ Unwrap() io.Reader }); ok {
-		body = wrapper.Unwrap()
-	}
-	if a, ok := body.(*answer); ok && a.conn != nil && a.reusable && a.unwatch() {
-		socket := a.conn.socket
-		a.unwatch = time.AfterFunc(lingerLimit, func() { _ = socket.Close() }).Stop
-	}
 }

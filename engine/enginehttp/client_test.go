@@ -141,25 +141,3 @@ func TestAConnectionIsNotReusedNearTheEnginesOwnTimeout(t *testing.T) {
 		t.Error("it was reused")
 	}
 }
-
-func TestALingeringAnswerOutlivesItsContextButNotForLong(t *testing.T) {
-	end := make(chan struct{})
-	c, _ := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		w.(http.Flusher).Flush()
-		select {
-		case <-end:
-		case <-r.Context().Done():
-		}
-	})
-	for _, ends := range []bool{false, true} {
-		ctx, cancel := context.WithCancel(t.Context())
-		resp, _ := c.Do(ctx, http.MethodGet, "/", nil, nil)
-		Linger(resp.Body)
-		if cancel(); ends {
-			close(end)
-		}
-		if _, err := io.ReadAll(resp.Body); (err == nil) != ends || (c.take() != nil) != ends {
-			t.Errorf("with an end: %v, got %v", ends, err)
-		}
-	}
-}

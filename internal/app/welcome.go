@@ -28,9 +28,7 @@ func (a *App) welcome(ctx context.Context) error {
 		if err := a.showConsole(); err != nil {
 			return err
 		}
-		if _, err := a.startStarter(ctx); err != nil && ctx.Err() == nil {
-			a.log.Error("there is no starter model", "error", err)
-		}
+		a.keepTryingStarter(ctx)
 		return nil
 	}
 	endpoint, err := a.startStarter(ctx)
@@ -42,6 +40,23 @@ func (a *App) welcome(ctx context.Context) error {
 		return err
 	}
 	return a.showKey(endpoint)
+}
+
+// keepTryingStarter outlasts a network that comes up late. It gives up once the box has any model.
+func (a *App) keepTryingStarter(ctx context.Context) {
+	const firstWait, longestWait = 5 * time.Second, 5 * time.Minute
+	for wait := firstWait; len(a.fleet.Models()) == 0; wait = min(2*wait, longestWait) {
+		_, err := a.startStarter(ctx)
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		a.log.Error("there is no starter model", "error", err, "retry_in", wait)
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
 }
 
 func (a *App) startStarter(ctx context.Context) (connect.Endpoint, error) {

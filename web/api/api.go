@@ -81,6 +81,9 @@ func schemaName(t reflect.Type, hint string) string {
 		t = t.Elem()
 	}
 	name, pkg := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
+	if pkg == "spec" {
+		pkg = "engine" // Its types are an engine's settings.
+	}
 	if pkg == "api" || !strings.HasPrefix(t.PkgPath(), "launchpad/") {
 		return name
 	}

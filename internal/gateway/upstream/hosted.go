@@ -143,10 +143,12 @@ func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call,
 	}
 	body := engineBody(call)
 	request := engine.Request{
-		Path:     "/v1" + call.Server.Path(),
-		Body:     body,
-		Streamed: call.Sending.Stream,
-		Written:  func() { pool.Put(body) },
+		Path:      "/v1" + call.Server.Path(),
+		Body:      body,
+		Streamed:  call.Sending.Stream,
+		MaxTokens: call.Sending.MaxTokens * call.Request.Choices,
+		HasTools:  len(call.Request.Tools) > 0,
+		Written:   func() { pool.Put(body) },
 	}
 	result := exchange(ctx, h.name, call.Server, sink, func(ctx context.Context) (*http.Response, error) {
 		return lease.Post(ctx, request)
