@@ -135,7 +135,8 @@ func TestAThinkingBudgetWaitsOutAnotherModelsToolLoop(t *testing.T) {
 	a := &agent{world: newWorld(t), codec: asMessages}
 	a.turn(local, false)
 	r := a.ask(model, asMessages, a.members()+thinking)
-	if expect(t, r.sent, "thinking", "", "context_management.edits", "[]"); len(r.fit.Notices) != 1 {
+	expect(t, r.sent, "thinking", "", "context_management.edits", "[]")
+	if len(r.fit.Notices) != 1 {
 		t.Errorf("notices: %q", r.fit.Notices)
 	}
 	a.history = append(a.history, `,{"role":"assistant","content":"Done."},{"role":"user","content":"More."}`)

@@ -44,7 +44,8 @@ func TestALostKeyFileIsExplainedAndMended(t *testing.T) {
 	}
 	must(w.Update("anthropic", provider.Change{Key: &key}))
 	w.reopen()
-	if w.ask(claude, asChat, ""); must(w.Provider("openai")).Problem == "" || len(w.mock(claude).Requests()) != 1 {
+	w.ask(claude, asChat, "")
+	if must(w.Provider("openai")).Problem == "" || len(w.mock(claude).Requests()) != 1 {
 		t.Error("a key that was lost is in use")
 	}
 }
@@ -56,7 +57,8 @@ func TestAKeyDoesNotFollowANewAddress(t *testing.T) {
 	}
 	must(w.Update("anthropic", provider.Change{BaseURL: new(w.mock(claude).URL + "/")})) // the same one
 	must(w.Update("anthropic", provider.Change{BaseURL: &other.URL, Key: &key}))
-	if w.ask(claude, asChat, ""); len(other.Requests()) != 1 {
+	w.ask(claude, asChat, "")
+	if len(other.Requests()) != 1 {
 		t.Error("the new address is not in use")
 	}
 }
@@ -66,7 +68,8 @@ func TestAStopLastsAndSendsNothing(t *testing.T) {
 	if err := w.SetStopped(true); err != nil {
 		t.Fatal(err)
 	}
-	if w.reopen(); !w.Stopped() || w.try(claude, asChat, "", dialect.Sending{}, nil).err == nil || len(w.mock(claude).Requests()) > 0 {
+	w.reopen()
+	if !w.Stopped() || w.try(claude, asChat, "", dialect.Sending{}, nil).err == nil || len(w.mock(claude).Requests()) > 0 {
 		t.Error("a request was sent")
 	}
 }

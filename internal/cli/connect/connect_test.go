@@ -78,7 +78,8 @@ func TestTheSetUpFollowsTheDaemon(t *testing.T) {
 		{key, "--ca=" + d.ConfigFile, "no PEM certificate"},
 	} {
 		out, err := run(d, home, c.key, "codex", "--url", d.URL, c.flag)
-		if says(t, out, c.cause, "!base_url"); err == nil {
+		says(t, out, c.cause, "!base_url")
+		if err == nil {
 			t.Errorf("%s was accepted", c.flag)
 		}
 	}

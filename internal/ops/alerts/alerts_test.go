@@ -61,7 +61,8 @@ func withRig(t *testing.T, test func(*rig)) {
 func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.got = append(r.got, req); r.status == 0 {
+	r.got = append(r.got, req)
+	if r.status == 0 {
 		return nil, errors.New("connection refused")
 	}
 	return &http.Response{StatusCode: r.status, Header: http.Header{"Location": {"/elsewhere"}}, Body: http.NoBody}, nil

@@ -14,7 +14,8 @@ import (
 var (
 	legalID = regexp.MustCompile(`^[a-zA-Z0-9_-]+$`)
 	// Models up to 4.6 take sampling fields, and those up to 4.5 have no adaptive thinking.
-	samples, manualOnly = regexp.MustCompile(`-4-[0-6]`), regexp.MustCompile(`-4-[0-5]`)
+	samples    = regexp.MustCompile(`-4-[0-6]`)
+	manualOnly = regexp.MustCompile(`-4-[0-5]`)
 )
 
 // Sign returns the signature that a stand-in gives a thought, and takes back with it.
@@ -26,7 +27,8 @@ func (x *exchange) checkMessagesRequest() {
 		more = append(more, "temperature", "top_p", "top_k")
 	}
 	only[anthropic.BetaMessageNewParams](x.body, more...)
-	limit, budget := x.body.Get("max_tokens"), x.body.Get("thinking.budget_tokens")
+	limit := x.body.Get("max_tokens")
+	budget := x.body.Get("thinking.budget_tokens")
 	need(limit.Type == gjson.Number, "max_tokens: Field required")
 	need(!budget.Exists() || budget.Int() < limit.Int(), "`max_tokens` must be greater than `thinking.budget_tokens`")
 	need(x.body.Get("temperature").Float() <= 1, "temperature: range: 0..1")
@@ -48,7 +50,8 @@ func (x *exchange) checkPrompt() {
 
 	h := history{seen: map[string]bool{}}
 	for _, tool := range x.body.Get("tools").Array() {
-		if h.marker(tool); !tool.Get("type").Exists() {
+		h.marker(tool)
+		if !tool.Get("type").Exists() {
 			only[anthropic.BetaToolParam](tool)
 			need(legalID.MatchString(tool.Get("name").Str) && tool.Get("input_schema.type").Str == "object", "tools: a name and an object's schema are required")
 		}
@@ -99,7 +102,8 @@ func (h *history) message(m gjson.Result) {
 }
 
 func (h *history) block(block gjson.Result) {
-	switch h.marker(block); block.Get("type").Str {
+	h.marker(block)
+	switch block.Get("type").Str {
 	case "text":
 		only[anthropic.BetaTextBlockParam](block)
 		need(strings.TrimSpace(block.Get("text").Str) != "", "text content blocks must contain non-whitespace text")

@@ -47,7 +47,8 @@ func (x *exchange) checkResponsesRequest() {
 func (x *exchange) responses() {
 	x.checkResponsesRequest()
 	x.cutTo(x.body.Get("max_output_tokens"))
-	items, streams := x.items(), x.body.Get("stream").Bool()
+	items := x.items()
+	streams := x.body.Get("stream").Bool()
 	response := object{"id": fmt.Sprint("resp_", x.serial), "object": "response", "status": "in_progress", "service_tier": "auto", "output": []object{}}
 	if streams {
 		x.event(object{"type": "response.created", "response": response})
@@ -90,7 +91,9 @@ func (x *exchange) items() (items []object) {
 }
 
 func (x *exchange) streamItem(index int, item object) {
-	empty, name, text := maps.Clone(item), "response.function_call_arguments.delta", fmt.Sprint(item["arguments"])
+	empty := maps.Clone(item)
+	name := "response.function_call_arguments.delta"
+	text := fmt.Sprint(item["arguments"])
 	switch item["type"] {
 	case "reasoning":
 		empty["summary"], empty["encrypted_content"], name, text = []object{}, nil, "response.reasoning_summary_text.delta", x.Thinking

@@ -149,7 +149,8 @@ func (s *Server) begin(w http.ResponseWriter, r *http.Request) *exchange {
 	s.requests = append(s.requests, Request{r.URL.Path, r.Header.Clone(), string(body)})
 	x := &exchange{Reply: s.usual, w: w, r: r, kind: s.kind, body: gjson.ParseBytes(body), serial: len(s.requests), extra: s.extra}
 	if len(s.queue) > 0 {
-		if x.Reply = s.queue[0]; !strings.HasSuffix(r.URL.Path, "_tokens") {
+		x.Reply = s.queue[0]
+		if !strings.HasSuffix(r.URL.Path, "_tokens") {
 			s.queue = s.queue[1:]
 		}
 	}
@@ -175,7 +176,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}()
 	routes := map[string]func(){"/v1/chat/completions": x.chat, "/v1/embeddings": x.embeddings}
-	key, other := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "), r.Header.Get("X-Api-Key")
+	key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+	other := r.Header.Get("X-Api-Key")
 	switch s.kind {
 	case provider.Anthropic:
 		routes, key, other = map[string]func(){"/v1/messages": x.messages, "/v1/messages/count_tokens": x.count}, other, key
@@ -183,7 +185,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		routes["/v1/responses"] = x.responses
 	default:
 	}
-	switch route := routes[r.URL.Path]; {
+	route := routes[r.URL.Path]
+	switch {
 	case key != Key || other != "":
 		x.fail(http.StatusUnauthorized, "Incorrect API key provided: "+key)
 	case route == nil || r.Method != http.MethodPost:
@@ -256,8 +259,10 @@ func (x *exchange) ends() bool {
 func (r *Reply) prompt() int64 { return r.Fresh + r.Read + r.Written5m + r.Written1h }
 
 func (r *Reply) cutTo(limit gjson.Result) {
-	if r.capped = limit.Exists() && r.Output > limit.Int(); r.capped {
-		r.Output, r.Reasoning = limit.Int(), min(r.Reasoning, limit.Int())
+	r.capped = limit.Exists() && r.Output > limit.Int()
+	if r.capped {
+		r.Output = limit.Int()
+		r.Reasoning = min(r.Reasoning, limit.Int())
 	}
 }
 
