@@ -1,4 +1,4 @@
-# Launchpad's settings; docs/configuration.md describes them all. Check a change with
+# Launchpad's settings; docs/reference/configuration.md describes them all. Check a change with
 # "launchpad config check FILE", and apply it with "systemctl reload launchpad".
 
 # Plain HTTP is served on loopback only. Any other address gets TLS.

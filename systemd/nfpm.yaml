@@ -34,6 +34,8 @@ contents:
   - {src: LICENSE, dst: /usr/share/doc/launchpad/copyright, file_info: *plain}
   - {src: "*.md", dst: /usr/share/doc/launchpad/, file_info: *plain}
   - {src: docs/*.md, dst: /usr/share/doc/launchpad/docs/, file_info: *plain}
+  - {src: docs/guides/*.md, dst: /usr/share/doc/launchpad/docs/guides/, file_info: *plain}
+  - {src: docs/reference/*.md, dst: /usr/share/doc/launchpad/docs/reference/, file_info: *plain}
 scripts:
   postinstall: systemd/postinstall.sh
   preremove: systemd/preremove.sh

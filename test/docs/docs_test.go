@@ -24,12 +24,21 @@ func read(t *testing.T, path string) string {
 	return string(data)
 }
 
-func pages() []string {
-	top, _ := filepath.Glob(filepath.Join(harness.Root(), "*.md"))
-	manual, _ := filepath.Glob(filepath.Join(harness.Root(), "docs", "*.md"))
-	return append(top, manual...)
+// glob lists the repository's files that match the patterns.
+func glob(patterns ...string) (paths []string) {
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(filepath.Join(harness.Root(), pattern)) // It fails only for a malformed pattern.
+		paths = append(paths, matches...)
+	}
+	return paths
 }
 
+func pages() []string { return glob("*.md", "docs/*.md", "docs/*/*.md") }
+
+// relative is a page's path from the top of the repository.
+func relative(page string) string { return strings.TrimPrefix(page, harness.Root()+"/") }
+
+// all returns the first group of every match of pattern.
 func all(pattern, text string) (found []string) {
 	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
 		found = append(found, match[1])
@@ -53,11 +62,13 @@ func keys(prefix string, of reflect.Type) (found []string) {
 
 func TestTheReferenceHasEverySettingAndNoOther(t *testing.T) {
 	for page, of := range map[string]reflect.Type{"configuration.md": reflect.TypeFor[config.Config](), "models.md": reflect.TypeFor[engine.Spec]()} {
-		_, table, _ := strings.Cut(read(t, filepath.Join(harness.Root(), "docs", page)), "\n| Key |")
+		_, table, _ := strings.Cut(read(t, filepath.Join(harness.Root(), "docs", "reference", page)), "\n| Key |")
 		table, _, _ = strings.Cut(table, "\n\n")
 		described := all("`([^`]+)`", strings.Join(all(`(?m)^\|([^|]*)\|`, table), ""))
-		if slices.Sort(described); !slices.Equal(described, slices.Sorted(slices.Values(keys("", of)))) {
-			t.Errorf("%s describes\n%v, and the code has\n%v", page, described, slices.Sorted(slices.Values(keys("", of))))
+		slices.Sort(described)
+		inCode := slices.Sorted(slices.Values(keys("", of)))
+		if !slices.Equal(described, inCode) {
+			t.Errorf("%s describes\n%v, and the code has\n%v", page, described, inCode)
 		}
 	}
 }
@@ -83,9 +94,10 @@ func TestEveryLinkLeadsSomewhere(t *testing.T) {
 }
 
 func TestEveryCommandAndFlagInTheManualExists(t *testing.T) {
-	d, helps := harness.New(t, ""), map[string]string{}
+	d := harness.New(t, "")
+	helps := map[string]string{}
 	for _, page := range pages() {
-		for _, line := range all("(?m)(?:^|`|sudo )launchpad ([a-z][^`#\n]*)", read(t, page)) {
+		for _, line := range all("(?m)(?:^|`|sudo )launchpad ([a-z][^`#|\n]*)", read(t, page)) {
 			line, _, _ = strings.Cut(line, " -- ") // what follows is an engine's
 			words := strings.Fields(all(`^([a-z][a-z-]*(?: [a-z][a-z-]*)?)`, line)[0])
 			command := strings.Join(words, " ")
@@ -118,6 +130,27 @@ func TestEveryConfigInTheManualIsValid(t *testing.T) {
 			if _, err := config.Load(file); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}
+		}
+	}
+}
+
+// A provider's model with no price is refused under a cost limit, so an example that names one misleads.
+func TestEveryProvidersModelInTheManualHasAListPrice(t *testing.T) {
+	priced := all(`(?m)^([^,]+),`, read(t, filepath.Join(harness.Root(), "configs", "prices.csv")))
+	for _, page := range pages() {
+		for _, model := range all(`\b((?:anthropic|openai|gemini)/[a-z][\w.-]*\w)`, read(t, page)) {
+			if !slices.Contains(priced, model) {
+				t.Errorf("%s: %s has no list price", page, model)
+			}
+		}
+	}
+}
+
+func TestTheReadmeLinksToEveryPage(t *testing.T) {
+	readme := read(t, filepath.Join(harness.Root(), "README.md"))
+	for _, page := range glob("docs/*.md", "docs/*/*.md") {
+		if link := "(" + relative(page) + ")"; !strings.Contains(readme, link) {
+			t.Errorf("the README has no link to %s", link)
 		}
 	}
 }

@@ -74,8 +74,8 @@ func TestTheDashboardTheRulesAndTheManualNameRealSeries(t *testing.T) {
 	m := New(fullBox(t))
 	m.Count(row("coder", "ci", meter.Failed))
 	page, names := scrape(m), regexp.MustCompile(`\b(?:launchpad|go)_[a-z_]+[a-z]\b`)
-	manual := string(must(os.ReadFile("../../../docs/monitoring.md")))
-	for _, file := range []string{"configs/grafana-dashboard.json", "configs/prometheus-alerts.yaml", "docs/monitoring.md"} {
+	manual := string(must(os.ReadFile("../../../docs/reference/monitoring.md")))
+	for _, file := range []string{"configs/grafana-dashboard.json", "configs/prometheus-alerts.yaml", "docs/reference/monitoring.md"} {
 		for _, name := range names.FindAllString(string(must(os.ReadFile("../../../"+file))), -1) {
 			if !regexp.MustCompile(`(?m)^(# TYPE )?` + name + `[ {]`).MatchString(page) {
 				t.Errorf("%s names %s, which there is not", file, name)
