@@ -99,12 +99,13 @@ func TestEveryCommandAndFlagInTheManualExists(t *testing.T) {
 	for _, page := range pages() {
 		for _, line := range all("(?m)(?:^|`|sudo )launchpad ([a-z][^`#|\n]*)", read(t, page)) {
 			line, _, _ = strings.Cut(line, " -- ") // what follows is an engine's
-			words := strings.Fields(all(`^([a-z][a-z-]*(?: [a-z][a-z-]*)?)`, line)[0])
+			words := strings.Fields(all(`^([a-z][a-z-]*(?: [a-z][a-z-]*)*)`, line)[0])
 			command := strings.Join(words, " ")
 			if helps[command] == "" {
 				helps[command] = d.Run(append(words, "--help")...)
 			}
 			help := helps[command]
+			// An unknown verb gets the help of its group.
 			if len(words) > 1 && strings.Contains(help, "Available Commands:") && !strings.Contains(help, "launchpad "+command) {
 				t.Errorf("%s: there is no command %q", page, command)
 			}
