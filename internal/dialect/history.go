@@ -65,6 +65,9 @@ func (r *Reading) Join(m Message) {
 func (r *Reading) AddResult(m Message) {
 	const mostPassed = 16
 	m.Role = ToolResult
+	if len(r.Messages) == cap(r.Messages) { // Doubling leaves less garbage than append does.
+		r.Messages = slices.Grow(r.Messages, len(r.Messages))
+	}
 	if r.afterAnswer == 0 || len(r.Messages)-r.afterAnswer > mostPassed {
 		r.Add(m)
 		return

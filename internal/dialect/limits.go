@@ -37,17 +37,21 @@ func (r *Request) maxPieces() int { return basePieces + len(r.Body)/pieceCost }
 
 // Items yields the items of a list, each of which counts as a piece. It stops at the request's first error.
 func (r *Reading) Items(list span.Value) iter.Seq[span.Value] {
-	return func(yield func(span.Value) bool) {
-		for item := range list.Items() {
-			if !r.AddPieces(list, 1) || !yield(item) {
-				return
-			}
-		}
-	}
+	return func(yield func(span.Value) bool) { r.yieldItems(list, yield) }
 }
 
 // List is Items for an optional value that must be an array.
-func (r *Reading) List(v span.Value) iter.Seq[span.Value] { return r.Items(r.Want(v, span.Array)) }
+func (r *Reading) List(v span.Value) iter.Seq[span.Value] {
+	return func(yield func(span.Value) bool) { r.yieldItems(r.Want(v, span.Array), yield) }
+}
+
+func (r *Reading) yieldItems(list span.Value, yield func(span.Value) bool) {
+	for item := range list.Items() {
+		if !r.AddPieces(list, 1) || !yield(item) {
+			return
+		}
+	}
+}
 
 // AddPieces counts n pieces for v, and refuses the request if it has too many.
 // It reports whether the request is still without an error.

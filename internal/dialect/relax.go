@@ -390,6 +390,7 @@ func (w *schemaWalk) referenceFails(v span.Value) compilers {
 	// Each new reference is searched for here, and has llama.cpp copy the whole schema.
 	const bytesCopiedPerRule = 2048
 	w.cost += len(w.Raw) / bytesCopiedPerRule
+	w.cost += len(ref) // SchemaWriter keeps each prefix of its name.
 	target := resolve(w.root, ref)
 	if !target.Set() {
 		return both

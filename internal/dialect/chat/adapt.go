@@ -112,7 +112,8 @@ func (server Server) adaptMessage(m *dialect.Message, fromChat bool) {
 // thoughtSignature returns the member that signs a call. Gemini needs one on a message's first.
 func thoughtSignature(sealed []dialect.Sealed, call int) []byte {
 	signature := span.Text(unsigned)
-	if i := slices.IndexFunc(sealed, func(s dialect.Sealed) bool { return s.Calls == call }); i >= 0 {
+	byCall := func(s dialect.Sealed, call int) int { return s.Calls - call }
+	if i, found := slices.BinarySearchFunc(sealed, call, byCall); found {
 		signature = sealed[i].Data
 	} else if call > 0 {
 		return nil

@@ -143,17 +143,16 @@ func (f *engineFilter) refuse(format string, args ...any) {
 	}
 }
 
-// parseFields returns some ChatFields as an object.
-func parseFields(fields []byte) span.Value {
+// parseFields returns some ChatFields as an object, indexed down to a depth.
+func parseFields(fields []byte, depth int) span.Value {
 	if len(fields) == 0 {
 		return span.Value{}
 	}
-	object, _ := new(span.Doc).Parse(slices.Concat([]byte("{"), fields[1:], []byte("}"))) // they were read as JSON
-	return object
+	return span.Outline(slices.Concat([]byte("{"), fields[1:], []byte("}")), depth)
 }
 
 func (f *engineFilter) requestFields(fields []byte) (kept []byte) {
-	for key, value := range parseFields(fields).Members() {
+	for key, value := range parseFields(fields, span.MaxDepth).Members() {
 		switch name := key.String(); {
 		case name == "guided_json":
 			f.translateSchema(name, value)
@@ -232,22 +231,32 @@ func hasOtherFields(m dialect.Message) bool {
 func callHasOtherFields(c dialect.Call) bool { return len(c.ChatFields) > 0 }
 
 func (f *engineFilter) message(m *dialect.Message) {
-	var kept []byte
-	for key, value := range parseFields(m.ChatFields).Members() {
-		kept = f.appendAllowed(kept, engineMessageFields, "messages: a message's ", key, value)
-	}
-	m.ChatFields = kept
+	m.ChatFields = f.messageFields(m.ChatFields)
 	m.Parts = f.safeParts(m.Parts)
 	if !slices.ContainsFunc(m.Calls, callHasOtherFields) {
 		return
 	}
 	m.Calls = slices.Clone(m.Calls)
 	for i := range m.Calls {
-		for key := range parseFields(m.Calls[i].ChatFields).Members() {
-			f.fit.Notice(droppedNotice, key)
+		for name := range span.SplitMembers(m.Calls[i].ChatFields) {
+			f.fit.Notice(droppedNotice, name)
 		}
 		m.Calls[i].ChatFields = nil
 	}
+}
+
+// messageFields parses only the members that are on the allow-list, since a request has many messages.
+func (f *engineFilter) messageFields(fields []byte) (kept []byte) {
+	for name, member := range span.SplitMembers(fields) {
+		if _, allowed := engineMessageFields[string(name.Keyword())]; !allowed {
+			f.fit.Notice(droppedNotice, name)
+			continue
+		}
+		for key, value := range parseFields(member, 1).Members() {
+			kept = f.appendAllowed(kept, engineMessageFields, "messages: a message's ", key, value)
+		}
+	}
+	return kept
 }
 
 // safeParts returns parts with a note in place of each image that is not safe to decode.

@@ -3,6 +3,7 @@ package chat
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"launchpad/internal/dialect/span"
@@ -71,8 +72,11 @@ func (r reading) otherFields(root span.Value) {
 func (r reading) unknown(object span.Value, known map[string]bool) (fields []byte) {
 	count := 0
 	for key, value := range object.Members() {
-		if known[string(key.Word())] || !value.Set() {
+		if known[string(key.Keyword())] || !value.Set() {
 			continue
+		}
+		if !r.AddPieces(object, 1) {
+			return nil
 		}
 		count++
 		if count > maxOtherFields {
@@ -96,6 +100,7 @@ func (r reading) unknown(object span.Value, known map[string]bool) (fields []byt
 const droppedNotice = "%s dropped: clients cannot set it"
 
 func appendField(dst []byte, key span.Value, value []byte) []byte {
+	dst = slices.Grow(dst, len(",:")+len(key.Raw())+len(value))
 	dst = span.AppendRaw(dst, ",", key.Raw())
 	return span.AppendRaw(dst, ":", value)
 }
@@ -103,7 +108,7 @@ func appendField(dst []byte, key span.Value, value []byte) []byte {
 // isControl reports whether no server may be sent a member. Its name is judged
 // decoded and without case, as the laxest server reads it.
 func isControl(key span.Value, known map[string]bool) bool {
-	name := strings.ToLower(strings.ToUpper(key.String()))
+	name := strings.ToLower(strings.ToUpper(string(key.Keyword())))
 	return known[name] || controls[name] || controlFamilies.MatchString(name) || checked[name] && !key.Is(name)
 }
 
@@ -112,19 +117,33 @@ var checked = set("logprobs top_logprobs web_search_options")
 
 // refuseRemoteRefs looks through an engine's own schema fields, such as guided_json.
 func (r reading) refuseRemoteRefs(v span.Value) {
-	schema := v
-	if word := bytes.TrimSpace(v.Word()); bytes.HasPrefix(word, []byte("{")) {
-		schema, _ = new(span.Doc).Parse(word)
-	}
-	if hasRemoteRef(schema) {
+	if holdsRemoteRef(v) {
 		r.Fail(v, "a $ref to another document is not supported")
 	}
+}
+
+// holdsRemoteRef is hasRemoteRef for a field, whose schema may be written within a string.
+func holdsRemoteRef(field span.Value) bool {
+	if field.Kind() != span.String {
+		return hasRemoteRef(field)
+	}
+	word := bytes.TrimSpace(field.Word())
+	if !bytes.HasPrefix(word, []byte("{")) {
+		return remoteRef.Match(word)
+	}
+	doc := span.Borrow()
+	defer doc.Return()
+	schema, err := doc.Parse(word)
+	if err != nil { // It may only have more values than we index.
+		return remoteRef.Match(word)
+	}
+	return hasRemoteRef(schema)
 }
 
 var remoteRef = regexp.MustCompile(`"\$ref"\s*:\s*"[^#]`)
 
 func hasRemoteRef(v span.Value) bool {
-	if bytes.Contains(v.Word(), []byte(`"$ref"`)) { // a schema within a string within a field
+	if v.Kind() == span.String { // It may hold a schema of its own.
 		return remoteRef.Match(v.Word())
 	}
 	for item := range v.Items() {
@@ -133,7 +152,8 @@ func hasRemoteRef(v span.Value) bool {
 		}
 	}
 	for key, member := range v.Members() {
-		if key.Is("$ref") && member.Kind() == span.String && !bytes.HasPrefix(member.Word(), []byte("#")) || hasRemoteRef(member) {
+		isRemote := key.Is("$ref") && member.Kind() == span.String && !bytes.HasPrefix(member.Word(), []byte("#"))
+		if isRemote || hasRemoteRef(member) {
 			return true
 		}
 	}
@@ -144,7 +164,10 @@ func hasRemoteRef(v span.Value) bool {
 // The rest could replace the template or its inputs.
 func (r reading) templateSwitches(kwargs span.Value) {
 	for key, value := range r.Want(kwargs, span.Object).Members() {
-		switch key.String() {
+		if !r.AddPieces(kwargs, 1) {
+			return
+		}
+		switch string(key.Keyword()) {
 		case "enable_thinking", "thinking":
 			r.Thinking = "off"
 			if r.Want(value, span.Bool).True() {

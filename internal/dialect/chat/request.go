@@ -21,42 +21,53 @@ func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
 	return dialect.Read(body, func(r *dialect.Reading, root span.Value) { reading{r}.request(root) })
 }
 
+// reading reads one request.
 type reading struct{ *dialect.Reading }
 
 func (r reading) request(root span.Value) {
 	r.Dialect = Codec{}.Name()
-	r.MaxTokens = cmp.Or(r.Cap(root.Get("max_completion_tokens")), r.Cap(root.Get("max_tokens")))
-	r.Choices = max(1, r.Count(root.Get("n"), 1, dialect.MaxChoices))
-	r.Count(root.Get("top_logprobs"), 0, 20)
-	r.Logprobs = r.Want(root.Get("logprobs"), span.Bool).True()
-	r.WantsUsage = r.Want(r.Want(root.Get("stream_options"), span.Object).Get("include_usage"), span.Bool).True()
-	stop := root.Get("stop")
-	r.Stop = stop.Raw()
-	if stop.Kind() != span.String {
-		r.Stop = r.Strings(stop)
-	}
+	r.options(root)
 	r.OpenAIFields(root, root.Get("reasoning_effort"))
-	format := root.Get("response_format")
-	r.OutputFormat(format, format.Get("json_schema").Or(format))
-	if schema := r.Want(root.Get("json_schema"), span.Object); schema.Set() { // llama.cpp's spelling
-		r.Format = dialect.Format{JSON: true, Schema: dialect.ReadSchema(schema)}
-	}
-	if kwargs := root.Get("chat_template_kwargs"); r.AddPieces(kwargs, kwargs.Len()) {
-		r.templateSwitches(kwargs)
-	}
-
+	r.format(root)
+	r.templateSwitches(root.Get("chat_template_kwargs"))
 	for tool := range r.List(root.Get("tools")) {
-		if kind := tool.Get("type"); kind.Set() && !kind.Is("function") {
-			r.Fail(kind, "the tool type %q is not supported; use function", kind)
-		}
-		function := r.Need(tool, "function", span.Object)
-		r.AddTool(r.Function(function, function.Get("parameters")))
+		r.tool(tool)
 	}
 	r.toolChoice(root.Get("tool_choice"))
 	for m := range r.History(r.Need(root, "messages", span.Array)) {
 		r.message(m)
 	}
 	r.otherFields(root)
+}
+
+func (r reading) options(root span.Value) {
+	r.MaxTokens = cmp.Or(r.Cap(root.Get("max_completion_tokens")), r.Cap(root.Get("max_tokens")))
+	r.Choices = max(1, r.Count(root.Get("n"), 1, dialect.MaxChoices))
+	r.Count(root.Get("top_logprobs"), 0, 20)
+	r.Logprobs = r.Want(root.Get("logprobs"), span.Bool).True()
+	streamOptions := r.Want(root.Get("stream_options"), span.Object)
+	r.WantsUsage = r.Want(streamOptions.Get("include_usage"), span.Bool).True()
+	if stop := root.Get("stop"); stop.Kind() == span.String {
+		r.Stop = stop.Raw()
+	} else {
+		r.Stop = r.Strings(stop)
+	}
+}
+
+func (r reading) format(root span.Value) {
+	format := root.Get("response_format")
+	r.OutputFormat(format, format.Get("json_schema").Or(format))
+	if schema := r.Want(root.Get("json_schema"), span.Object); schema.Set() { // This is llama.cpp's spelling.
+		r.Format = dialect.Format{JSON: true, Schema: dialect.ReadSchema(schema)}
+	}
+}
+
+func (r reading) tool(v span.Value) {
+	if kind := v.Get("type"); kind.Set() && !kind.Is("function") {
+		r.Fail(kind, "the tool type %q is not supported; use function", kind)
+	}
+	function := r.Need(v, "function", span.Object)
+	r.AddTool(r.Function(function, function.Get("parameters")))
 }
 
 func (r reading) toolChoice(v span.Value) {
@@ -109,7 +120,7 @@ func (r reading) message(v span.Value) {
 	case m.Role == dialect.User:
 		r.Fail(v, "content is required")
 	}
-	m.ChatFields = r.otherMembers(v, messageFields)
+	m.ChatFields = r.unknown(v, messageFields)
 	m.Marker = dialect.MarkerOf(v)
 	r.Add(m)
 }
@@ -129,23 +140,9 @@ func (r reading) assistant(m *dialect.Message, v span.Value) {
 			ID:         r.Need(call, "id", span.String).Text(),
 			Name:       r.Need(function, "name", span.String).Text(),
 			Input:      r.Arguments(function.Get("arguments")),
-			ChatFields: r.otherMembers(call, callFields),
+			ChatFields: r.unknown(call, callFields),
 		})
 	}
-}
-
-// otherMembers is unknown for a message or a call, of which there can be many.
-// Each member that we do not know counts as a piece.
-func (r reading) otherMembers(object span.Value, known map[string]bool) []byte {
-	for key, value := range object.Members() {
-		if !value.Set() || known[string(key.Keyword())] {
-			continue
-		}
-		if !r.AddPieces(object, 1) {
-			return nil
-		}
-	}
-	return r.unknown(object, known)
 }
 
 // The two names of the member that holds a message's reasoning.

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"slices"
 	"strconv"
 
 	"launchpad/internal/dialect"
@@ -19,6 +20,7 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 		schemas:  &dialect.SchemaWriter{Grammar: s.Grammar},
 		dispatch: req.LoadsTools && s.Grammar == dialect.GrammarLlamaCpp,
 	}
+	dst = slices.Grow(dst, req.SentBytes)
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	dst = u.appendTools(dst)
 	dst = u.appendMessages(dst)

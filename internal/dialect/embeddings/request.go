@@ -2,6 +2,7 @@ package embeddings
 
 import (
 	"bytes"
+	"slices"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
@@ -84,6 +85,7 @@ func (Server) Check(req *dialect.Request) (dialect.Fit, error) {
 // AppendRequest implements dialect.Server. An engine that does not check token ids
 // is sent none: it gets an empty input, which it refuses. CheckInput says why in advance.
 func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
+	dst = slices.Grow(dst, req.SentBytes)
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	if CheckInput(req, s.Profile) != nil {
 		return append(dst, inputField+`[]}`...)

@@ -81,7 +81,7 @@ func (d *Doc) parse(src []byte, indexDepth int, bulkName string) (Value, error) 
 		return Value{}, err
 	}
 	if d.nodes == nil {
-		d.growIndex(min(len(src)/2+1, 32))
+		d.growIndex(min(len(src)/2+1, 8))
 	}
 	d.scan()
 	if d.err == nil && d.count > len(d.nodes) {

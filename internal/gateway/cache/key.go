@@ -3,6 +3,7 @@ package cache
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"hash"
 	"slices"
 	"strings"
 
@@ -16,35 +17,38 @@ type Key [sha256.Size]byte
 var ignored = []string{"stream", "stream_options", "metadata", "user", "safety_identifier", "prompt_cache_key", "client_metadata"}
 
 // KeyOf hashes the context and every field of body, in any order, but for the ignored. body must be a JSON object.
-func KeyOf(body []byte, context ...string) (key Key) {
+func KeyOf(body []byte, context ...string) Key {
+	h := sha256.New()
+	for _, s := range context {
+		writeWithLength(h, []byte(s))
+	}
+	for _, f := range sortedFields(body) {
+		writeWithLength(h, []byte(f.name))
+		writeWithLength(h, f.value)
+	}
+	return Key(h.Sum(nil))
+}
+
+type field struct {
+	name  string
+	value []byte
+}
+
+func sortedFields(body []byte) (fields []field) {
 	doc := span.Borrow()
 	defer doc.Return()
 	root, _ := doc.ParseOutline(body, 1) // The dialect has read it.
-
-	type field struct {
-		name  string
-		value []byte
-	}
-	var fields []field
-	for name, value := range root.Members() {
-		if !slices.Contains(ignored, name.String()) {
-			fields = append(fields, field{name.String(), value.Raw()})
+	for key, value := range root.Members() {
+		if name := key.String(); !slices.Contains(ignored, name) {
+			fields = append(fields, field{name, value.Raw()})
 		}
 	}
 	slices.SortFunc(fields, func(a, b field) int { return strings.Compare(a.name, b.name) })
+	return fields
+}
 
-	h := sha256.New()
-	write := func(p []byte) {
-		h.Write(binary.BigEndian.AppendUint64(key[:0], uint64(len(p))))
-		h.Write(p)
-	}
-	for _, s := range context {
-		write([]byte(s))
-	}
-	for _, f := range fields {
-		write([]byte(f.name))
-		write(f.value)
-	}
-	h.Sum(key[:0])
-	return key
+// writeWithLength keeps one value from running into the next.
+func writeWithLength(h hash.Hash, value []byte) {
+	h.Write(binary.BigEndian.AppendUint64(nil, uint64(len(value))))
+	h.Write(value)
 }
