@@ -10,7 +10,6 @@ import (
 )
 
 func TestBodiesOfTinyPiecesAreRefusedAndReachNoEngine(t *testing.T) {
-	t.Parallel()
 	b := newBox(t, enginetest.Options{})
 	for item, cause := range map[string]string{
 		`1,`:                    "values, which is the limit for its size",
@@ -23,7 +22,6 @@ func TestBodiesOfTinyPiecesAreRefusedAndReachNoEngine(t *testing.T) {
 }
 
 func TestNineChoicesWithTwentyLogprobsRunOnce(t *testing.T) {
-	t.Parallel()
 	const entry = `"id":1,"token":"a","bytes":[97,98,99],"logprob":-1`
 	token := `{` + entry + `,"top_logprobs":[` + strings.Repeat(`{`+entry+`},`, 19) + `{` + entry + `}]}`
 	var choices []string
