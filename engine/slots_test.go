@@ -11,7 +11,7 @@ import (
 
 	"launchpad/engine/driver"
 	"launchpad/engine/enginetest"
-	"launchpad/quota"
+	"launchpad/internal/gateway/scheduler"
 )
 
 // kvLimited runs as many requests as its KV cache holds, and queues the rest, as vLLM does.
@@ -45,7 +45,7 @@ func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: driver.VLLM}), room: make(chan struct{}, room), finish: make(chan struct{})}
 		f := openFleet(t, Options{ScrapeInterval: time.Millisecond})
 		m := apply(t, f, serve(t, e.ServeHTTP))
-		queue := quota.NewQueue(m.Slots)
+		queue := scheduler.NewQueue(m.Slots)
 		f.OnSlots(func(string) { queue.Refill() })
 		eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil })
 

@@ -1,5 +1,4 @@
-// Package quota holds each client to its limits, and shares an engine fairly
-// among those who wait for it.
+// Package quota holds each client to its limits.
 //
 // A request is checked on arrival, held for its worst case when its turn
 // comes, and settled for what it used. A counter is never stored apart from

@@ -30,7 +30,7 @@ func checkForEngine(c dialect.Codec, members string) (*dialect.Request, dialect.
 }
 
 func engineServer(req *dialect.Request) dialect.Server {
-	if req.Embeds {
+	if req.Dialect == (embeddings.Codec{}).Name() {
 		return embeddings.Server{}
 	}
 	return chat.Server{}

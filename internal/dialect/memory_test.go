@@ -214,7 +214,7 @@ func costOf(t *testing.T, c dialect.Codec, body []byte) (cost, footprint int) {
 		c.NewWriter(req, dialect.Head{})
 	})
 	servers := []dialect.Server{chat.Server{}, chat.Server{API: chat.Compatible}, chat.Server{API: chat.Gemini, Name: "gemini"}, openAI, openAIResponses, anthropic}
-	if req.Embeds {
+	if req.Dialect == (embeddings.Codec{}).Name() {
 		servers = []dialect.Server{embeddings.Server{}}
 	}
 	most := 0

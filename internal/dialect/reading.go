@@ -20,6 +20,8 @@ type Reading struct {
 	err *Error
 	// origin is the offset of Body in the document that was parsed.
 	origin int
+	// MessagesOptional is set by the reader of a dialect whose input is no conversation.
+	MessagesOptional bool
 	// scratch parses the JSON that is held within strings.
 	scratch       *span.Doc
 	messagesBegun int
@@ -85,7 +87,7 @@ func (r *Reading) commonFields(root span.Value) {
 }
 
 func (r *Reading) finish(root span.Value) {
-	if len(r.Messages) == 0 && !r.Embeds {
+	if len(r.Messages) == 0 && !r.MessagesOptional {
 		r.Fail(root.Get("messages").Or(root.Get("input")), "at least one message is required")
 	}
 	r.checkToolChoice(root.Get("tool_choice"))

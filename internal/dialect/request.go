@@ -14,7 +14,7 @@ import (
 type Request struct {
 	// Body is the JSON that the request was read from, with any damaged UTF-8 repaired.
 	Body []byte
-	// Dialect is the Name of the Codec that read it, or "" for embeddings.
+	// Dialect is the Name of the Codec that read it.
 	Dialect string
 	// TextType is the type of a text block in that dialect.
 	TextType string
@@ -47,8 +47,6 @@ type Request struct {
 	// Notices name what was dropped that the client may miss, in printable ASCII.
 	Notices []string
 
-	// Embeds is true for a request for embeddings, which has ChatFields and no messages.
-	Embeds   bool
 	Messages []Message
 	// Prefill is true if the answer continues the last message, which is the assistant's.
 	Prefill bool

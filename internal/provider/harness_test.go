@@ -15,6 +15,7 @@ import (
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
+	"launchpad/internal/dialect/embeddings"
 	"launchpad/internal/dialect/messages"
 	"launchpad/internal/dialect/responses"
 	"launchpad/internal/provider"
@@ -94,6 +95,9 @@ func (w *world) try(model string, c dialect.Codec, members string, s dialect.Sen
 	req := read(c, members)
 	m, _ := w.Model(model)
 	server := m.Server(req)
+	if req.Dialect == (embeddings.Codec{}).Name() {
+		server = m.EmbeddingsServer()
+	}
 	s.Profile = m.Profile()
 	var err error
 	defer func() {

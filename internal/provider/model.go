@@ -49,18 +49,32 @@ func (m *Model) Profile() dialect.Profile {
 	return dialect.Profile{Model: m.id, Vision: true, InlineSystem: m.at.Kind == OpenAI, ReasoningField: "reasoning_content", Grammar: "none"}
 }
 
-// Server is the dialect that req is sent in.
+// Server is the dialect that a conversation is sent in.
 func (m *Model) Server(req *dialect.Request) dialect.Server {
-	switch completions := (chat.Server{API: chatAPIs[m.at.Kind], Name: m.at.Name, Model: m.id}); {
+	completions := chat.Server{API: chatAPIs[m.at.Kind], Name: m.at.Name, Model: m.id}
+	switch {
 	case m.at.Kind == Anthropic:
 		return server{m.anthropic(), m}
-	case req.Embeds:
-		return server{embeddings.Server{}, m}
 	case completions.NeedsResponses(req):
 		return server{responses.Server{Chat: completions}, m}
 	default:
 		return server{completions, m}
 	}
+}
+
+// EmbeddingsServer is the dialect that a request for embeddings is sent in.
+func (m *Model) EmbeddingsServer() dialect.Server {
+	if m.at.Kind == Anthropic {
+		return noEmbeddings{}
+	}
+	return server{embeddings.Server{}, m}
+}
+
+// noEmbeddings refuses every request, for a provider that has no such route.
+type noEmbeddings struct{ embeddings.Server }
+
+func (noEmbeddings) Check(*dialect.Request) (dialect.Fit, error) {
+	return dialect.Fit{}, dialect.BadRequest("this model does not make embeddings")
 }
 
 func (m *Model) anthropic() messages.Server {

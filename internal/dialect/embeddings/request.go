@@ -18,7 +18,8 @@ func (Codec) ReadRequest(body []byte) (*dialect.Request, error) {
 }
 
 func readRequest(r *dialect.Reading, root span.Value) {
-	r.Embeds = true
+	r.Dialect = Codec{}.Name()
+	r.MessagesOptional = true
 	r.Stream = false
 	r.EndUser = r.Name(root.Get("user"))
 
@@ -96,7 +97,7 @@ func (Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending)
 
 // CheckInput refuses token ids for an engine that one outside its vocabulary would stop.
 func CheckInput(req *dialect.Request, p dialect.Profile) error {
-	if !p.TrustsTokenIDs || !req.Embeds {
+	if !p.TrustsTokenIDs {
 		return nil
 	}
 	_, input, _ := bytes.Cut(req.ChatFields, []byte(inputField))

@@ -66,8 +66,6 @@ func refusalOf(req *dialect.Request) *dialect.Error {
 	switch {
 	case req.NativeOnly != nil:
 		return req.NativeOnly
-	case req.Embeds:
-		message = "this model does not make embeddings"
 	case req.Choices > 1:
 		message = "n: must be 1 for this model"
 	case req.Has(dialect.AudioPart):

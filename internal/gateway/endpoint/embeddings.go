@@ -18,8 +18,8 @@ func (embedding) Codec() dialect.Codec { return embeddings.Codec{} }
 
 func (embedding) EngineServer() dialect.Server { return embeddings.Server{} }
 
-func (embedding) ProviderServer(model *provider.Model, req *dialect.Request) dialect.Server {
-	return model.Server(req)
+func (embedding) ProviderServer(model *provider.Model, _ *dialect.Request) dialect.Server {
+	return model.EmbeddingsServer()
 }
 
 func (embedding) Measure(req *dialect.Request, _ prompt.Turn) prompt.Size {

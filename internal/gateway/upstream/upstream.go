@@ -15,10 +15,10 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/gateway/scheduler"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/pricing"
-	"launchpad/quota"
 )
 
 // Upstream is one model. The methods from Server on are in the order in which an attempt calls them.
@@ -151,7 +151,7 @@ type Options struct {
 // Set holds what upstreams remember between requests.
 type Set struct {
 	options    Options
-	queues     sync.Map // queues holds a *quota.Queue for each hosted model's name.
+	queues     sync.Map // queues holds a *scheduler.Queue for each hosted model's name.
 	quarantine *quarantine
 	counting   countGates
 }
@@ -168,11 +168,11 @@ func (s *Set) For(target route.Target) Upstream {
 }
 
 // Queue returns a hosted model's queue.
-func (s *Set) Queue(model string) *quota.Queue {
+func (s *Set) Queue(model string) *scheduler.Queue {
 	queue, ok := s.queues.Load(model)
 	if !ok {
 		slots := func() int { return s.options.Router.Slots(model) }
-		queue, _ = s.queues.LoadOrStore(model, quota.NewQueue(slots))
+		queue, _ = s.queues.LoadOrStore(model, scheduler.NewQueue(slots))
 	}
-	return queue.(*quota.Queue)
+	return queue.(*scheduler.Queue)
 }

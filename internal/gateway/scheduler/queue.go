@@ -1,12 +1,11 @@
-package quota
+// Package scheduler decides which waiting request gets a model's next free slot.
+package scheduler
 
 import (
 	"context"
 	"errors"
 	"slices"
 	"sync"
-
-	"launchpad/pricing"
 )
 
 // The bounds on what waits for one model. A request counts as at least
@@ -19,10 +18,6 @@ const (
 
 // ErrQueueFull says that too much is waiting already.
 var ErrQueueFull = errors.New("too many requests are waiting")
-
-// Work is the engine time that some tokens take, in fresh prompt tokens. Cache
-// reads take next to none, and output is made one token at a time.
-func Work(t pricing.Tokens) int64 { return t.Fresh + t.CacheRead/32 + 4*t.Output }
 
 // Queue shares one model's slots. While requests wait, the next slot goes to
 // the client that has been given the least work for its weight. While none
