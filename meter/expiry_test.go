@@ -2,6 +2,7 @@ package meter
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -197,5 +198,28 @@ func TestTheWriterReportsADamagedPage(t *testing.T) {
 	err := l.Commit(rowAt(epoch.Add(2000 * time.Minute)))
 	if !errors.Is(err, store.ErrDamaged) || !errors.Is(l.Err(), store.ErrDamaged) || l.Damage() == nil {
 		t.Errorf("Commit says %v, Err says %v and Damage says %v", err, l.Err(), l.Damage())
+	}
+}
+
+// A disk loses sectors, which are smaller than pages. What is left of such a page can still be read, but some of its keys are wrong.
+func TestExpiryGoesOnPastADamagedSector(t *testing.T) {
+	const sector = 512
+	for _, fill := range []byte{0, 0xAB} {
+		for _, at := range []int{sector, 4 * sector} {
+			t.Run(fmt.Sprint(fill, " at byte ", at), func(t *testing.T) {
+				l, _ := damagedLedger(t, 2000, func(page []byte) { copy(page[at:], bytes.Repeat([]byte{fill}, sector)) })
+				ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+				defer cancel()
+				if err := errors.Join(l.Expire(ctx, epoch.Add((DefaultRetention+8)*day)), ctx.Err()); err != nil {
+					t.Fatal(err)
+				}
+				if !errors.Is(l.Damage(), store.ErrDamaged) {
+					t.Errorf("the damage is %v", l.Damage())
+				}
+				if left := countRows(t, l, Filter{From: epoch.Add(3 * day)}); left != 2*24*60 {
+					t.Errorf("%d rows are left, want those of the last two days", left)
+				}
+			})
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package meter
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -109,8 +110,11 @@ func expiryCutoff(tx *store.Tx, now time.Time) (ID, error) {
 func (l *Ledger) expireSome(now time.Time) (due bool, err error) {
 	err = l.view(func(tx *store.Tx) error {
 		cutoff, err := expiryCutoff(tx, now)
-		oldest, _ := tx.Bucket(rowBucket).Cursor().Seek(l.expireFrom[:])
-		due = oldest != nil && ID(oldest).less(cutoff)
+		if err != nil {
+			return err
+		}
+		ids, err := oldestIDs(tx.Bucket(rowBucket), l.expireFrom, cutoff)
+		due = len(ids) > 0
 		return err
 	})
 	if err != nil || !due {
@@ -167,11 +171,37 @@ func deleteExpired(tx *store.Tx, from ID, now time.Time) error {
 	return retentionTable.Put(tx, retentionKey, r)
 }
 
-// takeOldest deletes up to rowsPerUpdate of the ids in [from, before), and returns them in order.
-func takeOldest(b *bolt.Bucket, from, before ID) (ids []ID, err error) {
+// keysCheckedAhead is how many further keys oldestIDs reads. That is a few pages of rows.
+const keysCheckedAhead = 64
+
+// oldestIDs returns up to rowsPerUpdate of the ids in [from, before), in order.
+//
+// A page that has lost only a sector can be read, but has wrong keys. Such a key
+// could not be deleted, or would hide the ids after it. So the keys must be in
+// order, and so must those that follow them, whose pages a deletion may rewrite.
+func oldestIDs(b *bolt.Bucket, from, before ID) (ids []ID, err error) {
+	var previous []byte
+	ahead := 0
 	c := b.Cursor()
-	for key, _ := c.Seek(from[:]); key != nil && ID(key).less(before) && len(ids) < rowsPerUpdate; key, _ = c.Next() {
-		ids = append(ids, ID(key))
+	for key, _ := c.Seek(from[:]); key != nil && ahead < keysCheckedAhead; key, _ = c.Next() {
+		if len(key) != len(ID{}) || bytes.Compare(key, previous) <= 0 {
+			return nil, errDamaged
+		}
+		previous = key
+		if ID(key).less(before) && len(ids) < rowsPerUpdate {
+			ids = append(ids, ID(key))
+		} else {
+			ahead++
+		}
+	}
+	return ids, nil
+}
+
+// takeOldest deletes the oldestIDs, and returns them.
+func takeOldest(b *bolt.Bucket, from, before ID) ([]ID, error) {
+	ids, err := oldestIDs(b, from, before)
+	if err != nil {
+		return nil, err
 	}
 	for _, id := range ids {
 		if err := b.Delete(id[:]); err != nil {
