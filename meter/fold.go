@@ -89,8 +89,9 @@ func (l *Ledger) foldable(row *Row) (set foldSet) {
 func (l *Ledger) mustKeep(row *Row, d Dimension) bool {
 	isRefusal := row.Outcome == Refused
 	if d == Model {
-		// An administrator names the hosted models, and a model that ran was not made up.
-		return row.Labels[Place] == Local || !isRefusal
+		// An administrator names the hosted models. A provider's was not made up if it has answered, or has a price.
+		isKnown := row.Outcome == Answered || !isRefusal && !row.Unpriced
+		return row.Labels[Place] == Local || isKnown
 	}
 	if l.limitName == nil {
 		return false

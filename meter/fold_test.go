@@ -164,3 +164,20 @@ func TestAClientsTagsAddABoundedAmountEachDay(t *testing.T) {
 }
 
 func noAudit(*store.Tx, *Row) error { return nil }
+
+// A client that hangs up leaves a row before the provider has said that it has no such model.
+func TestMadeUpModelsOfCancelledRequestsAddABoundedAmount(t *testing.T) {
+	db := storetest.New(t)
+	l := open(t, db)
+	rows := make([]*Row, 3000)
+	for n := range rows {
+		model := fmt.Sprint("far/", n, strings.Repeat("m", 1000))
+		rows[n] = &Row{ID: NewID(epoch), Outcome: Cancelled, Labels: Labels{Client: "noisy", Model: model, Provider: "far", Place: External}}
+		rows[n].Bill(pricing.Price{}, pricing.Tokens{Fresh: 1}, Estimated)
+	}
+	commitAll(t, l, rows)
+	if count, _ := rollupSize(t, db); count > 8000 {
+		t.Errorf("the rollups have %d sums", count)
+	}
+	wantBreakdownsToSumTo(t, l, int64(len(rows)), 0)
+}
