@@ -50,6 +50,11 @@ func (c trustedClock) advance(ran time.Duration, now time.Time) trustedClock {
 		// Only the jump that has waited is believed. A later one waits its own time.
 		c = trustedClock{Time: c.Time.Add(c.Jump)}
 	}
+	if c.Jump < 0 && now.Sub(c.Time) > c.Jump+smallStep {
+		// The clock has gone ahead again after it was set back. A time that it had
+		// kept for a while may have been the right one, so the jump counts from there.
+		c = trustedClock{Time: c.cautiousTime()}
+	}
 	jump := now.Sub(c.Time)
 	switch {
 	case jump.Abs() <= smallStep:
@@ -58,6 +63,14 @@ func (c trustedClock) advance(ran time.Duration, now time.Time) trustedClock {
 		return trustedClock{Time: c.Time, Jump: jump}
 	}
 	return c
+}
+
+// cautiousTime is Time, or the system clock's if that was set back and has stayed so for more than smallStep.
+func (c trustedClock) cautiousTime() time.Time {
+	if c.Jump < 0 && c.Doubted > smallStep {
+		return c.Time.Add(c.Jump)
+	}
+	return c.Time
 }
 
 // TrustedTime is the latest time that the store believes to have come. It is now
@@ -73,9 +86,10 @@ func TrustedTime(tx *Tx, now time.Time) (time.Time, error) {
 // ExpiryTime is the time by which to judge what is old enough to delete. It is
 // now, unless the system clock has jumped ahead and is not yet believed.
 func ExpiryTime(tx *Tx, now time.Time) (time.Time, error) {
-	trusted, err := TrustedTime(tx, now)
-	if trusted.Before(now) {
-		return trusted, err
+	clock, found, err := clockTable.Get(tx, clockKey)
+	latest := clock.cautiousTime().Add(smallStep)
+	if found && latest.Before(now) {
+		return latest, nil
 	}
 	return now, err
 }

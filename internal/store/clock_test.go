@@ -62,6 +62,8 @@ func TestAJumpIsBelievedOnlyOnceItHasHeld(t *testing.T) {
 		"a year, put right":              {[]step{{0, 365 * day}, {6 * day, -365 * day}}, 0},
 		"a year, just before a believed": {[]step{{0, 40 * day}, {6 * day, 365 * day}, {day, 0}}, 365 * day},
 		"back to 1970, put right":        {[]step{{0, -57 * 365 * day}, {time.Hour, 57 * 365 * day}}, 0},
+		"back to 1970, after a night":    {[]step{{0, -57 * 365 * day}, {time.Minute, 57*365*day + 12*time.Hour}, {7 * day, 0}}, 0},
+		"put right, and a year again":    {[]step{{0, -365 * day}, {3 * day, 0}, {0, 365 * day}}, 365 * day},
 		"back a year, for a week":        {[]step{{0, -365 * day}, {7 * day, 0}}, 0},
 	} {
 		clock := trustedClock{Time: newYear}
@@ -112,4 +114,18 @@ func TestTheTrustedTimeKeepsUpWithARunningDaemon(t *testing.T) {
 		stop()
 		synctest.Wait()
 	})
+}
+
+func TestAStoreThatWasMadeUnderAWrongClockDoubtsThatClockOnceItIsPutRight(t *testing.T) {
+	db := mustOpen(t, t.TempDir())
+	ahead := newYear.AddDate(1, 0, 0)
+	clock, err := OpenClock(db, slog.New(slog.DiscardHandler), ahead)
+	if err != nil {
+		t.Fatal(err)
+	}
+	clock.Advance(time.Minute, newYear)
+	clock.Advance(day, newYear.Add(day))
+	if got := expiryTime(t, db, ahead.Add(day)); got.Sub(newYear) > 2*day {
+		t.Errorf("before the keeper has seen the clock go wrong again, things expire by %v", got)
+	}
 }

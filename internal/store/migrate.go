@@ -135,7 +135,12 @@ func seedClockFromNewestRow(tx *Tx) error {
 	if rows == nil {
 		return nil
 	}
-	id, _ := rows.Cursor().Last()
+	c := rows.Cursor()
+	id, _ := c.Last()
+	// Rows from the future were dated by a wrong clock, and are passed over.
+	if future, _ := c.Seek(binary.BigEndian.AppendUint64(nil, uint64(time.Now().UnixNano()))); future != nil {
+		id, _ = c.Prev()
+	}
 	if id == nil {
 		return nil
 	}

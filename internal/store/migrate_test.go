@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 )
 
 func storeOfFormat(t *testing.T, format int) (db *DB, dir string) {
@@ -104,4 +106,23 @@ func TestACrashBetweenStepsLeavesTheStoreWhollyOld(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantState(t, mustOpen(t, crashed), 1, 0)
+}
+
+func TestARowFromTheFutureDoesNotSetTheTrustedTime(t *testing.T) {
+	db, _ := storeOfFormat(t, 1)
+	now := time.Now()
+	nextYear := now.AddDate(1, 0, 0)
+	err := db.Update(func(tx *Tx) (err error) {
+		for _, admitted := range []time.Time{now.Add(-9 * day), now.Add(-day), nextYear} {
+			id := binary.BigEndian.AppendUint64(nil, uint64(admitted.UnixNano()))
+			err = errors.Join(err, Table[string]("rows").Put(tx, string(id)+"rand", ""))
+		}
+		return err
+	})
+	if err := errors.Join(err, Migrate(db, func(int) error { return nil })); err != nil {
+		t.Fatal(err)
+	}
+	if got := expiryTime(t, db, nextYear); !got.Equal(now.Add(-day + smallStep)) {
+		t.Errorf("things expire by %v, want about the time of the newest row that is not in the future", got)
+	}
 }
