@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"launchpad/internal/store"
 	"launchpad/meter"
 )
 
@@ -186,14 +187,28 @@ func (e *Enforcer) beginTally(missing *missingTally) (t *tally, reading *ledgerR
 }
 
 // readLedger sums a tally's period, but for the rows that settle while it does.
+// If a rollup is damaged, it reads all the period's rows instead, provided that none has expired.
 func (e *Enforcer) readLedger(t *tally, reading *ledgerReading) (usageByOwner, error) {
+	from := earlier(later(reading.from, t.begins()), t.end)
+	to := earlier(later(reading.to, t.begins()), t.end)
+	usage, err := e.sumPeriod(t, reading, from, to)
+	if !errors.Is(err, store.ErrDamaged) {
+		return usage, err
+	}
+	kept, keptErr := e.ledger.Retention()
+	if keptErr != nil || kept.ExpiredBefore.After(t.begins()) {
+		return nil, err
+	}
+	return e.sumPeriod(t, reading, t.begins(), t.end)
+}
+
+// sumPeriod reads the rows between from and to, and the rest of the tally's period from the rollups.
+func (e *Enforcer) sumPeriod(t *tally, reading *ledgerReading, from, to time.Time) (usageByOwner, error) {
 	usage := usageByOwner{}
 	by := []meter.Dimension{meter.Model, meter.Provider}
 	if label, named := t.scope.label(); named {
 		by = append(by, label)
 	}
-	from := earlier(later(reading.from, t.begins()), t.end)
-	to := earlier(later(reading.to, t.begins()), t.end)
 	for _, settled := range []meter.Filter{{From: t.begins(), To: from}, {From: to, To: t.end}} {
 		err := e.ledger.Scan(settled, by, func(labels *meter.Labels, used *meter.Totals) { usage.addRow(t.scope, labels, used) })
 		if err != nil {
