@@ -71,13 +71,15 @@ func harden(c *gin.Context) {
 // decodeParams decodes path parameters again, since gin reads a plus in one as a space.
 func decodeParams(c *gin.Context) {
 	if c.Request.URL.RawPath == "" {
-		return // gin matched on the decoded path, and left the values alone
+		// Gin matched on the decoded path, and left the values alone.
+		return
 	}
 	segments := strings.Split(c.Request.URL.RawPath, "/")
 	c.Params = c.Params[:0]
 	for i, part := range strings.Split(c.FullPath(), "/") {
 		if name, ok := strings.CutPrefix(part, ":"); ok {
-			value, _ := url.PathUnescape(segments[i]) // the server has refused bad escapes
+			// The server has already refused bad escapes.
+			value, _ := url.PathUnescape(segments[i])
 			c.AddParam(name, value)
 		}
 	}

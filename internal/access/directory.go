@@ -41,11 +41,13 @@ type Directory struct {
 
 	// mu guards the maps. They are written only after a setting.Change has been
 	// stored, so what one reads in them stays true until that Change ends.
-	mu      sync.RWMutex
-	teams   map[string]teamRecord   // by folded name
-	clients map[string]clientRecord // by folded name
-	keys    map[string]*liveKey     // by ID
-	keysOf  map[string][]*liveKey   // by the client's folded name
+	mu sync.RWMutex
+	// teams and clients are keyed by folded name.
+	teams   map[string]teamRecord
+	clients map[string]clientRecord
+	// keys is keyed by ID, and keysOf by the client's folded name.
+	keys   map[string]*liveKey
+	keysOf map[string][]*liveKey
 
 	stop  func()
 	saver sync.WaitGroup

@@ -13,9 +13,11 @@ import (
 
 // Download is a file that is written as it is sent.
 type Download struct {
-	Name       string // without its extension
-	Format     sheet.Format
-	Incomplete string // why it lacks some of what was asked for
+	// Name is the file's name without its extension.
+	Name   string
+	Format sheet.Format
+	// Incomplete says why the file lacks some of what was asked for, if it does.
+	Incomplete string
 	Write      func(io.Writer) error
 }
 
@@ -28,47 +30,73 @@ var ExportOptions = map[string]string{
 }
 
 // ExportUsage prepares an export of requests, of a breakdown or of a series.
-func (s *Service) ExportUsage(who Principal, params url.Values) (d Download, err error) {
-	if err := who.may(View, params.Get(meter.Team.String())); err != nil {
+func (s *Service) ExportUsage(who Principal, params url.Values) (Download, error) {
+	if err := who.Check(View); err != nil {
 		return Download{}, err
 	}
-	if d.Format, err = sheet.ParseFormat("format", params.Get("format")); err != nil {
-		return d, err
+	format, err := sheet.ParseFormat("format", params.Get("format"))
+	if err != nil {
+		return Download{}, err
 	}
 	kind, err := meter.ParseKind("kind", params.Get("kind"))
 	if err != nil {
-		return d, err
+		return Download{}, err
 	}
 	params = maps.Clone(params)
 	params.Del("format")
 	params.Del("kind")
 	q, err := s.parseUsage(params)
 	if err != nil {
-		return d, err
+		return Download{}, err
 	}
-	today := s.now().Format(time.DateOnly)
+	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+		return Download{}, err
+	}
 	switch {
 	case q.By == nil && q.Step == "":
-		d.Name = "launchpad-requests-" + today
-		d.Write = func(w io.Writer) error { return s.ledger.Export(sheet.NewWriter(w, d.Format), q.Filter, kind) }
-		d.Incomplete, err = s.rowsExpired(q.Filter)
-		return d, err
+		return s.exportRequests(format, q.Filter, kind)
 	case q.By != nil && q.Step != "":
-		return d, problem.Invalid("step", "cannot be exported together with by; export each on its own")
+		return Download{}, problem.Invalid("step", "cannot be exported together with by; export each on its own")
 	case kind != "":
-		return d, problem.Invalid("kind", "picks single requests, so it cannot be given with by or step")
+		return Download{}, problem.Invalid("kind", "picks single requests, so it cannot be given with by or step")
 	}
-	u, err := s.usage(q)
-	column, groups := string(q.Step), u.Groups
+	return s.exportSums(format, q)
+}
+
+func (s *Service) exportRequests(format sheet.Format, f meter.Filter, kind meter.Kind) (Download, error) {
+	incomplete, err := s.rowsExpired(f)
+	return Download{
+		Name:       s.exportName("requests"),
+		Format:     format,
+		Incomplete: incomplete,
+		Write:      func(w io.Writer) error { return s.ledger.Export(sheet.NewWriter(w, format), f, kind) },
+	}, err
+}
+
+// exportSums has a row for each group of a breakdown, or for each period of a series.
+func (s *Service) exportSums(format sheet.Format, q UsageQuery) (Download, error) {
+	usage, err := s.usage(q)
+	if err != nil {
+		return Download{}, err
+	}
+	column := string(q.Step)
 	if q.By != nil {
 		column = q.By.String()
 	}
-	for _, p := range u.Series {
-		groups = append(groups, meter.Group{Value: p.Start.Format(time.RFC3339), Totals: p.Totals, Analysis: p.Analysis})
+	groups := usage.Groups
+	for _, point := range usage.Series {
+		groups = append(groups, meter.Group{Value: point.Start.Format(time.RFC3339), Totals: point.Totals, Analysis: point.Analysis})
 	}
-	d.Name, d.Incomplete = "launchpad-usage-by-"+column+"-"+today, u.Incomplete
-	d.Write = func(w io.Writer) error { return meter.ExportGroups(sheet.NewWriter(w, d.Format), column, groups) }
-	return d, err
+	return Download{
+		Name:       s.exportName("usage-by-" + column),
+		Format:     format,
+		Incomplete: usage.Incomplete,
+		Write:      func(w io.Writer) error { return meter.ExportGroups(sheet.NewWriter(w, format), column, groups) },
+	}, nil
+}
+
+func (s *Service) exportName(contents string) string {
+	return "launchpad-" + contents + "-" + s.now().Format(time.DateOnly)
 }
 
 // ExportCatalog prepares the list prices, in the form that ImportPrices reads.
@@ -76,5 +104,5 @@ func (s *Service) ExportCatalog(who Principal) (Download, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return Download{}, err
 	}
-	return Download{Name: "launchpad-list-prices-" + s.now().Format(time.DateOnly), Format: sheet.CSV, Write: s.book.Catalog().WriteCSV}, nil
+	return Download{Name: s.exportName("list-prices"), Format: sheet.CSV, Write: s.book.Catalog().WriteCSV}, nil
 }

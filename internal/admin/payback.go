@@ -27,12 +27,14 @@ type FullyLoaded struct {
 
 func (s *Service) fullyLoaded(f meter.Filter) (l FullyLoaded, err error) {
 	narrowed := maps.Clone(f.Where)
-	if delete(narrowed, meter.Traffic); len(narrowed) > 0 || f.Where[meter.Traffic] == meter.Demo {
+	delete(narrowed, meter.Traffic)
+	if len(narrowed) > 0 || f.Where[meter.Traffic] == meter.Demo {
 		l.Missing = "hardware and power belong to the whole appliance, so they are set only against all of its traffic"
 		return l, nil
 	}
 	l.Expense, err = s.energy.Expense(f.From, f.To, s.now())
-	if l.Missing = l.Expense.Cause; err != nil || l.Expense.Total == nil {
+	l.Missing = l.Expense.Cause
+	if err != nil || l.Expense.Total == nil {
 		return l, err
 	}
 	// Savings from before the machine's costs are known do not count.
@@ -44,12 +46,13 @@ func (s *Service) fullyLoaded(f meter.Filter) (l FullyLoaded, err error) {
 		return l, err
 	}
 	if figures := s.energy.Figures().Value; figures != nil {
-		l.weigh(u, figures.HardwarePrice)
+		l.compare(u, figures.HardwarePrice)
 	}
 	return l, nil
 }
 
-func (l *FullyLoaded) weigh(u Usage, hardwarePrice decimal.Decimal) {
+// compare fills in the figures, from the usage by place.
+func (l *FullyLoaded) compare(u Usage, hardwarePrice decimal.Decimal) {
 	spent := *l.Expense.Total
 	if u.Savings.Net != nil {
 		l.Net = new(u.Savings.Net.Sub(spent))
@@ -64,11 +67,18 @@ func (l *FullyLoaded) weigh(u Usage, hardwarePrice decimal.Decimal) {
 			avoided = avoided.Add(place.Cost)
 		}
 	}
-	l.Avoided, l.OnBox = &avoided, new(avoided.Sub(spent))
+	l.Avoided = &avoided
+	l.OnBox = new(avoided.Sub(spent))
 	if spent.IsPositive() {
 		l.Return = new(l.OnBox.Shift(2).DivRound(spent, 1).InexactFloat64())
 	}
-	earned := meter.Savings{OnBox: new(avoided.Sub(*l.Expense.Electricity))}.Project(l.Expense.To.Sub(l.Expense.From).Truncate(time.Second))
+	l.projectPayback(avoided, hardwarePrice)
+}
+
+func (l *FullyLoaded) projectPayback(avoided, hardwarePrice decimal.Decimal) {
+	measuredFor := l.Expense.To.Sub(l.Expense.From).Truncate(time.Second)
+	// The projection is for a year.
+	earned := meter.Savings{OnBox: new(avoided.Sub(*l.Expense.Electricity))}.Project(measuredFor)
 	switch {
 	case earned.OnBox == nil:
 		l.PaybackMissing = earned.Missing

@@ -19,13 +19,13 @@ func TestFullyLoadedSavingsCountTheMachinesCostOnce(t *testing.T) {
 	usage.Savings = meter.Savings{OnBox: dollars(4800), Net: dollars(500)}
 
 	l := FullyLoaded{Expense: expense}
-	l.weigh(usage, *dollars(30_000))
+	l.compare(usage, *dollars(30_000))
 	// A fifth of a year earns 5,100 less 100 of electricity.
 	if got := fmt.Sprint(l.Avoided, l.OnBox, l.Net, *l.Return, *l.PaybackMonths); got != "5100 3100 -1500 155 14.4" {
 		t.Errorf("got %s", got)
 	}
 	usage.Savings.OnBox, l = dollars(-250), FullyLoaded{Expense: expense}
-	if l.weigh(usage, *dollars(30_000)); l.PaybackMonths != nil || l.PaybackMissing == "" {
+	if l.compare(usage, *dollars(30_000)); l.PaybackMonths != nil || l.PaybackMissing == "" {
 		t.Errorf("a box that does not cover its power: %+v", l)
 	}
 }

@@ -27,7 +27,8 @@ var Ranges = []Range{
 func (s *Service) namedRange(name string) (from, to time.Time, err error) {
 	var names []string
 	for _, r := range Ranges {
-		if names = append(names, r.Name); r.Name != name {
+		names = append(names, r.Name)
+		if r.Name != name {
 			continue
 		}
 		from, to = r.window.Period(s.now(), s.zone)
@@ -42,7 +43,8 @@ func (s *Service) namedRange(name string) (from, to time.Time, err error) {
 // ParseDay reads a date, and returns when it starts and ends in a zone.
 // An RFC 3339 time is its own start and end, and "" is the zero time.
 func ParseDay(field, typed string, zone *time.Location) (start, end time.Time, err error) {
-	if typed = strings.TrimSpace(typed); typed == "" {
+	typed = strings.TrimSpace(typed)
+	if typed == "" {
 		return start, end, nil
 	}
 	// In a query string, an offset's unescaped plus arrives as a space.
@@ -53,8 +55,9 @@ func ParseDay(field, typed string, zone *time.Location) (start, end time.Time, e
 	if err != nil {
 		return start, end, problem.Invalid(field, "%q is not a date like 2026-01-31 or a time like 2026-01-31T09:00:00Z", typed)
 	}
-	if start, end = meter.Day.Period(noon, zone); end.Year() > 9999 {
-		end = end.Add(-time.Second) // JSON has no later time
+	start, end = meter.Day.Period(noon, zone)
+	if end.Year() > 9999 {
+		end = end.Add(-time.Second) // JSON has no later time.
 	}
 	return start, end, nil
 }

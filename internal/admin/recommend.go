@@ -99,8 +99,10 @@ func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Reco
 func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recommendation, err error) {
 	bySize := map[string]map[string]*meter.Totals{}
 	err = s.ledger.Scan(f, []meter.Dimension{meter.Model, meter.Place, meter.PromptSize}, func(labels *meter.Labels, t *meter.Totals) {
-		model, size := labels[meter.Model], labels[meter.PromptSize]
-		if labels[meter.Place] != meter.External || t.Output == 0 || t.Pending > 0 { // no output is embeddings
+		model := labels[meter.Model]
+		size := labels[meter.PromptSize]
+		// Requests with no output are embeddings.
+		if labels[meter.Place] != meter.External || t.Output == 0 || t.Pending > 0 {
 			return
 		}
 		if bySize[model] == nil {
@@ -135,20 +137,22 @@ func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recom
 
 // standIns are the hosted models that are rated as high as a provider's. Where tiers cannot tell, it is the default model.
 func (s *Service) standIns(model string) (targets []route.Target, caveat string) {
-	need, hosted := route.Quality(""), []route.Rated{}
-	for _, m := range s.router.Rated() {
-		if m.Name == model {
-			need = m.Tier
-		} else if m.Hosted != nil {
-			hosted = append(hosted, m)
+	var need route.Quality
+	var hosted []route.Rated
+	for _, rated := range s.router.Rated() {
+		if rated.Name == model {
+			need = rated.Tier
+		} else if rated.Hosted != nil {
+			hosted = append(hosted, rated)
 		}
 	}
-	if target, _ := s.router.Target(s.defaultModel()); (need == "" || len(hosted) == 0) && target.Hosted != nil {
-		return []route.Target{target}, " No quality tiers compare the two, so check its answers first."
+	defaultModel, _ := s.router.Target(s.defaultModel())
+	if (need == "" || len(hosted) == 0) && defaultModel.Hosted != nil {
+		return []route.Target{defaultModel}, " No quality tiers compare the two, so check its answers first."
 	}
-	for _, m := range hosted {
-		if m.Tier.Rank() >= need.Rank() {
-			targets = append(targets, m.Target)
+	for _, rated := range hosted {
+		if rated.Tier.Rank() >= need.Rank() {
+			targets = append(targets, rated.Target)
 		}
 	}
 	return targets, ""

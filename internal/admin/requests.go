@@ -41,7 +41,8 @@ func (s *Service) ParseRequests(who Principal, params url.Values) (q RequestQuer
 	if q.Filter, err = s.parseFilter(params, RequestOptions); err != nil {
 		return q, err
 	}
-	if q.Limit, err = strconv.Atoi(cmp.Or(params.Get("limit"), "50")); err != nil || q.Limit < 1 || q.Limit > maxReceipts {
+	q.Limit, err = strconv.Atoi(cmp.Or(params.Get("limit"), "50"))
+	if err != nil || q.Limit < 1 || q.Limit > maxReceipts {
 		return q, problem.Invalid("limit", "must be a whole number from 1 to %d", maxReceipts)
 	}
 	if before := params.Get("before"); before != "" {

@@ -26,7 +26,8 @@ func (s *Service) Savings(who Principal, q UsageQuery) (r SavingsReport, err err
 	if err != nil {
 		return r, err
 	}
-	r.Baselines, r.Projection = s.baselines(), r.Savings.Project(elapsed(q.Filter, first, s.now()))
+	r.Baselines = s.baselines()
+	r.Projection = r.Savings.Project(elapsed(q.Filter, first, s.now()))
 	r.Loaded, err = s.fullyLoaded(q.Filter)
 	return r, err
 }

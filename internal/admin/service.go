@@ -102,7 +102,7 @@ type Service struct {
 	ca       []byte
 
 	// daysRead remembers past days' usage for the recommendations, by the day of the year.
-	daysRead [3 * adviceDays]atomic.Pointer[dayRead]
+	daysRead [3 * adviceDays]atomic.Pointer[dayOfCacheUse]
 }
 
 // New returns the service of a daemon.

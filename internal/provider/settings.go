@@ -17,10 +17,11 @@ type Kind string
 
 // The kinds.
 const (
-	Anthropic  Kind = "anthropic"
-	OpenAI     Kind = "openai"
-	Gemini     Kind = "gemini"
-	Compatible Kind = "compatible" // any endpoint that speaks OpenAI's Chat Completions
+	Anthropic Kind = "anthropic"
+	OpenAI    Kind = "openai"
+	Gemini    Kind = "gemini"
+	// Compatible is any endpoint that speaks OpenAI's Chat Completions.
+	Compatible Kind = "compatible"
 )
 
 // baseURLs holds each kind's own address.

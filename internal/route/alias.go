@@ -17,9 +17,12 @@ type FallbackReason string
 
 // The reasons.
 const (
-	Down  FallbackReason = "down"  // the model is not running, or failed the request
-	Busy  FallbackReason = "busy"  // its queue is too long
-	Spent FallbackReason = "limit" // a limit refuses the request there
+	// Down means that the model is not running, or failed the request.
+	Down FallbackReason = "down"
+	// Busy means that the model's queue is too long.
+	Busy FallbackReason = "busy"
+	// Spent means that a limit refuses the request on that model.
+	Spent FallbackReason = "limit"
 )
 
 // FallbackReasons lists them all.

@@ -16,8 +16,9 @@ type Mode string
 
 // The modes.
 const (
-	Off    Mode = "off"
-	Shadow Mode = "shadow" // it records its choice, and does not act on it
+	Off Mode = "off"
+	// Shadow records the choice, and does not act on it.
+	Shadow Mode = "shadow"
 	On     Mode = "on"
 )
 

@@ -13,8 +13,10 @@ import (
 // Candidate is a rated model, as one request finds it.
 type Candidate struct {
 	Rated
-	Estimate *decimal.Decimal // nil if it has no price
-	Window   int64            // 0 if unknown
+	// Estimate is what the request would cost. It is nil if the model has no price.
+	Estimate *decimal.Decimal
+	// Window is the model's context window in tokens, or 0 if that is unknown.
+	Window int64
 	// Excluded is the rule that keeps the request from it, or "", and Why says more.
 	Excluded, Why string
 }
@@ -25,44 +27,61 @@ const OutOfWindow = "window"
 // Choose returns the models to try, the chosen one first, and a verdict on
 // each candidate. If stay names one that will do, that is the choice.
 func Choose(candidates []Candidate, need Quality, stay string) (targets []Target, verdicts []meter.Candidate) {
-	fit := slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return c.Excluded != "" })
-	rule, why := "cheapest", fmt.Sprintf("the cheapest at or above %s", need)
-	if len(fit) == 0 {
-		fit, rule, why = roomiest(candidates), "largest_window", "the prompt may fit no model, and this has the most room"
-	} else if best := slices.MaxFunc(fit, byQuality).Tier; best.Rank() < need.Rank() {
-		rule, why, need = "strongest", fmt.Sprintf("no %s model can take the request, and this is the strongest that can", need), best
-	}
-	if len(fit) > 1 {
-		fit = slices.DeleteFunc(fit, func(c Candidate) bool { return c.Tier.Rank() < need.Rank() })
-	}
+	list := shortlistFor(candidates, need)
 	// At one price, the smaller model leaves the larger free, and a hosted one keeps the prompt here.
-	slices.SortStableFunc(fit, func(a, b Candidate) int {
-		return cmp.Or(first(a.Name == stay, b.Name == stay), a.Estimate.Cmp(*b.Estimate), first(a.Hosted != nil, b.Hosted != nil), byQuality(a, b))
+	slices.SortStableFunc(list.models, func(a, b Candidate) int {
+		return cmp.Or(trueFirst(a.Name == stay, b.Name == stay), a.Estimate.Cmp(*b.Estimate), trueFirst(a.Hosted != nil, b.Hosted != nil), byQuality(a, b))
 	})
-	for _, c := range fit {
+	for _, c := range list.models {
 		targets = append(targets, c.Target)
 	}
-
-	stays := len(fit) > 0 && fit[0].Name == stay && fit[0].Excluded == ""
 	verdicts = make([]meter.Candidate, len(candidates))
 	for i, c := range candidates {
-		v := meter.Candidate{Model: c.Name, Tier: string(c.Tier), Eligible: c.Excluded == "", Rule: c.Excluded, Detail: c.Why, Estimate: c.Estimate}
-		switch chosen := len(fit) > 0 && c.Name == fit[0].Name; {
-		case chosen && stays:
-			v.Rule, v.Detail = "conversation", "it holds the conversation's prefix"
-		case chosen:
-			v.Eligible, v.Rule, v.Detail = true, rule, why
-		case !v.Eligible:
-		case c.Tier.Rank() < need.Rank():
-			v.Rule, v.Detail = "tier", fmt.Sprintf("below %s", need)
-		case stays:
-			v.Rule, v.Detail = "conversation", "moving would lose the prefix cache"
-		default:
-			v.Rule, v.Detail = "price", "no cheaper than the choice"
-		}
-		verdicts[i] = v
+		chosen := len(list.models) > 0 && c.Name == list.models[0].Name
+		rule, detail := list.explain(c, chosen, stay)
+		verdicts[i] = meter.Candidate{Model: c.Name, Tier: string(c.Tier), Eligible: chosen || c.Excluded == "", Rule: rule, Detail: detail, Estimate: c.Estimate}
 	}
 	return targets, verdicts
+}
+
+// A shortlist is the models that a request may go to.
+type shortlist struct {
+	models []Candidate
+	// tier is the tier that is needed, or the strongest to be had if that is less.
+	tier Quality
+	// rule and why say how the first model is chosen, unless a conversation stays where it is.
+	rule, why string
+}
+
+func shortlistFor(candidates []Candidate, need Quality) shortlist {
+	able := slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return c.Excluded != "" })
+	if len(able) == 0 {
+		return shortlist{models: roomiest(candidates), tier: need, rule: "largest_window", why: "the prompt may fit no model, and this has the most room"}
+	}
+	list := shortlist{tier: need, rule: "cheapest", why: fmt.Sprintf("the cheapest at or above %s", need)}
+	if best := slices.MaxFunc(able, byQuality).Tier; best.Rank() < need.Rank() {
+		list = shortlist{tier: best, rule: "strongest", why: fmt.Sprintf("no %s model can take the request, and this is the strongest that can", need)}
+	}
+	list.models = slices.DeleteFunc(able, func(c Candidate) bool { return c.Tier.Rank() < list.tier.Rank() })
+	return list
+}
+
+// explain names the rule by which a candidate was or was not chosen. The list must be in its final order.
+func (list shortlist) explain(c Candidate, chosen bool, stay string) (rule, detail string) {
+	stays := len(list.models) > 0 && list.models[0].Name == stay && list.models[0].Excluded == ""
+	switch {
+	case chosen && stays:
+		return "conversation", "it holds the conversation's prefix"
+	case chosen:
+		return list.rule, list.why
+	case c.Excluded != "":
+		return c.Excluded, c.Why
+	case c.Tier.Rank() < list.tier.Rank():
+		return "tier", fmt.Sprintf("below %s", list.tier)
+	case stays:
+		return "conversation", "moving would lose the prefix cache"
+	}
+	return "price", "no cheaper than the choice"
 }
 
 // roomiest is the model with the largest window, of those that only an estimate
@@ -75,8 +94,8 @@ func roomiest(candidates []Candidate) []Candidate {
 
 func byQuality(a, b Candidate) int { return a.Tier.Rank() - b.Tier.Rank() }
 
-// first orders what has a property before what lacks it.
-func first(a, b bool) int {
+// trueFirst orders what has a property before what lacks it.
+func trueFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0

@@ -67,9 +67,11 @@ func (t Target) Provider() string {
 
 // Plan is where a request may go.
 type Plan struct {
-	Targets  []Target // in the order in which to try them; at least one is not denied
+	// Targets are in the order in which to try them. At least one is not denied.
+	Targets  []Target
 	Fallback Fallback
-	Thinking string // "on" or "off" to overrule the client
+	// Thinking is "on" or "off" to overrule the client, or else "".
+	Thinking string
 	// Named is the model that the client chose, by its name or through the tier map; "" for an alias of several.
 	Named string
 	// Auto says that automatic routing is to decide, or in shadow to record what it would.

@@ -43,9 +43,11 @@ type TierRule struct {
 // Facts are what rules may know of a request.
 type Facts struct {
 	Client, Application string
-	Prompt              int64 // tokens, estimated
-	Has                 []string
-	Text                func() string // the user's latest message
+	// Prompt is an estimate of the prompt's tokens.
+	Prompt int64
+	Has    []string
+	// Text returns the user's latest message.
+	Text func() string
 }
 
 // Match returns the first rule that a request meets.

@@ -42,7 +42,9 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 		"A setting has a revision, which its answers give as their ETag or in their body. Send it as If-Match with a change, " +
 		"which is then refused with 412 if someone else has changed that setting since. A setting with no stored value has the revision unset."
 	config.OpenAPIPath = Prefix + "/openapi"
-	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.DocsPath = ""
+	config.SchemasPath = ""
+	config.CreateHooks = nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"token": {}}}
@@ -80,7 +82,8 @@ func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	name, pkg := huma.DefaultSchemaNamer(t, hint), path.Base(t.PkgPath())
+	name := huma.DefaultSchemaNamer(t, hint)
+	pkg := path.Base(t.PkgPath())
 	if pkg == "spec" {
 		pkg = "engine" // Its types are an engine's settings.
 	}

@@ -10,7 +10,8 @@ import (
 )
 
 func showActivity(v *visit) (templ.Component, error) {
-	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64) // anything else is the newest page
+	// Anything that is not a number asks for the newest page.
+	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64)
 	events, err := v.service.Activity(v.who, before, pageRows+1)
 	pages := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
 	if before > 0 {

@@ -258,7 +258,8 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 				}
 				for _, current := range aliases {
 					alias := current.Value
-					edit, remove := ui.Form{Action: "save-alias", Subject: alias.Name}, ui.Form{Action: "remove-alias", Subject: alias.Name}
+					edit := ui.Form{Action: "save-alias", Subject: alias.Name}
+					remove := ui.Form{Action: "remove-alias", Subject: alias.Name}
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<tr><th scope=\"row\"><code>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -266,7 +267,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(alias.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 117, Col: 40}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 118, Col: 40}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -279,7 +280,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(alias.Models, ", then "))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 119, Col: 46}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 120, Col: 46}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -289,7 +290,8 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if _, when := reasonWords(alias.Fallback); len(alias.Models) > 1 {
+					if len(alias.Models) > 1 {
+						_, when := reasonWords(alias.Fallback)
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 9, "<p class=\"help\">Falls back when ")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
@@ -297,7 +299,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(when)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 121, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 123, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -310,7 +312,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plural(alias.WaitSeconds, "second"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 121, Col: 96}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 123, Col: 96}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -420,7 +422,8 @@ func aliasFields(v *visit, f ui.Form, alias route.Alias) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		for i, model := range append(slices.Clip(alias.Models), "", "", "")[:min(max(len(alias.Models)+1, 3), route.MaxAliasModels)] {
 			field := aliasField(i)
-			field.Value, field.Suggestions = model, v.knownModels()
+			field.Value = model
+			field.Suggestions = v.knownModels()
 			templ_7745c5c3_Err = f.Input(field).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

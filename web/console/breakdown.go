@@ -93,7 +93,8 @@ func (b breakdown) rows() (shown, rest []meter.Group) {
 			return 0
 		}
 	}
-	if slices.SortStableFunc(groups, compare); reverse {
+	slices.SortStableFunc(groups, compare)
+	if reverse {
 		slices.Reverse(groups)
 	}
 	n := min(len(groups), maxGroups)

@@ -66,8 +66,10 @@ func cacheSection(s admin.CacheSettings, revision setting.Revision) templ.Compon
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		on, lifetime := ui.Form{Action: "cache-on"}, ui.Form{Action: "cache-lifetime"}
-		state, owner := "Off", ""
+		on := ui.Form{Action: "cache-on"}
+		lifetime := ui.Form{Action: "cache-lifetime"}
+		state := "Off"
+		owner := ""
 		if s.Enabled {
 			state = "On"
 		}

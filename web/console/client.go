@@ -21,8 +21,10 @@ type clientView struct {
 	*visit
 	client access.Client
 	month  meter.Totals
-	owners []quota.Owner   // the client, then all else that its requests count against
-	listed map[string]bool // of owners, by ID
+	// owners lists the client, and then all else that its requests count against.
+	owners []quota.Owner
+	// listed holds the IDs of those owners.
+	listed map[string]bool
 	gauges []gauge
 	tiers  []route.Rule
 	keys   []access.Key
@@ -71,7 +73,8 @@ func (p *clientView) addOwners(key access.Key) {
 		{Scope: quota.Application, Name: key.Application}, {Scope: quota.Environment, Name: key.Environment},
 	} {
 		if owner.Name != "" && !p.listed[owner.ID()] {
-			p.owners, p.listed[owner.ID()] = append(p.owners, owner), true
+			p.owners = append(p.owners, owner)
+			p.listed[owner.ID()] = true
 		}
 	}
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/csv"
-	"io"
 	"slices"
 	"strings"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/roster"
-	"launchpad/internal/base/problem"
 	"launchpad/web/ui"
 )
 
@@ -22,16 +20,6 @@ const previewRows = 200
 const exampleRoster = `name,team,email,cost per month
 ci,Platform,,200
 reviewer,Platform,reviewer@example.com,50`
-
-// upload returns the file that was chosen in a field.
-func (v *visit) upload(field string) ([]byte, error) {
-	file, _, err := v.c.Request.FormFile(field)
-	if err != nil {
-		return nil, problem.Invalid(field, "choose a file")
-	}
-	defer file.Close()
-	return io.ReadAll(file)
-}
 
 // faultsFirst returns the rows that a preview lists.
 func faultsFirst(rows []admin.ImportRow) []admin.ImportRow {
@@ -53,7 +41,8 @@ func linkSheet(rows []admin.ImportRow) string {
 			}
 		}
 		if row.Link != "" {
-			_ = w.Write(cells) // a Builder cannot fail
+			// Writing to a Builder cannot fail.
+			_ = w.Write(cells)
 		}
 	}
 	w.Flush()
@@ -70,7 +59,8 @@ var clientImportActions = map[string]action{
 		return outcome{reveal: rosterPreview(plan, base64.RawURLEncoding.EncodeToString(file), v.form("team"))}, err
 	},
 	"import-clients": func(v *visit) (outcome, error) {
-		file, _ := base64.RawURLEncoding.DecodeString(v.form("previewed")) // the page wrote it
+		// The page wrote this value, so it is well formed.
+		file, _ := base64.RawURLEncoding.DecodeString(v.form("previewed"))
 		done, err := v.service.ImportClients(v.who, file, v.form("team"), v.origin())
 		if done.New == 0 {
 			return outcome{next: "/clients", notice: "Those clients exist already."}, err

@@ -23,19 +23,22 @@ var clientsTabs = map[string]view{"teams": showTeams, "limits": showLimits, "ale
 
 type clientRow struct {
 	access.Client
-	gauges   []gauge
-	keys     int // that work
+	gauges []gauge
+	// keys counts the keys that work.
+	keys     int
 	lastUsed time.Time
-	spend    decimal.Decimal // this month
+	// spend is this month's.
+	spend decimal.Decimal
 }
 
 type clientsView struct {
 	*visit
 	search, team string
-	total        int // before the search
-	rows         []*clientRow
-	pages        ui.Pages
-	teams        []access.Team
+	// total counts the clients before the search.
+	total int
+	rows  []*clientRow
+	pages ui.Pages
+	teams []access.Team
 }
 
 func showClients(v *visit) (templ.Component, error) {
@@ -46,7 +49,9 @@ func showClients(v *visit) (templ.Component, error) {
 	page := &clientsView{visit: v, search: v.c.Query("q"), team: v.c.Query("team"), total: len(clients), teams: lookUp(v, v.service.Teams)}
 	search := access.Fold(page.search)
 	for _, client := range clients {
-		if page.team != "" && client.Team != page.team || search != "" && !strings.Contains(access.Fold(client.Name), search) && !strings.Contains(access.Fold(client.Team), search) {
+		inTeam := page.team == "" || client.Team == page.team
+		matches := search == "" || strings.Contains(access.Fold(client.Name), search) || strings.Contains(access.Fold(client.Team), search)
+		if !inTeam || !matches {
 			continue
 		}
 		gauges, err := v.gauges(quota.Owner{Scope: quota.Client, Name: client.Name})
@@ -88,7 +93,8 @@ func (r *clientRow) countKeys(keys []access.Key, now time.Time) {
 // paged returns the rows of the page that the address asks for.
 func paged[T any](v *visit, rows []T) ([]T, ui.Pages) {
 	last := max(1, (len(rows)+pageRows-1)/pageRows)
-	asked, _ := strconv.Atoi(v.c.Query("page")) // anything else is the first page
+	// Anything that is not a number asks for the first page.
+	asked, _ := strconv.Atoi(v.c.Query("page"))
 	n := min(max(asked, 1), last)
 	link := func(n int) string {
 		if n < 1 || n > last {
@@ -96,7 +102,8 @@ func paged[T any](v *visit, rows []T) ([]T, ui.Pages) {
 		}
 		return address(v.c.Request.URL.EscapedPath(), v.c.Request.URL.Query(), "page", strconv.Itoa(n))
 	}
-	from, to := (n-1)*pageRows, min(n*pageRows, len(rows))
+	from := (n - 1) * pageRows
+	to := min(n*pageRows, len(rows))
 	place := fmt.Sprintf("%s to %s of %s", ui.Count(from+1), ui.Count(to), ui.Count(len(rows)))
 	return rows[from:to], ui.Pages{Place: place, Previous: link(n - 1), Next: link(n + 1)}
 }

@@ -115,7 +115,8 @@ func (con *Console) readForm(maxBytes int64) gin.HandlerFunc {
 			return
 		}
 		c.Request.Body = http.MaxBytesReader(c.Writer, c.Request.Body, maxBytes)
-		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(maxFormTime)) // fails only on a closed connection
+		// Setting the deadline fails only on a closed connection.
+		_ = http.NewResponseController(c.Writer).SetReadDeadline(time.Now().Add(maxFormTime))
 		err := c.Request.ParseForm()
 		if err == nil {
 			err = c.Request.ParseMultipartForm(maxBytes)

@@ -26,9 +26,10 @@ import (
 
 // The views of the one form that deploys a model.
 const (
-	deployView  = "deploy"
-	attachView  = "attach"
-	replaceView = "replace" // of a model's own page
+	deployView = "deploy"
+	attachView = "attach"
+	// replaceView is a view of a model's own page.
+	replaceView = "replace"
 )
 
 var deployForm = ui.Form{Action: "deploy"}
@@ -103,25 +104,31 @@ var (
 // typedSpec lays the form over a draft, which keeps the settings that the form has no field for.
 func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
 	number := func(dimension quota.Dimension, field, typed, want string) float64 {
-		if typed = strings.TrimSpace(typed); typed == "" || typed == "0" {
+		typed = strings.TrimSpace(typed)
+		if typed == "" || typed == "0" {
 			return 0
 		}
 		n, fault := dimension.ParseAmount(field, typed)
 		if fault != nil {
 			err = cmp.Or(err, problem.Invalid(field, "must be %s, or left blank", want))
 		}
-		return min(n.InexactFloat64(), 1<<31) // past every limit that the Spec has
+		// The bound keeps the number an int, and is past every limit that a Spec has.
+		return min(n.InexactFloat64(), 1<<31)
 	}
 	count := func(field string) int { return int(number(quota.Tokens, field, v.form(field), "a whole number")) }
 
 	spec = d.Spec
-	spec.Source, spec.Vision = strings.TrimSpace(v.form("source")), v.form("vision") != ""
-	spec.ContextTokens, spec.MaxConcurrency = int64(count("context_tokens")), count("max_concurrency")
+	spec.Source = strings.TrimSpace(v.form("source"))
+	spec.Vision = v.form("vision") != ""
+	spec.ContextTokens = int64(count("context_tokens"))
+	spec.MaxConcurrency = count("max_concurrency")
 	if !d.replaces {
 		spec.Name = cmp.Or(strings.TrimSpace(v.form("name")), nameFor(spec.Source))
 	}
 	if spec.Engine == driver.Attached {
-		if spec.URL, spec.APIKey = v.form("url"), cmp.Or(key, spec.APIKey); spec.Name == "" {
+		spec.URL = v.form("url")
+		spec.APIKey = cmp.Or(key, spec.APIKey)
+		if spec.Name == "" {
 			return spec, problem.Invalid("name", "is required")
 		}
 		return spec, err
@@ -129,11 +136,15 @@ func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
 	if spec.Source == "" {
 		return spec, problem.Invalid("source", "is required")
 	}
-	spec.Engine, spec.Replicas, spec.GPUs = v.form("engine"), count("replicas"), count("gpus")
+	spec.Engine = v.form("engine")
+	spec.Replicas = count("replicas")
+	spec.GPUs = count("gpus")
 	spec.MemoryGB = number(quota.Cost, "memory_gb", gigabytesUnit.ReplaceAllString(v.form("memory_gb"), ""), "a number of gigabytes, such as 24")
-	spec.Devices, spec.Env = typedList(v.form("devices")), nil
+	spec.Devices = typedList(v.form("devices"))
+	spec.Env = nil
 	for line := range strings.Lines(v.form("env")) {
-		if line = strings.TrimSpace(line); line != "" {
+		line = strings.TrimSpace(line)
+		if line != "" {
 			spec.Env = append(spec.Env, strings.TrimPrefix(line, "export "))
 		}
 	}

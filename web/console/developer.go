@@ -79,7 +79,8 @@ func (v *visit) askForKey(why error) {
 
 func (con *Console) enterOwn(c *gin.Context) {
 	v := con.visit(c)
-	secret := strings.Trim(access.Fold(v.form("key")), `"'`) // keys are in lower case
+	// Keys are in lower case, so folding one does no harm.
+	secret := strings.Trim(access.Fold(v.form("key")), `"'`)
 	if _, err := v.gate.KeyHolder(secret, v.now); err != nil && v.form(ui.ActionField) != forgetForm.Action {
 		v.askForKey(err)
 		return

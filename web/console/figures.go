@@ -22,7 +22,8 @@ type column struct {
 	name, title string
 	value       func(*meter.Group) (figure *decimal.Decimal, causeIfNil string)
 	money       bool
-	wide        bool // left out on narrow screens
+	// wide is true for a column that narrow screens leave out.
+	wide bool
 }
 
 func counted(name, title string, wide bool, count func(*meter.Group) int64) column {
@@ -128,7 +129,8 @@ func chartOf(what string, series []meter.Point, step meter.Window, columns ...co
 		bar := barAt(point.Start, step)
 		for _, c := range columns {
 			value, _ := c.value(&meter.Group{Totals: point.Totals, Analysis: point.Analysis})
-			bar.Values, bar.Texts = append(bar.Values, cmp.Or(value, &decimal.Zero).InexactFloat64()), append(bar.Texts, c.text(value))
+			bar.Values = append(bar.Values, cmp.Or(value, &decimal.Zero).InexactFloat64())
+			bar.Texts = append(bar.Texts, c.text(value))
 		}
 		chart.Bars = append(chart.Bars, bar)
 	}
@@ -136,14 +138,17 @@ func chartOf(what string, series []meter.Point, step meter.Window, columns ...co
 }
 
 func barAt(start time.Time, step meter.Window) ui.Bar {
-	short, full := "Jan 2", "Mon, Jan 2, 2006"
+	short := "Jan 2"
+	full := "Mon, Jan 2, 2006"
 	switch step {
 	case meter.Minute, meter.Hour:
-		short, full = "15:04", "Jan 2, 15:04 MST"
+		short = "15:04"
+		full = "Jan 2, 15:04 MST"
 	case meter.Week:
 		full = "Week of Jan 2, 2006"
 	case meter.Month:
-		short, full = "Jan", "January 2006"
+		short = "Jan"
+		full = "January 2006"
 	}
 	return ui.Bar{Label: start.Format(short), Period: start.Format(full)}
 }

@@ -17,7 +17,8 @@ type flashes struct{ waiting sync.Map }
 type flashKey struct{ session, path string }
 
 func (f *flashes) put(session string, out outcome) {
-	next, _ := url.Parse(out.next) // it is one of our own addresses
+	// The address is one of the console's own, so it parses.
+	next, _ := url.Parse(out.next)
 	key := flashKey{session, next.Path}
 	f.waiting.Store(key, &out)
 	time.AfterFunc(flashLifetime, func() { f.waiting.CompareAndDelete(key, &out) })

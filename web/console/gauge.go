@@ -16,28 +16,34 @@ import (
 	"launchpad/web/ui"
 )
 
-// gauge is a limit's standing, ready to draw.
+// gauge is a limit's status, ready to draw.
 type gauge struct {
 	quota.LimitStatus
 	// revision is that of all the owner's limits. It is set only for administrators.
-	revision   setting.Revision
-	amount     decimal.Decimal // with any raise
-	used, held float64         // fractions of amount, for the bar and the order only
+	revision setting.Revision
+	// amount includes any raise.
+	amount decimal.Decimal
+	// used and held are fractions of amount. They set only the bar and the order.
+	used, held float64
 }
 
 func gaugeOf(s quota.LimitStatus, now time.Time) gauge {
 	if s.Dimension == quota.Concurrency {
-		s.Used, s.Held = s.Held, decimal.Zero // requests in flight are all that it counts
+		// A concurrency limit counts only the requests in flight.
+		s.Used = s.Held
+		s.Held = decimal.Zero
 	}
 	g := gauge{LimitStatus: s, amount: s.AmountAt(now)}
-	g.used, g.held = quota.Share(s.Used, g.amount), quota.Share(s.Held, g.amount)
+	g.used = quota.Share(s.Used, g.amount)
+	g.held = quota.Share(s.Held, g.amount)
 	return g
 }
 
 // gaugesOf puts the fullest first.
-func gaugesOf(standings []quota.LimitStatus, now time.Time) []gauge {
-	unsorted := make([]*gauge, len(standings)) // pointers are quicker to sort
-	for i, s := range standings {
+func gaugesOf(statuses []quota.LimitStatus, now time.Time) []gauge {
+	// Pointers are quicker to sort.
+	unsorted := make([]*gauge, len(statuses))
+	for i, s := range statuses {
 		unsorted[i] = new(gaugeOf(s, now))
 	}
 	slices.SortStableFunc(unsorted, func(a, b *gauge) int { return cmp.Compare(b.used, a.used) })

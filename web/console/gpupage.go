@@ -25,12 +25,10 @@ type gpuView struct {
 	history  map[string][]energy.GPUPoint
 	cost     energy.TrueCost
 	settings admin.CostSettings
-	measured bool // in any range
 }
 
 func showGPUs(v *visit) (_ templ.Component, err error) {
 	g := &gpuView{visit: v, params: v.c.Request.URL.Query(), gpus: lookUp(v, v.service.GPUReport)}
-	g.measured = g.gpus.Measured
 	if g.history, err = v.service.GPUHistory(v.who, g.period().length, g.period().step); err != nil {
 		return nil, err
 	}
@@ -138,7 +136,8 @@ func (g *gpuView) charts() (charts []ui.Chart) {
 			start := p.Start.In(g.site.Zone)
 			bar := ui.Bar{Label: start.Format("15:04"), Period: start.Format("Jan 2, 15:04"), Values: []float64{0}, Texts: []string{"No readings"}}
 			if value := metric.value(p); value != nil {
-				bar.Values[0], bar.Texts[0] = *value, text(*value)
+				bar.Values[0] = *value
+				bar.Texts[0] = text(*value)
 			}
 			if p.Slowed {
 				bar.Texts[0] += ", throttled"

@@ -327,7 +327,8 @@ func keyRow(key access.Key, works bool) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if works {
-			rotate, revoke := ui.Form{Action: "rotate-key", Subject: key.ID}, ui.Form{Action: "revoke-key", Subject: key.ID}
+			rotate := ui.Form{Action: "rotate-key", Subject: key.ID}
+			revoke := ui.Form{Action: "revoke-key", Subject: key.ID}
 			if !key.Awaited() {
 				templ_7745c5c3_Err = rotate.Opener("Rotate", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {

@@ -2,7 +2,6 @@ package console
 
 import (
 	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -30,7 +29,9 @@ func showLimits(v *visit) (_ templ.Component, err error) {
 	page := &limitsView{visit: v, scope: v.c.Query("scope"), search: v.c.Query("q")}
 	search := access.Fold(page.search)
 	owners := slices.DeleteFunc(lookUp(v, v.service.LimitOwners), func(o quota.Owner) bool {
-		return page.scope != "" && string(o.Scope) != page.scope || search != "" && !strings.Contains(access.Fold(o.Name+" "+v.ownerTitle(o)), search)
+		inScope := page.scope == "" || string(o.Scope) == page.scope
+		matches := search == "" || strings.Contains(access.Fold(o.Name+" "+v.ownerTitle(o)), search)
+		return !inScope || !matches
 	})
 	page.gauges, err = v.gauges(owners...)
 	page.gauges, page.pages = paged(v, page.gauges)
@@ -69,8 +70,9 @@ func limitSubject(owner quota.Owner, l quota.Limit) string {
 	}.Encode()
 }
 
-func (v *visit) pickedLimit() (scope, name string, which admin.LimitSelector) {
-	s, _ := url.ParseQuery(v.subject()) // the page wrote it
+func (v *visit) pickedLimit() (scope, name string, selector admin.LimitSelector) {
+	// The page wrote this value, so it is well formed.
+	s, _ := url.ParseQuery(v.subject())
 	return s.Get("scope"), s.Get("name"), admin.LimitSelector{Dimension: s.Get("dimension"), Window: s.Get("window"), Target: s.Get("target"), Action: s.Get("action"), Basis: s.Get("basis")}
 }
 
@@ -91,38 +93,29 @@ func (v *visit) addLimit(scope, name string) (outcome, error) {
 // onLimit makes an action of a change to the limit that is the form's subject.
 func onLimit(done string, change func(*visit, quota.Owner, admin.LimitSelector) error) action {
 	return func(v *visit) (outcome, error) {
-		scope, name, which := v.pickedLimit()
+		scope, name, selector := v.pickedLimit()
 		owner, err := v.service.ParseOwner(v.who, scope, name)
 		if err != nil {
 			return outcome{}, err
 		}
-		return notice(done, change(v, owner, which))
+		return notice(done, change(v, owner, selector))
 	}
 }
 
 // limitActions are the forms of limitTable.
 var limitActions = map[string]action{
-	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.ChangeAmount(v.who, v.seen(), owner, which, v.form("amount"))
+	"edit-limit": onLimit("Limit saved.", func(v *visit, owner quota.Owner, selector admin.LimitSelector) error {
+		return v.service.ChangeAmount(v.who, v.seen(), owner, selector, v.form("amount"))
 	}),
-	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.RaiseLimit(v.who, v.seen(), owner, which, v.form("by"), v.form("until"))
+	"raise-limit": onLimit("Limit raised.", func(v *visit, owner quota.Owner, selector admin.LimitSelector) error {
+		return v.service.RaiseLimit(v.who, v.seen(), owner, selector, v.form("by"), v.form("until"))
 	}),
-	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.EndRaise(v.who, v.seen(), owner, which)
+	"end-raise": onLimit("Raise ended.", func(v *visit, owner quota.Owner, selector admin.LimitSelector) error {
+		return v.service.EndRaise(v.who, v.seen(), owner, selector)
 	}),
-	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, which admin.LimitSelector) error {
-		return v.service.RemoveLimit(v.who, v.seen(), owner, which)
+	"remove-limit": onLimit("Limit removed.", func(v *visit, owner quota.Owner, selector admin.LimitSelector) error {
+		return v.service.RemoveLimit(v.who, v.seen(), owner, selector)
 	}),
-}
-
-// joinActions puts the actions of a page's parts together.
-func joinActions(parts ...map[string]action) map[string]action {
-	all := map[string]action{}
-	for _, part := range parts {
-		maps.Copy(all, part)
-	}
-	return all
 }
 
 func (v *visit) targetOptions() []ui.Option {

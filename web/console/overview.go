@@ -25,7 +25,8 @@ type overview struct {
 	// hours is a series over the last day, and days one over the last 30.
 	recent, hours, days, month admin.Usage
 	concerns                   []health.Concern
-	firstRun                   bool // no client has had an answer yet
+	// firstRun is true until a client has had an answer.
+	firstRun bool
 }
 
 func showOverview(v *visit) (templ.Component, error) {
@@ -76,7 +77,9 @@ func (o *overview) today() meter.Totals { return o.days.Series[len(o.days.Series
 // load sums the models' requests and slots.
 func (o *overview) load() (running, slots, waiting int) {
 	for _, m := range o.box.Models {
-		running, slots, waiting = running+m.InFlight, slots+m.Concurrency, waiting+m.Waiting
+		running += m.InFlight
+		slots += m.Concurrency
+		waiting += m.Waiting
 	}
 	return running, slots, waiting
 }

@@ -26,7 +26,8 @@ func (con *Console) registerPlayground(router *gin.RouterGroup) {
 	routes.POST("/preview", scripted(func(v *visit, c playground.Conversation) error {
 		preview, err := v.service.PreviewPrompt(v.c.Request.Context(), v.who, c)
 		if p, ok := errors.AsType[*problem.Error](err); ok {
-			preview.Refusal, err = p.Error(), nil
+			preview.Refusal = p.Error()
+			err = nil
 		}
 		return v.fragment(previewLine(preview), gin.H{}, err)
 	}))
@@ -43,8 +44,9 @@ func (con *Console) registerPlayground(router *gin.RouterGroup) {
 	}))
 	routes.POST("/receipt", scripted(func(v *visit, in struct{ ID string }) error {
 		receipt, err := v.service.Receipt(v.who, in.ID)
-		if p, ok := errors.AsType[*problem.Error](err); ok && p.Kind == problem.KindNotFound || receipt.Status == meter.InFlight {
-			return v.fragment(templ.NopComponent, gin.H{}, nil) // a stopped run has yet to settle
+		if problem.Is(err, problem.KindNotFound) || receipt.Status == meter.InFlight {
+			// A run that was stopped has yet to settle.
+			return v.fragment(templ.NopComponent, gin.H{}, nil)
 		}
 		return v.fragment(runSummary(receipt), gin.H{}, err)
 	}))
@@ -60,7 +62,8 @@ func scripted[In any](handle func(*visit, In) error) gin.HandlerFunc {
 			return
 		}
 		var in In
-		data, err := io.ReadAll(c.Request.Body) // reading to the end lifts the form's deadline
+		// Reading to the end lifts the form's deadline.
+		data, err := io.ReadAll(c.Request.Body)
 		if err != nil || json.Unmarshal(data, &in) != nil {
 			refuse(http.StatusBadRequest, "the conversation is malformed or over "+ui.Bytes(int64(playground.MaxBytes)))
 			return

@@ -28,8 +28,8 @@ var defaultPolicyActions = map[string]action{
 		return notice("Default policy saved.", v.service.PutDefaultLimit(v.who, v.seen(), v.typedLimit()))
 	},
 	"remove-default-limit": func(v *visit) (outcome, error) {
-		_, _, which := v.pickedLimit()
-		return notice("Default policy saved.", v.service.RemoveDefaultLimit(v.who, v.seen(), which))
+		_, _, selector := v.pickedLimit()
+		return notice("Default policy saved.", v.service.RemoveDefaultLimit(v.who, v.seen(), selector))
 	},
 	"default-models": func(v *visit) (outcome, error) {
 		return notice("Default policy saved.", v.service.SetDefaultModels(v.who, v.seen(), v.formList("models")))

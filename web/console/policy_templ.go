@@ -37,7 +37,8 @@ func enforcementSection(on bool) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		enforce, unenforce := ui.Form{Action: "enforce"}, ui.Form{Action: "unenforce"}
+		enforce := ui.Form{Action: "enforce"}
+		unenforce := ui.Form{Action: "unenforce"}
 		templ_7745c5c3_Err = ui.Section("Enforcement", "").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -140,7 +141,8 @@ func defaultPolicySection(v *visit, policy quota.Policy, revision setting.Revisi
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		add, models := ui.Form{Action: "add-default-limit"}, ui.Form{Action: "default-models"}
+		add := ui.Form{Action: "add-default-limit"}
+		models := ui.Form{Action: "default-models"}
 		templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -200,7 +202,8 @@ func defaultPolicySection(v *visit, policy quota.Policy, revision setting.Revisi
 			}
 		}
 		for _, l := range policy.Limits {
-			remove, title := ui.Form{Action: "remove-default-limit", Subject: limitSubject(quota.Owner{}, l)}, limitTitle(l, l.Amount)
+			remove := ui.Form{Action: "remove-default-limit", Subject: limitSubject(quota.Owner{}, l)}
+			title := limitTitle(l, l.Amount)
 			templ_7745c5c3_Var8 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -319,8 +322,10 @@ func alertSettingsSection(s alerting.Settings, revision setting.Revision) templ.
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		thresholds, hook := ui.Form{Action: "set-thresholds"}, ui.Form{Action: "set-webhook"}
-		test, remove := ui.Form{Action: "test-webhook"}, ui.Form{Action: "remove-webhook"}
+		thresholds := ui.Form{Action: "set-thresholds"}
+		hook := ui.Form{Action: "set-webhook"}
+		test := ui.Form{Action: "test-webhook"}
+		remove := ui.Form{Action: "remove-webhook"}
 		percents := admin.Percents(s.Thresholds)
 		templ_7745c5c3_Var13 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context

@@ -50,11 +50,13 @@ func showPricing(v *visit) (_ templ.Component, err error) {
 	for _, model := range cost.Models {
 		p.suggested[model.Model] = model.Suggested
 	}
-	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64) // anything else is the newest page
+	// Anything that is not a number asks for the newest page.
+	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64)
 	if before > 0 {
 		p.pages.Previous = pricingPath + "#history"
 	}
-	if p.history, err = v.service.PriceHistory(v.who, "", before, historyRows+1); len(p.history) > historyRows {
+	p.history, err = v.service.PriceHistory(v.who, "", before, historyRows+1)
+	if len(p.history) > historyRows {
 		p.history = p.history[:historyRows]
 		p.pages.Next = fmt.Sprint(pricingPath, "?before=", p.history[historyRows-1].ID, "#history")
 	}
@@ -86,7 +88,8 @@ func finePrint(p pricing.Price) (lines []string) {
 		name := ui.Capital(t.Class)
 		if t.Above > 0 && t.Class != "" {
 			continue
-		} else if t.Above > 0 {
+		}
+		if t.Above > 0 {
 			name = "Over " + ui.Count(t.Above) + " tokens"
 		}
 		lines = append(lines, fmt.Sprintf("%s: %s in, %s out", name, pricing.Exact(t.Input), pricing.Exact(t.Output)))
@@ -100,7 +103,8 @@ func rateChange(before, after *pricing.Rates) string {
 		return ui.Capital(admin.DescribeRates(after))
 	}
 	var changes []string
-	was, is := before.ByKind(), after.ByKind()
+	was := before.ByKind()
+	is := after.ByKind()
 	for kind, name := range []string{"input", "cache read", "cache write", "one-hour write", "output"} {
 		if !was[kind].Equal(is[kind]) && (pricing.Kind(kind) != pricing.CacheWrite1h || cmp.Or(before.CacheWrite1h, after.CacheWrite1h) != nil) {
 			changes = append(changes, fmt.Sprintf("%s %s → %s", name, pricing.Exact(was[kind]), pricing.Exact(is[kind])))
@@ -141,7 +145,10 @@ type namedRate struct {
 func namedRates(r *pricing.Rates) []namedRate {
 	all := []namedRate{{name: "input", label: "Input"}, {name: "cache_read", label: "Cache read"}, {name: "cache_write", label: "Cache write"}, {name: "output", label: "Output"}}
 	if r != nil {
-		all[0].rate, all[1].rate, all[2].rate, all[3].rate = &r.Input, r.CacheRead, r.CacheWrite, &r.Output
+		all[0].rate = &r.Input
+		all[1].rate = r.CacheRead
+		all[2].rate = r.CacheWrite
+		all[3].rate = &r.Output
 	}
 	return all
 }

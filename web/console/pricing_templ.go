@@ -365,7 +365,7 @@ func rateCells(rates *pricing.Rates, notes ...string) templ.Component {
 	})
 }
 
-func priceRow(p admin.ModelPrice, standing pricing.Price, suggested *pricing.Rates) templ.Component {
+func priceRow(p admin.ModelPrice, withoutOverride pricing.Price, suggested *pricing.Rates) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -382,7 +382,8 @@ func priceRow(p admin.ModelPrice, standing pricing.Price, suggested *pricing.Rat
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		edit, reset := ui.Form{Action: "set-price", Subject: p.Model}, ui.Form{Action: "reset-price", Subject: p.Model}
+		edit := ui.Form{Action: "set-price", Subject: p.Model}
+		reset := ui.Form{Action: "reset-price", Subject: p.Model}
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 17, "<tr>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -402,7 +403,7 @@ func priceRow(p admin.ModelPrice, standing pricing.Price, suggested *pricing.Rat
 			var templ_7745c5c3_Var16 string
 			templ_7745c5c3_Var16, templ_7745c5c3_Err = templ.JoinStringErrs(p.Model)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 91, Col: 12}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 92, Col: 12}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var16))
 			if templ_7745c5c3_Err != nil {
@@ -488,15 +489,15 @@ func priceRow(p admin.ModelPrice, standing pricing.Price, suggested *pricing.Rat
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if standing.Priced() {
+				if withoutOverride.Priced() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "<p>The override is removed, and the ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var18 string
-					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(string(standing.Source))
+					templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(string(withoutOverride.Source))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 118, Col: 67}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 119, Col: 74}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
 					if templ_7745c5c3_Err != nil {
@@ -507,9 +508,9 @@ func priceRow(p admin.ModelPrice, standing pricing.Price, suggested *pricing.Rat
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var19 string
-					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(admin.DescribeRates(&standing.Rates))
+					templ_7745c5c3_Var19, templ_7745c5c3_Err = templ.JoinStringErrs(admin.DescribeRates(&withoutOverride.Rates))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 118, Col: 138}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 119, Col: 152}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var19))
 					if templ_7745c5c3_Err != nil {
@@ -610,7 +611,7 @@ func rateFields(form ui.Form, rates *pricing.Rates) templ.Component {
 		var templ_7745c5c3_Var22 string
 		templ_7745c5c3_Var22, templ_7745c5c3_Err = templruntime.NewAttributeExpression(examplePath).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 144, Col: 58}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 145, Col: 58}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var22)
 		if templ_7745c5c3_Err != nil {
@@ -650,7 +651,7 @@ func rateText(rate *decimal.Decimal) templ.Component {
 			var templ_7745c5c3_Var24 string
 			templ_7745c5c3_Var24, templ_7745c5c3_Err = templ.JoinStringErrs(pricing.Exact(*rate))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 151, Col: 24}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/pricing.templ`, Line: 152, Col: 24}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var24))
 			if templ_7745c5c3_Err != nil {
@@ -678,7 +679,8 @@ func baselineSection(p pricingView) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		form, b := ui.Form{Action: "set-baselines"}, lookUp(p.visit, p.service.Baselines)
+		form := ui.Form{Action: "set-baselines"}
+		b := lookUp(p.visit, p.service.Baselines)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "<div id=\"baselines\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

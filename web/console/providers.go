@@ -25,7 +25,8 @@ func showProviders(v *visit) (templ.Component, error) {
 
 var providerActions = map[string]action{
 	"add-provider": func(v *visit) (outcome, error) {
-		name, kind := strings.TrimSpace(v.form("name")), provider.Kind(v.form("kind"))
+		name := strings.TrimSpace(v.form("name"))
+		kind := provider.Kind(v.form("kind"))
 		if name == "" && kind != provider.Compatible {
 			name = string(kind)
 		}

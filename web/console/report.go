@@ -25,10 +25,11 @@ const (
 // report is a page about the requests that its address picks. All its state is in the address.
 type report struct {
 	*visit
-	path    string
-	params  url.Values
-	filter  meter.Filter
-	problem string // why the address cannot be answered
+	path   string
+	params url.Values
+	filter meter.Filter
+	// problem says why the address cannot be answered, if it cannot.
+	problem string
 }
 
 func newReport(v *visit, path string) *report {
@@ -123,7 +124,8 @@ func (r *report) detail(d meter.Dimension, value string) string {
 	if value == "" {
 		params.Add("without", d.String())
 	}
-	next := meter.Model // every rollup has it
+	// The default is the model, which every rollup has.
+	next := meter.Model
 	switch d {
 	case meter.Client:
 		next = meter.Key
@@ -144,9 +146,11 @@ func (r *report) rangeLinks() (links []ui.Link) {
 	for _, named := range admin.Ranges {
 		links = append(links, ui.Link{Label: named.Title, URL: r.with("range", named.Name, "from", "", "to", ""), Current: named.Name == r.rangeName()})
 	}
-	from, to := r.filter.From, r.end()
+	from := r.filter.From
+	to := r.end()
 	if from.IsZero() {
-		from, to = r.now, r.now.Add(1)
+		from = r.now
+		to = r.now.Add(1)
 	}
 	custom := r.with("range", "", "from", from.Format(time.DateOnly), "to", to.Add(-1).Format(time.DateOnly))
 	return append(links, ui.Link{Label: "Custom", URL: custom, Current: r.rangeName() == ""})
@@ -193,7 +197,8 @@ func (r *report) span() string {
 	if r.problem != "" {
 		return ""
 	}
-	first, last := r.filter.From.In(r.site.Zone).Format(day), r.end().Add(-1).In(r.site.Zone).Format(day)
+	first := r.filter.From.In(r.site.Zone).Format(day)
+	last := r.end().Add(-1).In(r.site.Zone).Format(day)
 	switch {
 	case r.filter.From.IsZero():
 		last = "Up to " + last

@@ -27,8 +27,8 @@ var kindOptions = []ui.Option{
 	{Value: "estimated", Label: "Tokens estimated"}, {Value: "pending", Label: "Unpriced"}, {Value: "void", Label: "Void"},
 }
 
-// troubles are the ways in which a request goes less than well.
-var troubles = []column{
+// problemColumns are the ways in which a request goes less than well.
+var problemColumns = []column{
 	counted("failed", "Failed", false, func(g *meter.Group) int64 { return g.Failed }),
 	counted("refused", "Refused", true, func(g *meter.Group) int64 { return g.Refused }),
 	counted("cancelled", "Cancelled", true, func(g *meter.Group) int64 { return g.Cancelled }),
@@ -94,8 +94,8 @@ func showReceipt(v *visit) (templ.Component, error) {
 	return receiptPage(v, receipt), err
 }
 
-// standing says in a word or two how a request went.
-func standing(r meter.Receipt) (ui.Tone, string) {
+// requestState says in a word or two how a request went.
+func requestState(r meter.Receipt) (ui.Tone, string) {
 	switch {
 	case r.Status == meter.InFlight:
 		return ui.Neutral, "In flight"

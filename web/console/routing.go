@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -10,7 +9,6 @@ import (
 	"launchpad/internal/base/problem"
 	"launchpad/internal/gateway"
 	"launchpad/internal/route"
-	"launchpad/quota"
 	"launchpad/web/ui"
 )
 
@@ -31,29 +29,10 @@ func (v *visit) editRouting(done string, edits ...route.Edit) (outcome, error) {
 	return notice(done, ofOneRow(err))
 }
 
-// ofOneRow makes a problem with an item of a list one with the form that has that item's fields.
-func ofOneRow(err error) error {
-	if p, ok := errors.AsType[*problem.Error](err); ok {
-		p.Field = p.Field[strings.LastIndex(p.Field, ".")+1:]
-	}
-	return err
-}
-
-func (v *visit) formList(name string) []string { return v.c.Request.PostForm[name] }
-
-// formCount reads a whole number as people type it, with or without its unit. Blank is 0.
-func (v *visit) formCount(name, unit string) (int64, error) {
-	typed := strings.TrimSpace(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(v.form(name))), unit))
-	if typed == "" {
-		return 0, nil
-	}
-	n, err := quota.Tokens.ParseAmount(name, typed)
-	return n.IntPart(), err
-}
-
 func setMode(mode route.Mode) action {
 	return func(v *visit) (outcome, error) {
-		return v.editRouting("Mode changed.", route.SetMode(v.subject(), mode, true)) // the page asks first
+		// The page has asked for confirmation.
+		return v.editRouting("Mode changed.", route.SetMode(v.subject(), mode, true))
 	}
 }
 

@@ -31,7 +31,8 @@ type savingsView struct {
 
 func showSavings(v *visit) (_ templ.Component, err error) {
 	s := &savingsView{report: newReport(v, savingsPath)}
-	if s.query, err = s.usageQuery("chart", "sort"); err == nil {
+	s.query, err = s.usageQuery("chart", "sort")
+	if err == nil {
 		s.query.Also = []meter.Dimension{meter.Model}
 		s.SavingsReport, err = v.service.Savings(v.who, s.query)
 	}
@@ -50,12 +51,14 @@ func (s *savingsView) breakdown() breakdown {
 func waterfall(u admin.Usage) (falls []ui.Fall, amounts []decimal.Decimal) {
 	var level decimal.Decimal
 	stand := func(label, help string) {
-		falls, amounts = append(falls, ui.Fall{Label: label, Help: help, To: level.InexactFloat64(), Level: true}), append(amounts, level)
+		falls = append(falls, ui.Fall{Label: label, Help: help, To: level.InexactFloat64(), Level: true})
+		amounts = append(amounts, level)
 	}
 	move := func(label, help string, by decimal.Decimal) {
 		from := level.InexactFloat64()
 		level = level.Add(by)
-		falls, amounts = append(falls, ui.Fall{Label: label, Help: help, From: from, To: level.InexactFloat64()}), append(amounts, by)
+		falls = append(falls, ui.Fall{Label: label, Help: help, From: from, To: level.InexactFloat64()})
+		amounts = append(amounts, by)
 	}
 	s := u.Savings
 	level = *s.Reference

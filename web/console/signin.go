@@ -17,7 +17,8 @@ import (
 
 func (v *visit) cookieName() string {
 	if v.secure() {
-		return "__Host-launchpad" // no other host of the domain can set one so named
+		// No other host of the domain can set a cookie with this prefix.
+		return "__Host-launchpad"
 	}
 	return "launchpad"
 }
@@ -126,7 +127,8 @@ var spentLink = gateMessage("This link no longer works",
 
 func (con *Console) setPassword(c *gin.Context) {
 	v := con.visit(c)
-	session, err := "", problem.Invalid("again", "the two passwords differ")
+	var session string
+	err := problem.Invalid("again", "the two passwords differ")
 	if v.form("password") == v.form("again") {
 		session, err = v.gate.SetPassword(c.Param("token"), v.form("password"), v.now)
 	}

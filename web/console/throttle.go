@@ -15,9 +15,11 @@ import (
 // Failed sign-ins are limited by source and by account. An account's allowance
 // is the larger, so one source cannot lock its owner out.
 const (
-	sourceBurst, sourceEvery   = 10, 6 * time.Second
-	accountBurst, accountEvery = 30, 2 * time.Second
-	maxAllowances              = 10_000
+	sourceBurst   = 10
+	sourceEvery   = 6 * time.Second
+	accountBurst  = 30
+	accountEvery  = 2 * time.Second
+	maxAllowances = 10_000
 )
 
 // throttle slows the guessing of passwords.
@@ -27,7 +29,8 @@ type throttle struct {
 }
 
 func newThrottle() *throttle {
-	allowances, _ := simplelru.NewLRU[[sha256.Size]byte, *rate.Limiter](maxAllowances, nil) // fails only for a size of 0
+	// NewLRU fails only for a size of 0.
+	allowances, _ := simplelru.NewLRU[[sha256.Size]byte, *rate.Limiter](maxAllowances, nil)
 	return &throttle{allowances: allowances}
 }
 
@@ -38,7 +41,8 @@ func (t *throttle) try(remoteAddr, account string, now time.Time) (refund func()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	bySource := t.allowanceLocked("source "+network(remoteAddr), sourceEvery, sourceBurst).ReserveN(now, 1)
-	if wait = bySource.DelayFrom(now); wait > 0 {
+	wait = bySource.DelayFrom(now)
+	if wait > 0 {
 		bySource.CancelAt(now)
 		return nil, wait
 	}
@@ -47,7 +51,8 @@ func (t *throttle) try(remoteAddr, account string, now time.Time) (refund func()
 		bySource.CancelAt(now)
 		byAccount.CancelAt(now)
 	}
-	if wait = byAccount.DelayFrom(now); wait > 0 {
+	wait = byAccount.DelayFrom(now)
+	if wait > 0 {
 		refund()
 		return nil, wait
 	}
@@ -66,7 +71,8 @@ func (t *throttle) allowanceLocked(name string, every time.Duration, burst int) 
 
 // network is an IPv4 address, or the /64 that one IPv6 host can pick addresses from.
 func network(remoteAddr string) string {
-	peer, _ := netip.ParseAddrPort(remoteAddr) // what is not an IP address counts as one source
+	// Everything that is not an IP address counts as one source.
+	peer, _ := netip.ParseAddrPort(remoteAddr)
 	addr := peer.Addr().Unmap()
 	prefix, _ := addr.Prefix(min(addr.BitLen(), 64))
 	return prefix.String()

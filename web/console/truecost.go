@@ -56,7 +56,9 @@ func (g *gpuView) figureFields() []ui.Field {
 		{Name: "in_service", Label: "In service since", Type: "date", Help: "If blank, the first reading."},
 	}
 	if f := g.settings.Figures; f != nil {
-		fields[0].Value, fields[1].Value, fields[2].Value = f.Electricity.String(), f.HardwarePrice.String(), f.LifetimeYears.String()
+		fields[0].Value = f.Electricity.String()
+		fields[1].Value = f.HardwarePrice.String()
+		fields[2].Value = f.LifetimeYears.String()
 		if !f.InService.IsZero() {
 			fields[3].Value = f.InService.In(g.site.Zone).Format(time.DateOnly)
 		}

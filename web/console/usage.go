@@ -28,7 +28,8 @@ type usageView struct {
 
 func showUsage(v *visit) (_ templ.Component, err error) {
 	u := &usageView{report: newReport(v, usagePath)}
-	if u.query, err = u.usageQuery("chart", "sort"); err == nil {
+	u.query, err = u.usageQuery("chart", "sort")
+	if err == nil {
 		u.query.Also = []meter.Dimension{meter.Place}
 		u.usage, err = u.service.Usage(u.who, u.query)
 	}
@@ -136,7 +137,8 @@ func (v *visit) download(file admin.Download, err error) {
 		v.fail(err)
 		return
 	}
-	if write := file.Write; file.Format == sheet.CSV {
+	if file.Format == sheet.CSV {
+		write := file.Write
 		file.Write = func(w io.Writer) error {
 			if _, err := io.WriteString(w, "\ufeff"); err != nil {
 				return err

@@ -48,9 +48,11 @@ type action func(*visit) (outcome, error)
 
 // outcome is what an action has to say, on the page that follows it.
 type outcome struct {
-	next    string // where to go, if not back to the same page
-	notice  string
-	reveal  templ.Component // a secret, a preview or a result, shown this once
+	// next is where to go, if not back to the same page.
+	next   string
+	notice string
+	// reveal is a secret, a preview or a result, which is shown this once.
+	reveal  templ.Component
 	refused *ui.Refusal
 }
 
@@ -70,16 +72,6 @@ func visitOf(c *gin.Context) *visit { return c.MustGet(visitKey).(*visit) }
 // canEdit says whether to show the controls that change something.
 func (v *visit) canEdit() bool { return v.who.Check(admin.Change) == nil }
 
-func (v *visit) form(name string) string { return v.c.Request.PostForm.Get(name) }
-
-// secret takes a field out of the form, so that a refused form comes back without it.
-func (v *visit) secret(name string) string {
-	defer v.c.Request.PostForm.Del(name)
-	return v.form(name)
-}
-
-func (v *visit) subject() string { return v.form(ui.SubjectField) }
-
 func (v *visit) secure() bool { return v.site.TLSProxy || v.c.Request.TLS != nil }
 
 // origin is the daemon's address, for handing to others.
@@ -94,7 +86,8 @@ func (v *visit) origin() string {
 func (con *Console) show(show view) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
-		if c.GetHeader("Launchpad-Background") == "" { // a page that refreshes itself must leave the outcome to the page that shows it
+		// A page that refreshes itself must leave the outcome to the page that shows it.
+		if c.GetHeader("Launchpad-Background") == "" {
 			v.flash = con.flashes.take(v.session, c.Request.URL.Path)
 		}
 		page, err := show(v)
@@ -110,7 +103,9 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
 		out, err := v.carryOut(actions[v.form(ui.ActionField)])
-		if p, ok := errors.AsType[*problem.Error](err); ok && p.Kind != problem.KindForbidden && !errors.Is(err, errNoAction) {
+		p, isProblem := errors.AsType[*problem.Error](err)
+		formCanShowIt := isProblem && p.Kind != problem.KindForbidden && !errors.Is(err, errNoAction)
+		if formCanShowIt {
 			out = outcome{refused: &ui.Refusal{Values: c.Request.PostForm, Field: p.Field, Message: p.Message}}
 		} else if err != nil {
 			v.fail(err)
@@ -180,7 +175,8 @@ func (v *visit) render(status int, page templ.Component) {
 	})
 	var html bytes.Buffer
 	if err := page.Render(ctx, &html); err != nil {
-		v.c.Status(http.StatusInternalServerError) // rendering fails only when the browser has gone
+		// Rendering fails only when the browser has gone.
+		v.c.Status(http.StatusInternalServerError)
 		return
 	}
 	if v.readErr != nil {

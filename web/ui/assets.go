@@ -19,7 +19,8 @@ var assets embed.FS
 // version changes with any asset, which lets browsers cache them for good.
 var version = sync.OnceValue(func() string {
 	sum := sha256.New()
-	names, _ := fs.Glob(assets, "assets/*") // embedded files cannot fail to read
+	// Embedded files cannot fail to read.
+	names, _ := fs.Glob(assets, "assets/*")
 	for _, name := range names {
 		data, _ := assets.ReadFile(name)
 		sum.Write(data)

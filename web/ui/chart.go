@@ -5,20 +5,27 @@ import "math"
 // Chart is a bar chart of stacked series over time. Its numbers only place the
 // bars: every figure that a reader sees is text from the caller.
 type Chart struct {
-	Title  string
-	Series []string // at most four, from the bottom up
+	Title string
+	// Series names at most four series, from the bottom up.
+	Series []string
 	Bars   []Bar
-	Tick   func(value float64) string // labels the value axis
-	Least  float64                    // the smallest step that Tick can label
-	Step   float64                    // fixes the value axis, if not 0
+	// Tick labels the value axis.
+	Tick func(value float64) string
+	// Least is the smallest step that Tick can label.
+	Least float64
+	// Step, unless it is 0, fixes the value axis.
+	Step float64
 }
 
 // Bar is one period of a chart.
 type Bar struct {
-	Label  string    // short, for the time axis
-	Period string    // in full, for the tooltip
-	Values []float64 // by series
-	Texts  []string  // by series
+	// Label is short, for the time axis.
+	Label string
+	// Period is the same in full, for the tooltip.
+	Period string
+	// Values and Texts have an entry for each series.
+	Values []float64
+	Texts  []string
 }
 
 // gridSteps is the number of intervals on the value axis.
@@ -31,7 +38,8 @@ func (c Chart) step() float64 {
 	}
 	need := c.Least
 	if low, high := c.extent(); low < 0 && high > 0 {
-		need = max(need, (high-low)/(gridSteps-1)) // one interval more, since 0 must fall on a line
+		// One interval is spare, since 0 must fall on a line.
+		need = max(need, (high-low)/(gridSteps-1))
 	} else {
 		need = max(need, (high-low)/gridSteps)
 	}
@@ -48,7 +56,9 @@ func (c Chart) step() float64 {
 // extent is the lowest and the highest bar, or 0. Only a chart of one series may have negative values.
 func (c Chart) extent() (low, high float64) {
 	for _, bar := range c.Bars {
-		low, high = min(low, bar.upTo(len(bar.Values))), max(high, bar.upTo(len(bar.Values)))
+		height := bar.upTo(len(bar.Values))
+		low = min(low, height)
+		high = max(high, height)
 	}
 	return low, high
 }

@@ -18,8 +18,9 @@ const (
 // Refusal is a submitted form and the reason why it was refused. With no
 // Message, it only brings the form back as it was typed.
 type Refusal struct {
-	Values  url.Values
-	Field   string // "" for the form as a whole
+	Values url.Values
+	// Field is "" for a refusal of the form as a whole.
+	Field   string
 	Message string
 
 	// shown lets the field, the form and the page each show the message only
@@ -39,9 +40,11 @@ func (r *Refusal) take() string {
 // Form is one form of a page. It posts to the page's own address, and comes
 // back with what was typed if it is refused.
 type Form struct {
-	Action  string
-	Subject string // the row it acts on, if the page has one such form a row
-	Upload  bool   // it has a file field
+	Action string
+	// Subject is the row that the form acts on, if the page has one such form for each row.
+	Subject string
+	// Upload is true if the form has a file field.
+	Upload bool
 }
 
 // id names one of the form's elements. The subject is users' text, so it is hashed.
@@ -64,15 +67,19 @@ func (f Form) refusal(ctx context.Context) *Refusal {
 
 // Field describes one control of a form.
 type Field struct {
-	Name, Label  string
-	Value        string
-	Help         string
-	Placeholder  string
-	Type         string // an input type; text if ""
-	Mode         string // an inputmode
-	Autocomplete string // off if ""
+	Name, Label string
+	Value       string
+	Help        string
+	Placeholder string
+	// Type is an input type, or "" for text.
+	Type string
+	// Mode is an inputmode.
+	Mode string
+	// Autocomplete is off if it is "".
+	Autocomplete string
 	Focus        bool
-	Suggestions  []string // offered as it is typed in
+	// Suggestions are offered as the field is typed in.
+	Suggestions []string
 }
 
 // Option is one choice of a field.

@@ -16,12 +16,18 @@ import (
 type Page struct {
 	Path    string
 	Account string
-	CanEdit bool            // false hides every control that would change something
-	Now     time.Time       // in the configured zone
-	Notice  string          // the result of the step before, shown once
-	Banner  templ.Component // stands at the top of the page, if not nil
-	CA      []byte          // the daemon's own CA as PEM, if it uses one
-	Refused *Refusal        // the form that the step before refused
+	// CanEdit is false to hide every control that would change something.
+	CanEdit bool
+	// Now is in the configured zone.
+	Now time.Time
+	// Notice is the result of the step before, which is shown once.
+	Notice string
+	// Banner, unless it is nil, stands at the top of the page.
+	Banner templ.Component
+	// CA is the daemon's own CA as PEM, if it uses one.
+	CA []byte
+	// Refused is the form that the step before refused.
+	Refused *Refusal
 }
 
 type pageKey struct{}
@@ -53,7 +59,8 @@ type Link struct {
 
 // Pages is where a page stands in a long list. An address is "" at that end of it.
 type Pages struct {
-	Place                    string
-	Previous, Next           string
-	PreviousLabel, NextLabel string // if not "Previous" and "Next"
+	Place          string
+	Previous, Next string
+	// PreviousLabel and NextLabel replace "Previous" and "Next", if they are set.
+	PreviousLabel, NextLabel string
 }

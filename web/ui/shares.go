@@ -10,7 +10,8 @@ type Share struct {
 func shareEdge(shares []Share, n int) float64 {
 	var before, whole float64
 	for i, share := range shares {
-		if whole += share.Size; i < n {
+		whole += share.Size
+		if i < n {
 			before = whole
 		}
 	}
@@ -43,7 +44,8 @@ func (f Fall) tone() Tone {
 func fallScale(falls []Fall) func(float64) float64 {
 	var least, most float64
 	for _, f := range falls {
-		least, most = min(least, f.From, f.To), max(most, f.From, f.To)
+		least = min(least, f.From, f.To)
+		most = max(most, f.From, f.To)
 	}
 	return func(value float64) float64 {
 		if most == least {

@@ -136,6 +136,7 @@ func (c Conversation) body() []byte {
 	if c.Temperature != nil {
 		fields["temperature"] = *c.Temperature
 	}
-	body, _ := json.Marshal(fields) // plain data
+	// Strings and numbers cannot fail to marshal.
+	body, _ := json.Marshal(fields)
 	return body
 }

@@ -41,19 +41,20 @@ func (p *Playground) Propose(ctx context.Context, by string, brief Brief) (out P
 	level := slices.IndexFunc(optimize.Levels, func(l optimize.Level) bool { return brief.Level == "" || l.Name == brief.Level })
 	if level < 0 {
 		return out, problem.Invalid("level", "must be standard, balanced or thorough")
-	} else if !brief.optimizes() {
+	}
+	if !brief.optimizes() {
 		return out, problem.Invalid("optimize", "must be on for a proposal")
 	}
 	in, err := p.incoming(by, brief.Conversation)
 	if err != nil {
 		return out, err
 	}
-	with := func(outcome meter.OptimizationOutcome, text string) (gateway.Preview, error) {
+	previewWith := func(outcome meter.OptimizationOutcome, text string) (gateway.Preview, error) {
 		in := in
 		in.Proposal = &optimize.Proposal{Outcome: outcome, Text: text}
 		return p.preview(ctx, in)
 	}
-	if out.Before, err = with(meter.RewriteDeclined, ""); err != nil {
+	if out.Before, err = previewWith(meter.RewriteDeclined, ""); err != nil {
 		return out, err
 	}
 	if out.Work.Model, err = p.rewriter(brief.Rewriter, out.Before); err != nil {
@@ -62,20 +63,23 @@ func (p *Playground) Propose(ctx context.Context, by string, brief Brief) (out P
 
 	began := time.Now()
 	out.Result = optimize.Levels[level].Rewrite(ctx, p.asker(in, optimize.Levels[level], &out.Work), brief.Prompt)
-	out.Work.Level, out.Work.Millis = optimize.Levels[level].Name, time.Since(began).Milliseconds()
+	out.Work.Level = optimize.Levels[level].Name
+	out.Work.Millis = time.Since(began).Milliseconds()
 
-	unrewritten, err := with(out.Outcome, brief.Prompt) // the model may have loaded meanwhile, so all three are counted now
+	// The model may have loaded meanwhile, so all three prompts are counted now.
+	unrewritten, err := previewWith(out.Outcome, brief.Prompt)
 	if err == nil {
-		out.Before, err = with(meter.RewriteDeclined, "")
+		out.Before, err = previewWith(meter.RewriteDeclined, "")
 	}
 	if err == nil {
-		out.After, err = with(out.Outcome, out.Text)
+		out.After, err = previewWith(out.Outcome, out.Text)
 	}
 	if out.Outcome == meter.Optimized && out.After.Counted && out.After.Tokens >= unrewritten.Tokens {
 		out.Withdraw(brief.Prompt)
 		out.After = out.Before
 	}
-	out.Diff, out.Caveat = optimize.Diff(brief.Prompt, out.Text), Caveat
+	out.Diff = optimize.Diff(brief.Prompt, out.Text)
+	out.Caveat = Caveat
 	out.Token = p.issue(in, out)
 	return out, err
 }
@@ -98,9 +102,11 @@ func (p *Playground) asker(in gateway.Incoming, level optimize.Level, work *mete
 			Purpose: "prompt rewrite", Model: work.Model, System: system, Examples: optimize.Examples, Prompt: prompt,
 			MaxTokens: maxTokens, Limit: level.Time,
 		})
-		work.Calls, work.Cost = work.Calls+1, work.Cost.Add(reply.Cost)
+		work.Calls = work.Calls + 1
+		work.Cost = work.Cost.Add(reply.Cost)
 		if said, ok := errors.AsType[*dialect.Error](err); ok {
-			err = errors.New(said.Message) // without its cause
+			// The cause is for the log, so only the message goes on.
+			err = errors.New(said.Message)
 		}
 		return reply.Text, reply.Cut, err
 	}

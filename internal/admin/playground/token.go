@@ -31,7 +31,8 @@ func (p *Playground) sign(in gateway.Incoming, claims, optimized string) string 
 }
 
 func (p *Playground) issue(in gateway.Incoming, proposal Proposal) string {
-	data, _ := json.Marshal(token{proposal.Outcome, proposal.Work}) // plain data
+	// A token is plain data, which cannot fail to marshal.
+	data, _ := json.Marshal(token{proposal.Outcome, proposal.Work})
 	claims := base64.RawURLEncoding.EncodeToString(data)
 	return claims + "." + p.sign(in, claims, proposal.Text)
 }
@@ -42,7 +43,8 @@ func (p *Playground) redeem(in gateway.Incoming, run Run) (*optimize.Proposal, e
 		return nil, problem.Conflict("proposal", "was made for another request or text; optimize the prompt again, or run it without one")
 	}
 	var t token
-	data, _ := base64.RawURLEncoding.DecodeString(claims) // we signed it
+	// The signature shows that issue encoded the claims.
+	data, _ := base64.RawURLEncoding.DecodeString(claims)
 	if err := json.Unmarshal(data, &t); err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 	"launchpad/quota"
 )
 
-// column is one heading. read is nil if it means nothing to us.
+// column is one heading. read is nil if it is not one that an import uses.
 type column struct {
 	heading, means string
 	read           func(r *Row, cell string) error
@@ -30,7 +30,10 @@ var synonyms = map[string]string{
 }
 
 func text(field func(*Row) *string) func(*Row, string) error {
-	return func(r *Row, cell string) error { *field(r) = cell; return nil }
+	return func(r *Row, cell string) error {
+		*field(r) = cell
+		return nil
+	}
 }
 
 var readers = map[string]func(*Row, string) error{
@@ -47,7 +50,8 @@ var readers = map[string]func(*Row, string) error{
 	},
 	"weight": func(r *Row, cell string) error {
 		weight, err := quota.Requests.ParseAmount("weight", cell)
-		if r.Settings.Weight = int(weight.IntPart()); err == nil && r.Settings.Weight == 0 {
+		r.Settings.Weight = int(weight.IntPart())
+		if err == nil && r.Settings.Weight == 0 {
 			return problem.Invalid("weight", "must be from 1 to %d", access.MaxWeight)
 		}
 		return err
@@ -76,29 +80,35 @@ func wordsOf(heading string) []string {
 
 // columnOf refuses a heading that looks like a limit but is not one: ignoring it would leave clients unlimited.
 func columnOf(heading string) (column, error) {
-	c, words := column{heading: names.Tidy(heading)}, wordsOf(heading)
-	if c.means = synonyms[strings.Join(words, "")]; c.means != "" {
+	c := column{heading: names.Tidy(heading)}
+	words := wordsOf(heading)
+	c.means = synonyms[strings.Join(words, "")]
+	if c.means != "" {
 		c.read = readers[c.means]
 		return c, nil
 	}
 	var limit quota.TypedLimit
-	plain := true
+	onlyLimitWords := true
 	for _, word := range words {
-		dimension, window := dimensionWords[word], windowWords[word]
+		dimension := dimensionWords[word]
+		window := windowWords[word]
 		switch {
 		case dimension != "" && cmp.Or(limit.Dimension, dimension) == dimension:
 			limit.Dimension = dimension
 		case window != "" && limit.Window == "":
 			limit.Window = window
 		case !slices.Contains(limitWords, word):
-			plain = false
+			onlyLimitWords = false
 		}
 	}
 	has := func(wanted ...string) bool {
 		return slices.ContainsFunc(words, func(w string) bool { return slices.Contains(wanted, w) })
 	}
-	if !plain || limit.Dimension == "" || (limit.Window == "") != (limit.Dimension == "concurrency") {
-		if limit.Dimension != "" && (plain || limit.Window != "" || has(periodWords...)) || has("limit", "quota", "budget", "cap") {
+	needsWindow := limit.Dimension != "concurrency"
+	isLimit := onlyLimitWords && limit.Dimension != "" && needsWindow == (limit.Window != "")
+	if !isLimit {
+		looksLikeOne := limit.Dimension != "" && (onlyLimitWords || limit.Window != "" || has(periodWords...))
+		if looksLikeOne || has("limit", "quota", "budget", "cap") {
 			return c, problem.Invalid(Field, `the column %q is not a clear limit; call it "cost per month" (in dollars), "tokens per day" or the like, or remove it`, c.heading)
 		}
 		return c, nil
@@ -118,7 +128,8 @@ func headerScore(cells []string) (known int) {
 	named := false
 	for _, cell := range cells {
 		if c, _ := columnOf(cell); c.means != "" {
-			known, named = known+1, named || c.means == "name" || c.means == "user"
+			known++
+			named = named || c.means == "name" || c.means == "user"
 		}
 	}
 	if !named {
@@ -139,7 +150,8 @@ func readHeader(cells []string) (columns []column, ignored []string, err error) 
 		case c.means == "" && c.heading != "":
 			ignored = append(ignored, c.heading)
 		}
-		columns, seen[c.means] = append(columns, c), c.heading
+		columns = append(columns, c)
+		seen[c.means] = c.heading
 	}
 	return columns, ignored, nil
 }

@@ -30,8 +30,9 @@ const Field = "file"
 
 // Roster is a file's contents.
 type Roster struct {
-	Rows    []Row
-	Ignored []string // the headings that mean nothing to us
+	Rows []Row
+	// Ignored lists the headings that an import does not use.
+	Ignored []string
 }
 
 // Row is one client. The rest of it means little if it has an Err.
@@ -60,7 +61,8 @@ func Read(data []byte) (*Roster, error) {
 	for record, err := range table.Records(Field) {
 		if err != nil {
 			return nil, err
-		} else if !slices.ContainsFunc(record.Cells, filled) {
+		}
+		if !slices.ContainsFunc(record.Cells, filled) {
 			continue
 		}
 		if len(roster.Rows) == MaxRows {
