@@ -20,6 +20,10 @@ const OptimizeHeader = "X-Launchpad-Optimize"
 // measureLimit bounds the counting of a prompt's two versions, which the close of its answer waits for.
 const measureLimit = 5 * time.Second
 
+// maxCountedBody is the largest body whose two versions are counted, which takes three more copies of it.
+// A larger one is credited with the least that was removed.
+const maxCountedBody = 8 << 20
+
 // optimization is what became of a request's prompt.
 type optimization struct {
 	record meter.Optimization
@@ -74,6 +78,9 @@ func (g *Gateway) countOptimization(r *request, a *attempt) {
 		return
 	}
 	o.counts = nil
+	if len(o.original) > maxCountedBody {
+		return
+	}
 	if a.row.Cache != "" && a.quote.upstream.Terms().Remote {
 		return
 	}

@@ -18,7 +18,8 @@ func (d *Doc) scan() {
 	if end == failed {
 		return
 	}
-	if end = skipSpace(d.src, end); end < len(d.src) {
+	end = skipSpace(d.src, end)
+	if end < len(d.src) {
 		d.unexpected(end)
 	}
 }
