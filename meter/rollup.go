@@ -83,7 +83,12 @@ func (r rollup) read(tx *store.Tx, p period, m matcher, visit func(*storedLabels
 		prefix = appendText(prefix, m[i].value)
 	}
 	c := tx.Bucket(rollupBucket).Cursor()
-	for key, data := c.Seek(prefix); bytes.HasPrefix(key, prefix); key, data = c.Next() {
+	below, _ := seekBelow(c, prefix)
+	if err := checkBelow(c, below, prefix); err != nil {
+		return err
+	}
+	key, data := c.Seek(prefix)
+	for ; bytes.HasPrefix(key, prefix); key, data = c.Next() {
 		r.readKey(key, &labels)
 		if !m.matches(&labels) {
 			continue
@@ -92,8 +97,8 @@ func (r rollup) read(tx *store.Tx, p period, m matcher, visit func(*storedLabels
 			return fmt.Errorf("rollup of %s: %w", p.from, err)
 		}
 		if !visit(&labels, &s) {
-			break
+			return nil
 		}
 	}
-	return nil
+	return checkAbove(c, key, prefix)
 }

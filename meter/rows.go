@@ -134,11 +134,15 @@ func (s *search) read(over span) error {
 func (s *search) page(tx *store.Tx, least ID) error {
 	var head recordHead
 	c := tx.Bucket(rowBucket).Cursor()
+	above, _ := c.Seek(s.before[:])
+	if err := checkAbove(c, above, s.before[:]); err != nil {
+		return err
+	}
 	key, data := seekBelow(c, s.before[:])
 	for looked := 0; looked < rowsLookedAt && len(s.found) < rowsCopied; looked++ {
 		if key == nil || bytes.Compare(key, least[:]) < 0 {
 			s.before = least
-			break
+			return checkBelow(c, key, least[:])
 		}
 		// A key that is out of order would make the search go round for ever.
 		if len(key) != len(ID{}) || !ID(key).less(s.before) || len(data) > maxRecordSize {
