@@ -81,6 +81,10 @@ func checkIfNoFreelist(path string) error {
 	})
 }
 
+// searchEvery is how often walk also searches for a key that it has come to. Only a
+// search reads the keys of branch pages. Most pages have more records than this.
+const searchEvery = 8
+
 // walk reads the last records of the named bucket, and of each bucket among them.
 func walk(c *bolt.Cursor, bucket func([]byte) *bolt.Bucket, name []byte, limit func(name []byte) int) error {
 	left := limit(name)
@@ -88,12 +92,18 @@ func walk(c *bolt.Cursor, bucket func([]byte) *bolt.Bucket, name []byte, limit f
 		return nil
 	}
 	var laterKey []byte
+	searcher := c.Bucket().Cursor()
 	for key, value := c.Last(); key != nil && left > 0; key, value = c.Prev() {
 		if laterKey != nil && bytes.Compare(key, laterKey) >= 0 {
 			return damaged("its keys are out of order")
 		}
 		laterKey = key
 		left--
+		if left%searchEvery == 0 {
+			if found, _ := searcher.Seek(key); !bytes.Equal(found, key) {
+				return damaged("a search does not find one of its keys")
+			}
+		}
 		if value != nil {
 			crc32.ChecksumIEEE(value) // This faults if the value lies outside the file.
 			continue
