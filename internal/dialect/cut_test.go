@@ -33,6 +33,7 @@ func TestLeastOutputIsNeverAboveAnHonestCount(t *testing.T) {
 		"two choices":           {chat.Server{}, word + string(events(`{"choices":[{"index":1,"delta":{"content":"b"}}]}`)), 2},
 		"an engine's arguments": {chat.Server{}, string(stream("stop", call(0, "a", "f", "{"), call(0, "", "", "}"))), 2},
 		"a provider's":          {openAI, string(stream("stop", call(0, "a", "f", "{"), call(0, "", "", "}"))), 0},
+		"a provider's letters":  {openAI, strings.Repeat(string(dialecttest.Chunk(`{"content":"a"}`, "null")), 40), 10},
 		"responses":             {openAIResponses, strings.Repeat(string(events(`{"type":"response.output_text.delta","delta":"a"}`)), 4), 4},
 	} {
 		r := c.server.NewReader(asChat.NewWriter(read(t, asChat, ""), dialect.Head{}), dialect.Sending{})

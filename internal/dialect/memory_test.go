@@ -226,7 +226,7 @@ func costOf(t *testing.T, c dialect.Codec, body []byte) (cost, footprint int) {
 			}
 		}))
 	}
-	return cost + most, req.Footprint()
+	return cost + most, req.Footprint() + req.SentBytes
 }
 
 func TestMemoryFollowsTheSizeOfTheBody(t *testing.T) {

@@ -11,8 +11,8 @@ const (
 	toolFrame    = 160
 )
 
-// Footprint estimates the memory that r and its translation for one server take, beyond the body.
-func (r *Request) Footprint() int { return r.SentBytes + r.growth + r.pieces*pieceCost }
+// Footprint estimates the memory that r takes beyond its body. A translation takes SentBytes more, while it is sent.
+func (r *Request) Footprint() int { return r.growth + r.pieces*pieceCost }
 
 // measure sets the sizes and counts of a request that has been read.
 func (r *Request) measure() {

@@ -35,7 +35,7 @@ func bypassesCache(header http.Header) bool {
 // cacheKey covers who asks, what they ask, and the settings of the model that would answer.
 func (g *Gateway) cacheKey(r *request) cache.Key {
 	target := r.plan.First()
-	return cache.KeyOf(r.in.Body,
+	return cache.KeyOf(r.parsed.Body,
 		r.in.Caller.Client, r.in.Caller.Salt, r.in.Endpoint.Codec().Name(),
 		target.Name, g.upstreams.For(target).Revision(), r.plan.Thinking,
 		strconv.FormatBool(r.optimization.shortened()), strings.Join(r.in.Header.Values("Anthropic-Beta"), ","))

@@ -47,7 +47,7 @@ func (g *Gateway) parse(r *request) error {
 	}
 	r.setParsed(parsed)
 	g.tags.report(&r.labels, meter.EndUser, parsed.EndUser, r.arrived)
-	return r.in.Memory.Add(prompt.ParsedBytes(parsed))
+	return r.in.Memory.Add(parsed.Footprint())
 }
 
 // setParsed also copies out what is needed after the body has been released.

@@ -78,7 +78,7 @@ func (g *Gateway) measure(r *request, q *quote) error {
 	q.conversation = prompt.ConversationKey(r.in.Caller.Client, q.model, r.in.Header, r.parsed)
 	lastTurn, _ := g.conversations.Get(q.conversation)
 	q.prefix, q.previous = prompt.Compare(r.parsed, lastTurn)
-	q.size = q.upstream.Measure(r.in.Endpoint, r.parsed, len(r.in.Body), q.previous)
+	q.size = q.upstream.Measure(r.in.Endpoint, r.parsed, q.previous)
 	return nil
 }
 

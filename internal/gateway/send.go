@@ -111,7 +111,7 @@ func (g *Gateway) newCall(r *request, q *quote) *upstream.Call {
 		sending.MaxTokens = 0
 	}
 	return &upstream.Call{
-		Caller: r.in.Caller, Header: r.in.Header, Request: r.parsed, BodyBytes: len(r.in.Body), Fingerprint: r.fingerprint,
+		Caller: r.in.Caller, Header: r.in.Header, Request: r.parsed, Fingerprint: r.fingerprint,
 		Server: q.server, Sending: sending,
 	}
 }

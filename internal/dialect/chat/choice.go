@@ -20,6 +20,8 @@ type choice struct {
 	calls []*block
 	// tokenChunks counts the chunks that held at least one token.
 	tokenChunks int64
+	// uncountedBytes is the content that has come since the last of those.
+	uncountedBytes int64
 
 	stop     dialect.Stop
 	finished bool
@@ -129,19 +131,25 @@ func (c *choice) readDelta(v span.Value, whole bool) error {
 		c.text(dialect.TextDelta, nil, part.Get("text").Text())
 	}
 	c.text(dialect.RefusalDelta, nil, refusal.Text())
-	hasText := c.r.contentBytes > bytesBefore
 
 	for call := range calls.Items() {
 		if err := c.readCall(call, whole); err != nil {
 			return err
 		}
 	}
-	hasContent := c.r.contentBytes > bytesBefore
-	// Some providers cut a call's arguments into pieces that are smaller than a token.
-	if hasText || hasContent && c.r.server.API == Engine {
+	c.countChunk(c.r.contentBytes - bytesBefore)
+	return nil
+}
+
+// countChunk counts a chunk with size bytes of content. An engine's holds at least one
+// token. Some providers send pieces smaller than a token, so theirs count by the usual token's size.
+func (c *choice) countChunk(size int64) {
+	const usualToken = 4
+	c.uncountedBytes += size
+	if c.uncountedBytes >= usualToken || size > 0 && c.r.server.API == Engine {
+		c.uncountedBytes = 0
 		c.countToken()
 	}
-	return nil
 }
 
 // countToken counts a chunk that held at least one token.

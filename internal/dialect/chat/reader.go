@@ -173,7 +173,7 @@ func (r *Reader) readMatch(text span.Text, tail []byte) error {
 		c.dropToken()
 		return nil
 	}
-	c.countToken()
+	c.countChunk(int64(len(text)))
 	c.text(r.template.kind, r.template.name, text)
 	return nil
 }

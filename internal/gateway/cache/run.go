@@ -59,7 +59,8 @@ func (r *Run) end(err error) { r.update(func() { r.err = cmp.Or(r.err, err, io.E
 func (r *Run) update(change func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if change(); r.changed != nil {
+	change()
+	if r.changed != nil {
 		close(r.changed)
 		r.changed = nil
 	}
@@ -109,7 +110,8 @@ type follower struct {
 
 func (f *follower) Read(p []byte) (n int, err error) {
 	waitErr := f.run.await(f.ctx, func() bool {
-		if n = copy(p, f.run.data[f.read:]); n == 0 {
+		n = copy(p, f.run.data[f.read:])
+		if n == 0 {
 			err = f.run.err
 		}
 		return n > 0 || err != nil

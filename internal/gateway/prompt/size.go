@@ -153,13 +153,3 @@ func (s *Size) SetUncountable() {
 	s.Final = true
 	s.Bound -= templateSlack
 }
-
-// ParsedBytes is about how much memory a parsed request takes beside its body.
-func ParsedBytes(req *dialect.Request) int {
-	const bytesPerPiece = 160
-	pieces := len(req.Tools) + len(req.Messages)
-	for i := range req.Messages {
-		pieces += len(req.Messages[i].Parts) + len(req.Messages[i].Calls)
-	}
-	return pieces*bytesPerPiece + len(req.ChatFields)
-}

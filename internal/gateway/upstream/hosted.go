@@ -43,7 +43,7 @@ func (h *hostedModel) Server(e endpoint.Endpoint, _ *dialect.Request) dialect.Se
 	return e.EngineServer()
 }
 
-func (h *hostedModel) Measure(e endpoint.Endpoint, req *dialect.Request, _ int, previous prompt.Turn) prompt.Size {
+func (h *hostedModel) Measure(e endpoint.Endpoint, req *dialect.Request, previous prompt.Turn) prompt.Size {
 	return e.Measure(req, previous)
 }
 
@@ -166,6 +166,6 @@ func blamesEngine(r Result) bool {
 func engineBody(call *Call) []byte {
 	sending := call.Sending
 	sending.Salt = call.Caller.Salt
-	buffer := pool.Get(call.BodyBytes + call.BodyBytes/16 + 512)
+	buffer := pool.Get(call.Request.SentBytes)
 	return call.Server.AppendRequest(buffer[:0], call.Request, sending)
 }

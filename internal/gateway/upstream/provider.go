@@ -41,9 +41,9 @@ func (p *providerModel) Server(e endpoint.Endpoint, req *dialect.Request) dialec
 }
 
 // Measure allows for the whole body, since a provider may be sent what no engine could read.
-func (p *providerModel) Measure(e endpoint.Endpoint, req *dialect.Request, bodyBytes int, previous prompt.Turn) prompt.Size {
+func (p *providerModel) Measure(e endpoint.Endpoint, req *dialect.Request, previous prompt.Turn) prompt.Size {
 	size := e.Measure(req, previous)
-	size.Cover(bodyBytes - req.MediaBytes)
+	size.Cover(len(req.Body) - req.MediaBytes)
 	return size
 }
 
@@ -92,7 +92,7 @@ func (p *providerModel) Send(ctx context.Context, call *Call, sink Sink) Result 
 	ctx, stop := p.withDrain(ctx)
 	defer stop()
 	// The transport may read a body after it has returned, so this one is not from the pool.
-	body := call.Server.AppendRequest(make([]byte, 0, call.BodyBytes+512), call.Request, call.Sending)
+	body := call.Server.AppendRequest(make([]byte, 0, call.Request.SentBytes), call.Request, call.Sending)
 	return exchange(ctx, name, call.Server, sink, func(ctx context.Context) (*http.Response, error) {
 		if call.StatusTimeout > 0 {
 			var giveUp context.CancelFunc

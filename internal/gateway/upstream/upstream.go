@@ -34,8 +34,8 @@ type Upstream interface {
 
 	// Server is the dialect in which the model is sent a request.
 	Server(e endpoint.Endpoint, req *dialect.Request) dialect.Server
-	// Measure estimates the prompt that the model would get of a body of bodyBytes.
-	Measure(e endpoint.Endpoint, req *dialect.Request, bodyBytes int, previous prompt.Turn) prompt.Size
+	// Measure estimates the prompt that the model would get.
+	Measure(e endpoint.Endpoint, req *dialect.Request, previous prompt.Turn) prompt.Size
 	// Enqueue takes a place in the model's queue.
 	Enqueue(caller *access.Caller, bodyBytes int) (Ticket, error)
 	// Ready waits for the model to load.
@@ -96,8 +96,6 @@ type Call struct {
 	Request *dialect.Request
 	Server  dialect.Server
 	Sending dialect.Sending
-	// BodyBytes is the size of the client's body, which the model's is near.
-	BodyBytes int
 	// Fingerprint identifies the request when a client sends it again.
 	Fingerprint uint64
 	// Replica is the engine that served the conversation last, if any.
