@@ -105,7 +105,9 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	g.serving.RLock()
 	defer g.serving.RUnlock()
 	r := g.newRequest(in)
-	out := answer.New(w, in.Endpoint.Codec(), g.memory.Reserve(in.Caller.Client))
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	out := answer.New(w, in.Endpoint.Codec(), g.memory.Reserve(in.Caller.Client), hangUp)
 
 	var err error = errInternal // This is what a panic leaves behind.
 	defer func() { g.settle(ctx, r, out, err) }()

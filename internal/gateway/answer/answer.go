@@ -45,8 +45,9 @@ type Answer struct {
 }
 
 // New returns an answer that has sent nothing. What a slow client leaves unread counts against backlog.
-func New(w http.ResponseWriter, codec dialect.Codec, backlog *budget.Reservation) *Answer {
-	return &Answer{w: w, codec: codec, beforeOpen: func(http.Header) {}, sender: sender{backlog: backlog}}
+// The answer calls hangUp if it drops its client.
+func New(w http.ResponseWriter, codec dialect.Codec, backlog *budget.Reservation, hangUp func()) *Answer {
+	return &Answer{w: w, codec: codec, beforeOpen: func(http.Header) {}, sender: sender{backlog: backlog, hangUp: hangUp}}
 }
 
 // SetHeader sets a header, unless the status line has been sent.

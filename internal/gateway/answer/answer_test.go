@@ -16,7 +16,7 @@ import (
 
 func begun(stream bool) (*Answer, *httptest.ResponseRecorder) {
 	w := httptest.NewRecorder()
-	a := New(w, messages.Codec{}, budget.New(64<<20).Reserve("ci"))
+	a := New(w, messages.Codec{}, budget.New(64<<20).Reserve("ci"), func() {})
 	a.Begin(Start{Request: &dialect.Request{Stream: stream, Choices: 1}, ID: meter.NewID(time.Now()), OpenBy: time.Now().Add(HeaderWait)})
 	return a, w
 }

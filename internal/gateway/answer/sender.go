@@ -2,6 +2,7 @@ package answer
 
 import (
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	maxHoldUp = 5 * time.Second
 	// stallLimit is how long a client may leave its answer unread before it counts as gone.
 	stallLimit = 2 * time.Minute
+	// maxWrite is the most that is written under one deadline, so that a slow client is not taken for a stalled one.
+	maxWrite = 256 << 10
 )
 
 // sender is the state of the goroutine that writes a stream to the client. The model is
@@ -25,6 +28,8 @@ type sender struct {
 	backlog *budget.Reservation
 	// othersWait reports whether requests wait for the model's slots.
 	othersWait func() bool
+	// hangUp cancels the request.
+	hangUp func()
 
 	changed *sync.Cond    // changed is signalled when any field changes. It is nil until the goroutine starts.
 	stopped chan struct{} // stopped is closed when the goroutine has returned.
@@ -50,7 +55,6 @@ func (a *Answer) wakeSenderLocked() {
 func (a *Answer) send() {
 	s := &a.sender
 	defer close(s.stopped)
-	response := http.NewResponseController(a.w)
 	var data []byte
 	defer func() { pool.Put(data) }()
 
@@ -63,18 +67,29 @@ func (a *Answer) send() {
 		}
 		data, a.pending = a.pending, data[:0]
 		s.writing = len(data)
+		a.writeLocked(data, true)
+		s.writing = 0
+		s.changed.Broadcast()
+	}
+}
+
+// writeLocked sends data unless the client has gone. It gives up the lock during each write.
+func (a *Answer) writeLocked(data []byte, flush bool) {
+	s := &a.sender
+	for part := range slices.Chunk(data, maxWrite) {
+		if s.gone {
+			return
+		}
 		a.extendDeadlineLocked()
 
 		a.mu.Unlock()
-		_, err := a.w.Write(data)
-		if err == nil {
-			err = response.Flush()
+		_, err := a.w.Write(part)
+		if err == nil && flush {
+			err = http.NewResponseController(a.w).Flush()
 		}
 		a.mu.Lock()
 
-		s.writing = 0
 		s.gone = s.gone || err != nil
-		s.changed.Broadcast()
 	}
 }
 
@@ -90,12 +105,13 @@ func (a *Answer) setDeadlineLocked(deadline time.Time) {
 	_ = http.NewResponseController(a.w).SetWriteDeadline(deadline) // A writer without deadlines is no connection.
 }
 
-// limitBacklogLocked waits for the client while the backlog is full. It drops one that holds up others for too long.
+// limitBacklogLocked waits for the client while the backlog is full. It drops one that has stalled, or holds up others for too long.
 func (a *Answer) limitBacklogLocked() {
 	const recheck = time.Second
 	s := &a.sender
 	for !s.gone && a.backlogFullLocked() {
-		if s.heldUp >= maxHoldUp && s.othersWait() {
+		stalled := s.writing > 0 && time.Now().After(s.deadline)
+		if stalled || s.heldUp >= maxHoldUp && s.othersWait() {
 			a.dropLocked()
 			break
 		}
@@ -107,18 +123,21 @@ func (a *Answer) limitBacklogLocked() {
 	}
 	if s.gone {
 		a.pending = nil
-		s.backlog.Release()
+		s.backlog.Keep(int64(s.writing))
 	}
 }
 
 func (a *Answer) backlogFullLocked() bool {
 	size := int64(len(a.pending) + a.sender.writing)
-	return size > maxBacklog || a.sender.backlog.Cover(size) != nil
+	fitsBudget := a.sender.backlog.Keep(size)
+	return size > maxBacklog || !fitsBudget
 }
 
-// dropLocked fails the write under way. The server then cancels the request, as it does for a hang-up.
+// dropLocked fails the write under way, and cancels the request. The server would not
+// do that for an HTTP/2 connection that is stuck, since it must first send the stream's reset.
 func (a *Answer) dropLocked() {
 	a.sender.gone = true
+	a.sender.hangUp()
 	a.setDeadlineLocked(time.Now())
 	a.sender.changed.Broadcast()
 }
@@ -131,7 +150,7 @@ func (a *Answer) sendRest() {
 	a.mu.Lock()
 	s.closing = true
 	// The bytes are in memory already, so they are sent even if the budget has no room for them.
-	_ = s.backlog.Cover(int64(len(a.pending) + s.writing))
+	s.backlog.Keep(int64(len(a.pending) + s.writing))
 	running := s.changed != nil
 	a.mu.Unlock()
 	if running {
@@ -141,10 +160,7 @@ func (a *Answer) sendRest() {
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !s.gone {
-		a.extendDeadlineLocked()
-		_, _ = a.w.Write(a.pending) // It fails only when the client has left.
-	}
+	a.writeLocked(a.pending, false)
 	pool.Put(a.pending)
 	a.pending = nil
 }

@@ -42,7 +42,7 @@ func (c *stuckClient) SetWriteDeadline(deadline time.Time) error {
 func streamToStuckClient(memory *budget.Budget, othersWait bool) (*Answer, *stuckClient) {
 	client := &stuckClient{ResponseRecorder: httptest.NewRecorder(), reading: make(chan struct{}), dropped: make(chan struct{})}
 	client.drop = sync.OnceFunc(func() { close(client.dropped) })
-	a := New(client, messages.Codec{}, memory.Reserve("ci"))
+	a := New(client, messages.Codec{}, memory.Reserve("ci"), func() {})
 	a.Begin(Start{Request: &dialect.Request{Stream: true, Choices: 1}, ID: meter.NewID(time.Now()), OthersWait: func() bool { return othersWait }})
 	return a, client
 }
@@ -102,4 +102,60 @@ func TestAClientThatHoldsUpNobodyIsWaitedFor(t *testing.T) {
 			t.Errorf("the client got %d bytes", got)
 		}
 	})
+}
+
+func TestABacklogThatTheBudgetHasNoRoomForIsStillCounted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		memory := budget.New(4 << 20)
+		a, client := streamToStuckClient(memory, false)
+		var model sync.WaitGroup
+		model.Go(func() {
+			produce(a, 100)
+			a.Close(dialect.End{})
+		})
+		time.Sleep(3 * time.Second)
+		if memory.Reserve("ci").Fits(1 << 20) {
+			t.Error("the client can take its share a second time")
+		}
+		close(client.reading)
+		model.Wait()
+		if !memory.Reserve("ci").Fits(2 << 20) {
+			t.Error("the backlog is still reserved")
+		}
+	})
+}
+
+// steadyClient reads 20 KiB a second, and fails a write that outlasts its deadline.
+type steadyClient struct {
+	*httptest.ResponseRecorder
+	deadline time.Time
+}
+
+func (c *steadyClient) Write(p []byte) (int, error) {
+	time.Sleep(time.Duration(len(p)) * time.Second / (20 << 10))
+	if time.Now().After(c.deadline) {
+		return 0, os.ErrDeadlineExceeded
+	}
+	return c.ResponseRecorder.Write(p)
+}
+
+func (c *steadyClient) SetWriteDeadline(deadline time.Time) error {
+	c.deadline = deadline
+	return nil
+}
+
+func TestAClientThatReadsSlowlyAndSteadilyGetsAllOfALongAnswer(t *testing.T) {
+	for name, wait := range map[string]time.Duration{"while it is open": time.Minute, "once it has closed": 0} {
+		synctest.Test(t, func(t *testing.T) {
+			client := &steadyClient{ResponseRecorder: httptest.NewRecorder()}
+			a := New(client, messages.Codec{}, budget.New(64<<20).Reserve("ci"), func() {})
+			a.Begin(Start{Request: &dialect.Request{Stream: true, Choices: 1}, ID: meter.NewID(time.Now())})
+			produce(a, 100)
+			time.Sleep(wait)
+			a.Close(dialect.End{})
+			if got := bytes.Count(client.Body.Bytes(), []byte("#")); got != 100*64<<10 {
+				t.Errorf("%s: the client got %d bytes", name, got)
+			}
+		})
+	}
 }

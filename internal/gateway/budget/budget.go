@@ -121,6 +121,21 @@ func (r *Reservation) Cover(size int64) error {
 	return r.Resize(steps)
 }
 
+// Keep is Cover for bytes that stay in memory whether or not they fit. It counts them
+// in either case, so that the client cannot take the same room twice, and reports whether they fit.
+func (r *Reservation) Keep(size int64) bool {
+	steps := size / step * step
+	if steps == 0 {
+		r.Release()
+		return true
+	}
+	b := r.budget
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	r.setLocked(steps)
+	return b.fitsLocked(r.client, 0)
+}
+
 // Release gives everything back. The reservation can be used again.
 func (r *Reservation) Release() {
 	if r.size > 0 {
