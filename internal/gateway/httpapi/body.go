@@ -117,6 +117,10 @@ func decompressZstd(compressed []byte, memory *budget.Reservation) ([]byte, erro
 // read no answer until they have sent it all, and would see only a broken
 // connection, so the rest is discarded for a moment after the refusal is sent.
 func refuseUnread(w http.ResponseWriter, r *http.Request, codec dialect.Codec, failure *dialect.Error) {
+	if r.ProtoMajor > 1 { // HTTP/2 can end one upload and keep the connection.
+		answer.Refuse(w, codec, failure)
+		return
+	}
 	const discardTime, discardStep = 5 * time.Second, 64 << 10
 	response := http.NewResponseController(w)
 	_ = response.EnableFullDuplex()

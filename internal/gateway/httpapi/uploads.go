@@ -29,7 +29,8 @@ func GuardUploads(next http.Handler) *UploadGuard { return &UploadGuard{next: ne
 func (g *UploadGuard) Drain() { g.draining.Store(true) }
 
 func (g *UploadGuard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.ContentLength == 0 {
+	// An HTTP/2 stream can stay open after a body that was declared empty.
+	if r.ContentLength == 0 && r.ProtoMajor == 1 {
 		g.next.ServeHTTP(w, r)
 		return
 	}
