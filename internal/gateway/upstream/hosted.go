@@ -85,7 +85,11 @@ func (h *hostedModel) Count(ctx context.Context, call *Call, size prompt.Size) (
 	defer leave()
 	body := engineBody(call)
 	defer budget.Recycle(body)
-	tokens, err := h.model.CountTokens(ctx, body)
+	// A tokenizer does not stop for a hang-up, so the count keeps its place until it has ended.
+	deadline, _ := ctx.Deadline()
+	counting, cancel := context.WithDeadline(h.set.options.Lifetime, deadline)
+	defer cancel()
+	tokens, err := h.model.CountTokens(counting, body)
 	if errors.Is(err, engine.ErrNoTokenizer) {
 		return Count{}, ErrNotCounted
 	}

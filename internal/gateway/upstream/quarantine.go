@@ -3,6 +3,7 @@ package upstream
 import (
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,7 +42,7 @@ type quarantine struct {
 type suspect struct {
 	crashes   int
 	lastCrash time.Time
-	revision  string // revision is that of the model that crashed last.
+	revisions []string // revisions are those of the models that crashed, which with fallbacks can be several.
 }
 
 func newQuarantine() *quarantine {
@@ -56,7 +57,7 @@ func (q *quarantine) check(fingerprint uint64, revision func() string) (isSuspec
 	if !found || time.Since(s.lastCrash) > quarantineTime {
 		return false, nil
 	}
-	if s.crashes >= crashesAllowed && s.revision == revision() {
+	if s.crashes >= crashesAllowed && slices.Contains(s.revisions, revision()) {
 		return true, errQuarantined
 	}
 	return true, nil
@@ -76,7 +77,9 @@ func (q *quarantine) noteCrash(fingerprint uint64, revision string, sent time.Ti
 	}
 	// Copies of a request that were in flight together saw the same crash.
 	if sent.After(s.lastCrash) && !trial.blamesAnotherLocked() {
-		s = suspect{crashes: s.crashes + 1, lastCrash: time.Now(), revision: revision}
+		s.crashes++
+		s.lastCrash = time.Now()
+		s.revisions = append(slices.Clip(s.revisions), revision)
 		q.suspects.Add(fingerprint, s)
 	}
 	if s.crashes >= crashesAllowed {
@@ -123,19 +126,25 @@ func (q *quarantine) beginProbation(ctx context.Context, model string, sink Sink
 // watch ends the probation once the suspect has had output for long enough.
 func (p *probation) watch(sink Sink) {
 	for range time.Tick(probationOutput / 10) {
-		first := sink.FirstOutput()
-		passed := !first.IsZero() && time.Since(first) >= probationOutput
-		p.quarantine.mu.Lock()
-		over := p.gate.current != p
-		if passed && !over {
-			p.passedAt = time.Now()
-			p.endLocked()
-		}
-		p.quarantine.mu.Unlock()
-		if passed || over {
+		if p.review(sink) {
 			return
 		}
 	}
+}
+
+// review reports whether the probation is over. It leaves the sink alone after that, since the next try may have begun.
+func (p *probation) review(sink Sink) (over bool) {
+	p.quarantine.mu.Lock()
+	defer p.quarantine.mu.Unlock()
+	if p.gate.current != p {
+		return true
+	}
+	if first := sink.FirstOutput(); first.IsZero() || time.Since(first) < probationOutput {
+		return false
+	}
+	p.passedAt = time.Now()
+	p.endLocked()
+	return true
 }
 
 func (p *probation) end() {

@@ -84,3 +84,19 @@ func TestASuspectThatPassedItsProbationIsNotBlamedForTheNext(t *testing.T) {
 		})
 	}
 }
+
+func TestARequestThatCrashedTwoModelsIsSentToNeitherAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		q := newQuarantine()
+		models := []string{"the first choice", "its fallback"}
+		for _, revision := range models {
+			time.Sleep(time.Millisecond)
+			_ = q.noteCrash(1, revision, time.Now(), nil)
+		}
+		for _, revision := range models {
+			if _, refusal := q.check(1, func() string { return revision }); refusal == nil {
+				t.Errorf("it may be sent to %s", revision)
+			}
+		}
+	})
+}

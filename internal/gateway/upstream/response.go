@@ -1,6 +1,8 @@
 package upstream
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +11,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/provider"
@@ -33,7 +36,6 @@ func exchange(ctx context.Context, model string, server dialect.Server, sink Sin
 	result := Result{Sent: true}
 	resp, err := post(connection)
 	if err == nil {
-		result.Accepted = resp.StatusCode == http.StatusOK
 		err = receive(resp, server, sink)
 	}
 	if err == nil {
@@ -52,20 +54,35 @@ func exchange(ctx context.Context, model string, server dialect.Server, sink Sin
 }
 
 func receive(resp *http.Response, server dialect.Server, sink Sink) error {
-	var body io.Reader = resp.Body
-	if strings.EqualFold(resp.Header.Get("Content-Encoding"), "gzip") {
-		unzipped, err := gzip.NewReader(body)
-		if err != nil {
-			return err
-		}
-		body = unzipped
+	body, err := decompressed(resp)
+	if err != nil {
+		return err
 	}
 	if resp.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // The status is enough to go on.
 		return provider.Heed(server.ReadError(resp.StatusCode, text), resp.Header, time.Now())
 	}
 	mediaType, _, _ := strings.Cut(resp.Header.Get("Content-Type"), ";")
-	return sink.Receive(body, strings.EqualFold(strings.TrimSpace(mediaType), "text/event-stream"))
+	if strings.EqualFold(strings.TrimSpace(mediaType), "text/event-stream") {
+		return sink.Receive(body, true)
+	}
+	// Some servers and proxies give a stream another type. It starts with "data", "event", "id" or a comment, as no JSON does.
+	peeked := bufio.NewReaderSize(body, 1)
+	first, err := peeked.Peek(1)
+	if err != nil {
+		return err
+	}
+	return sink.Receive(peeked, bytes.ContainsAny(first, "dei:"))
+}
+
+func decompressed(resp *http.Response) (io.Reader, error) {
+	switch strings.ToLower(resp.Header.Get("Content-Encoding")) {
+	case "gzip", "x-gzip":
+		return gzip.NewReader(resp.Body)
+	case "deflate":
+		return zlib.NewReader(resp.Body)
+	}
+	return resp.Body, nil
 }
 
 // linger reads a response to its end, since only then can its connection be used again.

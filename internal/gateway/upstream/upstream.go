@@ -41,6 +41,7 @@ type Upstream interface {
 	// Ready waits for the model to load.
 	Ready(ctx context.Context) (Info, error)
 	// Count asks the model's tokenizer for the length of a call's prompt. It bills nothing and loads nothing.
+	// ctx must have a deadline.
 	Count(ctx context.Context, call *Call, size prompt.Size) (Count, error)
 	// Send makes one try at a call, and gives the answer to the sink.
 	Send(ctx context.Context, call *Call, sink Sink) Result
@@ -126,8 +127,8 @@ type Sink interface {
 type Result struct {
 	// Err is nil if the sink got the whole answer.
 	Err *dialect.Error
-	// Sent says that the request went to the model, and Accepted that the model answered 200.
-	Sent, Accepted bool
+	// Sent says that the request went to the model.
+	Sent bool
 	// Cancelled says that the try was ended by its context.
 	Cancelled bool
 	// Replica is the engine that had the request.
