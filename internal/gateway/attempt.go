@@ -29,6 +29,8 @@ type attempt struct {
 	progress progress // progress is how far the last of them got.
 	billed   bool     // billed says that the client pays for it.
 	end      dialect.End
+	// unbilledWork is the engine time of the tries that failed for free, which still counts in the fair queue.
+	unbilledWork int64
 }
 
 // newAttempt starts the request's next attempt, which stands as refused until the model has had the request.

@@ -55,8 +55,8 @@ func usedTokens(q *quote, p *progress, answered bool) (pricing.Tokens, meter.Sta
 		tokens = q.splitPrompt(u.Prompt)
 	}
 	tokens.Output = u.Output
-	// A count from the start of an unfinished answer says little of its output.
-	stale := !finished && u.Output < p.generated/2
+	// The running count of an unfinished answer may be from its start, or for only one of its choices.
+	stale := !finished && u.Output < max(p.generated/2, p.leastOutput)
 	if !u.HasOutput || stale || p.cut {
 		tokens.Output = p.generated
 		if q.maxTokens > 0 {

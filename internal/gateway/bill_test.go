@@ -1,11 +1,14 @@
 package gateway
 
 import (
+	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
 	"launchpad/engine/enginetest"
+	"launchpad/internal/gateway/endpoint"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -100,6 +103,52 @@ func TestAnUnrelatedPromptIsNotEstimatedAsCacheReads(t *testing.T) {
 		b.serve(turn(first, 100, true))
 		if row := b.serve(turn(prompt, 100, true)).row; row.Tokens.CacheRead != want || row.Tokens.Prompt() < 4000 {
 			t.Errorf("%.8s: got %+v, want %d cache reads", prompt, row.Tokens, want)
+		}
+	}
+}
+
+func TestAnUnrelatedEmbeddingIsNotEstimatedAsCacheReads(t *testing.T) {
+	b := newBox(t)
+	embed := func(text string) *meter.Row {
+		in := b.incoming(fmt.Sprintf(`{"model":"coder","input":%q}`, text))
+		in.Endpoint = endpoint.Embeddings
+		b.gateway.Serve(t.Context(), httptest.NewRecorder(), in)
+		return <-b.rows
+	}
+	embed(strings.Repeat("word", 4000))
+	b.engine.Queue(enginetest.Reply{Body: `{"data":[]}`})
+	if row := embed(strings.Repeat("else", 4000)); row.Tokens.CacheRead != 0 || row.Tokens.Fresh < 4000 {
+		t.Errorf("got %+v", row.Tokens)
+	}
+}
+
+func TestARunningCountThatLagsDoesNotLowerTheBillOfAnUnfinishedAnswer(t *testing.T) {
+	b := newBox(t)
+	// vLLM's running count is for the choice that the chunk belongs to.
+	var events []string
+	for i := range 100 {
+		const chunk = `{"choices":[{"index":%d,"delta":{"content":"ab"}}],"usage":{"prompt_tokens":9,"completion_tokens":%d}}`
+		events = append(events, fmt.Sprintf(chunk, i%2, i/2+1))
+	}
+	b.engine.Queue(enginetest.Reply{Events: events, Cut: true})
+	got := b.serve(strings.Replace(turn("hi", 100, true), "{", `{"n":2,`, 1))
+	if delivered := strings.Count(got.Body.String(), `"ab"`); delivered != 100 || got.row.Tokens.Output != 100 {
+		t.Errorf("%d tokens were delivered, and %d billed", delivered, got.row.Tokens.Output)
+	}
+}
+
+func TestAnErrorDoesNotQuoteAnAnswerThatIsNotPaidFor(t *testing.T) {
+	// This is how llama.cpp reports output that its parser cannot read.
+	const failure = `{"error":{"code":500,"type":"server_error","message":"Failed to parse input at pos 3: the schema you asked for"}}`
+	for name, reply := range map[string]enginetest.Reply{
+		"in one piece": {Status: http.StatusInternalServerError, Body: failure},
+		"in a stream":  {Events: []string{failure}},
+	} {
+		b := newBox(t)
+		b.engine.Queue(reply, reply)
+		got := b.serve(turn("hi", 100, reply.Events != nil))
+		if strings.Contains(got.Body.String(), "you asked for") || got.Code == http.StatusOK {
+			t.Errorf("%s: for $%s the client got %d, %s", name, got.row.Cost, got.Code, got.Body)
 		}
 	}
 }

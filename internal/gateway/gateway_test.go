@@ -43,15 +43,19 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func newBox(t *testing.T) *box {
-	options := enginetest.Options{ContextTokens: 32_768, Tokenize: true}
-	b := &box{t: t, engine: enginetest.New(t, options), spare: enginetest.New(t, options), header: http.Header{}, rows: make(chan *meter.Row, 100)}
+var engineOptions = enginetest.Options{ContextTokens: 32_768, Tokenize: true}
+
+func newBox(t *testing.T) *box { return newBoxOn(t, enginetest.New(t, engineOptions)) }
+
+// newBoxOn is a box whose "coder" is on the given engine.
+func newBoxOn(t *testing.T, coder *enginetest.Engine) *box {
+	b := &box{t: t, engine: coder, spare: enginetest.New(t, engineOptions), header: http.Header{}, rows: make(chan *meter.Row, 100)}
 	db := storetest.New(t)
 	b.db = db
 	log := slog.New(slog.DiscardHandler)
 	fleet := must(engine.NewFleet(engine.Options{StateDir: t.TempDir(), Log: log}))
 	t.Cleanup(fleet.Close)
-	specs := []engine.Spec{{Name: "coder", Engine: driver.Attached, URL: b.engine.URL}, {Name: "spare", Engine: driver.Attached, URL: b.spare.URL}}
+	specs := []engine.Spec{{Name: "coder", Engine: driver.Attached, URL: b.engine.URL, MaxConcurrency: 1}, {Name: "spare", Engine: driver.Attached, URL: b.spare.URL}}
 	if err := fleet.Apply(specs); err != nil {
 		t.Fatal(err)
 	}

@@ -48,9 +48,11 @@ type progress struct {
 	usage       dialect.Usage // usage is the latest counts that the model reported.
 	rawUsage    string
 	generated   int64 // generated is our own estimate of the output tokens.
+	leastOutput int64 // leastOutput is how many output tokens there have certainly been.
 	started     bool  // started says that the model has sent content.
 	delivered   bool  // delivered says that the client was sent some of it.
 	cut         bool  // cut says that the model went past its cap, and was stopped.
+	dropped     bool  // dropped says that the model answered in one piece, and that there was no room for it.
 	firstOutput time.Time
 }
 
@@ -146,6 +148,7 @@ func (rl *relay) cut(dst, _ []byte) ([]byte, error) {
 
 func (rl *relay) readWhole(body io.Reader) error {
 	data, err := rl.memory.ReadAll(body, maxAnswerBytes)
+	rl.attempt.progress.dropped = errors.Is(err, budget.ErrTooLarge) || errors.Is(err, budget.ErrExhausted)
 	if errors.Is(err, budget.ErrTooLarge) {
 		return errAnswerTooLarge
 	}
@@ -242,6 +245,7 @@ func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)
 	p := &rl.attempt.progress
 	p.usage = rl.reader.Usage()
 	p.generated = rl.reader.Generated()
+	p.leastOutput = rl.reader.LeastOutput()
 	if !p.started && rl.reader.Started() {
 		p.started = true
 		p.firstOutput = time.Now()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	"launchpad/internal/dialect"
@@ -12,6 +13,7 @@ import (
 	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/route"
 	"launchpad/meter"
+	"launchpad/quota"
 )
 
 const (
@@ -80,12 +82,16 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	a.tries++
 	a.replica = result.Replica
 	a.judge(result)
+	if !a.billed && a.progress.started {
+		tokens, _ := usedTokens(q, &a.progress, false)
+		a.unbilledWork += quota.Work(q.bounds(a.progress.generated).clamp(tokens))
+	}
 
 	entry := meter.Attempt{Model: q.model, Provider: q.labels[meter.Provider], Replica: a.replica, Outcome: a.row.Outcome, Took: time.Since(began)}
 	if result.Cancelled {
 		result.Err = interruption(ctx)
 	}
-	if a.row.Outcome == meter.Failed && a.progress.started && !a.billed {
+	if !a.billed && (a.progress.started || quotesAnswer(result.Err)) {
 		result.Err = withoutQuotes(result.Err)
 	}
 	if result.Err != nil {
@@ -94,6 +100,11 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	}
 	r.tries = append(r.tries, entry)
 	return result
+}
+
+// quotesAnswer reports whether a failure is llama.cpp's for output that it cannot parse. It can come before any content.
+func quotesAnswer(failure *dialect.Error) bool {
+	return strings.Contains(failure.Message, "Failed to parse input at pos")
 }
 
 // withoutQuotes leaves out a server's own words on a bad request, which can quote an answer that is not paid for.
@@ -119,7 +130,7 @@ func (g *Gateway) newCall(r *request, q *quote) *upstream.Call {
 // judge sets the attempt's outcome from its latest try, and decides whether the client pays.
 func (a *attempt) judge(result upstream.Result) {
 	p := &a.progress
-	begun := p.started || p.usage.HasPrompt
+	begun := p.started || p.usage.HasPrompt || p.dropped
 	switch {
 	case result.Err == nil:
 		a.row.Outcome = meter.Answered

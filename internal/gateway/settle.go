@@ -67,7 +67,7 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 		g.enforcer.Finish(a.hold)
 	}
 	if a.ticket != nil {
-		a.ticket.Leave(quota.Work(a.row.Tokens))
+		a.ticket.Leave(quota.Work(a.row.Tokens) + a.unbilledWork)
 	}
 	if err == nil {
 		return

@@ -30,8 +30,9 @@ func Compare(req *dialect.Request, previous Turn) (Prefix, Turn) {
 	hasher.hash.SetSeed(seed)
 	eachText(req, hasher.write)
 
+	// A prompt with no text to compare, such as an input to embed, shares nothing.
 	var shared int64
-	for shared < marks && atPrevious.hashes[shared] == previous.Prefix.hashes[shared] {
+	for previous.Prefix.length > 0 && shared < marks && atPrevious.hashes[shared] == previous.Prefix.hashes[shared] {
 		shared++
 	}
 	previous.Prompt = previous.Prompt * shared / marks
