@@ -6,8 +6,6 @@ import (
 	"slices"
 
 	"github.com/shopspring/decimal"
-
-	"launchpad/internal/base/exact"
 )
 
 // words are stored as one byte each. The list is part of the store's format and
@@ -215,7 +213,7 @@ func (c *coder) writeAmount(amount decimal.Decimal) {
 		return
 	}
 	exponentBits := int64(amount.Exponent()) << 2
-	if coefficient, fits := exact.Of(amount).Units(amount.Exponent()); fits {
+	if coefficient, fits := wholeUnits(amount, amount.Exponent()); fits {
 		c.data = binary.AppendVarint(c.data, exponentBits|shortAmount)
 		c.data = binary.AppendVarint(c.data, coefficient)
 		return

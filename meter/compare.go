@@ -45,7 +45,7 @@ func (r *Row) compareReference(reference NamedPrice) {
 	r.Reference = Counterfactual{Model: reference.Model}
 	if rates, priced := r.ratesOn(reference, asSent.Prompt()); priced {
 		r.Reference.Cost = new(rates.List(asSent))
-		r.Compression = pricing.Charge(r.Removed, rates.Input).Decimal()
+		r.Compression = pricing.Charge(r.Removed, rates.Input)
 	}
 }
 

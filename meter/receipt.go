@@ -210,7 +210,7 @@ func (r *Row) lines() (lines []Line) {
 	rates := r.Rates.ByKind()
 	for kind, count := range r.Tokens.ByKind() {
 		if count != 0 && r.HasRates() {
-			lines = append(lines, Line{r.Labels[Model], pricing.Kind(kind).String(), count, rates[kind], pricing.Charge(count, rates[kind]).Decimal()})
+			lines = append(lines, Line{r.Labels[Model], pricing.Kind(kind).String(), count, rates[kind], pricing.Charge(count, rates[kind])})
 		}
 	}
 	return lines

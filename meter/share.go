@@ -3,7 +3,6 @@ package meter
 import (
 	"math"
 
-	"launchpad/internal/base/exact"
 	"launchpad/pricing"
 )
 
@@ -130,7 +129,7 @@ func (r *Row) shareAccuracy(s *sums) {
 	s.debit(delta, *r.Estimate)
 	if actual.IsPositive() {
 		s.n[scored] = 1
-		ratio := exact.Of(*r.Estimate).Roughly() / exact.Of(actual).Roughly()
+		ratio := r.Estimate.InexactFloat64() / actual.InexactFloat64()
 		relativeError := min(math.Abs(1-ratio), maxError)
 		s.n[errorPPM] = int64(math.Round(1e6 * relativeError))
 	}

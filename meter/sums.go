@@ -7,7 +7,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/base/exact"
 	"launchpad/pricing"
 )
 
@@ -110,7 +109,7 @@ func (s *sums) credit(t term, amount decimal.Decimal) { s.addAmount(t, amount, 1
 func (s *sums) debit(t term, amount decimal.Decimal)  { s.addAmount(t, amount, -1) }
 
 func (s *sums) addAmount(t term, amount decimal.Decimal, sign int64) {
-	if units, ok := exact.Of(amount).Units(unitExponent); ok {
+	if units, ok := wholeUnits(amount, unitExponent); ok {
 		s.addUnits(t, sign*units)
 	} else {
 		s.addRest(t, amount.Mul(decimal.NewFromInt(sign)))

@@ -3,7 +3,6 @@ package meter
 import (
 	"fmt"
 	"runtime"
-	"syscall"
 	"time"
 )
 
@@ -81,24 +80,15 @@ func (l *Ledger) write() {
 	defer close(l.stopped)
 	var retry <-chan time.Time
 	for open := true; open; {
-		behind := len(l.wake) > 0
 		select {
 		case _, open = <-l.wake:
 		case <-retry:
 		}
 		retry = nil
-		giveWay(behind)
+		runtime.Gosched() // Requests that are about to end go first, so that their rows join this commit.
 		if err := l.flush(); err != nil {
 			retry = time.After(retryInterval)
 		}
-	}
-}
-
-// giveWay lets work that is ready to run go first, so that its rows join this commit and need no other. That is other
-// goroutines, and while commits follow one another, also the threads that wait for this core. With none, it costs no time.
-func giveWay(toThreads bool) {
-	if runtime.Gosched(); toThreads {
-		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // it cannot fail
 	}
 }
 

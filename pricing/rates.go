@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"github.com/shopspring/decimal"
-
-	"launchpad/internal/base/exact"
 )
 
 // Tokens is one request's usage, or a sum of many, as disjoint counts.
@@ -103,8 +101,8 @@ func (t Tokens) ByKind() [kinds]int64 {
 }
 
 // Charge is what count tokens cost at a rate per million.
-func Charge(count int64, rate decimal.Decimal) exact.Number {
-	return exact.New(count, -6).Mul(exact.Of(rate))
+func Charge(count int64, rate decimal.Decimal) decimal.Decimal {
+	return decimal.New(count, -6).Mul(rate)
 }
 
 // Cost is the estimated cost: each kind of token at its own rate.
@@ -116,12 +114,12 @@ func (r Rates) Cost(t Tokens) decimal.Decimal {
 			cost = cost.Add(Charge(count, rates[kind]))
 		}
 	}
-	return cost.Decimal()
+	return cost
 }
 
 // List is the list price: the whole prompt at the input rate, plus the output.
 func (r Rates) List(t Tokens) decimal.Decimal {
-	return Charge(t.Prompt(), r.Input).Add(Charge(t.Output, r.Output)).Decimal()
+	return Charge(t.Prompt(), r.Input).Add(Charge(t.Output, r.Output))
 }
 
 // DearestInput is the most that a prompt token can cost. Only a provider writes to a cache.
@@ -133,7 +131,7 @@ func (r Rates) DearestInput(writes bool) decimal.Decimal {
 		others = []Kind{CacheRead, CacheWrite, CacheWrite1h}
 	}
 	for _, kind := range others {
-		if exact.Of(rates[kind]).Above(exact.Of(dearest)) {
+		if rates[kind].GreaterThan(dearest) {
 			dearest = rates[kind]
 		}
 	}

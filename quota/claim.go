@@ -3,7 +3,8 @@ package quota
 import (
 	"errors"
 
-	"launchpad/internal/base/exact"
+	"github.com/shopspring/decimal"
+
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -49,16 +50,16 @@ var (
 )
 
 // demand is what a claim takes from one limit: a fixed part, and a part for each token of the output cap.
-type demand struct{ fixed, perToken exact.Number }
+type demand struct{ fixed, perToken decimal.Decimal }
 
 // at is the demand with that output cap.
-func (d demand) at(outputCap int64) exact.Number {
-	return d.fixed.Add(d.perToken.Mul(exact.Int(outputCap)))
+func (d demand) at(outputCap int64) decimal.Decimal {
+	return d.fixed.Add(d.perToken.Mul(decimal.NewFromInt(outputCap)))
 }
 
 // affords is the greatest output cap that fits in room, which must hold d.fixed.
-func (d demand) affords(room exact.Number) int64 {
-	tokens, _ := room.Sub(d.fixed).Decimal().QuoRem(d.perToken.Decimal(), 0)
+func (d demand) affords(room decimal.Decimal) int64 {
+	tokens, _ := room.Sub(d.fixed).QuoRem(d.perToken, 0)
 	return tokens.IntPart()
 }
 
@@ -73,7 +74,7 @@ func (c *Claim) demandOn(l *Limit) demand {
 	}
 	switch l.Dimension {
 	case Tokens:
-		return demand{exact.Int(prompt), exact.Int(choices)}
+		return demand{decimal.NewFromInt(prompt), decimal.NewFromInt(choices)}
 	case Cost:
 		input := c.Rates.Input
 		if l.Basis != ListPrice {
@@ -81,5 +82,5 @@ func (c *Claim) demandOn(l *Limit) demand {
 		}
 		return demand{pricing.Charge(prompt, input), pricing.Charge(choices, c.Rates.Output)}
 	}
-	return demand{fixed: exact.Int(1)}
+	return demand{fixed: decimal.NewFromInt(1)}
 }

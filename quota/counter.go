@@ -3,7 +3,8 @@ package quota
 import (
 	"time"
 
-	"launchpad/internal/base/exact"
+	"github.com/shopspring/decimal"
+
 	"launchpad/meter"
 )
 
@@ -15,17 +16,17 @@ type counter struct {
 	start, end time.Time
 	// newest is the latest start so far. Nothing has been admitted to a later period.
 	newest     time.Time
-	used, held exact.Number
+	used, held decimal.Decimal
 
 	// heldBy splits held by client. It is kept only for a shared limit.
-	heldBy map[string]exact.Number
+	heldBy map[string]decimal.Decimal
 	// waiting has the clients with a request that waits for this counter's holds.
 	waiting map[string]bool
 	// turnedAway has when a shared concurrency limit last refused each client that it has not admitted since.
 	turnedAway map[string]time.Time
 }
 
-func (c *counter) amount(now time.Time) exact.Number { return exact.Of(c.AmountAt(now)) }
+func (c *counter) amount(now time.Time) decimal.Decimal { return c.AmountAt(now) }
 
 func (c *counter) applies(labels *meter.Labels) bool {
 	return c.owner.Scope.owner(labels) == c.owner.key() && c.Target.covers(labels)
@@ -38,7 +39,7 @@ func (c *counter) counts(t time.Time) bool { return c.Window == "" || within(t, 
 func (c *counter) take(h *Hold) {
 	share := h.claim.demandOn(&c.Limit).at(h.Output)
 	if !c.paces() {
-		share = exact.Max(share, c.measure(&h.extendedTo))
+		share = decimal.Max(share, c.measure(&h.extendedTo))
 	}
 	h.shares[c] = share
 	c.held = c.held.Add(share)
@@ -46,7 +47,7 @@ func (c *counter) take(h *Hold) {
 		return
 	}
 	if c.heldBy == nil {
-		c.heldBy = map[string]exact.Number{}
+		c.heldBy = map[string]decimal.Decimal{}
 	}
 	client := h.claim.client()
 	c.heldBy[client] = c.heldBy[client].Add(share)
@@ -59,7 +60,7 @@ func (c *counter) giveBack(h *Hold) {
 	delete(h.shares, c)
 	c.held = c.held.Sub(share)
 	client := h.claim.client()
-	if rest := c.heldBy[client].Sub(share); rest.Above(exact.Number{}) {
+	if rest := c.heldBy[client].Sub(share); rest.IsPositive() {
 		c.heldBy[client] = rest
 	} else {
 		delete(c.heldBy, client)
@@ -67,9 +68,9 @@ func (c *counter) giveBack(h *Hold) {
 }
 
 // reset gives the counter a new count of what is used, with nothing held.
-func (c *counter) reset(used exact.Number) {
+func (c *counter) reset(used decimal.Decimal) {
 	c.used = used
-	c.held = exact.Number{}
+	c.held = decimal.Zero
 	clear(c.heldBy)
 }
 
@@ -83,10 +84,10 @@ func (e *Enforcer) advanceLocked(c *counter, now time.Time) error {
 	if !start.After(c.newest) {
 		return e.loadLocked(c, now)
 	}
-	var debt exact.Number
+	var debt decimal.Decimal
 	if c.Window == meter.Minute {
-		repaid := c.amount(now).Mul(exact.Int(int64(start.Sub(c.start) / time.Minute)))
-		debt = exact.Max(debt, c.used.Sub(repaid))
+		repaid := c.amount(now).Mul(decimal.NewFromInt(int64(start.Sub(c.start) / time.Minute)))
+		debt = decimal.Max(debt, c.used.Sub(repaid))
 	}
 	c.start, c.end = start, end
 	c.newest = start
@@ -96,7 +97,7 @@ func (e *Enforcer) advanceLocked(c *counter, now time.Time) error {
 
 // loadLocked sets a counter from its tally and from the requests in flight. With a *missingTally it changes nothing.
 func (e *Enforcer) loadLocked(c *counter, now time.Time) error {
-	var used exact.Number
+	var used decimal.Decimal
 	if c.Window != "" {
 		t, err := e.tallyLocked(c.owner.Scope, c.Window, now)
 		if err != nil {

@@ -18,7 +18,7 @@ func (e *Enforcer) Extend(h *Hold, row *meter.Row, now time.Time) bool {
 	for c, share := range h.shares {
 		isHardCap := c.Action == Block && !c.paces() && !e.unenforced
 		need := c.measure(&used)
-		if isHardCap && need.Above(share) && (!c.counts(h.At) || need.Sub(share).Above(c.remaining(now))) {
+		if isHardCap && need.GreaterThan(share) && (!c.counts(h.At) || need.Sub(share).GreaterThan(c.remaining(now))) {
 			return false
 		}
 	}

@@ -3,7 +3,8 @@ package quota
 import (
 	"time"
 
-	"launchpad/internal/base/exact"
+	"github.com/shopspring/decimal"
+
 	"launchpad/meter"
 )
 
@@ -15,7 +16,7 @@ type Hold struct {
 	Capped bool
 
 	claim  Claim
-	shares map[*counter]exact.Number
+	shares map[*counter]decimal.Decimal
 	// extendedTo is the usage that Extend raised the hold to, and zero otherwise.
 	extendedTo meter.Totals
 	// rowID is set once the request's row is being committed.
@@ -53,7 +54,7 @@ func (e *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, err
 	case v.contended != nil:
 		return nil, v.contended, ErrContended
 	}
-	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]exact.Number, len(v.counters))}
+	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]decimal.Decimal, len(v.counters))}
 	for _, c := range v.counters {
 		c.take(h)
 	}

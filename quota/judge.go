@@ -85,7 +85,7 @@ func judgePace(c *counter, claim *Claim, d demand, now time.Time) *Refusal {
 	if c.sharesPlaces() {
 		room = room.Sub(c.keptFrom(claim.client(), now))
 	}
-	if !d.fixed.Above(room) {
+	if !d.fixed.GreaterThan(room) {
 		return nil
 	}
 	if c.sharesPlaces() {
@@ -104,14 +104,14 @@ func (v *verdict) judgeHardCap(c *counter, claim *Claim, d demand, now time.Time
 	oneShortAnswer := claim.leastOutput()*claim.Choices <= MinLoweredCap || d.perToken.IsZero()
 
 	switch {
-	case least.Above(unspent):
+	case least.GreaterThan(unspent):
 		return c.refuse(least, now)
-	case c.rationed() && !oneShortAnswer && least.Mul(two).Above(unspent):
+	case c.rationed() && !oneShortAnswer && least.Mul(two).GreaterThan(unspent):
 		return c.refuseGreedy(least, now)
-	case least.Above(room), c.waiting[client]:
+	case least.GreaterThan(room), c.waiting[client]:
 		v.contended = c
 	case !c.rationed():
-		if d.at(v.output).Above(room) {
+		if d.at(v.output).GreaterThan(room) {
 			v.output = d.affords(room)
 		}
 	case c.withinRation(client, d.at(v.output), room):

@@ -16,7 +16,6 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/base/exact"
 	"launchpad/internal/base/problem"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -174,18 +173,18 @@ func (l *Limit) Same(m *Limit) bool {
 func (l *Limit) paces() bool { return l.Dimension == Concurrency || l.Window == meter.Minute }
 
 // measure is how much of the limit some usage takes.
-func (l *Limit) measure(t *meter.Totals) exact.Number {
+func (l *Limit) measure(t *meter.Totals) decimal.Decimal {
 	switch {
 	case l.Dimension == Tokens:
-		return exact.Int(t.Prompt() + t.Output)
+		return decimal.NewFromInt(t.Prompt() + t.Output)
 	case l.Dimension == Requests:
-		return exact.Int(t.Requests)
+		return decimal.NewFromInt(t.Requests)
 	case l.Dimension == Concurrency:
-		return exact.Number{}
+		return decimal.Zero
 	case l.Basis == ListPrice:
-		return exact.Of(t.List)
+		return t.List
 	}
-	return exact.Of(t.Cost)
+	return t.Cost
 }
 
 // Describe names the limit at now: "cost limit of $5.00 per day on model coder".

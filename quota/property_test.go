@@ -95,7 +95,7 @@ func checkCaps(f *fixture, seed uint64, rows []*meter.Row) {
 		for _, row := range rows {
 			if (&counter{Limit: s.Limit, owner: s.Owner}).applies(&row.Labels) {
 				_, end := s.Window.Period(row.ID.Time(), f.zone)
-				spent[end.Unix()] = spent[end.Unix()].Add(s.measure(new(row.Totals())).Decimal())
+				spent[end.Unix()] = spent[end.Unix()].Add(s.measure(new(row.Totals())))
 			}
 		}
 		for _, sum := range spent {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"launchpad/internal/base/exact"
+	"github.com/shopspring/decimal"
 )
 
 // Refusal is a limit turning a request away.
@@ -19,12 +19,12 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.message }
 
 // refuse explains why the counter has no room for need.
-func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
+func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
 	r := &Refusal{LimitStatus: c.status(now)}
 	limit := c.Describe(now)
-	show := func(n exact.Number) string { return c.Dimension.Format(n.Decimal()) }
+	show := func(n decimal.Decimal) string { return c.Dimension.Format(n) }
 	switch amount := c.amount(now); {
-	case c.paces() && need.Above(amount):
+	case c.paces() && need.GreaterThan(amount):
 		r.ResetsAt = time.Time{}
 		r.message = fmt.Sprintf("Launchpad quota: this request needs %s and can never fit: %s has a %s.", show(need), c.owner, limit)
 	case c.paces():
@@ -32,9 +32,9 @@ func (c *counter) refuse(need exact.Number, now time.Time) *Refusal {
 		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
 	default:
 		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), c.end.Format("2006-01-02 15:04 MST"))
-		if need.Above(amount) && amount.Above(c.used) {
+		if need.GreaterThan(amount) && amount.GreaterThan(c.used) {
 			r.message += fmt.Sprintf(" This request could take up to %s, more than the whole limit: shorten it, or lower max_tokens.", show(need))
-		} else if amount.Above(c.used) {
+		} else if amount.GreaterThan(c.used) {
 			r.message += fmt.Sprintf(" This request could take up to %s.", show(need))
 		}
 	}
@@ -50,11 +50,11 @@ func (c *counter) refuseUnknowable(why string, now time.Time) *Refusal {
 }
 
 // refuseGreedy refuses for good a request whose many choices would hold most of a shared limit.
-func (c *counter) refuseGreedy(need exact.Number, now time.Time) *Refusal {
+func (c *counter) refuseGreedy(need decimal.Decimal, now time.Time) *Refusal {
 	r := &Refusal{LimitStatus: c.status(now)}
 	r.ResetsAt = time.Time{}
 	r.message = fmt.Sprintf("Launchpad quota: this request could take up to %s, over half of what is left of a limit that others share: %s has a %s. "+
-		"Send it with a lower n or max_tokens.", c.Dimension.Format(need.Decimal()), c.owner, c.Describe(now))
+		"Send it with a lower n or max_tokens.", c.Dimension.Format(need), c.owner, c.Describe(now))
 	return r
 }
 

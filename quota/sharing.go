@@ -3,7 +3,7 @@ package quota
 import (
 	"time"
 
-	"launchpad/internal/base/exact"
+	"github.com/shopspring/decimal"
 )
 
 // shared reports whether a limit of this scope can bind more than one client.
@@ -15,16 +15,16 @@ func (c *counter) rationed() bool {
 	return c.owner.Scope.shared() && !c.paces() && c.Dimension != Requests
 }
 
-var two = exact.Int(2)
+var two = decimal.NewFromInt(2)
 
 // withinRation reports whether a client may hold need, of which the counter has room.
 // With its other holds, it may take half of what other clients leave.
-func (c *counter) withinRation(client string, need, room exact.Number) bool {
-	return !need.Mul(two).Add(c.heldBy[client]).Above(room)
+func (c *counter) withinRation(client string, need, room decimal.Decimal) bool {
+	return !need.Mul(two).Add(c.heldBy[client]).GreaterThan(room)
 }
 
 // rationedCap is the greatest output cap that keeps a demand within the client's ration. Its fixed part must be.
-func (c *counter) rationedCap(client string, d demand, room exact.Number) int64 {
+func (c *counter) rationedCap(client string, d demand, room decimal.Decimal) int64 {
 	doubled := demand{fixed: d.fixed.Mul(two), perToken: d.perToken.Mul(two)}
 	return doubled.affords(room.Sub(c.heldBy[client]))
 }
@@ -44,14 +44,14 @@ func (c *counter) turnAway(client string, now time.Time) {
 
 // keptFrom counts the places that a client must leave free: one for each client that was
 // just refused and would still have fewer than it. A flood would otherwise win back every place that it frees.
-func (c *counter) keptFrom(client string, now time.Time) exact.Number {
+func (c *counter) keptFrom(client string, now time.Time) decimal.Decimal {
 	var kept int64
 	for other, refused := range c.turnedAway {
 		if now.Sub(refused).Abs() > keptPlace {
 			delete(c.turnedAway, other)
-		} else if c.heldBy[client].Above(c.heldBy[other]) {
+		} else if c.heldBy[client].GreaterThan(c.heldBy[other]) {
 			kept++
 		}
 	}
-	return exact.Int(kept)
+	return decimal.NewFromInt(kept)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/base/exact"
 	"launchpad/meter"
 )
 
@@ -21,15 +20,15 @@ type LimitStatus struct {
 }
 
 func (c *counter) status(now time.Time) LimitStatus {
-	s := LimitStatus{c.owner, c.Limit, c.used.Decimal(), c.held.Decimal(), c.remaining(now).Decimal(), c.end}
+	s := LimitStatus{c.owner, c.Limit, c.used, c.held, c.remaining(now), c.end}
 	if !c.raisedAt(now) {
 		s.Raise = nil
 	}
 	return s
 }
 
-func (c *counter) remaining(now time.Time) exact.Number {
-	return exact.Max(c.amount(now).Sub(c.used).Sub(c.held), exact.Number{})
+func (c *counter) remaining(now time.Time) decimal.Decimal {
+	return decimal.Max(c.amount(now).Sub(c.used).Sub(c.held), decimal.Zero)
 }
 
 // Share is part as a fraction of whole, for drawing and sorting. Nothing is left of a whole of 0.
@@ -37,7 +36,7 @@ func Share(part, whole decimal.Decimal) float64 {
 	if !whole.IsPositive() {
 		return 1
 	}
-	return math.Round(exact.Of(part).Roughly()/exact.Of(whole).Roughly()*1e12) / 1e12
+	return math.Round(part.InexactFloat64()/whole.InexactFloat64()*1e12) / 1e12
 }
 
 // Statuses returns where each of the owners' limits stands. It takes the lock
@@ -114,9 +113,9 @@ func (e *Enforcer) Headroom(labels *meter.Labels, now time.Time) (room Headroom)
 // passed reports whether a warning limit is used up.
 func (c *counter) passed(now time.Time) bool {
 	if c.Dimension == Concurrency {
-		return c.held.Above(c.amount(now))
+		return c.held.GreaterThan(c.amount(now))
 	}
-	return !c.amount(now).Above(c.used)
+	return !c.amount(now).GreaterThan(c.used)
 }
 
 // consider keeps s if it is the tightest limit of its dimension so far.

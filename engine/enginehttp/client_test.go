@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"launchpad/internal/gateway/socket"
+	"launchpad/internal/base/socket"
 )
 
 // serve puts both ends on socket.Conn, so these tests cover that too.

@@ -18,10 +18,11 @@ import (
 	"launchpad/internal/app/certs"
 	"launchpad/internal/app/config"
 	"launchpad/internal/app/logs"
+	"launchpad/internal/base/socket"
 	"launchpad/internal/cli/control"
 	"launchpad/internal/gateway"
+	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/httpapi"
-	"launchpad/internal/gateway/socket"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/web/api"
 )
@@ -33,7 +34,7 @@ func (a *App) listen() (err error) {
 	} else if err != nil {
 		return err
 	}
-	listener := socket.Listener{Listener: a.listener}
+	listener := socket.Listener{Listener: a.listener, StallLimit: answer.StallLimit}
 	a.listener = listener
 	a.onClose(func() error { _ = listener.Close(); return nil }) // the server may have closed it
 
@@ -106,6 +107,7 @@ func (a *App) openServer() error {
 		ReadHeaderTimeout: 30 * time.Second,
 		IdleTimeout:       10 * time.Minute, // longer than clients keep a connection, so that they close first
 		MaxHeaderBytes:    128 << 10,
+		HTTP2:             &http.HTTP2Config{WriteByteTimeout: answer.StallLimit},
 		// net/http's own answer to "OPTIONS *" would wait for a body with no time limit.
 		DisableGeneralOptionsHandler: true,
 	}

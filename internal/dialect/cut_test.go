@@ -75,3 +75,20 @@ func TestACutAnswerEndsAtItsCapWithNoCallToRun(t *testing.T) {
 			`#(type=="content_block_stop")#.index`, "[0,1]", `#(type=="message_delta").delta.stop_reason`, `"max_tokens"`)
 	}
 }
+
+func TestAnAnswerInOnePieceIsCutToTheShareThatItsCapAllows(t *testing.T) {
+	words := strings.Repeat("wörd", 30)
+	for output, want := range map[string]string{"10": words, "30": strings.Repeat("wörd", 10), "4294967295": words} {
+		w := asChat.NewWriter(read(t, asChat, ""), dialect.Head{})
+		r := chat.Server{}.NewReader(w, dialect.Sending{MaxTokens: 10})
+		_, err := r.Whole(nil, []byte(`{"choices":[{"message":{"content":"`+words+`"},"finish_reason":"stop"}],"usage":{"completion_tokens":`+output+`}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		out, end, _ := r.Finish(nil)
+		expect(t, string(w.Close(out, end)), "choices.0.message.content", `"`+want+`"`)
+		if wasCut := want != words; wasCut != (end.Reason == dialect.HitCap) {
+			t.Errorf("with an output of %s, it ended with %v", output, end.Reason)
+		}
+	}
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"time"
 
 	"launchpad/internal/dialect"
@@ -91,7 +90,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	if result.Cancelled {
 		result.Err = interruption(ctx)
 	}
-	if !a.billed && (a.progress.started || quotesAnswer(result.Err)) {
+	if !a.billed && a.progress.started {
 		result.Err = withoutQuotes(result.Err)
 	}
 	if result.Err != nil {
@@ -100,11 +99,6 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	}
 	r.tries = append(r.tries, entry)
 	return result
-}
-
-// quotesAnswer reports whether a failure is llama.cpp's for output that it cannot parse. It can come before any content.
-func quotesAnswer(failure *dialect.Error) bool {
-	return strings.Contains(failure.Message, "Failed to parse input at pos")
 }
 
 // withoutQuotes leaves out a server's own words on a bad request, which can quote an answer that is not paid for.

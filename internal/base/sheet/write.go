@@ -10,7 +10,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/base/exact"
 	"launchpad/internal/base/problem"
 )
 
@@ -106,10 +105,10 @@ func (w *Writer) Flag(name string, is bool) { w.line = strconv.AppendBool(w.cell
 func (w *Writer) Money(name string, amount *decimal.Decimal) {
 	switch {
 	case amount != nil && w.csv:
-		w.line = exact.Of(*amount).Append(w.cell(name))
+		w.line = append(w.cell(name), amount.String()...)
 	case amount != nil:
 		w.line = append(w.cell(name), '"')
-		w.line = exact.Of(*amount).Append(w.line)
+		w.line = append(w.line, amount.String()...)
 		w.line = append(w.line, '"')
 	default:
 		w.Blank(name)

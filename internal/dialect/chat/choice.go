@@ -121,6 +121,10 @@ func (c *choice) readDelta(v span.Value, whole bool) error {
 		return nil
 	}
 
+	if whole && c.cutWhole(v, content.Text()) {
+		return nil
+	}
+
 	bytesBefore := c.r.contentBytes
 	if hasReasoning {
 		name, text := reasoningOf(v)
@@ -139,32 +143,6 @@ func (c *choice) readDelta(v span.Value, whole bool) error {
 	}
 	c.countChunk(c.r.contentBytes - bytesBefore)
 	return nil
-}
-
-// countChunk counts a chunk with size bytes of content. An engine's holds at least one
-// token. Some providers send pieces smaller than a token, so theirs count by the usual token's size.
-func (c *choice) countChunk(size int64) {
-	const usualToken = 4
-	c.uncountedBytes += size
-	if c.uncountedBytes >= usualToken || size > 0 && c.r.server.API == Engine {
-		c.uncountedBytes = 0
-		c.countToken()
-	}
-}
-
-// countToken counts a chunk that held at least one token.
-func (c *choice) countToken() {
-	c.tokenChunks++
-	c.r.tokenChunks++
-}
-
-// isFull reports whether the choice has had as many tokens as its cap allows.
-func (c *choice) isFull() bool { return c.r.maxTokens > 0 && c.tokenChunks >= c.r.maxTokens }
-
-// dropToken counts a chunk past the cap. The client does not get it, since nobody would pay for it.
-func (c *choice) dropToken() {
-	c.countToken()
-	c.stop.Reason = dialect.HitCap
 }
 
 // text sends a piece of text, or queues it if a call is open. name is the field of a piece of reasoning.

@@ -23,6 +23,9 @@ var (
 		`(?:input|content) is not supported|failed to load image`)
 )
 
+// unparsedOutput opens an error of llama.cpp's that goes on to quote the answer, whose words must decide nothing.
+const unparsedOutput = "Failed to parse input at pos"
+
 // ReadError reads an engine's error. One that came within an answer has the status 200.
 // The engine's words may quote the prompt, so only a 400's Message carries them.
 func ReadError(status int, body []byte) *dialect.Error {
@@ -37,6 +40,8 @@ func ReadError(status int, body []byte) *dialect.Error {
 	switch {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return dialect.EngineFailure(http.StatusServiceUnavailable, "the engine is busy or still loading", cause)
+	case strings.HasPrefix(message, unparsedOutput):
+		return dialect.EngineFailure(http.StatusBadGateway, "the engine could not parse its model's answer", cause)
 	case overflow.MatchString(described):
 		prompt := firstNumber(promptLength, message)
 		window := firstNumber(windowLength, message)

@@ -17,10 +17,7 @@ type Reader struct {
 	server    Server
 	maxTokens int64
 
-	events   sse.Reader
-	template chunkTemplate
-	// tail is memory for the members that follow the choices of a chunk that matched the template.
-	tail []byte
+	events sse.Reader
 	// event is the memory of the event that the writer is given.
 	event dialect.Event
 	// dst is the caller's buffer, during a call.
@@ -32,6 +29,8 @@ type Reader struct {
 	counts  counts
 	started bool
 	done    bool
+	// wholeOutput is the output that an answer which came in one piece says it has.
+	wholeOutput int64
 
 	// The rest measure the content so far, over all choices.
 	blocks       int
@@ -150,32 +149,7 @@ func (r *Reader) readEvent(data []byte, failure bool) error {
 		r.done = true
 		return nil
 	}
-	text, tail := r.template.match(data)
-	if text == nil {
-		r.template.forget()
-		return r.readChunk(data, false)
-	}
-	return r.readMatch(text, tail)
-}
-
-// readMatch reads a chunk that matched the template. tail is "}", or more members after a comma.
-func (r *Reader) readMatch(text span.Text, tail []byte) error {
-	r.latest = r.template.choice
-	if len(tail) > 1 {
-		r.tail = append(r.tail[:0], '{')
-		r.tail = append(r.tail, tail[1:]...)
-		if err := r.readChunk(r.tail, false); err != nil {
-			return err
-		}
-	}
-	c := r.choices[r.template.choice]
-	if c.isFull() {
-		c.dropToken()
-		return nil
-	}
-	c.countChunk(int64(len(text)))
-	c.text(r.template.kind, r.template.name, text)
-	return nil
+	return r.readChunk(data, false)
 }
 
 // chunk holds the members of a chunk, or of a whole answer, that we act on.
@@ -195,13 +169,13 @@ func (r *Reader) readChunk(data []byte, whole bool) error {
 		return err
 	}
 	c := r.sortMembers(root)
+	if whole {
+		r.wholeOutput, _ = c.usage.Get("completion_tokens").Count()
+	}
 	if c.isError {
 		err = ReadError(http.StatusOK, data)
 	} else {
 		err = r.readChoices(c.choices, whole)
-	}
-	if err == nil && !whole {
-		r.template.learn(root, c.choices, r.latest)
 	}
 	// The counts are read even after an error, since what was generated is paid for.
 	if !c.isProgress {

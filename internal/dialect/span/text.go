@@ -109,18 +109,6 @@ func (t Text) Blank() bool {
 	return true
 }
 
-// PlainText returns the Text that opens s, up to a quote or to anything that only Parse can judge.
-func PlainText(s []byte) Text {
-	i := nextSpecial(s, 0)
-	for at(s, i) == '\\' && unescaped[at(s, i+1)] != 0 {
-		i = nextSpecial(s, i+2)
-	}
-	if !utf8.Valid(s[:i]) {
-		return nil
-	}
-	return s[:i:i]
-}
-
 var (
 	// unescaped maps the letter of a short escape to its byte, and escapes is the reverse.
 	unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}

@@ -16,8 +16,8 @@ const (
 	maxBacklog = 8 << 20
 	// maxHoldUp is how long in all a client with a full backlog may hold up a model that others wait for.
 	maxHoldUp = 5 * time.Second
-	// stallLimit is how long a client may leave its answer unread before it counts as gone.
-	stallLimit = 2 * time.Minute
+	// StallLimit is how long a client may leave its answer unread before it counts as gone.
+	StallLimit = 2 * time.Minute
 	// maxWrite is the most that is written under one deadline, so that a slow client is not taken for a stalled one.
 	maxWrite = 256 << 10
 )
@@ -93,10 +93,10 @@ func (a *Answer) writeLocked(data []byte, flush bool) {
 	}
 }
 
-// extendDeadlineLocked gives the next write from one half of stallLimit to all of it.
+// extendDeadlineLocked gives the next write from one half of StallLimit to all of it.
 func (a *Answer) extendDeadlineLocked() {
-	if now := time.Now(); a.sender.deadline.Sub(now) < stallLimit/2 {
-		a.setDeadlineLocked(now.Add(stallLimit))
+	if now := time.Now(); a.sender.deadline.Sub(now) < StallLimit/2 {
+		a.setDeadlineLocked(now.Add(StallLimit))
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"launchpad/internal/base/exact"
 	"launchpad/meter"
 )
 
@@ -95,10 +94,10 @@ func newRequests(registry prometheus.Registerer) *requests {
 // Count adds a settled row.
 func (r *requests) Count(row *meter.Row) {
 	model := r.models.get(row.Labels[meter.Model])
-	cost := exact.Of(row.Cost).Roughly()
+	cost := row.Cost.InexactFloat64()
 	model.add(row, cost)
 	r.clients.get(row.Labels[meter.Client]).add(row, cost)
-	addPositive(model.list, exact.Of(row.List).Roughly())
+	addPositive(model.list, row.List.InexactFloat64())
 	if row.Superseded {
 		return
 	}
