@@ -40,7 +40,7 @@ func (c Change) save(tx *store.Tx) error {
 // picks one model's, and before those older than the change with that ID.
 func (b *Book) History(model string, before uint64, limit int) ([]Change, error) {
 	changes := []Change{}
-	err := b.db.View(func(tx *store.Tx) error {
+	err := store.View(b.db, func(tx *store.Tx) error {
 		history := tx.Bucket(historyBucket)
 		if history == nil {
 			return nil

@@ -78,5 +78,5 @@ func auditRestore(stateDir, source string) error {
 	}
 	defer db.Close()
 	event := audit.Event{Actor: admin.CommandLine().Name(), Action: "backup.restore", Target: filepath.Base(source)}
-	return db.Update(func(tx *store.Tx) error { return audit.Append(tx, event) })
+	return store.Update(db, func(tx *store.Tx) error { return audit.Append(tx, event) })
 }

@@ -103,7 +103,7 @@ func (d *Directory) DeleteAdmin(by, name string) error {
 
 // changeAdmin applies and logs a change, unless it locks everyone out.
 func (d *Directory) changeAdmin(event audit.Event, name string, change func(*store.Tx, adminRecord) error) error {
-	return d.db.Update(func(tx *store.Tx) error {
+	return store.Update(d.db, func(tx *store.Tx) error {
 		record, err := getAdmin(tx, name)
 		if err != nil {
 			return err

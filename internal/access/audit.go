@@ -9,7 +9,7 @@ import (
 
 // commit makes a change to the accounts or the tokens and logs it, or does neither.
 func (d *Directory) commit(event audit.Event, write func(*store.Tx) error) error {
-	return d.db.Update(func(tx *store.Tx) error {
+	return store.Update(d.db, func(tx *store.Tx) error {
 		if err := write(tx); err != nil {
 			return err
 		}

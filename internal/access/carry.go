@@ -21,7 +21,7 @@ const RestoreActor = "a restore"
 // record that it lacks counts as removed only if the two audit logs show that it once had it.
 func (r *ReplacedStore) CarryRevocations(restored *store.DB) ([]string, error) {
 	c := &carrier{replacedKeys: r.keys, replaced: r.accounts}
-	err := restored.Update(func(tx *store.Tx) error {
+	err := store.Update(restored, func(tx *store.Tx) error {
 		c.tx = tx
 		return c.carry()
 	})

@@ -41,7 +41,7 @@ type clientRecord struct {
 
 // HasHadClients reports whether a client was ever made, even if since deleted.
 func (d *Directory) HasHadClients() (had bool, err error) {
-	err = d.db.View(func(tx *store.Tx) error {
+	err = store.View(d.db, func(tx *store.Tx) error {
 		had = tx.Bucket([]byte(clientTable)) != nil // The first Put makes the bucket, and nothing removes it.
 		return nil
 	})

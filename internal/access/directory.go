@@ -56,7 +56,7 @@ type Directory struct {
 // Open loads the directory. Close it before db.
 func Open(db *store.DB) (*Directory, error) {
 	d := &Directory{db: db, keys: map[string]*liveKey{}, keysOf: map[string][]*liveKey{}}
-	if err := db.View(d.load); err != nil {
+	if err := store.View(db, d.load); err != nil {
 		return nil, fmt.Errorf("load clients: %w", err)
 	}
 	done := make(chan struct{})

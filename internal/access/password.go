@@ -56,7 +56,7 @@ func (h passwordHash) matches(password string) bool {
 // SetupLink returns the token of a one-time link that sets FirstAdmin's
 // password, or "" when an admin can already sign in.
 func (d *Directory) SetupLink(now time.Time) (token string, err error) {
-	err = d.db.Update(func(tx *store.Tx) error {
+	err = store.Update(d.db, func(tx *store.Tx) error {
 		if ready, err := anyoneInCharge(tx); ready || err != nil {
 			return err
 		}
@@ -103,7 +103,7 @@ func (d *Directory) SetPassword(link, password string, now time.Time) (session s
 	}
 	hash := unmatchable()
 	hash.Sum = hash.sum(password)
-	err = d.db.Update(func(tx *store.Tx) error {
+	err = store.Update(d.db, func(tx *store.Tx) error {
 		record, err := holderOf(tx, linkPass, link, now)
 		if err != nil {
 			return err

@@ -29,7 +29,7 @@ func (r *ReplacedStore) ReadKeys(db *store.DB) error {
 
 // ReadAccounts reads everything else that gives access, and the audit log.
 func (r *ReplacedStore) ReadAccounts(db *store.DB) error {
-	return db.View(func(tx *store.Tx) (err error) {
+	return store.View(db, func(tx *store.Tx) (err error) {
 		r.accounts, err = readAccounts(tx)
 		return err
 	})

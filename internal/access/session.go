@@ -44,7 +44,7 @@ func (d *Directory) SignIn(name, password string, now time.Time) (session string
 	if !record.Password.matches(password) {
 		return "", ErrDenied
 	}
-	err = d.db.Update(func(tx *store.Tx) error {
+	err = store.Update(d.db, func(tx *store.Tx) error {
 		// The password may have been replaced while it was being checked.
 		latest, err := getAdmin(tx, name)
 		if err != nil || !bytes.Equal(latest.Password.Sum, record.Password.Sum) {
@@ -63,11 +63,11 @@ func (d *Directory) Session(token string, now time.Time) (Admin, error) {
 
 // SignOut ends a session.
 func (d *Directory) SignOut(token string) error {
-	return d.db.Update(func(tx *store.Tx) error { return passTable.Delete(tx, digestOf(token).String()) })
+	return store.Update(d.db, func(tx *store.Tx) error { return passTable.Delete(tx, digestOf(token).String()) })
 }
 
 func (d *Directory) passHolder(kind, token string, now time.Time) (admin Admin, err error) {
-	err = d.db.View(func(tx *store.Tx) error {
+	err = store.View(d.db, func(tx *store.Tx) error {
 		record, err := holderOf(tx, kind, token, now)
 		admin = record.Admin
 		return err

@@ -49,7 +49,7 @@ func (d *Directory) CreateToken(by, name string, role Role) (token Token, secret
 
 // RevokeToken removes the API token with the given ID.
 func (d *Directory) RevokeToken(by, id string) error {
-	return d.db.Update(func(tx *store.Tx) error {
+	return store.Update(d.db, func(tx *store.Tx) error {
 		tokens, err := tokenTable.All(tx)
 		if err != nil {
 			return err
@@ -69,7 +69,7 @@ func (d *Directory) RevokeToken(by, id string) error {
 
 // TokenFor returns the API token that has the given secret.
 func (d *Directory) TokenFor(secret string) (token Token, err error) {
-	err = d.db.View(func(tx *store.Tx) error {
+	err = store.View(d.db, func(tx *store.Tx) error {
 		var found bool
 		token, found, err = tokenTable.Get(tx, digestOf(secret).String())
 		if err == nil && !found {

@@ -31,7 +31,7 @@ func (a *App) backUpBeforeMigration(format int) error {
 		a.log.Info("backup made; to go back to the older Launchpad, restore it", "file", made.Path, "bytes", made.Bytes)
 		return nil
 	}
-	damage := a.db.View(store.Check)
+	damage := store.View(a.db, store.Check)
 	if !errors.Is(damage, store.ErrDamaged) {
 		return err
 	}

@@ -86,7 +86,7 @@ func repeatDay(db *store.DB, copies int) {
 		},
 	} {
 		var entries [][2][]byte
-		check(db.View(func(tx *store.Tx) error {
+		check(store.View(db, func(tx *store.Tx) error {
 			return tx.Bucket([]byte(name)).ForEach(func(key, value []byte) error {
 				entries = append(entries, [2][]byte{bytes.Clone(key), bytes.Clone(value)})
 				return nil
@@ -94,7 +94,7 @@ func repeatDay(db *store.DB, copies int) {
 		}))
 		for n := range copies {
 			for chunk := range slices.Chunk(entries, 20_000) {
-				check(db.Update(func(tx *store.Tx) error {
+				check(store.Update(db, func(tx *store.Tx) error {
 					b := tx.Bucket([]byte(name))
 					b.FillPercent = 0.95
 					for _, entry := range chunk {

@@ -109,7 +109,7 @@ func (w *Watcher) listLocked(alerts []*Alert) {
 }
 
 func (w *Watcher) save(changed, dropped []*Alert) error {
-	return w.db.Update(func(tx *store.Tx) error {
+	return store.Update(w.db, func(tx *store.Tx) error {
 		for _, alert := range dropped {
 			if err := alertTable.Delete(tx, alert.ID); err != nil {
 				return err

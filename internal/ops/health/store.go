@@ -63,7 +63,7 @@ func readStore(stateDir string) (store.Size, error) {
 		return store.Size{}, err
 	}
 	defer db.Close()
-	if err := db.View(store.Check); err != nil {
+	if err := store.View(db, store.Check); err != nil {
 		return store.Size{}, err
 	}
 	return store.SizeOf(db), nil

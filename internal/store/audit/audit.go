@@ -41,7 +41,7 @@ func Append(tx *store.Tx, event Event) error {
 // Events returns up to limit events, newest first. Unless before is 0, they are older than the event with that ID.
 func Events(db *store.DB, before uint64, limit int) ([]Event, error) {
 	events := []Event{}
-	err := db.View(func(tx *store.Tx) error {
+	err := store.View(db, func(tx *store.Tx) error {
 		bucket := tx.Bucket([]byte(Table))
 		if bucket == nil {
 			return nil

@@ -32,7 +32,7 @@ type entry[T any] struct {
 // OpenGroup loads a table.
 func OpenGroup[T any](db *store.DB, definition Definition[T]) (*Group[T], error) {
 	g := &Group[T]{definition: definition, revisionTable: store.Table[Revision](string(definition.Table) + "_revisions")}
-	if err := db.View(g.load); err != nil {
+	if err := store.View(db, g.load); err != nil {
 		return nil, fmt.Errorf("load %s: %w", string(definition.Table), err)
 	}
 	return g, nil
