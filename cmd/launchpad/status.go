@@ -11,6 +11,7 @@ import (
 	"launchpad/internal/admin"
 	"launchpad/internal/app"
 	"launchpad/internal/base/words"
+	"launchpad/internal/ops/health"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -31,6 +32,9 @@ func printSummary(w io.Writer, s admin.Summary) {
 	}
 	for _, concern := range s.Concerns {
 		fmt.Fprintf(w, "! %s\n", oneLine.Replace(concern.Sentence()))
+		if concern.Severity == health.Critical {
+			fmt.Fprintf(w, "  Fix: %s\n", oneLine.Replace(concern.Fix))
+		}
 	}
 
 	fmt.Fprintln(w, "\nMODEL\tENGINE\tSTATE\tWINDOW\tRUNNING\tWAITING\tRESTARTS")
@@ -44,8 +48,8 @@ func printSummary(w io.Writer, s admin.Summary) {
 	}
 	printGPUs(w, s.GPUs)
 
-	fmt.Fprintf(w, "\nToday:\t%s\n", spending(s.Today))
-	fmt.Fprintf(w, "This month:\t%s\n", spending(s.Month))
+	fmt.Fprintf(w, "\nToday:\t%s\n", spending(s.Today, s.UsageError))
+	fmt.Fprintf(w, "This month:\t%s\n", spending(s.Month, s.UsageError))
 	fmt.Fprintf(w, "Store:\t%s, on a disk with %s free\n", words.Bytes(s.Store.Bytes), words.Bytes(s.Disk.FreeBytes))
 	lastBackup := "none yet"
 	if len(s.Backups.Files) > 0 {
@@ -81,7 +85,11 @@ func formatReading[T any](format string, reading *T) string {
 	return fmt.Sprintf(format, *reading)
 }
 
-func spending(t meter.Totals) string {
+// spending describes a period's totals, or says why there are none.
+func spending(t *meter.Totals, whyMissing string) string {
+	if t == nil {
+		return "cannot be read: " + oneLine.Replace(whyMissing)
+	}
 	return fmt.Sprintf("%s for %s and %s; %s failed, %s refused",
 		pricing.Format(t.Cost), words.Plural(t.Requests, "request"), words.Plural(t.Prompt()+t.Output, "token"), words.Count(t.Failed), words.Count(t.Refused))
 }

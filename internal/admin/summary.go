@@ -1,8 +1,8 @@
 package admin
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -22,8 +22,9 @@ type Summary struct {
 	URL           string           `json:"url"`
 	CAFingerprint string           `json:"ca_sha256,omitempty" doc:"Of the generated CA, if it is in use."`
 	Concerns      []health.Concern `json:"concerns" doc:"What needs attention, the critical first."`
-	Today         meter.Totals     `json:"today"`
-	Month         meter.Totals     `json:"month"`
+	Today         *meter.Totals    `json:"today,omitempty"`
+	Month         *meter.Totals    `json:"month,omitempty"`
+	UsageError    string           `json:"usage_error,omitempty" doc:"Why today or month is left out."`
 	Enforcing     bool             `json:"enforcing"`
 	LedgerError   string           `json:"ledger_error,omitempty" doc:"Why requests are refused."`
 	Store         store.Size       `json:"store"`
@@ -31,14 +32,19 @@ type Summary struct {
 	Backups       backup.Status    `json:"backups"`
 }
 
-// Summary reads the box at a glance, for "launchpad status".
+// Summary reads what "launchpad status" shows. It leaves out a sum that the
+// ledger cannot give, because the rest is needed most when something is wrong.
 func (s *Service) Summary(ctx context.Context, who Principal) (Summary, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return Summary{}, err
 	}
-	today, todayErr := s.usageIn("today")
-	month, monthErr := s.usageIn("month")
-	space, diskErr := disk.At(s.stateDir)
+	space, err := disk.At(s.stateDir)
+	if err != nil {
+		return Summary{}, err
+	}
+	// The sums are read before the concerns, so that those include any damage that the sums met.
+	today, todayErr := s.totalsIn("today")
+	month, monthErr := s.totalsIn("month")
 	summary := Summary{
 		Appliance:     s.status(),
 		Version:       s.version,
@@ -46,8 +52,8 @@ func (s *Service) Summary(ctx context.Context, who Principal) (Summary, error) {
 		URL:           s.url,
 		CAFingerprint: certs.Fingerprint(s.ca),
 		Concerns:      health.Concerns(ctx, s.healthBox()),
-		Today:         today.Totals,
-		Month:         month.Totals,
+		Today:         today,
+		Month:         month,
 		Enforcing:     !s.enforcer.Policy().Unenforced,
 		Store:         s.backups.StoreSize(),
 		Disk:          space,
@@ -56,7 +62,19 @@ func (s *Service) Summary(ctx context.Context, who Principal) (Summary, error) {
 	if err := s.ledger.Err(); err != nil {
 		summary.LedgerError = err.Error()
 	}
-	return summary, errors.Join(todayErr, monthErr, diskErr)
+	if err := cmp.Or(todayErr, monthErr); err != nil {
+		summary.UsageError = err.Error()
+	}
+	return summary, nil
+}
+
+// totalsIn sums a named range.
+func (s *Service) totalsIn(rangeName string) (*meter.Totals, error) {
+	usage, err := s.usageIn(rangeName)
+	if err != nil {
+		return nil, err
+	}
+	return &usage.Totals, nil
 }
 
 // Metrics returns what serves the metrics to Prometheus.

@@ -37,3 +37,6 @@ func Guard(read func() error) error { return guard(read) }
 
 // DamageAdvice is what to tell an administrator whose daemon has met ErrDamaged while it serves.
 const DamageAdvice = `check the disk, then stop the daemon and put a backup in place with "launchpad backup restore"`
+
+// DamageMessage is the whole answer to an administrator's request that failed with ErrDamaged.
+const DamageMessage = "the store is damaged; " + DamageAdvice

@@ -10,6 +10,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/store"
 )
 
 type principalKey struct{}
@@ -37,6 +38,8 @@ func (a *api) authenticate(c *gin.Context) {
 	case errors.Is(err, access.ErrDenied):
 		c.Header("WWW-Authenticate", "Bearer")
 		refuse(c, huma.Error401Unauthorized(denial(secret)))
+	case errors.Is(err, store.ErrDamaged):
+		refuse(c, a.explain(err))
 	case err != nil:
 		a.log.Error("API token could not be checked", "error", err)
 		refuse(c, huma.Error500InternalServerError("the token could not be checked; the daemon's log has the cause"))

@@ -24,6 +24,10 @@ func (a *api) explain(err error) huma.StatusError {
 	if store.IsFull(err) {
 		return huma.NewError(http.StatusInsufficientStorage, store.FullAdvice)
 	}
+	if errors.Is(err, store.ErrDamaged) {
+		a.log.Error("admin API request met damage in the store", "error", err)
+		return huma.Error500InternalServerError(store.DamageMessage)
+	}
 	p, ok := errors.AsType[*problem.Error](err)
 	if !ok {
 		a.log.Error("admin API request failed", "error", err)

@@ -1,7 +1,7 @@
 package console
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,17 +24,18 @@ type overview struct {
 	box admin.Appliance
 	// hours is a series over the last day, and days one over the last 30.
 	recent, hours, days, month admin.Usage
-	concerns                   []health.Concern
+	// usageErr is why the ledger could not give those sums. The page then leaves them out.
+	usageErr error
+	concerns []health.Concern
 	// firstRun is true until a client has had an answer.
 	firstRun bool
 }
 
 func showOverview(v *visit) (templ.Component, error) {
 	o := &overview{visit: v, box: v.appliance()}
-	var errs []error
 	since := func(from time.Time, step meter.Window) admin.Usage {
 		usage, err := v.service.Usage(v.who, admin.ProductionSince(from, v.now.In(v.site.Zone), step))
-		errs = append(errs, err)
+		o.usageErr = cmp.Or(o.usageErr, err)
 		return usage
 	}
 	start := func(w meter.Window, t time.Time) time.Time {
@@ -46,9 +47,10 @@ func showOverview(v *visit) (templ.Component, error) {
 	o.days = since(start(meter.Day, v.now.AddDate(0, 0, -29)), meter.Day)
 	o.month = since(start(meter.Month, v.now), "")
 	o.firstRun = !answered(o.days.Totals) && !answered(since(time.Time{}, "").Totals)
+	// The concerns are read last, so that they include any damage that the sums met.
 	var err error
 	o.concerns, err = v.service.Attention(v.c.Request.Context(), v.who)
-	return overviewPage(o), errors.Join(append(errs, err)...)
+	return overviewPage(o), err
 }
 
 func (o *overview) concernsOf(severity health.Severity) []health.Concern {

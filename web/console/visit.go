@@ -138,9 +138,13 @@ func (v *visit) fail(err error) {
 	if v.session == "" {
 		page = gateMessage
 	}
-	switch p, ok := errors.AsType[*problem.Error](err); {
+	p, ok := errors.AsType[*problem.Error](err)
+	switch {
 	case store.IsFull(err):
 		v.render(http.StatusInsufficientStorage, page("That did not work", ui.Sentence(store.FullAdvice)))
+	case errors.Is(err, store.ErrDamaged):
+		v.log.Error("console request met damage in the store", "route", v.c.FullPath(), "error", err)
+		v.render(http.StatusInternalServerError, page("The store is damaged", ui.Sentence(store.DamageAdvice)))
 	case !ok:
 		v.log.Error("console request failed", "route", v.c.FullPath(), "error", err)
 		v.render(http.StatusInternalServerError, page("Something went wrong", "The daemon’s log has the cause."))
