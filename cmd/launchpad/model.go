@@ -52,7 +52,7 @@ func printModels(w io.Writer, list admin.ModelList) {
 			if replica.State == engine.StateReady {
 				ready++
 			} else {
-				note = replica.Cause
+				note = replicaNote(replica)
 			}
 		}
 		if d := m.Deployment; d != nil && d.Stage != engine.StageDone {
@@ -64,6 +64,16 @@ func printModels(w io.Writer, list admin.ModelList) {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d/%d\t%d/%d\t%d\t%s\t%s\n", name, m.State, m.Engine, cmp.Or(m.Spec.URL, m.Source, "-"),
 			m.ContextTokens, ready, len(m.Replicas), m.InFlight, m.Concurrency, m.Waiting, owner, note)
 	}
+}
+
+// replicaNote says why a replica is down, and when it is tried again.
+func replicaNote(replica engine.ReplicaStatus) string {
+	cause := oneLine.Replace(replica.Cause)
+	nextTry := admin.DescribeNextTry(replica.NextTry, time.Now())
+	if nextTry == "" {
+		return cause
+	}
+	return cause + " (" + nextTry + ")"
 }
 
 func printModelCatalog(w io.Writer, catalog struct{ Models []deploy.CatalogEntry }) {

@@ -3,16 +3,29 @@ package admin
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/words"
 )
 
 // Model is a served model's condition.
 type Model struct {
 	engine.Status
 	Waiting int `json:"waiting" doc:"Requests in the fair queue."`
+}
+
+// DescribeNextTry words a model's or a replica's NextTry. It returns "" if no start is planned.
+func DescribeNextTry(nextTry, now time.Time) string {
+	switch {
+	case nextTry.IsZero():
+		return ""
+	case nextTry.After(now):
+		return "next try " + words.Between(now, nextTry)
+	}
+	return "trying again now"
 }
 
 // Appliance is the condition of the whole box.
