@@ -14,12 +14,13 @@ import (
 	"launchpad/gpu"
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 )
 
 const password = "correct-horse-battery"
 
 func (s *site) setPassword(token string) *http.Cookie {
-	return s.send("POST "+admin.PasswordPath(token), "password="+password+"&again="+password).Result().Cookies()[0]
+	return s.send("POST "+pages.Password(token), "password="+password+"&again="+password).Result().Cookies()[0]
 }
 
 // signIn sets the first admin's password, and returns the Cookie header of the session.

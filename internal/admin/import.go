@@ -7,6 +7,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin/roster"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store/setting"
 	"launchpad/quota"
@@ -86,7 +87,7 @@ func (s *Service) enrol(change *setting.Change, rows []ImportRow, origin string)
 		return err
 	}
 	for i, row := range added {
-		row.Link = origin + KeyLinkPath(tokens[i])
+		row.Link = origin + pages.KeyLink(tokens[i])
 		owner := quota.Owner{Scope: quota.Client, Name: row.Name}
 		if err := s.enforcer.SetLimits(change, setting.Any, owner, row.Limits, s.now()); err != nil {
 			return err

@@ -8,16 +8,11 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/words"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/pricing"
-)
-
-// The console's pages on which models are chosen.
-const (
-	RoutingPath = "/settings/routing"
-	NamesPath   = "/settings/names"
 )
 
 const (
@@ -89,7 +84,7 @@ func (s *Service) adviseSwitches(f meter.Filter, over time.Duration) (all []Reco
 		all = append(all, Recommendation{
 			Kind: "routing", Title: "Turn on automatic routing", Monthly: monthly(missed.Shadowed, over),
 			Detail: fmt.Sprintf("Its choices in shadow for %s would have saved %s at list price, before overhead.", words.Plural(missed.Shadows, "request"), pricing.Format(missed.Shadowed)),
-			Link:   RoutingPath,
+			Link:   pages.Routing,
 		})
 	}
 	return all, err
@@ -126,7 +121,7 @@ func (s *Service) adviseHosting(f meter.Filter, over time.Duration) (all []Recom
 				best = Recommendation{
 					Kind: "hosted_model", Subject: model, Title: fmt.Sprintf("Serve %s’s traffic on %s", model, hosted.Name), Monthly: saving,
 					Detail: fmt.Sprintf("%s that fit its window cost %s at the provider, and would cost %s here.%s", words.Plural(fits.Requests, "request"), pricing.Format(fits.Cost), pricing.Format(here), caveat),
-					Link:   NamesPath + "#aliases",
+					Link:   pages.Names + "#aliases",
 				}
 			}
 		}

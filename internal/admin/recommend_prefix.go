@@ -8,6 +8,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/pages"
 	"launchpad/meter"
 	"launchpad/pricing"
 )
@@ -145,7 +146,7 @@ func (s *Service) advisePrefixes(f meter.Filter, _ time.Duration) ([]Recommendat
 			Monthly: monthly(s.costOfLostReads(history[fall.firstDay:], fall.before.share()), s.now().Sub(began)),
 			Detail: fmt.Sprintf("Cache reads fell from %.0f%% of its prompts to %.0f%% on %s. Look for something early in the prompt that changes with each request, such as a time or the order of tools.",
 				100*fall.before.share(), 100*fall.after.share(), began.Format("Jan 2")),
-			Link: ClientPath(client),
+			Link: pages.Client(client),
 		})
 	}
 	return all, nil

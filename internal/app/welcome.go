@@ -9,8 +9,8 @@ import (
 	"github.com/coreos/go-systemd/v22/journal"
 
 	"launchpad/internal/access"
-	"launchpad/internal/admin"
 	"launchpad/internal/app/starter"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/cli/connect"
 	"launchpad/internal/store/setting"
 )
@@ -89,7 +89,7 @@ func (a *App) showConsole() error {
 	if toJournal, _ := journal.StdoutIsJournalStream(); toJournal {
 		fmt.Fprintln(a.out, "To set the admin password, run: sudo launchpad admin reset-password")
 	} else {
-		fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", a.url+admin.PasswordPath(token))
+		fmt.Fprintf(a.out, "Set the admin password (the link works once): %s\n", a.url+pages.Password(token))
 	}
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 )
 
 type adminList struct {
@@ -49,7 +50,7 @@ func (a *api) administrators() {
 	route(a, operation{"POST /administrators/{name}/password-link", "create-password-link", http.StatusCreated, admin.Change, "Create a password link"},
 		func(c call, in *named) (passwordLink, error) {
 			token, err := a.service.PasswordLink(c.who, in.Name)
-			return passwordLink{admin.PasswordPath(token), a.url + admin.PasswordPath(token)}, err
+			return passwordLink{pages.Password(token), a.url + pages.Password(token)}, err
 		})
 }
 

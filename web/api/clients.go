@@ -6,6 +6,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/store/setting"
 )
 
@@ -120,7 +121,7 @@ func (a *api) keys() {
 	route(a, operation{"POST /clients/{name}/key-links", "create-key-link", http.StatusCreated, admin.Change, "Create a key link"},
 		func(c call, in *newKey) (linkedKey, error) {
 			key, token, err := a.service.CreateKeyLink(c.who, in.Name, *cmp.Or(in.Body, &access.KeySettings{}))
-			return linkedKey{key, a.url + admin.KeyLinkPath(token)}, err
+			return linkedKey{key, a.url + pages.KeyLink(token)}, err
 		})
 	route(a, operation{"POST /keys/{id}/rotate", "rotate-key", http.StatusOK, admin.Change, "Rotate a key"},
 		func(c call, in *identified) (issuedKey, error) {

@@ -4,7 +4,7 @@ import (
 	"github.com/a-h/templ"
 
 	"launchpad/internal/access"
-	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 )
 
 func showAdministrators(v *visit) (templ.Component, error) {
@@ -21,7 +21,7 @@ func (v *visit) role() access.Role { return access.Role(v.form("role")) }
 func (v *visit) passwordLink(name string) (outcome, error) {
 	token, err := v.service.PasswordLink(v.who, name)
 	return outcome{reveal: revealed("Password link for "+name, "the link",
-		"Whoever opens it sets this account’s password. It works once, for a day, and is not shown again.", v.origin()+admin.PasswordPath(token))}, err
+		"Whoever opens it sets this account’s password. It works once, for a day, and is not shown again.", v.origin()+pages.Password(token))}, err
 }
 
 var administratorsActions = map[string]action{

@@ -10,6 +10,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -136,8 +137,8 @@ func (v *visit) createKey(client string, settings access.KeySettings) (outcome, 
 		return v.issued(v.service.CreateKey(v.who, client, settings))
 	}
 	key, token, err := v.service.CreateKeyLink(v.who, client, settings)
-	return outcome{next: admin.ClientPath(key.Client), reveal: revealed("Send this link to "+cmp.Or(key.User, key.Client), "the link",
-		"It hands over the key with set-up to paste, once, within 7 days. It is not shown again.", v.origin()+admin.KeyLinkPath(token))}, err
+	return outcome{next: pages.Client(key.Client), reveal: revealed("Send this link to "+cmp.Or(key.User, key.Client), "the link",
+		"It hands over the key with set-up to paste, once, within 7 days. It is not shown again.", v.origin()+pages.KeyLink(token))}, err
 }
 
 // issued leads to a key's client, and shows the secret there with its set-up.
@@ -146,7 +147,7 @@ func (v *visit) issued(key access.Key, secret string, err error) (outcome, error
 		return outcome{}, err
 	}
 	client, err := v.service.Client(v.who, key.Client)
-	return outcome{next: admin.ClientPath(key.Client), reveal: revealedKey(secret, v.setup(secret, client.Models))}, err
+	return outcome{next: pages.Client(key.Client), reveal: revealedKey(secret, v.setup(secret, client.Models))}, err
 }
 
 func suspend(suspended bool, done string) action {

@@ -12,11 +12,11 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"strings"
 
-	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/web/ui"
 )
 
-const configurationsPath = admin.ConfigurationsPath
+const configurationsPath = pages.Configurations
 
 // A configuration is one section of Settings > Configurations. Its view starts
 // with a ui.Section, and its actions' names are unique on the page.

@@ -14,6 +14,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/pricing"
 	"launchpad/web/ui"
 )
@@ -61,8 +62,8 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	open := router.Group("", con.readForm(maxFormBytes))
 	open.GET("/sign-in", con.showSignIn)
 	open.POST("/sign-in", con.signIn)
-	open.GET(admin.PasswordPath(":token"), con.showSetPassword)
-	open.POST(admin.PasswordPath(":token"), con.setPassword)
+	open.GET(pages.Password(":token"), con.showSetPassword)
+	open.POST(pages.Password(":token"), con.setPassword)
 	open.POST("/sign-out", con.signOut)
 
 	con.registerDeveloper(open)
@@ -88,8 +89,8 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page("/activity", showActivity, nil)
 	page(pricingPath, showPricing, nil)
 	router.POST(pricingPath, con.requireSession, con.readForm(pricing.MaxFileBytes), con.act(pricingActions))
-	page(admin.RoutingPath, showRouting, routingActions)
-	page(admin.NamesPath, showNames, namesActions)
+	page(pages.Routing, showRouting, routingActions)
+	page(pages.Names, showNames, namesActions)
 	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)
 	inside.GET(examplePath, showExample)

@@ -18,6 +18,7 @@ import (
 	"launchpad/engine/driver"
 	"launchpad/engine/spec"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store/setting"
 	"launchpad/quota"
@@ -93,7 +94,7 @@ func deployTyped(v *visit) (outcome, error) {
 		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
 	}
 	m, err := v.service.DeployModel(ctx, v.who, v.seen(), spec)
-	return outcome{next: admin.ModelPath(m.Name)}, err
+	return outcome{next: pages.Model(m.Name)}, err
 }
 
 var (

@@ -9,6 +9,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/web/ui"
 )
 
@@ -24,8 +25,8 @@ var (
 )
 
 func (con *Console) registerDeveloper(open *gin.RouterGroup) {
-	open.GET(admin.KeyLinkPath(":token"), con.showKeyLink)
-	open.POST(admin.KeyLinkPath(":token"), con.collectKey)
+	open.GET(pages.KeyLink(":token"), con.showKeyLink)
+	open.POST(pages.KeyLink(":token"), con.collectKey)
 	open.GET(ownPath, con.showOwn)
 	open.POST(ownPath, con.enterOwn)
 }

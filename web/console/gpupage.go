@@ -12,10 +12,11 @@ import (
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/web/ui"
 )
 
-const gpusPath = admin.GPUsPath
+const gpusPath = pages.GPUs
 
 // gpuView is the GPUs page. Its choices are in the address.
 type gpuView struct {

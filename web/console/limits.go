@@ -10,6 +10,7 @@ import (
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/quota"
 	"launchpad/web/ui"
 )
@@ -49,7 +50,7 @@ func (v *visit) ownerTitle(o quota.Owner) string {
 // ownerPath is where an owner's limits are shown.
 func (v *visit) ownerPath(o quota.Owner) string {
 	if o.Scope == quota.Client {
-		return admin.ClientPath(o.Name)
+		return pages.Client(o.Name)
 	}
 	return limitsPath("scope", string(o.Scope), "q", o.Name)
 }

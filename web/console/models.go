@@ -11,10 +11,11 @@ import (
 	"launchpad/engine/deploy"
 	"launchpad/engine/driver"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/web/ui"
 )
 
-const modelsPath = admin.ModelsPath
+const modelsPath = pages.Models
 
 func showModels(v *visit) (templ.Component, error) {
 	if view := v.c.Query("view"); view == deployView || view == attachView {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/problem"
 	"launchpad/meter"
 	"launchpad/web/ui"
@@ -18,7 +19,7 @@ import (
 // The pages that report on the ledger. They share their range and filters.
 const (
 	usagePath    = "/usage"
-	requestsPath = admin.RequestsPath
+	requestsPath = pages.Requests
 	savingsPath  = "/savings"
 )
 

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/cli/connect"
 	"launchpad/pricing"
 	"launchpad/web/ui"
@@ -372,7 +372,7 @@ func flashed(v *visit) templ.Component {
 }
 
 const (
-	pricingPath        = admin.PricingPath
+	pricingPath        = pages.Pricing
 	administratorsPath = "/settings/administrators"
 )
 
@@ -413,8 +413,8 @@ func settings(title string) templ.Component {
 			}
 			templ_7745c5c3_Err = ui.Tabs("Settings", []ui.Link{
 				{Label: "Pricing", URL: pricingPath, Current: path == pricingPath},
-				{Label: "Routing", URL: admin.RoutingPath, Current: path == admin.RoutingPath},
-				{Label: "Model names", URL: admin.NamesPath, Current: path == admin.NamesPath},
+				{Label: "Routing", URL: pages.Routing, Current: path == pages.Routing},
+				{Label: "Model names", URL: pages.Names, Current: path == pages.Names},
 				{Label: "Configurations", URL: configurationsPath, Current: path == configurationsPath},
 				{Label: "Administrators", URL: administratorsPath, Current: path == administratorsPath},
 			}).Render(ctx, templ_7745c5c3_Buffer)

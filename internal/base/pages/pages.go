@@ -11,6 +11,8 @@ const (
 	FailedRequests = Requests + "?kind=failed"
 	Limits         = "/clients?view=limits"
 	Pricing        = "/settings/pricing"
+	Routing        = "/settings/routing"
+	Names          = "/settings/names"
 	Configurations = "/settings/configurations"
 	Backups        = Configurations + "#backups"
 	Enforcement    = Configurations + "#enforcement"
@@ -23,3 +25,9 @@ func Model(name string) string { return Models + "/" + url.PathEscape(name) }
 
 // Client returns the path of a client's page.
 func Client(name string) string { return "/clients/" + url.PathEscape(name) }
+
+// Password returns the path of the page for a password link's token.
+func Password(token string) string { return "/password/" + token }
+
+// KeyLink returns the path of the page for a key link's token.
+func KeyLink(token string) string { return "/key/" + token }
