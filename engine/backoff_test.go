@@ -81,7 +81,9 @@ func TestTheBackoffDoublesUpToFiveMinutes(t *testing.T) {
 		_, wait := history.add(ending{}, false, opts, time.Now())
 		waits = append(waits, wait.String())
 	}
-	if got, want := strings.Join(waits, " "), "250ms 500ms 1s 2s 5s 10s 20s 40s 1m20s 2m40s"+strings.Repeat(" 5m0s", 90); got != want {
+	got := strings.Join(waits, " ")
+	want := "250ms 500ms 1s 2s 5s 10s 20s 40s 1m20s 2m40s" + strings.Repeat(" 5m0s", 90)
+	if got != want {
 		t.Errorf("got %s", got)
 	}
 	if state, wait := history.add(ending{duringRequest: true}, false, opts, time.Now()); state != StateRestarting || wait != time.Second {

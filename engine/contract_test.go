@@ -163,7 +163,8 @@ func TestAHubModelShowsItsPullThenServes(t *testing.T) {
 		return s.State == StatePulling && s.Pull != nil && *s.Pull == Pull{3, 6}
 	})
 	close(release)
-	if ready(t, m); !strings.Contains(m.Logs()[0], "00001-of-00002.gguf") || m.Status().Pull != nil {
+	ready(t, m)
+	if !strings.Contains(m.Logs()[0], "00001-of-00002.gguf") || m.Status().Pull != nil {
 		t.Errorf("started as %s", m.Logs()[0])
 	}
 	if _, err := start(t, Spec{Engine: driver.LlamaCpp, Source: "org/other", Binary: standIn(t)}).Ready(t.Context()); err == nil || !strings.Contains(err.Error(), "needs GGUF") {

@@ -174,7 +174,8 @@ func TestARemovedModelDrainsBeforeItStops(t *testing.T) {
 		t.Errorf("while draining: %v, and the successor is %s", err, successor.Status().State)
 	}
 	l.Release(false)
-	if ready(t, successor); living(pid) {
+	ready(t, successor)
+	if living(pid) {
 		t.Error("both run at once")
 	}
 }
@@ -185,7 +186,8 @@ func TestADrainEndsAtItsTimeout(t *testing.T) {
 	l, err := m.Lease(t.Context(), "")
 	check(t, err)
 	ready(t, apply(t, f, child(t, saying("b"))))
-	if l.Release(true); m.Status().InFlight != 0 || !m.Serving() {
+	l.Release(true)
+	if m.Status().InFlight != 0 || !m.Serving() {
 		t.Errorf("got %+v", m.Status())
 	}
 }
@@ -278,12 +280,16 @@ func TestAConversationKeepsItsReplicaUntilThatIsFull(t *testing.T) {
 		openers[l.Replica()] = true
 		l.Release(false)
 	}
-	if a, b, c := lease(t, m, "m#3"), lease(t, m, "m#3"), lease(t, m, "m#3"); a.Replica() != "m#3" || b.Replica() != "m#3" || c.Replica() == "m#3" || len(openers) != 3 {
+	a := lease(t, m, "m#3")
+	b := lease(t, m, "m#3")
+	c := lease(t, m, "m#3")
+	if a.Replica() != "m#3" || b.Replica() != "m#3" || c.Replica() == "m#3" || len(openers) != 3 {
 		t.Errorf("went to %s, %s and %s; new conversations went to %v", a.Replica(), b.Replica(), c.Replica(), openers)
 	}
 	pid := pidOf(m)
 	spec.Replicas = 3
-	if allReady(t, apply(t, f, spec), 4); pidOf(m) != pid {
+	allReady(t, apply(t, f, spec), 4)
+	if pidOf(m) != pid {
 		t.Error("adding a replica restarted another")
 	}
 }
@@ -295,7 +301,8 @@ func TestARetryAvoidsTheReplicaThatFailed(t *testing.T) {
 	lease(t, m, "m#1").Release(true)
 	for range 100 {
 		l := lease(t, m, "m#1")
-		if l.Release(false); l.Replica() != "m#2" {
+		l.Release(false)
+		if l.Replica() != "m#2" {
 			t.Fatal("it went back")
 		}
 	}

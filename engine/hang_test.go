@@ -118,7 +118,8 @@ func TestAClientThatReadsSlowlyIsNoHang(t *testing.T) {
 	resp, err := lease(t, m, "").Post(t.Context(), Request{Path: chatPath, Body: []byte(terse), Streamed: true})
 	check(t, err)
 	defer resp.Body.Close()
-	if pause(t.Context(), 50*time.Duration(brief)); m.Status().Cause != "" {
+	pause(t.Context(), 50*time.Duration(brief))
+	if m.Status().Cause != "" {
 		t.Errorf("got %+v", m.Status())
 	}
 }
@@ -148,7 +149,8 @@ func TestAnEngineFromTheFileIsSentNothingThatNobodyAskedFor(t *testing.T) {
 	m.Restart()
 	allReady(t, m, 2)
 	lease(t, m, "m#1").Release(true)
-	if pause(t.Context(), 5*time.Duration(brief)); exists(dir+"/requests") || len(attached.Requests()) > 0 {
+	pause(t.Context(), 5*time.Duration(brief))
+	if exists(dir+"/requests") || len(attached.Requests()) > 0 {
 		t.Error("it got a generation request")
 	}
 }

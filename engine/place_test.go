@@ -95,7 +95,8 @@ func TestStartsOnOneGPUTakeTurns(t *testing.T) {
 	eventually(t, "a start on each card", func() bool {
 		return pidOf(a)+pidOf(b) != 0 && pidOf(c) != 0 && len(a.Status().Replicas[0].GPUs)+len(b.Status().Replicas[0].GPUs) == 2
 	})
-	if pause(t.Context(), 50*time.Millisecond); pidOf(a) != 0 && pidOf(b) != 0 {
+	pause(t.Context(), 50*time.Millisecond)
+	if pidOf(a) != 0 && pidOf(b) != 0 {
 		t.Error("two load on one card")
 	}
 	check(t, os.WriteFile(dir+"/loaded", nil, 0o600))

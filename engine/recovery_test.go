@@ -92,7 +92,8 @@ func TestNoWorkerOfAKilledDaemonSurvivesTheNextStart(t *testing.T) {
 	if line != "ready\n" || livingWorkers(t, dir+"/workers") != 1 {
 		t.Fatalf("the daemon said %q and left no worker", line)
 	}
-	if openFleet(t, Options{StateDir: dir}); livingWorkers(t, dir+"/workers") != 0 {
+	openFleet(t, Options{StateDir: dir})
+	if livingWorkers(t, dir+"/workers") != 0 {
 		t.Error("a worker survived")
 	}
 }
@@ -114,7 +115,8 @@ func TestACrashLoopEndsInAFailedStateThatRestartLeaves(t *testing.T) {
 		t.Error("it is called usable")
 	}
 	check(t, os.WriteFile(fixed, nil, 0o600))
-	if m.Restart(); !m.Usable() {
+	m.Restart()
+	if !m.Usable() {
 		t.Error("it is not called usable")
 	}
 	ready(t, m)
@@ -134,7 +136,8 @@ func TestASlowLoadIsAwaitedUpToItsTimeout(t *testing.T) {
 		t.Errorf("with a short timeout: %v", err)
 	}
 	check(t, os.WriteFile(loaded, nil, 0o600))
-	if ready(t, m); m.Status().Restarts != 0 {
+	ready(t, m)
+	if m.Status().Restarts != 0 {
 		t.Errorf("got %+v", m.Status())
 	}
 }
@@ -148,7 +151,8 @@ func TestAnEngineThatStaysUnhealthyIsReplaced(t *testing.T) {
 	check(t, os.Remove(healthy))
 	eventually(t, "its end", func() bool { return !living(pid) })
 	check(t, os.WriteFile(healthy, nil, 0o600))
-	if ready(t, m); !strings.Contains(m.Status().Cause, "health checks") {
+	ready(t, m)
+	if !strings.Contains(m.Status().Cause, "health checks") {
 		t.Errorf("got %+v", m.Status())
 	}
 }

@@ -81,7 +81,8 @@ func TestAReplacementFailsNoRequestWhetherOrNotItWorks(t *testing.T) {
 				if d.Strategy != strategy || (d.Stage == StageRolledBack) != (strategy == StrategySwap) || !strings.Contains(d.Cause, cause) {
 					t.Errorf("want %q, got %+v", cause, d)
 				}
-				if says(t, m, "old"); (pidOf(m) == pid) != (strategy == StrategyOverlap) {
+				says(t, m, "old")
+				if (pidOf(m) == pid) != (strategy == StrategyOverlap) {
 					t.Errorf("its pid is %d, and was %d", pidOf(m), pid)
 				}
 			}

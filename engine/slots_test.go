@@ -83,7 +83,8 @@ func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 
 func TestSlotsAreFixedByMaxConcurrencyAndBoundedByTheEngine(t *testing.T) {
 	m := start(t, Spec{Engine: driver.Attached, MaxConcurrency: 40, URL: enginetest.New(t, capable).URL})
-	if eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil }); m.Slots() != 40 {
+	eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil })
+	if m.Slots() != 40 {
 		t.Errorf("%d slots", m.Slots())
 	}
 }

@@ -45,7 +45,8 @@ func TestTheErrorThatLosesAGPUIsStillReported(t *testing.T) {
 	}
 	m := NewMonitor(Options{})
 	m.record(s)
-	if s = <-m.Readings(); s.Cause == "" || !slices.Equal(s.Xids, []Xid{{"GPU-0", 48}, {"GPU-0", 79}}) {
+	s = <-m.Readings()
+	if s.Cause == "" || !slices.Equal(s.Xids, []Xid{{"GPU-0", 48}, {"GPU-0", 79}}) {
 		t.Errorf("got %s", show(s))
 	}
 }

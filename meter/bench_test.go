@@ -33,7 +33,8 @@ func BenchmarkCommit(b *testing.B) {
 			db.NoSync = false
 			traffic, rows := metertest.Traffic{Random: rand.New(rand.NewPCG(1, 2)), Book: newBook(db), Clients: clients}, make([]*meter.Row, b.N)
 			for i := range rows {
-				if rows[i] = traffic.Row(time.Now()); load.clients == 1 {
+				rows[i] = traffic.Row(time.Now())
+				if load.clients == 1 {
 					rows[i].Labels = rows[0].Labels
 				}
 			}

@@ -218,7 +218,8 @@ func TestASlowReaderOfRowsHoldsNoTransactionOpen(t *testing.T) {
 	commitAll(t, l, rows)
 	read := 0
 	for range l.Find(Filter{}, "", ID{}) {
-		if read++; db.Stats().OpenTxN > 0 {
+		read++
+		if db.Stats().OpenTxN > 0 {
 			t.Fatalf("a transaction is open at row %d", read)
 		}
 	}

@@ -278,7 +278,8 @@ func TestRowsExpireAndTheirSumsStay(t *testing.T) {
 	if r := must(l.Report(uncovered)); r.ExpiredBefore.IsZero() || r.Totals.Requests == 0 || r.Totals.Requests >= before.Totals.Requests {
 		t.Errorf("a scan past the rows has %d requests, and says %v", r.Totals.Requests, r.ExpiredBefore)
 	}
-	if uncovered.From = now.AddDate(0, 0, -1); !must(l.Report(uncovered)).ExpiredBefore.IsZero() {
+	uncovered.From = now.AddDate(0, 0, -1)
+	if !must(l.Report(uncovered)).ExpiredBefore.IsZero() {
 		t.Error("a scan within the rows says that it is incomplete")
 	}
 	if _, err := l.Receipt(meter.NewID(first)); err == nil || !strings.Contains(err.Error(), "expired") {
@@ -305,7 +306,8 @@ func TestPagesListEachRequestOfAKindOnce(t *testing.T) {
 				ids = append(ids, receipt.ID)
 			}
 		}
-		if slices.Reverse(ids); want == 0 || !slices.IsSorted(ids) || int64(len(slices.Compact(ids))) != want {
+		slices.Reverse(ids)
+		if want == 0 || !slices.IsSorted(ids) || int64(len(slices.Compact(ids))) != want {
 			t.Errorf("%q: listed %d, want %d", kind, len(ids), want)
 		}
 	}
@@ -328,7 +330,8 @@ func TestAnExportSumsToTheReportAndStaysText(t *testing.T) {
 		var sum decimal.Decimal
 		for i, row := range table[1:] {
 			cell := row[slices.Index(table[0], name)]
-			if sum = sum.Add(*dollars(cell + "0"[min(len(cell), 1):])); !json.Valid([]byte(lines[i])) || gjson.Get(lines[i], name).String() != cell {
+			sum = sum.Add(*dollars(cell + "0"[min(len(cell), 1):]))
+			if !json.Valid([]byte(lines[i])) || gjson.Get(lines[i], name).String() != cell {
 				t.Fatalf("%s is %q in CSV, but the line is %s", name, cell, lines[i])
 			}
 		}

@@ -59,10 +59,13 @@ func TestTiersScaleWithAnOverride(t *testing.T) {
 	book := bookWith(t, tiered)
 	_ = setOverride(book, "anthropic/x", rates(t, TypedRates{Input: "1.5", CacheRead: "0", CacheWrite: "2.5", Output: "10"}), today)
 	p := book.Price("anthropic/x")
-	if base, long := shown(p.At(1, "")), shown(p.At(300_000, "")); base != "[1.5 0 2.5 4 10]" || long != "[3 0 5 8 15]" || p.ContextTokens != 1e6 {
+	base := shown(p.At(1, ""))
+	long := shown(p.At(300_000, ""))
+	if base != "[1.5 0 2.5 4 10]" || long != "[3 0 5 8 15]" || p.ContextTokens != 1e6 {
 		t.Errorf("base %s, long %s, window %d", base, long, p.ContextTokens)
 	}
-	if _ = resetOverride(book, "anthropic/x"); shown(book.Price("anthropic/x").At(300_000, "")) != "[6 0.6 7.5 12 22.5]" {
+	_ = resetOverride(book, "anthropic/x")
+	if shown(book.Price("anthropic/x").At(300_000, "")) != "[6 0.6 7.5 12 22.5]" {
 		t.Error("the override changed the list price")
 	}
 }

@@ -33,7 +33,9 @@ func TestWorkedExamples(t *testing.T) {
 		"other rates":           {rates(t, TypedRates{Input: "0.30", CacheRead: "0.15", Output: "5"}), Tokens{Fresh: 250, CacheRead: 1000, Output: 180}, "0.001125", "0.001275"},
 		"cache writes":          {rates(t, TypedRates{Input: "3", CacheRead: "0.30", CacheWrite: "3.75", Output: "15"}), Tokens{Fresh: 100, CacheRead: 700, CacheWrite: 1000, Output: 100}, "0.00576", "0.0069"},
 	} {
-		if cost, list := c.rates.Cost(c.tokens).String(), c.rates.List(c.tokens).String(); cost != c.cost || list != c.list {
+		cost := c.rates.Cost(c.tokens).String()
+		list := c.rates.List(c.tokens).String()
+		if cost != c.cost || list != c.list {
 			t.Errorf("%s: cost %s and list %s, want %s and %s", name, cost, list, c.cost, c.list)
 		}
 	}

@@ -103,7 +103,8 @@ func TestTheWebhooksSecretsAreNeverShownBack(t *testing.T) {
 	shown := s.api(200, "PUT /alerts/webhook", `{"url":"http://127.0.0.1/hunter2","secret":"hunter2-hunter2-hunter2"}`).Raw +
 		s.submit(cookie, "/settings/configurations", "do=set-webhook&url=nowhere&secret=hunter2-hunter2-hunter2") +
 		s.api(200, "GET /alerts/settings", "").Raw + s.api(200, "GET /activity", "").Raw
-	if s.shows(shown, "http://127.0.0.1", "URL must start with"); strings.Contains(shown, "hunter2") {
+	s.shows(shown, "http://127.0.0.1", "URL must start with")
+	if strings.Contains(shown, "hunter2") {
 		t.Error("a secret is shown")
 	}
 }

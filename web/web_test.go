@@ -81,7 +81,9 @@ func (s *site) api(status int, pattern, body string) gjson.Result {
 func (s *site) want(got gjson.Result, pathsAndValues ...string) {
 	s.t.Helper()
 	for i := 0; i < len(pathsAndValues); i += 2 {
-		if path, want := pathsAndValues[i], pathsAndValues[i+1]; got.Get(path).Raw != want {
+		path := pathsAndValues[i]
+		want := pathsAndValues[i+1]
+		if got.Get(path).Raw != want {
 			s.t.Errorf("%s is %s, want %s in %s", path, got.Get(path).Raw, want, got.Raw)
 		}
 	}

@@ -52,7 +52,8 @@ func TestTheOldestWorkingModelIsTheDefaultAndTheStarterStays(t *testing.T) {
 	db := storetest.New(t)
 	r, defaultModel := open(t, db, false)
 	check(t, r.OfferStarter(engine.Spec{Name: "starter", Engine: driver.Attached, URL: enginetest.New(t, enginetest.Options{}).URL}))
-	if deploy(t, r, "broken", enginetest.Reply{Status: 500}); *defaultModel != "starter" || chooseDefault(r, "broken") == nil || r.Restart("broken") == nil {
+	deploy(t, r, "broken", enginetest.Reply{Status: 500})
+	if *defaultModel != "starter" || chooseDefault(r, "broken") == nil || r.Restart("broken") == nil {
 		t.Errorf("the default is %q, or a failed deployment counts as a model", *defaultModel)
 	}
 	for _, name := range []string{"z", "a", "z"} {
@@ -63,7 +64,8 @@ func TestTheOldestWorkingModelIsTheDefaultAndTheStarterStays(t *testing.T) {
 		t.Errorf("after a restart there are %s, with the default %s", names, *defaultModel)
 	}
 	for _, step := range [][2]string{{"z", "a"}, {"a", "starter"}, {"starter", ""}} {
-		if check(t, remove(r, step[0])); *defaultModel != step[1] {
+		check(t, remove(r, step[0]))
+		if *defaultModel != step[1] {
 			t.Errorf("without %s the default is %q", step[0], *defaultModel)
 		}
 	}

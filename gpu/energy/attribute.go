@@ -80,11 +80,14 @@ func drawn(before, after gpu.Device, millis int64) (int64, bool) {
 	if millis <= 0 || millis > maxGap.Milliseconds() {
 		return 0, false
 	}
-	if a, b := before.EnergyMillijoules, after.EnergyMillijoules; a != nil && b != nil && *b > *a && *b-*a <= uint64(maxWatts*millis) {
-		return int64(*b - *a), true
+	startCount, endCount := before.EnergyMillijoules, after.EnergyMillijoules
+	counterRose := startCount != nil && endCount != nil && *endCount > *startCount
+	if counterRose && *endCount-*startCount <= uint64(maxWatts*millis) {
+		return int64(*endCount - *startCount), true
 	}
-	if a, b := before.PowerWatts, after.PowerWatts; a != nil && b != nil && max(*a, *b) <= maxWatts {
-		return int64((*a + *b) / 2 * float64(millis)), true
+	startWatts, endWatts := before.PowerWatts, after.PowerWatts
+	if startWatts != nil && endWatts != nil && max(*startWatts, *endWatts) <= maxWatts {
+		return int64((*startWatts + *endWatts) / 2 * float64(millis)), true
 	}
 	return 0, false
 }

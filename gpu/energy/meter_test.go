@@ -76,11 +76,13 @@ func (b *box) run(length time.Duration, busy string, cards ...card) {
 			for group, gib := range c.holds {
 				d.Processes = append(d.Processes, gpu.Process{MemoryBytes: new(gib<<30 - 1), Groups: []int{group}})
 			}
-			if s.Devices = append(s.Devices, d); b.now.Before(end) {
+			s.Devices = append(s.Devices, d)
+			if b.now.Before(end) {
 				b.counters[i] += uint64(c.watts) * 10_000
 			}
 		}
-		if b.Record(s, models(busy)); !b.now.Before(end) {
+		b.Record(s, models(busy))
+		if !b.now.Before(end) {
 			return
 		}
 	}
@@ -163,7 +165,8 @@ func TestSumsHistoryErrorsAndFiguresSurviveARestart(t *testing.T) {
 		return show([]any{b.report(), b.History(b.now, HistoryLength, time.Hour), b.Faults(b.now)})
 	}
 	before := all()
-	if b.restart(); all() != before {
+	b.restart()
+	if all() != before {
 		t.Errorf("before: %s\nafter: %s", before, all())
 	}
 	b.run(10*time.Minute, "coder", card{700, 100, map[int]uint64{coder: 40}})

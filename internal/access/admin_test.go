@@ -61,7 +61,8 @@ func TestSessionsEnd(t *testing.T) {
 		func(string) { check(d.DeleteAdmin("admin", "bob")); must(d.CreateAdmin("admin", "Bob", RoleAdmin)) },
 	} {
 		session := must(d.SignIn("bob", password, now))
-		if end(session); !denied(d.Session(session, now)) {
+		end(session)
+		if !denied(d.Session(session, now)) {
 			t.Errorf("the session survived ending %d", i)
 		}
 	}
@@ -86,7 +87,8 @@ func TestARevokedTokenStopsWorking(t *testing.T) {
 	if got := must(d.TokenFor(secret)); got != token {
 		t.Errorf("got %+v, want %+v", got, token)
 	}
-	if check(d.RevokeToken("admin", token.ID)); !denied(d.TokenFor(secret)) {
+	check(d.RevokeToken("admin", token.ID))
+	if !denied(d.TokenFor(secret)) {
 		t.Error("the token still works")
 	}
 }

@@ -25,7 +25,8 @@ func TestFullyLoadedSavingsCountTheMachinesCostOnce(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 	usage.Savings.OnBox, l = dollars(-250), FullyLoaded{Expense: expense}
-	if l.compare(usage, *dollars(30_000)); l.PaybackMonths != nil || l.PaybackMissing == "" {
+	l.compare(usage, *dollars(30_000))
+	if l.PaybackMonths != nil || l.PaybackMissing == "" {
 		t.Errorf("a box that does not cover its power: %+v", l)
 	}
 }

@@ -164,7 +164,8 @@ func TestTheStoreIsReadAhead(t *testing.T) {
 	maps, err := os.ReadFile("/proc/self/smaps")
 	_, mapping, _ := strings.Cut(string(maps), Path(dir))
 	_, flags, found := strings.Cut(mapping, "VmFlags:")
-	if flags, _, _ = strings.Cut(flags, "\n"); !found || slices.Contains(strings.Fields(flags), "rr") {
+	flags, _, _ = strings.Cut(flags, "\n")
+	if !found || slices.Contains(strings.Fields(flags), "rr") {
 		t.Errorf("the map's flags are %q, %v", flags, err)
 	}
 }

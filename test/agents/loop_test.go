@@ -91,7 +91,9 @@ func TestAToolLoopOverTLSEditsAFileAndAgreesWithTheLedger(t *testing.T) {
 			ledger, reported := daemon.Usage(client), d.usage(o.events)
 			t.Logf("%d turns; fresh, cached, output: the agent %d, %d, %d; the ledger %d, %d, %d", ledger.Requests,
 				reported.Fresh, reported.CacheRead, reported.Output, ledger.Fresh, ledger.CacheRead, ledger.Output)
-			if reported.Requests, reported.Cost = int64(len(requests)), ledger.Cost; reported != ledger || ledger.CacheRead == 0 {
+			reported.Requests = int64(len(requests))
+			reported.Cost = ledger.Cost
+			if reported != ledger || ledger.CacheRead == 0 {
 				t.Error("the counts differ")
 			}
 		})

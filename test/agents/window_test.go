@@ -120,7 +120,8 @@ func TestClaudeCodesTiersReachTheAdministratorsModels(t *testing.T) {
 	reaches := func(tier int, args ...string) {
 		t.Helper()
 		before := len(engines[tier].Requests())
-		if d.run(append(args, "hi")...); len(engines[tier].Requests()) != before+1 {
+		d.run(append(args, "hi")...)
+		if len(engines[tier].Requests()) != before+1 {
 			t.Errorf("%q did not reach %s-model", args, tiers[tier])
 		}
 	}

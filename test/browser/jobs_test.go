@@ -46,7 +46,8 @@ func TestARateChangedInTheBrowserPricesTheNextRequest(t *testing.T) {
 	key := b.Client("ci")
 	costs := func(total string) {
 		t.Helper()
-		if b.ask(key, http.StatusOK); b.Usage("ci").Cost != total {
+		b.ask(key, http.StatusOK)
+		if b.Usage("ci").Cost != total {
 			t.Fatalf("the total is %s, want %s", b.Usage("ci").Cost, total)
 		}
 	}

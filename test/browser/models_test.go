@@ -84,7 +84,8 @@ func TestAServerIsAttachedMadeTheDefaultAndReplaced(t *testing.T) {
 	b, other := signedIn(t), enginetest.New(t, enginetest.Options{APIKey: secret})
 	b.press("Models")
 	b.press("coder")
-	if b.sees("The config file declares this model"); strings.Contains(b.text(), "Replace") {
+	b.sees("The config file declares this model")
+	if strings.Contains(b.text(), "Replace") {
 		t.Error("a model of the file can be replaced")
 	}
 	b.press("Models")

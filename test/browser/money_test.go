@@ -122,7 +122,9 @@ func TestTheMachinesCostsGiveFullyLoadedSavingsAndSuggestedRates(t *testing.T) {
 	b.press("Save costs")
 
 	b.press("Savings")
-	if saved, payback := b.tile("Fully loaded on-box savings"), b.tile("Hardware payback"); !strings.Contains(saved, "$") || !strings.HasSuffix(payback, " months") {
+	saved := b.tile("Fully loaded on-box savings")
+	payback := b.tile("Hardware payback")
+	if !strings.Contains(saved, "$") || !strings.HasSuffix(payback, " months") {
 		t.Errorf("the tiles show %s and %s", saved, payback)
 	}
 	b.inspect("savings-loaded")

@@ -73,7 +73,9 @@ func TestCountTokensIncludesToolsAndCostsNothing(t *testing.T) {
 		return b.post(messagesPath+"/count_tokens?beta=true", `{"model":"claude-x","messages":[{"role":"user","content":"hi"}],"tools":[`+tools+`]}`).Get("input_tokens").Int()
 	}
 	b.Limit("ci", "day", "0")
-	if bare, with := count(""), count(`{"name":"a","description":"`+strings.Repeat("abc ", 1000)+`","input_schema":{"type":"object"}}`); bare == 0 || with < bare+1000 {
+	bare := count("")
+	with := count(`{"name":"a","description":"` + strings.Repeat("abc ", 1000) + `","input_schema":{"type":"object"}}`)
+	if bare == 0 || with < bare+1000 {
 		t.Errorf("%d tokens without the tool, %d with it", bare, with)
 	}
 	equal(t, "requests to the engine", len(b.engine.Requests()), 0)

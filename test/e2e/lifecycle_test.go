@@ -101,7 +101,8 @@ func TestSystemdIsToldOfEachStage(t *testing.T) {
 	await := func(state string) {
 		for buf := make([]byte, 256); ; {
 			n, _, err := socket.ReadFrom(buf)
-			if must(t, err); string(buf[:n]) == state {
+			must(t, err)
+			if string(buf[:n]) == state {
 				return
 			}
 		}

@@ -116,7 +116,8 @@ func TestDeployedModelsLiveBesideThoseOfTheFile(t *testing.T) {
 	equal(t, "owners", list.Get("models.#.file_owned").Raw, "[true,false]")
 	files, _ := filepath.Glob(filepath.Join(b.StateDir, "*.db"))
 	stored, err := os.ReadFile(files[0])
-	if must(t, err); strings.Contains(list.Body+b.Output()+string(stored), secret) {
+	must(t, err)
+	if strings.Contains(list.Body+b.Output()+string(stored), secret) {
 		t.Error("the engine's key is shown, logged or stored in the clear")
 	}
 	b.Run("model", "remove", "other")

@@ -38,7 +38,8 @@ func mustFetch(t *testing.T, f File) {
 func TestAnInterruptedDownloadResumes(t *testing.T) {
 	var asked atomic.Value
 	f := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if asked.Store(r.Header.Get("Range")); asked.Load() != "" {
+		asked.Store(r.Header.Get("Range"))
+		if asked.Load() != "" {
 			whole(w, r)
 			return
 		}
@@ -51,7 +52,8 @@ func TestAnInterruptedDownloadResumes(t *testing.T) {
 		t.Fatalf("interrupted: %v, with %d bytes under the final name", err, sizeOf(f.Path))
 	}
 	want := fmt.Sprintf("bytes=%d-", sizeOf(f.part()))
-	if mustFetch(t, f); asked.Load() != want {
+	mustFetch(t, f)
+	if asked.Load() != want {
 		t.Errorf("asked for %q, not %q", asked.Load(), want)
 	}
 }
