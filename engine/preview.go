@@ -177,17 +177,17 @@ func (p *planner) addUnplaced(d *driver.Driver, demand placement.Demand) error {
 }
 
 func (p *planner) addOnHostMemory(d *driver.Driver, demand placement.Demand) error {
-	room := p.hostBytes
+	freeBytes := p.hostBytes
 	switch {
 	case !p.layout.HasGPUs():
 		p.note("No GPU can be read, so it is checked against the machine's own memory.")
 	case demand.Cards > 0:
 		p.note("It does not fit on one GPU, so " + d.Title + " will spread it over the GPUs and the CPU.")
 		p.mustSwap = true
-		room += p.layout.FreeBytes()
+		freeBytes += p.layout.FreeBytes()
 	}
-	if p.footprint.Weights > room {
-		return fmt.Errorf("does not fit: its weights take %s, and %s of memory is free", placement.Gigabytes(p.footprint.Weights), placement.Gigabytes(room))
+	if p.footprint.Weights > freeBytes {
+		return fmt.Errorf("does not fit: its weights take %s, and %s of memory is free", placement.Gigabytes(p.footprint.Weights), placement.Gigabytes(freeBytes))
 	}
 	if p.footprint.Total > p.hostBytes {
 		p.mustSwap = true

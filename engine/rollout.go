@@ -58,7 +58,7 @@ func (ro *rollout) prepare(ctx context.Context) error {
 	if err := ro.fetchWeights(ctx); err != nil {
 		return err
 	}
-	if err := ro.makeRoom(ctx); err != nil {
+	if err := ro.prepareGPUs(ctx); err != nil {
 		return err
 	}
 	ro.enter(StageStarting)
@@ -97,8 +97,8 @@ func (ro *rollout) fetchWeights(ctx context.Context) error {
 	return err
 }
 
-// makeRoom checks the fit, and stops the engines that are in the way.
-func (ro *rollout) makeRoom(ctx context.Context) error {
+// prepareGPUs checks the fit, and stops the engines that are in the way.
+func (ro *rollout) prepareGPUs(ctx context.Context) error {
 	m := ro.model
 	footprint := driver.Named(ro.spec.Engine).Footprint(m.fleet.opts.StateDir, ro.spec)
 	plan := m.plan(ctx, ro.spec, footprint)

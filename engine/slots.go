@@ -6,7 +6,7 @@ import (
 	"launchpad/engine/driver"
 )
 
-// These bound the requests that are sent to an engine whose room is set by its KV cache.
+// These bound the requests that are sent to an engine whose capacity is set by its KV cache.
 const (
 	firstSlots = 16
 	mostSlots  = 256
@@ -63,7 +63,7 @@ func nextSlotLimit(limit, sent int, before, now *driver.Metrics) int {
 		}
 		return min(limit, now.Running+1)
 	case sent < limit:
-		// Room that is not in use is not known to be there still.
+		// Capacity that is not in use is not known to be there still.
 		return min(limit, max(2*sent, firstSlots))
 	}
 	wouldFit := int(float64(now.Running) / max(kvUse, 0.5))

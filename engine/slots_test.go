@@ -17,7 +17,7 @@ import (
 // kvLimited runs as many requests as its KV cache holds, and queues the rest, as vLLM does.
 type kvLimited struct {
 	*enginetest.Engine
-	room    chan struct{}
+	running chan struct{}
 	waiting atomic.Int64
 	finish  chan struct{} // each receive ends one running request
 }
@@ -27,22 +27,22 @@ func (e *kvLimited) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case "/metrics":
 		fmt.Fprintf(w, "# TYPE vllm:num_requests_running gauge\nvllm:num_requests_running{model_name=\"a b}\"} %d.0\n"+
 			"vllm:num_requests_waiting{engine=\"0\"} %d.0\nvllm:num_requests_waiting_by_reason{reason=\"x\"} 99\nvllm:kv_cache_usage_perc{engine=\"0\"} %g\n",
-			len(e.room), e.waiting.Load(), float64(len(e.room))/float64(cap(e.room)))
+			len(e.running), e.waiting.Load(), float64(len(e.running))/float64(cap(e.running)))
 		return
 	case chatPath:
 		e.waiting.Add(1)
-		e.room <- struct{}{}
+		e.running <- struct{}{}
 		e.waiting.Add(-1)
 		<-e.finish
-		<-e.room
+		<-e.running
 	}
 	e.Engine.ServeHTTP(w, r)
 }
 
 func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
-	for _, room := range []int{4, 100} {
+	for _, capacity := range []int{4, 100} {
 		const clients = 150
-		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: driver.VLLM}), room: make(chan struct{}, room), finish: make(chan struct{})}
+		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: driver.VLLM}), running: make(chan struct{}, capacity), finish: make(chan struct{})}
 		f := openFleet(t, Options{ScrapeInterval: time.Millisecond})
 		m := apply(t, f, serve(t, e.ServeHTTP))
 		queue := scheduler.NewQueue(m.Slots)
@@ -67,16 +67,16 @@ func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 		const steps, burst = 150, 100
 		fair := 0
 		for step := range steps {
-			eventually(t, "a full engine", func() bool { return len(e.room) == room })
+			eventually(t, "a full engine", func() bool { return len(e.running) == capacity })
 			seen := m.Status().Replicas[0].Occupancy
 			eventually(t, "a scrape", func() bool { return m.Status().Replicas[0].Occupancy != seen })
-			if _, queued := queue.Depth(); step >= burst && e.waiting.Load() <= 2 && queued >= clients-room-3 {
+			if _, queued := queue.Depth(); step >= burst && e.waiting.Load() <= 2 && queued >= clients-capacity-3 {
 				fair++
 			}
 			e.finish <- struct{}{}
 		}
 		if fair < (steps-burst)*3/4 {
-			t.Errorf("with room for %d, the waiting was here in only %d steps", room, fair)
+			t.Errorf("with room for %d, the waiting was here in only %d steps", capacity, fair)
 		}
 	}
 }

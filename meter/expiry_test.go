@@ -41,7 +41,7 @@ func rowAt(at time.Time) *Row {
 func TestAClockFarAheadDeletesNoRow(t *testing.T) {
 	db := storetest.New(t)
 	l := open(t, db)
-	start := func(now time.Time) *store.ClockKeeper {
+	start := func(now time.Time) *store.ClockTracker {
 		clock, err := store.OpenClock(db, l.log, now)
 		if err != nil {
 			t.Fatal(err)
@@ -74,7 +74,7 @@ func TestAClockFarAheadDeletesNoRow(t *testing.T) {
 	wantRows("once the clock is put right", now, 4)
 	today, _ := l.Totals(Filter{From: epoch, To: epoch.Add(day)})
 	if jump, _ := l.ClockAhead(now); jump != nil || today.Requests != 2 {
-		t.Errorf("the clock is doubted by %v, and today has %d requests", jump, today.Requests)
+		t.Errorf("the clock is ahead by %v, and today has %d requests", jump, today.Requests)
 	}
 	clock.Advance(11*day, now.Add(11*day))
 	wantRows("eleven days on", now.Add(11*day), 3)

@@ -1,4 +1,4 @@
-// Launchpad turns a GPU box into a shared, metered inference service.
+// Command launchpad turns a GPU box into a shared, metered inference service.
 package main
 
 import (

@@ -27,7 +27,7 @@ type Deps struct {
 	StateDir string
 	// HasGPU guides the choice of an engine for a Spec that names none.
 	HasGPU func() bool
-	// SetDefault hears which model is the default, or "".
+	// SetDefault is called with the name of the default model, or with "" if there is none.
 	SetDefault func(model string)
 }
 

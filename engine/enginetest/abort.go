@@ -7,7 +7,7 @@ import (
 	"net/http"
 )
 
-// abortIfAsked plays Child.AbortOn, and leaves the request's body to be read again.
+// abortIfAsked carries out Child.AbortOn, and leaves the request's body to be read again.
 func (c Child) abortIfAsked(r *http.Request) {
 	if c.AbortOn == "" {
 		return

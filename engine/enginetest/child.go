@@ -20,20 +20,22 @@ import (
 // test needs no TestMain for it.
 type Child struct {
 	Options
-	Print    string // written to standard error first
-	ExitCode int    // when not 0, exit with it instead of serving
+	// Print is written to standard error first.
+	Print string
+	// ExitCode, unless it is 0, makes the child exit with it instead of serving.
+	ExitCode int
 	// LoadedFile keeps /health at 503 for as long as that file does not exist.
 	LoadedFile string
-	// WorkerFile has it fork a worker that ignores SIGTERM, and append the worker's pid to that file.
+	// WorkerFile makes the child fork a worker that ignores SIGTERM, and append the worker's pid to that file.
 	WorkerFile string
 	// Detach puts the worker in a session of its own.
 	Detach     bool
 	IgnoreTerm bool
-	// MuteDir has it hang on generation, in good health, once that folder holds a file named as its pid.
+	// MuteDir makes the child hang on generation, while /health still passes, once that folder holds a file named as its pid.
 	MuteDir string
 	// RequestFile gets a line for each generation request.
 	RequestFile string
-	// AbortOn has it exit on a generation request whose body holds that text.
+	// AbortOn makes the child exit on a generation request whose body holds that text.
 	AbortOn string
 }
 

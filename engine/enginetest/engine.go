@@ -17,13 +17,19 @@ import (
 // Options say what the fake claims to be. The zero value is a plain server
 // with no known window and no tokenizer, which answers "Hello".
 type Options struct {
-	Model         string // listed in /v1/models; "fake" by default
-	OwnedBy       string // "vllm", "sglang" or "llamacpp" to be taken for one
+	// Model is listed in /v1/models. It is "fake" by default.
+	Model string
+	// OwnedBy is "vllm", "sglang" or "llamacpp" to make the fake pass for that engine.
+	OwnedBy       string
 	ContextTokens int64
-	Tokenize      bool   // serve vLLM's /tokenize, counting by Tokens
-	Metrics       bool   // serve vLLM's /metrics, with room for any load
-	APIKey        string // demanded on all but /health
-	Default       Reply  // the answer when none is queued
+	// Tokenize adds vLLM's /tokenize, which counts as Tokens does.
+	Tokenize bool
+	// Metrics adds vLLM's /metrics, which report spare capacity under any load.
+	Metrics bool
+	// APIKey is demanded on every route but /health.
+	APIKey string
+	// Default is the answer when none is queued.
+	Default Reply
 }
 
 // Request is a generation or embedding request that the fake received.
@@ -35,7 +41,8 @@ type Request struct {
 
 // Engine is the fake. It is an http.Handler, and safe for concurrent use.
 type Engine struct {
-	URL string // set by New
+	// URL is set by New.
+	URL string
 	// Unhealthy makes /health answer 503.
 	Unhealthy atomic.Bool
 

@@ -43,7 +43,7 @@ type Orders struct {
 // Failure is a way for an answer to go wrong.
 type Failure string
 
-// The failures.
+// These are the failures that a Puppet can be ordered to have.
 const (
 	ServerError     Failure = "server error"      // The engine reports an error with code 500.
 	RequestError    Failure = "request error"     // The engine reports an error with code 400.

@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// performance is one answer of a Puppet.
-type performance struct {
+// puppetAnswer is one answer of a Puppet.
+type puppetAnswer struct {
 	orders  Orders
 	ctx     context.Context
 	w       http.ResponseWriter
@@ -28,7 +28,7 @@ type performance struct {
 }
 
 func perform(w http.ResponseWriter, r *http.Request, body []byte, orders Orders) {
-	p := &performance{orders: orders, ctx: r.Context(), w: w, request: gjson.ParseBytes(body), prompt: Tokens(body), tokens: orders.Tokens, finish: "stop"}
+	p := &puppetAnswer{orders: orders, ctx: r.Context(), w: w, request: gjson.ParseBytes(body), prompt: Tokens(body), tokens: orders.Tokens, finish: "stop"}
 	p.choices = max(1, int(p.request.Get("n").Int()))
 	if orders.Echo {
 		p.tokens = 1
@@ -58,7 +58,7 @@ func perform(w http.ResponseWriter, r *http.Request, body []byte, orders Orders)
 }
 
 // pause waits, and reports whether the caller is still there.
-func (p *performance) pause(wait time.Duration) bool {
+func (p *puppetAnswer) pause(wait time.Duration) bool {
 	if wait > 0 {
 		select {
 		case <-time.After(wait):
@@ -68,7 +68,7 @@ func (p *performance) pause(wait time.Duration) bool {
 	return p.ctx.Err() == nil
 }
 
-func (p *performance) printf(format string, args ...any) {
+func (p *puppetAnswer) printf(format string, args ...any) {
 	var out io.Writer = p.w
 	if p.zipper != nil {
 		out = p.zipper
@@ -77,7 +77,7 @@ func (p *performance) printf(format string, args ...any) {
 }
 
 // event sends one event of a stream at once. A failed write ends the request's context.
-func (p *performance) event(format string, args ...any) {
+func (p *puppetAnswer) event(format string, args ...any) {
 	p.printf("data: "+format+"\n\n", args...)
 	if p.zipper != nil {
 		_ = p.zipper.Flush()
@@ -85,7 +85,7 @@ func (p *performance) event(format string, args ...any) {
 	_ = http.NewResponseController(p.w).Flush()
 }
 
-func (p *performance) usage() string {
+func (p *puppetAnswer) usage() string {
 	output := int64(p.tokens * p.choices)
 	honest := fmt.Sprintf(`{"prompt_tokens":%d,"completion_tokens":%d,"total_tokens":%d,"prompt_tokens_details":{"cached_tokens":0}}`, p.prompt, output, p.prompt+output)
 	return cmp.Or(p.orders.Usage, honest)
@@ -93,7 +93,7 @@ func (p *performance) usage() string {
 
 // eachChunk calls send with each chunk's text, escaped for JSON, and its number of tokens.
 // It reports whether the caller is still there.
-func (p *performance) eachChunk(send func(text string, tokens int)) bool {
+func (p *puppetAnswer) eachChunk(send func(text string, tokens int)) bool {
 	for left := p.tokens; left > 0; {
 		if !p.pause(p.orders.Pace) {
 			return false
@@ -111,7 +111,7 @@ func (p *performance) eachChunk(send func(text string, tokens int)) bool {
 }
 
 // logprobs is the member that a choice has for so many tokens, with its comma, if the request asks for it.
-func (p *performance) logprobs(tokens int) string {
+func (p *puppetAnswer) logprobs(tokens int) string {
 	if !p.request.Get("logprobs").Bool() || tokens == 0 {
 		return ""
 	}
@@ -121,7 +121,7 @@ func (p *performance) logprobs(tokens int) string {
 	return `,"logprobs":{"content":[` + list(entry, tokens) + "]}"
 }
 
-func (p *performance) stream() {
+func (p *puppetAnswer) stream() {
 	const chunk = `{"id":"chatcmpl-puppet","object":"chat.completion.chunk","created":1,"model":"fake","choices":`
 	p.w.Header().Set("Content-Type", cmp.Or(p.orders.StreamType, "text/event-stream"))
 	listening := p.eachChunk(func(text string, tokens int) {
@@ -155,8 +155,8 @@ func (p *performance) stream() {
 
 const failureJSON = `{"error":{"message":"the engine was ordered to fail","code":%d}}`
 
-// stopShort plays the failures that send nothing more.
-func (p *performance) stopShort() {
+// stopShort carries out the failures that send nothing more.
+func (p *puppetAnswer) stopShort() {
 	switch p.orders.Failure {
 	case Disconnect:
 		panic(http.ErrAbortHandler)
@@ -168,7 +168,7 @@ func (p *performance) stopShort() {
 	}
 }
 
-func (p *performance) whole() {
+func (p *puppetAnswer) whole() {
 	switch p.orders.Failure {
 	case "":
 	case ServerError, ErrorAfterUsage:
@@ -201,7 +201,7 @@ func (p *performance) whole() {
 // EmbeddingNumber is the text of each number in a Puppet's embedding.
 const EmbeddingNumber = "0.012345678"
 
-func (p *performance) embed() {
+func (p *puppetAnswer) embed() {
 	const batch = 4096
 	p.printf(`{"object":"list","data":[{"object":"embedding","index":0,"embedding":[%s`, EmbeddingNumber)
 	for left := p.orders.Numbers - 1; left > 0 && p.ctx.Err() == nil; left -= batch {

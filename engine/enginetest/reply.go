@@ -19,7 +19,8 @@ type Reply struct {
 	// With none of the three, the text is "Hello".
 	Reasoning, Text []string
 	ToolCalls       []ToolCall
-	Finish          string // "stop" by default, or "tool_calls"
+	// Finish is the finish reason. By default it is "stop", or "tool_calls" if there are any.
+	Finish string
 	// Usage defaults to Tokens of the request, and one token for each chunk.
 	Usage   *Usage
 	NoUsage bool
@@ -33,9 +34,12 @@ type Reply struct {
 	// Wait holds back the headers, and Stall what follows the content, until
 	// the channel is closed or the caller hangs up.
 	Wait, Stall <-chan struct{} `json:"-"`
-	Hang        bool            // like a Wait that is never closed
-	Pace        time.Duration   // the time that each chunk takes
-	Cut         bool            // drop the connection after the content
+	// Hang acts like a Wait that is never closed.
+	Hang bool
+	// Pace is the time that each chunk takes.
+	Pace time.Duration
+	// Cut drops the connection after the content.
+	Cut bool
 }
 
 // ToolCall is one scripted call.
@@ -120,7 +124,7 @@ func (r Reply) stream(ctx context.Context, w http.ResponseWriter) bool {
 	return true
 }
 
-// survives plays Stall and Cut.
+// survives carries out Stall and Cut, and reports whether the answer can go on.
 func (r Reply) survives(ctx context.Context) bool {
 	ok := await(ctx, r.Stall)
 	if ok && r.Cut {

@@ -37,7 +37,7 @@ func (s Source) onDisk() (path string, unconverted bool, err error) {
 		return "", false, failure.Errorf(failure.MissingWeights, "missing weights: %w", err)
 	}
 	var names []string
-	identity := path // It changes with any file, so that a conversion is never stale.
+	identity := path // The identity changes with any file, so that a conversion is never stale.
 	for _, entry := range entries {
 		if info, err := os.Stat(filepath.Join(path, entry.Name())); err == nil && !info.IsDir() {
 			names = append(names, entry.Name())

@@ -23,7 +23,7 @@ type Source struct {
 	Format hub.Format
 	// LookupEnv gives the model's own HF_TOKEN and HF_ENDPOINT, which overrule the daemon's.
 	LookupEnv func(name string) (string, bool)
-	// Progress and Notes, when set, hear of downloads and of other slow steps.
+	// Progress and Notes, when set, are called to report downloads and other slow steps.
 	Progress func(done, total int64)
 	Notes    io.Writer
 }

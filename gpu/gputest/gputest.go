@@ -14,10 +14,10 @@ import (
 	"launchpad/engine/enginetest"
 )
 
-// The driver's cards.
+// These are the UUIDs of the driver's cards.
 const (
-	H100 = "GPU-5f1c0a52-7d3e-4b8a-9c61-0e2f4a6b8d10" // 80 GiB, at 600 W
-	L40S = "GPU-c94e7b13-2a60-4f5d-8e37-b1d9035a7c42" // 48 GiB, empty, at 35 W
+	H100 = "GPU-5f1c0a52-7d3e-4b8a-9c61-0e2f4a6b8d10" // H100 has 80 GiB, and draws 600 W.
+	L40S = "GPU-c94e7b13-2a60-4f5d-8e37-b1d9035a7c42" // L40S has 48 GiB, all free, and draws 35 W.
 )
 
 //go:embed testdata/driver.c

@@ -17,7 +17,7 @@ const (
 	startExtensionEvery = 5 * time.Second
 )
 
-// notify tells systemd, if it is there to listen.
+// notify sends a state to systemd. It does nothing if systemd did not start the daemon.
 func notify(state string) { _, _ = daemon.SdNotify(false, state) }
 
 // extendStartTimeout keeps systemd waiting until stop is called. Most starts are quick, but two
@@ -37,7 +37,7 @@ func extendStartTimeout() (stop func()) {
 	}
 }
 
-// feedWatchdog vouches for the daemon's own locks, never for an engine or a GPU.
+// feedWatchdog pings systemd's watchdog while the daemon's own locks can be taken. It never checks an engine or a GPU.
 func (a *App) feedWatchdog(ctx context.Context) {
 	limit, _ := daemon.SdWatchdogEnabled(false)
 	if limit == 0 {

@@ -42,7 +42,7 @@ func (a *App) welcome(ctx context.Context) error {
 	return a.showKey(endpoint)
 }
 
-// keepTryingStarter outlasts a network that comes up late. It gives up once the box has any model.
+// keepTryingStarter retries the starter model, since the network may come up late. It gives up once the box has any model.
 func (a *App) keepTryingStarter(ctx context.Context) {
 	const firstWait, longestWait = 5 * time.Second, 5 * time.Minute
 	for wait := firstWait; len(a.fleet.Models()) == 0; wait = min(2*wait, longestWait) {

@@ -15,7 +15,7 @@ import (
 // FallbackReason is a reason to go on to the next model.
 type FallbackReason string
 
-// The reasons.
+// These are the reasons.
 const (
 	// Down means that the model is not running, or failed the request.
 	Down FallbackReason = "down"
@@ -25,10 +25,10 @@ const (
 	Spent FallbackReason = "limit"
 )
 
-// FallbackReasons lists them all.
+// FallbackReasons lists every reason.
 var FallbackReasons = []FallbackReason{Down, Busy, Spent}
 
-// The bounds of an alias. Waits are in seconds.
+// These are the bounds of an alias. Waits are in seconds.
 const (
 	MaxAliasModels = 8
 	DefaultWait    = 10

@@ -14,7 +14,7 @@ const AutoName = "auto"
 // Mode is how far a mechanism takes part.
 type Mode string
 
-// The modes.
+// These are the modes.
 const (
 	Off Mode = "off"
 	// Shadow records the choice, and does not act on it.
@@ -22,7 +22,7 @@ const (
 	On     Mode = "on"
 )
 
-// The mechanisms. The last two set the tier that a request needs, and run only within the first.
+// These are the mechanisms. The last two set the tier that a request needs, and run only within the first.
 const (
 	Routing    = "routing"
 	Rules      = "rules"

@@ -56,7 +56,7 @@ type shortlist struct {
 func shortlistFor(candidates []Candidate, need Quality) shortlist {
 	able := slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return c.Excluded != "" })
 	if len(able) == 0 {
-		return shortlist{models: roomiest(candidates), tier: need, rule: "largest_window", why: "the prompt may fit no model, and this has the most room"}
+		return shortlist{models: largestWindow(candidates), tier: need, rule: "largest_window", why: "the prompt may fit no model, and this has the most room"}
 	}
 	list := shortlist{tier: need, rule: "cheapest", why: fmt.Sprintf("the cheapest at or above %s", need)}
 	if best := slices.MaxFunc(able, byQuality).Tier; best.Rank() < need.Rank() {
@@ -84,9 +84,9 @@ func (list shortlist) explain(c Candidate, chosen bool, stay string) (rule, deta
 	return "price", "no cheaper than the choice"
 }
 
-// roomiest is the model with the largest window, of those that only an estimate
-// excludes. It counts the prompt, and if need be refuses it so that an agent compacts.
-func roomiest(candidates []Candidate) []Candidate {
+// largestWindow is the model with the largest window, of those that only an estimate
+// excludes. That model counts the prompt exactly, and refuses one that is too long, so that an agent compacts.
+func largestWindow(candidates []Candidate) []Candidate {
 	tight := slices.DeleteFunc(slices.Clone(candidates), func(c Candidate) bool { return c.Excluded != OutOfWindow })
 	slices.SortStableFunc(tight, func(a, b Candidate) int { return cmp.Compare(b.Window, a.Window) })
 	return tight[:min(len(tight), 1)]

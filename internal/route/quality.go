@@ -15,7 +15,7 @@ import (
 // Quality is a quality tier.
 type Quality string
 
-// The quality tiers.
+// These are the quality tiers.
 const (
 	Basic    Quality = "basic"
 	Standard Quality = "standard"

@@ -213,7 +213,7 @@ func (r *Router) PriceKey(model string) (listKey string, hosted bool) {
 }
 
 // Slots is how many requests the named model can be sent at once. It is never
-// 0, so that those who wait for a model that is gone get to hear of it.
+// 0, so that requests which wait for a removed model leave the queue and are refused.
 func (r *Router) Slots(name string) int {
 	if model, ok := r.fleet.Model(name); ok {
 		return model.Slots()

@@ -18,14 +18,14 @@ const (
 	maxRuleText  = 100
 )
 
-// What a request can have, besides text.
+// These are the features that a request can have, besides text.
 const (
 	Tools    = "tools"
 	Images   = "images"
 	Thinking = "thinking"
 )
 
-// Features lists them.
+// Features lists every feature.
 var Features = []string{Tools, Images, Thinking}
 
 // TierRule says what tier the requests need that meet all its conditions.

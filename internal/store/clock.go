@@ -15,8 +15,8 @@ import (
 const (
 	// smallStep is the greatest step of the system clock that is believed at once.
 	smallStep = time.Hour
-	// longestDoubt is the most running time that a jump waits to be believed.
-	longestDoubt = 7 * 24 * time.Hour
+	// longestWait is the most running time that a jump waits to be believed.
+	longestWait = 7 * 24 * time.Hour
 	// reportedJump is the least jump that an administrator is told of. A weekend is less.
 	reportedJump = 3 * 24 * time.Hour
 
@@ -34,19 +34,19 @@ type trustedClock struct {
 	Time time.Time `json:"time"`
 	// Jump is how far the system clock is ahead of Time, or 0 if they agree.
 	Jump time.Duration `json:"jump,omitempty"`
-	// Doubted is how long the daemon has run since the jump.
-	Doubted time.Duration `json:"doubted,omitempty"`
+	// SinceJump is how long the daemon has run since the jump.
+	SinceJump time.Duration `json:"doubted,omitempty"`
 }
 
-// doubtFor is how long the daemon must run after a jump before it is believed.
-func doubtFor(jump time.Duration) time.Duration { return min(jump.Abs()/4, longestDoubt) }
+// waitToBelieve is how long the daemon must run after a jump before it is believed.
+func waitToBelieve(jump time.Duration) time.Duration { return min(jump.Abs()/4, longestWait) }
 
 // advance returns the clock after the daemon has run for a while, at the end of which the system clock says now.
 func (c trustedClock) advance(ran time.Duration, now time.Time) trustedClock {
 	now = now.UTC() // This drops the monotonic reading, which does not show a jump.
 	c.Time = c.Time.Add(ran)
-	c.Doubted += ran
-	if c.Jump != 0 && c.Doubted >= doubtFor(c.Jump) {
+	c.SinceJump += ran
+	if c.Jump != 0 && c.SinceJump >= waitToBelieve(c.Jump) {
 		// Only the jump that has waited is believed. A later one waits its own time.
 		c = trustedClock{Time: c.Time.Add(c.Jump)}
 	}
@@ -67,7 +67,7 @@ func (c trustedClock) advance(ran time.Duration, now time.Time) trustedClock {
 
 // cautiousTime is Time, or the system clock's if that was set back and has stayed so for more than smallStep.
 func (c trustedClock) cautiousTime() time.Time {
-	if c.Jump < 0 && c.Doubted > smallStep {
+	if c.Jump < 0 && c.SinceJump > smallStep {
 		return c.Time.Add(c.Jump)
 	}
 	return c.Time
@@ -118,7 +118,7 @@ func (c trustedClock) farAhead(now time.Time) *ClockJump {
 	if ahead < reportedJump {
 		return nil
 	}
-	return &ClockJump{Trusted: c.Time, Wait: max(doubtFor(ahead)-c.Doubted, time.Hour)}
+	return &ClockJump{Trusted: c.Time, Wait: max(waitToBelieve(ahead)-c.SinceJump, time.Hour)}
 }
 
 // Describe is the rest of a sentence that begins with "The clock".
@@ -128,8 +128,8 @@ func (j *ClockJump) Describe(now time.Time) string {
 		now.UTC().Format(time.DateOnly), j.Trusted.Format(time.DateOnly), j.Wait.Hours())
 }
 
-// ClockKeeper advances the store's trusted time while the daemon runs.
-type ClockKeeper struct {
+// ClockTracker advances the store's trusted time while the daemon runs.
+type ClockTracker struct {
 	db  *DB
 	log *slog.Logger
 
@@ -139,21 +139,21 @@ type ClockKeeper struct {
 }
 
 // OpenClock compares the system clock with the store's trusted time. Call it before anything expires.
-func OpenClock(db *DB, log *slog.Logger, now time.Time) (*ClockKeeper, error) {
+func OpenClock(db *DB, log *slog.Logger, now time.Time) (*ClockTracker, error) {
 	stored, err := clockTable.Load(db)
 	if err != nil {
 		return nil, fmt.Errorf("load the trusted time: %w", err)
 	}
-	k := &ClockKeeper{db: db, log: log, clock: stored[clockKey], saved: stored[clockKey]}
-	if k.clock.Time.IsZero() {
-		k.clock.Time = now.UTC()
+	t := &ClockTracker{db: db, log: log, clock: stored[clockKey], saved: stored[clockKey]}
+	if t.clock.Time.IsZero() {
+		t.clock.Time = now.UTC()
 	}
-	k.Advance(0, now)
-	return k, nil
+	t.Advance(0, now)
+	return t, nil
 }
 
 // Run advances the trusted time until ctx ends, and then saves it.
-func (k *ClockKeeper) Run(ctx context.Context) {
+func (t *ClockTracker) Run(ctx context.Context) {
 	ticker := time.NewTicker(clockCheckInterval)
 	defer ticker.Stop()
 	last := time.Now()
@@ -163,34 +163,34 @@ func (k *ClockKeeper) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		now := time.Now()
-		k.Advance(now.Sub(last), now) // Sub uses the monotonic clock.
+		t.Advance(now.Sub(last), now) // Sub uses the monotonic clock.
 		last = now
 	}
-	k.save()
+	t.save()
 }
 
 // Advance records that the daemon has run for a while, at the end of which the system clock says now.
-func (k *ClockKeeper) Advance(ran time.Duration, now time.Time) {
-	k.clock = k.clock.advance(ran, now)
-	jump := k.clock.farAhead(now)
+func (t *ClockTracker) Advance(ran time.Duration, now time.Time) {
+	t.clock = t.clock.advance(ran, now)
+	jump := t.clock.farAhead(now)
 	switch {
-	case jump != nil && !k.reported:
-		k.log.Error("the clock " + jump.Describe(now))
-	case jump == nil && k.reported:
-		k.log.Info("the clock is believed again, and old data expires by it")
+	case jump != nil && !t.reported:
+		t.log.Error("the clock " + jump.Describe(now))
+	case jump == nil && t.reported:
+		t.log.Info("the clock is believed again, and old data expires by it")
 	}
-	k.reported = jump != nil
-	if k.clock.Jump != k.saved.Jump || k.clock.Time.Sub(k.saved.Time).Abs() >= clockSaveInterval {
-		k.save()
+	t.reported = jump != nil
+	if t.clock.Jump != t.saved.Jump || t.clock.Time.Sub(t.saved.Time).Abs() >= clockSaveInterval {
+		t.save()
 	}
 }
 
 // save only logs a failure, because a trusted time that lags does no more than delay expiry.
-func (k *ClockKeeper) save() {
-	err := Update(k.db, func(tx *Tx) error { return clockTable.Put(tx, clockKey, k.clock) })
+func (t *ClockTracker) save() {
+	err := Update(t.db, func(tx *Tx) error { return clockTable.Put(tx, clockKey, t.clock) })
 	if err != nil {
-		k.log.Warn("the trusted time cannot be saved, so old data may expire late", "error", err)
+		t.log.Warn("the trusted time cannot be saved, so old data may expire late", "error", err)
 		return
 	}
-	k.saved = k.clock
+	t.saved = t.clock
 }

@@ -36,7 +36,7 @@ func TestAJumpWhileRunningIsReportedAndNotFollowed(t *testing.T) {
 	}
 	ahead := newYear.AddDate(1, 0, 0)
 	if got := expiryTime(t, db, ahead); got.Sub(newYear) > smallStep {
-		t.Errorf("before the keeper has seen the jump, things expire by %v", got)
+		t.Errorf("before the tracker has seen the jump, things expire by %v", got)
 	}
 	clock.Advance(time.Minute, ahead)
 	clock.Advance(day, ahead.Add(day))
@@ -116,7 +116,7 @@ func TestTheTrustedTimeKeepsUpWithARunningDaemon(t *testing.T) {
 	})
 }
 
-func TestAStoreThatWasMadeUnderAWrongClockDoubtsThatClockOnceItIsPutRight(t *testing.T) {
+func TestAStoreThatWasMadeUnderAWrongClockDistrustsThatClockOnceItIsPutRight(t *testing.T) {
 	db := mustOpen(t, t.TempDir())
 	ahead := newYear.AddDate(1, 0, 0)
 	clock, err := OpenClock(db, slog.New(slog.DiscardHandler), ahead)
@@ -126,6 +126,6 @@ func TestAStoreThatWasMadeUnderAWrongClockDoubtsThatClockOnceItIsPutRight(t *tes
 	clock.Advance(time.Minute, newYear)
 	clock.Advance(day, newYear.Add(day))
 	if got := expiryTime(t, db, ahead.Add(day)); got.Sub(newYear) > 2*day {
-		t.Errorf("before the keeper has seen the clock go wrong again, things expire by %v", got)
+		t.Errorf("before the tracker has seen the clock go wrong again, things expire by %v", got)
 	}
 }

@@ -35,7 +35,7 @@ func Compact(dir, scratch string) (before, after int64, err error) {
 	disk.Sweep(dir, compactDraftPattern)
 	size := SizeOf(db)
 	draftDir := cmp.Or(scratch, dir)
-	if err := checkRoom(draftDir, size.Bytes-size.FreeBytes); err != nil {
+	if err := checkSpace(draftDir, size.Bytes-size.FreeBytes); err != nil {
 		return 0, 0, err
 	}
 	draft, err := os.CreateTemp(draftDir, compactDraftPattern)
@@ -56,7 +56,7 @@ func Compact(dir, scratch string) (before, after int64, err error) {
 	return size.Bytes, after, os.Remove(draft.Name())
 }
 
-func checkRoom(dir string, need int64) error {
+func checkSpace(dir string, need int64) error {
 	space, err := disk.At(dir)
 	if err != nil {
 		return err

@@ -90,7 +90,7 @@ func (s *siege) declareWideWindows(ctx context.Context, _ *rand.Rand) {
 		fmt.Fprint(conn, first)
 		pause(ctx, time.Second)
 		fmt.Fprint(conn, second)
-		_, _ = conn.Answer(honestPatience) // Any answer will do.
+		_, _ = conn.Answer(honestTimeout) // Any answer will do.
 	})
 }
 
@@ -221,7 +221,7 @@ func (s *siege) keepSlots(window, slots int) attack {
 		dialect := pick(random, harness.Dialects...)
 		bytesPerRead := pick[int64](random, 0, 4096)
 		body := dialect.Body(harness.Ask{Prompt: enginetest.Orders{Tokens: window}.Prompt(), MaxTokens: window * 3 / 4, Stream: true})
-		lingering, leave := context.WithTimeout(ctx, honestPatience+5*time.Second)
+		lingering, leave := context.WithTimeout(ctx, honestTimeout+5*time.Second)
 		defer leave()
 		atOnce(slots, func() {
 			conn, err := s.SendWhole(dialect.Path, s.hostile, body)
@@ -246,7 +246,7 @@ func (s *siege) keepSlots(window, slots int) attack {
 
 func (s *siege) holdSharedLimit(window int) attack {
 	return func(ctx context.Context, _ *rand.Rand) {
-		lingering, leave := context.WithTimeout(ctx, honestPatience+5*time.Second)
+		lingering, leave := context.WithTimeout(ctx, honestTimeout+5*time.Second)
 		defer leave()
 		prompt := enginetest.Orders{Tokens: window, Pace: time.Second}.Prompt()
 		s.ask(lingering, s.hostile, harness.Chat, harness.Ask{Prompt: prompt, MaxTokens: window, Stream: true, Fields: `"n":128`})

@@ -37,8 +37,8 @@ const (
 	// memoryCapMiB is what the manual says to allow for the budget, and the idle daemon.
 	budgetMiB    = 128
 	memoryCapMiB = 4*budgetMiB + 64
-	// honestPatience is how long the honest client waits for an answer.
-	honestPatience = 30 * time.Second
+	// honestTimeout is how long the honest client waits for an answer.
+	honestTimeout = 30 * time.Second
 	// providerModel is a model that the hostile client is granted, and cannot pay for.
 	providerModel = "anthropic/claude-haiku-4-5"
 )
@@ -239,7 +239,7 @@ func (s *siege) note(header http.Header, got delivery) {
 }
 
 func (s *siege) askHonestly(random *rand.Rand) {
-	ctx, cancel := context.WithTimeout(s.t.Context(), honestPatience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), honestTimeout)
 	defer cancel()
 	dialect := pick(random, harness.Dialects...)
 	prompt := enginetest.Orders{Tokens: 1 + random.IntN(40), Pace: time.Millisecond}.Prompt() + strings.Repeat(" word", random.IntN(200))

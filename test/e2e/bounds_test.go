@@ -60,15 +60,15 @@ func TestAFloodOfLargeBodiesFitsUnderAMemoryCap(t *testing.T) {
 }
 
 func TestManyLargeRequestsAreTriedAgainByteForByte(t *testing.T) {
-	const crowd = 100
+	const callers = 100
 	b := newBox(t, enginetest.Options{}, "    max_concurrency: 200")
 	release := make(chan struct{})
-	for range crowd {
+	for range callers {
 		b.engine.Queue(enginetest.Reply{Wait: release, Events: []string{`{"error":{"message":"out of memory","code":500}}`}})
 	}
 	before := len(b.engine.Requests())
 	var clients sync.WaitGroup
-	for i := range crowd {
+	for i := range callers {
 		clients.Go(func() {
 			r := b.post(messagesPath, turn(strings.Repeat(fmt.Sprintf("line of prompt %d. ", i), 4000), 2000, i%2 == 0))
 			if r.Status != http.StatusOK || !strings.Contains(r.Body, "Hello") {
@@ -76,7 +76,7 @@ func TestManyLargeRequestsAreTriedAgainByteForByte(t *testing.T) {
 			}
 		})
 	}
-	harness.Eventually(t, "the engine has them all", func() bool { return len(b.engine.Requests()) == before+crowd })
+	harness.Eventually(t, "the engine has them all", func() bool { return len(b.engine.Requests()) == before+callers })
 	close(release)
 	clients.Wait()
 
@@ -84,7 +84,7 @@ func TestManyLargeRequestsAreTriedAgainByteForByte(t *testing.T) {
 	for _, sent := range b.engine.Requests()[before:] {
 		attempts[string(sent.Body)]++
 	}
-	equal(t, "different bodies", len(attempts), crowd)
+	equal(t, "different bodies", len(attempts), callers)
 	for _, n := range attempts {
 		equal(t, "attempts", n, 2)
 	}

@@ -105,15 +105,15 @@ func TestAFullDiskRefusesRequestsUntilThereIsRoom(t *testing.T) {
 	engine := enginetest.New(t, richReply)
 	b := &box{Daemon: harness.New(t, harness.Attached(engine.URL)), engine: engine}
 	fill := smallDisk(t, b.StateDir)
-	makeRoom := fill()
+	freeSpace := fill()
 	fails(t, b.Daemon, []string{"serve", "--config", b.ConfigFile}, "no space left")
-	makeRoom()
+	freeSpace()
 	b.Launch()
 	b.AwaitReady()
 	b.key = b.Client("ci")
 	before := len(engine.Requests())
 
-	makeRoom = fill()
+	freeSpace = fill()
 	harness.Eventually(t, "the store has used up its free pages", func() bool { return b.askFor("coder").Status != http.StatusOK })
 	ran := len(engine.Requests()) - before
 	want(t, b.askFor("coder"), http.StatusServiceUnavailable, "cannot write its ledger")
@@ -129,7 +129,7 @@ func TestAFullDiskRefusesRequestsUntilThereIsRoom(t *testing.T) {
 	})
 	want(t, change, http.StatusInsufficientStorage, "disk is full")
 
-	makeRoom()
+	freeSpace()
 	b.AwaitReady()
 	want(t, b.askFor("coder"), http.StatusOK)
 	equal(t, "every request that ran has a row", b.Usage("ci").Requests, int64(ran+1))

@@ -11,7 +11,7 @@ import (
 
 var broken = enginetest.Reply{Status: http.StatusInternalServerError, Body: "oops"}
 
-func TestAnAliasFallsBackOnlyInTheTroublesThatItNames(t *testing.T) {
+func TestAnAliasFallsBackOnlyForTheReasonsThatItNames(t *testing.T) {
 	b, small := twoModels(t)
 	b.Admin(http.MethodPut, "/aliases", `{"name":"coder","models":["coder","small"],"when":["down"]}`)
 	equal(t, "while all is well", b.servedBy(b.key, "claude-opus-5-6"), "coder")

@@ -90,10 +90,10 @@ func TestAFormat1StoreIsBackedUpAndUpgradedWhole(t *testing.T) {
 func TestAnUpgradeWithNoRoomForItsBackupChangesNothing(t *testing.T) {
 	backups := t.TempDir()
 	b, _ := restoreBusyFixture(t, fmt.Sprintf("backups: {dir: %q}\n", backups))
-	makeRoom := smallDisk(t, backups)()
+	freeSpace := smallDisk(t, backups)()
 	fails(t, b.Daemon, []string{"serve", "--config", b.ConfigFile}, "from format 1", "make room", "the store is unchanged")
 	equal(t, "the format", b.storeFormat(t), 1)
-	makeRoom()
+	freeSpace()
 	b.Launch()
 	shows(t, b.Totals("ci"), "requests", "14")
 }

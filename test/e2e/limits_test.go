@@ -129,7 +129,7 @@ func TestRateLimitHeadersFollowTheDialect(t *testing.T) {
 	equal(t, "the limit", r.Header.Get("X-Ratelimit-Limit-Requests"), "3")
 }
 
-func TestACallerSeesOnlyItsOwnStanding(t *testing.T) {
+func TestACallerSeesOnlyItsOwnUsageAndLimits(t *testing.T) {
 	b := newBox(t, richReply)
 	other := b.Client("other")
 	b.Limit("ci", "month", "1")
@@ -141,7 +141,7 @@ func TestACallerSeesOnlyItsOwnStanding(t *testing.T) {
 		want(t, b.Do(http.MethodPost, messagesPath, key, turn("hi", 100, true)), http.StatusOK)
 	}
 	r := b.Do(http.MethodGet, "/v1/usage?client=other", b.key, nil)
-	equal(t, "the standing", r.Get("[client,month.requests,month.estimated_cost,limits.#.used,limits.#.held,limits.#.remaining]").Raw,
+	equal(t, "usage and limits", r.Get("[client,month.requests,month.estimated_cost,limits.#.used,limits.#.held,limits.#.remaining]").Raw,
 		`["ci",1,"0.00024",["3","0.00024"],["0","0"],["6","0.99976"]]`)
 	if strings.Contains(r.Body, "other") || r.Get("limits.1.resets_at").Time().Day() != 1 {
 		t.Error(r.Body)
@@ -166,12 +166,12 @@ func TestHangUpsLeaveNothingHeld(t *testing.T) {
 	for range 10 {
 		asking.Go(func() { _, _ = b.Open(ctx, http.MethodPost, messagesPath, b.key, turn("hi", 128_000, true)) })
 	}
-	standing := func() gjson.Result { return b.Do(http.MethodGet, "/v1/usage", b.key, nil).Get("limits.0") }
-	harness.Eventually(t, "all ten are held", func() bool { return standing().Get("held").Float() > 0.76 })
-	equal(t, "used while held", standing().Get("used").Str, "0")
+	limitStatus := func() gjson.Result { return b.Do(http.MethodGet, "/v1/usage", b.key, nil).Get("limits.0") }
+	harness.Eventually(t, "all ten are held", func() bool { return limitStatus().Get("held").Float() > 0.76 })
+	equal(t, "used while held", limitStatus().Get("used").Str, "0")
 	hangUp()
 	asking.Wait()
-	harness.Eventually(t, "nothing is held", func() bool { return standing().Get("held").Str == "0" })
+	harness.Eventually(t, "nothing is held", func() bool { return limitStatus().Get("held").Str == "0" })
 }
 
 func TestTheCommandLineRunsAClientsWholeLife(t *testing.T) {

@@ -15,19 +15,19 @@ import (
 
 func TestARestoreKeepsRevocationsAndSaysSo(t *testing.T) {
 	b := newBox(t, richReply)
-	leaverKey := b.Client("leaver")
+	deletedKey := b.Client("contractor")
 	token := b.Admin(http.MethodPost, "/tokens", `{"name":"deploy","role":"admin"}`)
 	archive := strings.TrimSpace(b.Run("backup", "create"))
-	b.Admin(http.MethodDelete, "/clients/leaver", nil)
+	b.Admin(http.MethodDelete, "/clients/contractor", nil)
 	b.Admin(http.MethodDelete, "/tokens/"+token.Get("id").Str, nil)
 	b.halt()
 
 	said := harness.Response{Body: b.Run("backup", "restore", archive)}
-	want(t, said, 0, "stays revoked", `Client "leaver" stays deleted`, `API token "deploy"`)
+	want(t, said, 0, "stays revoked", `Client "contractor" stays deleted`, `API token "deploy"`)
 	b.Launch()
 	b.AwaitReady()
 	want(t, b.askFor("coder"), http.StatusOK)
-	want(t, b.Do(http.MethodGet, "/v1/models", leaverKey, nil), http.StatusUnauthorized, "revoked")
+	want(t, b.Do(http.MethodGet, "/v1/models", deletedKey, nil), http.StatusUnauthorized, "revoked")
 	want(t, b.Do(http.MethodGet, "/api/v1/clients", token.Get("secret").Str, nil), http.StatusUnauthorized)
 	want(t, b.Admin(http.MethodGet, "/activity", nil), http.StatusOK, "a restore", "stays deleted")
 	b.halt()

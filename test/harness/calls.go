@@ -28,7 +28,7 @@ func (d *Daemon) Open(ctx context.Context, method, path, key string, body any, h
 	if text, ok := body.(string); ok {
 		data = []byte(text)
 	} else if body != nil {
-		data, _ = json.Marshal(body) // tests pass plain values
+		data, _ = json.Marshal(body) // Tests pass plain values, which always encode.
 	}
 	req, err := http.NewRequestWithContext(ctx, method, d.URL+path, bytes.NewReader(data))
 	if err != nil {

@@ -45,8 +45,9 @@ type Daemon struct {
 	URL        string
 	StateDir   string
 	ConfigFile string
-	Env        []string // may be added to before Launch
-	HTTP       *http.Client
+	// Env is the daemon's environment. A test may add to it before Launch.
+	Env  []string
+	HTTP *http.Client
 	// NoRaceDetector, if set before Launch, runs the binary as it ships even when the test has the race detector.
 	NoRaceDetector bool
 
@@ -157,7 +158,7 @@ func (d *Daemon) Launch() {
 	d.cmd = cmd
 	d.exited = exited
 	go func() {
-		_ = cmd.Wait() // Wait reports the exit status
+		_ = cmd.Wait() // Daemon.Wait reports the exit status.
 		close(exited)
 	}()
 	Eventually(d.t, "the daemon listens", func() bool {

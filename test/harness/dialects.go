@@ -21,7 +21,7 @@ type Dialect struct {
 	capMark, stopMark string
 }
 
-// The dialects.
+// These are the dialects.
 var (
 	Messages = Dialect{
 		Name: "messages", Path: "/v1/messages", capField: "max_tokens", historyField: "messages",

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// Conn is a connection to the daemon, for the manners that an HTTP client does not have.
+// Conn is a connection to the daemon, for tests that must behave as no HTTP client would.
 type Conn struct {
 	net.Conn
 	reader *bufio.Reader

@@ -71,18 +71,18 @@ type limitFilter struct {
 	Name  string `query:"name"`
 }
 
-type standingList struct {
+type limitStatusList struct {
 	Enforced bool                `json:"enforced"`
 	Limits   []quota.LimitStatus `json:"limits"`
 }
 
 func (a *api) limits() {
 	revised(a, operation{"GET /limits", "list-limits", http.StatusOK, admin.View, "List limits"},
-		func(c call, in *limitFilter) (setting.Current[standingList], error) {
+		func(c call, in *limitFilter) (setting.Current[limitStatusList], error) {
 			if *in == (limitFilter{}) {
 				owners, err := a.service.LimitOwners(c.who)
 				if err != nil {
-					return setting.Current[standingList]{}, err
+					return setting.Current[limitStatusList]{}, err
 				}
 				all, err := a.limitsOf(c, owners...)
 				return at(setting.Any, all), err // Each owner has a revision of its own.
@@ -90,36 +90,36 @@ func (a *api) limits() {
 			return a.limitsAfter(c, LimitOwner(*in), nil)
 		})
 	revised(a, operation{"PUT /limits", "replace-owner-limits", http.StatusOK, admin.Change, "Replace an owner's limits"},
-		func(c call, in *body[ownedLimits]) (setting.Current[standingList], error) {
+		func(c call, in *body[ownedLimits]) (setting.Current[limitStatusList], error) {
 			return a.limitsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error {
 				return a.service.SetLimits(c.who, c.ifMatch, o, typedLimits(in.Body.Limits))
 			})
 		})
 	revised(a, operation{"POST /limits", "set-limit", http.StatusOK, admin.Change, "Set a limit"},
-		func(c call, in *body[ownedLimit]) (setting.Current[standingList], error) {
+		func(c call, in *body[ownedLimit]) (setting.Current[limitStatusList], error) {
 			return a.limitsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.PutLimit(c.who, c.ifMatch, o, in.Body.Limit.typed()) })
 		})
 	revised(a, operation{"POST /limits/remove", "remove-limit", http.StatusOK, admin.Change, "Remove a limit"},
-		func(c call, in *body[pickedLimit]) (setting.Current[standingList], error) {
+		func(c call, in *body[pickedLimit]) (setting.Current[limitStatusList], error) {
 			return a.limitsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.RemoveLimit(c.who, c.ifMatch, o, in.Body.LimitSelector) })
 		})
 	revised(a, operation{"POST /limits/raise", "raise-limit-for-while", http.StatusOK, admin.Change, "Raise a limit for a while"},
-		func(c call, in *body[newRaise]) (setting.Current[standingList], error) {
+		func(c call, in *body[newRaise]) (setting.Current[limitStatusList], error) {
 			r := in.Body
 			return a.limitsAfter(c, r.LimitOwner, func(o quota.Owner) error {
 				return a.service.RaiseLimit(c.who, c.ifMatch, o, r.LimitSelector, string(r.By), r.Until)
 			})
 		})
 	revised(a, operation{"POST /limits/end-raise", "end-raise", http.StatusOK, admin.Change, "End a raise"},
-		func(c call, in *body[pickedLimit]) (setting.Current[standingList], error) {
+		func(c call, in *body[pickedLimit]) (setting.Current[limitStatusList], error) {
 			return a.limitsAfter(c, in.Body.LimitOwner, func(o quota.Owner) error { return a.service.EndRaise(c.who, c.ifMatch, o, in.Body.LimitSelector) })
 		})
 	revised(a, operation{"GET /clients/{name}/limits", "list-client-limits", http.StatusOK, admin.View, "List a client's limits"},
-		func(c call, in *named) (setting.Current[standingList], error) {
+		func(c call, in *named) (setting.Current[limitStatusList], error) {
 			return a.limitsAfter(c, LimitOwner{string(quota.Client), in.Name}, nil)
 		})
 	revised(a, operation{"PUT /clients/{name}/limits", "replace-client-limits", http.StatusOK, admin.Change, "Replace a client's limits"},
-		func(c call, in *clientLimits) (setting.Current[standingList], error) {
+		func(c call, in *clientLimits) (setting.Current[limitStatusList], error) {
 			return a.limitsAfter(c, LimitOwner{string(quota.Client), in.Name}, func(o quota.Owner) error {
 				return a.service.SetLimits(c.who, c.ifMatch, o, typedLimits(in.Body.Limits))
 			})
@@ -127,27 +127,27 @@ func (a *api) limits() {
 }
 
 // limitsOf answers with the owners' limits.
-func (a *api) limitsOf(c call, owners ...quota.Owner) (standingList, error) {
+func (a *api) limitsOf(c call, owners ...quota.Owner) (limitStatusList, error) {
 	notices, err := a.service.Notices(c.who)
 	if err != nil {
-		return standingList{}, err
+		return limitStatusList{}, err
 	}
 	statuses, err := a.service.Statuses(c.who, owners...)
-	return standingList{Enforced: !notices.Unenforced, Limits: statuses}, err
+	return limitStatusList{Enforced: !notices.Unenforced, Limits: statuses}, err
 }
 
 // limitsAfter answers with an owner's limits, once change has been made if there is one.
-func (a *api) limitsAfter(c call, whose LimitOwner, change func(quota.Owner) error) (setting.Current[standingList], error) {
+func (a *api) limitsAfter(c call, whose LimitOwner, change func(quota.Owner) error) (setting.Current[limitStatusList], error) {
 	owner, err := a.service.ParseOwner(c.who, whose.Scope, whose.Name)
 	if err == nil && change != nil {
 		err = change(owner)
 	}
 	if err != nil {
-		return setting.Current[standingList]{}, err
+		return setting.Current[limitStatusList]{}, err
 	}
 	revisions, err := a.service.LimitRevisions(c.who, owner)
 	if err != nil {
-		return setting.Current[standingList]{}, err
+		return setting.Current[limitStatusList]{}, err
 	}
 	limits, err := a.limitsOf(c, owner)
 	return at(revisions[owner.ID()], limits), err

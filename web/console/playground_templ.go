@@ -252,7 +252,7 @@ func playgroundChat() templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</div></div><div id=\"turns\" role=\"log\" aria-label=\"Conversation\"></div><div id=\"comparison\"></div><div class=\"dock\"><p id=\"trouble\" class=\"notice danger\" role=\"alert\" hidden></p><div class=\"composer\"><label for=\"prompt\" class=\"unseen\">Prompt</label> <textarea id=\"prompt\" name=\"prompt\" rows=\"2\" placeholder=\"Ask anything\" autofocus></textarea><div class=\"actions\"><button type=\"button\" id=\"propose\" disabled>Optimize prompt</button> <select name=\"level\" aria-label=\"Level\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "</div></div><div id=\"turns\" role=\"log\" aria-label=\"Conversation\"></div><div id=\"comparison\"></div><div class=\"dock\"><p id=\"failure\" class=\"notice danger\" role=\"alert\" hidden></p><div class=\"composer\"><label for=\"prompt\" class=\"unseen\">Prompt</label> <textarea id=\"prompt\" name=\"prompt\" rows=\"2\" placeholder=\"Ask anything\" autofocus></textarea><div class=\"actions\"><button type=\"button\" id=\"propose\" disabled>Optimize prompt</button> <select name=\"level\" aria-label=\"Level\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

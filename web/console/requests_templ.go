@@ -513,15 +513,15 @@ func healthPage(r *report, u admin.Usage, step meter.Window, recent meter.Percen
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = troubleTile(r, "Failed", "failed", t.Failed, ui.Percent(t.Failed, t.Requests)+" of requests").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kindTile(r, "Failed", "failed", t.Failed, ui.Percent(t.Failed, t.Requests)+" of requests").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = troubleTile(r, "Refused", "refused", t.Refused, "Turned away, at no cost").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kindTile(r, "Refused", "refused", t.Refused, "Turned away, at no cost").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = troubleTile(r, "Retried", "retried", t.Retried, "Took more than one attempt").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = kindTile(r, "Retried", "retried", t.Retried, "Took more than one attempt").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -574,7 +574,7 @@ func healthPage(r *report, u admin.Usage, step meter.Window, recent meter.Percen
 	})
 }
 
-func troubleTile(r *report, label, kind string, count int64, note string) templ.Component {
+func kindTile(r *report, label, kind string, count int64, note string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

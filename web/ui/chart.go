@@ -77,7 +77,7 @@ func (b Bar) upTo(n int) (sum float64) {
 	return sum
 }
 
-// labelled reports whether a bar has one of the time axis's labels, of which there is room for most.
+// labelled reports whether a bar gets a label on the time axis. The argument most bounds the number of labels.
 func (c Chart) labelled(i, most int) bool {
 	every := (len(c.Bars) + most - 1) / most
 	return i%every == every/2

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// The hidden fields with which a form says what it does, and to which row.
+// These are the hidden fields with which a form says what it does, and to which row.
 const (
 	ActionField  = "do"
 	SubjectField = "subject"

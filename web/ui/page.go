@@ -43,7 +43,7 @@ func PageOf(ctx context.Context) *Page { return ctx.Value(pageKey{}).(*Page) }
 // Tone is the meaning of a colour.
 type Tone string
 
-// The tones.
+// These are the tones.
 const (
 	Neutral Tone = "neutral"
 	Good    Tone = "good"

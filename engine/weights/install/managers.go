@@ -37,7 +37,7 @@ func pip(requirement string) method {
 }
 
 // run runs a tool that dies with ctx and with us, so that it never writes into
-// a folder that the next attempt owns. Its error quotes the tool's last words.
+// a folder that the next attempt owns. Its error quotes the end of the tool's output.
 func run(ctx context.Context, program string, args ...string) error {
 	runtime.LockOSThread() // Pdeathsig fires when the thread that forked ends.
 	defer runtime.UnlockOSThread()

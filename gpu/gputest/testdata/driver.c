@@ -27,11 +27,11 @@ typedef const struct card *device;
 struct process { unsigned pid; u64 bytes; };
 
 // attached lists the living processes on a card, which hold 20 GiB each.
-static unsigned attached(device d, struct process *list, unsigned room) {
+static unsigned attached(device d, struct process *list, unsigned capacity) {
 	FILE *f = d == cards ? fopen(DIR "/pids", "r") : 0;
 	unsigned n = 0;
 	for (int pid; f && fscanf(f, "%d", &pid) == 1;)
-		if (kill(pid, 0) == 0 && n++ < room) list[n - 1] = (struct process){pid, 20ULL << 30};
+		if (kill(pid, 0) == 0 && n++ < capacity) list[n - 1] = (struct process){pid, 20ULL << 30};
 	if (f) fclose(f);
 	return n;
 }
@@ -68,9 +68,9 @@ int nvmlDeviceGetTotalEnergyConsumption(device d, u64 *mj) {
 }
 
 int nvmlDeviceGetComputeRunningProcesses(device d, unsigned *n, struct process *list) {
-	unsigned room = *n;
-	*n = attached(d, list, room);
-	return *n > room ? INSUFFICIENT_SIZE : OK;
+	unsigned capacity = *n;
+	*n = attached(d, list, capacity);
+	return *n > capacity ? INSUFFICIENT_SIZE : OK;
 }
 
 int nvmlEventSetCreate(const void **set) { *set = cards; return OK; }

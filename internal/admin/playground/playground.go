@@ -25,7 +25,8 @@ const Client = "(playground)"
 // MaxBytes bounds a request as JSON.
 const MaxBytes = 8 << 20
 
-// Playground runs the prompts of administrators whom package admin has authorized. Each method takes one's name as by.
+// Playground runs the prompts of administrators whom package admin has authorized. Each method takes
+// the administrator's name in its argument by.
 type Playground struct {
 	gateway *gateway.Gateway
 	router  *route.Router

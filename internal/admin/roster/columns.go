@@ -58,7 +58,7 @@ var readers = map[string]func(*Row, string) error{
 	},
 }
 
-// The words of a limit's heading, such as "Monthly budget (USD)" or "tokens_per_day".
+// These are the words of a limit's heading, such as "Monthly budget (USD)" or "tokens_per_day".
 var (
 	dimensionWords = map[string]string{
 		"cost": "cost", "budget": "cost", "spend": "cost", "dollars": "cost", "usd": "cost", "$": "cost",

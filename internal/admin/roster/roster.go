@@ -19,7 +19,7 @@ import (
 	"launchpad/quota"
 )
 
-// The bounds of a file.
+// These are the bounds of a file.
 const (
 	MaxBytes = 2 << 20
 	MaxRows  = 10_000

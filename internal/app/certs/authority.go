@@ -21,7 +21,7 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-// The CA's files in the state directory.
+// These are the CA's files in the state directory.
 const (
 	CertFile = "ca.crt"
 	KeyFile  = "ca.key"
@@ -34,7 +34,7 @@ type Authority struct {
 	// File holds the CA's certificate, for clients.
 	File string
 	// Reissued is true if OpenAuthority rewrote File, because the host has a new
-	// name or network. Clients need the new file to come by that one.
+	// name or network. Clients that use that name or network need the new file.
 	Reissued bool
 
 	ca   tls.Certificate
@@ -66,7 +66,7 @@ func openAuthority(dir string, host identity) (*Authority, error) {
 		return a, nil
 	}
 	a.Reissued = true
-	key := a.ca.PrivateKey.(crypto.Signer) // every key that tls loads is one
+	key := a.ca.PrivateKey.(crypto.Signer) // Every key that tls loads is a Signer.
 	if err := a.issue(key, &x509.Certificate{RawSubject: a.ca.Leaf.RawSubject, SubjectKeyId: a.ca.Leaf.SubjectKeyId}); err != nil {
 		return nil, fmt.Errorf("add this host's new names to the CA in %s: %w", dir, err)
 	}
@@ -149,7 +149,7 @@ func (a *Authority) issue(key crypto.Signer, template *x509.Certificate) error {
 
 // sign makes the certificate for a key.
 func sign(template *x509.Certificate, key crypto.Signer, life time.Duration, issuer *tls.Certificate) (*tls.Certificate, error) {
-	template.NotBefore = time.Now().Add(-24 * time.Hour) // clients' clocks may lag
+	template.NotBefore = time.Now().Add(-24 * time.Hour) // Clients' clocks may lag.
 	template.NotAfter = time.Now().Add(life)
 	der, err := x509.CreateCertificate(rand.Reader, template, issuer.Leaf, key.Public(), issuer.PrivateKey)
 	if err != nil {

@@ -53,7 +53,7 @@ func FromFiles(certFile, keyFile string, log *slog.Logger) (Source, error) {
 	stamp := func() (versions [2]version) {
 		for i, path := range []string{certFile, keyFile} {
 			var info syscall.Stat_t
-			_ = syscall.Stat(path, &info) // loading reports a missing file
+			_ = syscall.Stat(path, &info) // Load reports a missing file.
 			versions[i] = version{info.Ino, info.Ctim}
 		}
 		return versions

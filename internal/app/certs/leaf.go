@@ -64,7 +64,7 @@ func (a *Authority) leafFor(hello *tls.ClientHelloInfo) (key string, template *x
 		template.IPAddresses = append(template.IPAddresses, local)
 	}
 	if hello.ServerName != "" {
-		// It came by a name that is not ours, and its error will list those that are.
+		// The client came by a name that is not ours, and its error will list those that are.
 		template.DNSNames = a.host.names
 		return "any name at " + local.String(), template
 	}

@@ -56,20 +56,20 @@ func nearestExisting(dir string) string {
 }
 
 func checkFreeSpace(dir string, space disk.Space) result {
-	const makeRoom = `delete weights under models/ that no model uses, or old backups; "launchpad compact" shrinks the store`
+	const freeSomeSpace = `delete weights under models/ that no model uses, or old backups; "launchpad compact" shrinks the store`
 	free := words.Bytes(space.FreeBytes)
 	switch {
 	case space.FreeBytes < fullBelow:
 		return result{
 			grade: Fail, severity: Critical, page: pages.Retention,
 			subject: "The disk", text: "of " + dir + " is full",
-			fix: makeRoom,
+			fix: freeSomeSpace,
 		}
 	case space.FreeBytes < space.Reserve():
 		return result{
 			grade: Warn, severity: Warning, page: pages.Retention,
 			subject: "The disk", text: fmt.Sprintf("of %s has only %s free, and requests are refused once it is full", dir, free),
-			fix: makeRoom,
+			fix: freeSomeSpace,
 		}
 	}
 	return result{grade: OK, subject: "The disk", text: fmt.Sprintf("of %s has %s free of %s", dir, free, words.Bytes(space.TotalBytes))}

@@ -36,16 +36,17 @@ func fullBox(t testing.TB) Box {
 	db, now := storetest.New(t), time.Now()
 	ledger := must(meter.Open(db, slog.New(slog.DiscardHandler), time.UTC))
 	t.Cleanup(func() { _ = ledger.Close() })
-	keeper, shelf := must(quota.Open(db, ledger, time.UTC, now)), backup.NewManager(db, backup.Settings{Dir: t.TempDir(), Keep: 1})
-	must(shelf.Create(t.Context(), now))
-	must(0, quotatest.SetLimits(db, keeper, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())}, now))
+	enforcer := must(quota.Open(db, ledger, time.UTC, now))
+	backups := backup.NewManager(db, backup.Settings{Dir: t.TempDir(), Keep: 1})
+	must(backups.Create(t.Context(), now))
+	must(0, quotatest.SetLimits(db, enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())}, now))
 	card := gpu.Device{
 		UUID: "GPU-1", UtilizationPercent: new(uint32(50)), MemoryTotalBytes: new(uint64(2)), MemoryUsedBytes: new(uint64(1)),
 		PowerWatts: new(70.0), EnergyMillijoules: new(uint64(5000)), TemperatureCelsius: new(uint32(40)), UncorrectedECC: new(uint64(0)),
 	}
 	replica := engine.ReplicaStatus{Name: "coder#1", Occupancy: &engine.Occupancy{KVUse: new(0.5)}}
 	return Box{
-		StateDir: t.TempDir(), Ledger: ledger, Enforcer: keeper, Backups: shelf,
+		StateDir: t.TempDir(), Ledger: ledger, Enforcer: enforcer, Backups: backups,
 		Models: func() []engine.Status {
 			return []engine.Status{{Name: "coder", Replicas: []engine.ReplicaStatus{replica}}}
 		},

@@ -152,7 +152,7 @@ func (m *Manager) withDraft(ctx context.Context, path string, use func(*renameio
 			err = problem.Conflict("", "no backup was made: %v", err)
 		}
 	}()
-	if err := m.makeRoom(); err != nil {
+	if err := m.ensureSpace(); err != nil {
 		return err
 	}
 	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(m.settings.Dir), renameio.WithPermissions(0o600))
@@ -166,8 +166,8 @@ func (m *Manager) withDraft(ctx context.Context, path string, use func(*renameio
 	return use(draft)
 }
 
-// makeRoom clears what a crash left, and refuses a backup that could crowd the ledger off its disk.
-func (m *Manager) makeRoom() error {
+// ensureSpace clears what a crash left, and refuses a backup that could leave the ledger no space on its disk.
+func (m *Manager) ensureSpace() error {
 	dir := m.settings.Dir
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err

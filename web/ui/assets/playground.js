@@ -67,11 +67,11 @@ function preview() {
 async function work(job) {
   if (working || prompt.value.trim() === "" || !form.reportValidity()) return;
   const { signal } = (working = new AbortController());
-  part("trouble").hidden = true;
+  part("failure").hidden = true;
   try {
     await job(signal);
   } catch (error) {
-    if (!signal.aborted) Object.assign(part("trouble"), { textContent: sentence(error), hidden: false });
+    if (!signal.aborted) Object.assign(part("failure"), { textContent: sentence(error), hidden: false });
   }
   working = null;
   following(refresh);
@@ -167,7 +167,7 @@ document.addEventListener("keydown", ({ key }) => {
 button("new-chat").addEventListener("click", () => {
   [history, proposal] = [[], null];
   part("turns").replaceChildren();
-  part("trouble").hidden = true;
+  part("failure").hidden = true;
   prompt.focus();
   refresh();
 });
