@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/health"
 	"launchpad/internal/store"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -38,7 +40,7 @@ func TestAClampedReceiptIsVoided(t *testing.T) {
 	b.open("Void request")
 	b.fill("Reason", "a test run")
 	b.press("Void request")
-	b.sees("Voided by admin", "a test run")
+	b.sees("Voided by admin", "a test run", "costs nothing and saves nothing")
 	b.inspect("receipt-void")
 }
 
@@ -61,4 +63,35 @@ func seedClampedRow(t *testing.T, stateDir string) string {
 		t.Fatal(err)
 	}
 	return row.ID.String()
+}
+
+// A fault must last a minute to raise an alert, so this test stores its alerts beforehand.
+func TestAHealthAlertLeadsToItsFault(t *testing.T) {
+	d := newDaemon(t)
+	concern := health.Concern{
+		Check: "engine", Severity: health.Critical, Page: "/models/coder", Fix: "load the NVIDIA driver",
+		Subject: "coder", Text: "has failed, and its requests are refused: no GPU was found.",
+	}
+	seedAlerts(t, d.StateDir,
+		alerts.Event{ID: "a", Type: alerts.FaultBegan, Time: time.Now().Add(-time.Hour), Message: concern.Sentence(), Concern: &concern},
+		alerts.Event{ID: "b", Type: alerts.FaultEnded, Time: time.Now(), Message: "This is over: " + concern.Sentence(), Concern: &concern})
+	b := launch(t, d)
+	b.setPassword(b.SetupLink())
+	b.visit("/clients?view=alerts")
+	b.sees("Critical", "Recovered", "Fix: load the NVIDIA driver.")
+	b.inspect("alerts-health")
+	b.press("coder")
+	b.sees("The config file declares this model")
+}
+
+func seedAlerts(t *testing.T, stateDir string, events ...alerts.Event) {
+	db := must(store.Open(stateDir))
+	defer db.Close()
+	for _, event := range events {
+		alert := alerts.Alert{Event: event, Delivery: alerts.Delivery{State: alerts.NoWebhook}}
+		err := store.Update(db, func(tx *store.Tx) error { return store.Table[alerts.Alert]("alerts").Put(tx, alert.ID, alert) })
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
 }

@@ -16,6 +16,12 @@ const (
 	recoveredAfter = 5 * time.Minute
 )
 
+// These are the types of the events that have a Concern.
+const (
+	FaultBegan = "health.critical"
+	FaultEnded = "health.recovered"
+)
+
 // incident is a critical concern that is being followed.
 type incident struct {
 	concern             health.Concern
@@ -78,7 +84,7 @@ func (open incidents) update(concerns []health.Concern, now time.Time) (events [
 		current.lastSeen = now
 		if !current.alerted && now.Sub(current.firstSeen) >= alertAfter {
 			current.alerted = true
-			events = append(events, healthEvent("health.critical", concern.Sentence(), concern, now))
+			events = append(events, healthEvent(FaultBegan, concern.Sentence(), concern, now))
 		}
 	}
 	for key, past := range open {
@@ -87,7 +93,7 @@ func (open incidents) update(concerns []health.Concern, now time.Time) (events [
 		}
 		delete(open, key)
 		if past.alerted {
-			events = append(events, healthEvent("health.recovered", "This is over: "+past.concern.Sentence(), past.concern, now))
+			events = append(events, healthEvent(FaultEnded, "This is over: "+past.concern.Sentence(), past.concern, now))
 		}
 	}
 	return events

@@ -2,10 +2,12 @@ package health
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"launchpad/internal/base/pages"
 	"launchpad/internal/base/words"
+	"launchpad/internal/store"
 	"launchpad/meter"
 )
 
@@ -58,6 +60,14 @@ func productionSince(box Box, from time.Time) (meter.Totals, error) {
 
 // unreadable returns the results of a check whose reading of the ledger failed.
 func unreadable(subject string, err error) []result {
+	if errors.Is(err, store.ErrDamaged) {
+		// The store's own check gives the details.
+		return []result{{
+			grade: Warn, severity: Warning, page: pages.Backups,
+			subject: subject, text: "cannot be read, since the store is damaged",
+			fix: store.DamageAdvice,
+		}}
+	}
 	return []result{{
 		grade: Warn, severity: Warning,
 		subject: subject, text: "cannot be read from the ledger: " + err.Error(),
