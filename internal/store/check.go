@@ -68,7 +68,7 @@ func Verify(path string) error {
 func checkIfNoFreelist(path string) error {
 	db, openErr := bolt.Open(path, 0o600, &bolt.Options{ReadOnly: true, Timeout: time.Millisecond, InitialMmapSize: mapSize})
 	if openErr != nil {
-		return nil //nolint:nilerr // The caller's own attempt fails in the same way.
+		return nil // The caller's own attempt fails in the same way.
 	}
 	defer db.Close()
 	readAhead(db)

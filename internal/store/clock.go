@@ -25,10 +25,10 @@ const (
 	clockSaveInterval = 30 * time.Minute
 )
 
-const (
-	clockTable Table[trustedClock] = "clock"
-	clockKey                       = "trusted"
-)
+const clockTable Table[trustedClock] = "clock"
+
+// clockKey is the key of that table's one record.
+const clockKey = "trusted"
 
 type trustedClock struct {
 	Time time.Time `json:"time"`

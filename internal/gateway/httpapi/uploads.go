@@ -67,7 +67,7 @@ func (b *guardedBody) Read(p []byte) (int, error) {
 	}
 	n, err := b.ReadCloser.Read(p)
 	b.err = err
-	if err == io.EOF { //nolint:errorlint // A reader's end is this very value.
+	if err == io.EOF {
 		b.setDeadline(time.Time{}) // A deadline that stayed would cancel a long answer.
 	}
 	return n, err

@@ -82,9 +82,10 @@ func spentLimit(limit quota.LimitStatus, now time.Time) result {
 	if share := usedShare(limit, now); share < 1 {
 		used = "has used " + words.Percent(share, 1) + " of"
 	}
+	owner := limit.Owner
 	found := result{
 		grade: Warn, severity: Warning, page: pages.Limits,
-		subject: words.Capital(limit.Owner.String()),
+		subject: words.Capital(owner.String()),
 		text:    fmt.Sprintf("%s its %s, which resets %s", used, limit.Describe(now), words.Between(now, limit.ResetsAt)),
 		fix:     raiseOrWait,
 	}
