@@ -122,12 +122,17 @@ func (h *hostedModel) Send(ctx context.Context, call *Call, sink Sink) Result {
 	}
 	engineFailed := false
 	defer func() { lease.Release(engineFailed) }()
+	written, err := h.set.writing.enter(ctx, lease.Replica(), call.Request.SentBytes)
+	if err != nil {
+		return Result{Err: Explain(h.name, err), Cancelled: true}
+	}
+	defer written()
 	if _, err := call.Authorize(); err != nil {
 		return Result{Err: Explain(h.name, err)}
 	}
 
 	sent := time.Now()
-	result := h.post(ctx, lease, call, sink)
+	result := h.post(ctx, lease, call, sink, written)
 	engineFailed = blamesEngine(result)
 	switch {
 	case result.Err == nil && suspect:
@@ -139,7 +144,7 @@ func (h *hostedModel) Send(ctx context.Context, call *Call, sink Sink) Result {
 	return result
 }
 
-func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call, sink Sink) Result {
+func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call, sink Sink, written func()) Result {
 	if call.Replica == "" { // This logs once for each conversation.
 		if relaxed := call.Request.Relaxed(call.Sending.Grammar); len(relaxed) > 0 {
 			h.set.options.Log.Info("left out schema keywords that the engine cannot compile", "model", h.name, "keywords", relaxed)
@@ -152,7 +157,10 @@ func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call,
 		Streamed:  call.Sending.Stream,
 		MaxTokens: call.Sending.MaxTokens * call.Request.Choices,
 		HasTools:  len(call.Request.Tools) > 0,
-		Written:   func() { pool.Put(body) },
+		Written: func() {
+			pool.Put(body)
+			written()
+		},
 	}
 	result := exchange(ctx, h.name, call.Server, sink, func(ctx context.Context) (*http.Response, error) {
 		return lease.Post(ctx, request)

@@ -153,6 +153,7 @@ type Set struct {
 	queues     sync.Map // queues holds a *scheduler.Queue for each hosted model's name.
 	quarantine *quarantine
 	counting   countGates
+	writing    writeGates
 }
 
 // NewSet returns a set with nothing queued.
