@@ -1,5 +1,4 @@
-// Package route decides which models may serve a request, in which order, and
-// remembers where each conversation was last served.
+// Package route decides which models may serve a request, and in which order.
 package route
 
 import (
