@@ -30,7 +30,7 @@ func TestALimitIsCountedFromTheRowsIfItsRollupsAreDamaged(t *testing.T) {
 	f.now = f.now.AddDate(0, 0, 1)
 
 	f.restart()
-	f.wantStanding("0.12", "0")
+	f.wantStatus("0.12", "0")
 	if !errors.Is(f.ledger.Damage(), store.ErrDamaged) {
 		t.Errorf("the ledger's damage is %v", f.ledger.Damage())
 	}

@@ -93,7 +93,7 @@ func (f *fixture) spend(prompt, output int64) {
 	f.settle(f.hold(claim(prompt, output)), prompt, output)
 }
 
-func (f *fixture) wantStanding(used, held string) {
+func (f *fixture) wantStatus(used, held string) {
 	f.t.Helper()
 	s, err := f.Statuses(f.now, ci)
 	f.must(err)
@@ -146,7 +146,7 @@ func TestTheOutputCapIsLoweredToWhatIsAffordable(t *testing.T) {
 	if h := f.hold(twice); h.Output != 4500 || !h.Capped {
 		t.Errorf("got %+v", h)
 	}
-	f.wantStanding("0", "0.01")
+	f.wantStatus("0", "0.01")
 }
 
 func TestANewLimitCountsWhatWasUsedAndWhatIsInFlight(t *testing.T) {
@@ -154,11 +154,11 @@ func TestANewLimitCountsWhatWasUsedAndWhatIsInFlight(t *testing.T) {
 	f.spend(300_000, 0)
 	running := f.hold(claim(100_000, 100_000))
 	f.limit(ci, dollarsADay("1"))
-	f.wantStanding("0.3", "0.2")
+	f.wantStatus("0.3", "0.2")
 	f.settle(running, 100_000, 50_000)
-	f.wantStanding("0.45", "0")
+	f.wantStatus("0.45", "0")
 	f.restart()
-	f.wantStanding("0.45", "0")
+	f.wantStatus("0.45", "0")
 }
 
 func TestARequestCountsInThePeriodThatAdmittedIt(t *testing.T) {
@@ -166,11 +166,11 @@ func TestARequestCountsInThePeriodThatAdmittedIt(t *testing.T) {
 	f.limit(ci, dollarsADay("1"))
 	late := f.hold(claim(900_000, 0))
 	f.now = noon.Add(12 * time.Hour)
-	f.wantStanding("0", "0")
+	f.wantStatus("0", "0")
 	f.settle(late, 900_000, 0)
-	f.wantStanding("0", "0")
+	f.wantStatus("0", "0")
 	f.now = noon // the clock is set back
-	f.wantStanding("0.9", "0")
+	f.wantStatus("0.9", "0")
 }
 
 func TestFreeModelsAndOtherTargetsStayUsable(t *testing.T) {
@@ -199,7 +199,7 @@ func TestAWarningLimitCountsAndLetsThrough(t *testing.T) {
 	f := newFixture(t, time.UTC)
 	f.limit(ci, TypedLimit{Dimension: "tokens", Window: "week", Amount: "1,000", Action: "warn"})
 	f.spend(5000, 500)
-	f.wantStanding("5500", "0")
+	f.wantStatus("5500", "0")
 }
 
 func TestARaiseEndsByItself(t *testing.T) {
@@ -219,15 +219,15 @@ func TestAMinuteLimitCarriesOutputAsDebt(t *testing.T) {
 		t.Errorf("what can never fit: %+v", r)
 	}
 	h := f.hold(claim(600, 128_000))
-	f.wantStanding("0", "600")
+	f.wantStatus("0", "600")
 	f.now = noon.Add(70 * time.Second)
-	f.wantStanding("0", "0")
+	f.wantStatus("0", "0")
 	f.settle(h, 600, 2500)
 	if r := f.refusal(claim(1, 1)); r.RetryAfter != 50*time.Second {
 		t.Errorf("retry after %s", r.RetryAfter)
 	}
 	f.now = noon.Add(3 * time.Minute)
-	f.wantStanding("500", "0")
+	f.wantStatus("500", "0")
 }
 
 func TestAConcurrencyLimitAsksForARetry(t *testing.T) {
@@ -258,9 +258,10 @@ func TestRequestsWaitInOrderForOtherHolds(t *testing.T) {
 			}()
 			synctest.Wait()
 		}
-		f.wantStanding("0", "0.6") // the small one has not jumped the queue
+		f.wantStatus("0", "0.6") // the small one has not jumped the queue
 		f.settle(first, 100_000, 0)
-		if a, b, c := <-results[0], <-results[1], <-results[2]; a != nil || b != nil || c == nil {
+		a, b, c := <-results[0], <-results[1], <-results[2]
+		if a != nil || b != nil || c == nil {
 			t.Errorf("got %v, %v, %v", a, b, c)
 		}
 
@@ -286,7 +287,7 @@ func TestRacingRequestsNeitherOvershootNorLeaveMuchUnused(t *testing.T) {
 		})
 	}
 	racing.Wait()
-	f.wantStanding("0.099687", "0") // 141 of 707; the worst case of one more, 1000, does not fit
+	f.wantStatus("0.099687", "0") // 141 of 707; the worst case of one more, 1000, does not fit
 }
 
 func TestLimitsAreReadAsTyped(t *testing.T) {

@@ -42,7 +42,7 @@ func TestWithEnforcementOffNothingIsRefusedAndAllIsCounted(t *testing.T) {
 		f.settle(second, 900_000, 0)
 		f.restart()
 		f.spend(200_000, 0)
-		f.wantStanding("2", "0")
+		f.wantStatus("2", "0")
 		f.enforce(true)
 		_ = f.refusal(claim(1, 1))
 	})
@@ -64,7 +64,8 @@ func TestEverySpellingOfANameCountsAgainstItsLimit(t *testing.T) {
 		f.restart()
 		_ = f.refusal(as("café BOT"))
 		f.hold(as("another"))
-		if f.limit(Owner{scope, "CAFÉ BOT"}); len(f.Owners()) > 0 {
+		f.limit(Owner{scope, "CAFÉ BOT"})
+		if len(f.Owners()) > 0 {
 			t.Errorf("%s: %v is left", scope, f.Owners())
 		}
 	}
@@ -77,7 +78,7 @@ func TestARunOfNewLimitsCountsWhatIsUsedBetweenThem(t *testing.T) {
 		f.now = f.now.Add(pause)
 		f.spend(100_000, 0)
 		f.limit(ci, dollarsADay("1"))
-		f.wantStanding(fmt.Sprint("0.", i+1), "0")
+		f.wantStatus(fmt.Sprint("0.", i+1), "0")
 		f.limit(ci)
 	}
 }
@@ -87,9 +88,9 @@ func TestANewAmountKeepsAMinutesDebt(t *testing.T) {
 	f.limit(ci, TypedLimit{Dimension: "tokens", Window: "minute", Amount: "1000"})
 	f.spend(500, 2000)
 	f.now = f.now.Add(time.Minute)
-	f.wantStanding("1500", "0")
+	f.wantStatus("1500", "0")
 	f.limit(ci, TypedLimit{Dimension: "tokens", Window: "minute", Amount: "1200"})
-	f.wantStanding("1500", "0")
+	f.wantStatus("1500", "0")
 }
 
 func TestHeadroomIsTheTightestLimitOfEachDimension(t *testing.T) {

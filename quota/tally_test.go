@@ -34,9 +34,9 @@ func TestRequestsGoOnWhileTheLedgerIsRead(t *testing.T) {
 	f.spend(4000, 0)
 	finish()
 	f.must(<-set)
-	f.wantStanding("0.334", "0.001")
+	f.wantStatus("0.334", "0.001")
 	f.settle(unsettled, 500, 0)
-	f.wantStanding("0.3345", "0")
+	f.wantStatus("0.3345", "0")
 }
 
 func TestAReadingStartsAgainIfTheClockIsSetBackUnderIt(t *testing.T) {
@@ -46,7 +46,7 @@ func TestAReadingStartsAgainIfTheClockIsSetBackUnderIt(t *testing.T) {
 	f.spend(100_000, 0)
 	finish()
 	f.limit(ci, dollarsADay("1"))
-	f.wantStanding("0.1", "0")
+	f.wantStatus("0.1", "0")
 }
 
 func TestEachRowIsCountedOnceHoweverRecountsRaceWithRequests(t *testing.T) {
@@ -77,5 +77,5 @@ func TestEachRowIsCountedOnceHoweverRecountsRaceWithRequests(t *testing.T) {
 		}
 	}
 	traffic.Wait()
-	f.wantStanding(fmt.Sprint(workers*each), "0")
+	f.wantStatus(fmt.Sprint(workers*each), "0")
 }

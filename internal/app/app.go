@@ -44,7 +44,7 @@ type App struct {
 	directory *access.Directory
 	book      *pricing.Book
 	ledger    *meter.Ledger
-	keeper    *quota.Enforcer
+	enforcer  *quota.Enforcer
 	alerts    *alerts.Watcher
 	fleet     *engine.Fleet
 	registry  *deploy.Registry
@@ -135,7 +135,7 @@ func (a *App) openLedger() (err error) {
 		return err
 	}
 	a.onClose(a.ledger.Close)
-	if a.keeper, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now()); err != nil {
+	if a.enforcer, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now()); err != nil {
 		return err
 	}
 	a.ledger.KeepLimitedTags(a.limitName)
@@ -145,14 +145,14 @@ func (a *App) openLedger() (err error) {
 // limitName returns a tag's value as its limits spell it, or "" if it has none.
 func (a *App) limitName(tag meter.Dimension, value string) string {
 	owner := quota.Owner{Scope: quota.Scope(tag.String()), Name: value}
-	if len(a.keeper.Limits(owner)) == 0 {
+	if len(a.enforcer.Limits(owner)) == 0 {
 		return ""
 	}
-	return a.keeper.Spelling(owner).Name
+	return a.enforcer.Spelling(owner).Name
 }
 
 func (a *App) openAlerts() (err error) {
-	if a.alerts, err = alerts.Open(a.db, a.keeper, a.log); err != nil {
+	if a.alerts, err = alerts.Open(a.db, a.enforcer, a.log); err != nil {
 		return err
 	}
 	a.background(a.alerts.Run)

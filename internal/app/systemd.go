@@ -46,7 +46,7 @@ func (a *App) feedWatchdog(ctx context.Context) {
 	repeat(ctx, limit/2, func() {
 		// These calls return only if the ledger's lock and the enforcer's can be taken.
 		_ = a.ledger.Err()
-		_ = a.keeper.Limits(quota.Owner{})
+		_ = a.enforcer.Limits(quota.Owner{})
 		notify(daemon.SdNotifyWatchdog)
 	})
 }

@@ -23,7 +23,7 @@ func (a *App) healthBox() health.Box {
 			Providers: a.providers.Providers(),
 			GPUFaults: a.energy.Faults(now),
 			Ledger:    a.ledger,
-			Enforcer:  a.keeper,
+			Enforcer:  a.enforcer,
 			Backups:   a.backups,
 		},
 	}
@@ -40,7 +40,7 @@ func (a *App) openMetrics() *metrics.Metrics {
 		Version:           Version,
 		StateDir:          a.config.StateDir,
 		Ledger:            a.ledger,
-		Enforcer:          a.keeper,
+		Enforcer:          a.enforcer,
 		Backups:           a.backups,
 		Models:            a.statuses,
 		Waiting:           a.gateway.Waiting,

@@ -47,7 +47,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		Directory:  a.directory,
 		Ledger:     a.ledger,
 		Book:       a.book,
-		Enforcer:   a.keeper,
+		Enforcer:   a.enforcer,
 		Alerts:     a.alerts,
 		Providers:  a.providers,
 		Router:     a.router,

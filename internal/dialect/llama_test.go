@@ -97,7 +97,8 @@ func TestLlamaServer(t *testing.T) {
 	})
 	t.Run("counts every choice", func(t *testing.T) {
 		out, usage, err := l.ask(t, asChat, read(t, asChat, `"n":3,"logprobs":true,"logit_bias":{"261":-100}`))
-		if expect(t, out, "choices.#.logprobs.content.#", "[2,2,2]"); err != nil || usage.Output != 6 {
+		expect(t, out, "choices.#.logprobs.content.#", "[2,2,2]")
+		if err != nil || usage.Output != 6 {
 			t.Errorf("got %+v, %v", usage, err)
 		}
 	})

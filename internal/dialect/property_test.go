@@ -38,7 +38,8 @@ func TestEachTurnExtendsTheLast(t *testing.T) {
 					t.Fatalf("%s: round %d does not extend the one before, or varies", c.Name(), rounds)
 				}
 				var h strings.Builder
-				if req.Opening(&h); h.Len() == 0 || rounds > 0 && h.String() != opening {
+				req.Opening(&h)
+				if h.Len() == 0 || rounds > 0 && h.String() != opening {
 					t.Fatalf("%s: the opening changed in round %d", c.Name(), rounds)
 				}
 				last, opening = prompt(sent), h.String()

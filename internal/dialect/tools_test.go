@@ -68,7 +68,8 @@ func TestSchemasAreRelaxedForTheirCompiler(t *testing.T) {
 	req := read(t, asMessages, toolWith(`{"pattern":"a","uniqueItems":true,"patternProperties":{"x":{"pattern":"b"}}}`))
 	expect(t, send(t, req, dialect.Profile{Grammar: "xgrammar"}), path, `{"pattern":"a"}`)
 	expect(t, send(t, req, dialect.Profile{}), path, `{}`)
-	if got, want := req.Relaxed("llamacpp"), []string{"tool f: pattern"}; !slices.Equal(got, want) {
+	got, want := req.Relaxed("llamacpp"), []string{"tool f: pattern"}
+	if !slices.Equal(got, want) {
 		t.Errorf("logged %q, want %q", got, want)
 	}
 }

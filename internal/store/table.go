@@ -68,7 +68,7 @@ func (t Table[T]) Load(db *DB) (records map[string]T, err error) {
 
 func (t Table[T]) decode(key string, data []byte) (record T, err error) {
 	if err := json.Unmarshal(data, &record); err != nil {
-		return record, fmt.Errorf("read %s %q: %w", string(t), key, err)
+		return record, fmt.Errorf("read %s %q: %w", string(t), key, damaged(err))
 	}
 	return record, nil
 }

@@ -58,7 +58,8 @@ func FuzzAgreesWithTheStandardLibrary(f *testing.F) {
 		}
 		var want any
 		decoder := json.NewDecoder(bytes.NewReader(src))
-		if decoder.UseNumber(); err == nil && (decoder.Decode(&want) != nil || !reflect.DeepEqual(decode(v), want)) {
+		decoder.UseNumber()
+		if err == nil && (decoder.Decode(&want) != nil || !reflect.DeepEqual(decode(v), want)) {
 			t.Fatalf("%q: got %#v, want %#v", src, decode(v), want)
 		}
 	})

@@ -45,7 +45,8 @@ func TestMemoryIsBounded(t *testing.T) {
 		answer(c, Key{byte(i)}, maxBytes/32)
 	}
 	answers := c.answers.Load()
-	if answers.CleanUp(); answers.WeightedSize() > maxBytes || answers.EstimatedSize() == 0 {
+	answers.CleanUp()
+	if answers.WeightedSize() > maxBytes || answers.EstimatedSize() == 0 {
 		t.Errorf("%d answers take %d bytes", answers.EstimatedSize(), answers.WeightedSize())
 	}
 }

@@ -19,7 +19,7 @@ type Key []byte
 
 // OpenKey returns the stored key, which it makes the first time.
 func OpenKey(db *store.DB) (key Key, err error) {
-	err = db.Update(func(tx *store.Tx) (err error) {
+	err = store.Update(db, func(tx *store.Tx) (err error) {
 		var found bool
 		key, found, err = keyTable.Get(tx, "key")
 		if found || err != nil {

@@ -113,7 +113,8 @@ func TestPiecesAndDiffsJoinToMakeTheirTexts(t *testing.T) {
 		}
 		var joined string
 		for _, p := range piecesOf(text) {
-			if joined += p.text; !utf8.ValidString(p.text) {
+			joined += p.text
+			if !utf8.ValidString(p.text) {
 				t.Fatalf("%q was cut inside a character", text)
 			}
 		}

@@ -127,7 +127,8 @@ func TestProtectedTextIsByteIdenticalAndRulesAreIdempotent(t *testing.T) {
 		rest := once
 		for _, piece := range protected {
 			var found bool
-			if _, rest, found = strings.Cut(rest, piece); !found {
+			_, rest, found = strings.Cut(rest, piece)
+			if !found {
 				t.Fatalf("%q lost %q, and became %q", text, piece, once)
 			}
 		}
