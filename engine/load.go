@@ -19,7 +19,7 @@ func (r *replica) loadEngine(ctx context.Context, in *instance) error {
 		return err
 	}
 	facts, err := r.examine(ctx, in)
-	// An engine of ours that has loaded is not stopped for a shortage of ours.
+	// If the daemon itself is short of descriptors or memory, it waits. It does not stop an engine that it started and that has loaded.
 	for in.process != nil && failure.IsShortage(err) && ctx.Err() == nil {
 		pause(ctx, shortageRetry)
 		facts, err = r.examine(ctx, in)

@@ -64,9 +64,13 @@ type Unrealized struct {
 }
 
 func (s *sums) unrealized() Unrealized {
-	return Unrealized{s.n[repeats], s.money(repeated), s.n[shadows], s.money(shadowed)}
+	return Unrealized{
+		Repeats: s.n[repeats], Repeated: s.money(repeated),
+		Shadows: s.n[shadows], Shadowed: s.money(shadowed),
+	}
 }
 
+// code writes or reads the decision in a stored row.
 func (r *Routing) code(c *coder) {
 	c.flags(&r.Shadow)
 	text(c, &r.Chosen)

@@ -35,7 +35,7 @@ func (e *Enforcer) SetLimits(change *setting.Change, seen setting.Revision, owne
 	}
 	owned := Owned{Owner: owner, Limits: limits}
 	began := time.Now()
-	change.TryAfterCommit(func() error { return e.adopt([]Owned{owned}, keepUp(now, began)) })
+	change.TryAfterCommit(func() error { return e.adopt([]Owned{owned}, addElapsed(now, began)) })
 	if len(limits) == 0 {
 		return e.stored.Delete(change, seen, owner.ID())
 	}

@@ -89,11 +89,11 @@ func (e *Enforcer) reload(n int, now time.Time, loadLocked func(i int, now time.
 	began := time.Now()
 	var err error
 	for i := 0; i < n && err == nil; i++ {
-		err = e.withLock(keepUp(now, began), func(now time.Time) error { return loadLocked(i, now) })
+		err = e.withLock(addElapsed(now, began), func(now time.Time) error { return loadLocked(i, now) })
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.wakeLocked(e.tickLocked(keepUp(now, began)))
+	e.wakeLocked(e.tickLocked(addElapsed(now, began)))
 	return err
 }
 
@@ -149,9 +149,11 @@ func (e *Enforcer) tickLocked(now time.Time) time.Time {
 	return e.latest
 }
 
-// keepUp moves a caller's now on by the whole seconds since it began some long
+// addElapsed moves a caller's now on by the whole seconds since it began some long
 // work. It would otherwise look like a clock that was set back.
-func keepUp(now, began time.Time) time.Time { return now.Add(time.Since(began).Truncate(time.Second)) }
+func addElapsed(now, began time.Time) time.Time {
+	return now.Add(time.Since(began).Truncate(time.Second))
+}
 
 // Zone is the time zone whose calendar the periods follow.
 func (e *Enforcer) Zone() *time.Location { return e.zone }

@@ -62,9 +62,9 @@ func (e *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, err
 	return h, nil, nil
 }
 
-// Finish frees the request's place under its concurrency limits, ahead of Settle. The
+// ReleaseConcurrency frees the request's place under its concurrency limits, ahead of Settle. The
 // request that gets its engine slot would otherwise be refused while this one's row is written.
-func (e *Enforcer) Finish(h *Hold) {
+func (e *Enforcer) ReleaseConcurrency(h *Hold) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for c := range h.shares {

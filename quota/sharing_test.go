@@ -107,13 +107,13 @@ func TestAFreedPlaceUnderASharedConcurrencyLimitGoesToWhoeverWasRefused(t *testi
 	flood, other := claimOf("flood", 1, 1, 1), claimOf("other", 1, 1, 1)
 	running := []*Hold{f.hold(flood), f.hold(flood), f.hold(flood)}
 	_ = f.refusal(other)
-	f.Finish(running[0])
+	f.ReleaseConcurrency(running[0])
 	_ = f.refusal(flood)
-	f.Finish(f.hold(other))
+	f.ReleaseConcurrency(f.hold(other))
 	f.hold(flood)
 
 	_ = f.refusal(other) // and it never comes back
-	f.Finish(running[1])
+	f.ReleaseConcurrency(running[1])
 	f.now = f.now.Add(time.Minute)
 	if _, err := f.Hold(flood, f.now); err != nil {
 		t.Errorf("a place was kept for good: %v", err)

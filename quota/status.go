@@ -45,7 +45,7 @@ func (e *Enforcer) Statuses(now time.Time, owners ...Owner) ([]LimitStatus, erro
 	began := time.Now()
 	statuses := make([]LimitStatus, 0, len(owners))
 	for _, owner := range owners {
-		err := e.withLock(keepUp(now, began), func(now time.Time) error {
+		err := e.withLock(addElapsed(now, began), func(now time.Time) error {
 			counters := e.counters[owner.key()]
 			for _, c := range counters {
 				if err := e.advanceLocked(c, now); err != nil {

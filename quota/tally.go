@@ -100,7 +100,7 @@ func (e *Enforcer) withLock(now time.Time, do func(now time.Time) error) error {
 		if err := e.loadTally(missing); err != nil {
 			return err
 		}
-		now = keepUp(now, began)
+		now = addElapsed(now, began)
 	}
 }
 

@@ -33,7 +33,7 @@ type attempt struct {
 	unbilledWork int64
 }
 
-// newAttempt starts the request's next attempt, which stands as refused until the model has had the request.
+// newAttempt starts the request's next attempt. Its outcome is Refused until a try is sent.
 func (g *Gateway) newAttempt(r *request, target route.Target) *attempt {
 	q := g.newQuote(r, target)
 	row := meter.Row{Labels: q.labels, Dialect: r.in.Endpoint.Codec().Name(), Outcome: meter.Refused}

@@ -119,7 +119,7 @@ func (g *Gateway) prepareAndAttempt(ctx context.Context, r *request, out *answer
 		return err
 	}
 	if r.optimization != nil {
-		out.SetHeader(OptimizeHeader, string(r.optimization.record.Outcome))
+		out.SetHeader(OptimizeHeader, string(r.optimization.stage.Record.Outcome))
 	}
 	if g.cacheable(r) {
 		return g.answerThroughCache(ctx, r, out)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/stage"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/meter"
 )
@@ -26,10 +27,9 @@ const maxCountedBody = 8 << 20
 
 // optimization is what became of a request's prompt.
 type optimization struct {
-	record meter.Optimization
-	// original is the client's body, if it was edited. It does not go back to the pool, so it can be counted while the request goes on.
-	original     []byte
-	leastRemoved int64
+	stage optimize.Stage
+	// original is the body before it was shortened. It does not go back to the pool, so it can be counted while the request goes on.
+	original []byte
 	// counts waits for the tokens of the two prompts. It is nil unless they are being counted.
 	counts func() (original, selected int64)
 }
@@ -47,22 +47,27 @@ func wantsOptimization(in *Incoming) (bool, error) {
 	}
 }
 
-// newOptimizer returns the stage that optimizes a request's prompt, or nil if that is not wanted.
-func (g *Gateway) newOptimizer(in *Incoming) (*optimize.Stage, error) {
-	wanted, err := wantsOptimization(in)
-	if !wanted || !in.Endpoint.Generates() {
+// optimizerFor returns the stage that optimizes a request's prompt, or nil if that is not wanted.
+func (g *Gateway) optimizerFor(r *request) (stage.Stage, error) {
+	wanted, err := wantsOptimization(&r.in)
+	if !wanted || !r.in.Endpoint.Generates() {
 		return nil, err
 	}
-	return &optimize.Stage{Key: g.hashKey, Client: in.Caller.Client, Proposal: in.Proposal}, nil
+	r.optimization = &optimization{stage: optimize.Stage{Key: g.hashKey, Client: r.in.Caller.Client, Proposal: r.in.Proposal}}
+	return r.optimization, nil
 }
 
-// optimizationOf returns what an optimizer has done. original is the client's body if that is no longer the request's.
-func optimizationOf(optimizer *optimize.Stage, original []byte) *optimization {
-	return &optimization{record: optimizer.Record, original: original, leastRemoved: optimizer.LeastRemoved}
+// Edit implements stage.Stage. It keeps the body that the optimizer was given, if it shortens that.
+func (o *optimization) Edit(ctx context.Context, req *dialect.Request) ([]dialect.Edit, error) {
+	edits, err := o.stage.Edit(ctx, req)
+	if len(edits) > 0 {
+		o.original = req.Body
+	}
+	return edits, err
 }
 
 // shortened reports whether the prompt differs from the client's.
-func (o *optimization) shortened() bool { return o != nil && o.record.Outcome == meter.Optimized }
+func (o *optimization) shortened() bool { return o != nil && o.stage.Record.Outcome == meter.Optimized }
 
 func (o *optimization) releaseBodies() {
 	if o != nil {

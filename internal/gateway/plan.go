@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/answer"
@@ -30,12 +29,13 @@ func (g *Gateway) followPlan(ctx context.Context, r *request, out *answer.Answer
 			firstRetryable = err
 		}
 
-		movesOn := a.denied && len(rest) > 0 || a.fallback.On(fallbackReason(a, err))
-		if movesOn && ctx.Err() == nil && r.parsed != nil && out.Reset() {
+		deniedWithMoreToTry := a.denied && len(rest) > 0
+		planFallsBack := a.fallback.On(fallbackReason(a, err))
+		if (deniedWithMoreToTry || planFallsBack) && ctx.Err() == nil && r.canResend() && out.Reset() {
 			g.supersede(r, a, err)
 			continue
 		}
-		// A fallback's final refusal must not send the client away from a model that was only busy.
+		// If an earlier model was only busy, the client gets that error and tries again. The fallback's refusal would be final.
 		if firstRetryable != nil && (a.denied || isLimitRefusal(err)) {
 			return firstRetryable
 		}
@@ -63,14 +63,4 @@ func fallbackReason(a *attempt, err error) route.FallbackReason {
 		return route.Down
 	}
 	return ""
-}
-
-// waitDeadline is when an attempt stops a wait that began at since: before the
-// status line is due, or sooner if the plan has another model to go to for that reason.
-func waitDeadline(r *request, a *attempt, reason route.FallbackReason, since time.Time) time.Time {
-	sooner := since.Add(a.fallback.Wait())
-	if a.fallback.On(reason) && sooner.Before(r.statusDeadline()) {
-		return sooner
-	}
-	return r.statusDeadline()
 }

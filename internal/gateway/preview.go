@@ -68,7 +68,7 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (Preview, error) {
 		}
 	}
 	if r.optimization.shortened() {
-		p.Rules = r.optimization.record.Rules
+		p.Rules = r.optimization.stage.Record.Rules
 		p.Removed = g.removedTokens(ctx, r, q)
 	}
 	return p, nil
@@ -81,5 +81,5 @@ func (g *Gateway) removedTokens(ctx context.Context, r *request, q *quote) int64
 			return original - q.size.Likely
 		}
 	}
-	return r.optimization.leastRemoved
+	return r.optimization.stage.LeastRemoved
 }

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// defaultOutputCap is held for when neither the client nor the model caps the output.
+	// defaultOutputCap is the output to hold if neither the client nor the model sets a cap.
 	defaultOutputCap = 32_768
 	// likelyOutput is what is expected of a conversation's first answer.
 	likelyOutput = 256

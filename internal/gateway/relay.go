@@ -167,7 +167,8 @@ func (rl *relay) readStream(body io.Reader) error {
 	for !rl.reader.Done() {
 		n, readErr := body.Read(buffer)
 		err := rl.render(buffer[:n], feed)
-		rl.out.Flush(err == nil && readErr == nil && rl.mayOpenEarly())
+		openEarly := err == nil && readErr == nil && rl.mayOpenEarly()
+		rl.out.Flush(openEarly)
 		if err == nil {
 			err = rl.reserve(n)
 		}
@@ -263,7 +264,7 @@ func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)
 // commitToAnswer is called when there can be no other try. The prompt is freed, and identical requests may share the answer.
 func (rl *relay) commitToAnswer() {
 	r := rl.request
-	if r.parsed == nil {
+	if !r.canResend() {
 		return
 	}
 	if r.cacheRun != nil {

@@ -70,6 +70,9 @@ func (g *Gateway) newRequest(in Incoming) *request {
 // statusDeadline is when the client must have been sent a status line.
 func (r *request) statusDeadline() time.Time { return r.arrived.Add(answer.HeaderWait) }
 
+// canResend reports whether the prompt is still there to be sent, which is until the client has had output.
+func (r *request) canResend() bool { return r.parsed != nil }
+
 // releaseBody frees the request's prompt, once no model can be sent it again.
 func (r *request) releaseBody() {
 	budget.Recycle(r.in.Body)

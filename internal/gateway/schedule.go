@@ -16,7 +16,7 @@ func (g *Gateway) schedule(ctx context.Context, r *request, a *attempt) error {
 	if err := g.joinQueue(ctx, r, a); err != nil {
 		return err
 	}
-	if a.ticket.Pass() {
+	if a.ticket.TryTakeSlot() {
 		return nil
 	}
 	// A request that would be refused when its turn came does not wait for that.
@@ -48,11 +48,21 @@ func (g *Gateway) joinQueue(ctx context.Context, r *request, a *attempt) error {
 	if err := r.in.Endpoint.CheckModel(r.parsed, q.info.Profile); err != nil {
 		return err
 	}
-	// The Playground's estimate must be the one that its preview showed, and a preview counts what stays on the box.
+	// The Playground's preview counts a hosted model's prompt. Its request does the same, so that the two estimates match.
 	if r.in.Traffic == meter.Demo && !q.upstream.Terms().Remote {
 		g.countPrompt(ctx, r, q)
 	}
 	return g.fitWindow(ctx, r, q)
+}
+
+// waitDeadline is when an attempt stops a wait that began at since: before the
+// status line is due, or sooner if the plan has another model to go to for that reason.
+func waitDeadline(r *request, a *attempt, reason route.FallbackReason, since time.Time) time.Time {
+	sooner := since.Add(a.fallback.Wait())
+	if a.fallback.On(reason) && sooner.Before(r.statusDeadline()) {
+		return sooner
+	}
+	return r.statusDeadline()
 }
 
 // loadDeadline is when to stop waiting for the engine. With another model to go to,

@@ -19,7 +19,7 @@ const (
 	// shortAnswer is the longest answer that a model may send in one piece. A longer one is streamed
 	// even if the client does not stream, so that a hang-up is charged for its output and a hung engine is noticed.
 	shortAnswer = 1024
-	// statusWaits is how many of the plan's waits a provider has for its status line. Some think before they send it.
+	// statusWaits times the plan's wait is how long a provider has for its status line. Some think before they send it.
 	statusWaits = 6
 )
 
@@ -36,13 +36,13 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 		if result.Cancelled {
 			return interruption(ctx)
 		}
-		mayRepeat := result.Sent && a.tries < q.upstream.Terms().Tries && r.parsed != nil && ctx.Err() == nil
+		mayRepeat := result.Sent && a.tries < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
 		if !mayRepeat || !q.mend(result.Err) {
 			return q.withLengths(result.Err)
 		}
 		out.Discard(r.parsed)
 		if !a.fallback.On(route.Down) {
-			// The answer's heartbeat has begun, so it can wait for a restart whatever the time.
+			// Heartbeats now keep the client connected, so the next try gets a new deadline.
 			deadline = time.Now().Add(answer.HeaderWait)
 		}
 	}
@@ -91,7 +91,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 		result.Err = interruption(ctx)
 	}
 	if !a.billed && a.progress.started {
-		result.Err = withoutQuotes(result.Err)
+		result.Err = withoutServerMessage(result.Err)
 	}
 	if result.Err != nil {
 		entry.HTTPStatus = result.Err.Status
@@ -101,8 +101,8 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	return result
 }
 
-// withoutQuotes leaves out a server's own words on a bad request, which can quote an answer that is not paid for.
-func withoutQuotes(failure *dialect.Error) *dialect.Error {
+// withoutServerMessage leaves out a server's own words on a bad request, which can quote an answer that is not paid for.
+func withoutServerMessage(failure *dialect.Error) *dialect.Error {
 	if failure.Status != http.StatusBadRequest || failure.Code != "" {
 		return failure
 	}

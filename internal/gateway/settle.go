@@ -64,7 +64,7 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 		a.row.Estimate = nil
 	}
 	if a.hold != nil {
-		g.enforcer.Finish(a.hold)
+		g.enforcer.ReleaseConcurrency(a.hold)
 	}
 	if a.ticket != nil {
 		a.ticket.Leave(quota.Work(a.row.Tokens) + a.unbilledWork)
@@ -138,8 +138,8 @@ func (r *request) completeRow(row *meter.Row) {
 	row.Attempts = r.tries
 	row.Overhead = r.overhead
 	if r.optimization != nil {
-		row.Optimization = new(r.optimization.record)
-		row.Removed = r.optimization.leastRemoved
+		row.Optimization = new(r.optimization.stage.Record)
+		row.Removed = r.optimization.stage.LeastRemoved
 	}
 	if r.routing != nil {
 		row.Routing = new(r.routing.record)

@@ -6,34 +6,30 @@ import (
 	"launchpad/internal/gateway/stage"
 )
 
+// stagesInOrder has a function for each stage. It returns the stage for one request, or nil if the request does not want it.
+// The optimizer stays last: a provider may be asked to count its input, which must have had every other edit.
+var stagesInOrder = []func(*Gateway, *request) (stage.Stage, error){
+	(*Gateway).optimizerFor,
+}
+
 // runStages has the stages edit a request. Every later step sees only the edited one.
-// A new stage is added to the list here, at its place in the order.
 func (g *Gateway) runStages(ctx context.Context, r *request) error {
 	var stages []stage.Stage
-	optimizer, err := g.newOptimizer(&r.in)
-	if err != nil {
-		return err
-	}
-	if optimizer != nil {
-		stages = append(stages, optimizer)
-	}
-
-	edited, err := stage.Run(ctx, r.parsed, stages...)
-	if err != nil {
-		return err
-	}
-	var original []byte
-	if edited != r.parsed {
-		// One copy of the new body is sent, and one may be counted.
-		if err := r.in.Memory.Add(2 * len(edited.Body)); err != nil {
+	for _, stageFor := range stagesInOrder {
+		s, err := stageFor(g, r)
+		if err != nil {
 			return err
 		}
-		original = r.in.Body
-		r.in.Body = edited.Body
-		r.setParsed(edited)
+		if s != nil {
+			stages = append(stages, s)
+		}
 	}
-	if optimizer != nil {
-		r.optimization = optimizationOf(optimizer, original)
+	edited, err := stage.Run(ctx, r.parsed, stages...)
+	if err != nil || edited == r.parsed {
+		return err
 	}
-	return nil
+	r.in.Body = edited.Body
+	r.setParsed(edited)
+	// One copy of the new body is sent, and one may be counted.
+	return r.in.Memory.Add(2 * len(edited.Body))
 }

@@ -80,14 +80,14 @@ func (q *Queue) countLocked(t *Ticket, bytes int) {
 	}
 }
 
-// Pass gives the ticket a slot if that takes no wait, and reports whether it did.
-func (t *Ticket) Pass() bool {
+// TryTakeSlot gives the ticket a slot if that takes no wait, and reports whether it did.
+func (t *Ticket) TryTakeSlot() bool {
 	t.queue.mu.Lock()
 	defer t.queue.mu.Unlock()
-	return t.passLocked()
+	return t.tryTakeSlotLocked()
 }
 
-func (t *Ticket) passLocked() bool {
+func (t *Ticket) tryTakeSlotLocked() bool {
 	q := t.queue
 	free := q.waiting == 0 && q.running < q.slots()
 	if free {
@@ -100,7 +100,7 @@ func (t *Ticket) passLocked() bool {
 func (t *Ticket) Wait(ctx context.Context, expectedWork int64) error {
 	q := t.queue
 	q.mu.Lock()
-	if t.passLocked() {
+	if t.tryTakeSlotLocked() {
 		q.mu.Unlock()
 		return nil
 	}

@@ -52,7 +52,7 @@ func (p *providerModel) Enqueue(*access.Caller, int) (Ticket, error) { return no
 // noQueue is the ticket of a model that takes any number of requests at once.
 type noQueue struct{}
 
-func (noQueue) Pass() bool                        { return true }
+func (noQueue) TryTakeSlot() bool                 { return true }
 func (noQueue) Wait(context.Context, int64) error { return nil }
 func (noQueue) OthersWait() bool                  { return false }
 func (noQueue) Yield()                            {}

@@ -78,8 +78,8 @@ type Info struct {
 
 // Ticket is a request's place in a model's queue, and then its slot.
 type Ticket interface {
-	// Pass takes a slot if that needs no wait, and reports whether it did.
-	Pass() bool
+	// TryTakeSlot takes a slot if that needs no wait, and reports whether it did.
+	TryTakeSlot() bool
 	// Wait waits for a slot.
 	Wait(ctx context.Context, expectedWork int64) error
 	// OthersWait reports whether any request waits for a slot.
