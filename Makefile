@@ -35,11 +35,12 @@ endif
 
 # What cannot be installed here makes the tests that need it skip, or fail in CI.
 # The harness gives the daemon the race detector too. With RACE= the tests run without it, which is quicker.
-# Many tests only wait, so more of them run at once than there are cores.
+# The last line runs what the race detector leaves out. Many tests only wait, so more of them run at once than there are cores.
 RACE ?= -race
 test: bin/launchpad
 	-@$(MAKE) --no-print-directory node_modules
 	@$(WITH_LLAMA) sh -xc 'go test $(RACE) -tags $(TAGS) -count=1 -parallel 6 -timeout 20m $(TESTFLAGS) ./...'
+	go test -tags $(TAGS) -count=1 -run Garbage ./internal/gateway/stage/optimize
 
 # The real Claude Code, Codex and OpenCode.
 e2e: bin/launchpad test/agents/node_modules

@@ -3,7 +3,6 @@ package optimize
 import (
 	"encoding/json"
 	"math/rand/v2"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -96,26 +95,6 @@ func TestTheRecordSaysWhatWasDone(t *testing.T) {
 		run(t, chat.Codec{}, body(c.more), s)
 		if r := s.Record; r.Outcome != c.outcome || r.OriginalHash != original || r.SelectedHash != c.selected || s.LeastRemoved != c.removed {
 			t.Errorf("%+v: got %+v, and %d removed", c, r, s.LeastRemoved)
-		}
-	}
-}
-
-// The rules make several short-lived copies of one text at a time, so this bounds garbage and not the peak.
-func TestNoTextMakesMuchGarbage(t *testing.T) {
-	const size = maxText - 100
-	for _, unit := range []string{
-		"\n", "a\n", "a  ", `"" `, "\x00a", "<a></a> ", "$a$ ", "> a\n\nb\n\n", "Please list them. ", "Say it all to me. ", "a  b  c  d  e  f  g  h  i  j  k  l  m  n\n",
-		"Please read the notes below,  and say what the team should do next about the `queue` backlog.\n\n\n",
-	} {
-		text := strings.Repeat(unit, size/len(unit))
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		Tidy(text)
-		runtime.ReadMemStats(&after)
-		allocated := after.TotalAlloc - before.TotalAlloc
-		t.Logf("%q: %.1f times", unit, float64(allocated)/size)
-		if allocated > 24*size {
-			t.Errorf("%d bytes of %q allocated %d", size, unit, allocated)
 		}
 	}
 }
