@@ -58,6 +58,10 @@ func (c *connection) run(cmd *cobra.Command, tool *connect.Tool) error {
 	if err != nil {
 		return err
 	}
+	endpoint.CAFile, err = tool.AdaptCA(endpoint)
+	if err != nil {
+		return err
+	}
 	if c.write || c.file != "" {
 		err = c.save(cmd.OutOrStdout(), tool, endpoint)
 	} else {

@@ -60,6 +60,8 @@ func (g *growing) play(d *desk, engine *enginetest.Engine, args ...string) int {
 }
 
 func TestClaudeCodeCompactsOnceAsItsWindowFills(t *testing.T) {
+	// The gateway believes no count far beyond a prompt's bytes, so the largest window needs a longer prompt.
+	padding := strings.Repeat("Work carefully. ", 4000)
 	for name, c := range map[string]struct {
 		window, opening int64
 		connect, args   []string
@@ -69,7 +71,7 @@ func TestClaudeCodeCompactsOnceAsItsWindowFills(t *testing.T) {
 		"32k":         {32768, 14000, []string{"--write"}, nil},
 		"32k by name": {32768, 14000, []string{"--write", "--model", "coder"}, nil},
 		"64k":         {65536, 14000, []string{"--write"}, nil},
-		"128k":        {131072, 14000, []string{"--write"}, nil},
+		"128k":        {131072, 14000, []string{"--write"}, []string{"--append-system-prompt", padding}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			daemon, engine := serve(t, c.window)

@@ -56,6 +56,8 @@ type Tool struct {
 	files            []string
 	// caVariable names the CA, for a tool whose settings cannot.
 	caVariable string
+	// refusesAddressConstraints says that the tool needs AdaptCA to reach the daemon by an IP address.
+	refusesAddressConstraints bool
 }
 
 // Tools are the agents that we know.
@@ -126,6 +128,9 @@ func (t *Tool) snippet(e Endpoint) string {
 		mark = t.format.Comment
 	}
 	notes = append(notes, t.Advice(e)...)
+	if t.needsOwnAnchor(e) {
+		notes = append(notes, "To reach an IP address, "+t.Title+" needs its own copy of the CA. Run: launchpad connect "+t.Name)
+	}
 	if filepath.IsAbs(e.CAFile) {
 		notes = append(notes, "On another machine or account, name a copy of the CA file.")
 	}

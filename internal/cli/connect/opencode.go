@@ -3,7 +3,7 @@ package connect
 import "launchpad/internal/cli/connect/settings"
 
 var opencode = &Tool{
-	Name: "opencode", Title: "OpenCode", format: settings.JSON, caVariable: "NODE_EXTRA_CA_CERTS",
+	Name: "opencode", Title: "OpenCode", format: settings.JSON, caVariable: "NODE_EXTRA_CA_CERTS", refusesAddressConstraints: true,
 	dirVariable: "XDG_CONFIG_HOME", dir: ".config", files: []string{"opencode/opencode.jsonc", "opencode/opencode.json"},
 	edits: func(e Endpoint) []settings.Edit {
 		setOurs := func(value any, path ...string) settings.Edit {
