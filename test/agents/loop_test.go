@@ -108,7 +108,8 @@ func TestASpentLimitStopsAnAgentAtOnce(t *testing.T) {
 			key, d := daemon.Client(client), newDesk(t, *a)
 			d.connect(daemon, key, "--write")
 			engine.Queue(enginetest.Reply{Usage: &enginetest.Usage{Prompt: 100_000, Completion: 1}})
-			daemon.Do(http.MethodPost, "/v1/chat/completions", key, `{"model":"coder","messages":[{"role":"user","content":"spend"}]}`)
+			prompt := strings.Repeat("word", 100_000)
+			daemon.Do(http.MethodPost, "/v1/chat/completions", key, `{"model":"coder","messages":[{"role":"user","content":"`+prompt+`"}]}`)
 			daemon.Limit(client, "month", "0.01")
 
 			start := time.Now()
