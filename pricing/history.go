@@ -26,7 +26,8 @@ func (c Change) save(tx *store.Tx) error {
 	if err != nil {
 		return err
 	}
-	if c.ID, err = b.NextSequence(); err != nil {
+	c.ID, err = b.NextSequence()
+	if err != nil {
 		return err
 	}
 	data, err := json.Marshal(c)

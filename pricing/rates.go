@@ -148,13 +148,16 @@ type TypedRates struct {
 
 // Parse reads the rates. Input and output are required.
 func (t TypedRates) Parse() (r Rates, err error) {
-	if r.Input, err = ParseAmount("input_per_million", t.Input); err != nil {
+	r.Input, err = ParseAmount("input_per_million", t.Input)
+	if err != nil {
 		return r, err
 	}
-	if r.CacheRead, err = parseOptional("cache_read_per_million", t.CacheRead); err != nil {
+	r.CacheRead, err = parseOptional("cache_read_per_million", t.CacheRead)
+	if err != nil {
 		return r, err
 	}
-	if r.CacheWrite, err = parseOptional("cache_write_per_million", t.CacheWrite); err != nil {
+	r.CacheWrite, err = parseOptional("cache_write_per_million", t.CacheWrite)
+	if err != nil {
 		return r, err
 	}
 	r.Output, err = ParseAmount("output_per_million", t.Output)

@@ -110,7 +110,8 @@ func (c *connection) discover(cmd *cobra.Command, tool *connect.Tool) (connect.E
 func (c *connection) save(out io.Writer, tool *connect.Tool, endpoint connect.Endpoint) (err error) {
 	path := c.file
 	if path == "" {
-		if path, err = tool.File(); err != nil {
+		path, err = tool.File()
+		if err != nil {
 			return err
 		}
 	}

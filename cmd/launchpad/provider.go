@@ -57,7 +57,8 @@ func newProviderAdd(r *remote) *cobra.Command {
 		Example: "  launchpad provider add anthropic\n  launchpad provider add lab --base-url https://llm.example.com/v1 < key.txt",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			settings.Name = args[0]
-			if settings.Key, err = readProviderKey(cmd); err != nil {
+			settings.Key, err = readProviderKey(cmd)
+			if err != nil {
 				return err
 			}
 			return show(cmd, r, "POST /providers", settings, func(w io.Writer, p provider.Provider) {

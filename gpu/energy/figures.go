@@ -40,7 +40,8 @@ var (
 // Parse reads the three amounts, which may carry their units. InService is the caller's to read.
 func (t TypedFigures) Parse() (f Figures, err error) {
 	electricity := perKWh.ReplaceAllString(strings.TrimSpace(t.Electricity), "")
-	if f.Electricity, err = parseIn("electricity_per_kwh", electricity, cents, 100); err != nil {
+	f.Electricity, err = parseIn("electricity_per_kwh", electricity, cents, 100)
+	if err != nil {
 		return f, err
 	}
 	if f.Electricity.GreaterThan(decimal.NewFromInt(3)) {
@@ -49,14 +50,16 @@ func (t TypedFigures) Parse() (f Figures, err error) {
 	if thousands.MatchString(t.HardwarePrice) {
 		t.HardwarePrice = strings.NewReplacer(",", "", ".", "").Replace(t.HardwarePrice)
 	}
-	if f.HardwarePrice, err = pricing.ParseAmount("hardware_price", t.HardwarePrice); err != nil {
+	f.HardwarePrice, err = pricing.ParseAmount("hardware_price", t.HardwarePrice)
+	if err != nil {
 		return f, err
 	}
 	if f.HardwarePrice.GreaterThan(decimal.New(1, 9)) {
 		return f, problem.Invalid("hardware_price", "must be at most $1,000,000,000")
 	}
 	lifetime := years.ReplaceAllString(strings.TrimSpace(t.LifetimeYears), "")
-	if f.LifetimeYears, err = parseIn("lifetime_years", lifetime, months, 12); err != nil {
+	f.LifetimeYears, err = parseIn("lifetime_years", lifetime, months, 12)
+	if err != nil {
 		return f, err
 	}
 	if f.LifetimeYears.LessThan(decimal.New(8, -2)) || f.LifetimeYears.GreaterThan(decimal.NewFromInt(20)) {

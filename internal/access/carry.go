@@ -44,7 +44,8 @@ type carrier struct {
 }
 
 func (c *carrier) carry() (err error) {
-	if c.restored, err = readAccounts(c.tx); err != nil {
+	c.restored, err = readAccounts(c.tx)
+	if err != nil {
 		return err
 	}
 	steps := []func() error{c.carryKeys}

@@ -47,22 +47,28 @@ type accounts struct {
 
 func readAccounts(tx *store.Tx) (_ *accounts, err error) {
 	var a accounts
-	if a.teams, err = teamTable.All(tx); err != nil {
+	a.teams, err = teamTable.All(tx)
+	if err != nil {
 		return nil, err
 	}
-	if a.clients, err = clientTable.All(tx); err != nil {
+	a.clients, err = clientTable.All(tx)
+	if err != nil {
 		return nil, err
 	}
-	if a.admins, err = adminTable.All(tx); err != nil {
+	a.admins, err = adminTable.All(tx)
+	if err != nil {
 		return nil, err
 	}
-	if a.tokens, err = tokenTable.All(tx); err != nil {
+	a.tokens, err = tokenTable.All(tx)
+	if err != nil {
 		return nil, err
 	}
-	if a.passes, err = passTable.All(tx); err != nil {
+	a.passes, err = passTable.All(tx)
+	if err != nil {
 		return nil, err
 	}
-	if a.log, err = readAuditLog(tx); err != nil {
+	a.log, err = readAuditLog(tx)
+	if err != nil {
 		return nil, err
 	}
 	return &a, nil

@@ -38,7 +38,8 @@ func (s *Service) ParseRequests(who Principal, params url.Values) (q RequestQuer
 	if err := who.Check(View); err != nil {
 		return RequestQuery{}, err
 	}
-	if q.Filter, err = s.parseFilter(params, RequestOptions); err != nil {
+	q.Filter, err = s.parseFilter(params, RequestOptions)
+	if err != nil {
 		return q, err
 	}
 	q.Limit, err = strconv.Atoi(cmp.Or(params.Get("limit"), "50"))
@@ -46,7 +47,8 @@ func (s *Service) ParseRequests(who Principal, params url.Values) (q RequestQuer
 		return q, problem.Invalid("limit", "must be a whole number from 1 to %d", maxReceipts)
 	}
 	if before := params.Get("before"); before != "" {
-		if q.Before, err = meter.ParseID("before", before); err != nil {
+		q.Before, err = meter.ParseID("before", before)
+		if err != nil {
 			return q, err
 		}
 	}
@@ -60,7 +62,8 @@ func (s *Service) Requests(who Principal, q RequestQuery) (page RequestPage, err
 		return RequestPage{}, err
 	}
 	var next meter.ID
-	if page.Requests, next, err = s.ledger.Receipts(q.Filter, q.Kind, q.Before, q.Limit); err != nil {
+	page.Requests, next, err = s.ledger.Receipts(q.Filter, q.Kind, q.Before, q.Limit)
+	if err != nil {
 		return page, err
 	}
 	if next != (meter.ID{}) {

@@ -19,7 +19,8 @@ func (s *Service) Savings(who Principal, q UsageQuery) (r SavingsReport, err err
 	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
 		return SavingsReport{}, err
 	}
-	if r.Usage, err = s.usage(q); err != nil {
+	r.Usage, err = s.usage(q)
+	if err != nil {
 		return r, err
 	}
 	first, err := s.ledger.First()

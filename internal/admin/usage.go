@@ -42,7 +42,8 @@ func (s *Service) usage(q UsageQuery) (u Usage, err error) {
 		query.By = append(slices.Clip(q.Also), *q.By)
 	}
 	if q.Step != "" {
-		if query.Filter, err = s.seriesRange(q.Filter, q.Step); err != nil {
+		query.Filter, err = s.seriesRange(q.Filter, q.Step)
+		if err != nil {
 			return u, err
 		}
 	}

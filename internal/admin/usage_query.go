@@ -58,7 +58,8 @@ func (s *Service) ParseUsage(who Principal, params url.Values) (UsageQuery, erro
 }
 
 func (s *Service) parseUsage(params url.Values) (q UsageQuery, err error) {
-	if q.Filter, err = s.parseFilter(params, UsageOptions); err != nil {
+	q.Filter, err = s.parseFilter(params, UsageOptions)
+	if err != nil {
 		return q, err
 	}
 	if name := params.Get("by"); name != "" {
@@ -78,7 +79,8 @@ func (s *Service) parseUsage(params url.Values) (q UsageQuery, err error) {
 // parseFilter reads the parameters that pick requests. It refuses one that it does not
 // know and that is not among others, since a mistyped filter would report everyone's usage.
 func (s *Service) parseFilter(params url.Values, others map[string]string) (f meter.Filter, err error) {
-	if f.Where, err = s.parseWhere(params, others); err != nil {
+	f.Where, err = s.parseWhere(params, others)
+	if err != nil {
 		return f, err
 	}
 	traffic := strings.ToLower(strings.TrimSpace(params.Get("traffic")))
@@ -149,7 +151,8 @@ func (s *Service) parseRange(params url.Values) (from, to time.Time, err error) 
 		}
 		return s.namedRange(name)
 	}
-	if from, _, err = ParseDay("from", params.Get("from"), s.zone); err != nil {
+	from, _, err = ParseDay("from", params.Get("from"), s.zone)
+	if err != nil {
 		return from, to, err
 	}
 	_, to, err = ParseDay("to", params.Get("to"), s.zone)

@@ -96,7 +96,8 @@ func (a *App) openStore() (err error) {
 	if err := a.config.Backups.CheckNotLost(a.config.StateDir); err != nil {
 		return err
 	}
-	if a.db, err = store.Open(a.config.StateDir); err != nil {
+	a.db, err = store.Open(a.config.StateDir)
+	if err != nil {
 		return err
 	}
 	a.onClose(a.db.Close)
@@ -115,14 +116,17 @@ func (a *App) openStore() (err error) {
 
 // openSettings loads what administrators have set up: clients, prices, providers and the response cache.
 func (a *App) openSettings() (err error) {
-	if a.directory, err = access.Open(a.db); err != nil {
+	a.directory, err = access.Open(a.db)
+	if err != nil {
 		return err
 	}
 	a.onClose(a.directory.Close)
-	if a.book, err = pricing.OpenBook(a.db, a.config.HostedRates); err != nil {
+	a.book, err = pricing.OpenBook(a.db, a.config.HostedRates)
+	if err != nil {
 		return err
 	}
-	if a.providers, err = provider.Open(a.db, a.config.StateDir); err != nil {
+	a.providers, err = provider.Open(a.db, a.config.StateDir)
+	if err != nil {
 		return err
 	}
 	a.cache, err = cache.Open(a.db)
@@ -131,11 +135,13 @@ func (a *App) openSettings() (err error) {
 
 // openLedger opens the ledger, and the limits that are counted from it.
 func (a *App) openLedger() (err error) {
-	if a.ledger, err = meter.Open(a.db, a.log, a.config.Zone); err != nil {
+	a.ledger, err = meter.Open(a.db, a.log, a.config.Zone)
+	if err != nil {
 		return err
 	}
 	a.onClose(a.ledger.Close)
-	if a.enforcer, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now()); err != nil {
+	a.enforcer, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now())
+	if err != nil {
 		return err
 	}
 	a.ledger.KeepLimitedTags(a.limitName)
@@ -152,7 +158,8 @@ func (a *App) limitName(tag meter.Dimension, value string) string {
 }
 
 func (a *App) openAlerts() (err error) {
-	if a.alerts, err = alerts.Open(a.db, a.enforcer, a.log); err != nil {
+	a.alerts, err = alerts.Open(a.db, a.enforcer, a.log)
+	if err != nil {
 		return err
 	}
 	a.background(a.alerts.Run)
@@ -162,14 +169,16 @@ func (a *App) openAlerts() (err error) {
 func (a *App) openEngines() (err error) {
 	a.gpus = gpu.NewMonitor(gpu.Options{Log: a.log})
 	a.background(a.gpus.Run)
-	if a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot}); err != nil {
+	a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot})
+	if err != nil {
 		return err
 	}
 	a.onClose(func() error {
 		a.fleet.Close()
 		return nil
 	})
-	if a.router, err = route.Open(a.db, a.fleet, a.providers); err != nil {
+	a.router, err = route.Open(a.db, a.fleet, a.providers)
+	if err != nil {
 		return err
 	}
 	a.book.SetResolver(a.router.PriceKey)

@@ -8,7 +8,8 @@ import (
 
 // openEnergy starts recording what the GPUs draw, and for which models.
 func (a *App) openEnergy() (err error) {
-	if a.energy, err = energy.Open(a.db, a.ledger, a.log); err != nil {
+	a.energy, err = energy.Open(a.db, a.ledger, a.log)
+	if err != nil {
 		return err
 	}
 	a.background(func(ctx context.Context) {

@@ -46,7 +46,8 @@ func (a *App) listen() (err error) {
 	}
 	if a.config.UsesTLS() {
 		address.Scheme = "https"
-		if a.certificate, err = a.certificates(host); err != nil {
+		a.certificate, err = a.certificates(host)
+		if err != nil {
 			return err
 		}
 		a.listener = tls.NewListener(listener, &tls.Config{GetCertificate: a.certificate, NextProtos: []string{"h2", "http/1.1"}})
@@ -56,7 +57,8 @@ func (a *App) listen() (err error) {
 }
 
 func (a *App) listenForCommands() (err error) {
-	if a.control, err = control.Listen(a.config.StateDir); err != nil {
+	a.control, err = control.Listen(a.config.StateDir)
+	if err != nil {
 		return fmt.Errorf("open the command socket: %w", err)
 	}
 	a.onClose(func() error { _ = a.control.Close(); return nil })

@@ -69,7 +69,8 @@ func (g *Gateway) authorize(r *request, model string) (route.Target, error) {
 	caller := r.in.Caller
 	if r.in.Secret != "" {
 		var err error
-		if caller, err = g.Authenticate(r.in.Secret); err != nil {
+		caller, err = g.Authenticate(r.in.Secret)
+		if err != nil {
 			return route.Target{}, err
 		}
 	}

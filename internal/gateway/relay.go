@@ -194,7 +194,8 @@ func (rl *relay) feed(dst, data []byte) (_ []byte, err error) {
 		return rl.reader.Feed(dst, data)
 	}
 	for line := range bytes.Lines(data) {
-		if dst, err = rl.reader.Feed(dst, line); err != nil {
+		dst, err = rl.reader.Feed(dst, line)
+		if err != nil {
 			return dst, err
 		}
 		if rl.pastCap() {

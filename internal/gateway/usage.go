@@ -26,10 +26,12 @@ func (g *Gateway) Usage(in Incoming) (usage Usage, err error) {
 		return g.ledger.Totals(filter)
 	}
 	usage = Usage{Client: in.Caller.Client, Key: in.Caller.KeyID, Enforced: !g.enforcer.Policy().Unenforced}
-	if usage.Today, err = totals(meter.Day); err != nil {
+	usage.Today, err = totals(meter.Day)
+	if err != nil {
 		return usage, err
 	}
-	if usage.Month, err = totals(meter.Month); err != nil {
+	usage.Month, err = totals(meter.Month)
+	if err != nil {
 		return usage, err
 	}
 	labels := g.tags.labels(in.Caller, in.Header, now)

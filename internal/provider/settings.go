@@ -105,7 +105,8 @@ func (c Change) apply(p *Provider) (err error) {
 		p.AllowHTTP = *c.AllowHTTP
 	}
 	before := p.BaseURL
-	if p.BaseURL, err = cleanURL(*cmp.Or(c.BaseURL, &before), p.Kind, p.AllowHTTP); err != nil {
+	p.BaseURL, err = cleanURL(*cmp.Or(c.BaseURL, &before), p.Kind, p.AllowHTTP)
+	if err != nil {
 		return err
 	}
 	if p.BaseURL != before && p.HasKey && c.Key == nil {

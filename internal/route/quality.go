@@ -52,7 +52,8 @@ func Rate(rating Rating) Edit {
 		if !ok {
 			return problem.Invalid("model", "there is no model named %.100q; a provider's model is PROVIDER/ID", rating.Model)
 		}
-		if rating.Tier, err = parseQuality("tier", rating.Tier); err != nil {
+		rating.Tier, err = parseQuality("tier", rating.Tier)
+		if err != nil {
 			return err
 		}
 		rating.Model = target.Name

@@ -59,7 +59,8 @@ func showClient(v *visit) (templ.Component, error) {
 		page.owners = append(page.owners, quota.Owner{Scope: quota.Team, Name: client.Team})
 	}
 	page.keys, page.pages = paged(v, append(working, ended...))
-	if page.gauges, err = v.gauges(append(page.owners, quota.Owner{Scope: quota.Appliance})...); err != nil {
+	page.gauges, err = v.gauges(append(page.owners, quota.Owner{Scope: quota.Appliance})...)
+	if err != nil {
 		return nil, err
 	}
 	tiers, err := v.service.Tiers(v.who, client.Name)

@@ -30,10 +30,12 @@ type gpuView struct {
 
 func showGPUs(v *visit) (_ templ.Component, err error) {
 	g := &gpuView{visit: v, params: v.c.Request.URL.Query(), gpus: lookUp(v, v.service.GPUReport)}
-	if g.history, err = v.service.GPUHistory(v.who, g.period().length, g.period().step); err != nil {
+	g.history, err = v.service.GPUHistory(v.who, g.period().length, g.period().step)
+	if err != nil {
 		return nil, err
 	}
-	if g.settings, err = v.service.CostSettings(v.who); err != nil {
+	g.settings, err = v.service.CostSettings(v.who)
+	if err != nil {
 		return nil, err
 	}
 	g.cost, err = v.service.TrueCost(v.who, g.costRange(), "", "")

@@ -56,7 +56,8 @@ func (v *visit) keyTitleByID(id string) string {
 	key := v.ownKey
 	if key.ID != id {
 		var err error
-		if key, err = v.service.Key(v.who, id); err != nil {
+		key, err = v.service.Key(v.who, id)
+		if err != nil {
 			return id
 		}
 	}

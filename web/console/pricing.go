@@ -40,7 +40,8 @@ type pricingView struct {
 func showPricing(v *visit) (_ templ.Component, err error) {
 	p := pricingView{visit: v, suggested: map[string]*pricing.Rates{}, pages: ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}}
 	p.revision = lookUp(v, v.service.PricesRevision)
-	if p.prices, err = v.service.Prices(v.who); err != nil {
+	p.prices, err = v.service.Prices(v.who)
+	if err != nil {
 		return nil, err
 	}
 	cost, err := v.service.TrueCost(v.who, "7d", "", "")

@@ -60,7 +60,8 @@ func (r *report) apiParams(own ...string) url.Values {
 func (r *report) usageQuery(own ...string) (q admin.UsageQuery, err error) {
 	params := r.apiParams(own...)
 	params.Set("by", cmp.Or(params.Get("by"), meter.Model.String()))
-	if q, err = r.service.ParseUsage(r.who, params); err != nil {
+	q, err = r.service.ParseUsage(r.who, params)
+	if err != nil {
 		return q, err
 	}
 	r.filter = q.Filter

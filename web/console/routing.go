@@ -52,10 +52,12 @@ func saveRule(v *visit) (_ outcome, err error) {
 		Name: v.form("name"), Tier: route.Quality(v.form("tier")), Client: v.form("client"), Application: v.form("application"),
 		Has: v.formList("has"), Phrases: strings.Split(v.form("phrases"), ","),
 	}
-	if rule.MinPrompt, err = v.formCount("min_prompt_tokens", "tokens"); err != nil {
+	rule.MinPrompt, err = v.formCount("min_prompt_tokens", "tokens")
+	if err != nil {
 		return outcome{}, err
 	}
-	if rule.MaxPrompt, err = v.formCount("max_prompt_tokens", "tokens"); err != nil {
+	rule.MaxPrompt, err = v.formCount("max_prompt_tokens", "tokens")
+	if err != nil {
 		return outcome{}, err
 	}
 	return v.editRule("Rule saved.", func(rules []route.TierRule, at int) []route.TierRule {
@@ -97,7 +99,8 @@ var routingActions = map[string]action{
 	},
 	"try": func(v *visit) (_ outcome, err error) {
 		trial := gateway.Trial{Client: v.form("client"), Application: v.form("application"), Prompt: v.form("prompt"), Has: v.formList("has")}
-		if trial.Context, err = v.formCount("context_tokens", "tokens"); err != nil {
+		trial.Context, err = v.formCount("context_tokens", "tokens")
+		if err != nil {
 			return outcome{}, err
 		}
 		verdict, err := v.service.TryRouting(v.c.Request.Context(), v.who, trial)

@@ -54,10 +54,12 @@ func (p *Playground) Propose(ctx context.Context, by string, brief Brief) (out P
 		in.Proposal = &optimize.Proposal{Outcome: outcome, Text: text}
 		return p.preview(ctx, in)
 	}
-	if out.Before, err = previewWith(meter.RewriteDeclined, ""); err != nil {
+	out.Before, err = previewWith(meter.RewriteDeclined, "")
+	if err != nil {
 		return out, err
 	}
-	if out.Work.Model, err = p.rewriter(brief.Rewriter, out.Before); err != nil {
+	out.Work.Model, err = p.rewriter(brief.Rewriter, out.Before)
+	if err != nil {
 		return out, err
 	}
 

@@ -79,7 +79,8 @@ func (e Endpoint) normalize() (_ Endpoint, err error) {
 		return e, fmt.Errorf("a window of %d tokens is too small; give it in full, such as 32768", e.ContextTokens)
 	}
 	if e.CAFile != "" {
-		if e.CAFile, err = filepath.Abs(e.CAFile); err != nil {
+		e.CAFile, err = filepath.Abs(e.CAFile)
+		if err != nil {
 			return e, err
 		}
 	}

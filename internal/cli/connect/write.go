@@ -11,7 +11,8 @@ import (
 func (t *Tool) File() (path string, err error) {
 	dir := os.Getenv(t.dirVariable)
 	if dir == "" {
-		if dir, err = os.UserHomeDir(); err != nil {
+		dir, err = os.UserHomeDir()
+		if err != nil {
 			return "", err
 		}
 		dir = filepath.Join(dir, t.dir)

@@ -46,7 +46,8 @@ func (f Format) Apply(content []byte, edits []Edit) (_ []byte, err error) {
 		newline = "\r\n"
 	}
 	for _, e := range edits {
-		if text, err = f.edit(text, newline, e); err != nil {
+		text, err = f.edit(text, newline, e)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +79,8 @@ func Update(path string, f Format, edits []Edit) (backup string, err error) {
 		return "", err
 	}
 	if len(before) > 0 {
-		if backup, err = writeBackup(path, before); err != nil {
+		backup, err = writeBackup(path, before)
+		if err != nil {
 			return "", fmt.Errorf("back up %s: %w", path, err)
 		}
 	}
