@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -92,9 +93,11 @@ func (g *Gateway) replay(ctx context.Context, r *request, out *answer.Answer, ru
 	if role == cache.Hit {
 		a.row.Cache = meter.CacheHit
 	}
-	if err := g.holdForReplay(ctx, r, a, run); err != nil && role == cache.Join {
+	err = g.holdForReplay(ctx, r, a, run)
+	if err != nil && role == cache.Join {
 		return errNotShared // A run of its own can have a tighter hold.
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 
@@ -104,12 +107,13 @@ func (g *Gateway) replay(ctx context.Context, r *request, out *answer.Answer, ru
 	if errors.Is(err, upstream.ErrCut) {
 		err = nil
 	}
-	a.judge(upstream.Result{Err: upstream.Explain(source.Model, err), Cancelled: err != nil && ctx.Err() != nil})
+	failure := upstream.Explain(source.Model, err)
+	a.setOutcome(upstream.Result{Err: failure, Cancelled: failure != nil && ctx.Err() != nil})
 	if role == cache.Hit {
 		a.progress.usage = run.Usage()
 	}
-	if err != nil {
-		return upstream.Explain(source.Model, err)
+	if failure != nil {
+		return failure
 	}
 	return nil
 }
@@ -140,9 +144,13 @@ func (g *Gateway) holdForReplay(ctx context.Context, r *request, a *attempt, run
 
 // worthKeeping reports whether an answer is a complete one of the first-choice model.
 func worthKeeping(r *request, a *attempt) bool {
-	keep := a.progress.started && !a.row.Clamped && a.quote.model == r.plan.First().Name
-	for _, stop := range append(a.end.Others, a.end.Stop) {
-		keep = keep && (stop.Reason == dialect.Finished || stop.Reason == dialect.CalledTools)
+	if !a.progress.started || a.row.Clamped || a.quote.model != r.plan.First().Name {
+		return false
 	}
-	return keep
+	return !endedEarly(a.end.Stop) && !slices.ContainsFunc(a.end.Others, endedEarly)
+}
+
+// endedEarly reports whether a choice stopped before the model had finished it or called its tools.
+func endedEarly(stop dialect.Stop) bool {
+	return stop.Reason != dialect.Finished && stop.Reason != dialect.CalledTools
 }

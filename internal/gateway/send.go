@@ -37,7 +37,11 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 			return interruption(ctx)
 		}
 		mayRepeat := result.Sent && a.tries < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
-		if !mayRepeat || !q.mend(result.Err) {
+		if !mayRepeat {
+			return q.withLengths(result.Err)
+		}
+		worthRepeating := q.prepareRetry(result.Err)
+		if !worthRepeating {
 			return q.withLengths(result.Err)
 		}
 		out.Discard(r.parsed)
@@ -48,8 +52,8 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 	}
 }
 
-// mend reports whether a call that failed so is worth making again, and changes it if that would help.
-func (q *quote) mend(failure *dialect.Error) bool {
+// prepareRetry reports whether a failed call is worth making again. After a context overflow, it lowers the output cap first.
+func (q *quote) prepareRetry(failure *dialect.Error) bool {
 	if failure.Code == dialect.CodeContextLength {
 		return q.shrinkCap(failure)
 	}
@@ -57,11 +61,11 @@ func (q *quote) mend(failure *dialect.Error) bool {
 }
 
 // try makes one call, and records how it went.
-func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, loadDeadline time.Time) upstream.Result {
+func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, loadBy time.Time) upstream.Result {
 	q := a.quote
 	call := g.newCall(r, q)
 	call.Replica = a.replica
-	call.LoadDeadline = loadDeadline
+	call.LoadDeadline = loadBy
 	call.Authorize = func() (route.Target, error) { return g.authorizeAttempt(r, a) }
 	call.Record = func() error { return g.recordInFlight(r, a) }
 	if a.fallback.On(route.Down) {
@@ -73,14 +77,14 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	call.Sending.Stream = call.Sending.Streams(r.parsed, streams)
 
 	began := time.Now()
-	relay := g.newRelay(r, a, out, call.Server, call.Sending)
-	result := q.upstream.Send(ctx, call, relay)
+	sink := g.newRelay(r, a, out, call.Server, call.Sending)
+	result := q.upstream.Send(ctx, call, sink)
 	if !result.Sent {
 		return result
 	}
 	a.tries++
 	a.replica = result.Replica
-	a.judge(result)
+	a.setOutcome(result)
 	if !a.billed && a.progress.started {
 		tokens, _ := usedTokens(q, &a.progress, false)
 		a.unbilledWork += quota.Work(q.bounds(a.progress.generated).clamp(tokens))
@@ -121,8 +125,8 @@ func (g *Gateway) newCall(r *request, q *quote) *upstream.Call {
 	}
 }
 
-// judge sets the attempt's outcome from its latest try, and decides whether the client pays.
-func (a *attempt) judge(result upstream.Result) {
+// setOutcome sets the attempt's outcome from its latest try, and decides whether the client pays.
+func (a *attempt) setOutcome(result upstream.Result) {
 	p := &a.progress
 	begun := p.started || p.usage.HasPrompt || p.dropped
 	switch {

@@ -60,9 +60,9 @@ func (g *Gateway) boundPDF(ctx context.Context, r *request, q *quote) {
 	}
 }
 
-// shrinkCap mends a request that the engine refused as too long, if the cap may have been
-// all that was too much, and reports whether it did. What the window leaves is then
-// less than the cap, so the hold covers an answer that runs to the window's end.
+// shrinkCap lowers or omits the output cap of a request that the engine refused as too long.
+// It reports false if that cannot help, as when the prompt alone fills the window. Otherwise the
+// window leaves less than the old cap, so the hold still covers an answer that runs to its end.
 func (q *quote) shrinkCap(overflow *dialect.Error) bool {
 	if q.maxTokens <= 1 {
 		return false
