@@ -84,10 +84,11 @@ func allowed(t Target) bool { return t.Denied == nil }
 
 // Resolve finds what serves the name that a caller asked for. Its error is a *dialect.Error.
 func (r *Router) Resolve(caller *access.Caller, name string) (Plan, error) {
-	plan := r.plan(name)
+	bare := withoutWindowSuffix(name)
+	plan := r.plan(bare)
 	if len(plan.Targets) == 0 {
 		rule := r.tier(caller.Client, name)
-		plan = r.plan(rule.modelFor(name))
+		plan = r.plan(rule.modelFor(bare))
 		plan.Thinking = rule.Thinking
 	}
 	if len(plan.Targets) == 0 {

@@ -32,6 +32,11 @@ func (rule Rule) modelFor(name string) string {
 	return rule.Model
 }
 
+func (rule Rule) matches(name string) bool {
+	matched, _ := match.MatchLimit(name, rule.Pattern, 100)
+	return matched
+}
+
 var tierMaps = setting.Definition[[]Rule]{Table: "tier_maps", Default: []Rule{}}
 
 // tierKey is where a client's tier map is stored. The box's own is that of the client "".
@@ -84,12 +89,13 @@ func (rule Rule) specificity() int {
 }
 
 // tier finds the rule for a name: the client's, else the box's, else that Claude's names go to the default model.
-// The zero Rule says that there is none.
+// A pattern may match the name with or without its window suffix. The zero Rule says that there is none.
 func (r *Router) tier(client, name string) Rule {
 	name = strings.ToLower(name)
+	bare := withoutWindowSuffix(name)
 	for _, rules := range [...][]Rule{r.Tiers(client).Value, r.Tiers("").Value, {{Pattern: "claude-*", Model: r.Default()}}} {
 		for _, rule := range rules {
-			if matched, _ := match.MatchLimit(name, rule.Pattern, 100); matched {
+			if rule.matches(name) || bare != name && rule.matches(bare) {
 				return rule
 			}
 		}
