@@ -19,6 +19,8 @@ type Profile struct {
 	// InlineSystem says that the chat template takes system messages in
 	// mid-conversation. Otherwise they become tagged text in the adjacent turn.
 	InlineSystem bool
+	// Template holds the other rules that the chat template sets for a history.
+	Template Template
 	// Efforts maps a client's effort level to the template's. Unmapped levels are left out.
 	Efforts map[string]string
 	// BudgetField is the request field that caps reasoning tokens, such as
