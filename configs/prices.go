@@ -6,3 +6,9 @@ import _ "embed"
 //
 //go:embed prices.csv
 var Prices []byte
+
+// OlderPrices has the same form. Its models are no longer offered by their makers,
+// but a cloud still sells them, or the maker still takes and bills their names.
+//
+//go:embed prices-older.csv
+var OlderPrices []byte

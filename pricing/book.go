@@ -162,8 +162,10 @@ func (e *bookState) priceWithoutOverride(of lookup) Price {
 	if of.hosted {
 		return Price{Rates: e.hosted, Source: SourceDefault}
 	}
-	if key, ok := e.catalog.find(of.listKey); ok {
-		return e.catalog[key].price(key)
+	for _, catalog := range []Catalog{e.catalog, olderModels()} {
+		if key, ok := catalog.find(of.listKey); ok {
+			return catalog[key].price(key)
+		}
 	}
 	return Price{Source: SourceNone}
 }

@@ -27,13 +27,21 @@ const (
 
 const fileField = "file"
 
-var builtIn = sync.OnceValue(func() Catalog {
-	c, err := parseCSV(configs.Prices)
-	if err != nil {
-		panic("configs/prices.csv: " + err.Error())
-	}
-	return c
-})
+var (
+	builtIn = embeddedCatalog(configs.Prices)
+	// olderModels are priced when they are asked for, but are not offered to anyone.
+	olderModels = embeddedCatalog(configs.OlderPrices)
+)
+
+func embeddedCatalog(text []byte) func() Catalog {
+	return sync.OnceValue(func() Catalog {
+		c, err := parseCSV(text)
+		if err != nil {
+			panic("the built-in prices: " + err.Error())
+		}
+		return c
+	})
+}
 
 // ParseCatalog reads our CSV or LiteLLM's price JSON. A listing that has no date gets now's.
 // endpoints names the compatible endpoints, whose entries in LiteLLM's file are wanted too.

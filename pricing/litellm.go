@@ -54,6 +54,7 @@ const (
 	otherProvider = "the provider is not Anthropic, OpenAI, Gemini or a compatible endpoint that was added under the file's name for it"
 	notText       = "not a text or embedding model that is charged by its tokens alone"
 	retired       = "retired"
+	ownAlias      = "LiteLLM's own name for another model, which the provider does not have"
 	noRates       = "no price for input and output tokens"
 )
 
@@ -74,7 +75,8 @@ func parseLiteLLM(text []byte, today string, endpoints []string) (Catalog, []Ski
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(file))) {
 		var e liteEntry
 		e, _ = file[name].(map[string]any)
-		if target := e.text("alias_of"); target != "" {
+		target := e.text("alias_of")
+		if target != "" {
 			e, _ = file[target].(map[string]any)
 		}
 		vendor := e.word("litellm_provider")
@@ -83,6 +85,10 @@ func parseLiteLLM(text []byte, today string, endpoints []string) (Catalog, []Ski
 			continue
 		}
 		reason := e.skipReason(key, today, endpoints)
+		// A vendor's own moving name has an entry with rates, and is no alias.
+		if reason == "" && target != "" && strings.HasSuffix(key, "-latest") {
+			reason = ownAlias
+		}
 		if reason == "" {
 			if err := b.addEntry(key, e); err != nil {
 				return nil, nil, problem.Invalid(fileField, "%s: %v", name, err)

@@ -21,6 +21,7 @@ func (a *App) healthBox() health.Box {
 			Address:   a.listener.Addr().String(),
 			Models:    a.statuses(),
 			Providers: a.providers.Providers(),
+			Unpriced:  a.router.Unpriced(a.book),
 			GPUFaults: a.energy.Faults(now),
 			Ledger:    a.ledger,
 			Enforcer:  a.enforcer,

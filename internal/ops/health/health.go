@@ -17,6 +17,7 @@ import (
 	"launchpad/gpu/energy"
 	"launchpad/internal/app/config"
 	"launchpad/internal/provider"
+	"launchpad/internal/route"
 	"launchpad/internal/store/backup"
 	"launchpad/meter"
 	"launchpad/quota"
@@ -38,6 +39,7 @@ var checks = []check{
 	{name: "clock", run: checkClock},
 	{name: "requests", run: checkFailedRequests},
 	{name: "prices", run: checkPrices},
+	{name: "routes", run: checkRoutePrices},
 	{name: "limits", run: checkLimits},
 }
 
@@ -89,6 +91,8 @@ type Daemon struct {
 	Address   string
 	Models    []engine.Status
 	Providers []provider.Provider
+	// Unpriced lists the models without a price that an alias, a tier map or automatic routing leads to.
+	Unpriced []route.Destination
 	// GPUFaults lists the newest first.
 	GPUFaults []energy.XidTally
 	Ledger    *meter.Ledger
