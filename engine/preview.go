@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"launchpad/engine/driver"
@@ -34,6 +33,8 @@ type FitPreview struct {
 	WeightBytes   uint64 `json:"weight_bytes"`
 	MemoryBytes   uint64 `json:"memory_bytes"`
 	DownloadBytes int64  `json:"download_bytes"`
+	// Capacity is that of the engine with the least, and nil when unknown.
+	Capacity *driver.Capacity `json:"capacity,omitempty" doc:"An estimate of what each engine's KV cache will hold."`
 	// Engines are those that would start.
 	Engines []PlannedEngine `json:"engines"`
 	Notes   []string        `json:"notes,omitempty"`
@@ -106,98 +107,4 @@ func memoryOf(replicas []*replica) (allocations []*placement.Allocation, hostByt
 		}
 	}
 	return allocations, hostBytes
-}
-
-// layOut places engines one after another. canOverlap says that they are known
-// to have room, and to need nothing that an older engine of the model may hold.
-func layOut(specs []Spec, footprint placement.Footprint, layout *placement.Layout, hostBytes uint64) (preview FitPreview, canOverlap bool) {
-	p := planner{
-		preview:   FitPreview{Fits: true, WeightBytes: footprint.Weights, MemoryBytes: footprint.Total, Engines: []PlannedEngine{}},
-		footprint: footprint, layout: layout, hostBytes: hostBytes,
-	}
-	for _, s := range specs {
-		if err := p.add(s); err != nil {
-			p.preview.Fits = false
-			p.preview.Cause = err.Error()
-			return p.preview, false
-		}
-	}
-	return p.preview, !p.mustSwap
-}
-
-// A planner builds a FitPreview, one engine at a time.
-type planner struct {
-	preview   FitPreview
-	footprint placement.Footprint
-	layout    *placement.Layout
-	// hostBytes is the machine's own memory that is still free.
-	hostBytes uint64
-	// mustSwap is true once an engine may not be able to run beside the one that it replaces.
-	mustSwap bool
-}
-
-func (p *planner) add(s Spec) error {
-	d := driver.Named(s.Engine)
-	if d.External {
-		p.preview.Engines = append(p.preview.Engines, PlannedEngine{URL: s.URL})
-		return nil
-	}
-	demand := d.Demand(s, p.footprint)
-	allocation, err := p.layout.Add(s.Name, demand)
-	if err != nil {
-		return err
-	}
-	planned := PlannedEngine{GPUs: allocation.UUIDs(), Command: d.PreviewCommand(s, allocation)}
-	if allocation != nil {
-		planned.BytesPerGPU = allocation.Shares[0].Bytes
-		if planned.BytesPerGPU == 0 && !allocation.Whole {
-			p.mustSwap = true // It is on known cards, but its size is unknown.
-		}
-	} else if err := p.addUnplaced(d, demand); err != nil {
-		return err
-	}
-	if s.HasFixedIdentity() {
-		p.mustSwap = true
-	}
-	p.preview.Engines = append(p.preview.Engines, planned)
-	return nil
-}
-
-func (p *planner) addUnplaced(d *driver.Driver, demand placement.Demand) error {
-	switch d.Unplaced {
-	case driver.OnHostMemory:
-		return p.addOnHostMemory(d, demand)
-	case driver.OnAnyGPU:
-		p.note("Its GPUs are not known, so its fit was not checked.")
-		p.mustSwap = true
-	case driver.Anywhere:
-		p.mustSwap = p.mustSwap || p.layout.HasGPUs()
-	}
-	return nil
-}
-
-func (p *planner) addOnHostMemory(d *driver.Driver, demand placement.Demand) error {
-	freeBytes := p.hostBytes
-	switch {
-	case !p.layout.HasGPUs():
-		p.note("No GPU can be read, so it is checked against the machine's own memory.")
-	case demand.Cards > 0:
-		p.note("It does not fit on one GPU, so " + d.Title + " will spread it over the GPUs and the CPU.")
-		p.mustSwap = true
-		freeBytes += p.layout.FreeBytes()
-	}
-	if p.footprint.Weights > freeBytes {
-		return fmt.Errorf("does not fit: its weights take %s, and %s of memory is free", placement.Gigabytes(p.footprint.Weights), placement.Gigabytes(freeBytes))
-	}
-	if p.footprint.Total > p.hostBytes {
-		p.mustSwap = true
-	}
-	p.hostBytes = placement.Minus(p.hostBytes, p.footprint.Total)
-	return nil
-}
-
-func (p *planner) note(text string) {
-	if !slices.Contains(p.preview.Notes, text) {
-		p.preview.Notes = append(p.preview.Notes, text)
-	}
 }

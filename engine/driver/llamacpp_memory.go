@@ -9,6 +9,7 @@ import (
 
 	"launchpad/engine/placement"
 	"launchpad/engine/spec"
+	"launchpad/engine/weights"
 )
 
 var (
@@ -52,25 +53,55 @@ func llamaDemand(s spec.Spec, size placement.Footprint, d placement.Demand) plac
 	return spreadOverPinned(s, d)
 }
 
+// llamaCapacity returns the slots and the window that llama-server will be started with, or nil if it will choose them.
+func llamaCapacity(s spec.Spec, size placement.Footprint) *Capacity {
+	slots, tokens := llamaWindows(s, func() int64 { return size.Window })
+	if tokens == 0 {
+		return nil
+	}
+	return &Capacity{ContextTokens: tokens / int64(slots), Conversations: int64(slots)}
+}
+
 // ggufFootprint estimates the memory for a GGUF file. It is zero if the file cannot be read.
-func ggufFootprint(s spec.Spec, path string) (size placement.Footprint) {
-	defer ignoreParserPanic()
-	file, err := gguf.ParseGGUFFile(path, gguf.SkipLargeMetadata())
+func ggufFootprint(s spec.Spec, path string) placement.Footprint {
+	file, err := weights.ReadGGUF(path)
 	if err != nil {
 		return placement.Footprint{}
 	}
-	size = placement.RoughFootprint(uint64(file.ModelSize)) // This stands if the estimate panics.
-	slots, tokens := llamaWindows(s, func() int64 { return int64(file.Architecture().MaximumContextLength) })
+	return footprintFromHeader(s, file, uint64(file.ModelSize))
+}
+
+// footprintFromHeader estimates from a header, which may list only the first shard's part of weightBytes.
+func footprintFromHeader(s spec.Spec, file *gguf.GGUFFile, weightBytes uint64) (size placement.Footprint) {
+	size = placement.RoughFootprint(weightBytes) // This stands if the estimate panics.
+	defer ignoreParserPanic()
+	size.Window = int64(file.Architecture().MaximumContextLength)
+	slots, tokens := llamaWindows(s, func() int64 { return size.Window })
 	run := file.EstimateLLaMACppRun(gguf.WithFlashAttention(), gguf.WithParallelSize(int32(slots)),
-		gguf.WithLLaMACppContextSize(int32(min(tokens, math.MaxInt32))))
-	size.Total = max(size.Weights, uint64(run.SummarizeItem(true, 0, 0).VRAMs[0].NonUMA)) + placement.EngineOverhead
+		gguf.WithLLaMACppContextSize(int32(min(tokens, math.MaxInt32))),
+		gguf.WithLLaMACppCacheKeyType(llamaCacheType(s, "-ctk", "--cache-type-k")),
+		gguf.WithLLaMACppCacheValueType(llamaCacheType(s, "-ctv", "--cache-type-v")))
+	beyondWeights := placement.Minus(uint64(run.SummarizeItem(true, 0, 0).VRAMs[0].NonUMA), file.TensorInfos.Bytes())
+	size.Total = size.Weights + beyondWeights + placement.EngineOverhead
 	return size
+}
+
+var llamaCacheTypes = map[string]gguf.GGMLType{
+	"f32": gguf.GGMLTypeF32, "q8_0": gguf.GGMLTypeQ8_0, "q5_0": gguf.GGMLTypeQ5_0, "q5_1": gguf.GGMLTypeQ5_1,
+	"q4_0": gguf.GGMLTypeQ4_0, "q4_1": gguf.GGMLTypeQ4_1, "iq4_nl": gguf.GGMLTypeIQ4_NL,
+}
+
+func llamaCacheType(s spec.Spec, flags ...string) gguf.GGMLType {
+	if cacheType, ok := llamaCacheTypes[s.FlagValue(flags...)]; ok {
+		return cacheType
+	}
+	return gguf.GGMLTypeF16
 }
 
 // trainedWindow returns a GGUF model's own window, or 0.
 func trainedWindow(path string) int64 {
 	defer ignoreParserPanic()
-	file, err := gguf.ParseGGUFFile(path, gguf.SkipLargeMetadata())
+	file, err := weights.ReadGGUF(path)
 	if err != nil {
 		return 0
 	}

@@ -11,7 +11,6 @@ import (
 
 	"launchpad/engine/placement"
 	"launchpad/engine/spec"
-	"launchpad/engine/weights"
 	"launchpad/internal/base/childenv"
 	"launchpad/internal/base/problem"
 )
@@ -37,17 +36,7 @@ func validatePython(s spec.Spec) error {
 }
 
 // parallelism returns the number of cards that the model's args spread the engine over.
-func parallelism(s spec.Spec) int {
-	size := func(flags ...string) int {
-		n, _ := strconv.ParseUint(s.FlagValue(flags...), 10, 8)
-		return max(int(n), 1)
-	}
-	cards := size("--tensor-parallel-size", "-tp", "--tp-size", "--tp") * size("--pipeline-parallel-size", "-pp", "--pp-size")
-	if s.HasFlag("--enable-dp-attention") {
-		return cards // Its data-parallel ranks share the same cards.
-	}
-	return cards * size("--data-parallel-size", "-dp", "--dp-size", "--dp")
-}
+func parallelism(s spec.Spec) int { return int(splitOf(s).cards()) }
 
 // needsTensorParallel reports whether the engine has several cards, and args that do not say how to use them.
 func needsTensorParallel(l Launch) bool {
@@ -65,15 +54,8 @@ func pythonDemand(s spec.Spec, size placement.Footprint, d placement.Demand) pla
 	}
 	d.Fraction, _ = strconv.ParseFloat(s.FlagValue(memoryFractionFlags...), 64)
 	d.Whole = d.Bytes == 0 && d.Fraction <= 0
-	mayShrinkWeights := s.HasFlag("--quantization", "-q", "--dtype", "--cpu-offload-gb")
-	if !mayShrinkWeights {
-		d.WeightBytes = size.Weights
-	}
+	d.WeightBytes = loadedBytes(s, size)
 	return d
-}
-
-func safetensorsFootprint(_ spec.Spec, dir string) placement.Footprint {
-	return placement.RoughFootprint(weights.SafetensorsBytes(dir))
 }
 
 // formatFraction rounds down, so that an engine never takes more than its share.

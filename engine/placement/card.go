@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"launchpad/gpu"
+	"launchpad/internal/base/words"
 )
 
 // Devices lists what an engine can be placed on: each GPU, or its MIG slices if it has any.
@@ -111,7 +112,7 @@ func (c card) String() string {
 	if c.unknownBecause != "" {
 		return fmt.Sprintf("GPU %d (%s) has an unknown amount free: %s", c.index, c.name, c.unknownBecause)
 	}
-	text := fmt.Sprintf("GPU %d (%s) has %s free of %s", c.index, c.name, Gigabytes(c.freeBytes), Gigabytes(c.totalBytes))
+	text := fmt.Sprintf("GPU %d (%s) has %s free of %s", c.index, c.name, words.Bytes(c.freeBytes), words.Bytes(c.totalBytes))
 	if len(c.models) > 0 {
 		text += ", and runs " + strings.Join(c.models, " and ")
 	}

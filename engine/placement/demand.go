@@ -6,6 +6,8 @@ package placement
 import (
 	"cmp"
 	"fmt"
+
+	"launchpad/internal/base/words"
 )
 
 // Demand is what one engine asks of the GPUs.
@@ -53,21 +55,18 @@ func (d Demand) String() string {
 	text := fmt.Sprintf("%d whole GPU", d.Cards)
 	switch {
 	case d.Bytes > 0:
-		text = fmt.Sprintf("%s on %d GPU", Gigabytes(d.Bytes), d.Cards)
+		text = fmt.Sprintf("%s on %d GPU", words.Bytes(d.Bytes), d.Cards)
 	case !d.Whole:
 		text = fmt.Sprintf("%.0f%% of %d GPU", 100*d.Fraction, d.Cards)
 	}
 	if d.Cards > 1 {
 		text += "s"
 	}
-	if d.WeightBytes >= 1e8 { // Less would be written as 0.0 GB.
-		text += ", with room for " + Gigabytes(d.WeightBytes) + " of weights"
+	if d.WeightBytes > 0 {
+		text += ", with room for " + words.Bytes(d.WeightBytes) + " of weights"
 	}
 	return text
 }
-
-// Gigabytes writes a number of bytes for a message.
-func Gigabytes(bytes uint64) string { return fmt.Sprintf("%.1f GB", float64(bytes)/1e9) }
 
 // Minus returns a - b, or 0 if b is larger.
 func Minus(a, b uint64) uint64 { return a - min(a, b) }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+
+	"launchpad/engine/weights/modelconfig"
 )
 
 // EngineOverhead is about what a CUDA context and its buffers take, in bytes.
@@ -12,8 +14,13 @@ const EngineOverhead = 500e6
 // Footprint is the estimated memory of one engine, in bytes. Zero means unknown.
 type Footprint struct {
 	Weights uint64
-	// Total includes the KV cache, unless the engine sizes that to fit.
+	// Total includes the KV cache. For an engine that sizes that to fit, it counts one conversation.
 	Total uint64
+
+	// Model describes a safetensors model. It is nil if its config.json could not be read.
+	Model *modelconfig.Config
+	// Window is a GGUF model's own window, in tokens.
+	Window int64
 }
 
 // RoughFootprint guesses a footprint from the size of the weights alone.
@@ -35,4 +42,10 @@ func HostMemory() uint64 {
 	}
 	kB, _ := strconv.ParseUint(string(match[1]), 10, 64)
 	return kB << 10
+}
+
+// HasOtherGPUs reports whether the machine has AMD's compute device, whose cards we cannot read.
+func HasOtherGPUs() bool {
+	_, err := os.Stat("/dev/kfd")
+	return err == nil
 }

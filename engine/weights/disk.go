@@ -13,13 +13,19 @@ import (
 	"launchpad/engine/weights/hub"
 )
 
-// CheckPath fails if the source is a path that holds no weights. It does not ask the hub.
+// CheckPath fails if the source is a path that holds no weights, or weights that are not whole. It does not ask the hub.
 func (s Source) CheckPath() error {
 	if _, onHub := s.HubRef(); onHub {
 		return nil
 	}
-	_, _, err := s.onDisk()
-	return err
+	path, unconverted, err := s.onDisk()
+	if err != nil {
+		return err
+	}
+	if unconverted {
+		path = s.path()
+	}
+	return s.verify(path)
 }
 
 // onDisk resolves a source that is a path. unconverted says that the result has yet to be made from it.
@@ -68,23 +74,34 @@ func (s Source) convertedPath(identity string) string {
 	return filepath.Join(s.StateDir, "converted", fmt.Sprintf("%.8x.gguf", sha256.Sum256([]byte(identity))))
 }
 
-// SafetensorsBytes returns the size of the weights in a folder, or 0.
-func SafetensorsBytes(dir string) uint64 {
-	// Some repositories hold the same weights twice, in shards and consolidated.
-	var sharded, consolidated uint64
-	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		info, err := os.Stat(filepath.Join(dir, entry.Name()))
-		if err != nil || filepath.Ext(entry.Name()) != ".safetensors" {
-			continue
-		}
-		if strings.HasPrefix(entry.Name(), "consolidated") {
-			consolidated += uint64(info.Size())
-		} else {
-			sharded += uint64(info.Size())
+// SafetensorsBytes returns the size of the weights that an engine would load from a folder, or 0.
+func SafetensorsBytes(dir string, options hub.Options) uint64 {
+	var total uint64
+	for _, name := range weightFiles(dir, options) {
+		if info, err := os.Stat(filepath.Join(dir, name)); err == nil {
+			total += uint64(info.Size())
 		}
 	}
-	return max(sharded, consolidated)
+	return total
+}
+
+// weightFiles names the files of a folder that an engine would load. Some
+// folders hold the same weights twice, in shards and consolidated, or in two formats.
+func weightFiles(dir string, options hub.Options) []string {
+	entries, _ := os.ReadDir(dir)
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	if chosen, err := hub.Safetensors.ChooseWith(names, "", options); err == nil {
+		names = chosen
+	}
+	if slices.ContainsFunc(names, hub.IsWeights) {
+		return slices.DeleteFunc(names, func(name string) bool { return !hub.IsWeights(name) })
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !slices.Contains(otherWeightExtensions, filepath.Ext(name)) || strings.HasPrefix(name, "optimizer")
+	})
 }
 
 func holdsExtension(dir, extension string) bool {

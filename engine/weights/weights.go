@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"launchpad/engine/failure"
 	"launchpad/engine/weights/hub"
@@ -21,6 +22,8 @@ type Source struct {
 	// Name is a hub name or a local path.
 	Name   string
 	Format hub.Format
+	// Options says which of a safetensors repository's files the engine wants.
+	Options hub.Options
 	// LookupEnv gives the model's own HF_TOKEN and HF_ENDPOINT, which overrule the daemon's.
 	LookupEnv func(name string) (string, bool)
 	// Progress and Notes, when set, are called to report downloads and other slow steps.
@@ -86,7 +89,7 @@ func (s Source) mayConvert(ref hub.Ref, err error) bool {
 
 func (s Source) pullAndConvert(ctx context.Context, ref hub.Ref) (string, error) {
 	// The configuration is small, and tells whether the weights are worth downloading.
-	dir, err := s.hub().Pull(ctx, ref, hub.Config, func(int64, int64) {})
+	dir, err := s.hub().Pull(ctx, ref, hub.Metadata, func(int64, int64) {})
 	if err != nil {
 		return "", err
 	}
@@ -101,16 +104,29 @@ func (s Source) pullAndConvert(ctx context.Context, ref hub.Ref) (string, error)
 	return path, install.Convert(ctx, s.StateDir, dir, path, s.Notes)
 }
 
-// DownloadBytes returns the size of what Fetch would download. It asks the hub.
-// For a path it returns 0, or an error if there are no weights there.
-func (s Source) DownloadBytes(ctx context.Context) (int64, error) {
+// Size is how large a model on the hub is, in bytes.
+type Size struct {
+	// Download is all that Fetch would download, and Weights the part of it that the engine loads.
+	Download int64
+	Weights  uint64
+}
+
+// SizeOnHub asks the hub what Fetch would download. For a path it returns zero.
+func (s Source) SizeOnHub(ctx context.Context) (Size, error) {
 	ref, onHub := s.HubRef()
 	if !onHub {
-		return 0, s.CheckPath()
+		return Size{}, nil
 	}
-	size, err := s.hub().Size(ctx, ref, s.Format)
+	files, err := s.hub().Sizes(ctx, ref, s.Format)
 	if s.mayConvert(ref, err) {
-		return s.hub().Size(ctx, ref, hub.Safetensors)
+		files, err = s.hub().Sizes(ctx, ref, hub.Safetensors)
+	}
+	var size Size
+	for name, bytes := range files {
+		size.Download += bytes
+		if hub.IsWeights(name) || strings.EqualFold(filepath.Ext(name), ".gguf") {
+			size.Weights += uint64(bytes)
+		}
 	}
 	return size, err
 }
@@ -126,18 +142,23 @@ func (s Source) OnlyGGUF(ctx context.Context) bool {
 			return format == hub.GGUF
 		}
 	}
-	if _, err := s.hub().Size(ctx, ref, hub.Safetensors); !errors.Is(err, hub.ErrNoFiles) {
+	if _, err := s.hub().Sizes(ctx, ref, hub.Safetensors); !errors.Is(err, hub.ErrNoFiles) {
 		return false
 	}
-	_, err := s.hub().Size(ctx, ref, hub.GGUF)
+	_, err := s.hub().Sizes(ctx, ref, hub.GGUF)
 	return !errors.Is(err, hub.ErrNoFiles)
 }
 
 func (s Source) hub() *hub.Client {
-	return hub.New(filepath.Join(s.StateDir, "models"), func(name string) string {
-		if value, ok := s.LookupEnv(name); ok {
-			return value
-		}
-		return os.Getenv(name)
-	})
+	client := hub.New(filepath.Join(s.StateDir, "models"), s.getenv)
+	client.Options = s.Options
+	return client
+}
+
+// getenv returns a variable as the model's engine would see it.
+func (s Source) getenv(name string) string {
+	if value, ok := s.LookupEnv(name); ok {
+		return value
+	}
+	return os.Getenv(name)
 }

@@ -10,20 +10,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"launchpad/internal/base/disk"
+	"launchpad/internal/base/words"
 )
 
 const (
-	// maxTries is the number of tries in a row without new bytes that ends a download.
-	maxTries     = 4
 	stallTimeout = 2 * time.Minute
 	// spareBytes stay free, because the ledger shares the disk.
 	spareBytes = 256 << 20
@@ -39,12 +34,8 @@ type File struct {
 	Sum string
 }
 
-// StatusError is a server's answer other than success.
-type StatusError struct{ Status int }
-
-func (e *StatusError) Error() string {
-	return fmt.Sprintf("the server answered %d %s", e.Status, http.StatusText(e.Status))
-}
+// errWrongSum is wrapped when a file arrived whole, but is not the one that was listed.
+var errWrongSum = errors.New("its checksum is wrong")
 
 // All fetches the files that are not there yet, which must share a file system.
 // It reports the bytes present of all of them. The caller keeps other writers away.
@@ -81,7 +72,7 @@ func CheckSpace(dir string, size int64) error {
 	free := uint64(space.FreeBytes)
 	need := uint64(size) + spareBytes
 	if free < need {
-		return fmt.Errorf("not enough disk space in %s: %s needed, %s free", dir, humanize.Bytes(need), humanize.Bytes(free))
+		return fmt.Errorf("not enough disk space in %s: %s needed, %s free", dir, words.Bytes(need), words.Bytes(free))
 	}
 	return nil
 }
@@ -93,33 +84,28 @@ func (f File) fetch(ctx context.Context, progress func(int64)) error {
 	if sizeOf(f.Path) == f.Size {
 		return nil
 	}
-	var furthest int64
-	for tries := 1; ; tries++ {
+	var pace backoff
+	furthest := max(sizeOf(f.part()), 0)
+	hadWrongSum := false
+	for {
 		err := f.resume(ctx, progress)
 		if err == nil {
 			err = f.finish()
 		}
-		if size := sizeOf(f.part()); size > furthest {
-			furthest = size
-			tries = 1
-		}
-		if err == nil || tries == maxTries || !worthRetrying(err) {
+		// One wrong sum may come from a damaged part. A second says that the server's copy is wrong.
+		hasWrongSum := errors.Is(err, errWrongSum)
+		if err == nil || hasWrongSum && hadWrongSum {
 			return err
 		}
-		select {
-		case <-time.After(time.Duration(tries*tries) * 100 * time.Millisecond):
-		case <-ctx.Done():
-			return ctx.Err()
+		hadWrongSum = hadWrongSum || hasWrongSum
+		if size := sizeOf(f.part()); size > furthest {
+			furthest = size
+			pace = backoff{underWay: true}
+		}
+		if err := pace.wait(ctx, err); err != nil {
+			return err
 		}
 	}
-}
-
-func worthRetrying(err error) bool {
-	if e, ok := errors.AsType[*StatusError](err); ok {
-		return e.Status >= 500 || e.Status == http.StatusTooManyRequests
-	}
-	_, local := errors.AsType[*fs.PathError](err)
-	return !local
 }
 
 // finish gives the part its final name, or deletes it if it is not the file.
@@ -138,7 +124,7 @@ func (f File) finish() error {
 		return err
 	}
 	if sum := hex.EncodeToString(h.Sum(nil)); sum != f.Sum {
-		return errors.Join(fmt.Errorf("its checksum is %s, not %s", sum, f.Sum), os.Remove(f.part()))
+		return errors.Join(fmt.Errorf("%w: %s, not %s", errWrongSum, sum, f.Sum), os.Remove(f.part()))
 	}
 	if err := part.Sync(); err != nil {
 		return err

@@ -9,8 +9,26 @@ import (
 	"time"
 )
 
-// Get requests url from a byte offset, and returns a StatusError for anything but success.
-func Get(ctx context.Context, url, token string, offset int64) (*http.Response, error) {
+// maxRangeBytes is the most that one request asks for. Hugging Face refuses to
+// send more than 50 GB in one answer. It is a variable for the tests.
+var maxRangeBytes int64 = 4 << 30
+
+// Get requests url, and returns a StatusError for anything but success.
+func Get(ctx context.Context, url, token string) (*http.Response, error) {
+	return getRange(ctx, url, token, "")
+}
+
+// Start returns up to n bytes from the start of a file.
+func Start(ctx context.Context, url, token string, n int64) ([]byte, error) {
+	resp, err := getRange(ctx, url, token, fmt.Sprintf("0-%d", n-1))
+	if err != nil {
+		return nil, err
+	}
+	defer resp.Body.Close()
+	return io.ReadAll(io.LimitReader(resp.Body, n))
+}
+
+func getRange(ctx context.Context, url, token, byteRange string) (*http.Response, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return nil, err
@@ -19,13 +37,13 @@ func Get(ctx context.Context, url, token string, offset int64) (*http.Response, 
 	if token != "" {
 		req.Header.Set("Authorization", "Bearer "+token)
 	}
-	if offset > 0 {
-		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", offset))
+	if byteRange != "" {
+		req.Header.Set("Range", "bytes="+byteRange)
 	}
 	resp, err := http.DefaultClient.Do(req)
 	if err == nil && resp.StatusCode != http.StatusOK && resp.StatusCode != http.StatusPartialContent {
 		resp.Body.Close()
-		return nil, &StatusError{resp.StatusCode}
+		return nil, newStatusError(resp, time.Now())
 	}
 	return resp, err
 }
@@ -37,28 +55,47 @@ func (f File) resume(ctx context.Context, progress func(int64)) error {
 		return err
 	}
 	defer part.Close()
+	for sizeOf(f.part()) < f.Size {
+		if err := f.appendRange(ctx, part, progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// appendRange makes one request for the bytes that come next.
+func (f File) appendRange(ctx context.Context, part *os.File, progress func(int64)) error {
 	have := sizeOf(f.part())
-	if have >= f.Size {
-		return nil
+	if have < 0 {
+		return &os.PathError{Op: "resume", Path: f.part(), Err: os.ErrNotExist}
+	}
+	end := min(have+maxRangeBytes, f.Size)
+	var byteRange string
+	switch {
+	case end < f.Size:
+		byteRange = fmt.Sprintf("%d-%d", have, end-1)
+	case have > 0:
+		byteRange = fmt.Sprintf("%d-", have)
 	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	stall := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("nothing arrived for %s", stallTimeout)) })
 	defer stall.Stop()
-	resp, err := Get(ctx, f.URL, f.Token, have)
+	resp, err := getRange(ctx, f.URL, f.Token, byteRange)
 	if err != nil {
 		return err
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode == http.StatusOK { // The server sends the whole file, whatever was asked.
 		have = 0
+		end = f.Size
 		if err := part.Truncate(0); err != nil {
 			return err
 		}
 	}
-	for have < f.Size {
-		n, err := io.CopyN(part, resp.Body, min(256<<10, f.Size-have))
+	for have < end {
+		n, err := io.CopyN(part, resp.Body, min(256<<10, end-have))
 		if err != nil {
 			return fmt.Errorf("after %d of %d bytes: %w", have+n, f.Size, err)
 		}

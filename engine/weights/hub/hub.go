@@ -5,20 +5,18 @@ package hub
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/google/renameio/v2"
+	"time"
 
 	"launchpad/engine/weights/download"
+	"launchpad/engine/weights/modelconfig"
 )
 
 // ErrRefused is wrapped when the hub answers that it will not serve a model.
@@ -26,6 +24,9 @@ var ErrRefused = errors.New("the hub refused")
 
 // Client pulls into one folder. Several may share it, across processes too.
 type Client struct {
+	// Options applies to every pull of safetensors.
+	Options Options
+
 	dir, endpoint, token string
 }
 
@@ -33,32 +34,6 @@ type Client struct {
 func New(dir string, getenv func(string) string) *Client {
 	endpoint := strings.TrimRight(strings.TrimSpace(getenv("HF_ENDPOINT")), "/")
 	return &Client{dir: dir, endpoint: cmp.Or(endpoint, "https://huggingface.co"), token: strings.TrimSpace(getenv("HF_TOKEN"))}
-}
-
-// A receipt is written last, and says that a pull is whole. Its paths are
-// relative to the repository's folder.
-type receipt struct {
-	Path  string
-	Sizes map[string]int64
-}
-
-func (c *Client) receiptPath(ref Ref, format Format) string {
-	return filepath.Join(c.dir, ref.Repo, strings.TrimSuffix(string(format)+"-"+ref.Quant, "-")+".json")
-}
-
-// Pulled finds the result of an earlier Pull, without the network.
-func (c *Client) Pulled(ref Ref, format Format) (path string, ok bool) {
-	var r receipt
-	data, err := os.ReadFile(c.receiptPath(ref, format))
-	if err != nil || json.Unmarshal(data, &r) != nil {
-		return "", false
-	}
-	for name, size := range r.Sizes {
-		if info, err := os.Stat(filepath.Join(c.dir, ref.Repo, name)); err != nil || info.Size() != size {
-			return "", false
-		}
-	}
-	return filepath.Join(c.dir, ref.Repo, r.Path), true
 }
 
 // Pull makes a model local, and returns its GGUF file or, for other formats, its folder.
@@ -70,29 +45,39 @@ func (c *Client) Pull(ctx context.Context, ref Ref, format Format, progress func
 	return path, explain(ref, err)
 }
 
-// Size returns the number of bytes of the files that Pull would fetch.
-func (c *Client) Size(ctx context.Context, ref Ref, format Format) (bytes int64, err error) {
+// Sizes returns the size of each file that Pull would fetch, by its name. Somebody
+// waits for this answer, so it does not wait long for a hub that is busy.
+func (c *Client) Sizes(ctx context.Context, ref Ref, format Format) (map[string]int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	_, listing, err := c.list(ctx, ref.Repo)
 	if err != nil {
-		return 0, explain(ref, err)
+		return nil, explain(ref, err)
 	}
-	names, err := format.Choose(slices.Sorted(maps.Keys(listing)), ref.Quant)
+	names, err := format.ChooseWith(slices.Sorted(maps.Keys(listing)), ref.Quant, c.Options)
+	sizes := map[string]int64{}
 	for _, name := range names {
-		bytes += listing[name].Size
+		sizes[name] = listing[name].Size
 	}
-	return bytes, explain(ref, err)
+	return sizes, explain(ref, err)
 }
 
 // explain adds the model's name to an error, and marks the hub's refusals with ErrRefused.
 func explain(ref Ref, err error) error {
-	if e, ok := errors.AsType[*download.StatusError](err); ok &&
-		slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, e.Status) {
-		return fmt.Errorf("%w %s (%d): check the name; a gated or private model needs HF_TOKEN", ErrRefused, ref, e.Status)
+	if err == nil {
+		return nil
 	}
-	if err != nil {
-		return fmt.Errorf("pull %s: %w", ref, err)
+	var status int
+	if e, ok := errors.AsType[*download.StatusError](err); ok {
+		status = e.Status
 	}
-	return nil
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound:
+		return fmt.Errorf("%w %s (%d): check the name; a gated or private model needs HF_TOKEN", ErrRefused, ref, status)
+	case http.StatusTooManyRequests:
+		return fmt.Errorf("pull %s: %w; the hub allows more requests with an HF_TOKEN", ref, err)
+	}
+	return fmt.Errorf("pull %s: %w", ref, err)
 }
 
 func (c *Client) pull(ctx context.Context, ref Ref, format Format, progress func(done, total int64)) (string, error) {
@@ -100,27 +85,38 @@ func (c *Client) pull(ctx context.Context, ref Ref, format Format, progress func
 	if err != nil {
 		return "", err
 	}
-	names, err := format.Choose(slices.Sorted(maps.Keys(listing)), ref.Quant)
+	names, err := format.ChooseWith(slices.Sorted(maps.Keys(listing)), ref.Quant, c.Options)
 	if err != nil {
 		return "", err
 	}
 	// Each commit has its own folder, so that files of two never mix.
+	// Metadata has one apart, so that it need not wait for a pull of the weights.
 	root := filepath.Join(c.dir, ref.Repo)
-	r := receipt{Path: commit, Sizes: map[string]int64{}}
+	folder := commit
+	if format == Metadata {
+		folder = "metadata-" + commit
+	}
+	r := receipt{Path: folder, Sizes: map[string]int64{}, Listing: map[string]int64{}}
+	for name, f := range listing {
+		r.Listing[name] = f.Size
+	}
 	if format == GGUF {
-		r.Path = filepath.Join(commit, names[0])
+		r.Path = filepath.Join(folder, names[0])
 	}
 	var files []download.File
 	for _, name := range names {
 		f := listing[name]
-		f.URL = c.endpoint + (&url.URL{Path: "/" + ref.Repo + "/resolve/" + commit + "/" + name}).EscapedPath()
-		f.Path = filepath.Join(root, commit, name)
+		if format == Metadata && f.Size > modelconfig.MaxBytes {
+			return "", fmt.Errorf("its %s is too large to be one", name)
+		}
+		f.URL = c.fileURL(ref, commit, name)
+		f.Path = filepath.Join(root, folder, name)
 		f.Token = c.token
 		files = append(files, f)
-		r.Sizes[filepath.Join(commit, name)] = f.Size
+		r.Sizes[filepath.Join(folder, name)] = f.Size
 	}
 
-	unlock, err := download.Lock(ctx, filepath.Join(root, commit))
+	unlock, err := download.Lock(ctx, filepath.Join(root, folder))
 	if err != nil {
 		return "", err
 	}
@@ -128,9 +124,9 @@ func (c *Client) pull(ctx context.Context, ref Ref, format Format, progress func
 	if err := download.All(ctx, files, progress); err != nil {
 		return "", err
 	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(root, r.Path), renameio.WriteFile(c.receiptPath(ref, format), data, 0o644)
+	return filepath.Join(root, r.Path), c.writeReceipt(ref, format, r)
+}
+
+func (c *Client) fileURL(ref Ref, commit, name string) string {
+	return c.endpoint + (&url.URL{Path: "/" + ref.Repo + "/resolve/" + commit + "/" + name}).EscapedPath()
 }

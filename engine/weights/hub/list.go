@@ -13,6 +13,13 @@ import (
 	"launchpad/engine/weights/download"
 )
 
+const (
+	// answerTimeout bounds the wait for one page of a listing.
+	answerTimeout = time.Minute
+	// maxPages ends a listing that never does. The hub puts a thousand files on a page.
+	maxPages = 1000
+)
+
 var (
 	commitID = regexp.MustCompile(`^[0-9a-f]{40,64}$`)
 	// nextPage takes only the query of a Link header, so the token stays with our endpoint.
@@ -21,8 +28,6 @@ var (
 
 // list returns the commit that main is at, and the size and sum of each file in it.
 func (c *Client) list(ctx context.Context, repo string) (string, map[string]download.File, error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
-	defer cancel()
 	api := c.endpoint + "/api/models/" + repo
 	var revision struct{ SHA string }
 	if _, err := c.getJSON(ctx, api+"/revision/main", &revision); err != nil {
@@ -32,7 +37,11 @@ func (c *Client) list(ctx context.Context, repo string) (string, map[string]down
 		return "", nil, fmt.Errorf("%s did not name a commit; check HF_ENDPOINT", c.endpoint)
 	}
 	files := map[string]download.File{}
-	for query := "?recursive=true"; query != ""; {
+	query := "?recursive=true"
+	for pages := 0; query != ""; pages++ {
+		if pages == maxPages {
+			return "", nil, fmt.Errorf("its list of files has more than %d pages", maxPages)
+		}
 		var page []struct {
 			Type, Path, OID string
 			Size            int64
@@ -54,7 +63,17 @@ func (c *Client) list(ctx context.Context, repo string) (string, map[string]down
 
 // getJSON decodes one answer into v, and returns the query of the next page, if there is one.
 func (c *Client) getJSON(ctx context.Context, url string, v any) (next string, err error) {
-	resp, err := download.Get(ctx, url, c.token, 0)
+	err = download.Retry(ctx, func() error {
+		next, err = c.getJSONOnce(ctx, url, v)
+		return err
+	})
+	return next, err
+}
+
+func (c *Client) getJSONOnce(ctx context.Context, url string, v any) (next string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	resp, err := download.Get(ctx, url, c.token)
 	if err != nil {
 		return "", err
 	}

@@ -3,13 +3,12 @@ package install
 import (
 	"context"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 
 	"launchpad/engine/weights/download"
+	"launchpad/engine/weights/modelconfig"
 )
 
 //go:embed convert.py
@@ -24,22 +23,14 @@ var converter = Package{
 
 // Convertible says, from a folder's config.json alone, whether Convert can take the model.
 func Convertible(dir string) error {
-	data, err := os.ReadFile(filepath.Join(dir, "config.json"))
+	config, err := modelconfig.Read(dir)
 	if err != nil {
 		return err
 	}
-	var config struct {
-		Type           string `json:"model_type"`
-		RopeScaling    any    `json:"rope_scaling"`
-		RopeParameters any    `json:"rope_parameters"`
-		Quantization   any    `json:"quantization_config"`
-	}
-	if err := json.Unmarshal(data, &config); err != nil {
-		return fmt.Errorf("read config.json: %w", err)
-	}
-	if config.Type != "llama" || config.RopeScaling != nil || config.RopeParameters != nil || config.Quantization != nil {
+	isScaled := config.Get("rope_scaling").Exists() || config.Get("rope_parameters").Exists()
+	if config.ModelType != "llama" || isScaled || config.Get("quantization_config").Exists() {
 		return fmt.Errorf("llama.cpp needs GGUF, and only plain Llama models such as SmolLM2 are converted here, not this %q; "+
-			"use the model's GGUF repository, or llama.cpp's convert_hf_to_gguf.py", config.Type)
+			"use the model's GGUF repository, or llama.cpp's convert_hf_to_gguf.py", config.ModelType)
 	}
 	return nil
 }
