@@ -71,6 +71,7 @@ func (d *Directory) SetupLink(now time.Time) (token string, err error) {
 		if err := adminTable.Put(tx, FirstAdmin, record); err != nil {
 			return err
 		}
+		// A restart is nobody's decision to withdraw a link, so the earlier ones stay.
 		token, err = issuePass(tx, linkPass, record.Name, now, LinkLifetime)
 		return err
 	})
@@ -78,9 +79,12 @@ func (d *Directory) SetupLink(now time.Time) (token string, err error) {
 }
 
 // PasswordLink returns the token of a one-time link that sets an account's
-// password. The old password works until the link is used.
+// password. The old password works until the link is used, but no earlier link does.
 func (d *Directory) PasswordLink(by, name string, now time.Time) (token string, err error) {
 	err = d.changeAdmin(audit.Event{Actor: by, Action: "administrator.link"}, name, func(tx *store.Tx, record adminRecord) (err error) {
+		if err := dropPasses(tx, func(p pass) bool { return p.Kind == linkPass && p.Admin == record.Name }); err != nil {
+			return err
+		}
 		token, err = issuePass(tx, linkPass, record.Name, now, LinkLifetime)
 		return err
 	})
@@ -98,13 +102,34 @@ func (d *Directory) SetPassword(link, password string, now time.Time) (session s
 	if _, err := d.LinkHolder(link, now); err != nil {
 		return "", err
 	}
+	return d.replacePassword(linkPass, link, password, now)
+}
+
+// ChangePassword is SetPassword for someone who has a session, and knows the account's current password.
+func (d *Directory) ChangePassword(session, current, password string, now time.Time) (newSession string, err error) {
+	var record adminRecord
+	err = store.View(d.db, func(tx *store.Tx) (err error) {
+		record, err = holderOf(tx, sessionPass, session, now)
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	if !record.Password.matches(current) {
+		return "", ErrDenied
+	}
+	return d.replacePassword(sessionPass, session, password, now)
+}
+
+// replacePassword sets the password of a pass's holder, and replaces all their passes by one new session.
+func (d *Directory) replacePassword(kind, token, password string, now time.Time) (session string, err error) {
 	if n := utf8.RuneCountInString(password); n < MinPassword || n > MaxPassword {
 		return "", problem.Invalid("password", "must be from %d to %d characters long", MinPassword, MaxPassword)
 	}
 	hash := unmatchable()
 	hash.Sum = hash.sum(password)
 	err = store.Update(d.db, func(tx *store.Tx) error {
-		record, err := holderOf(tx, linkPass, link, now)
+		record, err := holderOf(tx, kind, token, now)
 		if err != nil {
 			return err
 		}

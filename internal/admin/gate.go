@@ -84,6 +84,11 @@ func (g *Gate) SetPassword(link, password string, now time.Time) (session string
 	return g.directory.SetPassword(link, password, now)
 }
 
+// ChangePassword replaces the password of a session's own account, and returns the token of a new session. The caller limits its rate.
+func (g *Gate) ChangePassword(session, current, password string, now time.Time) (newSession string, err error) {
+	return g.directory.ChangePassword(session, current, password, now)
+}
+
 // LinkedKey returns the key that a link would hand over, and leaves the link unused.
 func (g *Gate) LinkedKey(link string, now time.Time) (access.Key, error) {
 	return g.directory.LinkedKey(link, now)

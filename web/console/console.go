@@ -48,6 +48,7 @@ type Console struct {
 	origins  http.CrossOriginProtection
 	throttle *throttle
 	flashes  flashes
+	secrets  heldSecrets
 }
 
 // New returns the console of a service.
@@ -94,10 +95,15 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)
 	inside.GET(examplePath, showExample)
-	inside.GET(catalogPath, exportCatalog)
-	inside.GET(exportPath, exportUsage)
 	inside.GET(findPath, findRequest)
 	inside.GET("/settings", func(c *gin.Context) { c.Redirect(http.StatusSeeOther, pricingPath) })
+	inside.GET(ui.AccountPath, con.show(showAccount))
+	inside.POST(ui.AccountPath, con.changePassword)
+
+	// A link to a file must have no download attribute, or the browser would save the sign-in page or an error as that file.
+	files := router.Group("", con.requireSessionForFile)
+	files.GET(catalogPath, exportCatalog)
+	files.GET(exportPath, exportUsage)
 }
 
 // NotFound answers a path that has no page.

@@ -25,12 +25,6 @@ func (v *visit) formCount(name, unit string) (int64, error) {
 	return n.IntPart(), err
 }
 
-// secret takes a field out of the form, so that a refused form comes back without it.
-func (v *visit) secret(name string) string {
-	defer v.c.Request.PostForm.Del(name)
-	return v.form(name)
-}
-
 func (v *visit) subject() string { return v.form(ui.SubjectField) }
 
 // upload returns the file that was chosen in a field.

@@ -31,16 +31,43 @@ func (v *visit) setCookie(session string, lifetime time.Duration) {
 	})
 }
 
+// interruptedParam tells the sign-in page what the end of a session has prevented.
+const interruptedParam = "interrupted"
+
+// interruptions says what each value of interruptedParam means.
+var interruptions = map[string]string{
+	"change":   "your session had ended, so your last change was not made; make it again",
+	"download": "your session had ended, so nothing was downloaded; ask for the file again",
+}
+
+// requireSession sends someone who has no session to sign in, and then back to the same page.
 func (con *Console) requireSession(c *gin.Context) {
+	var interrupted string
+	if c.Request.Method == http.MethodPost {
+		interrupted = "change"
+	}
+	con.admit(c, c.Request.URL.RequestURI(), interrupted)
+}
+
+// requireSessionForFile is requireSession for a download, which leads back to the page that has its link.
+func (con *Console) requireSessionForFile(c *gin.Context) {
+	next := "/"
+	if from, err := url.Parse(c.Request.Referer()); err == nil {
+		next = from.RequestURI()
+	}
+	con.admit(c, next, "download")
+}
+
+// admit begins the visit of someone who has a session, and sends anyone else to sign in.
+func (con *Console) admit(c *gin.Context, next, interrupted string) {
 	v := con.visit(c)
 	session, _ := c.Cookie(v.cookieName())
 	switch who, err := v.gate.SessionHolder(session, v.now); {
 	case errors.Is(err, access.ErrDenied):
-		target := "/sign-in"
-		if next := c.Request.URL.RequestURI(); next != "/" {
-			target += "?next=" + url.QueryEscape(next)
+		if next == "/" {
+			next = ""
 		}
-		c.Redirect(http.StatusSeeOther, target)
+		c.Redirect(http.StatusSeeOther, address("/sign-in", nil, "next", next, interruptedParam, interrupted))
 		c.Abort()
 	case err != nil:
 		v.fail(err)
@@ -50,6 +77,9 @@ func (con *Console) requireSession(c *gin.Context) {
 	}
 }
 
+// interruption says what the end of a session has prevented, or is "".
+func (v *visit) interruption() string { return interruptions[v.c.Query(interruptedParam)] }
+
 func (con *Console) showSignIn(c *gin.Context) { con.visit(c).signInPage(http.StatusOK) }
 
 func (v *visit) signInPage(status int) {
@@ -58,16 +88,14 @@ func (v *visit) signInPage(status int) {
 		v.fail(err)
 		return
 	}
-	v.render(status, signInPage(!setUp))
+	v.render(status, signInPage(!setUp, v.interruption()))
 }
 
 func (con *Console) signIn(c *gin.Context) {
 	v := con.visit(c)
 	refund, wait := con.throttle.try(c.Request.RemoteAddr, v.form("name"), v.now)
 	if wait > 0 {
-		seconds := int(wait/time.Second) + 1
-		c.Header("Retry-After", strconv.Itoa(seconds))
-		v.refuse(signInForm, "", "too many failed attempts; try again in "+ui.Plural(seconds, "second"))
+		v.refuseForNow(signInForm, wait)
 		v.signInPage(http.StatusTooManyRequests)
 		return
 	}
@@ -79,7 +107,11 @@ func (con *Console) signIn(c *gin.Context) {
 		v.fail(err)
 	default:
 		refund()
-		v.enter(session, c.Query("next"))
+		next := ownAddress(c.Query("next"))
+		if message := v.interruption(); message != "" {
+			con.flashes.put(session, outcome{next: next, refused: &ui.Refusal{Message: message}})
+		}
+		v.enter(session, next)
 	}
 }
 
@@ -88,11 +120,23 @@ func (v *visit) refuse(form ui.Form, field, message string) {
 	v.flash.refused = &ui.Refusal{Values: url.Values{ui.ActionField: {form.Action}, "name": {v.form("name")}}, Field: field, Message: message}
 }
 
-// enter starts a session, and goes on to next if that is one of our own pages.
-func (v *visit) enter(session, next string) {
+// refuseForNow refuses a form after too many wrong passwords.
+func (v *visit) refuseForNow(form ui.Form, wait time.Duration) {
+	seconds := int(wait/time.Second) + 1
+	v.c.Header("Retry-After", strconv.Itoa(seconds))
+	v.refuse(form, "", "too many failed attempts; try again in "+ui.Plural(seconds, "second"))
+}
+
+// ownAddress returns an address if it is one of our own pages, and otherwise the overview's.
+func ownAddress(next string) string {
 	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
-		next = "/"
+		return "/"
 	}
+	return next
+}
+
+// enter starts a session, and goes on to next.
+func (v *visit) enter(session, next string) {
 	v.setCookie(session, access.SessionLifetime)
 	v.c.Redirect(http.StatusSeeOther, next)
 }
@@ -123,13 +167,20 @@ func (v *visit) setPasswordPage() {
 }
 
 var spentLink = gateMessage("This link no longer works",
-	"It has been used, or is over a day old. Ask an admin for a new one. If no admin has a password yet, restart Launchpad and it prints one.")
+	"It has been used or replaced by a newer one, or is over a day old. Ask an admin for a new one. If no admin has a password yet, restart Launchpad and it prints one.")
+
+func (v *visit) checkPasswordsMatch() error {
+	if v.form("password") != v.form("again") {
+		return problem.Invalid("again", "the two passwords differ")
+	}
+	return nil
+}
 
 func (con *Console) setPassword(c *gin.Context) {
 	v := con.visit(c)
 	var session string
-	err := problem.Invalid("again", "the two passwords differ")
-	if v.form("password") == v.form("again") {
+	err := v.checkPasswordsMatch()
+	if err == nil {
 		session, err = v.gate.SetPassword(c.Param("token"), v.form("password"), v.now)
 	}
 	switch p, refused := errors.AsType[*problem.Error](err); {

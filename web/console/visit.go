@@ -34,6 +34,8 @@ type visit struct {
 	ownKey access.Key
 	// flash is the outcome of the action that led here.
 	flash outcome
+	// secrets holds the secrets that an action has taken out of its form, by their fields' names.
+	secrets map[string]string
 	// readErr is the first error of a lookup. The visit is answered with it in place of the page.
 	readErr error
 	// status is the box's condition, once a lookup has asked for it.
@@ -61,7 +63,7 @@ func notice(text string, err error) (outcome, error) { return outcome{notice: te
 const visitKey = "console.visit"
 
 func (con *Console) visit(c *gin.Context) *visit {
-	v := &visit{service: con.service, gate: con.gate, site: con.site, log: con.log, c: c, now: time.Now().In(con.site.Zone)}
+	v := &visit{service: con.service, gate: con.gate, site: con.site, log: con.log, c: c, now: time.Now().In(con.site.Zone), secrets: map[string]string{}}
 	c.Set(visitKey, v)
 	return v
 }
@@ -102,7 +104,7 @@ func (con *Console) show(show view) gin.HandlerFunc {
 func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
-		out, err := v.carryOut(actions[v.form(ui.ActionField)])
+		out, err := con.carryOut(v, actions[v.form(ui.ActionField)])
 		p, isProblem := errors.AsType[*problem.Error](err)
 		formCanShowIt := isProblem && p.Kind != problem.KindForbidden && !errors.Is(err, errNoAction)
 		if formCanShowIt {
@@ -110,6 +112,9 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 		} else if err != nil {
 			v.fail(err)
 			return
+		}
+		if out.refused != nil {
+			con.secrets.hold(v, out.refused)
 		}
 		out.next = cmp.Or(out.next, c.Request.URL.RequestURI())
 		con.flashes.put(v.session, out)
@@ -120,12 +125,15 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 var errNoAction = problem.Invalid("", "this page has no such action")
 
 // carryOut runs a form's action. Someone who may change nothing is told so, and not what is wrong with the form.
-func (v *visit) carryOut(act action) (outcome, error) {
+func (con *Console) carryOut(v *visit, act action) (outcome, error) {
 	if err := v.who.Check(admin.Change); err != nil {
 		return outcome{}, err
 	}
 	if act == nil {
 		return outcome{}, errNoAction
+	}
+	if err := con.secrets.restore(v.session, v.c.Request.PostForm); err != nil {
+		return outcome{}, err
 	}
 	out, err := act(v)
 	return out, cmp.Or(v.readErr, err)

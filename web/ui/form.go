@@ -15,6 +15,9 @@ const (
 	SubjectField = "subject"
 )
 
+// HeldPrefix comes before a password field's name in the field that holds the ticket for what was typed in it before a refusal.
+const HeldPrefix = "held."
+
 // Refusal is a submitted form and the reason why it was refused. With no
 // Message, it only brings the form back as it was typed.
 type Refusal struct {
@@ -94,23 +97,18 @@ func Options(values ...string) []Option {
 	return options
 }
 
-func (f Form) value(ctx context.Context, field Field) string {
-	if r := f.refusal(ctx); r != nil {
-		return r.Values.Get(field.Name)
-	}
-	return field.Value
-}
-
 // Typed reports whether the form came back with something in one of the named fields.
 func (f Form) Typed(ctx context.Context, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return f.value(ctx, Field{Name: name}) != "" })
+	r := f.refusal(ctx)
+	return r != nil && slices.ContainsFunc(names, func(name string) bool { return r.Values.Get(name) != "" })
 }
 
-func (f Form) checked(ctx context.Context, name, value string, initial []string) bool {
+// heldTicket returns the ticket for the secret that was typed in a field before the form was refused, or "".
+func (f Form) heldTicket(ctx context.Context, field Field) string {
 	if r := f.refusal(ctx); r != nil {
-		initial = r.Values[name]
+		return r.Values.Get(HeldPrefix + field.Name)
 	}
-	return slices.Contains(initial, value)
+	return ""
 }
 
 // fault returns what is wrong with a field, if anything.

@@ -41,7 +41,7 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLInputElement) preview(target.form);
+  if (target instanceof HTMLInputElement || target instanceof HTMLSelectElement) preview(target.form);
 });
 
 // A double click must not make two keys.
