@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/repair"
 	"launchpad/internal/store"
 	"launchpad/pricing"
 )
@@ -27,6 +28,7 @@ type Receipt struct {
 	Own        bool              `json:"overhead_only,omitempty" doc:"This is no request but a model call of Launchpad's own, for the reason given."`
 	Attempts   []AttemptReceipt  `json:"attempts"`
 	Routing    *Routing          `json:"routing,omitempty" doc:"How automatic routing decided, if it did."`
+	Repairs    []Repair          `json:"repairs" doc:"What Launchpad mended in the request and in its answer."`
 	Latency
 	LoweredCap int64 `json:"lowered_max_tokens,omitempty" doc:"The output cap, if a limit lowered it."`
 
@@ -162,7 +164,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		Attempts: r.attemptReceipts(), Routing: r.Routing, Latency: r.Latency(), LoweredCap: r.LoweredCap,
 		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class, RawUsage: r.RawUsage,
 		ComparisonModel: r.Comparison.Model, ReferenceModel: r.Reference.Model, FloorModel: r.Floor.Model, Lines: []Line{},
-		Void: r.Void,
+		Void: r.Void, Repairs: []Repair{},
 	}
 	for d, value := range r.Labels {
 		if value != "" {
@@ -172,10 +174,15 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 	if r.HasRates() {
 		c.Rates = &r.Rates
 	}
+	var repairs repair.List
 	for _, row := range append(slices.Clip(earlier), r) {
+		repairs.Add(row.Repairs...)
 		c.Tokens = row.Tokens.Add(c.Tokens)
 		c.Clamped = c.Clamped || row.Clamped
 		c.Lines = append(c.Lines, row.lines()...)
+	}
+	for _, kind := range repairs {
+		c.Repairs = append(c.Repairs, describeRepair(kind))
 	}
 	c.Optimization = r.optimizationReceipt()
 	c.Figures, c.Missing = r.figures(earlier)

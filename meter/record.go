@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"launchpad/internal/base/repair"
 	"launchpad/pricing"
 )
 
@@ -83,10 +84,11 @@ type entry struct {
 	share    *sums
 	awaiting []string // awaiting names the models whose prices the row lacks.
 	foldable foldSet  // foldable is the labels that the rollups need not keep.
+	repairs  repair.List
 }
 
 func newEntry(r *Row) *entry {
-	e := &entry{labels: r.Labels, share: r.share(), awaiting: r.awaiting()}
+	e := &entry{labels: r.Labels, share: r.share(), awaiting: r.awaiting(), repairs: r.CountedRepairs()}
 	e.labels[Traffic] = cmp.Or(e.labels[Traffic], Production)
 	data := append(make([]byte, 0, 320), recordMarker, 0, byte(len(e.labels)))
 	for _, label := range e.labels {
@@ -177,6 +179,7 @@ func (r *Row) code(c *coder) {
 	section(c, &r.Routing, (*Routing).code)
 	text(c, &r.RawUsage)
 	section(c, &r.Void, (*Void).code)
+	c.repairs(&r.Repairs)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/repair"
 	"launchpad/pricing"
 )
 
@@ -117,6 +118,9 @@ type Row struct {
 	Optimization *Optimization // Optimization is nil unless it was asked for.
 	Routing      *Routing      // Routing is nil unless automatic routing decided.
 	Repeat       bool          // Repeat says that the response cache would have answered, had it been on.
+
+	// Repairs lists what was mended in the request and in its answer.
+	Repairs repair.List
 
 	LoweredCap               int64         // LoweredCap is the output cap, if a limit lowered it.
 	Queued, FirstToken, Took time.Duration // Each of these counts from the request's arrival.

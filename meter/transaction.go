@@ -74,7 +74,9 @@ func (w *ledgerTx) put(e *entry) (err error) {
 	rows := w.tx.Bucket(rowBucket)
 	rows.FillPercent = 0.95 // Ids arrive nearly in order.
 	var folded foldSet
-	if old := rows.Get(e.id[:]); old != nil {
+	old := rows.Get(e.id[:])
+	isNew := old == nil
+	if !isNew {
 		folded, err = w.subtract(record{e.id, old})
 	} else {
 		folded, err = w.chooseFolded(e.id.Time(), e.labels, e.foldable, e.share.n[refused] > 0)
@@ -89,7 +91,13 @@ func (w *ledgerTx) put(e *entry) (err error) {
 	if err := noteAwaiting(w.tx, e); err != nil {
 		return err
 	}
-	return w.add(e.id.Time(), e.labels.fold(folded), e.share)
+	labels := e.labels.fold(folded)
+	if isNew {
+		if err := w.countRepairs(e.id.Time(), labels[Model], e.repairs); err != nil {
+			return err
+		}
+	}
+	return w.add(e.id.Time(), labels, e.share)
 }
 
 // replace stores a changed copy of a row that is in the ledger.

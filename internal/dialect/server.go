@@ -1,5 +1,7 @@
 package dialect
 
+import "launchpad/internal/base/repair"
+
 // Server is a dialect as an engine or a provider speaks it.
 type Server interface {
 	// Path follows the server's base URL, which ends in its API's version.
@@ -18,6 +20,8 @@ type Server interface {
 type Fit struct {
 	// Notices name what is dropped.
 	Notices []string
+	// Repairs is what is mended in the request for this server.
+	Repairs repair.List
 	// Unbounded names something that is sent on and has no upper bound on its cost.
 	Unbounded string
 	// PDF is true if a PDF is sent on. A few of its bytes can hold many tokens.

@@ -7,6 +7,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/budget"
@@ -50,6 +51,7 @@ type request struct {
 	fingerprint  uint64
 	repeatKey    uint64          // repeatKey is 0 unless repeats are being counted.
 	overhead     decimal.Decimal // overhead is what our own model calls for the request have cost.
+	repairs      repair.List     // repairs is what was mended whichever model answers. An attempt's own are on its row.
 
 	// The attempts fill in these.
 	cacheRun *cache.Run      // cacheRun is the run that this request makes for the response cache, if any.

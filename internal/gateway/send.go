@@ -27,6 +27,7 @@ const (
 func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) error {
 	q := a.quote
 	a.replica = q.previous.Replica
+	a.row.Repairs.Add(q.fit.Repairs...)
 	deadline := loadDeadline(r, a)
 	for {
 		result := g.try(ctx, r, a, out, deadline)

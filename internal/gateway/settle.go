@@ -137,6 +137,7 @@ func (r *request) completeRow(row *meter.Row) {
 	row.Requested = cleanTag(r.model)
 	row.Attempts = r.tries
 	row.Overhead = r.overhead
+	row.Repairs.Add(r.repairs...)
 	if r.optimization != nil {
 		row.Optimization = new(r.optimization.stage.Record)
 		row.Removed = r.optimization.stage.LeastRemoved

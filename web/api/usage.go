@@ -74,6 +74,10 @@ func (a *api) usage() {
 		admin.RequestOptions, a.service.ParseRequests, a.service.Requests)
 	report(a, operation{"GET /requests/health", "get-gateway-health", http.StatusOK, admin.View, "Get the gateway's health"},
 		nil, a.service.ParseFilter, a.service.GatewayHealth)
+	route(a, operation{"GET /requests/repairs", "count-repairs", http.StatusOK, admin.View, "Count the last week's repairs by model"},
+		func(c call, _ *none) (admin.RepairReport, error) {
+			return a.service.Repairs(c.who)
+		})
 	route(a, operation{"GET /requests/{id}", "get-receipt", http.StatusOK, admin.View, "Get a receipt"},
 		func(c call, in *identified) (meter.Receipt, error) {
 			return a.service.Receipt(c.who, in.ID)

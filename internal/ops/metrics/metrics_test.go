@@ -16,6 +16,7 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
+	"launchpad/internal/base/repair"
 	"launchpad/internal/store/backup"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
@@ -68,6 +69,7 @@ func row(model, client string, outcome meter.Outcome) *meter.Row {
 	return &meter.Row{
 		Labels: meter.Labels{meter.Model: model, meter.Client: client}, Outcome: outcome,
 		Tokens: pricing.Tokens{Fresh: 400, CacheRead: 9600, Output: 60}, Cost: cost, List: cost, FirstToken: time.Second,
+		Repairs: repair.List{repair.ToolName},
 	}
 }
 

@@ -38,6 +38,7 @@ type modelSeries struct {
 	*usage
 	list, cacheHits, estimated, unreported prometheus.Counter
 	queued, firstToken, took               prometheus.Observer
+	repairs                                *prometheus.CounterVec
 }
 
 func newRequests(registry prometheus.Registerer) *requests {
@@ -69,6 +70,7 @@ func newRequests(registry prometheus.Registerer) *requests {
 		cacheHits  = counter("response_cache_hits_total", "Requests that the response cache answered.", "model")
 		estimated  = counter("estimated_requests_total", "Requests whose token counts never came.", "model")
 		unreported = counter("cache_unreported_requests_total", "Requests for which the engine gave no count of cached tokens.", "model")
+		repairs    = counter("repairs_total", "Requests in which Launchpad mended something.", "model", "kind")
 		queued     = histogram("queue_wait_seconds", "From arrival to the request's turn.")
 		firstToken = histogram("time_to_first_token_seconds", "From arrival to the first content.")
 		took       = histogram("request_duration_seconds", "From arrival to the end of an answer.")
@@ -83,6 +85,7 @@ func newRequests(registry prometheus.Registerer) *requests {
 				cacheHits:  cacheHits.WithLabelValues(name),
 				estimated:  estimated.WithLabelValues(name),
 				unreported: unreported.WithLabelValues(name),
+				repairs:    repairs.MustCurryWith(prometheus.Labels{"model": name}),
 				queued:     queued.WithLabelValues(name),
 				firstToken: firstToken.WithLabelValues(name),
 				took:       took.WithLabelValues(name),
@@ -98,6 +101,9 @@ func (r *requests) Count(row *meter.Row) {
 	model.add(row, cost)
 	r.clients.get(row.Labels[meter.Client]).add(row, cost)
 	addPositive(model.list, row.List.InexactFloat64())
+	for _, kind := range row.CountedRepairs() {
+		model.repairs.WithLabelValues(string(kind)).Inc()
+	}
 	if row.Superseded {
 		return
 	}
