@@ -12,9 +12,9 @@ type NamedPrice struct {
 
 // Compare records what the request would have cost on the comparison model, on
 // the reference and on the cheapest eligible model. Call it after Price, with
-// Removed set. A Superseded row needs none: the request is compared once.
+// Removed set. A Superseded row needs none, unless it is a Part of the answer.
 func (r *Row) Compare(comparison, reference NamedPrice, eligible []NamedPrice) {
-	if r.Superseded {
+	if r.Superseded && !r.Part {
 		return
 	}
 	r.compareOnBox(comparison)
@@ -44,7 +44,7 @@ func (r *Row) compareReference(reference NamedPrice) {
 	asSent.Fresh += r.Removed
 	r.Reference = Counterfactual{Model: reference.Model}
 	if rates, priced := r.ratesOn(reference, asSent.Prompt()); priced {
-		r.Reference.Cost = new(rates.List(asSent))
+		r.Reference.Cost = new(r.withSearchFees(rates.List(asSent)))
 		r.Compression = pricing.Charge(r.Removed, rates.Input)
 	}
 }
@@ -54,7 +54,8 @@ func (r *Row) lowerFloor(model NamedPrice) {
 	if !priced {
 		return
 	}
-	if list := rates.List(r.Tokens); r.Floor.Cost == nil || list.LessThan(*r.Floor.Cost) {
+	list := r.withSearchFees(rates.List(r.Tokens))
+	if r.Floor.Cost == nil || list.LessThan(*r.Floor.Cost) {
 		r.Floor = Counterfactual{model.Model, &list}
 	}
 }

@@ -69,6 +69,17 @@ func (r *Row) amounts(s *sums) Figures {
 	return f
 }
 
+// comparisonWith is what the whole answer would have cost on the comparison model.
+func (r *Row) comparisonWith(others []*Row) *decimal.Decimal {
+	total := r.Comparison.Cost
+	for _, row := range others {
+		if total != nil && row.Comparison.Cost != nil {
+			total = new(total.Add(*row.Comparison.Cost))
+		}
+	}
+	return total
+}
+
 // figures sums a request's rows, and gives the cause of each figure that is missing.
 func (r *Row) figures(earlier []*Row) (Figures, map[string]string) {
 	s := r.share()
@@ -80,6 +91,7 @@ func (r *Row) figures(earlier []*Row) (Figures, map[string]string) {
 		}
 	}
 	f := r.amounts(s)
+	f.Comparison = r.comparisonWith(earlier)
 	all := f.All()
 	missing := map[string]string{}
 	// The first cause given for a figure stands.

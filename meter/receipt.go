@@ -34,15 +34,17 @@ type Receipt struct {
 
 	Status Status `json:"status,omitempty" doc:"computed, estimated, in_flight, pending or reconciled. Left out if nothing was used."`
 	pricing.Tokens
-	TokensEstimated bool           `json:"tokens_estimated,omitempty"`
-	CacheUnreported bool           `json:"cache_unreported,omitempty" doc:"The engine gave no cache-read count, so the whole prompt stands as fresh."`
-	Clamped         bool           `json:"clamped,omitempty" doc:"The engine or provider wrote, or reported, more than the request could have used, so the answer was cut at its cap or charged at its bound."`
-	Void            *Void          `json:"void,omitempty" doc:"Set if an administrator voided the row. It has the tokens and amounts that no longer count."`
-	Removed         int64          `json:"removed_tokens,omitempty"`
-	Class           string         `json:"service_class,omitempty"`
-	RawUsage        string         `json:"raw_usage,omitempty" doc:"A provider's first and last usage objects, as JSON text."`
-	Rates           *pricing.Rates `json:"rates,omitempty" doc:"Of the last attempt."`
-	Lines           []Line         `json:"lines" doc:"What the estimated cost is made of."`
+	TokensEstimated bool            `json:"tokens_estimated,omitempty"`
+	CacheUnreported bool            `json:"cache_unreported,omitempty" doc:"The engine gave no cache-read count, so the whole prompt stands as fresh."`
+	Clamped         bool            `json:"clamped,omitempty" doc:"The engine or provider wrote, or reported, more than the request could have used, so the answer was cut at its cap or charged at its bound."`
+	Void            *Void           `json:"void,omitempty" doc:"Set if an administrator voided the row. It has the tokens and amounts that no longer count."`
+	Removed         int64           `json:"removed_tokens,omitempty"`
+	Class           string          `json:"service_class,omitempty"`
+	RawUsage        string          `json:"raw_usage,omitempty" doc:"A provider's first and last usage objects, as JSON text."`
+	Rates           *pricing.Rates  `json:"rates,omitempty" doc:"Of the last attempt."`
+	Searches        int64           `json:"web_searches,omitempty" doc:"The web searches that were billed."`
+	SearchFees      decimal.Decimal `json:"web_search_fees,omitzero" required:"false" doc:"What they add to the estimated cost, beside its lines."`
+	Lines           []Line          `json:"lines" doc:"What the estimated cost is made of."`
 
 	Optimization *OptimizationReceipt `json:"prompt_optimization,omitempty"`
 
@@ -180,6 +182,10 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		c.Tokens = row.Tokens.Add(c.Tokens)
 		c.Clamped = c.Clamped || row.Clamped
 		c.Lines = append(c.Lines, row.lines()...)
+		if row.used() {
+			c.Searches += row.Searches
+			c.SearchFees = row.withSearchFees(c.SearchFees)
+		}
 	}
 	for _, kind := range repairs {
 		c.Repairs = append(c.Repairs, describeRepair(kind))
@@ -190,7 +196,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 }
 
 // HasRates reports whether the row was charged at its Rates.
-func (r *Row) HasRates() bool { return r.used() && !r.Unpriced && r.Cache == "" }
+func (r *Row) HasRates() bool { return r.Tokens != pricing.Tokens{} && !r.Unpriced && r.Cache == "" }
 
 // Latency is the row's times.
 func (r *Row) Latency() Latency {
@@ -201,14 +207,18 @@ func millis(d time.Duration) float64 { return float64(d.Microseconds()) / 1e3 }
 
 func (r *Row) attemptReceipts() []AttemptReceipt {
 	all := make([]AttemptReceipt, len(r.Attempts))
+	own := -1 // own is the attempt that the row itself was billed for.
 	for i, a := range r.Attempts {
 		all[i] = AttemptReceipt{a.Model, a.Provider, a.Replica, a.Outcome, a.HTTPStatus, a.Reason, millis(a.Took), "", a.Cost, a.List}
 		if a.Row != (ID{}) && a.Row != r.ID {
 			all[i].Row = a.Row.String()
-		} else if i == len(all)-1 {
-			all[i].Cost = r.Cost
-			all[i].List = r.List
+		} else if a.Model == r.Labels[Model] || i == len(all)-1 && own < 0 {
+			own = i
 		}
+	}
+	if own >= 0 {
+		all[own].Cost = r.Cost
+		all[own].List = r.List
 	}
 	return all
 }

@@ -23,7 +23,7 @@ func (r *Row) awaiting() (models []string) {
 		}
 	}
 	for a := range r.earlier {
-		if a.List.IsZero() && a.Model != "" {
+		if a.List.IsZero() && a.Model != "" && a.Model != SearchModel {
 			models = append(models, a.Model)
 		}
 	}

@@ -145,7 +145,7 @@ func (r *Row) firstEchoes(hasHeader bool) []string {
 
 // code is the format of what a row's labels and share leave out. New fields and new flags go at the end.
 func (r *Row) code(c *coder) {
-	c.flags(&r.Superseded, &r.CacheUnreported, &r.TokensEstimated, &r.Unpriced, &r.Own, &r.Repeat, &r.Clamped)
+	c.flags(&r.Superseded, &r.CacheUnreported, &r.TokensEstimated, &r.Unpriced, &r.Own, &r.Repeat, &r.Clamped, &r.Part)
 	text(c, &r.Dialect)
 	text(c, &r.Requested)
 	text(c, &r.Outcome)
@@ -180,6 +180,8 @@ func (r *Row) code(c *coder) {
 	text(c, &r.RawUsage)
 	section(c, &r.Void, (*Void).code)
 	c.repairs(&r.Repairs)
+	number(c, &r.Searches)
+	c.money(&r.SearchPrice)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

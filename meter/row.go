@@ -83,6 +83,8 @@ type Row struct {
 	Attempts []Attempt
 	// Superseded marks an earlier attempt. It counts in tokens and money, but not as a request.
 	Superseded bool
+	// Part marks a Superseded row that is no waste: a search, or a further model call, that the answer is made of.
+	Part bool
 	// Own marks a model call of our own that no request followed. It counts only in Overhead, and Reason says what it was for.
 	Own bool
 
@@ -104,6 +106,9 @@ type Row struct {
 	// Rates are kept as they were, so that a price change never rewrites the past.
 	Rates      pricing.Rates
 	Cost, List decimal.Decimal
+	// Searches counts the web searches that were billed, at SearchPrice each. Cost and List include them.
+	Searches    int64
+	SearchPrice decimal.Decimal
 
 	// Estimate is the list price that was expected before sending.
 	Estimate                     *decimal.Decimal
@@ -163,7 +168,17 @@ func (r *Row) Price(tokens pricing.Tokens, status Status) {
 		r.Unpriced = true
 		r.Status = Pending
 	default:
-		r.Cost = r.Rates.Cost(tokens)
-		r.List = r.Rates.List(tokens)
+		r.Cost = r.withSearchFees(r.Rates.Cost(tokens))
+		r.List = r.withSearchFees(r.Rates.List(tokens))
 	}
+}
+
+// SearchModel stands in the place of a model on the row of a web search. No model can have this name.
+const SearchModel = "web search"
+
+func (r *Row) withSearchFees(amount decimal.Decimal) decimal.Decimal {
+	if r.Searches == 0 {
+		return amount
+	}
+	return amount.Add(r.SearchPrice.Mul(decimal.NewFromInt(r.Searches)))
 }

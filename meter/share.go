@@ -2,6 +2,7 @@ package meter
 
 import (
 	"math"
+	"slices"
 
 	"launchpad/pricing"
 )
@@ -14,7 +15,7 @@ func (r *Row) share() *sums {
 	r.shareTotals(&s)
 	switch {
 	case r.Own || r.Outcome == Refused:
-	case r.Superseded:
+	case r.Superseded && !r.Part:
 		r.shareWaste(&s)
 	case r.used():
 		r.shareOnBox(&s)
@@ -47,7 +48,7 @@ func (r *Row) shareTotals(s *sums) {
 	}
 }
 
-func (r *Row) used() bool { return r.Tokens != pricing.Tokens{} }
+func (r *Row) used() bool { return r.Tokens != pricing.Tokens{} || r.Searches > 0 && r.Void == nil }
 
 // shareWaste charges an earlier attempt against the savings of its request, whose last row has the counterfactuals.
 func (r *Row) shareWaste(s *sums) {
@@ -64,13 +65,19 @@ func (r *Row) shareOutcome(s *sums) {
 	s.count(estimated, r.TokensEstimated || r.Status == Estimated)
 	s.count(cacheUnreported, r.CacheUnreported)
 	s.count(cacheHits, r.Cache != "")
-	s.count(retried, len(r.Attempts) > 1)
+	s.count(retried, r.wasRetried())
 	if r.Outcome == Answered && r.Cache == "" {
 		s.n[timed] = 1
 		s.n[queuedMicros] = r.Queued.Microseconds()
 		s.n[firstTokenMicros] = r.FirstToken.Microseconds()
 		s.n[tookMicros] = r.Took.Microseconds()
 	}
+}
+
+// wasRetried reports whether an attempt followed one that had not answered.
+func (r *Row) wasRetried() bool {
+	followed := r.Attempts[:max(0, len(r.Attempts)-1)]
+	return slices.ContainsFunc(followed, func(a Attempt) bool { return a.Outcome != Answered && a.Model != SearchModel })
 }
 
 func (r *Row) shareOnBox(s *sums) {

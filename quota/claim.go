@@ -23,6 +23,10 @@ type Claim struct {
 	Final   bool
 	Output  int64 // the cap on each choice
 	Choices int64
+	// Fee is what the request can cost besides its tokens, as for web searches.
+	Fee decimal.Decimal
+	// Part marks a further step of a request that has a hold already, and so is no request of its own.
+	Part bool
 	// Unbounded names a part of the request whose cost has no upper bound.
 	Unbounded string
 	// Unpriced says that the model has no rates, which is not the same as free.
@@ -35,6 +39,7 @@ func (c Claim) Least() Claim {
 	c.Estimate = 1
 	c.Output = min(c.Output, 1)
 	c.Choices = 1
+	c.Fee = decimal.Zero
 	return c
 }
 
@@ -80,7 +85,14 @@ func (c *Claim) demandOn(l *Limit) demand {
 		if l.Basis != ListPrice {
 			input = c.Rates.DearestInput(c.Labels[meter.Provider] != "")
 		}
-		return demand{pricing.Charge(prompt, input), pricing.Charge(choices, c.Rates.Output)}
+		fixed := pricing.Charge(prompt, input)
+		if !c.Fee.IsZero() {
+			fixed = fixed.Add(c.Fee)
+		}
+		return demand{fixed, pricing.Charge(choices, c.Rates.Output)}
+	}
+	if c.Part {
+		return demand{}
 	}
 	return demand{fixed: decimal.NewFromInt(1)}
 }

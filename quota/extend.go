@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"launchpad/meter"
 )
 
@@ -22,6 +24,25 @@ func (e *Enforcer) Extend(h *Hold, row *meter.Row, now time.Time) bool {
 			return false
 		}
 	}
+	h.resizeTo(used)
+	return true
+}
+
+// Trim lowers a hold to what a row has used, for a request whose further steps have holds of their own.
+func (e *Enforcer) Trim(h *Hold, row *meter.Row, now time.Time) {
+	used := row.Totals()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now = e.tickLocked(now)
+	h.claim.Prompt = 0
+	h.claim.Fee = decimal.Zero
+	h.Output = 0
+	h.resizeTo(used)
+	e.wakeLocked(now)
+}
+
+// resizeTo takes the hold's shares again, each for at least what was used. Enforcer.mu must be held.
+func (h *Hold) resizeTo(used meter.Totals) {
 	h.extendedTo = used
 	for _, c := range slices.Collect(maps.Keys(h.shares)) {
 		if c.counts(h.At) {
@@ -29,5 +50,4 @@ func (e *Enforcer) Extend(h *Hold, row *meter.Row, now time.Time) bool {
 			c.take(h)
 		}
 	}
-	return true
 }

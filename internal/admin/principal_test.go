@@ -27,6 +27,7 @@ var reads = strings.Fields(`
 	LimitOwners LimitRevisions ListModels Metrics ModelCatalog ModelLogs ModelPulls MonthSpend Notices ParseFilter ParseOwner
 	ParseRequests ParseUsage PlaygroundModels Policy Price PriceCatalog PriceHistory PriceWithoutOverride Prices PricesRevision
 	Provider Receipt RecentLatency Recommendations Repairs Requests Retention Routing Savings ShowModel Status Statuses
+	Benchmark Benchmarks Capacity Dependents FailedModelLogs Incidents Routes SearchActivity
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {

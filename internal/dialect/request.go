@@ -60,6 +60,8 @@ type Request struct {
 	ToolChoice string
 	// ForcedTool names the one tool that must be called, or is nil.
 	ForcedTool span.Text
+	// WebSearch is nil unless the client asked for the server's own web search. That tool is not among Tools.
+	WebSearch *WebSearch
 	// Parallel says, in JSON, whether calls may be parallel.
 	Parallel []byte
 

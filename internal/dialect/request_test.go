@@ -25,7 +25,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 			user(`{"type":"image","source":{"type":"url","url":"http://example.test/a"}}`):                        "by URL",
 			user(`{"type":"document","source":{"type":"file","file_id":"f"}}`):                                    "by URL or file id",
 			user(`{"type":"image","source":{"type":"base64","media_type":"a\"b","data":""}}`):                     "media type",
-			`"tools":[{"type":"web_search_20250305","name":"web_search"}],"tool_choice":{"type":"any"}`:           "web_search is not supported",
+			`"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}],"tool_choice":{"type":"any"}`:             "web_fetch is not supported",
 			`"tools":[{"type":"web_fetch_20250910","name":"fetch"}],"tool_choice":{"type":"tool","name":"fetch"}`: "fetch is not supported",
 		},
 		asChat: {
@@ -42,7 +42,7 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 			`"previous_response_id":"r"`: "previous_response_id: is not supported", `"background":true`: "background", `"max_output_tokens":0`: "max_output_tokens",
 			`"input":[{"type":"item_reference","id":"x"}]`: `"item_reference" is not supported`, `"input":[]`: "input: at least one",
 			`"input":[{"role":"user","content":[{"type":"input_image","file_id":"f"}]}]`: "by URL or file id",
-			`"tools":[{"type":"web_search"}],"tool_choice":{"type":"web_search"}`:        "web_search is not supported",
+			`"tools":[{"type":"file_search"}],"tool_choice":{"type":"file_search"}`:      "file_search is not supported",
 		},
 	} {
 		for members, want := range cases {

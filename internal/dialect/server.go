@@ -24,6 +24,8 @@ type Fit struct {
 	Repairs repair.List
 	// Unbounded names something that is sent on and has no upper bound on its cost.
 	Unbounded string
+	// Searches is the most web searches that the provider may run, and bill, by itself.
+	Searches int64
 	// PDF is true if a PDF is sent on. A few of its bytes can hold many tokens.
 	PDF bool
 	// Class is the service class that is asked for, such as "priority", or "" for the standard one.

@@ -102,6 +102,10 @@ func (r *Reading) checkToolChoice(choice span.Value) {
 	forced := r.tools[name]
 	nothingToCall := r.ToolChoice == "required" && len(r.Tools) == 0
 	switch {
+	case r.choosesWebSearch():
+		r.WebSearch.Forced = true
+		r.ForcedTool = nil
+		r.ToolChoice = ""
 	case forced != nil:
 		forced.Deferred = false
 	case r.ForcedTool != nil && slices.Contains(r.droppedTools, name):

@@ -13,7 +13,7 @@ import (
 var llama = dialect.Profile{Grammar: "llamacpp"}
 
 func TestServerToolsAreDroppedWithANotice(t *testing.T) {
-	req := read(t, asMessages, `"tools":[{"type":"web_search_20250305","name":"web_\n\u00e9"}],"tool_choice":{"type":"auto"}`)
+	req := read(t, asMessages, `"tools":[{"type":"web_fetch_20250910","name":"web_\n\u00e9"}],"tool_choice":{"type":"auto"}`)
 	expect(t, send(t, req, dialect.Profile{}), "tools", "", "tool_choice", "")
 	if want := []string{"tool web_?? dropped: only its provider can run it"}; !slices.Equal(req.Notices, want) || req.Unbounded != "" {
 		t.Errorf("notices %q, unbounded %q", req.Notices, req.Unbounded)

@@ -14,6 +14,7 @@ type Usage struct {
 	Written1h int64 // the part of Written that is kept for an hour
 	Output    int64
 	Reasoning int64 // the part of Output that was reasoning
+	Searches  int64 // the web searches that are billed
 	// Class is the service class that a provider says it served, such as "priority"; "" for the standard one.
 	Class string
 

@@ -19,6 +19,10 @@ func (g *Gateway) price(row *meter.Row, a *attempt) {
 	if !price.Priced() {
 		price = g.book.Price(q.model) // One may have been set since.
 	}
+	if p.usage.Searches > 0 && row.Cache == "" {
+		row.Searches = q.billedSearches(p.usage.Searches)
+		row.SearchPrice = g.searchPrice(q)
+	}
 	row.Bill(price, tokens, status)
 	row.Clamped = p.cut
 

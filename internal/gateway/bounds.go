@@ -24,7 +24,7 @@ func (q *quote) bounds(generated int64) tokenBounds {
 	if q.fit.Unbounded != "" {
 		return tokenBounds{prompt: unboundedTokens, output: unboundedTokens}
 	}
-	b := tokenBounds{prompt: q.size.Bound, output: q.outputCap() * q.choices}
+	b := tokenBounds{prompt: q.promptBound(), output: q.outputCap() * q.choices}
 	if q.maxTokens == 0 {
 		// An answer with no cap can be longer than its hold, and has at most a token for each byte.
 		b.output = max(b.output, 4*generated)
@@ -37,7 +37,7 @@ func (q *quote) bounds(generated int64) tokenBounds {
 func (q *quote) credible(b tokenBounds) tokenBounds {
 	b.prompt += hiddenPrompt
 	if q.upstream.Terms().Invoiced {
-		b.prompt = max(b.prompt, cmp.Or(q.price.ContextTokens, largestWindow))
+		b.prompt = max(b.prompt, cmp.Or(q.price.ContextTokens, largestWindow)*(1+q.fit.Searches))
 		b.output = max(b.output, cmp.Or(q.price.MaxOutput, largestOutput)*q.choices)
 	}
 	return b

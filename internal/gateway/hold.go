@@ -15,15 +15,15 @@ import (
 func (g *Gateway) takeHold(ctx context.Context, r *request, a *attempt) error {
 	q := a.quote
 	q.price = g.book.Price(q.model) // The price may have changed while the request waited.
-	hold, err := g.enforcer.Hold(q.claim(), time.Now())
+	hold, err := g.enforcer.Hold(g.worstCase(q), time.Now())
 	if errors.Is(err, quota.ErrCountPrompt) {
 		g.countPrompt(ctx, r, q)
-		hold, err = g.enforcer.Hold(q.claim(), time.Now())
+		hold, err = g.enforcer.Hold(g.worstCase(q), time.Now())
 	}
 	contended := errors.Is(err, quota.ErrContended)
 	if contended {
 		a.ticket.Yield()
-		hold, err = g.awaitHold(ctx, r, a, q.claim())
+		hold, err = g.awaitHold(ctx, r, a, g.worstCase(q))
 	}
 	if err != nil {
 		return err

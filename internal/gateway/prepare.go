@@ -37,7 +37,11 @@ func (g *Gateway) parseRouteAndEdit(ctx context.Context, r *request) error {
 	if err != nil {
 		return err
 	}
-	return g.runStages(ctx, r)
+	if err := g.runStages(ctx, r); err != nil {
+		return err
+	}
+	g.planSearch(r)
+	return nil
 }
 
 func (g *Gateway) parse(r *request) error {

@@ -57,13 +57,13 @@ func TestOnlyAnthropicGetsTheBillingBlockAndBetas(t *testing.T) {
 }
 
 func TestAServerToolIsSentDroppedOrRefused(t *testing.T) {
-	const search = `"tools":[{"type":"web_search_20250305","name":"web_search"}]`
+	const fetch = `"tools":[{"type":"web_fetch_20250910","name":"web_fetch"}]`
 	w := newWorld(t)
 	for _, model := range models[1:] {
-		if r := w.ask(model, asMessages, search); strings.Contains(r.sent, "web_search") || r.fit.Unbounded != "" || !strings.Contains(fmt.Sprint(r.fit.Notices), "web_search") {
+		if r := w.ask(model, asMessages, fetch); strings.Contains(r.sent, "web_fetch") || r.fit.Unbounded != "" || !strings.Contains(fmt.Sprint(r.fit.Notices), "web_fetch") {
 			t.Errorf("%s: %+v", model, r)
 		}
-		if r := w.try(model, asMessages, search+`,"tool_choice":{"type":"any"}`, dialect.Sending{}, nil); r.err == nil || r.sent != "" {
+		if r := w.try(model, asMessages, fetch+`,"tool_choice":{"type":"any"}`, dialect.Sending{}, nil); r.err == nil || r.sent != "" {
 			t.Errorf("%s, forced: %+v", model, r)
 		}
 	}

@@ -34,11 +34,14 @@ func (r reading) turn(role dialect.Role, content span.Value) {
 				m.Reasoning = append(m.Reasoning, text)
 			}
 			m.Unseal(block.Get("signature").Text())
+		case role == dialect.Assistant && isOwnSearch(block):
+			r.ownSearch(&m, block)
+			hasResults = true
 		default:
 			m.Parts = r.appendBlock(m.Parts, block)
 		}
 	}
-	if !hasResults || len(m.Parts) > 0 {
+	if !hasResults || len(m.Parts)+len(m.Calls)+len(m.Reasoning) > 0 {
 		r.Join(m)
 	}
 }

@@ -2,6 +2,7 @@ package messages
 
 import (
 	"bytes"
+	"math"
 	"regexp"
 
 	"launchpad/internal/dialect"
@@ -42,6 +43,10 @@ func (server Server) checkNative(body []byte) dialect.Fit {
 }
 
 func checkTool(tool span.Value, fit *dialect.Fit) {
+	if maxUses, isBounded := tool.Get("max_uses").Count(); isBounded && isWebSearch(tool) {
+		fit.Searches = min(fit.Searches+maxUses, math.MaxInt32)
+		return
+	}
 	kind := tool.Get("type")
 	if kind.Set() && fit.Unbounded == "" && !clientTools.Match(kind.Keyword()) {
 		fit.Unbind("the server tool " + string(tool.Get("name").Or(kind).Keyword()))

@@ -69,6 +69,7 @@ func (c *counts) read(v span.Value, final bool) dialect.Usage {
 		u.Output = all.output
 	}
 	dialect.Overwrite(&u.Reasoning, v.Get("output_tokens_details").Get("thinking_tokens"))
+	dialect.Overwrite(&u.Searches, v.Get("server_tool_use").Get("web_search_requests"))
 	u.Class = cmp.Or(dialect.ClassOf(v.Get("speed")), u.Class, dialect.ClassOf(v.Get("service_tier")))
 	return *u
 }

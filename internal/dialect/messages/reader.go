@@ -103,6 +103,12 @@ func (d *decoder) startBlock(event span.Value) {
 		d.Text(dialect.ReasoningDelta, v.Get("thinking").Text())
 	case "text":
 		d.Text(dialect.TextDelta, v.Get("text").Text())
+	case "web_search_tool_result":
+		// This count stands if the answer is cut before its usage. A search that failed is not billed.
+		if v.Get("content").Kind() == span.Array {
+			d.counts.usage.Searches++
+			d.Counts.Searches++
+		}
 	}
 }
 

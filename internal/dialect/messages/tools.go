@@ -16,7 +16,9 @@ func (r reading) tools(list span.Value) {
 	// Anthropic's own search for tools is dropped, and leaves no way to load them.
 	serverSearch := false
 	for v := range r.List(list) {
-		if t := r.tool(v); t != nil {
+		if isWebSearch(v) {
+			r.UseWebSearch(v.Get("max_uses"), v.Get("allowed_domains"), v.Get("blocked_domains"))
+		} else if t := r.tool(v); t != nil {
 			r.AddTool(t)
 		} else if bytes.HasPrefix(v.Get("type").Keyword(), []byte("tool_search_tool")) {
 			serverSearch = true

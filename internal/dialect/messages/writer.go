@@ -101,7 +101,12 @@ func appendStop(dst []byte, stop dialect.Stop) []byte {
 }
 
 func appendUsage(dst []byte, u dialect.Usage) []byte {
-	return append(openUsage(dst, u), '}')
+	dst = openUsage(dst, u)
+	if u.Searches > 0 {
+		dst = span.AppendInt(dst, `,"server_tool_use":{"web_search_requests":`, u.Searches)
+		dst = append(dst, `,"web_fetch_requests":0}`...)
+	}
+	return append(dst, '}')
 }
 
 // openUsage appends the usage member without its closing brace.

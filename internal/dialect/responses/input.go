@@ -24,7 +24,15 @@ func (r *reading) item(v span.Value) {
 		}
 		return
 	case "reasoning":
-		r.reasoning(v)
+		if !r.ownSearches(v) {
+			r.reasoning(v)
+		}
+	case "web_search_call":
+		if r.searchItemsDue > 0 {
+			r.searchItemsDue--
+		} else {
+			r.providerItem(v, kind)
+		}
 	case "function_call":
 		r.call(v, r.calledName(v), r.Arguments(v.Get("arguments")))
 	case "custom_tool_call":

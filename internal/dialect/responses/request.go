@@ -24,6 +24,8 @@ type reading struct {
 	*dialect.Reading
 	// begun is true once an item other than instructions or tools has been read.
 	begun bool
+	// searchItemsDue is how many of the next web_search_call items have been read already, by ownSearches.
+	searchItemsDue int
 }
 
 func (r *reading) request(root span.Value) {
@@ -45,6 +47,9 @@ func (r *reading) request(root span.Value) {
 		}
 	}
 	r.toolChoice(root.Get("tool_choice"))
+	if r.WebSearch != nil {
+		r.WebSearch.MaxUses = r.Cap(root.Get("max_tool_calls"))
+	}
 }
 
 // refuseState refuses the fields that need a stored conversation.

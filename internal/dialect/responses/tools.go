@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"bytes"
 	"fmt"
 	"hash/crc32"
 	"slices"
@@ -31,6 +32,11 @@ func (r *reading) appendTools(loaded []dialect.Part, list span.Value, namespace 
 		kind := r.Need(v, "type", span.String)
 		if kind.Is("namespace") && namespace == "" {
 			loaded = r.appendNamespace(loaded, v, late)
+			continue
+		}
+		if bytes.HasPrefix(kind.Keyword(), []byte(dialect.WebSearchName)) {
+			filters := v.Get("filters")
+			r.UseWebSearch(span.Value{}, filters.Get("allowed_domains"), filters.Get("blocked_domains"))
 			continue
 		}
 		t := r.tool(v, kind)
@@ -145,6 +151,9 @@ func (r *reading) toolChoice(v span.Value) {
 		}
 		r.Mode(r.Need(v, "mode", span.String))
 		r.Allow(names)
+		if !names[dialect.WebSearchName] && !names[dialect.WebSearchName+"_preview"] {
+			r.WebSearch = nil
+		}
 	default:
 		r.ForcedTool = r.chosenName(v)
 	}

@@ -1,0 +1,42 @@
+package gateway
+
+import (
+	"github.com/shopspring/decimal"
+
+	"launchpad/meter"
+	"launchpad/quota"
+)
+
+// tokensPerSearch is what is held for the pages that one of a provider's own searches adds to the prompt.
+const tokensPerSearch = 10_000
+
+// promptBound is the most prompt tokens to hold. A provider that searches reads the prompt again after each search.
+func (q *quote) promptBound() int64 {
+	const mostSearches = 1 << 20 // This keeps the product from overflowing.
+	return q.size.Bound + min(q.fit.Searches, mostSearches)*(q.size.Bound+tokensPerSearch)
+}
+
+// worstCase is the quote's claim, with the searches that a provider may run by itself.
+func (g *Gateway) worstCase(q *quote) quota.Claim {
+	claim := q.claim()
+	if q.fit.Searches > 0 {
+		claim.Prompt = q.promptBound()
+		claim.Rates = q.price.Dearest(claim.Prompt, q.fit.Class)
+		claim.Fee = g.searchPrice(q).Mul(decimal.NewFromInt(q.fit.Searches))
+	}
+	return claim
+}
+
+func (g *Gateway) searchPrice(q *quote) decimal.Decimal {
+	settings, _ := g.providers.Provider(q.labels[meter.Provider]) // An engine, or a provider that is gone, charges nothing.
+	return settings.PricePerSearch()
+}
+
+// billedSearches is how many of the searches that a provider reported are believed.
+func (q *quote) billedSearches(reported int64) int64 {
+	const mostUnbounded = 1000
+	if q.fit.Unbounded != "" {
+		return min(reported, mostUnbounded)
+	}
+	return min(reported, q.fit.Searches)
+}
