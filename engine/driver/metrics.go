@@ -26,6 +26,10 @@ type Metrics struct {
 	Work float64
 	// Output grows with the tokens that the engine has made.
 	Output float64
+	// CacheTokens is the size of the KV cache that prefixes are kept in, or 0 if the engine does not say.
+	CacheTokens int64
+	// HasHostCache says that the engine keeps a second cache in host memory.
+	HasHostCache bool
 }
 
 // A metricRole is a set of the things that one Prometheus sample tells.
@@ -37,6 +41,12 @@ const (
 	kvCacheUse
 	workCounter
 	outputCounter
+	// cacheTokens and hostCacheTokens are the sizes of the two caches.
+	cacheTokens
+	hostCacheTokens
+	// cacheConfig and hostCacheConfig have those sizes in their labels.
+	cacheConfig
+	hostCacheConfig
 )
 
 // metricRoles holds the samples of every server, because one that is not
@@ -80,6 +90,7 @@ func parseMetrics(text []byte) (*Metrics, error) {
 		}
 		if role := metricRoles[string(line[:nameEnd])]; role != 0 {
 			m.add(role, sampleValue(line, nameEnd))
+			m.addCacheSize(role, line, nameEnd)
 			seen |= role
 		}
 	}
