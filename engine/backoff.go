@@ -114,6 +114,9 @@ func (r *replica) backOff(ctx context.Context, end ending) {
 			r.nextTry = time.Now().Add(wait)
 		}
 	})
+	if !stillShort {
+		r.reportDown(end.cause, false)
+	}
 	if state == StateFailed {
 		r.releaseGPUs()
 	}

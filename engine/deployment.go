@@ -26,6 +26,9 @@ const (
 // Ended reports whether nothing more will happen.
 func (s Stage) Ended() bool { return s == StageDone || s == StageFailed || s == StageRolledBack }
 
+// Failed reports whether the deployment has ended without its settings coming into force.
+func (s Stage) Failed() bool { return s == StageFailed || s == StageRolledBack }
+
 // Deployment is a model's latest deployment or replacement.
 type Deployment struct {
 	Stage     Stage        `json:"stage" enum:"pulling,draining,starting,testing,done,failed,rolled_back"`

@@ -48,9 +48,38 @@ type logTail struct {
 	redactor *strings.Replacer
 	title    logLine
 	lines    []logLine
+	// owner is the replica that made the start, once its process runs.
+	owner *replica
+	// open is true while the process can still print.
+	open bool
 }
 
-// begin opens the tail of a new start, and drops the replica's oldest if it has too many.
+func (t *logTail) setOwner(r *replica) {
+	t.book.mu.Lock()
+	defer t.book.mu.Unlock()
+	t.owner = r
+}
+
+func (t *logTail) setOpen(open bool) {
+	t.book.mu.Lock()
+	defer t.book.mu.Unlock()
+	t.open = open
+}
+
+// isRejectedLocked reports whether the tail is from a replacement that failed.
+func (t *logTail) isRejectedLocked() bool { return t.owner != nil && t.owner.rejected.Load() }
+
+// appendAfterLocked appends the tail's title and lines, of those with a higher number than the one given.
+func (t *logTail) appendAfterLocked(lines []string, number uint64) []string {
+	for _, line := range append([]logLine{t.title}, t.lines...) {
+		if line.number > number {
+			lines = append(lines, line.text)
+		}
+	}
+	return lines
+}
+
+// begin opens the tail of a new start, and drops the replica's oldest that has ended if it has too many.
 func (b *logBook) begin(replica, command string, redactor *strings.Replacer) *logTail {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -60,7 +89,7 @@ func (b *logBook) begin(replica, command string, redactor *strings.Replacer) *lo
 
 	var own []int
 	for i, t := range b.tails {
-		if t.replica == replica {
+		if t.replica == replica && !t.open {
 			own = append(own, i)
 		}
 	}
@@ -75,7 +104,7 @@ func (b *logBook) numberLocked(text string) logLine {
 	return logLine{number: b.lineCount, text: text}
 }
 
-// after returns the lines with a higher number than the one given.
+// after returns the lines with a higher number than the one given. It leaves out those of a replacement that failed.
 func (b *logBook) after(number uint64) LogPage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -84,19 +113,38 @@ func (b *logBook) after(number uint64) LogPage {
 	}
 	page := LogPage{Lines: []string{}, Next: b.lineCount}
 	for _, t := range b.tails {
-		for _, line := range append([]logLine{t.title}, t.lines...) {
-			if line.number > number {
-				page.Lines = append(page.Lines, line.text)
-			}
+		if !t.isRejectedLocked() {
+			page.Lines = t.appendAfterLocked(page.Lines, number)
 		}
 	}
 	return page
+}
+
+// rejectedLines returns the lines of a replacement that failed.
+func (b *logBook) rejectedLines() []string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	lines := []string{}
+	for _, t := range b.tails {
+		if t.isRejectedLocked() {
+			lines = t.appendAfterLocked(lines, 0)
+		}
+	}
+	return lines
+}
+
+func (b *logBook) dropRejected() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.tails = slices.DeleteFunc(b.tails, (*logTail).isRejectedLocked)
 }
 
 var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
 
 // readFrom consumes r to its end, so that the engine never blocks on its output.
 func (t *logTail) readFrom(r io.Reader) {
+	t.setOpen(true)
+	defer t.setOpen(false)
 	scanner := bufio.NewScanner(r)
 	scanner.Split(scanLogLines)
 	scanner.Buffer(nil, 2*maxScanBytes)

@@ -107,6 +107,11 @@ func (m *Model) Status() Status {
 	for _, r := range m.replicas {
 		s.addReplica(r.status())
 	}
+	for _, r := range m.fleet.draining.list() {
+		if r.model == m {
+			s.Draining = append(s.Draining, r.status())
+		}
+	}
 	if m.rollout != nil && !m.removed {
 		s.addDeployment(m.rollout.status())
 	}

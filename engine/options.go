@@ -14,6 +14,9 @@ type Options struct {
 	Log      *slog.Logger
 	// GPUs gives the latest readings. Without it, no GPU is known.
 	GPUs func() gpu.Snapshot
+	// OnFault is told each time that an engine goes down or fails to start, and when a
+	// replacement fails. It must not block, and must not call the fleet.
+	OnFault func(Fault)
 
 	// DrainTimeout bounds the wait for requests on an engine that is being
 	// replaced or removed. The default is 5 minutes.
@@ -39,6 +42,9 @@ func (o Options) withDefaults() Options {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
 	if o.GPUs == nil {
 		o.GPUs = func() gpu.Snapshot { return gpu.Snapshot{} }
+	}
+	if o.OnFault == nil {
+		o.OnFault = func(Fault) {}
 	}
 	o.DrainTimeout = cmp.Or(o.DrainTimeout, 5*time.Minute)
 	o.StopGrace = cmp.Or(o.StopGrace, 10*time.Second)

@@ -30,6 +30,9 @@ type replica struct {
 	// slots is the number of requests that it can run at once. It is written with mu held.
 	slots atomic.Int64
 
+	// rejected is true once the replica has been the candidate of a replacement that failed.
+	rejected atomic.Bool
+
 	// history is used only by the replica's own goroutine.
 	history failureHistory
 

@@ -42,6 +42,7 @@ func (m *Model) startRolloutLocked(s Spec, commit func(context.Context) error) {
 		earlier.cancel()
 	}
 	m.rollout = ro
+	m.logs.dropRejected()
 	m.wakeLocked()
 	m.fleet.goroutines.Go(func() {
 		defer close(ro.done)
@@ -204,6 +205,12 @@ func (m *Model) finishRollout(ctx context.Context, ro *rollout, err error) {
 	if diff := m.diffLocked(m.spec); m.deployed && len(diff.missing) > 0 {
 		outcome = StageRolledBack
 		m.startMissingLocked(diff)
+	}
+	if m.deployed {
+		for _, r := range candidates {
+			r.rejected.Store(true)
+		}
+		m.fleet.opts.OnFault(Fault{Time: time.Now(), Model: m.name, Cause: err})
 	}
 	ro.fail(outcome, err)
 	log.Error("model was not deployed", "outcome", outcome, "cause", err)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"launchpad/engine/driver"
@@ -59,6 +60,16 @@ type Status struct {
 	Replicas    []ReplicaStatus `json:"replicas"`
 	// Deployment is the latest deployment or replacement since the daemon started.
 	Deployment *Deployment `json:"deployment,omitempty"`
+	// Draining are engines that have left the model, and have not stopped yet.
+	Draining []ReplicaStatus `json:"draining,omitempty"`
+}
+
+// Engines lists every engine of the model that may hold a GPU: its replicas, a deployment's candidates, and those that drain.
+func (s Status) Engines() []ReplicaStatus {
+	if s.Deployment == nil {
+		return slices.Concat(s.Replicas, s.Draining)
+	}
+	return slices.Concat(s.Replicas, s.Deployment.Candidates, s.Draining)
 }
 
 // ReplicaStatus is the condition of one of a model's engines.

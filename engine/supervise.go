@@ -81,11 +81,18 @@ func (r *replica) runEngine(ctx context.Context) ending {
 		return ending{cause: err}
 	}
 	defer r.stop(in)
+	if in.output != nil {
+		in.output.setOwner(r)
+	}
 
 	alive, cancel := in.whileAlive(ctx)
 	defer cancel()
 	if err := r.loadEngine(alive, in); err != nil {
-		return ending{cause: r.explain(in, err)}
+		cause := r.explain(in, err)
+		if ctx.Err() == nil {
+			r.noteEnd(in, cause)
+		}
+		return ending{cause: cause}
 	}
 
 	err = r.watch(alive, in)
@@ -117,9 +124,12 @@ func (r *replica) giveUp(ctx context.Context, in *instance, err error) ending {
 	in.setFate(fateLost)
 	cause := r.explain(in, err)
 	r.update(ctx, func() {
+		r.logDownLocked(StateRestarting, cause)
 		r.cause = cause
 		r.enterLocked(StateRestarting)
 	})
+	r.noteEnd(in, cause)
+	r.reportDown(cause, true)
 	record := in.requestRecord()
 	// The connections of an engine that exited end by themselves, some perhaps with whole answers.
 	if !in.hasExited() {

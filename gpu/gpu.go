@@ -20,11 +20,24 @@ type Snapshot struct {
 	Stale bool `json:"stale"`
 	// Cause says why there are no Devices, or why they are stale.
 	Cause string `json:"cause,omitempty"`
+	// Fault classes the Cause. It is empty on a machine that simply has no NVIDIA GPU.
+	Fault Fault `json:"fault,omitempty" enum:"not_loaded,broken"`
 	// Pending is true until the first reading, or the first failure to read, has arrived.
 	Pending bool `json:"-"`
 	// Xids are the errors raised since the snapshot before. Only Monitor.Readings has them.
 	Xids []Xid `json:"xids,omitempty" hidden:"true"`
 }
+
+// Fault is a class of reasons why an installed driver gives no readings.
+type Fault string
+
+// The faults.
+const (
+	// NotLoaded says that the driver's library is installed, and its kernel module is not running.
+	NotLoaded Fault = "not_loaded"
+	// Broken says that the driver hangs, crashes, is half upgraded or refuses us.
+	Broken Fault = "broken"
+)
 
 // Device is one GPU, or one MIG slice of it. A reading that the device does
 // not give is nil, never zero.

@@ -113,7 +113,7 @@ func (m *Monitor) follow(ctx context.Context, take func(Snapshot) bool) <-chan s
 			}
 		}
 		if err := m.sample(ctx, emit); err != nil && ctx.Err() == nil {
-			emit(Snapshot{Cause: "the GPU sampler failed: " + err.Error()})
+			emit(Snapshot{Cause: "the GPU sampler failed: " + err.Error(), Fault: Broken})
 		}
 	}()
 	for {
@@ -123,7 +123,7 @@ func (m *Monitor) follow(ctx context.Context, take func(Snapshot) bool) <-chan s
 				continue
 			}
 		case <-time.After(m.opts.Timeout):
-			take(Snapshot{Cause: fmt.Sprintf("the NVIDIA driver has not answered for %s", m.opts.Timeout)})
+			take(Snapshot{Cause: fmt.Sprintf("the NVIDIA driver has not answered for %s", m.opts.Timeout), Fault: Broken})
 		case <-gone:
 		case <-ctx.Done():
 		}
@@ -163,13 +163,18 @@ func (m *Monitor) record(s Snapshot) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if s.Cause != "" && s.Cause != m.latest.Cause {
-		m.opts.Log.Info("no GPU readings", "cause", s.Cause)
+		level := slog.LevelInfo
+		if s.Fault != "" {
+			level = slog.LevelWarn
+		}
+		m.opts.Log.Log(context.Background(), level, "no GPU readings", "cause", s.Cause)
 	}
 	m.latest.Pending = false
 	if len(s.Devices) > 0 {
 		m.latest = s
 	} else {
 		m.latest.Cause = s.Cause
+		m.latest.Fault = s.Fault
 		m.latest.Stale = len(m.latest.Devices) > 0
 	}
 }

@@ -16,11 +16,11 @@ import (
 func readAll(lib nvml.Interface, now time.Time) Snapshot {
 	count, ret := lib.DeviceGetCount()
 	if ret != nvml.SUCCESS {
-		return Snapshot{Cause: explain(ret)}
+		return unreadable(ret)
 	}
 	s := Snapshot{Time: now}
 	s.Driver, _ = lib.SystemGetDriverVersion()
-	cause := "the NVIDIA driver sees no GPU"
+	failed := Snapshot{Cause: "the NVIDIA driver sees no GPU"}
 	readable := false
 	for i := range count {
 		d := Device{Index: i}
@@ -31,13 +31,13 @@ func readAll(lib nvml.Interface, now time.Time) Snapshot {
 		if ret == nvml.SUCCESS {
 			readable = true
 		} else {
-			cause = explain(ret)
-			d.Cause = cause
+			failed = unreadable(ret)
+			d.Cause = failed.Cause
 		}
 		s.Devices = append(s.Devices, d)
 	}
 	if !readable {
-		return Snapshot{Cause: cause}
+		return failed
 	}
 	return s
 }

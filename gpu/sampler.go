@@ -26,7 +26,7 @@ func RunSampler(ctx context.Context, w io.Writer) error {
 func sampleLibrary(ctx context.Context, lib nvml.Interface, w io.Writer) error {
 	out := json.NewEncoder(w)
 	if ret := lib.Init(); ret != nvml.SUCCESS {
-		return out.Encode(Snapshot{Cause: explain(ret)})
+		return out.Encode(unreadable(ret))
 	}
 	defer lib.Shutdown() //nolint:errcheck // the process ends next
 	xids := watchXids(lib)
@@ -42,6 +42,18 @@ func sampleLibrary(ctx context.Context, lib nvml.Interface, w io.Writer) error {
 			return nil
 		}
 	}
+}
+
+// unreadable returns the snapshot of a driver that has answered with an error.
+func unreadable(ret nvml.Return) Snapshot {
+	s := Snapshot{Cause: explain(ret), Fault: Broken}
+	switch ret {
+	case nvml.ERROR_LIBRARY_NOT_FOUND:
+		s.Fault = ""
+	case nvml.ERROR_DRIVER_NOT_LOADED:
+		s.Fault = NotLoaded
+	}
+	return s
 }
 
 func explain(ret nvml.Return) string {

@@ -119,8 +119,8 @@ func TestEveryChangeChecksItsRevisionAndIsOneTransactionWithItsEvent(t *testing.
 }
 
 func TestEveryOperationThatTakesIfMatchIsTested(t *testing.T) {
-	// The first three need an engine, so test/e2e has them. The last shares its code with PUT /prices.
-	tested := []string{"POST /models", "DELETE /models/x", "PUT /default-model", "POST /gpus/cost/apply"}
+	// The first four need an engine, so test/e2e has them. The last shares its code with PUT /prices.
+	tested := []string{"POST /models", "POST /model-attachments", "DELETE /models/x", "PUT /default-model", "POST /gpus/cost/apply"}
 	for _, c := range revisedChanges {
 		request, _, _ := strings.Cut(c.request, "?")
 		tested = append(tested, request)

@@ -28,7 +28,6 @@ func TestASettingThatAnotherAdminChangedIsNotOverwrittenSilently(t *testing.T) {
 		{"/settings/routing", "default-tier", "default_tier=basic", "default_tier=advanced"},
 		{"/settings/routing", "classifier", "confidence_floor_percent=11", "confidence_floor_percent=12"},
 		{"/settings/configurations", "cache-lifetime", "ttl=5", "ttl=6"},
-		{"/settings/routing", "rate", "model=lan/b&tier=basic", "model=lan/b&tier=advanced"},
 		{"/settings/pricing", "add-price", "model=lan/a&input_per_million=1&output_per_million=1", "model=lan/a&input_per_million=2&output_per_million=2"},
 		{"/settings/configurations", "add-default-limit", "dimension=cost&window=day&amount=1", "dimension=cost&window=day&amount=2"},
 		{"/clients/ci", "raise-limit", limit + "&by=1", limit + "&by=2"},

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -23,12 +24,35 @@ func newBackup() *cobra.Command {
 	group.SuggestFor = []string{"restore"}
 	verb(group, "create [FILE]", "Add a backup to the backup directory, or write one to FILE (- for standard output)", cobra.MaximumNArgs(1), r.createBackup)
 	verb(group, "list", "List the backups, newest first", cobra.NoArgs, r.listBackups)
+	verb(group, "download NAME FILE", "Copy a listed backup from the daemon to FILE (- for standard output)", cobra.ExactArgs(2), r.downloadBackup)
 	verb(group, "keys FILE", "Write providers.key and the CA, which backups leave out, to FILE", cobra.ExactArgs(1), r.backUpKeys)
 	verb(group, "restore FILE [KEYS]", "Put a backup, or the keys, or both in place while the daemon is stopped", cobra.RangeArgs(1, 2), r.restore)
 	return group
 }
 
+const keysLeftOut = "A backup leaves out providers.key and the CA. Save those with: launchpad backup keys FILE"
+
+func (r *remote) downloadBackup(cmd *cobra.Command, args []string) error {
+	client, err := r.client()
+	if err != nil {
+		return err
+	}
+	body, err := client.Open(cmd.Context(), http.MethodPost, at("/backups/%s/download", filepath.Base(args[0])), nil)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	cmd.PrintErrln(keysLeftOut)
+	return writeNew(cmd, args[1], func(w io.Writer) error {
+		_, err := io.Copy(w, body)
+		return err
+	})
+}
+
 func (r *remote) createBackup(cmd *cobra.Command, args []string) error {
+	if !r.json {
+		defer cmd.PrintErrln(keysLeftOut)
+	}
 	if len(args) > 0 {
 		return writeNew(cmd, args[0], func(w io.Writer) error { return r.download(cmd, w) })
 	}
@@ -38,7 +62,7 @@ func (r *remote) createBackup(cmd *cobra.Command, args []string) error {
 			return backup.File{}, err
 		}
 		defer db.Close()
-		return backup.NewManager(db, cfg.Backups).Create(cmd.Context(), time.Now())
+		return backup.NewManager(db, cfg.Backups).CreateManual(cmd.Context(), time.Now())
 	}
 	printPath := func(w io.Writer, made backup.File) { fmt.Fprintln(w, made.Path) }
 	return showOr(cmd, r, "POST /backups", withoutDaemon, printPath)
@@ -71,9 +95,9 @@ func (r *remote) backUpKeys(cmd *cobra.Command, args []string) error {
 }
 
 func printBackups(w io.Writer, status backup.Status) {
-	fmt.Fprintln(w, "TIME\tSIZE\tFILE")
+	fmt.Fprintln(w, "TIME\tSIZE\tKIND\tFILE")
 	for _, file := range status.Files {
-		fmt.Fprintf(w, "%s\t%s\t%s\n", localTime(file.Time), ui.Bytes(file.Bytes), file.Path)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\n", localTime(file.Time), ui.Bytes(file.Bytes), file.Kind(), file.Path)
 	}
 	if status.Error != "" {
 		fmt.Fprintln(w, ui.Sentence(status.Error))

@@ -40,6 +40,10 @@ func checkConfig(out io.Writer, path string) error {
 		}
 	}
 	fmt.Fprintf(out, "OK: listens on %s, models: %d\n", cfg.Listen, len(cfg.Models))
+	// This command seldom has the daemon's environment, so a variable that it lacks is no failure.
+	if _, err := cfg.ExpandedModels(); err != nil {
+		fmt.Fprintf(out, "With this shell's environment the daemon would not start: %v\n", err)
+	}
 	return nil
 }
 

@@ -27,10 +27,10 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe(), newConfig(), newGPUSampler())
-	root.AddCommand(newEngine(), newModel(), newProvider())
-	root.AddCommand(newAdmin(), newTeam(), newClient(), newKey(), newConnect())
+	root.AddCommand(newEngine(), newModel(), newProvider(), newAlias(), newTier())
+	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
 	root.AddCommand(newLimit(), newAlert(), newUsage())
-	root.AddCommand(newStatus(), newDoctor(), newBackup(), newCompact())
+	root.AddCommand(newStatus(), newIncidents(), newDoctor(), newBackup(), newCompact())
 	root.SetFlagErrorFunc(withUsage)
 	standardize(root)
 	return root

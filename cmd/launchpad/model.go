@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,6 +13,7 @@ import (
 	"launchpad/engine"
 	"launchpad/engine/deploy"
 	"launchpad/internal/admin"
+	"launchpad/internal/base/words"
 )
 
 func newModel() *cobra.Command {
@@ -29,9 +31,10 @@ func newModel() *cobra.Command {
 	verb(group, "restart NAME", "Start a model's engines again", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("POST /models/%s/restart", args[0]), nil, says("Restarting %s.", args[0]))
 	})
-	verb(group, "remove NAME", "Drain and stop a model; its weights stay on disk", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return show(cmd, r, at("DELETE /models/%s", args[0]), nil, says("Removed %s.", args[0]))
+	verb(group, "dismiss NAME", "Clear the notice of a replacement that failed", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("DELETE /models/%s/failed-replacement", args[0]), nil, says("Dismissed the failed replacement of %s.", args[0]))
 	})
+	removeVerb(group, r, "/models", "Drain and stop a model; its weights stay on disk")
 	return group
 }
 
@@ -47,7 +50,7 @@ func printModels(w io.Writer, list admin.ModelList) {
 			owner = "config file"
 		}
 		var ready int
-		var note string
+		note := strings.Join(m.Shadowed, "; ")
 		for _, replica := range m.Replicas {
 			if replica.State == engine.StateReady {
 				ready++
@@ -79,13 +82,18 @@ func replicaNote(replica engine.ReplicaStatus) string {
 func printModelCatalog(w io.Writer, catalog struct{ Models []deploy.CatalogEntry }) {
 	fmt.Fprintln(w, "NAME\tENGINE\tMEMORY\tPULLED\tABOUT")
 	for _, m := range catalog.Models {
-		fmt.Fprintf(w, "%s\t%s\t%d GB\t%t\t%s\n", m.Spec.Name, m.Spec.Engine, m.MemoryGB, m.Pulled, m.About)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%t\t%s\n", m.Spec.Name, m.Spec.Engine, words.Bytes(m.MemoryGB*1e9), m.Pulled, m.About)
 	}
 }
 
 func newModelLogs(r *remote) *cobra.Command {
-	var follow bool
+	var follow, failed bool
 	cmd := &cobra.Command{Use: "logs NAME", Short: "Print what a model's engines printed", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		if failed {
+			return show(cmd, r, at("GET /models/%s/failed-replacement/logs", args[0]), nil, func(w io.Writer, page engine.LogPage) {
+				fmt.Fprintln(w, strings.Join(page.Lines, "\n"))
+			})
+		}
 		var next uint64
 		return pollUntil(cmd, func() (bool, error) {
 			var page engine.LogPage
@@ -103,6 +111,8 @@ func newModelLogs(r *remote) *cobra.Command {
 		})
 	}}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new lines")
+	cmd.Flags().BoolVar(&failed, "failed", false, "print the output of a replacement that failed")
+	cmd.MarkFlagsMutuallyExclusive("follow", "failed")
 	return cmd
 }
 

@@ -11,12 +11,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"launchpad/engine"
 	"launchpad/internal/admin"
 	"launchpad/internal/app/starter"
+	"launchpad/internal/base/words"
 )
 
 const engineKeyVariable = "LAUNCHPAD_ENGINE_KEY"
@@ -116,15 +116,15 @@ func previewModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 func printModelPreview(w io.Writer, p admin.ModelPreview) {
 	fmt.Fprintf(w, "Plan:     %s\n", strategyWords[p.Strategy])
 	if p.DownloadBytes > 0 {
-		fmt.Fprintf(w, "Download: %s\n", humanize.Bytes(uint64(p.DownloadBytes)))
+		fmt.Fprintf(w, "Download: %s\n", words.Bytes(uint64(p.DownloadBytes)))
 	}
 	if p.MemoryBytes > 0 {
-		fmt.Fprintf(w, "Memory:   about %s, of which weights are %s\n", humanize.Bytes(p.MemoryBytes), humanize.Bytes(p.WeightBytes))
+		fmt.Fprintf(w, "Memory:   about %s, of which weights are %s\n", words.Bytes(p.MemoryBytes), words.Bytes(p.WeightBytes))
 	}
 	for _, e := range p.Engines {
 		fmt.Fprintf(w, "Engine:   %s\n", cmp.Or(e.Command, e.URL))
 		if len(e.GPUs) > 0 {
-			fmt.Fprintf(w, "          with %s of %s\n", humanize.Bytes(e.BytesPerGPU), strings.Join(e.GPUs, " and "))
+			fmt.Fprintf(w, "          with %s of %s\n", words.Bytes(e.BytesPerGPU), strings.Join(e.GPUs, " and "))
 		}
 	}
 	for _, note := range p.Notes {
@@ -134,7 +134,11 @@ func printModelPreview(w io.Writer, p admin.ModelPreview) {
 
 func deployModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 	var m admin.ModelDetail
-	if err := r.call(cmd, "POST /models", spec, &m); err != nil {
+	request := "POST /models"
+	if spec.URL != "" {
+		request = "POST /model-attachments"
+	}
+	if err := r.call(cmd, request, spec, &m); err != nil {
 		return err
 	}
 	var stage engine.Stage
@@ -168,6 +172,9 @@ func deployModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 		_ = json.NewEncoder(w).Encode(m)
 	} else {
 		printDeployment(w, m)
+	}
+	if m.FailedSpec != nil {
+		return fmt.Errorf("%s was not deployed: %s\nSee: launchpad model logs %[1]s --failed", m.Name, m.Deployment.Cause)
 	}
 	if stage != engine.StageDone {
 		return fmt.Errorf("%s was not deployed: %s\nSee: launchpad model logs %[1]s", m.Name, m.Deployment.Cause)

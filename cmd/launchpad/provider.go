@@ -26,12 +26,14 @@ func newProvider() *cobra.Command {
 			return err
 		}
 		return show(cmd, r, at("PATCH /providers/%s", args[0]), provider.Change{Key: &key}, func(w io.Writer, p provider.Provider) {
-			fmt.Fprintf(w, "Replaced the key of %s.\n", p.Name)
+			if p.HasKey {
+				fmt.Fprintf(w, "Replaced the key of %s.\n", p.Name)
+			} else {
+				fmt.Fprintf(w, "%s now has no key.\n", p.Name)
+			}
 		})
 	})
-	verb(group, "remove NAME", "Remove a provider, its key and every client's grant of it", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return show(cmd, r, at("DELETE /providers/%s", args[0]), nil, says("Removed %s.", args[0]))
-	})
+	removeVerb(group, r, "/providers", "Remove a provider, its key and every client's grant of it")
 	group.AddCommand(
 		newProviderAdd(r),
 		newProviderGrant(r, "allow", "PUT", "Let a client's requests be sent to a provider"),

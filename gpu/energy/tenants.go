@@ -56,7 +56,7 @@ func hiddenOn(d gpu.Device, models []engine.Status) (hidden []Tenant) {
 		return uuid == d.UUID || slices.ContainsFunc(d.Slices, func(slice gpu.Device) bool { return slice.UUID == uuid })
 	}
 	for _, m := range models {
-		for _, r := range m.Replicas {
+		for _, r := range m.Engines() {
 			seen := slices.ContainsFunc(d.Users(), func(p gpu.Process) bool { return p.BelongsTo(r.PID) })
 			if !seen && r.State == engine.StateReady && slices.ContainsFunc(r.GPUs, here) {
 				hidden = append(hidden, Tenant{Model: m.Name, Replica: r.Name})
@@ -68,7 +68,7 @@ func hiddenOn(d gpu.Device, models []engine.Status) (hidden []Tenant) {
 
 func engineOf(p gpu.Process, models []engine.Status) (model, replica string) {
 	for _, m := range models {
-		for _, r := range m.Replicas {
+		for _, r := range m.Engines() {
 			if p.BelongsTo(r.PID) {
 				return m.Name, r.Name
 			}

@@ -28,6 +28,9 @@ func (s *Service) SetAlias(who Principal, seen setting.Revision, typed route.Ali
 			return err
 		}
 		name = after.Name
+		if !change.Modified() {
+			return nil
+		}
 		change.Log("alias.update", name, fromTo(describeAlias(s.router.Alias(name).Value), describeAlias(after)))
 		return nil
 	})

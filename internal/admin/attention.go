@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"launchpad/internal/ops/health"
+	"launchpad/internal/ops/incident"
 	"launchpad/meter"
 )
 
@@ -23,6 +24,14 @@ func (s *Service) Examine(ctx context.Context, who Principal) (health.Report, er
 		return health.Report{}, err
 	}
 	return health.Examine(ctx, s.healthBox()), nil
+}
+
+// Incidents lists what has gone wrong with the box, newest first.
+func (s *Service) Incidents(who Principal, query incident.Query) ([]incident.Incident, error) {
+	if err := who.may(View, wholeAppliance); err != nil {
+		return nil, err
+	}
+	return s.incidents.List(query), nil
 }
 
 // ProductionSince asks for clients' requests from a time on, as a series if step is not "".

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 
 	"launchpad/internal/store/backup"
 )
@@ -17,14 +16,14 @@ func (s *Service) Backups(who Principal) (backup.Status, error) {
 	return s.backups.Status(), nil
 }
 
-// BackUp adds a backup to the backup directory.
+// BackUp adds a manual backup to the backup directory.
 func (s *Service) BackUp(ctx context.Context, who Principal) (backup.File, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return backup.File{}, err
 	}
-	made, err := s.backups.Create(ctx, s.now())
+	made, err := s.backups.CreateManual(ctx, s.now())
 	if err == nil {
-		s.noteBackup(who, "backup.create", filepath.Base(made.Path))
+		s.noteAction(who, "backup.create", made.Name(), "")
 	}
 	return made, err
 }
@@ -38,17 +37,27 @@ func (s *Service) DownloadBackup(ctx context.Context, who Principal) (file *os.F
 	if err != nil {
 		return nil, 0, err
 	}
+	return s.handOverBackup(who, file, "the store")
+}
+
+// OpenBackup opens one of the listed backups, for the caller to read and close.
+func (s *Service) OpenBackup(who Principal, name string) (file *os.File, size int64, err error) {
+	if err := who.may(Change, wholeAppliance); err != nil {
+		return nil, 0, err
+	}
+	file, err = s.backups.Open(name)
+	if err != nil {
+		return nil, 0, err
+	}
+	return s.handOverBackup(who, file, name)
+}
+
+// handOverBackup measures a backup that is about to be downloaded, and logs that.
+func (s *Service) handOverBackup(who Principal, file *os.File, target string) (*os.File, int64, error) {
 	info, err := file.Stat()
 	if err != nil {
 		return nil, 0, errors.Join(err, file.Close())
 	}
-	s.noteBackup(who, "backup.download", "the store")
+	s.noteAction(who, "backup.download", target, "")
 	return file, info.Size(), nil
-}
-
-// noteBackup cannot fail, since a store that takes no writes is the one most in need of a backup.
-func (s *Service) noteBackup(who Principal, action, target string) {
-	if err := s.logAction(who, action, target, ""); err != nil {
-		s.log.Warn("the audit log missed an event", "by", who.name, "action", action, "error", err)
-	}
 }

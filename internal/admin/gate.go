@@ -13,6 +13,9 @@ import (
 // AdminTokenVariable is the setting that holds the operator's token, and its name in the audit log.
 const AdminTokenVariable = "LAUNCHPAD_ADMIN_TOKEN"
 
+// tokenSuffix follows an API token's name in the audit log.
+const tokenSuffix = " (API token)"
+
 // Gate turns a credential into a Principal. Its methods are all that can be
 // done without one. Each returns access.ErrDenied for a credential that is not valid.
 type Gate struct {
@@ -39,7 +42,7 @@ func (g *Gate) TokenHolder(secret string) (Principal, error) {
 	if err != nil {
 		return Principal{}, err
 	}
-	return Principal{name: token.Name + " (API token)", role: token.Role}, nil
+	return Principal{name: token.Name + tokenSuffix, role: token.Role}, nil
 }
 
 // SessionHolder returns the principal of a session in the console.

@@ -19,6 +19,10 @@ type ModelDetail struct {
 	FileOwned bool             `json:"file_owned" doc:"The config file declares it, so it can only be restarted here."`
 	Default   bool             `json:"default"`
 	Revision  setting.Revision `json:"revision" doc:"Changes when the model is replaced, or begins to be."`
+	// FailedSpec is nil unless a replacement has failed, and has not been dismissed.
+	FailedSpec *engine.Spec `json:"failed_spec,omitempty" doc:"The settings of a replacement that failed, with their credentials hidden. Sent back as it is, it keeps them."`
+	WhenDown   string       `json:"when_down,omitempty" doc:"What becomes of its requests, while it has failed."`
+	Shadowed   []string     `json:"shadowed,omitempty" doc:"Why its name, or settings stored under it, are not used."`
 }
 
 // ModelList is every hosted model.
@@ -52,15 +56,32 @@ func (s *Service) listModels() ModelList {
 		if err != nil {
 			continue // It was removed just now.
 		}
-		list.Models = append(list.Models, ModelDetail{
+		detail := ModelDetail{
 			Model:     model,
 			Spec:      hosted.Spec().Redacted(),
 			FileOwned: s.registry.FileOwns(model.Name),
 			Default:   model.Name == list.DefaultModel,
 			Revision:  revision,
-		})
+
+			FailedSpec: failedSpec(hosted),
+		}
+		detail.Shadowed = s.shadowsOf(detail)
+		if model.State == engine.StateFailed {
+			detail.WhenDown = s.router.WhenDown(model.Name)
+		}
+		list.Models = append(list.Models, detail)
 	}
 	return list
+}
+
+func (s *Service) shadowsOf(model ModelDetail) (reasons []string) {
+	if reason := s.router.ShadowOfModel(model.Name); reason != "" {
+		reasons = append(reasons, reason)
+	}
+	if model.FileOwned && model.Revision != setting.Unset {
+		reasons = append(reasons, "a model of this name was also deployed here, and is set aside while the config file declares one")
+	}
+	return reasons
 }
 
 // ShowModel reads one model. Its Deployment follows DeployModel.
@@ -104,28 +125,12 @@ func (s *Service) PreviewModel(ctx context.Context, who Principal, typed engine.
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return ModelPreview{}, err
 	}
+	typed, err := s.withCredentials(typed)
+	if err != nil {
+		return ModelPreview{}, err
+	}
 	spec, preview, err := s.registry.Preview(ctx, typed)
 	return ModelPreview{spec.Redacted(), preview}, err
-}
-
-// DeployModel begins to add or replace a model.
-func (s *Service) DeployModel(ctx context.Context, who Principal, seen setting.Revision, typed engine.Spec) (ModelDetail, error) {
-	if err := who.may(Change, wholeAppliance); err != nil {
-		return ModelDetail{}, err
-	}
-	spec, err := s.registry.Prepare(ctx, typed)
-	if err != nil {
-		return ModelDetail{}, err
-	}
-	err = s.apply(who, func(change *setting.Change) error {
-		before, _ := s.showModel(spec.Name) // A new model was nothing before.
-		change.Log("model.deploy", spec.Name, fromTo(describeSpec(before.Spec), describeSpec(spec)))
-		return s.registry.Deploy(change, seen, spec)
-	})
-	if err != nil {
-		return ModelDetail{}, err
-	}
-	return s.showModel(spec.Name)
 }
 
 // RestartModel starts a model's engines again, or takes it out of the failed state.

@@ -88,11 +88,7 @@ func (s *Service) UpdateProvider(who Principal, seen setting.Revision, name stri
 		if err != nil {
 			return err
 		}
-		detail := fromTo(describeProvider(before), describeProvider(after))
-		if edit.Key != nil {
-			detail += ", key replaced"
-		}
-		change.Log("provider.update", after.Name, detail)
+		change.Log("provider.update", after.Name, describeProviderChange(before, after, edit.Key != nil))
 		return nil
 	})
 	if err != nil {
@@ -101,8 +97,27 @@ func (s *Service) UpdateProvider(who Principal, seen setting.Revision, name stri
 	return s.providers.Provider(name)
 }
 
-func describeProvider(p provider.Provider) string {
-	return fmt.Sprintf("%s at %s, models: %s", p.Kind, p.BaseURL, cmp.Or(strings.Join(p.Models, ", "), "any"))
+func providerFacts(p provider.Provider) []string {
+	facts := []string{fmt.Sprintf("%s at %s", p.Kind, p.BaseURL), "models: " + cmp.Or(strings.Join(p.Models, ", "), "any")}
+	if p.AllowHTTP {
+		facts = append(facts, "plain HTTP allowed")
+	}
+	return facts
+}
+
+func describeProvider(p provider.Provider) string { return strings.Join(providerFacts(p), ", ") }
+
+func describeProviderChange(before, after provider.Provider, keyGiven bool) string {
+	var parts []string
+	if was, is := providerFacts(before), providerFacts(after); !slices.Equal(was, is) {
+		parts = append(parts, difference(was, is, ", "))
+	}
+	if keyGiven && after.HasKey {
+		parts = append(parts, "key replaced")
+	} else if before.HasKey && !after.HasKey {
+		parts = append(parts, "key removed")
+	}
+	return cmp.Or(strings.Join(parts, ", "), "the same settings")
 }
 
 // RemoveProvider forgets a provider and its key. It takes the clients' grants

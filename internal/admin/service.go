@@ -25,6 +25,7 @@ import (
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/health"
+	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store"
@@ -44,6 +45,7 @@ type Deps struct {
 	Book       *pricing.Book
 	Enforcer   *quota.Enforcer
 	Alerts     *alerts.Watcher
+	Incidents  *incident.History
 	Providers  *provider.Registry
 	Router     *route.Router
 	Cache      *cache.Cache
@@ -79,6 +81,7 @@ type Service struct {
 	book       *pricing.Book
 	enforcer   *quota.Enforcer
 	alerts     *alerts.Watcher
+	incidents  *incident.History
 	providers  *provider.Registry
 	router     *route.Router
 	cache      *cache.Cache
@@ -115,6 +118,7 @@ func New(deps Deps) *Service {
 		book:         deps.Book,
 		enforcer:     deps.Enforcer,
 		alerts:       deps.Alerts,
+		incidents:    deps.Incidents,
 		providers:    deps.Providers,
 		router:       deps.Router,
 		cache:        deps.Cache,
@@ -151,4 +155,12 @@ func (s *Service) logAction(who Principal, action, target, detail string) error 
 		change.Log(action, target, detail)
 		return nil
 	})
+}
+
+// noteAction is logAction for what has happened whether or not it can be logged.
+// A store that takes no writes, for one, is the store most in need of a backup.
+func (s *Service) noteAction(who Principal, action, target, detail string) {
+	if err := s.logAction(who, action, target, detail); err != nil {
+		s.log.Warn("the audit log missed an event", "by", who.name, "action", action, "error", err)
+	}
 }

@@ -42,7 +42,7 @@ func (s *Service) EditTiers(who Principal, seen setting.Revision, client string,
 		}
 		before := s.router.Tiers(owner.Name).Value
 		after, err := s.router.SetTiers(change, seen, owner.Name, edit(slices.Clone(before)))
-		if err != nil {
+		if err != nil || !change.Modified() {
 			return err
 		}
 		change.Log("tiers.update", owner.String(), fromTo(describeRules(before), describeRules(after)))

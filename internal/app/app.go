@@ -22,6 +22,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store"
@@ -46,6 +47,7 @@ type App struct {
 	ledger    *meter.Ledger
 	enforcer  *quota.Enforcer
 	alerts    *alerts.Watcher
+	incidents *incident.History
 	fleet     *engine.Fleet
 	registry  *deploy.Registry
 	providers *provider.Registry
@@ -169,7 +171,8 @@ func (a *App) openAlerts() (err error) {
 func (a *App) openEngines() (err error) {
 	a.gpus = gpu.NewMonitor(gpu.Options{Log: a.log})
 	a.background(a.gpus.Run)
-	a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot})
+	a.incidents = incident.Open(a.db, a.log)
+	a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot, OnFault: a.incidents.RecordFault})
 	if err != nil {
 		return err
 	}

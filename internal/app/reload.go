@@ -24,7 +24,11 @@ func (a *App) openRegistry() (err error) {
 
 // apply puts the settings that can change into force.
 func (a *App) apply(cfg *config.Config) error {
-	if err := a.registry.Declare(cfg.Models, cfg.DefaultModel); err != nil {
+	models, err := cfg.ExpandedModels()
+	if err != nil {
+		return err
+	}
+	if err := a.registry.Declare(models, cfg.DefaultModel); err != nil {
 		return err
 	}
 	a.book.SetHostedDefaults(cfg.HostedRates)

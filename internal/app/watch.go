@@ -26,13 +26,19 @@ func (a *App) healthBox() health.Box {
 			Ledger:    a.ledger,
 			Enforcer:  a.enforcer,
 			Backups:   a.backups,
+			Router:    a.router,
+			Incidents: a.incidents,
 		},
 	}
 }
 
-// watchHealth turns critical concerns into alerts until ctx ends.
+// watchHealth turns critical concerns into incidents and alerts until ctx ends.
 func (a *App) watchHealth(ctx context.Context) {
-	a.alerts.WatchHealth(ctx, func(ctx context.Context) []health.Concern { return health.Concerns(ctx, a.healthBox()) })
+	a.alerts.WatchHealth(ctx, func(ctx context.Context) []health.Concern {
+		concerns := health.Concerns(ctx, a.healthBox())
+		a.incidents.RecordConcerns(health.AsIncidents(concerns), time.Now())
+		return concerns
+	})
 }
 
 // openMetrics starts counting the ledger's rows.

@@ -49,6 +49,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		Book:       a.book,
 		Enforcer:   a.enforcer,
 		Alerts:     a.alerts,
+		Incidents:  a.incidents,
 		Providers:  a.providers,
 		Router:     a.router,
 		Cache:      a.cache,
@@ -73,6 +74,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 	})
 	a.background(func(ctx context.Context) { admin.KeepLedger(ctx, service) })
 	a.background(a.watchHealth)
+	a.background(func(ctx context.Context) { a.incidents.Run(ctx, a.statuses) })
 	return service, nil
 }
 

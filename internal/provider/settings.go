@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/variables"
 )
 
 // Kind is the API that a provider speaks.
@@ -178,6 +179,9 @@ func plausibleID(id string) bool {
 
 func cleanKey(key string, kind Kind) (string, error) {
 	key = strings.TrimPrefix(strings.Trim(trim(key), `"'`), "Bearer ")
+	if err := variables.Refuse("key", key); err != nil {
+		return "", err
+	}
 	switch {
 	case key == "" && kind != Compatible:
 		return "", problem.Invalid("key", "is required")

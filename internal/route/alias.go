@@ -32,13 +32,13 @@ var FallbackReasons = []FallbackReason{Down, Busy, Spent}
 const (
 	MaxAliasModels = 8
 	DefaultWait    = 10
-	maxWait        = 200
+	MaxWait        = 200
 )
 
 // Fallback says when a request leaves a model for the next.
 type Fallback struct {
 	When        []FallbackReason `json:"when" required:"false" doc:"Any of down, busy and limit. Left out, all three."`
-	WaitSeconds int              `json:"wait_seconds" required:"false" doc:"How long a request waits in a queue, or for a load, before it goes on. Left out, 10."`
+	WaitSeconds int              `json:"wait_seconds" required:"false" minimum:"1" doc:"How long a request waits in a queue, or for a load, before it goes on. Left out, 10."`
 }
 
 // On reports whether the request goes on to the next model for a reason.
@@ -84,12 +84,15 @@ func (r *Router) cleanAlias(typed Alias) (Alias, error) {
 		return Alias{}, problem.Invalid("name", "must be up to 100 letters, digits and . _ : / @ + -")
 	case len(typed.Models) == 0 || len(typed.Models) > MaxAliasModels:
 		return Alias{}, problem.Invalid("models", "name from 1 to %d models", MaxAliasModels)
-	case alias.WaitSeconds < 0 || alias.WaitSeconds > maxWait:
-		return Alias{}, problem.Invalid("wait_seconds", "must be from 1 to %d", maxWait)
+	case alias.WaitSeconds < 0 || alias.WaitSeconds > MaxWait:
+		return Alias{}, problem.Invalid("wait_seconds", "must be from 1 to %d", MaxWait)
 	}
 	for _, name := range typed.Models {
 		target, ok := r.Target(strings.TrimSpace(name))
-		if !ok {
+		// A model that has gone may stay, so that the rest of the alias can be edited.
+		if !ok && slices.Contains(r.Alias(alias.Name).Value.Models, strings.TrimSpace(name)) {
+			target.Name = strings.TrimSpace(name)
+		} else if !ok {
 			return Alias{}, problem.Invalid("models", "there is no model named %q; a provider's model is PROVIDER/ID", name)
 		}
 		if slices.Contains(alias.Models, target.Name) {

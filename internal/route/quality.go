@@ -49,7 +49,10 @@ type Rating struct {
 func Rate(rating Rating) Edit {
 	return func(r *Router, a *Auto) (err error) {
 		target, ok := r.Target(strings.TrimSpace(rating.Model))
-		if !ok {
+		// A model that has gone keeps its tier, which can still be edited.
+		if !ok && a.rates(rating.Model) {
+			target.Name = rating.Model
+		} else if !ok {
 			return problem.Invalid("model", "there is no model named %.100q; a provider's model is PROVIDER/ID", rating.Model)
 		}
 		rating.Tier, err = parseQuality("tier", rating.Tier)
@@ -65,6 +68,21 @@ func Rate(rating Rating) Edit {
 		slices.SortFunc(a.Ratings, func(a, b Rating) int { return cmp.Or(b.Tier.Rank()-a.Tier.Rank(), cmp.Compare(a.Model, b.Model)) })
 		return nil
 	}
+}
+
+// RateNew is Rate for a model that has no tier yet. It refuses to replace one.
+func RateNew(rating Rating) Edit {
+	return func(r *Router, a *Auto) error {
+		if target, ok := r.Target(strings.TrimSpace(rating.Model)); ok && a.rates(target.Name) {
+			return problem.Conflict("model", "that model already has a tier; use Edit in its row to change it")
+		}
+		return Rate(rating)(r, a)
+	}
+}
+
+// rates reports whether a model has a quality tier.
+func (a *Auto) rates(model string) bool {
+	return slices.ContainsFunc(a.Ratings, func(rating Rating) bool { return rating.Model == model })
 }
 
 // Unrate takes a model's tier away, and so the model out of automatic routing.

@@ -86,14 +86,15 @@ func allowed(t Target) bool { return t.Denied == nil }
 func (r *Router) Resolve(caller *access.Caller, name string) (Plan, error) {
 	bare := withoutWindowSuffix(name)
 	plan := r.plan(bare)
+	var rule Rule
 	if len(plan.Targets) == 0 {
-		rule := r.tier(caller.Client, name)
+		rule = r.tier(caller.Client, name)
 		plan = r.plan(rule.modelFor(bare))
 		plan.Thinking = rule.Thinking
 	}
 	if len(plan.Targets) == 0 {
 		return plan, &dialect.Error{Status: http.StatusNotFound, Code: dialect.CodeModelNotFound,
-			Message: fmt.Sprintf("there is no model %.100q here; %s", name, r.choices(caller))}
+			Message: r.whyNotFound(bare, rule) + "; " + r.choices(caller)}
 	}
 	r.authorize(caller, plan.Targets)
 	if !slices.ContainsFunc(plan.Targets, func(t Target) bool { return t.Name == plan.Named && allowed(t) }) {

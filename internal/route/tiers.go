@@ -47,7 +47,7 @@ func (r *Router) Tiers(client string) setting.Current[[]Rule] { return r.tiers.G
 
 // SetTiers replaces a client's rules, or the box's for "". It returns them as they will be stored.
 func (r *Router) SetTiers(change *setting.Change, seen setting.Revision, client string, typed []Rule) ([]Rule, error) {
-	rules, err := r.checkRules(typed)
+	rules, err := r.checkRules(typed, r.Tiers(client).Value)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,8 @@ func (r *Router) SetTiers(change *setting.Change, seen setting.Revision, client 
 }
 
 // checkRules returns the rules in clean form, so ordered that the first match is the most specific.
-func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
+// One of the stored rules may lead nowhere, so that a removed model does not keep the map from being edited.
+func (r *Router) checkRules(typed, stored []Rule) (rules []Rule, err error) {
 	if len(typed) > maxRules {
 		return nil, problem.Invalid("rules", "a tier map can have at most %d", maxRules)
 	}
@@ -66,12 +67,13 @@ func (r *Router) checkRules(typed []Rule) (rules []Rule, err error) {
 	for i, t := range typed {
 		rule := Rule{clean(t.Pattern), strings.TrimSpace(t.Model), clean(t.Thinking)}
 		field := fmt.Sprintf("rules[%d].", i)
+		isStored := slices.ContainsFunc(stored, func(old Rule) bool { return old.Pattern == rule.Pattern && old.Model == rule.Model })
 		switch {
 		case rule.Pattern == "" || len(rule.Pattern) > maxPattern || strings.ContainsFunc(rule.Pattern, unicode.IsSpace):
 			return nil, problem.Invalid(field+"pattern", "must be one name of at most %d bytes, such as claude-haiku-*", maxPattern)
 		case slices.ContainsFunc(rules, func(earlier Rule) bool { return earlier.Pattern == rule.Pattern }):
 			return nil, problem.Invalid(field+"pattern", "%s already has a rule", rule.Pattern)
-		case !r.leadsSomewhere(rule):
+		case !isStored && !r.leadsSomewhere(rule):
 			return nil, problem.Invalid(field+"model", "there is no model or alias named %q", rule.Model)
 		case rule.Thinking != "" && rule.Thinking != "on" && rule.Thinking != "off":
 			return nil, problem.Invalid(field+"thinking", "must be on, off or left out")

@@ -14,6 +14,11 @@ type aliasList struct {
 }
 
 func (a *api) aliases() {
+	a.dependents("/aliases", admin.NamedAlias)
+	route(a, operation{"GET /routes", "list-routes", http.StatusOK, admin.View, "List aliases and rules, with what is wrong with each"},
+		func(c call, _ *none) (admin.RouteList, error) {
+			return a.service.Routes(c.who)
+		})
 	route(a, operation{"GET /aliases", "list-aliases", http.StatusOK, admin.View, "List aliases"},
 		func(c call, _ *none) (aliasList, error) {
 			aliases, err := a.service.Aliases(c.who)

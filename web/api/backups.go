@@ -1,15 +1,12 @@
 package api
 
 import (
-	"fmt"
-	"io"
 	"net/http"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/store/backup"
+	"launchpad/web/serve"
 )
-
-const archiveType = "application/zstd"
 
 func (a *api) backups() {
 	route(a, operation{"GET /backups", "list-backups", http.StatusOK, admin.View, "List backups"},
@@ -21,18 +18,15 @@ func (a *api) backups() {
 			return a.service.BackUp(c.ctx, c.who)
 		})
 	stream(a, operation{"POST /backups/download", "download-new-backup", http.StatusOK, admin.Change, "Download a new backup"},
-		a.downloadBackup, answersWithFile(archiveType, "A .tar.zst archive."))
+		func(c call, _ *none) (http.HandlerFunc, error) {
+			file, size, err := a.service.DownloadBackup(c.ctx, c.who)
+			return func(w http.ResponseWriter, _ *http.Request) { serve.Backup(w, "launchpad.tar.zst", file, size) }, err
+		}, answersWithArchive)
+	stream(a, operation{"POST /backups/{name}/download", "download-backup", http.StatusOK, admin.Change, "Download a listed backup"},
+		func(c call, in *named) (http.HandlerFunc, error) {
+			file, size, err := a.service.OpenBackup(c.who, in.Name)
+			return func(w http.ResponseWriter, _ *http.Request) { serve.Backup(w, in.Name, file, size) }, err
+		}, answersWithArchive)
 }
 
-func (a *api) downloadBackup(c call, _ *none) (http.HandlerFunc, error) {
-	file, size, err := a.service.DownloadBackup(c.ctx, c.who)
-	if err != nil {
-		return nil, err
-	}
-	return func(w http.ResponseWriter, _ *http.Request) {
-		defer file.Close()
-		w.Header().Set("Content-Type", archiveType)
-		w.Header().Set("Content-Length", fmt.Sprint(size))
-		_, _ = io.Copy(w, file) // The length tells the reader of a failure.
-	}, nil
-}
+var answersWithArchive = answersWithFile(serve.ArchiveType, "A .tar.zst archive of the store. It lacks providers.key and the CA.")

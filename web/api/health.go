@@ -7,10 +7,15 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/ops/health"
+	"launchpad/internal/ops/incident"
 )
 
 type attention struct {
 	Concerns []health.Concern `json:"concerns" doc:"The critical come first."`
+}
+
+type incidentList struct {
+	Incidents []incident.Incident `json:"incidents" doc:"Newest first."`
 }
 
 func (a *api) health(group *gin.RouterGroup) {
@@ -22,6 +27,11 @@ func (a *api) health(group *gin.RouterGroup) {
 		func(c call, _ *none) (attention, error) {
 			concerns, err := a.service.Attention(c.ctx, c.who)
 			return attention{concerns}, err
+		})
+	route(a, operation{"GET /incidents", "list-incidents", http.StatusOK, admin.View, "List incidents"},
+		func(c call, in *incident.Query) (incidentList, error) {
+			incidents, err := a.service.Incidents(c.who, *in)
+			return incidentList{incidents}, err
 		})
 	route(a, operation{"GET /doctor", "check-box", http.StatusOK, admin.View, "Check the box"},
 		func(c call, _ *none) (health.Report, error) {

@@ -32,6 +32,7 @@ type pullList struct {
 }
 
 func (a *api) models() {
+	a.dependents("/models", admin.HostedModel)
 	route(a, operation{"GET /models", "list-hosted-models", http.StatusOK, admin.View, "List hosted models"},
 		func(c call, _ *none) (admin.ModelList, error) {
 			return a.service.ListModels(c.who)
@@ -44,6 +45,14 @@ func (a *api) models() {
 	route(a, operation{"GET /models/{name}/logs", "read-model-logs", http.StatusOK, admin.View, "Read a model's logs"},
 		func(c call, in *logQuery) (engine.LogPage, error) {
 			return a.service.ModelLogs(c.who, in.Name, in.After)
+		})
+	route(a, operation{"GET /models/{name}/failed-replacement/logs", "read-failed-replacement-logs", http.StatusOK, admin.View, "Read the logs of a failed replacement"},
+		func(c call, in *named) (engine.LogPage, error) {
+			return a.service.FailedModelLogs(c.who, in.Name)
+		})
+	command(a, operation{"DELETE /models/{name}/failed-replacement", "dismiss-failed-replacement", http.StatusNoContent, admin.Change, "Dismiss a failed replacement"},
+		func(c call, in *named) error {
+			return a.service.DismissFailure(c.who, in.Name)
 		})
 	command(a, operation{"POST /models/{name}/restart", "restart-model", http.StatusNoContent, admin.Change, "Restart a model"},
 		func(c call, in *named) error {
@@ -75,6 +84,10 @@ func (a *api) models() {
 		func(c call, in *body[engine.Spec]) (admin.ModelPreview, error) {
 			return a.service.PreviewModel(c.ctx, c.who, in.Body)
 		})
+	route(a, operation{"POST /model-attachments", "test-and-attach-server", http.StatusOK, admin.Change, "Test a running server, and attach it only if it passes"},
+		func(c call, in *body[engine.Spec]) (admin.ModelDetail, error) {
+			return a.service.AttachModel(c.ctx, c.who, c.ifMatch, in.Body)
+		}, takesIfMatch)
 	route(a, operation{"POST /models", "deploy-or-replace-model", http.StatusAccepted, admin.Change, "Deploy or replace a model"},
 		func(c call, in *body[engine.Spec]) (admin.ModelDetail, error) {
 			return a.service.DeployModel(c.ctx, c.who, c.ifMatch, in.Body)

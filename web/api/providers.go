@@ -24,6 +24,7 @@ type egressSwitch struct {
 }
 
 func (a *api) providers() {
+	a.dependents("/providers", admin.NamedProvider)
 	route(a, operation{"GET /providers", "list-providers", http.StatusOK, admin.View, "List providers"},
 		func(c call, _ *none) (admin.Egress, error) {
 			return a.service.Egress(c.who)

@@ -14,19 +14,14 @@ func (a *api) status() {
 		})
 }
 
-type eventPage struct {
-	Before uint64 `query:"before" doc:"Lists the events older than the one with this ID."`
-	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
-}
-
 type eventList struct {
 	Events []audit.Event `json:"events" doc:"Newest first."`
 }
 
 func (a *api) activity() {
 	route(a, operation{"GET /activity", "list-changes", http.StatusOK, admin.View, "List changes"},
-		func(c call, in *eventPage) (eventList, error) {
-			events, err := a.service.Activity(c.who, in.Before, in.Limit)
+		func(c call, in *admin.ActivityQuery) (eventList, error) {
+			events, err := a.service.SearchActivity(c.who, *in)
 			return eventList{events}, err
 		})
 }

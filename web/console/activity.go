@@ -1,82 +1,65 @@
 package console
 
 import (
-	"cmp"
+	"errors"
+	"net/url"
 	"strconv"
+	"strings"
 
 	"github.com/a-h/templ"
 
+	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
+	"launchpad/internal/base/problem"
+	"launchpad/internal/ops/incident"
+	"launchpad/internal/store/audit"
 	"launchpad/web/ui"
 )
+
+const incidentsView = "incidents"
 
 func showActivity(v *visit) (templ.Component, error) {
 	// Anything that is not a number asks for the newest page.
 	before, _ := strconv.ParseUint(v.c.Query("before"), 10, 64)
-	events, err := v.service.Activity(v.who, before, pageRows+1)
-	pages := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
-	if before > 0 {
-		pages.Previous = "/activity"
+	params := v.c.Request.URL.Query()
+	if params.Get("view") == incidentsView {
+		incidents, err := v.service.Incidents(v.who, incident.Query{Model: params.Get("model"), Before: before, Limit: pageRows + 1})
+		incidents, pager := newestFirst(params, incidents, func(i incident.Incident) uint64 { return i.ID })
+		return incidentsPage(incidents, pager), err
 	}
-	if len(events) > pageRows {
-		events = events[:pageRows]
-		pages.Next = "/activity?before=" + strconv.FormatUint(events[pageRows-1].ID, 10)
+	query := admin.ActivityQuery{
+		Text: params.Get("q"), Actor: params.Get("actor"), Action: params.Get("action"), From: params.Get("from"), To: params.Get("to"),
+		Before: before, Limit: pageRows + 1,
 	}
-	return activityPage(events, pages), err
+	events, err := v.service.SearchActivity(v.who, query)
+	if p, ok := errors.AsType[*problem.Error](err); ok && p.Kind == problem.KindInvalid {
+		return activityPage(query, nil, ui.Pages{}, p.Error()), nil
+	}
+	events, pager := newestFirst(params, events, func(event audit.Event) uint64 { return event.ID })
+	return activityPage(query, events, pager, ""), err
 }
 
-// deeds says each action in words that its target follows.
-var deeds = map[string]string{
-	"administrator.create":   "Created the account",
-	"administrator.delete":   "Deleted the account",
-	"administrator.link":     "Made a password link for",
-	"administrator.password": "Set the password of",
-	"administrator.update":   "Changed the role of",
-	"backup.create":          "Made the backup",
-	"backup.restore":         "Restored",
-	"backup.download":        "Downloaded a copy of",
-	"client.create":          "Created the client",
-	"client.delete":          "Deleted the client",
-	"client.import":          "Imported the client",
-	"defaults.update":        "Changed the default policy for",
-	"enforcement.update":     "Switched the enforcement of",
-	"key.collect":            "Collected a key of",
-	"key.link":               "Made a key link for",
-	"thresholds.update":      "Changed the thresholds of",
-	"alias.delete":           "Removed the alias",
-	"alias.update":           "Set the alias",
-	"cache.clear":            "Emptied",
-	"cache.update":           "Changed",
-	"routing.update":         "Changed",
-	"tiers.update":           "Changed the tier map of",
-	"webhook.update":         "Changed the webhook for",
-	"client.update":          "Changed the client",
-	"cost_figures.clear":     "Removed the costs of",
-	"cost_figures.update":    "Set the costs of",
-	"key.create":             "Created a key for",
-	"key.revoke":             "Revoked a key of",
-	"key.rotate":             "Rotated a key of",
-	"limits.update":          "Changed the limits of",
-	"baselines.update":       "Changed the baselines of",
-	"prices.import":          "Imported",
-	"retention.update":       "Changed the retention of",
-	"request.void":           "Voided the request",
-	"price.reset":            "Reset the rates of",
-	"price.update":           "Set the rates of",
-	"egress.resume":          "Resumed requests to",
-	"egress.stop":            "Stopped requests to",
-	"model.default":          "Set the default model to",
-	"model.deploy":           "Deployed the model",
-	"model.pull":             "Pulled",
-	"model.remove":           "Removed the model",
-	"model.restart":          "Restarted the model",
-	"provider.add":           "Added the provider",
-	"provider.remove":        "Removed the provider",
-	"provider.update":        "Changed the provider",
-	"team.create":            "Created the team",
-	"team.delete":            "Deleted the team",
-	"team.update":            "Changed the team",
-	"token.create":           "Created the API token",
-	"token.revoke":           "Revoked the API token",
+// newestFirst cuts a page from rows that were read with one to spare, and links to the older ones under the same filters.
+func newestFirst[T any](params url.Values, rows []T, idOf func(T) uint64) ([]T, ui.Pages) {
+	pager := ui.Pages{PreviousLabel: "Newest", NextLabel: "Older"}
+	if params.Get("before") != "" {
+		pager.Previous = address(pages.Activity, params, "before", "")
+	}
+	if len(rows) > pageRows {
+		rows = rows[:pageRows]
+		pager.Next = address(pages.Activity, params, "before", strconv.FormatUint(idOf(rows[pageRows-1]), 10))
+	}
+	return rows, pager
 }
 
-func deed(action string) string { return cmp.Or(deeds[action], action) }
+// actionOptions offers the nouns of the audit log's actions, and the chosen action if that is narrower.
+func actionOptions(chosen string) []ui.Option {
+	options := []ui.Option{{Label: "Anything"}}
+	for _, noun := range admin.ActionNouns() {
+		options = append(options, ui.Option{Value: noun, Label: ui.Capital(strings.ReplaceAll(noun, "_", " "))})
+	}
+	if strings.Contains(chosen, ".") {
+		options = append(options, ui.Options(chosen)...)
+	}
+	return options
+}

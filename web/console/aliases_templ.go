@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 
+	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/route"
 	"launchpad/internal/store/setting"
@@ -64,8 +65,12 @@ func (v *visit) typedAlias() (route.Alias, error) {
 		return route.Alias{}, problem.Invalid("when", "choose at least one, or no fallback would be used")
 	}
 	wait, err := v.formCount("wait_seconds", "s")
+	// Only a blank field asks for the default.
+	if typed := strings.TrimSpace(v.form("wait_seconds")); err != nil || wait == 0 && typed != "" {
+		return route.Alias{}, problem.Invalid("wait_seconds", "must be from 1 to %d", route.MaxWait)
+	}
 	alias.WaitSeconds = int(wait)
-	return alias, err
+	return alias, nil
 }
 
 func aliasField(i int) ui.Field {
@@ -115,8 +120,7 @@ func namesPage(v *visit) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = tierMap(v, v.applianceTiers(), "Which model serves the names that agents ask for. A client’s own rules come first.",
-				"Claude’s names go to the default model, "+v.defaultModel()+".").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tierMap(v, v.applianceTiers(), "Which model serves the names that agents ask for. A client’s own rules come first.", v.defaultRoute()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -267,7 +271,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 					var templ_7745c5c3_Var8 string
 					templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(alias.Name)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 118, Col: 40}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 122, Col: 40}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 					if templ_7745c5c3_Err != nil {
@@ -280,7 +284,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 					var templ_7745c5c3_Var9 string
 					templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(strings.Join(alias.Models, ", then "))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 120, Col: 46}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 124, Col: 46}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var9))
 					if templ_7745c5c3_Err != nil {
@@ -299,7 +303,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 						var templ_7745c5c3_Var10 string
 						templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(when)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 123, Col: 46}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 127, Col: 46}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 						if templ_7745c5c3_Err != nil {
@@ -312,7 +316,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 						var templ_7745c5c3_Var11 string
 						templ_7745c5c3_Var11, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plural(alias.WaitSeconds, "second"))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 123, Col: 96}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/aliases.templ`, Line: 127, Col: 96}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var11))
 						if templ_7745c5c3_Err != nil {
@@ -322,6 +326,10 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
+					}
+					templ_7745c5c3_Err = routeProblem(v.route(route.AliasRoute, "", alias.Name)).Render(ctx, templ_7745c5c3_Buffer)
+					if templ_7745c5c3_Err != nil {
+						return templ_7745c5c3_Err
 					}
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "</td><td class=\"buttons\">")
 					if templ_7745c5c3_Err != nil {
@@ -374,6 +382,10 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 						}
 						ctx = templ.InitializeContext(ctx)
 						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<p>Requests for it fail, unless a model has that name or the tier map has a rule for it.</p>")
+						if templ_7745c5c3_Err != nil {
+							return templ_7745c5c3_Err
+						}
+						templ_7745c5c3_Err = dependents(v, admin.NamedAlias, alias.Name).Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

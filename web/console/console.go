@@ -104,6 +104,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	files := router.Group("", con.requireSessionForFile)
 	files.GET(catalogPath, exportCatalog)
 	files.GET(exportPath, exportUsage)
+	files.GET(backupFilesPath+":name", downloadBackup)
 }
 
 // NotFound answers a path that has no page.

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"math"
 	"path"
 	"regexp"
 	"strconv"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
+	"github.com/dustin/go-humanize"
 	"github.com/kballard/go-shellquote"
 
 	"launchpad/engine"
@@ -33,6 +35,9 @@ const (
 	replaceView = "replace"
 )
 
+// inForce asks the form to start from the settings that serve, and not from those of a failed replacement.
+const inForce = "current"
+
 var deployForm = ui.Form{Action: "deploy"}
 
 // deployPath opens the form with some fields filled in.
@@ -45,6 +50,8 @@ type draft struct {
 	engine.Spec
 	replaces bool
 	revision setting.Revision
+	// retries is true if the Spec is that of a replacement which failed.
+	retries bool
 }
 
 func (v *visit) draft() (draft, error) {
@@ -59,6 +66,9 @@ func (v *visit) draft() (draft, error) {
 	if m.FileOwned {
 		err = problem.Conflict("", "the config file declares %s; change it there and reload", name)
 	}
+	if m.FailedSpec != nil && v.c.Query("from") != inForce {
+		return draft{Spec: *m.FailedSpec, replaces: true, retries: true, revision: m.Revision}, err
+	}
 	return draft{Spec: m.Spec, replaces: true, revision: m.Revision}, err
 }
 
@@ -72,7 +82,10 @@ func showDeploy(v *visit) (templ.Component, error) {
 
 // deployTyped deploys only what the administrator has seen the preview of, and otherwise shows that.
 func deployTyped(v *visit) (outcome, error) {
-	key := v.secret("api_key")
+	key, err := v.typedKey("api_key")
+	if err != nil {
+		return outcome{}, err
+	}
 	d, err := v.draft()
 	if err != nil {
 		return outcome{}, err
@@ -89,7 +102,11 @@ func deployTyped(v *visit) (outcome, error) {
 		return outcome{}, err
 	}
 	ctx := v.c.Request.Context()
-	if spec.Engine != driver.Attached && v.form("previewed") != digest(spec) {
+	if spec.Engine == driver.Attached {
+		m, err := v.service.AttachModel(ctx, v.who, v.seen(), spec)
+		return outcome{next: pages.Model(m.Name)}, err
+	}
+	if v.form("previewed") != digest(spec) {
 		preview, err := v.service.PreviewModel(ctx, v.who, spec)
 		return outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm}, reveal: fitPreview(v, preview, digest(spec), d.replaces)}, err
 	}
@@ -103,7 +120,7 @@ var (
 )
 
 // typedSpec lays the form over a draft, which keeps the settings that the form has no field for.
-func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
+func (v *visit) typedSpec(d draft, key *string) (spec engine.Spec, err error) {
 	number := func(dimension quota.Dimension, field, typed, want string) float64 {
 		typed = strings.TrimSpace(typed)
 		if typed == "" || typed == "0" {
@@ -128,7 +145,7 @@ func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
 	}
 	if spec.Engine == driver.Attached {
 		spec.URL = v.form("url")
-		spec.APIKey = cmp.Or(key, spec.APIKey)
+		spec.APIKey = *cmp.Or(key, &d.APIKey)
 		if spec.Name == "" {
 			return spec, problem.Invalid("name", "is required")
 		}
@@ -141,6 +158,9 @@ func (v *visit) typedSpec(d draft, key string) (spec engine.Spec, err error) {
 	spec.Replicas = count("replicas")
 	spec.GPUs = count("gpus")
 	spec.MemoryGB = number(quota.Cost, "memory_gb", gigabytesUnit.ReplaceAllString(v.form("memory_gb"), ""), "a number of gigabytes, such as 24")
+	if strings.HasSuffix(strings.ToLower(strings.TrimSpace(v.form("memory_gb"))), "gib") {
+		spec.MemoryGB = math.Round(spec.MemoryGB*humanize.GiByte/1e6) / 1e3
+	}
 	spec.Devices = typedList(v.form("devices"))
 	spec.Env = nil
 	for line := range strings.Lines(v.form("env")) {

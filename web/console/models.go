@@ -51,6 +51,9 @@ var modelActions = map[string]action{
 	"restart": func(v *visit) (outcome, error) {
 		return notice("The model is restarting.", v.service.RestartModel(v.who, v.c.Param("name")))
 	},
+	"dismiss-failure": func(v *visit) (outcome, error) {
+		return notice("The failed replacement is dismissed.", v.service.DismissFailure(v.who, v.c.Param("name")))
+	},
 	"make-default": func(v *visit) (outcome, error) {
 		return notice("This is now the default model.", v.service.SetDefaultModel(v.who, v.seen(), v.c.Param("name")))
 	},
@@ -105,21 +108,6 @@ func (v *visit) gpuNames(uuids []string) string {
 		}
 	}
 	return strings.Join(names, ", ")
-}
-
-// dependents lists the aliases and the appliance's tier rules that lead to a model.
-func (v *visit) dependents(model string) (names []string) {
-	for _, alias := range v.aliases() {
-		if slices.Contains(alias.Models, model) {
-			names = append(names, alias.Name)
-		}
-	}
-	for _, rule := range v.applianceTiers() {
-		if rule.Model == model {
-			names = append(names, rule.Pattern)
-		}
-	}
-	return names
 }
 
 // specLines writes a Spec as the config file would have it.

@@ -64,8 +64,12 @@ func (o *overview) health() (ui.Tone, string) {
 	switch {
 	case len(o.concernsOf(health.Critical)) > 0:
 		return ui.Danger, "Needs attention"
+	case o.serves() && len(o.concernsOf(health.Warning)) > 0:
+		return ui.Warning, "Serving, with warnings"
 	case o.serves():
 		return ui.Good, "Serving"
+	case slices.ContainsFunc(o.box.Models, func(m admin.Model) bool { return m.Cause != "" }):
+		return ui.Warning, "Restarting"
 	case len(o.box.Models) > 0:
 		return ui.Warning, "Starting"
 	}

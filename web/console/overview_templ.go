@@ -150,7 +150,7 @@ func overviewPage(o *overview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = modelTable(o.box).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = modelTable(o.visit, o.box).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

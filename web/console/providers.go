@@ -6,6 +6,7 @@ import (
 	"github.com/a-h/templ"
 
 	"launchpad/internal/admin"
+	"launchpad/internal/base/problem"
 	"launchpad/internal/provider"
 	"launchpad/web/ui"
 )
@@ -20,7 +21,7 @@ var providerKinds = []ui.Option{
 }
 
 func showProviders(v *visit) (templ.Component, error) {
-	return providersSection(lookUp(v, v.service.Egress)), nil
+	return providersSection(v, lookUp(v, v.service.Egress)), nil
 }
 
 var providerActions = map[string]action{
@@ -38,10 +39,12 @@ var providerActions = map[string]action{
 	},
 	"edit-provider": func(v *visit) (outcome, error) {
 		change := provider.Change{BaseURL: new(v.form("base_url")), AllowHTTP: new(v.form("allow_http") != ""), Models: new(typedList(v.form("models")))}
-		if key := v.secret("key"); strings.TrimSpace(key) != "" {
-			change.Key = &key
+		key, err := v.typedKey("key")
+		if err != nil {
+			return outcome{}, err
 		}
-		_, err := v.service.UpdateProvider(v.who, v.seen(), v.subject(), change)
+		change.Key = key
+		_, err = v.service.UpdateProvider(v.who, v.seen(), v.subject(), change)
 		return notice("Provider saved.", err)
 	},
 	"remove-provider": func(v *visit) (outcome, error) {
@@ -72,6 +75,22 @@ func keyField(name string, stored bool) ui.Field {
 		field.Help = "Leave it blank to keep the stored key. A new address needs it again."
 	}
 	return field
+}
+
+// removeKeyField is the box that removes a stored key.
+const removeKeyField = "remove_key"
+
+// typedKey reads a keyField. It returns nil to keep the stored key, and "" to remove it.
+func (v *visit) typedKey(name string) (*string, error) {
+	key := strings.TrimSpace(v.secret(name))
+	remove := v.form(removeKeyField) != ""
+	switch {
+	case key != "" && remove:
+		return nil, problem.Invalid("", "either give a new key or remove the stored one, not both")
+	case key == "" && !remove:
+		return nil, nil
+	}
+	return &key, nil
 }
 
 // fewOf names the first few of a list.

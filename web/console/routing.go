@@ -72,7 +72,11 @@ var routingActions = map[string]action{
 	"mode-off": setMode(route.Off), "mode-shadow": setMode(route.Shadow), "mode-on": setMode(route.On),
 	"rate": func(v *visit) (outcome, error) {
 		lacks := v.formList("lacks")
-		return v.editRouting("Tier saved.", route.Rate(route.Rating{
+		rate := route.Rate
+		if v.subject() == "" {
+			rate = route.RateNew
+		}
+		return v.editRouting("Tier saved.", rate(route.Rating{
 			Model: v.form("model"), Tier: route.Quality(v.form("tier")), NoTools: slices.Contains(lacks, "no tools"), NoImages: slices.Contains(lacks, "no images"),
 		}))
 	},

@@ -40,6 +40,8 @@ type visit struct {
 	readErr error
 	// status is the box's condition, once a lookup has asked for it.
 	status *admin.Appliance
+	// routeList is where every name leads, once a lookup has asked for it.
+	routeList *admin.RouteList
 }
 
 // A view gathers a page's data and returns the page.

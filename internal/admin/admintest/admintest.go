@@ -19,6 +19,7 @@ import (
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/health"
+	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store/backup"
@@ -46,6 +47,7 @@ func Deps(t testing.TB) admin.Deps {
 		Directory: must(access.Open(db)),
 		Ledger:    must(meter.Open(db, log, time.UTC)),
 		Book:      must(pricing.OpenBook(db, must(pricing.HostedDefaults(pricing.TypedRates{})))),
+		Incidents: incident.Open(db, log),
 		Providers: must(provider.Open(db, t.TempDir())),
 		Cache:     must(cache.Open(db)),
 		Backups:   backup.NewManager(db, backup.Settings{Dir: t.TempDir(), Keep: 2}),
@@ -79,6 +81,8 @@ func healthBox(deps admin.Deps) health.Box {
 			Ledger:    deps.Ledger,
 			Enforcer:  deps.Enforcer,
 			Backups:   deps.Backups,
+			Router:    deps.Router,
+			Incidents: deps.Incidents,
 		},
 	}
 }

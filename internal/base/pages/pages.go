@@ -7,6 +7,8 @@ import "net/url"
 const (
 	Models         = "/models"
 	GPUs           = "/gpus"
+	Activity       = "/activity"
+	Incidents      = Activity + "?view=incidents"
 	Requests       = "/requests"
 	FailedRequests = Requests + "?kind=failed"
 	Limits         = "/clients?view=limits"

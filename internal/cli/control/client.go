@@ -22,6 +22,8 @@ var ErrNoDaemon = errors.New("no daemon is running")
 type Client struct {
 	http        *http.Client
 	base, token string
+	// ifMatch is the revision on which changes are conditional, or "".
+	ifMatch string
 	// explain says why the daemon could not be reached.
 	explain func(error) error
 }
@@ -44,6 +46,13 @@ func Local(stateDir string) *Client {
 func Remote(address, token string) *Client {
 	explain := func(err error) error { return fmt.Errorf("reach %s: %w", address, err) }
 	return &Client{http: http.DefaultClient, base: strings.TrimRight(address, "/"), token: token, explain: explain}
+}
+
+// IfMatch returns a client whose changes are refused unless an ETag is still current.
+func (c *Client) IfMatch(etag string) *Client {
+	conditional := *c
+	conditional.ifMatch = etag
+	return &conditional
 }
 
 // Open calls a path under /api/v1, and returns the body of a successful answer
@@ -71,6 +80,9 @@ func (c *Client) Do(ctx context.Context, method, path string, in any) (*http.Res
 		return nil, err
 	}
 	req.Header.Set("Authorization", "Bearer "+c.token)
+	if c.ifMatch != "" {
+		req.Header.Set("If-Match", c.ifMatch)
+	}
 	resp, err := c.http.Do(req)
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return nil, cmp.Or(ctx.Err(), c.explain(failure.Err))

@@ -43,6 +43,18 @@ func checkDriver(box Box) []result {
 		}}
 	case len(gpus.Devices) > 0:
 		return passed("The driver", fmt.Sprintf("is version %s, with %s", gpus.Driver, words.Plural(len(gpus.Devices), "GPU")))
+	case gpus.Fault == gpu.Broken:
+		return []result{{
+			grade: Fail, severity: Critical, page: pages.GPUs,
+			subject: "The GPUs", text: "cannot be used: " + gpus.Cause,
+			fix: reboot + "; if that does not help, " + installDriver,
+		}}
+	case gpus.Fault == gpu.NotLoaded && !slices.ContainsFunc(box.Config.Models, needsGPU):
+		return []result{{
+			grade: Warn, severity: Warning, page: pages.GPUs,
+			subject: "The GPUs", text: "cannot be used, so models run on the CPU: " + gpus.Cause,
+			fix: installDriver,
+		}}
 	case slices.ContainsFunc(box.Config.Models, needsGPU):
 		// This is no concern of its own, because the model's failure is one.
 		return []result{{grade: Fail, subject: "vLLM and SGLang", text: "need a GPU, and " + gpus.Cause, fix: installDriver}}

@@ -16,6 +16,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/app/config"
+	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/internal/store/backup"
@@ -30,7 +31,9 @@ var checks = []check{
 	{name: "port", run: checkPort},
 	{name: "tls", run: checkTLS},
 	{name: "driver", run: checkGPUs},
-	{name: "engine", run: checkModels},
+	{name: engineCheck, run: checkModels},
+	{name: "incidents", run: checkOutages},
+	{name: "routes", run: checkDeadRoutes},
 	{name: "cache", run: checkCacheReporting, doctorOnly: true},
 	{name: "provider", run: checkProviders},
 	{name: "disk", run: checkDisk},
@@ -42,6 +45,8 @@ var checks = []check{
 	{name: "routes", run: checkRoutePrices},
 	{name: "limits", run: checkLimits},
 }
+
+const engineCheck = "engine"
 
 type check struct {
 	// name is public: it is in the doctor's report, the admin API and the alerts.
@@ -98,4 +103,6 @@ type Daemon struct {
 	Ledger    *meter.Ledger
 	Enforcer  *quota.Enforcer
 	Backups   *backup.Manager
+	Router    *route.Router
+	Incidents *incident.History
 }

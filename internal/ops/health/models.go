@@ -10,6 +10,7 @@ import (
 	"launchpad/engine/driver"
 	"launchpad/engine/failure"
 	"launchpad/internal/base/pages"
+	"launchpad/internal/route"
 )
 
 // Up reports whether a model or an engine serves, or is only unloaded until its next request.
@@ -34,7 +35,7 @@ func checkModels(ctx context.Context, box Box) []result {
 	}
 	var results []result
 	for _, model := range box.Daemon.Models {
-		found := checkModel(model, box.Config.Zone)
+		found := checkModel(model, box)
 		found.subject = model.Name
 		found.page = pages.Model(model.Name)
 		results = append(results, found)
@@ -60,11 +61,11 @@ func checkModelsCanStart(ctx context.Context, box Box) []result {
 }
 
 // checkModel returns the worst that can be said of a model. Its caller fills in the subject and the page.
-func checkModel(model engine.Status, zone *time.Location) result {
+func checkModel(model engine.Status, box Box) result {
 	fix := engineFix(model.Engine, model.CauseKind, model.CausePath)
 	switch model.State {
 	case engine.StateFailed:
-		return result{grade: Fail, severity: Critical, text: "has failed, and its requests are refused: " + model.Cause, fix: fix}
+		return result{grade: Fail, severity: Critical, text: "has failed, and " + whenDown(model.Name, box) + ": " + model.Cause, fix: fix}
 	case engine.StateRestarting:
 		// This is not critical, because requests wait for the restart.
 		return result{grade: Fail, severity: Warning, text: "has an engine down: " + model.Cause, fix: fix}
@@ -74,15 +75,16 @@ func checkModel(model engine.Status, zone *time.Location) result {
 		fix = engineFix(model.Engine, replica.CauseKind, replica.CausePath)
 		return result{grade: Warn, severity: Warning, text: "has an engine down: " + replica.Cause, fix: fix}
 	}
-	if d := model.Deployment; d != nil && d.Stage.Ended() && d.Stage != engine.StageDone {
-		return result{grade: Warn, severity: Warning, text: "was not replaced, and keeps its earlier settings: " + d.Cause, fix: readTheLog}
+	if d := model.Deployment; d != nil && d.Stage.Failed() {
+		fix = readTheLog + `, or dismiss this on its page or with "launchpad model dismiss"`
+		return result{grade: Warn, severity: Warning, text: "was not replaced, and keeps its earlier settings: " + d.Cause, fix: fix}
 	}
 	if Up(model.State) {
 		return result{grade: OK, text: "is " + string(model.State)}
 	}
 	starting := result{
 		grade: Warn,
-		text:  fmt.Sprintf("is still %s, since %s", model.State, model.Since.In(zone).Format(time.TimeOnly)),
+		text:  fmt.Sprintf("is still %s, since %s", model.State, model.Since.In(box.Config.Zone).Format(time.TimeOnly)),
 		fix:   "wait, or " + fix,
 	}
 	// A start needs attention only if something went wrong before it.
@@ -91,4 +93,12 @@ func checkModel(model engine.Status, zone *time.Location) result {
 		starting.text += ": " + model.Cause
 	}
 	return starting
+}
+
+// whenDown says what becomes of the requests for a model that has failed.
+func whenDown(model string, box Box) string {
+	if box.Daemon.Router == nil {
+		return route.Refused
+	}
+	return box.Daemon.Router.WhenDown(model)
 }

@@ -65,4 +65,27 @@ func Events(db *store.DB, before uint64, limit int) ([]Event, error) {
 	return events, err
 }
 
+// searchBatch is how many events Search reads in one transaction.
+const searchBatch = 2000
+
+// Search is Events for those that match. It reads in batches, so that no transaction lasts long.
+func Search(db *store.DB, before uint64, limit int, matches func(Event) bool) ([]Event, error) {
+	found := []Event{}
+	for {
+		batch, err := Events(db, before, searchBatch)
+		if err != nil {
+			return nil, err
+		}
+		for _, event := range batch {
+			if len(found) < limit && matches(event) {
+				found = append(found, event)
+			}
+			before = event.ID
+		}
+		if len(found) >= limit || len(batch) < searchBatch {
+			return found, nil
+		}
+	}
+}
+
 func keyOf(id uint64) []byte { return binary.BigEndian.AppendUint64(nil, id) }

@@ -21,15 +21,29 @@ import (
 )
 
 const (
-	nameLayout   = "launchpad-20060102T150405.000Z.tar.zst"
+	nameLayout = "launchpad-20060102T150405.000Z.tar.zst"
+	// manualLayout names the backups that someone asked for.
+	manualLayout = "launchpad-20060102T150405.000Z-manual.tar.zst"
 	draftPattern = ".launchpad-*.tar.zst*"
 )
 
 // File is one backup in the backup directory.
 type File struct {
-	Path  string    `json:"path"`
-	Time  time.Time `json:"time"`
-	Bytes int64     `json:"bytes"`
+	Path   string    `json:"path"`
+	Time   time.Time `json:"time"`
+	Bytes  int64     `json:"bytes"`
+	Manual bool      `json:"manual" doc:"Someone asked for it. Such backups and the scheduled ones never push each other out."`
+}
+
+// Name is the file's name, by which it is downloaded.
+func (f File) Name() string { return filepath.Base(f.Path) }
+
+// Kind is "manual" or "automatic".
+func (f File) Kind() string {
+	if f.Manual {
+		return "manual"
+	}
+	return "automatic"
 }
 
 // List returns the backups in dir, newest first. Files with other names are not ours.
@@ -50,6 +64,10 @@ func List(dir string) ([]File, error) {
 // describe reports false for a file that is no backup, or was deleted just now.
 func describe(dir string, entry fs.DirEntry) (File, bool) {
 	made, err := time.Parse(nameLayout, entry.Name())
+	manual := err != nil
+	if manual {
+		made, err = time.Parse(manualLayout, entry.Name())
+	}
 	if err != nil {
 		return File{}, false
 	}
@@ -57,14 +75,14 @@ func describe(dir string, entry fs.DirEntry) (File, bool) {
 	if err != nil {
 		return File{}, false
 	}
-	return File{Path: filepath.Join(dir, entry.Name()), Time: made, Bytes: info.Size()}, true
+	return File{Path: filepath.Join(dir, entry.Name()), Time: made, Bytes: info.Size(), Manual: manual}, true
 }
 
 // Status is the schedule, and what it has made.
 type Status struct {
 	Dir          string `json:"dir"`
 	EverySeconds int64  `json:"every_seconds" doc:"0 when backups are made only on request."`
-	Keep         int    `json:"keep"`
+	Keep         int    `json:"keep" doc:"How many scheduled backups are kept, and how many manual ones besides."`
 	Files        []File `json:"files" doc:"Newest first."`
 	Error        string `json:"error,omitempty" doc:"Why the last try failed, if it did."`
 }
@@ -95,10 +113,29 @@ func (m *Manager) Status() Status {
 // StoreSize measures the store.
 func (m *Manager) StoreSize() store.Size { return store.SizeOf(m.db) }
 
-// Create adds a backup, and only then deletes those past the kept count.
+// Create adds a scheduled backup, and only then deletes the scheduled ones past the kept count.
 func (m *Manager) Create(ctx context.Context, now time.Time) (File, error) {
-	made := File{Time: now.UTC().Truncate(time.Millisecond)}
-	made.Path = filepath.Join(m.settings.Dir, made.Time.Format(nameLayout))
+	return m.create(ctx, now, nameLayout)
+}
+
+// CreateManual is Create for a backup that someone asked for. It deletes only other manual ones.
+func (m *Manager) CreateManual(ctx context.Context, now time.Time) (File, error) {
+	return m.create(ctx, now, manualLayout)
+}
+
+// Open opens the backup of the given name, for the caller to read and close.
+func (m *Manager) Open(name string) (*os.File, error) {
+	for _, file := range m.settings.Status().Files {
+		if file.Name() == name {
+			return os.Open(file.Path)
+		}
+	}
+	return nil, problem.NotFound("there is no backup named %.100q", name)
+}
+
+func (m *Manager) create(ctx context.Context, now time.Time, layout string) (File, error) {
+	made := File{Time: now.UTC().Truncate(time.Millisecond), Manual: layout == manualLayout}
+	made.Path = filepath.Join(m.settings.Dir, made.Time.Format(layout))
 	err := m.withDraft(ctx, made.Path, func(draft *renameio.PendingFile) error {
 		info, err := draft.Stat()
 		if err != nil {
@@ -118,11 +155,11 @@ func (m *Manager) Create(ctx context.Context, now time.Time) (File, error) {
 	return made, nil
 }
 
-// prune deletes the backups past the kept count, and never the one just made.
+// prune deletes the backups of the same kind past the kept count, and never the one just made.
 // Those that a wrong clock dated after it go first, since they would otherwise keep their places for good.
 func (m *Manager) prune(made File) error {
 	files, err := List(m.settings.Dir)
-	others := slices.DeleteFunc(files, func(f File) bool { return f.Path == made.Path })
+	others := slices.DeleteFunc(files, func(f File) bool { return f.Path == made.Path || f.Manual != made.Manual })
 	if past := slices.IndexFunc(others, func(f File) bool { return f.Time.Before(made.Time) }); past > 0 {
 		others = slices.Concat(others[past:], others[:past])
 	}

@@ -59,7 +59,7 @@ func (s Settings) CheckNotLost(stateDir string) error {
 	return nil
 }
 
-// Run makes a backup whenever the newest is Every old, until ctx ends.
+// Run makes a backup whenever the newest scheduled one is Every old, until ctx ends.
 func (m *Manager) Run(ctx context.Context, log *slog.Logger) {
 	if m.settings.Every == 0 {
 		return
@@ -87,10 +87,10 @@ func (m *Manager) Run(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// untilDue returns the time left until the next backup. It passes over backups from the future, which a wrong clock named.
+// untilDue returns the time left until the next backup. It passes over manual backups, and those from the future, which a wrong clock named.
 func (m *Manager) untilDue(now time.Time) time.Duration {
 	for _, file := range m.settings.Status().Files {
-		if !file.Time.After(now) {
+		if !file.Manual && !file.Time.After(now) {
 			return file.Time.Add(m.settings.Every).Sub(now)
 		}
 	}
