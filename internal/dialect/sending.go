@@ -23,6 +23,9 @@ type Profile struct {
 	Template Template
 	// Efforts maps a client's effort level to the template's. Unmapped levels are left out.
 	Efforts map[string]string
+	// EffortOnly says that the engine refuses or ignores chat_template_kwargs, so that
+	// thinking is switched by reasoning_effort alone.
+	EffortOnly bool
 	// BudgetField is the request field that caps reasoning tokens, such as
 	// "thinking_budget_tokens". Without one, a client's budget is left out.
 	BudgetField string

@@ -124,6 +124,19 @@ func (u upstream) appendFormat(dst []byte) []byte {
 	return append(span.AppendRaw(dst, `,"strict":`, f.Strict), "}}"...)
 }
 
+// effortLevel is the client's level of effort, unless the thinking that was decided on contradicts it.
+func (u upstream) effortLevel(thinking string) string {
+	switch {
+	case thinking == "off":
+		return "none"
+	case thinking != "on" || u.Effort != "" && u.Effort != "none":
+		return u.Effort
+	case u.s.EffortOnly: // Only a level turns thinking on.
+		return "medium"
+	}
+	return ""
+}
+
 // appendThinking sets each switch under both of the names that templates know it by.
 func (u upstream) appendThinking(dst []byte) []byte {
 	thinking := u.Thinking
@@ -138,9 +151,7 @@ func (u upstream) appendThinking(dst []byte) []byte {
 		on := strconv.FormatBool(thinking == "on")
 		kwargs = append(kwargs, `,"enable_thinking":`+on+`,"thinking":`+on...)
 	}
-	// The effort is left out where the gateway has switched thinking against it.
-	effort := u.s.Efforts[u.Effort]
-	if effort != "" && (thinking == "off") == (u.Effort == "none") {
+	if effort := u.s.Efforts[u.effortLevel(thinking)]; effort != "" {
 		dst = span.AppendText(dst, `,"reasoning_effort":`, span.Escape(effort))
 		kwargs = span.AppendText(kwargs, `,"reasoning_effort":`, span.Escape(effort))
 	}
@@ -150,7 +161,7 @@ func (u upstream) appendThinking(dst []byte) []byte {
 		}
 		dst = span.AppendInt(span.AppendText(dst, ",", span.Escape(u.s.BudgetField)), ":", budget)
 	}
-	if len(kwargs) == 0 {
+	if len(kwargs) == 0 || u.s.EffortOnly {
 		return dst
 	}
 	return append(span.AppendRaw(dst, `,"chat_template_kwargs":{`, kwargs[1:]), '}')
