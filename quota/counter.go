@@ -18,6 +18,11 @@ type counter struct {
 	newest     time.Time
 	used, held decimal.Decimal
 
+	// largestAdmitted is the most that one request has needed to be admitted. It outlasts the period.
+	largestAdmitted decimal.Decimal
+	// refusedOrdinary and refusedOversized are the needs of requests that this period has refused, or 0. See spentBy.
+	refusedOrdinary, refusedOversized decimal.Decimal
+
 	// heldBy splits held by client. It is kept only for a shared limit.
 	heldBy map[string]decimal.Decimal
 	// waiting has the clients with a request that waits for this counter's holds.
@@ -37,7 +42,11 @@ func (c *counter) counts(t time.Time) bool { return c.Window == "" || within(t, 
 
 // take sets a hold's worst case aside.
 func (c *counter) take(h *Hold) {
-	share := h.claim.demandOn(&c.Limit).at(h.Output)
+	demand := h.claim.demandOn(&c.Limit)
+	if need := demand.at(h.claim.leastOutput()); need.GreaterThan(c.largestAdmitted) {
+		c.largestAdmitted = need
+	}
+	share := demand.at(h.Output)
 	if !c.paces() {
 		share = decimal.Max(share, c.measure(&h.extendedTo))
 	}
@@ -74,6 +83,22 @@ func (c *counter) reset(used decimal.Decimal) {
 	clear(c.heldBy)
 }
 
+// enterPeriod sets the counter's period. A new one has refused nothing yet.
+func (c *counter) enterPeriod(start, end time.Time) {
+	if !start.Equal(c.start) {
+		c.refusedOrdinary = decimal.Zero
+		c.refusedOversized = decimal.Zero
+	}
+	c.start, c.end = start, end
+	c.newest = later(c.newest, start)
+}
+
+// meanNeed is about what each of some settled requests needed to be admitted, which left no cache reads out.
+func (c *counter) meanNeed(used meter.Totals) decimal.Decimal {
+	used.Cost = used.List
+	return c.measure(&used).Div(decimal.NewFromInt(max(used.Requests, 1)))
+}
+
 // advanceLocked moves the counter to the period of now. There is no reset job.
 // If the clock was set back, the error may be a *missingTally.
 func (e *Enforcer) advanceLocked(c *counter, now time.Time) error {
@@ -89,8 +114,7 @@ func (e *Enforcer) advanceLocked(c *counter, now time.Time) error {
 		repaid := c.amount(now).Mul(decimal.NewFromInt(int64(start.Sub(c.start) / time.Minute)))
 		debt = decimal.Max(debt, c.used.Sub(repaid))
 	}
-	c.start, c.end = start, end
-	c.newest = start
+	c.enterPeriod(start, end)
 	c.reset(debt)
 	return nil
 }
@@ -106,10 +130,10 @@ func (e *Enforcer) loadLocked(c *counter, now time.Time) error {
 		for _, m := range t.usage[c.owner.key()] {
 			if c.Target.covers(&meter.Labels{meter.Model: m.model, meter.Provider: m.provider}) {
 				used = used.Add(c.measure(&m.used))
+				c.largestAdmitted = decimal.Max(c.largestAdmitted, c.meanNeed(m.used))
 			}
 		}
-		c.start, c.end = c.Window.Period(now, e.zone)
-		c.newest = later(c.newest, c.start)
+		c.enterPeriod(c.Window.Period(now, e.zone))
 	}
 	c.reset(used)
 	for h := range e.holds {

@@ -78,7 +78,7 @@ func (e *Enforcer) adoptLocked(o Owned, now time.Time) error {
 	for i, c := range counters {
 		c.Limit = o.Limits[i]
 		c.owner = o.Owner
-		e.noteLocked(c, false)
+		e.noteLocked(c)
 	}
 	if len(counters) == 0 {
 		delete(e.counters, key)

@@ -15,6 +15,7 @@ import (
 
 // Enforcer knows every limit and how much of it is used and held.
 type Enforcer struct {
+	db     *store.DB
 	ledger *meter.Ledger
 	zone   *time.Location
 
@@ -30,8 +31,10 @@ type Enforcer struct {
 	holds      map[*Hold]struct{}
 	waiters    []*waiter // in arrival order
 	// notes are what TakeEvents will return, and noted wakes its reader.
-	notes map[*counter]note
+	notes map[*counter]counter
 	noted chan struct{}
+	// unsaved is what saveRefusals will store.
+	unsaved map[string]savedRefusal
 	// latest is the time that tickLocked last returned.
 	latest time.Time
 	// serving is true once Open has returned, and requests can settle while the ledger is read.
@@ -50,12 +53,14 @@ func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time
 		all = append(all, owned.Value)
 	}
 	e := &Enforcer{
-		ledger: ledger, zone: zone, stored: stored, policy: policy, unenforced: policy.Get().Value.Unenforced, noted: make(chan struct{}, 1),
-		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKey]*tally{}, notes: map[*counter]note{},
+		db: db, ledger: ledger, zone: zone, stored: stored, policy: policy, unenforced: policy.Get().Value.Unenforced, noted: make(chan struct{}, 1),
+		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKey]*tally{}, notes: map[*counter]counter{},
+		unsaved: map[string]savedRefusal{},
 	}
 	if err := e.adopt(all, now); err != nil {
 		return nil, err
 	}
+	e.restoreRefusals()
 	clear(e.tallies)
 	e.serving = true
 	return e, nil
@@ -77,7 +82,7 @@ func (e *Enforcer) Recount(now time.Time) error {
 			if err := e.loadLocked(c, now); err != nil {
 				return err
 			}
-			e.noteLocked(c, false)
+			e.noteLocked(c)
 		}
 		return nil
 	})

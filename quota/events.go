@@ -5,23 +5,17 @@ import "time"
 // LimitEvent is a limit of an hour or longer that was set, used or run into.
 type LimitEvent struct {
 	LimitStatus
-	// Refused says that it had too little left for a request. A hard cap is seldom used up to the last token.
+	// Refused says that it had too little left for an ordinary request. One that was merely too large does not count.
 	Refused bool
 }
 
-// note is a counter as it was when something happened to it.
-type note struct {
-	counter
-	refused bool
-}
-
-// noteLocked records a counter for TakeEvents. A refusal stays on record until it is taken or its period ends.
-func (e *Enforcer) noteLocked(c *counter, refused bool) {
+// noteLocked records a counter, as it is now, for TakeEvents.
+func (e *Enforcer) noteLocked(c *counter) {
 	if c.paces() {
 		return
 	}
-	previous, noted := e.notes[c]
-	e.notes[c] = note{*c, refused || previous.refused && previous.end.Equal(c.end)}
+	_, noted := e.notes[c]
+	e.notes[c] = *c
 	if !noted {
 		select {
 		case e.noted <- struct{}{}:
@@ -37,11 +31,12 @@ func (e *Enforcer) HasEvents() <-chan struct{} { return e.noted }
 func (e *Enforcer) TakeEvents(now time.Time) []LimitEvent {
 	e.mu.Lock()
 	notes := e.notes
-	e.notes = map[*counter]note{}
+	e.notes = map[*counter]counter{}
+	enforced := !e.unenforced
 	e.mu.Unlock()
 	events := make([]LimitEvent, 0, len(notes))
 	for _, n := range notes {
-		events = append(events, LimitEvent{n.status(now), n.refused})
+		events = append(events, LimitEvent{n.explainedStatus(enforced, now), n.refusesOrdinary(now)})
 	}
 	return events
 }

@@ -25,10 +25,12 @@ type Hold struct {
 
 // Check refuses, before it queues, a claim that Hold would refuse. It holds nothing.
 func (e *Enforcer) Check(claim Claim, now time.Time) error {
-	return e.withLock(now, func(now time.Time) error {
+	err := e.withLock(now, func(now time.Time) error {
 		_, err := e.judgeLocked(&claim, now)
 		return err
 	})
+	e.saveRefusals(err)
+	return err
 }
 
 // Hold sets the claim aside, against all its limits at once. Its error is a
@@ -38,6 +40,7 @@ func (e *Enforcer) Hold(claim Claim, now time.Time) (hold *Hold, err error) {
 		hold, _, err = e.holdLocked(&claim, now)
 		return err
 	})
+	e.saveRefusals(err)
 	return hold, err
 }
 
@@ -100,7 +103,7 @@ func (e *Enforcer) replace(h *Hold, row *meter.Row, now time.Time) {
 		if c.counts(h.At) {
 			c.giveBack(h)
 			c.used = c.used.Add(c.measure(&used))
-			e.noteLocked(c, false)
+			e.noteLocked(c)
 		} else if c.Window == meter.Minute {
 			c.used = c.used.Add(c.measure(outputOf(row)))
 		}

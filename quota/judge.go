@@ -35,8 +35,10 @@ func (e *Enforcer) judgeLocked(claim *Claim, now time.Time) (verdict, error) {
 		if refusal.outlasts(worst) {
 			worst = refusal
 		}
-		if claim.Final && !refusal.ResetsAt.IsZero() {
-			e.noteLocked(c, true)
+		// A claim whose prompt may yet be counted lower is not refused for good.
+		isLastWord := claim.Final || claim.Prompt <= 1
+		if isLastWord && refusal.need.IsPositive() {
+			e.recordRefusalLocked(c, refusal.need, now)
 		}
 	}
 	if worst != nil {

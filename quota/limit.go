@@ -61,12 +61,6 @@ type Limit struct {
 	Raise     *Raise          `json:"raise,omitempty"`
 }
 
-// Raise adds to a limit's amount for a while.
-type Raise struct {
-	By    decimal.Decimal `json:"by"`
-	Until time.Time       `json:"until"`
-}
-
 // TypedLimit is a limit as someone wrote it. Target, action and basis may be left out.
 type TypedLimit struct {
 	Target    string `json:"target,omitempty"`
@@ -151,13 +145,11 @@ func (d Dimension) Format(amount decimal.Decimal) string {
 
 // AmountAt is the amount in force at now, with any raise.
 func (l *Limit) AmountAt(now time.Time) decimal.Decimal {
-	if l.raisedAt(now) {
-		return l.Amount.Add(l.Raise.By)
+	if raise := l.Raise.At(now); raise != nil {
+		return l.Amount.Add(raise.By)
 	}
 	return l.Amount
 }
-
-func (l *Limit) raisedAt(now time.Time) bool { return l.Raise != nil && now.Before(l.Raise.Until) }
 
 // ID tells a limit from its owner's others.
 func (l *Limit) ID() string {

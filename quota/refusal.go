@@ -14,15 +14,18 @@ type Refusal struct {
 	// ResetsAt, or for good when that is zero.
 	RetryAfter time.Duration
 	message    string
+	// need is what the limit had no room for. It is 0 if the request was refused for another reason.
+	need decimal.Decimal
 }
 
 func (r *Refusal) Error() string { return r.message }
 
 // refuse explains why the counter has no room for need.
 func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
-	r := &Refusal{LimitStatus: c.status(now)}
+	r := &Refusal{LimitStatus: c.status(now), need: need}
 	limit := c.Describe(now)
 	show := func(n decimal.Decimal) string { return c.Dimension.Format(n) }
+	resets := c.end.Format("2006-01-02 15:04 MST")
 	switch amount := c.amount(now); {
 	case c.paces() && need.GreaterThan(amount):
 		r.ResetsAt = time.Time{}
@@ -30,13 +33,18 @@ func (c *counter) refuse(need decimal.Decimal, now time.Time) *Refusal {
 	case c.paces():
 		r.RetryAfter = max(time.Second, c.end.Sub(now))
 		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s. Try again in %s.", c.owner, limit, r.RetryAfter.Round(time.Second))
-	default:
-		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), c.end.Format("2006-01-02 15:04 MST"))
-		if need.GreaterThan(amount) && amount.GreaterThan(c.used) {
-			r.message += fmt.Sprintf(" This request could take up to %s, more than the whole limit: shorten it, or lower max_tokens.", show(need))
-		} else if amount.GreaterThan(c.used) {
+	case c.spentBy(need, now):
+		r.message = fmt.Sprintf("Launchpad quota: %s has reached its %s (%s used). The limit resets at %s.", c.owner, limit, show(c.used), resets)
+		if amount.GreaterThan(c.used) {
 			r.message += fmt.Sprintf(" This request could take up to %s.", show(need))
 		}
+	default:
+		size := show(need)
+		if need.GreaterThan(amount) {
+			size += ", more than the whole limit"
+		}
+		r.message = fmt.Sprintf("Launchpad quota: this request is too large for what is left: %s has %s left of its %s, and the request could take up to %s. "+
+			"Shorten it, or lower max_tokens. The limit resets at %s.", c.owner, show(c.unspent(now)), limit, size, resets)
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package quota
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -17,14 +18,31 @@ type LimitStatus struct {
 	Held      decimal.Decimal `json:"held"` // set aside for requests in flight
 	Remaining decimal.Decimal `json:"remaining"`
 	ResetsAt  time.Time       `json:"resets_at,omitzero"`
+	// State and Reason are set by Statuses and TakeEvents.
+	State  State  `json:"state,omitempty" enum:"ok,warning,reached" doc:"reached while the limit refuses requests."`
+	Reason string `json:"reason,omitempty" doc:"Why it is in that state, or that it refused a request which was too large."`
 }
 
 func (c *counter) status(now time.Time) LimitStatus {
-	s := LimitStatus{c.owner, c.Limit, c.used, c.held, c.remaining(now), c.end}
-	if !c.raisedAt(now) {
-		s.Raise = nil
-	}
+	s := LimitStatus{Owner: c.owner, Limit: c.Limit, Used: c.used, Held: c.held, Remaining: c.remaining(now), ResetsAt: c.end}
+	s.Raise = c.Raise.At(now)
 	return s
+}
+
+// Fullness is the share of the limit that is used. A concurrency limit counts the requests in flight.
+func (s *LimitStatus) Fullness(now time.Time) float64 {
+	if s.Dimension == Concurrency {
+		return Share(s.Held, s.AmountAt(now))
+	}
+	return Share(s.Used, s.AmountAt(now))
+}
+
+// MostUrgentFirst orders limits by their states, and then the fullest first.
+func MostUrgentFirst(a, b *LimitStatus, now time.Time) int {
+	if order := cmp.Compare(b.State.Urgency(), a.State.Urgency()); order != 0 {
+		return order
+	}
+	return cmp.Compare(b.Fullness(now), a.Fullness(now))
 }
 
 func (c *counter) remaining(now time.Time) decimal.Decimal {
@@ -53,7 +71,7 @@ func (e *Enforcer) Statuses(now time.Time, owners ...Owner) ([]LimitStatus, erro
 				}
 			}
 			for _, c := range counters {
-				statuses = append(statuses, c.status(now))
+				statuses = append(statuses, c.explainedStatus(!e.unenforced, now))
 			}
 			return nil
 		})

@@ -23,6 +23,7 @@ func (e *Enforcer) Await(ctx context.Context, claim Claim, now func() time.Time)
 	for {
 		hold, err := e.waitInLine(ctx, claim, now)
 		if !isMissingTally(err) {
+			e.saveRefusals(err)
 			return hold, err
 		}
 		// The clock was set back, and Check reads the ledger for the period that it is now in.

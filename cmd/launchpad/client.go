@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,10 +18,11 @@ import (
 
 func newClient() *cobra.Command {
 	group, r := newRemote("client", "Manage the people and systems that hold keys")
-	printOne := func(w io.Writer, client access.Client) { printClients(w, client) }
-	verb(group, "list", "List the clients", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		return show(cmd, r, "GET /clients", nil, func(w io.Writer, list struct{ Clients []access.Client }) { printClients(w, list.Clients...) })
-	})
+	printOne := func(w io.Writer, client access.Client) {
+		fmt.Fprintln(w, clientHeader)
+		fmt.Fprintln(w, clientCells(client))
+	}
+	addClientList(group, r)
 	verb(group, "show NAME", "Show a client", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("GET /clients/%s", args[0]), nil, printOne)
 	})
@@ -34,18 +36,42 @@ func newClient() *cobra.Command {
 		return show(cmd, r, at("PATCH /clients/%s", args[0]), givenSettings(cmd), printOne)
 	})
 	clientFlags(set)
+	var reason string
 	setSuspended := func(suspended bool) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
-			return show(cmd, r, at("PATCH /clients/%s", args[0]), admin.ClientChange{Suspended: &suspended}, printOne)
+			return show(cmd, r, at("PATCH /clients/%s", args[0]), admin.ClientChange{Suspended: &suspended, SuspendedReason: &reason}, printOne)
 		}
 	}
-	verb(group, "suspend NAME", "Refuse a client's requests, and keep its keys", cobra.ExactArgs(1), setSuspended(true))
+	suspend := verb(group, "suspend NAME", "Refuse a client's requests, and keep its keys", cobra.ExactArgs(1), setSuspended(true))
+	suspend.Flags().StringVar(&reason, "reason", "", "why, which the holders of its keys can read at /me")
 	verb(group, "resume NAME", "End a suspension", cobra.ExactArgs(1), setSuspended(false))
 	verb(group, "delete NAME", "Delete a client and revoke its keys; its usage stays", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("DELETE /clients/%s", args[0]), nil, says("Deleted the client %s.", args[0]))
 	})
 	addClientImport(group, r)
 	return group
+}
+
+func addClientList(group *cobra.Command, r *remote) {
+	query := url.Values{}
+	list := verb(group, "list", "List the clients, each with the limit that it is nearest to", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		return show(cmd, r, "GET /clients?"+query.Encode(), nil, printClients)
+	})
+	clientFilterFlags(list, query)
+}
+
+// clientFilterFlags adds the flags that pick clients.
+func clientFilterFlags(cmd *cobra.Command, query url.Values) {
+	queryFlag(cmd, query, "team", "team", "only the clients of a `TEAM`")
+	queryFlag(cmd, query, "search", "q", "only the clients with a `TEXT` in their name, their team's or their keys' users")
+}
+
+// queryFlag adds a flag that sets a parameter of query. A blank one is sent too, so that the daemon refuses it.
+func queryFlag(cmd *cobra.Command, query url.Values, flag, param, usage string) {
+	cmd.Flags().Func(flag, usage, func(value string) error {
+		query.Set(param, value)
+		return nil
+	})
 }
 
 func addClientImport(group *cobra.Command, r *remote) {
@@ -87,14 +113,24 @@ func givenSettings(cmd *cobra.Command) map[string]any {
 	return settings
 }
 
-func printClients(w io.Writer, clients ...access.Client) {
-	fmt.Fprintln(w, "CLIENT\tTEAM\tMODELS\tWEIGHT\tSTATE")
-	for _, c := range clients {
-		state := "active"
-		if c.Suspended {
-			state = "suspended"
+const clientHeader = "CLIENT\tTEAM\tMODELS\tWEIGHT\tSTATE"
+
+func clientCells(c access.Client) string {
+	state := "active"
+	if c.Suspended {
+		state = "suspended"
+	}
+	return fmt.Sprintf("%s\t%s\t%s\t%d\t%s", c.Name, cmp.Or(c.Team, "-"), cmp.Or(strings.Join(c.Models, ","), "all"), c.Weight, state)
+}
+
+func printClients(w io.Writer, list struct{ Clients []admin.ListedClient }) {
+	fmt.Fprintln(w, clientHeader+"\tFULLEST LIMIT")
+	for _, c := range list.Clients {
+		limit := "-"
+		if l := c.Limit; l != nil {
+			limit = fmt.Sprintf("%s: %s on %s", l.State, l.Describe(time.Now()), l.Owner)
 		}
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\n", c.Name, cmp.Or(c.Team, "-"), cmp.Or(strings.Join(c.Models, ","), "all"), c.Weight, state)
+		fmt.Fprintf(w, "%s\t%s\n", clientCells(c.Client), limit)
 	}
 }
 

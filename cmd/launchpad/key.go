@@ -2,8 +2,10 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -30,6 +32,9 @@ func newKey() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if end.IsZero() && cmd.Flags().Changed("expires") {
+				return errors.New("--expires is blank; leave it out for a key that never expires")
+			}
 			s.Expires = end
 			return show(cmd, r, at(pattern, args[0]), s, printSecret)
 		})
@@ -43,6 +48,7 @@ func newKey() *cobra.Command {
 	}
 	addIssuingVerb("create CLIENT", "Make a key, and print it", "POST /clients/%s/keys")
 	addIssuingVerb("link CLIENT", "Make a key, and print a one-time link that hands it over", "POST /clients/%s/key-links")
+	addRelink(group, r)
 	verb(group, "rotate ID", "Replace a key's secret, and print the new one", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("POST /keys/%s/rotate", args[0]), nil, printSecret)
 	})
@@ -50,6 +56,31 @@ func newKey() *cobra.Command {
 		return show(cmd, r, at("DELETE /keys/%s", args[0]), nil, says("Revoked the key %s.", args[0]))
 	})
 	return group
+}
+
+func addRelink(group *cobra.Command, r *remote) {
+	query := url.Values{}
+	relink := verb(group, "relink", "Replace the link of every key that has not been collected, and print the new ones as CSV", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
+		var list struct {
+			Links []admin.KeyLink `json:"links"`
+		}
+		if err := r.call(cmd, "POST /key-links/renew?"+query.Encode(), nil, &list); err != nil {
+			return err
+		}
+		if r.json {
+			return presentValue(cmd, r, list, nil)
+		}
+		return admin.KeyLinksFile(list.Links, time.Now()).Write(cmd.OutOrStdout())
+	})
+	clientFilterFlags(relink, query)
+}
+
+// expiry writes a key's last day, if it works to the end of one, and else its time.
+func expiry(key access.Key) string {
+	if day, ok := key.LastDay(time.Local); ok {
+		return "after " + day.Format(time.DateOnly)
+	}
+	return localTime(key.Expires)
 }
 
 func printKeys(w io.Writer, list struct{ Keys []access.Key }) {
@@ -65,6 +96,6 @@ func printKeys(w io.Writer, list struct{ Keys []access.Key }) {
 			state = "not collected"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", k.ID, cmp.Or(k.Hint, "-"), cmp.Or(k.Label, "-"), cmp.Or(k.User, "-"), cmp.Or(k.Agent, "-"),
-			localTime(k.LastUsed), localTime(k.Expires), state)
+			localTime(k.LastUsed), expiry(k), state)
 	}
 }

@@ -60,7 +60,18 @@ func newLimit() *cobra.Command {
 	selectorFlags(remove, &removeBody.LimitSelector)
 
 	var raiseBody limitRequest
-	raise := addChange("raise", "Add to a limit for a while", "/limits/raise", &raiseBody)
+	var preview bool
+	raise := addChange("raise", "Add to a limit for a while, on top of any raise that it has", "/limits/raise", &raiseBody)
+	applyRaise := raise.RunE
+	raise.RunE = func(cmd *cobra.Command, args []string) error {
+		if !preview {
+			return applyRaise(cmd, args)
+		}
+		raiseBody.Scope = args[0]
+		raiseBody.Name = optionalArg(args, 1)
+		return show(cmd, r, "POST /limits/raise-preview", raiseBody, func(w io.Writer, p admin.RaisePreview) { fmt.Fprintln(w, p.Text) })
+	}
+	raise.Flags().BoolVar(&preview, "preview", false, "say what the limit would be, and change nothing")
 	selectorFlags(raise, &raiseBody.LimitSelector)
 	raise.Flags().StringVar(&raiseBody.By, "by", "", "the `AMOUNT` to add")
 	raise.Flags().StringVar(&raiseBody.Until, "until", "", "a span such as 2h, a last day, or an RFC 3339 time (default: when the limit resets)")
@@ -103,25 +114,33 @@ func newLimitDefault(r *remote) *cobra.Command {
 	return group
 }
 
-// limitFlags adds the flags that describe a whole limit.
-func limitFlags(cmd *cobra.Command, l *quota.TypedLimit) {
-	dimensions := []string{"cost", "tokens", "requests", "concurrency"}
+// amountFlags are named after the dimensions, and take a limit's amount.
+var amountFlags = []string{"cost", "tokens", "requests", "concurrency"}
+
+func addAmountFlags(cmd *cobra.Command, lead string, dimension, amount *string) {
 	for i, usage := range []string{"so many `DOLLARS`", "`N` tokens", "`N` requests", "`N` requests at once"} {
-		cmd.Flags().Func(dimensions[i], "allow "+usage, func(amount string) error {
-			l.Dimension = dimensions[i]
-			l.Amount = amount
+		cmd.Flags().Func(amountFlags[i], lead+" "+usage, func(typed string) error {
+			*dimension = amountFlags[i]
+			*amount = typed
 			return nil
 		})
 	}
-	cmd.MarkFlagsOneRequired(dimensions...)
-	cmd.MarkFlagsMutuallyExclusive(dimensions...)
+	cmd.MarkFlagsMutuallyExclusive(amountFlags...)
+}
+
+// limitFlags adds the flags that describe a whole limit.
+func limitFlags(cmd *cobra.Command, l *quota.TypedLimit) {
+	addAmountFlags(cmd, "allow", &l.Dimension, &l.Amount)
+	cmd.MarkFlagsOneRequired(amountFlags...)
 	termFlags(cmd, &l.Window, &l.Target, &l.Action, &l.Basis)
 }
 
-// selectorFlags adds the flags that pick one of an owner's limits.
+// selectorFlags adds the flags that pick one of an owner's limits. They include all those that set it.
 func selectorFlags(cmd *cobra.Command, selector *admin.LimitSelector) {
-	cmd.Long = cmd.Short + ". If there are several, give as many flags as pick one."
+	cmd.Long = cmd.Short + ". If there are several, give as many flags as pick one, or those that set it."
 	cmd.Flags().StringVar(&selector.Dimension, "dimension", "", "cost, tokens, requests or concurrency")
+	addAmountFlags(cmd, "the limit of", &selector.Dimension, &selector.Amount)
+	cmd.MarkFlagsMutuallyExclusive(append([]string{"dimension"}, amountFlags...)...)
 	termFlags(cmd, &selector.Window, &selector.Target, &selector.Action, &selector.Basis)
 }
 
@@ -140,15 +159,22 @@ type limitList struct {
 }
 
 func printLimits(w io.Writer, list limitList) {
-	fmt.Fprintln(w, "OWNER\tLIMIT\tUSED\tHELD\tLEFT\tRESETS")
+	fmt.Fprintln(w, "OWNER\tLIMIT\tUSED\tHELD\tLEFT\tRESETS\tSTATE")
 	for _, s := range list.Limits {
 		text := describeLimits([]quota.Limit{s.Limit})
 		format := s.Dimension.Format
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", s.Owner, text, format(s.Used), format(s.Held), format(s.Remaining), localTime(s.ResetsAt))
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\n", s.Owner, text, format(s.Used), format(s.Held), format(s.Remaining), localTime(s.ResetsAt), describeState(s))
 	}
 	if !list.Enforced {
 		printEnforcement(w, list)
 	}
+}
+
+func describeState(s quota.LimitStatus) string {
+	if s.Reason == "" {
+		return string(s.State)
+	}
+	return string(s.State) + ": " + s.Reason
 }
 
 func printEnforcement(w io.Writer, state limitList) {

@@ -28,6 +28,7 @@ var synonyms = map[string][]string{"remove": {"delete"}, "delete": {"remove"}, "
 func standardize(parent *cobra.Command) {
 	for _, cmd := range parent.Commands() {
 		cmd.Aliases = synonyms[cmd.Name()]
+		refuseRepeatedFlags(cmd)
 		// Cobra would answer a mistyped verb of a group that cannot run with the help, and succeed.
 		if !cmd.Runnable() {
 			cmd.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }

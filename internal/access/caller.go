@@ -89,6 +89,9 @@ func (d *Directory) Authenticate(secret string, now time.Time) (*Caller, error) 
 	if err != nil {
 		return nil, err
 	}
+	if g.suspended {
+		return nil, ErrSuspended
+	}
 	// Writing once a second at most keeps the cache line shared between cores.
 	if second := now.Unix(); g.lastUsed.Load() < second {
 		g.lastUsed.Store(second)
@@ -96,7 +99,7 @@ func (d *Directory) Authenticate(secret string, now time.Time) (*Caller, error) 
 	return &g.caller, nil
 }
 
-// Identify is Authenticate for someone who only looks, which is no use of the key.
+// Identify is Authenticate for someone who only looks, which is no use of the key. A suspended client may look.
 func (d *Directory) Identify(secret string, now time.Time) (*Caller, error) {
 	g, err := d.grantOf(secret, now)
 	if err != nil {
@@ -116,8 +119,6 @@ func (d *Directory) grantOf(secret string, now time.Time) (*grant, error) {
 		return nil, ErrRevokedKey
 	case expired(g.expires, now):
 		return nil, ErrExpiredKey
-	case g.suspended:
-		return nil, ErrSuspended
 	}
 	return g, nil
 }

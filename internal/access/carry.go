@@ -2,6 +2,7 @@ package access
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -103,6 +104,8 @@ func (c *carrier) carryKeys() error {
 			return c.saveKey(latest, "key.rotate", "keeps its newest secret, and the older ones stay revoked")
 		case wasCollected:
 			return c.saveKey(latest, "key.collect", "stays collected, and its link stays used")
+		case key.Awaited() && key.Link != latest.Link:
+			return c.saveKey(latest, "key.link", "keeps its newest link, and the older ones stay withdrawn")
 		default:
 			return nil
 		}
@@ -137,6 +140,7 @@ func (c *carrier) narrowClient(client, latest clientRecord) error {
 	}
 	before := client.ClientSettings
 	client.Suspended = client.Suspended || latest.Suspended
+	client.SuspendedReason = cmp.Or(latest.SuspendedReason, client.SuspendedReason)
 	client.Providers = intersect(client.Providers, latest.Providers)
 	client.Models = narrowModels(client.Models, latest.Models)
 	changes := client.changesFrom(before)

@@ -24,6 +24,8 @@ type ClientSettings struct {
 	Weight    int      `json:"weight" required:"false" doc:"The client's share of a busy model, from 1 (the default) to 1000."`
 	Optimize  bool     `json:"optimize_prompts" required:"false" doc:"Whether the structural rules shorten the client's prompts, unless a request declines."`
 	Suspended bool     `json:"suspended" required:"false" doc:"Whether the client's requests are refused."`
+	// SuspendedReason is blank unless the client is suspended.
+	SuspendedReason string `json:"suspended_reason,omitempty" doc:"Why it is suspended, which the holders of its keys can read."`
 }
 
 // Client is a person or system that holds keys, and the unit of fair queueing.
@@ -53,6 +55,19 @@ func (d *Directory) Clients() []Client {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	return byName(d.clients, func(r clientRecord) Client { return r.Client })
+}
+
+// DeletedClients names, in order, the clients that are known only from their keys.
+func (d *Directory) DeletedClients() (names []string) {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	for name, keys := range d.keysOf {
+		if _, exists := d.clients[name]; !exists {
+			names = append(names, keys[len(keys)-1].record.Client)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Client returns the named client.
@@ -145,7 +160,10 @@ func (s *ClientSettings) clean() error {
 	}
 	s.Models = sortedSet(s.Models)
 	s.Providers = sortedSet(s.Providers)
-	return nil
+	if !s.Suspended {
+		s.SuspendedReason = ""
+	}
+	return cleanText("suspended_reason", &s.SuspendedReason)
 }
 
 func (s ClientSettings) changesFrom(old ClientSettings) string {
@@ -161,6 +179,7 @@ func (s ClientSettings) changesFrom(old ClientSettings) string {
 	note("weight", cmp.Or(old.Weight, 1), s.Weight)
 	note("optimize prompts", old.Optimize, s.Optimize)
 	note("suspended", old.Suspended, s.Suspended)
+	note("reason", cmp.Or(old.SuspendedReason, "none"), cmp.Or(s.SuspendedReason, "none"))
 	return strings.Join(changes, "; ")
 }
 

@@ -9,6 +9,7 @@ import (
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store"
 	"launchpad/internal/store/setting"
+	"launchpad/meter"
 )
 
 // KeyPrefix starts every client key.
@@ -39,6 +40,15 @@ type Key struct {
 // Works reports whether the key is neither revoked nor expired.
 func (k Key) Works(now time.Time) bool {
 	return k.Revoked.IsZero() && !expired(k.Expires, now) && !expired(k.LinkExpires, now)
+}
+
+// Ended reports whether the key can never work again. One whose link has lapsed can be given a new link.
+func (k Key) Ended(now time.Time) bool { return !k.Revoked.IsZero() || expired(k.Expires, now) }
+
+// LastDay is the last day on which the key works, if it expires at a midnight of the zone.
+func (s KeySettings) LastDay(zone *time.Location) (day time.Time, ok bool) {
+	day, end := meter.Day.Period(s.Expires.Add(-time.Hour), zone)
+	return day.In(zone), !s.Expires.IsZero() && end.Equal(s.Expires)
 }
 
 type keyRecord struct {

@@ -38,6 +38,35 @@ func (d *Directory) CreateKeyLink(by, client string, settings KeySettings) (key 
 	return key, token, err
 }
 
+// KeyLink is a key that has not been collected, with the token of its link.
+type KeyLink struct {
+	Key   Key
+	Token string
+}
+
+// RenewKeyLinks gives a new link to each of the clients' keys that has not been
+// collected, even if its link has lapsed. The earlier links stop working.
+func (d *Directory) RenewKeyLinks(by string, clients []string) (links []KeyLink, err error) {
+	err = d.changeKeys(by, func(change *setting.Change) error {
+		for _, client := range clients {
+			for _, live := range d.keysOf[Fold(client)] {
+				record := live.current()
+				if !record.Awaited() || record.Ended(time.Now()) {
+					continue
+				}
+				token := record.await()
+				links = append(links, KeyLink{record.Key, token})
+				d.logAndSaveKey(change, "key.link", record)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return links, nil
+}
+
 // LinkedKey returns the key that a link would hand over, and leaves the link unused.
 func (d *Directory) LinkedKey(token string, now time.Time) (Key, error) {
 	d.mu.RLock()

@@ -2,9 +2,12 @@ package access
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/words"
 	"launchpad/internal/store"
 	"launchpad/internal/store/setting"
 )
@@ -110,10 +113,15 @@ func (d *Directory) DeleteTeam(change *setting.Change, seen setting.Revision, na
 	if err := seen.Check(setting.Numbered(record.Revision)); err != nil {
 		return err
 	}
+	var members []string
 	for _, client := range d.clients {
 		if client.Team == record.Name {
-			return problem.Conflict("", "team %q still has clients, such as %q; move or delete them first", record.Name, client.Name)
+			members = append(members, strconv.Quote(client.Name))
 		}
+	}
+	if len(members) > 0 {
+		slices.Sort(members)
+		return problem.Conflict("", "team %q still has clients; move or delete them first: %s", record.Name, words.Some(members))
 	}
 	change.Log("team.delete", record.Name, "")
 	change.Write(func(tx *store.Tx) error { return teamTable.Delete(tx, Fold(name)) })

@@ -52,13 +52,14 @@ func (s *Service) CreateClient(who Principal, name string, settings access.Clien
 
 // ClientChange changes those of a client's settings that it has.
 type ClientChange struct {
-	Team      *string   `json:"team,omitempty" doc:"Empty takes the client out of its team."`
-	Models    *[]string `json:"models,omitempty" doc:"Empty allows all."`
-	Providers *[]string `json:"providers,omitempty" doc:"Empty denies all."`
-	Weight    *int      `json:"weight,omitempty"`
-	Optimize  *bool     `json:"optimize_prompts,omitempty"`
-	Suspended *bool     `json:"suspended,omitempty"`
-	Revision  int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the client's revision."`
+	Team            *string   `json:"team,omitempty" doc:"Empty takes the client out of its team."`
+	Models          *[]string `json:"models,omitempty" doc:"Empty allows all."`
+	Providers       *[]string `json:"providers,omitempty" doc:"Empty denies all."`
+	Weight          *int      `json:"weight,omitempty"`
+	Optimize        *bool     `json:"optimize_prompts,omitempty"`
+	Suspended       *bool     `json:"suspended,omitempty"`
+	SuspendedReason *string   `json:"suspended_reason,omitempty" doc:"Shown at /me while the client is suspended."`
+	Revision        int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the client's revision."`
 }
 
 // UpdateClient applies an edit, which the client's next request sees.
@@ -111,6 +112,7 @@ func (c ClientChange) applyTo(settings *access.ClientSettings) {
 	assign(&settings.Weight, c.Weight)
 	assign(&settings.Optimize, c.Optimize)
 	assign(&settings.Suspended, c.Suspended)
+	assign(&settings.SuspendedReason, c.SuspendedReason)
 }
 
 func assign[T any](to, from *T) {

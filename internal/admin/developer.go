@@ -48,7 +48,8 @@ func (s *Service) Endpoint(who Principal, allowed []string) (connect.Endpoint, e
 
 // OwnUsage is what the holder of a client key can see of it.
 type OwnUsage struct {
-	Key access.Key
+	Key    access.Key
+	Client access.ClientSettings
 	// Models lists the only models that the key may use. None means all.
 	Models []string
 	Today  meter.Totals
@@ -65,8 +66,10 @@ func (s *Service) OwnUsage(who Principal) (OwnUsage, error) {
 		return OwnUsage{}, problem.Forbidden("only the holder of a client key has usage of their own")
 	}
 	key, keyErr := s.directory.Key(caller.KeyID)
+	client, clientErr := s.directory.Client(caller.Client)
 	today, todayErr := s.usageIn("today", "client", caller.Client)
 	month, monthErr := s.usageIn("month", "client", caller.Client, "by", "model")
 	limits, limitsErr := s.enforcer.Binding(new(caller.Labels()), caller.Reaches, s.now())
-	return OwnUsage{Key: key, Models: caller.Models(), Today: today.Totals, Month: month, Limits: limits}, errors.Join(keyErr, todayErr, monthErr, limitsErr)
+	own := OwnUsage{Key: key, Client: client.ClientSettings, Models: caller.Models(), Today: today.Totals, Month: month, Limits: limits}
+	return own, errors.Join(keyErr, clientErr, todayErr, monthErr, limitsErr)
 }

@@ -1,6 +1,9 @@
 package admin
 
-import "launchpad/internal/access"
+import (
+	"launchpad/internal/access"
+	"launchpad/quota"
+)
 
 // Keys lists a client's keys, newest first, revoked ones included.
 func (s *Service) Keys(who Principal, client string) ([]access.Key, error) {
@@ -45,10 +48,13 @@ func (s *Service) RotateKey(who Principal, id string) (access.Key, string, error
 	return s.directory.RotateKey(who.name, id)
 }
 
-// RevokeKey ends a key for good.
+// RevokeKey ends a key for good, and removes its limits.
 func (s *Service) RevokeKey(who Principal, id string) error {
 	if err := who.may(Change, s.teamOfKey(id)); err != nil {
 		return err
 	}
-	return s.directory.RevokeKey(who.name, id)
+	if err := s.directory.RevokeKey(who.name, id); err != nil {
+		return err
+	}
+	return s.dropLimitsOfEndedKeys(who, quota.Owner{Scope: quota.Key, Name: id})
 }

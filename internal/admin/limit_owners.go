@@ -1,11 +1,13 @@
 package admin
 
 import (
+	"strings"
 	"unicode/utf8"
 
 	"launchpad/internal/access"
 	"launchpad/internal/base/names"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
 
@@ -50,4 +52,42 @@ func (s *Service) owner(scope quota.Scope, name string) (quota.Owner, error) {
 		return owner, problem.Invalid("name", "is longer than %d characters", access.MaxName)
 	}
 	return s.enforcer.Spelling(owner), nil
+}
+
+// checkCanBind refuses an owner whose limits would bind nobody, though they look as if they did.
+func (s *Service) checkCanBind(owner quota.Owner) error {
+	switch owner.Scope {
+	case quota.Appliance, quota.Team, quota.Client:
+		return nil
+	case quota.Key:
+		if s.keyHasEnded(owner.Name) {
+			return problem.Conflict("name", "the key %s is revoked or has expired, so a limit on it would bind nothing", owner.Name)
+		}
+		return nil
+	}
+	if strings.ContainsAny(owner.Name, "*?") {
+		return problem.Invalid("name", "%q would bind nobody, because a limit takes one %s's name and no pattern; "+
+			"limit the appliance to cap everyone together, or set a default limit to give each new client its own", owner.Name, owner.Scope)
+	}
+	return nil
+}
+
+func (s *Service) keyHasEnded(id string) bool {
+	key, err := s.directory.Key(id)
+	return err == nil && key.Ended(s.now())
+}
+
+// dropLimitsOfEndedKeys removes those of the owners' limits that can never bind again, so that none of them calls for attention.
+func (s *Service) dropLimitsOfEndedKeys(who Principal, owners ...quota.Owner) error {
+	return s.apply(who, func(change *setting.Change) error {
+		for _, owner := range owners {
+			if owner.Scope != quota.Key || !s.keyHasEnded(owner.Name) {
+				continue
+			}
+			if err := s.replaceLimits(change, setting.Any, owner, nil); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

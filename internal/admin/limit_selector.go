@@ -15,11 +15,12 @@ type LimitSelector struct {
 	Target    string `json:"target,omitempty"`
 	Action    string `json:"action,omitempty"`
 	Basis     string `json:"basis,omitempty"`
+	Amount    string `json:"amount,omitempty" doc:"The limit's own amount, without any raise."`
 }
 
 // SelectorOf picks exactly this limit.
 func SelectorOf(l quota.Limit) LimitSelector {
-	return LimitSelector{string(l.Dimension), string(l.Window), string(l.Target), string(l.Action), string(l.Basis)}
+	return LimitSelector{Dimension: string(l.Dimension), Window: string(l.Window), Target: string(l.Target), Action: string(l.Action), Basis: string(l.Basis)}
 }
 
 func (selector LimitSelector) matches(l quota.Limit) bool {
@@ -28,9 +29,15 @@ func (selector LimitSelector) matches(l quota.Limit) bool {
 		return typed == "" || strings.EqualFold(typed, value)
 	}
 	target, _ := quota.ParseTarget(selector.Target) // A bad one matches nothing.
+	if selector.Amount != "" {
+		amount, err := l.Dimension.ParseAmount("amount", selector.Amount)
+		if err != nil || !amount.Equal(l.Amount) {
+			return false
+		}
+	}
 	has := SelectorOf(l)
 	return is(selector.Dimension, has.Dimension) && is(selector.Window, has.Window) && is(selector.Action, has.Action) && is(selector.Basis, has.Basis) &&
-		(selector.Target == "" || target == l.Target)
+		(selector.Target == "" || strings.EqualFold(string(target), string(l.Target)))
 }
 
 // A limitsEdit makes new limits of old ones, which it may overwrite.
@@ -39,15 +46,32 @@ type limitsEdit = func([]quota.Limit) ([]quota.Limit, error)
 // editingOne applies edit to the one limit that selector picks.
 func (s *Service) editingOne(selector LimitSelector, edit func(limits []quota.Limit, i int) ([]quota.Limit, error)) limitsEdit {
 	return func(limits []quota.Limit) ([]quota.Limit, error) {
-		picked := slices.DeleteFunc(slices.Clone(limits), func(l quota.Limit) bool { return !selector.matches(l) })
-		switch len(picked) {
-		case 0:
-			return nil, problem.NotFound("there is no such limit; it may have been removed")
-		case 1:
-			return edit(limits, slices.IndexFunc(limits, selector.matches))
+		i, err := s.pickLimit(limits, selector)
+		if err != nil {
+			return nil, err
 		}
-		return nil, problem.Invalid("", "say which limit is meant, by its dimension, window, target, action or basis: %s", strings.Join(DescribeLimits(picked, s.now()), "; "))
+		return edit(limits, i)
 	}
+}
+
+// pickLimit returns the index of the one limit that selector picks.
+func (s *Service) pickLimit(limits []quota.Limit, selector LimitSelector) (int, error) {
+	picked := slices.DeleteFunc(slices.Clone(limits), func(l quota.Limit) bool { return !selector.matches(l) })
+	describe := func(some []quota.Limit) string { return strings.Join(DescribeLimits(some, s.now()), "; ") }
+	switch {
+	case len(limits) == 0:
+		return 0, problem.NotFound("there is no such limit; it may have been removed")
+	case len(picked) == 0:
+		return 0, problem.NotFound("there is no such limit, only: %s", describe(limits))
+	case len(picked) == 1:
+		return indexOfSame(limits, picked[0]), nil
+	}
+	// A selector that is a whole limit means the one that it would set, with the same defaults.
+	whole := quota.TypedLimit{Target: selector.Target, Dimension: selector.Dimension, Window: selector.Window, Amount: selector.Amount, Action: selector.Action, Basis: selector.Basis}
+	if limit, err := whole.Parse(); err == nil && indexOfSame(picked, limit) >= 0 {
+		return indexOfSame(limits, limit), nil
+	}
+	return 0, problem.Invalid("", "say which limit is meant, by its dimension, window, target, action or basis: %s", describe(picked))
 }
 
 func removeLimit(limits []quota.Limit, i int) ([]quota.Limit, error) {

@@ -103,6 +103,10 @@ func (s *Service) editLimits(who Principal, seen setting.Revision, owner quota.O
 		if err != nil {
 			return err
 		}
+		onlyRemoves := len(limits) == 0 || len(limits) < len(s.enforcer.Limits(owner))
+		if err := s.checkCanBind(owner); err != nil && !onlyRemoves {
+			return err
+		}
 		return s.replaceLimits(change, seen, owner, limits)
 	})
 }
@@ -127,8 +131,10 @@ func DescribeLimits(limits []quota.Limit, now time.Time) (texts []string) {
 		raise := l.Raise
 		l.Raise = nil
 		text := l.Describe(now)
-		if raise != nil && raise.Until.After(now) {
-			text += fmt.Sprintf(" raised by %s until %s", l.Dimension.Format(raise.By), raise.Until.In(now.Location()).Format("2006-01-02 15:04 MST"))
+		lead := " raised"
+		for _, step := range raise.At(now).Steps() {
+			text += fmt.Sprintf("%s by %s until %s", lead, l.Dimension.Format(step.By), step.Until.In(now.Location()).Format("2006-01-02 15:04 MST"))
+			lead = ", then"
 		}
 		if l.Action == quota.Warn {
 			text += " (warning only)"

@@ -7,16 +7,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/quota"
 )
 
-// longestRaise keeps a raise temporary.
-const longestRaise = 366 * 24 * time.Hour
+const (
+	// longestRaise keeps a raise temporary.
+	longestRaise = 366 * 24 * time.Hour
+	// maxRaises bounds a limit's raises that end at different times.
+	maxRaises = 20
+)
 
-// RaiseLimit adds to a limit until a time, in place of any raise that it has.
+// RaiseLimit adds to a limit until a time, on top of any raise that it has.
 // until is a span such as "2h" or "3 days", a last day or a time. Blank is when
 // the limit resets, or the end of the day for one that only paces traffic.
 func (s *Service) RaiseLimit(who Principal, seen setting.Revision, owner quota.Owner, selector LimitSelector, amount, until string) error {
@@ -24,13 +30,47 @@ func (s *Service) RaiseLimit(who Principal, seen setting.Revision, owner quota.O
 		return err
 	}
 	return s.editLimits(who, seen, owner, s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
-		raise, err := s.parseRaise(limits[i], amount, until)
+		raise, err := s.addRaise(limits[i], amount, until)
 		limits[i].Raise = raise
 		return limits, err
 	}))
 }
 
-func (s *Service) parseRaise(limit quota.Limit, amount, until string) (*quota.Raise, error) {
+// RaisePreview is what a raise would make of a limit.
+type RaisePreview struct {
+	Before decimal.Decimal `json:"before" doc:"The amount in force now."`
+	After  decimal.Decimal `json:"after" doc:"The amount that would be in force."`
+	Text   string          `json:"text" doc:"The same in a sentence, with when each raise ends."`
+}
+
+// PreviewRaise says what RaiseLimit would do, and changes nothing.
+func (s *Service) PreviewRaise(who Principal, owner quota.Owner, selector LimitSelector, amount, until string) (RaisePreview, error) {
+	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
+		return RaisePreview{}, err
+	}
+	limits := s.enforcer.Limits(owner)
+	i, err := s.pickLimit(limits, selector)
+	if err != nil {
+		return RaisePreview{}, err
+	}
+	now := s.now()
+	raised := limits[i]
+	raised.Raise, err = s.addRaise(limits[i], amount, until)
+	if err != nil {
+		return RaisePreview{}, err
+	}
+	show := raised.Dimension.Format
+	preview := RaisePreview{Before: limits[i].AmountAt(now), After: raised.AmountAt(now)}
+	preview.Text = "The limit goes from " + show(preview.Before) + " to "
+	for _, step := range raised.Raise.Steps() {
+		preview.Text += show(raised.Amount.Add(step.By)) + " until " + step.Until.In(s.zone).Format("Jan 2, 2006, 15:04 MST") + ", then "
+	}
+	preview.Text += "back to " + show(raised.Amount) + "."
+	return preview, nil
+}
+
+// addRaise returns the limit's raises with one more.
+func (s *Service) addRaise(limit quota.Limit, amount, until string) (*quota.Raise, error) {
 	by, err := limit.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+"))
 	if err != nil {
 		return nil, err
@@ -42,7 +82,11 @@ func (s *Service) parseRaise(limit quota.Limit, amount, until string) (*quota.Ra
 	if err != nil {
 		return nil, err
 	}
-	return &quota.Raise{By: by, Until: end}, nil
+	raise := limit.Raise.At(s.now()).Plus(by, end)
+	if len(raise.Steps()) > maxRaises {
+		return nil, problem.Conflict("by", "the limit has %d raises already; end them, or change its amount", maxRaises)
+	}
+	return raise, nil
 }
 
 // EndRaise takes a limit back to its own amount.

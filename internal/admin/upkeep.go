@@ -8,10 +8,13 @@ import (
 
 const upkeepInterval = time.Minute
 
-// KeepLedger expires old rows, and prices those that wait, until ctx ends. A
-// row can start to wait just after its price was set, and a new build can bring one.
+// KeepLedger expires old rows and keys' limits, and prices the rows that wait, until ctx ends.
+// A row can start to wait just after its price was set, and a new build can bring one.
 func KeepLedger(ctx context.Context, s *Service) {
 	for tick := time.Tick(upkeepInterval); ; {
+		if err := s.dropLimitsOfEndedKeys(Principal{name: "Launchpad"}, s.enforcer.Owners()...); err != nil {
+			s.log.Error("the limits of expired keys were not removed, which will be tried again", "error", err)
+		}
 		if err := errors.Join(s.reconcile(ctx), s.ledger.Expire(ctx, s.now())); err != nil {
 			s.log.Error("the ledger's upkeep failed, and will be tried again", "error", err)
 		}

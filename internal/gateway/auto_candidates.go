@@ -13,6 +13,7 @@ import (
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/route"
+	"launchpad/meter"
 	"launchpad/pricing"
 	"launchpad/quota"
 )
@@ -76,7 +77,7 @@ func (g *Gateway) screenSize(r *request, q *quote, c *route.Candidate) error {
 	q.maxTokens = r.parsed.MaxTokens
 	claim := q.claim()
 	claim.Prompt = min(promptTokens, q.size.Likely)
-	claim.Final = false
+	claim.Final = r.in.Traffic == meter.Production // A trial's refusal must not show in the limit's state.
 	// A limit that only paces traffic is the client's to wait for.
 	refusal, refused := errors.AsType[*quota.Refusal](g.enforcer.Check(claim, time.Now()))
 	if refused && refusal.RetryAfter == 0 {

@@ -24,6 +24,5 @@ func (a *api) clientImports() {
 			return a.service.ImportClients(c.who, in.RawBody, in.Team, a.url)
 		}, func(op *huma.Operation) {
 			op.MaxBodyBytes = roster.MaxBytes + 1
-			op.RejectUnknownQueryParameters = true // A mistyped preview must not import.
 		})
 }

@@ -46,7 +46,12 @@ func (a *api) teams() {
 }
 
 type clientList struct {
-	Clients []access.Client `json:"clients"`
+	Clients []admin.ListedClient `json:"clients"`
+}
+
+type clientFilter struct {
+	Team   string `query:"team" minLength:"1" doc:"Picks only this team's clients."`
+	Search string `query:"q" minLength:"1" doc:"Picks only the clients with this in their name, their team's, or the user of one of their keys."`
 }
 
 type newClient struct {
@@ -61,8 +66,8 @@ type clientUpdate struct {
 
 func (a *api) clients() {
 	route(a, operation{"GET /clients", "list-clients", http.StatusOK, admin.View, "List clients"},
-		func(c call, _ *none) (clientList, error) {
-			clients, err := a.service.Clients(c.who)
+		func(c call, in *clientFilter) (clientList, error) {
+			clients, err := a.service.ListClients(c.who, admin.ClientFilter(*in))
 			return clientList{clients}, err
 		})
 	route(a, operation{"POST /clients", "create-client", http.StatusCreated, admin.Change, "Create a client"},
@@ -107,7 +112,16 @@ type linkedKey struct {
 	Link string `json:"link" doc:"Hands the key over once, within 7 days. Shown only this once."`
 }
 
+type keyLinkList struct {
+	Links []admin.KeyLink `json:"links"`
+}
+
 func (a *api) keys() {
+	route(a, operation{"POST /key-links/renew", "renew-key-links", http.StatusOK, admin.Change, "Replace the links of the keys that have not been collected"},
+		func(c call, in *clientFilter) (keyLinkList, error) {
+			links, err := a.service.RenewKeyLinks(c.who, admin.ClientFilter(*in), a.url)
+			return keyLinkList{links}, err
+		})
 	route(a, operation{"GET /clients/{name}/keys", "list-client-keys", http.StatusOK, admin.View, "List a client's keys"},
 		func(c call, in *named) (keyList, error) {
 			keys, err := a.service.Keys(c.who, in.Name)

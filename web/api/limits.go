@@ -62,7 +62,7 @@ type pickedLimit struct {
 type newRaise struct {
 	LimitOwner
 	admin.LimitSelector
-	By    amount `json:"by" doc:"What to add, in place of any earlier raise."`
+	By    amount `json:"by" doc:"What to add, on top of any earlier raise."`
 	Until string `json:"until,omitempty" doc:"A span such as 2h or 3d, a last day, or an RFC 3339 time. Left out: when the limit resets, or the end of the day for a minute or concurrency limit."`
 }
 
@@ -109,6 +109,15 @@ func (a *api) limits() {
 			return a.limitsAfter(c, r.LimitOwner, func(o quota.Owner) error {
 				return a.service.RaiseLimit(c.who, c.ifMatch, o, r.LimitSelector, string(r.By), r.Until)
 			})
+		})
+	route(a, operation{"POST /limits/raise-preview", "preview-raise", http.StatusOK, admin.Change, "Say what a raise would make of a limit"},
+		func(c call, in *body[newRaise]) (admin.RaisePreview, error) {
+			r := in.Body
+			owner, err := a.service.ParseOwner(c.who, r.Scope, r.Name)
+			if err != nil {
+				return admin.RaisePreview{}, err
+			}
+			return a.service.PreviewRaise(c.who, owner, r.LimitSelector, string(r.By), r.Until)
 		})
 	revised(a, operation{"POST /limits/end-raise", "end-raise", http.StatusOK, admin.Change, "End a raise"},
 		func(c call, in *body[pickedLimit]) (setting.Current[limitStatusList], error) {

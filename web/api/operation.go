@@ -102,7 +102,7 @@ func register[In, Out any](a *api, op operation, options []option, handle func(c
 		DefaultStatus: op.status,
 		Summary:       op.summary,
 		Tags:          []string{strings.Split(path, "/")[1]},
-		Middlewares:   huma.Middlewares{a.refuseWithout(op.needs), rememberIfMatch},
+		Middlewares:   huma.Middlewares{a.refuseWithout(op.needs), a.refuseUnusedQuery, rememberIfMatch},
 	}
 	for _, apply := range options {
 		apply(&described)

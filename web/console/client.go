@@ -24,8 +24,6 @@ type clientView struct {
 	month  meter.Totals
 	// owners lists the client, and then all else that its requests count against.
 	owners []quota.Owner
-	// listed holds the IDs of those owners.
-	listed map[string]bool
 	gauges []gauge
 	tiers  []route.Rule
 	keys   []access.Key
@@ -43,47 +41,37 @@ func showClient(v *visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &clientView{visit: v, client: client, month: month.Totals, listed: map[string]bool{}}
+	page := &clientView{visit: v, client: client, month: month.Totals}
 	keys := lookUpBy(v, v.service.Keys, client.Name)
-	page.owners = []quota.Owner{{Scope: quota.Client, Name: client.Name}}
+	page.owners = client.LimitOwners(keys, v.now)
 	var working, ended []access.Key
 	for _, key := range keys {
 		if key.Works(v.now) {
 			working = append(working, key)
-			page.addOwners(key)
 		} else {
 			ended = append(ended, key)
 		}
 	}
-	if client.Team != "" {
-		page.owners = append(page.owners, quota.Owner{Scope: quota.Team, Name: client.Team})
-	}
 	page.keys, page.pages = paged(v, append(working, ended...))
-	page.gauges, err = v.gauges(append(page.owners, quota.Owner{Scope: quota.Appliance})...)
+	page.gauges, err = v.gauges(page.owners...)
 	if err != nil {
 		return nil, err
 	}
+	// Another owner's limit on traffic that this client cannot send does not bind it.
+	page.gauges = slices.DeleteFunc(page.gauges, func(g gauge) bool {
+		return g.Scope != quota.Client && g.Scope != quota.Key && !client.Reaches(g.Target)
+	})
 	tiers, err := v.service.Tiers(v.who, client.Name)
 	page.tiers = tiers.Value
 	return clientPage(page), err
 }
 
-// addOwners adds a key, and whatever its usage is put down to.
-func (p *clientView) addOwners(key access.Key) {
-	for _, owner := range []quota.Owner{
-		{Scope: quota.Key, Name: key.ID}, {Scope: quota.User, Name: key.User}, {Scope: quota.Agent, Name: key.Agent},
-		{Scope: quota.Application, Name: key.Application}, {Scope: quota.Environment, Name: key.Environment},
-	} {
-		if owner.Name != "" && !p.listed[owner.ID()] {
-			p.owners = append(p.owners, owner)
-			p.listed[owner.ID()] = true
-		}
-	}
-}
-
 func (p *clientView) ownerOptions() []ui.Option {
 	options := []ui.Option{{Label: "This client"}}
-	for _, owner := range p.owners[1:] {
+	for _, owner := range p.owners {
+		if owner.Scope == quota.Client || owner.Scope == quota.Appliance {
+			continue
+		}
 		options = append(options, ui.Option{Value: string(owner.Scope) + "/" + owner.Name, Label: ui.Capital(string(owner.Scope)) + " " + p.ownerTitle(owner)})
 	}
 	return options
@@ -153,7 +141,7 @@ func (v *visit) issued(key access.Key, secret string, err error) (outcome, error
 
 func suspend(suspended bool, done string) action {
 	return func(v *visit) (outcome, error) {
-		_, err := v.service.UpdateClient(v.who, v.seen(), v.clientName(), admin.ClientChange{Suspended: &suspended})
+		_, err := v.service.UpdateClient(v.who, v.seen(), v.clientName(), admin.ClientChange{Suspended: &suspended, SuspendedReason: new(v.form("suspended_reason"))})
 		return notice(done, err)
 	}
 }

@@ -3,9 +3,7 @@ package console
 import (
 	"cmp"
 	"encoding/base64"
-	"encoding/csv"
 	"slices"
-	"strings"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/roster"
@@ -28,27 +26,6 @@ func faultsFirst(rows []admin.ImportRow) []admin.ImportRow {
 	return rows[:min(len(rows), previewRows)]
 }
 
-// linkSheet is the new clients' links, to paste into a spreadsheet. No cell can be taken for a formula.
-func linkSheet(rows []admin.ImportRow) string {
-	var sheet strings.Builder
-	w := csv.NewWriter(&sheet)
-	w.Comma = '\t'
-	for _, row := range rows {
-		cells := []string{row.Name, row.Key.User, row.Link}
-		for i, cell := range cells {
-			if cell != "" && strings.ContainsAny(cell[:1], "=+-@") {
-				cells[i] = "'" + cell
-			}
-		}
-		if row.Link != "" {
-			// Writing to a Builder cannot fail.
-			_ = w.Write(cells)
-		}
-	}
-	w.Flush()
-	return sheet.String()
-}
-
 var clientImportActions = map[string]action{
 	"preview-import": func(v *visit) (outcome, error) {
 		file, err := v.upload(roster.Field)
@@ -65,7 +42,6 @@ var clientImportActions = map[string]action{
 		if done.New == 0 {
 			return outcome{next: "/clients", notice: "Those clients exist already."}, err
 		}
-		return outcome{next: "/clients", reveal: revealed("Imported "+ui.Plural(done.New, "client"), "the links",
-			"Send each their link, which hands over their key once, within 7 days. The links are not shown again; they paste into a spreadsheet as columns.", linkSheet(done.Rows))}, err
+		return v.showLinks("Imported "+ui.Plural(done.New, "client"), done.Links()), err
 	},
 }

@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/access"
-	"launchpad/quota"
+	"launchpad/internal/admin"
 	"launchpad/web/ui"
 )
 
@@ -19,11 +18,12 @@ import (
 const pageRows = 50
 
 // clientsTabs are the views of the Clients page, by the address's view.
-var clientsTabs = map[string]view{"teams": showTeams, "limits": showLimits, "alerts": showAlertList, "import": showClientImport}
+var clientsTabs = map[string]view{"teams": showTeams, "limits": showLimits, "alerts": showAlertList, "import": showClientImport, "links": showKeyLinks}
 
 type clientRow struct {
 	access.Client
-	gauges []gauge
+	// limit is the most urgent that binds it, or nil.
+	limit *gauge
 	// keys counts the keys that work.
 	keys     int
 	lastUsed time.Time
@@ -47,20 +47,18 @@ func showClients(v *visit) (templ.Component, error) {
 	}
 	clients := lookUp(v, v.service.Clients)
 	page := &clientsView{visit: v, search: v.c.Query("q"), team: v.c.Query("team"), total: len(clients), teams: lookUp(v, v.service.Teams)}
-	search := access.Fold(page.search)
-	for _, client := range clients {
-		inTeam := page.team == "" || client.Team == page.team
-		matches := search == "" || strings.Contains(access.Fold(client.Name), search) || strings.Contains(access.Fold(client.Team), search)
-		if !inTeam || !matches {
-			continue
-		}
-		gauges, err := v.gauges(quota.Owner{Scope: quota.Client, Name: client.Name})
-		if err != nil {
-			return nil, err
-		}
-		page.rows = append(page.rows, &clientRow{Client: client, gauges: gauges})
+	listed, err := v.service.ListClients(v.who, admin.ClientFilter{Team: page.team, Search: page.search})
+	if err != nil {
+		return nil, err
 	}
-	slices.SortStableFunc(page.rows, func(a, b *clientRow) int { return fullestFirst(a.gauges, b.gauges) })
+	for _, client := range listed {
+		row := &clientRow{Client: client.Client}
+		if client.Limit != nil {
+			row.limit = new(gaugeOf(*client.Limit, v.now))
+		}
+		page.rows = append(page.rows, row)
+	}
+	slices.SortStableFunc(page.rows, func(a, b *clientRow) int { return mostUrgentFirst(a.limit, b.limit) })
 	page.rows, page.pages = paged(v, page.rows)
 	return clientsPage(page), page.fillRows()
 }
@@ -108,7 +106,7 @@ func paged[T any](v *visit, rows []T) ([]T, ui.Pages) {
 	return rows[from:to], ui.Pages{Place: place, Previous: link(n - 1), Next: link(n + 1)}
 }
 
-var clientsActions = joinActions(teamActions, limitActions, clientImportActions, map[string]action{
+var clientsActions = joinActions(teamActions, limitActions, clientImportActions, keyLinkActions, map[string]action{
 	"create-client": func(v *visit) (outcome, error) {
 		client, err := v.service.CreateClient(v.who, v.form("name"), access.ClientSettings{Team: v.form("team")})
 		if err != nil {

@@ -48,6 +48,7 @@ type Console struct {
 	origins  http.CrossOriginProtection
 	throttle *throttle
 	flashes  flashes
+	links    keptLinks
 	secrets  heldSecrets
 }
 
@@ -95,6 +96,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)
 	inside.GET(examplePath, showExample)
+	inside.GET(raisePreviewPath, showRaisePreview)
 	inside.GET(findPath, findRequest)
 	inside.GET("/settings", func(c *gin.Context) { c.Redirect(http.StatusSeeOther, pricingPath) })
 	inside.GET(ui.AccountPath, con.show(showAccount))
@@ -104,6 +106,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	files := router.Group("", con.requireSessionForFile)
 	files.GET(catalogPath, exportCatalog)
 	files.GET(exportPath, exportUsage)
+	files.GET(keyLinksFilePath, downloadKeyLinks)
 	files.GET(backupFilesPath+":name", downloadBackup)
 }
 

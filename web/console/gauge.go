@@ -8,7 +8,6 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"launchpad/internal/ops/health"
 	"launchpad/internal/store/setting"
 	"launchpad/meter"
 	"launchpad/pricing"
@@ -39,14 +38,14 @@ func gaugeOf(s quota.LimitStatus, now time.Time) gauge {
 	return g
 }
 
-// gaugesOf puts the fullest first.
+// gaugesOf puts the most urgent first.
 func gaugesOf(statuses []quota.LimitStatus, now time.Time) []gauge {
 	// Pointers are quicker to sort.
 	unsorted := make([]*gauge, len(statuses))
 	for i, s := range statuses {
 		unsorted[i] = new(gaugeOf(s, now))
 	}
-	slices.SortStableFunc(unsorted, func(a, b *gauge) int { return cmp.Compare(b.used, a.used) })
+	slices.SortStableFunc(unsorted, mostUrgentFirst)
 	gauges := make([]gauge, len(unsorted))
 	for i, g := range unsorted {
 		gauges[i] = *g
@@ -54,7 +53,7 @@ func gaugesOf(statuses []quota.LimitStatus, now time.Time) []gauge {
 	return gauges
 }
 
-// gauges lists the owners' limits, fullest first.
+// gauges lists the owners' limits, the most urgent first.
 func (v *visit) gauges(owners ...quota.Owner) ([]gauge, error) {
 	revisions, err := v.service.LimitRevisions(v.who, owners...)
 	if err != nil {
@@ -68,24 +67,21 @@ func (v *visit) gauges(owners ...quota.Owner) ([]gauge, error) {
 	return gauges, err
 }
 
-// fullestFirst orders two owners by their gauges.
-func fullestFirst(a, b []gauge) int {
-	fill := func(gauges []gauge) float64 {
-		if len(gauges) == 0 {
-			return 0
-		}
-		return gauges[0].used
-	}
-	return cmp.Compare(fill(b), fill(a))
+// mostUrgentFirst orders gauges by their states, and then the fullest first. nil, for no limit, comes last.
+func mostUrgentFirst(a, b *gauge) int {
+	var none gauge
+	a = cmp.Or(a, &none)
+	b = cmp.Or(b, &none)
+	return cmp.Or(cmp.Compare(b.State.Urgency(), a.State.Urgency()), cmp.Compare(b.used, a.used))
 }
 
 func (g gauge) paces() bool { return g.Window == "" || g.Window == meter.Minute }
 
 func (g gauge) tone() ui.Tone {
-	switch {
-	case g.used >= 1:
+	switch g.State {
+	case quota.StateReached:
 		return ui.Danger
-	case g.used >= health.NearlySpent:
+	case quota.StateWarning:
 		return ui.Warning
 	}
 	return ui.Neutral

@@ -71,9 +71,9 @@ func limitSubject(owner quota.Owner, l quota.Limit) string {
 	}.Encode()
 }
 
-func (v *visit) pickedLimit() (scope, name string, selector admin.LimitSelector) {
+func pickedLimit(subject string) (scope, name string, selector admin.LimitSelector) {
 	// The page wrote this value, so it is well formed.
-	s, _ := url.ParseQuery(v.subject())
+	s, _ := url.ParseQuery(subject)
 	return s.Get("scope"), s.Get("name"), admin.LimitSelector{Dimension: s.Get("dimension"), Window: s.Get("window"), Target: s.Get("target"), Action: s.Get("action"), Basis: s.Get("basis")}
 }
 
@@ -94,7 +94,7 @@ func (v *visit) addLimit(scope, name string) (outcome, error) {
 // onLimit makes an action of a change to the limit that is the form's subject.
 func onLimit(done string, change func(*visit, quota.Owner, admin.LimitSelector) error) action {
 	return func(v *visit) (outcome, error) {
-		scope, name, selector := v.pickedLimit()
+		scope, name, selector := pickedLimit(v.subject())
 		owner, err := v.service.ParseOwner(v.who, scope, name)
 		if err != nil {
 			return outcome{}, err

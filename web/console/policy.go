@@ -28,7 +28,7 @@ var defaultPolicyActions = map[string]action{
 		return notice("Default policy saved.", v.service.PutDefaultLimit(v.who, v.seen(), v.typedLimit()))
 	},
 	"remove-default-limit": func(v *visit) (outcome, error) {
-		_, _, selector := v.pickedLimit()
+		_, _, selector := pickedLimit(v.subject())
 		return notice("Default policy saved.", v.service.RemoveDefaultLimit(v.who, v.seen(), selector))
 	},
 	"default-models": func(v *visit) (outcome, error) {

@@ -371,7 +371,7 @@ func alertSettingsSection(s alerting.Settings, revision setting.Revision) templ.
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = settingRow("Thresholds", cmp.Or(percents, "None, so there are no alerts"), "A limit that refuses a request counts as 100%.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = settingRow("Thresholds", cmp.Or(percents, "None, so there are no alerts"), "A limit that is reached counts as 100%, even if some of it is left.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -13,14 +13,17 @@ import (
 
 type teamRow struct {
 	access.Team
-	members int
-	gauges  []gauge
+	members []string
+	// limit is the most urgent of the team's, or nil.
+	limit *gauge
+	// limits is all of them.
+	limits []gauge
 }
 
 func showTeams(v *visit) (templ.Component, error) {
-	members := map[string]int{}
+	members := map[string][]string{}
 	for _, client := range lookUp(v, v.service.Clients) {
-		members[client.Team]++
+		members[client.Team] = append(members[client.Team], client.Name)
 	}
 	search := access.Fold(v.c.Query("q"))
 	var rows []teamRow
@@ -32,9 +35,13 @@ func showTeams(v *visit) (templ.Component, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, teamRow{team, members[team.Name], gauges})
+		row := teamRow{Team: team, members: members[team.Name], limits: gauges}
+		if len(gauges) > 0 {
+			row.limit = &gauges[0]
+		}
+		rows = append(rows, row)
 	}
-	slices.SortStableFunc(rows, func(a, b teamRow) int { return fullestFirst(a.gauges, b.gauges) })
+	slices.SortStableFunc(rows, func(a, b teamRow) int { return mostUrgentFirst(a.limit, b.limit) })
 	rows, pages := paged(v, rows)
 	return teamsPage(v, rows, pages), nil
 }

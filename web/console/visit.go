@@ -24,6 +24,7 @@ type visit struct {
 	gate    *admin.Gate
 	site    Site
 	log     *slog.Logger
+	links   *keptLinks
 
 	c   *gin.Context
 	now time.Time
@@ -65,7 +66,7 @@ func notice(text string, err error) (outcome, error) { return outcome{notice: te
 const visitKey = "console.visit"
 
 func (con *Console) visit(c *gin.Context) *visit {
-	v := &visit{service: con.service, gate: con.gate, site: con.site, log: con.log, c: c, now: time.Now().In(con.site.Zone), secrets: map[string]string{}}
+	v := &visit{service: con.service, gate: con.gate, site: con.site, log: con.log, links: &con.links, c: c, now: time.Now().In(con.site.Zone), secrets: map[string]string{}}
 	c.Set(visitKey, v)
 	return v
 }

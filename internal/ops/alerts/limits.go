@@ -15,10 +15,16 @@ type occasion struct {
 	owner, limit string
 	resets       int64
 	threshold    int
+	// amount is set for 100%, so that a limit which is raised and spent again says so again.
+	amount string
 }
 
 func occasionOf(s *quota.LimitStatus, threshold int) occasion {
-	return occasion{s.Owner.ID(), s.Limit.ID(), s.ResetsAt.Unix(), threshold}
+	of := occasion{owner: s.Owner.ID(), limit: s.Limit.ID(), resets: s.ResetsAt.Unix(), threshold: threshold}
+	if threshold == 100 {
+		of.amount = s.AmountAt(time.Time{}).String() // A status has only the raise that was in force.
+	}
+	return of
 }
 
 // raiseLimits raises an alert for each threshold that a limit has reached for the first time in its period.
@@ -39,7 +45,7 @@ func (w *Watcher) raiseLimits(events []quota.LimitEvent, now time.Time) error {
 	return w.addLocked(fresh, now)
 }
 
-// reached counts a refusal as 100%, since a hard cap stops short of its amount.
+// reached counts an ordinary request's refusal as 100%, since a hard cap stops short of its amount.
 func reached(event quota.LimitEvent, threshold int, now time.Time) bool {
 	if event.Refused && threshold == 100 {
 		return true
@@ -49,11 +55,11 @@ func reached(event quota.LimitEvent, threshold int, now time.Time) bool {
 }
 
 func thresholdEvent(limit quota.LimitEvent, threshold int, now time.Time) Event {
-	did := fmt.Sprintf("has reached %d%% of", threshold)
-	if limit.Refused && threshold == 100 {
-		did = "had a request refused by"
+	used := limit.Dimension.Format(limit.Used)
+	message := fmt.Sprintf("%s has reached %d%% of its %s; %s is used.", limit.Owner, threshold, limit.Describe(now), used)
+	if threshold == 100 && limit.Used.LessThan(limit.AmountAt(now)) {
+		message = fmt.Sprintf("%s has reached its %s; %s is used, and %s.", limit.Owner, limit.Describe(now), used, limit.Reason)
 	}
-	message := fmt.Sprintf("%s %s its %s; %s is used.", limit.Owner, did, limit.Describe(now), limit.Dimension.Format(limit.Used))
 	event := newEvent("limit.threshold", words.Capital(message), now)
 	event.Threshold = threshold
 	event.Limit = &limit.LimitStatus

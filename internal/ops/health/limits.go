@@ -1,7 +1,6 @@
 package health
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -14,8 +13,6 @@ import (
 )
 
 const (
-	// NearlySpent is the share of a limit from which it needs attention.
-	NearlySpent = 0.8
 	// maxNamedLimits is how many nearly spent limits are named. The rest are counted.
 	maxNamedLimits = 3
 
@@ -44,7 +41,7 @@ func checkEnforcement(box Box) []result {
 	}}
 }
 
-// checkSpentLimits reports the limits that are nearly spent, the fullest first.
+// checkSpentLimits reports the limits that are reached or nearly spent, the most urgent first.
 func checkSpentLimits(box Box) []result {
 	enforcer := box.Daemon.Enforcer
 	limits, err := enforcer.Statuses(box.Now, enforcer.Owners()...)
@@ -54,10 +51,10 @@ func checkSpentLimits(box Box) []result {
 	spent := slices.DeleteFunc(limits, func(limit quota.LimitStatus) bool {
 		// A limit that only paces traffic fills and empties all the time.
 		onlyPaces := limit.Window == "" || limit.Window == meter.Minute
-		return onlyPaces || usedShare(limit, box.Now) < NearlySpent
+		return onlyPaces || limit.State == quota.StateOK
 	})
 	slices.SortStableFunc(spent, func(a, b quota.LimitStatus) int {
-		return cmp.Compare(usedShare(b, box.Now), usedShare(a, box.Now))
+		return quota.MostUrgentFirst(&a, &b, box.Now)
 	})
 	var results []result
 	for _, limit := range spent[:min(len(spent), maxNamedLimits)] {
@@ -66,27 +63,32 @@ func checkSpentLimits(box Box) []result {
 	if more := len(spent) - maxNamedLimits; more > 0 {
 		results = append(results, result{
 			grade: Warn, severity: Warning, page: pages.Limits,
-			subject: "Other limits", text: fmt.Sprintf("are nearly used up too: %d more", more),
+			subject: "Other limits", text: fmt.Sprintf("are reached or nearly used up too: %d more", more),
 			fix: `"launchpad limit list" shows them`,
 		})
 	}
 	return results
 }
 
-func usedShare(limit quota.LimitStatus, now time.Time) float64 {
-	return quota.Share(limit.Used, limit.AmountAt(now))
+// describeUse continues a sentence that the limit's owner begins.
+func describeUse(limit quota.LimitStatus, now time.Time) string {
+	its := fmt.Sprintf("its %s, which resets %s", limit.Describe(now), words.Between(now, limit.ResetsAt))
+	share := limit.Fullness(now)
+	switch {
+	case share >= 1:
+		return fmt.Sprintf("has used up %s: %s", its, limit.Reason)
+	case limit.State == quota.StateReached:
+		return fmt.Sprintf("has reached %s: %s", its, limit.Reason)
+	}
+	return fmt.Sprintf("has used %s of %s", words.Percent(share, 1), its)
 }
 
 func spentLimit(limit quota.LimitStatus, now time.Time) result {
-	used := "has used up"
-	if share := usedShare(limit, now); share < 1 {
-		used = "has used " + words.Percent(share, 1) + " of"
-	}
 	owner := limit.Owner
 	found := result{
 		grade: Warn, severity: Warning, page: pages.Limits,
 		subject: words.Capital(owner.String()),
-		text:    fmt.Sprintf("%s its %s, which resets %s", used, limit.Describe(now), words.Between(now, limit.ResetsAt)),
+		text:    describeUse(limit, now),
 		fix:     raiseOrWait,
 	}
 	if limit.Scope == quota.Client {

@@ -80,7 +80,7 @@ func (b *box) newAdmin(name string) (session string) {
 	return b.setPassword(name, oldPassword)
 }
 
-func (b *box) accepts(secret string) bool { return succeeds(b.Identify(secret, time.Now())) }
+func (b *box) accepts(secret string) bool { return succeeds(b.Authenticate(secret, time.Now())) }
 
 func succeeds[T any](_ T, err error) bool { return err == nil }
 

@@ -1,0 +1,39 @@
+package access
+
+import (
+	"time"
+
+	"launchpad/quota"
+)
+
+// LimitOwners lists the client, and then all else that requests with its keys count against. The appliance comes last.
+func (c Client) LimitOwners(keys []Key, now time.Time) []quota.Owner {
+	var owners []quota.Owner
+	listed := map[string]bool{}
+	add := func(scope quota.Scope, name string) {
+		owner := quota.Owner{Scope: scope, Name: name}
+		if name != "" && !listed[owner.ID()] {
+			owners = append(owners, owner)
+			listed[owner.ID()] = true
+		}
+	}
+	add(quota.Client, c.Name)
+	for _, key := range keys {
+		if !key.Works(now) {
+			continue
+		}
+		add(quota.Key, key.ID)
+		add(quota.User, key.User)
+		add(quota.Agent, key.Agent)
+		add(quota.Application, key.Application)
+		add(quota.Environment, key.Environment)
+	}
+	add(quota.Team, c.Team)
+	return append(owners, quota.Owner{Scope: quota.Appliance})
+}
+
+// Reaches reports whether any of the client's requests could count against a target.
+func (s ClientSettings) Reaches(target quota.Target) bool {
+	caller := Caller{models: s.Models, providers: s.Providers}
+	return caller.Reaches(target)
+}
