@@ -124,7 +124,7 @@ func (b *Book) Price(model string) Price {
 	if price, ok := e.priceCache.prices.Load(of); ok {
 		return price.(Price)
 	}
-	price := withOverride(e.priceWithoutOverride(of), b.overrides.Get(model))
+	price := b.priceWith(e, of, b.overrides.Get(model))
 	if e.priceCache.size.Add(1) <= maxCachedPrices {
 		e.priceCache.prices.Store(of, price)
 	}
@@ -133,24 +133,18 @@ func (b *Book) Price(model string) Price {
 
 // PriceSetting is Price, with the revision of the model's override.
 func (b *Book) PriceSetting(model string) setting.Current[Price] {
+	e := b.current.Load()
 	set := b.overrides.Get(model)
-	return setting.Current[Price]{Value: withOverride(b.WithoutOverride(model), set), Revision: set.Revision}
+	return setting.Current[Price]{Value: b.priceWith(e, e.lookup(model), set), Revision: set.Revision}
 }
 
 // OverridesRevision changes whenever any override does.
 func (b *Book) OverridesRevision() setting.Revision { return b.overrides.Revision() }
 
-func withOverride(price Price, set setting.Current[override]) Price {
-	if !set.Stored() {
-		return price
-	}
-	return price.overridden(set.Value.Rates, set.Value.Changed)
-}
-
-// WithoutOverride is the price that a model has without its override.
+// WithoutOverride is the price that a model has without an override of its own.
 func (b *Book) WithoutOverride(model string) Price {
 	e := b.current.Load()
-	return e.priceWithoutOverride(e.lookup(model))
+	return b.priceWith(e, e.lookup(model), setting.Current[override]{Revision: setting.Unset})
 }
 
 func (e *bookState) lookup(model string) lookup {
@@ -162,12 +156,22 @@ func (e *bookState) priceWithoutOverride(of lookup) Price {
 	if of.hosted {
 		return Price{Rates: e.hosted, Source: SourceDefault}
 	}
-	for _, catalog := range []Catalog{e.catalog, olderModels()} {
-		if key, ok := catalog.find(of.listKey); ok {
-			return catalog[key].price(key)
-		}
+	if listing, key, ok := e.findListing(of); ok {
+		return listing.price(key)
 	}
 	return Price{Source: SourceNone}
+}
+
+// findListing prefers a listing under the provider's own name to that of its kind.
+func (e *bookState) findListing(of lookup) (listing Listing, key string, found bool) {
+	for _, name := range []string{of.model, of.listKey} {
+		for _, catalog := range []Catalog{e.catalog, olderModels()} {
+			if key, ok := catalog.find(name); ok {
+				return catalog[key], key, true
+			}
+		}
+	}
+	return Listing{}, "", false
 }
 
 // Catalog returns the list prices in force. The caller must not change them.

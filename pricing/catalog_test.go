@@ -27,13 +27,7 @@ func shown(r Rates) string { return fmt.Sprint(r.ByKind()) }
 func bookWith(t *testing.T, file string) *Book {
 	t.Helper()
 	book, _ := OpenBook(storetest.New(t), Rates{})
-	catalog, _, err := ParseCatalog([]byte(file), today)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := importPrices(book, book.Catalog().Revisions(catalog)); err != nil {
-		t.Fatal(err)
-	}
+	importFile(t, book, file)
 	return book
 }
 
@@ -94,21 +88,21 @@ func TestTheCatalogComesBackFromItsExport(t *testing.T) {
 	if err := builtIn().WriteCSV(&file); err != nil {
 		t.Fatal(err)
 	}
-	again, _, err := ParseCatalog(file.Bytes(), today)
-	if changes := builtIn().Revisions(again); err != nil || len(again) != len(builtIn()) || len(changes) > 0 {
-		t.Errorf("%v; %d models; changes %+v", err, len(again), changes)
+	again, err := ReadFile(file.Bytes(), today)
+	if changes := bookWith(t, tiered).Revisions(again.Catalog); err != nil || len(again.Catalog) != len(builtIn()) || len(changes) > 0 {
+		t.Errorf("%v; %d models; changes %+v", err, len(again.Catalog), changes)
 	}
 }
 
 func TestAPriceFileIsReadAsSpreadsheetsSaveIt(t *testing.T) {
-	want, _, _ := ParseCatalog([]byte(tiered), today)
+	want := bookWith(t, tiered)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(tiered, ",", "\t"))
 	for name, file := range map[string]string{
 		"decimal commas":   strings.NewReplacer(",", ";", ".", ",", "200000", "200.000").Replace(tiered),
 		"UTF-16 with tabs": wide,
 		"a title and gaps": "\ufeffPrices, June\r\n,,\r\n" + strings.NewReplacer("\n", "\r\n,,,\r\n", "input_per_million", "Input per million", ",15,", ", $15.00 ,").Replace(tiered),
 	} {
-		if got, _, err := ParseCatalog([]byte(file), today); err != nil || len(got) != 1 || len(want.Revisions(got)) > 0 {
+		if got, err := ReadFile([]byte(file), today); err != nil || len(got.Catalog) != 1 || len(want.Revisions(got.Catalog)) > 0 {
 			t.Errorf("%s: %v, %+v", name, err, got)
 		}
 	}
@@ -119,7 +113,7 @@ func TestAPriceFileIsReadAsSpreadsheetsSaveIt(t *testing.T) {
 		header + "coder,1,2": "provider's model", header + "a/b,-1,2": "negative", `{"a":`: "LiteLLM",
 		`{"m":{"litellm_provider":"openai","input_cost_per_token":1e999999999}}`: "not a number",
 	} {
-		if _, _, err := ParseCatalog([]byte(file), today); err == nil || !strings.Contains(err.Error(), cause) {
+		if _, err := ReadFile([]byte(file), today); err == nil || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%q: got %v, want %q", file, err, cause)
 		}
 	}
@@ -148,18 +142,19 @@ func TestLiteLLMsFileIsImportedAndKeptAsHistory(t *testing.T) {
 }
 
 func TestARateInTheWrongUnitIsFlagged(t *testing.T) {
-	perToken, _, _ := ParseCatalog([]byte("model,input_per_million,output_per_million\nopenai/gpt-5.4,0.0000025,0.000015"), today)
-	if changes := builtIn().Revisions(perToken); !strings.Contains(changes[0].Warning, "check the unit") {
+	perToken, _ := ReadFile([]byte("model,input_per_million,output_per_million\nopenai/gpt-5.4,0.0000025,0.000015"), today)
+	if changes := bookWith(t, tiered).Revisions(perToken.Catalog); !strings.Contains(changes[0].Warning, "check the unit") {
 		t.Errorf("%+v", changes)
 	}
 }
 
 func TestEachEntryOfLiteLLMsFileIsTakenOrSkippedWithItsReason(t *testing.T) {
 	const rates = `"input_cost_per_token": 1e-06, "output_cost_per_token": 2e-06}`
-	c, skipped, err := ParseCatalog([]byte(`{
+	file, err := ReadFile([]byte(`{
 		"groq/meta/llama": {"litellm_provider": "groq", `+rates+`, "azure/gpt": {"litellm_provider": "azure", `+rates+`, "nobodys": {`+rates+`,
 		"old": {"litellm_provider": "openai", "deprecation_date": "2020-01-01", `+rates+`,
 		"painter": {"litellm_provider": "openai", "mode": "image_generation", `+rates+`, "free": {"litellm_provider": "openai"}}`), today, "groq")
+	c, skipped := file.Catalog, file.Skipped
 	want := []Skipped{{noRates, []string{"free"}}, {notText, []string{"painter"}}, {retired, []string{"old"}}, {otherProvider, []string{"azure/gpt", "nobodys"}}}
 	if err != nil || len(c) != 1 || c["groq/meta/llama"].Output.String() != "2" || fmt.Sprint(skipped) != fmt.Sprint(want) {
 		t.Errorf("took %v, skipped %v: %v", c, skipped, err)

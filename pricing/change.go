@@ -11,7 +11,9 @@ func (b *Book) Override(change *setting.Change, seen setting.Revision, model str
 	if err := b.overrides.Set(change, seen, model, override{rates, now}); err != nil {
 		return Change{}, err
 	}
-	return b.reprice(change, "override", model, b.WithoutOverride(model).overridden(rates, now), now), nil
+	e := b.current.Load()
+	after := e.priceWithoutOverride(e.lookup(model)).overridden(rates, now)
+	return b.reprice(change, "override", model, after, now), nil
 }
 
 // Reset removes a model's override, and returns its entry in the history. That is zero if there was no override.

@@ -69,52 +69,75 @@ func (w givenRates) rates() Rates {
 }
 
 var (
-	listKey = regexp.MustCompile(`^[\pL\pN][^/\s]{0,99}/\S{1,200}$`)
-	// A comma that cannot be a thousands separator shows that all of a file's rates have decimal commas.
-	surelyDecimalComma = regexp.MustCompile(`(^|\D)0?,\d|,(\d{1,2}|\d{4,})(\D|$)`)
-	wholeNumber        = regexp.MustCompile(`^[1-9]\d{0,2}([,.\pZ'’]\d{3})+$`)
-	notDigit           = regexp.MustCompile(`\D`)
-	isoDate            = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
-	webAddress         = regexp.MustCompile(`^https?://\S{1,500}$`)
-	className          = regexp.MustCompile(`^([a-z][a-z0-9_-]{0,31})?$`)
-	notAvailable       = regexp.MustCompile(`(?i)^(n/?a|null|none|[-–—])$`)
+	listKey      = regexp.MustCompile(`^[\pL\pN][^/\s]{0,99}/\S{1,200}$`)
+	wholeNumber  = regexp.MustCompile(`^[1-9]\d{0,2}([,.\pZ'’]\d{3})+$`)
+	notDigit     = regexp.MustCompile(`\D`)
+	isoDate      = regexp.MustCompile(`^\d{4}-\d\d-\d\d`)
+	webAddress   = regexp.MustCompile(`^https?://\S{1,500}$`)
+	className    = regexp.MustCompile(`^([a-z][a-z0-9_-]{0,31})?$`)
+	notAvailable = regexp.MustCompile(`(?i)^(n/?a|null|none|[-–—])$`)
 )
 
-func parseCSV(text []byte) (Catalog, error) {
-	rows, err := sheet.Read(fileField, text, "model", Fresh.RateName(), Output.RateName())
-	if err != nil {
-		return nil, err
-	}
-	decimalCommas := slices.ContainsFunc(rows, func(row sheet.Row) bool {
+// conventions are how one file writes its numbers and dates.
+type conventions struct {
+	mark  sheet.DecimalMark
+	order sheet.DateOrder
+}
+
+func conventionsOf(rows []sheet.Row) (c conventions) {
+	for _, row := range rows {
 		for kind := range kinds {
-			if surelyDecimalComma.MatchString(row.Cells[kind.RateName()]) {
-				return true
-			}
+			c.mark |= sheet.MarkOfAmount(row.Cells[kind.RateName()])
 		}
-		return false
-	})
+		c.order |= sheet.OrderOf(row.Cells["as_of"])
+	}
+	return c
+}
+
+// rate reads a rate, or nil for a blank.
+func (c conventions) rate(column, typed string) (*decimal.Decimal, error) {
+	// Among decimal commas, 1.250 could be a rate of over a thousand dollars, or one that was pasted with its point.
+	if c.mark&sheet.DecimalComma != 0 && sheet.IsAmbiguous(typed) && strings.Contains(typed, ".") {
+		return nil, problem.Invalid(column, "%s is ambiguous in a file with decimal commas; write %s", typed, sheet.Readings(typed))
+	}
+	if c.mark == sheet.DecimalComma {
+		typed = c.mark.Clarify(typed)
+	}
+	return parseOptional(column, typed)
+}
+
+func parseCSV(text []byte) (File, error) {
+	table := findTable(text)
+	ignored, err := checkHeader(table)
+	if err != nil {
+		return File{}, err
+	}
+	rows, err := table.Rows(fileField)
+	if err != nil {
+		return File{}, err
+	}
+	written := conventionsOf(rows)
+	absent := absentFrom(sheet.Names(table.Header))
 	b := builder{}
 	for _, row := range rows {
 		maps.DeleteFunc(row.Cells, func(_, cell string) bool { return notAvailable.MatchString(cell) })
-		if err := b.addRow(row.Cells, decimalCommas); err != nil {
-			return nil, problem.Invalid(fileField, "line %d: %v", row.Line, err)
+		if err := b.addRow(row.Cells, written, absent); err != nil {
+			return File{}, problem.Invalid(fileField, "line %d: %v", row.Line, err)
 		}
 	}
-	return b.catalog()
+	catalog, err := b.catalog()
+	return File{Catalog: catalog, IgnoredColumns: ignored}, err
 }
 
-func (b builder) addRow(cells map[string]string, decimalCommas bool) (err error) {
+func (b builder) addRow(cells map[string]string, written conventions, absent absentColumns) (err error) {
 	key := strings.ToLower(cells["model"])
 	if !listKey.MatchString(key) {
 		return fmt.Errorf("model: %.60q is not like anthropic/claude-opus-5; a list price is for a provider's model", cells["model"])
 	}
 	var rates givenRates
 	for kind := range kinds {
-		typed := cells[kind.RateName()]
-		if decimalCommas && !strings.Contains(typed, ".") {
-			typed = strings.Replace(typed, ",", ".", 1)
-		}
-		if rates[kind], err = parseOptional(kind.RateName(), typed); err != nil {
+		rates[kind], err = written.rate(kind.RateName(), cells[kind.RateName()])
+		if err != nil {
 			return err
 		}
 		if rates[kind] == nil && (kind == Fresh || kind == Output) {
@@ -127,7 +150,11 @@ func (b builder) addRow(cells map[string]string, decimalCommas bool) (err error)
 	} else if !className.MatchString(t.Class) {
 		return fmt.Errorf("service_class: %.60q is not a name like priority or flex", t.Class)
 	}
-	about := Listing{AsOf: isoDate.FindString(cells["as_of"]), SourceURL: webAddress.FindString(cells["source_url"])}
+	about := Listing{SourceURL: webAddress.FindString(cells["source_url"]), absent: absent}
+	about.AsOf, err = written.order.Day(cells["as_of"])
+	if err != nil {
+		return fmt.Errorf("as_of: %w", err)
+	}
 	for name, size := range map[string]*int64{"above_prompt_tokens": &t.Above, "context_tokens": &about.ContextTokens, "max_output_tokens": &about.MaxOutput} {
 		if *size, err = parseTokens(name, cells[name]); err != nil {
 			return err

@@ -24,8 +24,8 @@ func FuzzAnImportedPriceIsNeverNegative(f *testing.F) {
 	f.Add([]byte("model,input_per_million,output_per_million\nopenai/m,1,2\n"))
 	f.Add([]byte(`{"m":{"litellm_provider":"openai","mode":"chat","input_cost_per_token":1e-6,"output_cost_per_token":2e-6,"input_cost_per_token_above_200k_tokens":3e-6}}`))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		catalog, _, _ := ParseCatalog(file, time.Time{})
-		for model, entry := range catalog {
+		read, _ := ReadFile(file, time.Time{})
+		for model, entry := range read.Catalog {
 			if entry.Input.IsNegative() || entry.Output.IsNegative() {
 				t.Errorf("%s costs %+v", model, entry)
 			}

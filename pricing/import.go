@@ -35,37 +35,46 @@ var (
 
 func embeddedCatalog(text []byte) func() Catalog {
 	return sync.OnceValue(func() Catalog {
-		c, err := parseCSV(text)
+		file, err := parseCSV(text)
 		if err != nil {
 			panic("the built-in prices: " + err.Error())
 		}
-		return c
+		return file.Catalog
 	})
 }
 
-// ParseCatalog reads our CSV or LiteLLM's price JSON. A listing that has no date gets now's.
+// File is what a price file holds.
+type File struct {
+	Catalog Catalog
+	// Skipped is the entries of LiteLLM's file that were left out.
+	Skipped []Skipped
+	// IgnoredColumns is the headings of a CSV file that mean nothing here.
+	IgnoredColumns []string
+}
+
+// ReadFile reads our CSV or LiteLLM's price JSON. A listing that has no date gets now's.
 // endpoints names the compatible endpoints, whose entries in LiteLLM's file are wanted too.
-func ParseCatalog(data []byte, now time.Time, endpoints ...string) (c Catalog, skipped []Skipped, err error) {
+func ReadFile(data []byte, now time.Time, endpoints ...string) (file File, err error) {
 	if len(data) > MaxFileBytes {
-		return nil, nil, problem.Invalid(fileField, "is over the limit of %d MB", MaxFileBytes>>20)
+		return File{}, problem.Invalid(fileField, "is over the limit of %d MB", MaxFileBytes>>20)
 	}
 	text := sheet.Text(data)
 	today := now.Format(time.DateOnly)
 	switch start := bytes.TrimSpace(text); {
 	case len(start) == 0:
-		return nil, nil, problem.Invalid(fileField, "is empty")
+		return File{}, problem.Invalid(fileField, "is empty")
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
-		return nil, nil, problem.Invalid(fileField, "is a workbook or an archive; save it as CSV")
+		return File{}, problem.Invalid(fileField, "is a workbook or an archive; save it as CSV")
 	case start[0] == '{':
-		c, skipped, err = parseLiteLLM(text, today, endpoints)
+		file.Catalog, file.Skipped, err = parseLiteLLM(text, today, endpoints)
 	default:
-		c, err = parseCSV(text)
+		file, err = parseCSV(text)
 	}
-	for key, listing := range c {
+	for key, listing := range file.Catalog {
 		listing.AsOf = cmp.Or(listing.AsOf, today)
-		c[key] = listing
+		file.Catalog[key] = listing
 	}
-	return c, skipped, err
+	return file, err
 }
 
 // A builder gathers listings from their tiers, which may come in any order.
@@ -73,7 +82,7 @@ type builder map[string]Listing
 
 func (b builder) add(key string, t Tier, about Listing) error {
 	listing := b[key]
-	i := slices.IndexFunc(listing.Tiers, func(u Tier) bool { return u.Class == t.Class && u.Above == t.Above })
+	i := slices.IndexFunc(listing.Tiers, t.sameScope)
 	switch {
 	case i >= 0 && listing.Tiers[i].Equal(t.Rates):
 		return nil
@@ -99,7 +108,7 @@ func (b builder) catalog() (Catalog, error) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(b)) {
 		listing := b[key]
-		slices.SortFunc(listing.Tiers, func(t, u Tier) int { return cmp.Or(cmp.Compare(t.Class, u.Class), cmp.Compare(t.Above, u.Above)) })
+		slices.SortFunc(listing.Tiers, Tier.compareScope)
 		base := listing.Tiers[0]
 		if base.Class != "" || base.Above != 0 {
 			return nil, problem.Invalid(fileField, "%s has no base rates: a row with no service_class and no above_prompt_tokens", key)
@@ -120,26 +129,32 @@ type Revision struct {
 }
 
 // Revisions lists what importing newer would change, in order. A model that newer leaves out keeps its price.
-func (c Catalog) Revisions(newer Catalog) []Revision {
+func (b *Book) Revisions(newer Catalog) []Revision {
+	state := b.current.Load()
 	revisions := []Revision{}
 	for _, key := range slices.Sorted(maps.Keys(newer)) {
 		r := Revision{Model: key, After: newer[key]}
-		if before, ok := c[key]; ok {
+		// A model with no listing of its own may have been priced by another's.
+		if before, pricedBy, ok := state.findListing(state.lookup(key)); ok {
 			r.Before = &before
+			r.After = r.After.completedFrom(before)
 			r.After.ContextTokens = cmp.Or(r.After.ContextTokens, before.ContextTokens)
 			r.After.MaxOutput = cmp.Or(r.After.MaxOutput, before.MaxOutput)
-			if before.same(r.After) {
+			if pricedBy == key && before.same(r.After) {
 				continue
 			}
 		}
 		r.Warning = r.warning()
+		if r.Warning == "" && b.Price(key).Source == SourceOverride {
+			r.Warning = "its override is charged instead, until that is reset"
+		}
 		revisions = append(revisions, r)
 	}
 	return revisions
 }
 
 func (l Listing) same(m Listing) bool {
-	sameTier := func(t, u Tier) bool { return t.Class == u.Class && t.Above == u.Above && t.Equal(u.Rates) }
+	sameTier := func(t, u Tier) bool { return t.sameScope(u) && t.Equal(u.Rates) }
 	return l.Equal(m.Rates) && slices.EqualFunc(l.Tiers, m.Tiers, sameTier) && l.ContextTokens == m.ContextTokens && l.MaxOutput == m.MaxOutput
 }
 

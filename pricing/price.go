@@ -1,6 +1,7 @@
 package pricing
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -27,6 +28,13 @@ type Tier struct {
 	Rates
 }
 
+// compareScope orders tiers by their class, and then by their length.
+func (t Tier) compareScope(u Tier) int {
+	return cmp.Or(cmp.Compare(t.Class, u.Class), cmp.Compare(t.Above, u.Above))
+}
+
+func (t Tier) sameScope(u Tier) bool { return t.compareScope(u) == 0 }
+
 // Price is the rates in force for one model. The zero Price is unpriced.
 type Price struct {
 	Rates
@@ -34,6 +42,8 @@ type Price struct {
 	Source Source `json:"source" doc:"override, list, default or unpriced. An unpriced model's rates mean nothing."`
 	// Changed is when the override was set.
 	Changed time.Time `json:"changed_at,omitzero" required:"false"`
+	// OverrideOf is set if the override is that of another name: the model that this one is a version of.
+	OverrideOf string `json:"override_of,omitempty" doc:"Set if the override was given under another name, of which this one is a version."`
 	// ListKey names the model's entry in the catalog. It and the two sizes are zero if there is none.
 	ListKey       string `json:"list_key,omitempty"`
 	ContextTokens int64  `json:"context_tokens,omitempty"`

@@ -2,11 +2,10 @@ package roster
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-
-	"golang.org/x/text/width"
 
 	"launchpad/internal/access"
 	"launchpad/internal/base/names"
@@ -18,6 +17,10 @@ import (
 type column struct {
 	heading, means string
 	read           func(r *Row, cell string) error
+	// dimension is set if the column is a limit.
+	dimension quota.Dimension
+	// qualified is true for a heading such as "Work email", which gives way to a plain one that means the same.
+	qualified bool
 }
 
 // synonyms maps a heading, in lower case and without spaces or marks, to the setting that it means.
@@ -27,6 +30,14 @@ var synonyms = map[string]string{
 	"user": "user", "username": "user", "email": "user", "emailaddress": "user",
 	"agent": "agent", "label": "label", "keylabel": "label", "application": "application", "environment": "environment",
 	"models": "models", "model": "models", "weight": "weight",
+}
+
+// qualifiedHeadings match the headings of a staff list, written as the keys of synonyms are.
+// A manager's or a company's name is not among them.
+var qualifiedHeadings = map[string]*regexp.Regexp{
+	"name": regexp.MustCompile(`^(employee|staff|(team|staff)?member|person|developer|engineer|worker|preferred|legal)s?(full)?(name)?$`),
+	"user": regexp.MustCompile(`^(employee|staff|member|user|developer|client)?s?(work|business|company|corporate|office|primary)?e?mail(address|id)?(work|business)?$`),
+	"team": regexp.MustCompile(`^((employee|staff)s?(team|department|group)|(department|group)name|dept|squad)$`),
 }
 
 func text(field func(*Row) *string) func(*Row, string) error {
@@ -87,6 +98,11 @@ func columnOf(heading string) (column, error) {
 		c.read = readers[c.means]
 		return c, nil
 	}
+	for means, pattern := range qualifiedHeadings {
+		if pattern.MatchString(strings.Join(words, "")) {
+			return column{heading: c.heading, means: means, read: readers[means], qualified: true}, nil
+		}
+	}
 	var limit quota.TypedLimit
 	onlyLimitWords := true
 	for _, word := range words {
@@ -114,8 +130,9 @@ func columnOf(heading string) (column, error) {
 		return c, nil
 	}
 	c.means = limit.Dimension + " " + limit.Window
+	c.dimension = quota.Dimension(limit.Dimension)
 	c.read = func(r *Row, cell string) error {
-		limit.Amount = width.Fold.String(cell)
+		limit.Amount = cell
 		parsed, err := limit.Parse()
 		r.Limits = append(r.Limits, parsed)
 		return err
@@ -139,18 +156,25 @@ func headerScore(cells []string) (known int) {
 }
 
 func readHeader(cells []string) (columns []column, ignored []string, err error) {
-	seen := map[string]string{}
 	for _, cell := range cells {
 		c, err := columnOf(cell)
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, nil, err
+		}
+		columns = append(columns, c)
+	}
+	seen := map[string]string{}
+	for i, c := range columns {
+		if c.qualified && (seen[c.means] != "" || slices.ContainsFunc(columns, func(d column) bool { return d.means == c.means && !d.qualified })) {
+			c = column{heading: c.heading}
+			columns[i] = c
+		}
+		switch {
 		case c.means != "" && seen[c.means] != "":
 			return nil, nil, problem.Invalid(Field, "the columns %q and %q mean the same; keep one", seen[c.means], c.heading)
 		case c.means == "" && c.heading != "":
 			ignored = append(ignored, c.heading)
 		}
-		columns = append(columns, c)
 		seen[c.means] = c.heading
 	}
 	return columns, ignored, nil

@@ -2,6 +2,7 @@
 package roster
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -57,7 +58,7 @@ func Read(data []byte) (*Roster, error) {
 	if err != nil {
 		return nil, err
 	}
-	roster := &Roster{Ignored: ignored}
+	var records []sheet.Record
 	for record, err := range table.Records(Field) {
 		if err != nil {
 			return nil, err
@@ -65,15 +66,20 @@ func Read(data []byte) (*Roster, error) {
 		if !slices.ContainsFunc(record.Cells, filled) {
 			continue
 		}
-		if len(roster.Rows) == MaxRows {
+		if len(records) == MaxRows {
 			return nil, problem.Invalid(Field, "the file has more than %d clients; split it", MaxRows)
 		}
-		row := Row{Line: record.Line}
-		row.Err = row.read(columns, record.Cells)
-		roster.Rows = append(roster.Rows, row)
+		records = append(records, record)
 	}
-	if len(roster.Rows) == 0 {
+	if len(records) == 0 {
 		return nil, problem.Invalid(Field, "the file has no rows under its header")
+	}
+	roster := &Roster{Ignored: ignored}
+	style := numberStyleOf(table, columns, records)
+	for _, record := range records {
+		row := Row{Line: record.Line}
+		row.Err = row.read(columns, style, record.Cells)
+		roster.Rows = append(roster.Rows, row)
 	}
 	return roster, nil
 }
@@ -87,22 +93,27 @@ func decode(data []byte) ([]byte, error) {
 		return nil, problem.Invalid(Field, "the file is over %d MB; split it", MaxBytes>>20)
 	}
 	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
-		return nil, problem.Invalid(Field, `the file is not UTF-8 text; save it as "CSV UTF-8"`)
+	if err != nil || slices.Contains(data, 0) {
+		return nil, problem.Invalid(Field, `the file is not text; save it as "CSV UTF-8"`)
+	}
+	// Excel's plain CSV is in the code page of the computer that saved it. A wrong guess at that would misspell names, which cannot be changed.
+	for i, line := range bytes.Split(data, []byte("\n")) {
+		if !utf8.Valid(line) {
+			return nil, problem.Invalid(Field, `line %d (%.60q) has a letter that is not in UTF-8, and the file does not say which it is; `+
+				`in Excel, choose Save As and the type "CSV UTF-8"`, i+1, bytes.ToValidUTF8(bytes.TrimSpace(line), []byte("?")))
+		}
 	}
 	return data, nil
 }
 
-func (r *Row) read(columns []column, cells []string) (err error) {
+func (r *Row) read(columns []column, style numberStyle, cells []string) (err error) {
 	for i, cell := range cells {
 		switch {
 		case !filled(cell):
 		case i >= len(columns):
 			return errors.New("it has more cells than the header; put a cell that holds the separator in quotes")
 		case columns[i].read != nil:
-			if p, ok := errors.AsType[*problem.Error](columns[i].read(r, names.Tidy(cell))); ok && err == nil {
-				err = fmt.Errorf("%s: %s", columns[i].heading, p.Message)
-			}
+			err = cmp.Or(err, r.readCell(columns[i], style, names.Tidy(cell)))
 		}
 	}
 	if r.Name == "" && !slices.ContainsFunc(columns, func(c column) bool { return c.means == "name" }) {
@@ -112,4 +123,18 @@ func (r *Row) read(columns []column, cells []string) (err error) {
 		return errors.New("it looks like a total, not a client; remove it")
 	}
 	return cmp.Or(err, r.Clean())
+}
+
+// readCell's error starts with the column's heading.
+func (r *Row) readCell(c column, style numberStyle, cell string) (err error) {
+	if c.dimension != "" {
+		cell, err = style.clarify(c.dimension, cell)
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.heading, err)
+		}
+	}
+	if p, ok := errors.AsType[*problem.Error](c.read(r, cell)); ok {
+		return fmt.Errorf("%s: %s", c.heading, p.Message)
+	}
+	return nil
 }

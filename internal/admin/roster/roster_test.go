@@ -72,6 +72,38 @@ func TestWhatIsUnclearIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
+func TestAFilesOwnNumbersSayWhatItsDotsAndCommasMean(t *testing.T) {
+	const semicolons = "name;cost per day;tokens per day\n"
+	for file, want := range map[string]string{
+		semicolons + "a;1.500;\nb;12,50;\n":           "a|||cost limit of $1,500.00 per day",
+		semicolons + "a;1.500;300.000\n":              "a|||cost limit of $1,500.00 per day|tokens limit of 300,000 per day",
+		semicolons + "a;1,500;\nb;12,50;\n":           "a|||cost limit of $1.50 per day",
+		semicolons + "a;1.500.000;\n":                 "a|||cost limit of $1,500,000.00 per day",
+		semicolons + "a;1.500;\nb;12.50;\n":           "a|||cost limit of $1.50 per day",
+		semicolons + "a;$1,500;300,000\n":             "a|||cost limit of $1,500.00 per day|tokens limit of 300,000 per day",
+		semicolons + "a;1.500;\n":                     "line 2: cost per day: 1.500 is ambiguous; write 1500 or 1.5000",
+		semicolons + "a;1.500;\nb;12,50;\nc;12.50;\n": "line 2: cost per day: 1.500 is ambiguous; write 1500 or 1.5000",
+		"name,cost per day\na,\"1,500\"\n":            "a|||cost limit of $1,500.00 per day",
+	} {
+		if got, _, _ := strings.Cut(summary(file), "\n"); got != want {
+			t.Errorf("%q: got %q, want %q", file, got, want)
+		}
+	}
+}
+
+func TestAStaffListsHeadingsAreKnown(t *testing.T) {
+	for _, header := range []string{
+		"Employee Name,Work Email,Department,Manager Email",
+		"Employee,E-mail (work),Dept.,Company Name",
+		"Team Member,Business E-Mail Address,Team,Personal Email",
+		"Name,Email,Team,Work Email",
+	} {
+		if got := summary(header + "\nAnn,ann@example.com,Ops,other\n"); got != "Ann|Ops|ann@example.com" {
+			t.Errorf("%s: got %q", header, got)
+		}
+	}
+}
+
 func TestAnEmailNamesAClientThatHasNoNameColumn(t *testing.T) {
 	if got := summary("Email,Cost centre\na@example.com,7\n"); got != "a@example.com||a@example.com" {
 		t.Error(got)

@@ -24,33 +24,19 @@ func Text(data []byte) []byte {
 	return text
 }
 
-// Read returns the rows below the first one that has all the required columns. Its errors name field.
-func Read(field string, text []byte, required ...string) ([]Row, error) {
-	table := Find(text, func(cells []string) int {
-		header := names(cells)
-		if slices.ContainsFunc(required, func(name string) bool { return !slices.Contains(header, name) }) {
-			return 0
-		}
-		return 1
-	})
-	if table == nil {
-		return nil, problem.Invalid(field, "has no header row with the columns %s", strings.Join(required, ", "))
-	}
-	return table.rows(field)
-}
-
 var notWord = regexp.MustCompile(`[^\pL\pN]+`)
 
-// names turns headings into snake case.
-func names(cells []string) (names []string) {
+// Names turns headings into snake case.
+func Names(cells []string) (names []string) {
 	for _, cell := range cells {
 		names = append(names, strings.Trim(notWord.ReplaceAllString(strings.ToLower(cell), "_"), "_"))
 	}
 	return names
 }
 
-func (t *Table) rows(field string) (rows []Row, err error) {
-	header := names(t.Header)
+// Rows reads the rows below the header. Its errors name field.
+func (t *Table) Rows(field string) (rows []Row, err error) {
+	header := Names(t.Header)
 	for i, name := range header {
 		if name != "" && slices.Index(header, name) < i {
 			return nil, problem.Invalid(field, "has two columns named %s", name)

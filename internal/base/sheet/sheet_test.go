@@ -11,7 +11,13 @@ func TestAHeaderIsFoundUnderWhateverStandsAboveIt(t *testing.T) {
 	for _, file := range []string{
 		"a,b\n1,2\n", "\"Prices\" of June\na;b\r1;2", "```csv\nA|B\n1|2\n```\n", "a,b,15\" screen\n1,2\n", "a\tb\n\t\n1\t2\nA\tB\n",
 	} {
-		if rows, err := Read("file", []byte(file), "a", "b"); err != nil || len(rows) != 1 || fmt.Sprint(rows[0].Cells) != "map[a:1 b:2]" {
+		table := Find([]byte(file), func(cells []string) int {
+			if header := Names(cells); len(header) > 1 && header[0] == "a" && header[1] == "b" {
+				return 1
+			}
+			return 0
+		})
+		if rows, err := table.Rows("file"); err != nil || len(rows) != 1 || fmt.Sprint(rows[0].Cells) != "map[a:1 b:2]" {
 			t.Errorf("%q: %v, %v", file, rows, err)
 		}
 	}

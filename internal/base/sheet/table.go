@@ -61,6 +61,9 @@ func newReader(text []byte, separator rune, lazyQuotes bool) *csv.Reader {
 	return reader
 }
 
+// Separator is the character between the table's cells.
+func (t *Table) Separator() rune { return t.reader.Comma }
+
 // skip passes over rows, whether or not they are well formed.
 func (t *Table) skip(rows int) {
 	for range rows {
@@ -82,7 +85,7 @@ func (t *Table) Records(field string) iter.Seq2[Record, error] {
 				return
 			}
 			joined := strings.TrimSpace(strings.Join(cells, ""))
-			if joined == "" || joined == "```" || slices.Equal(names(cells), names(t.Header)) {
+			if joined == "" || joined == "```" || slices.Equal(Names(cells), Names(t.Header)) {
 				continue
 			}
 			line, _ := t.reader.FieldPos(0)
