@@ -92,14 +92,14 @@ func exportLatency(w *sheet.Writer, prefix string, l Latency) {
 	w.Measure(prefix+"took_ms", l.Took)
 }
 
-// ExportGroups writes a row for each group, with its value in the named column.
-func ExportGroups(w *sheet.Writer, column string, groups []Group) error {
-	new(Group).export(w, column)
+// ExportGroups writes a row for each group, with its values in the named columns.
+func ExportGroups(w *sheet.Writer, columns []string, groups []CrossGroup) error {
+	(&CrossGroup{Values: columns}).export(w, columns)
 	if err := w.Header(); err != nil {
 		return err
 	}
 	for _, g := range groups {
-		g.export(w, column)
+		g.export(w, columns)
 		if err := w.End(); err != nil {
 			return err
 		}
@@ -107,8 +107,10 @@ func ExportGroups(w *sheet.Writer, column string, groups []Group) error {
 	return w.Flush()
 }
 
-func (g *Group) export(w *sheet.Writer, column string) {
-	w.Text(column, g.Value)
+func (g *CrossGroup) export(w *sheet.Writer, columns []string) {
+	for i, column := range columns {
+		w.Text(column, g.Values[i])
+	}
 	w.Count("requests", g.Requests)
 	exportTokens(w, g.Tokens)
 	s := g.Savings
@@ -131,4 +133,5 @@ func (g *Group) export(w *sheet.Writer, column string) {
 	w.Count("estimated_requests", g.Estimated)
 	w.Count("pending_requests", g.Pending)
 	exportLatency(w, "mean_", g.Latency)
+	w.Flag("savings_partial", s.Partial)
 }

@@ -95,17 +95,25 @@ type Savings struct {
 
 	Floor    decimal.Decimal `json:"floor"`
 	Headroom decimal.Decimal `json:"headroom"`
-	Partial  bool            `json:"partial,omitempty" doc:"Rows that wait for a price are left out."`
+	Partial  bool            `json:"partial,omitempty" doc:"Some requests are left out, because a model has no price."`
+	// OnBoxPartial and OptimizationPartial are set only beside a figure that is known.
+	OnBoxPartial        string `json:"on_box_partial,omitempty" doc:"Which requests on_box leaves out, besides those that wait for their own price."`
+	OptimizationPartial string `json:"optimization_partial,omitempty" doc:"The same for the optimization savings."`
 }
 
 func (s *sums) savings() Savings {
-	v := Savings{Overhead: s.money(overhead), Floor: s.money(floor), Headroom: s.money(headroom), Partial: s.n[pending] > 0}
-	v.OnBoxMissing = unpriced("comparison", s.n[noComparison])
-	if v.OnBoxMissing == "" {
+	v := Savings{Overhead: s.money(overhead), Floor: s.money(floor), Headroom: s.money(headroom)}
+	// A figure is unknown only if no request has it. Otherwise it is the sum over those that do.
+	if s.n[noComparison] > 0 && (s.n[noComparison] >= s.n[requests] || s.money(onBox).IsZero()) {
+		v.OnBoxMissing = unpriced("comparison", s.n[noComparison])
+	} else {
+		v.OnBoxPartial = unpriced("comparison", s.n[noComparison])
 		v.OnBox = new(s.money(onBox))
 	}
-	v.Missing = unpriced("reference", s.n[noReference])
-	if v.Missing == "" {
+	if s.n[noReference] > 0 && s.n[noReference] >= s.n[requests] {
+		v.Missing = unpriced("reference", s.n[noReference])
+	} else {
+		v.OptimizationPartial = unpriced("reference", s.n[noReference])
 		v.Reference = new(s.money(reference))
 		v.Compression = new(s.money(compression))
 		v.ResponseCache = new(s.money(replayed))
@@ -113,6 +121,7 @@ func (s *sums) savings() Savings {
 		v.Routing = new(v.Gross.Sub(*v.Compression).Sub(*v.ResponseCache))
 		v.Net = new(v.Gross.Sub(v.Overhead))
 	}
+	v.Partial = s.n[pending] > 0 || v.OnBoxPartial != "" || v.OptimizationPartial != ""
 	return v
 }
 

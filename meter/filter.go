@@ -28,7 +28,7 @@ func (f Filter) span() span {
 
 func (f Filter) matches(row *Row) bool {
 	for d, value := range f.Where {
-		if row.Labels[d] != value {
+		if !d.same(row.Labels[d], value) {
 			return false
 		}
 	}
@@ -81,7 +81,7 @@ func (m matcher) within(r rollup) matcher {
 
 func (m matcher) matches(labels *storedLabels) bool {
 	for _, c := range m {
-		if string(labels[c.on]) != c.value {
+		if !c.on.same(string(labels[c.on]), c.value) {
 			return false
 		}
 	}

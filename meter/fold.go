@@ -12,8 +12,8 @@ import (
 // label, but is summed under a placeholder.
 //
 // A label is never folded if its hour has a sum for it already, or if it has a
-// limit. Otherwise a refusal's is always folded, and any other row's is folded
-// once its client has used up the day's tagAllowance.
+// limit. Otherwise a refusal's tag is always folded, and any other label is folded
+// once its client has used up the day's allowance.
 
 // OtherTag is the value under which a folded tag is summed.
 const OtherTag = "(other)"
@@ -21,6 +21,8 @@ const OtherTag = "(other)"
 const (
 	// tagAllowance is how many bytes of rollups one client's values of one tag can add in a day.
 	tagAllowance = 1536 << 10
+	// refusedModelAllowance is the same for the models of one client's refusals, which cost it nothing.
+	refusedModelAllowance = 16 << 10
 	// sumSize is about what a stored sum takes besides its key.
 	sumSize = 90
 )
@@ -89,8 +91,8 @@ func (l *Ledger) foldable(row *Row) (set foldSet) {
 func (l *Ledger) mustKeep(row *Row, d Dimension) bool {
 	isRefusal := row.Outcome == Refused
 	if d == Model {
-		// An administrator names the hosted models. A provider's was not made up if it has answered, or has a price.
-		isKnown := row.Outcome == Answered || !isRefusal && !row.Unpriced
+		// An administrator names the hosted models. A provider's was not made up if it has answered, or was paid for.
+		isKnown := row.Outcome == Answered || !isRefusal && row.used() && !row.Unpriced
 		return row.Labels[Place] == Local || isKnown
 	}
 	if l.limitName == nil {
@@ -117,11 +119,15 @@ func (w *ledgerTx) chooseFolded(at time.Time, labels Labels, foldable foldSet, i
 		}
 		added := w.bytesToAdd(chosen.rollup, &labels)
 		kept := added == 0
-		if !kept && !isRefusal {
-			kept, err = w.spendAllowance(labels[Client], chosen.dimension, added)
-			if err != nil {
-				return 0, err
-			}
+		switch {
+		case kept:
+		case !isRefusal:
+			kept, err = w.spendAllowance(chosen.dimension.String()+"/"+labels[Client], added, tagAllowance)
+		case chosen.dimension == Model:
+			kept, err = w.spendAllowance("refused model/"+labels[Client], added, refusedModelAllowance)
+		}
+		if err != nil {
+			return 0, err
 		}
 		if !kept {
 			folded = folded.with(i)
@@ -142,7 +148,7 @@ func (w *ledgerTx) bytesToAdd(r rollup, labels *Labels) (added int) {
 	return added
 }
 
-// tagSpending is how much of its tagAllowance a client has used on one tag.
+// tagSpending is how much of its allowance a client has used on one tag.
 type tagSpending struct {
 	Day   time.Time `json:"day"`
 	Bytes int       `json:"bytes"`
@@ -152,8 +158,7 @@ type tagSpending struct {
 const tagSpendingTable store.Table[tagSpending] = "tag_spending"
 
 // spendAllowance takes bytes from the current day's allowance, and reports whether it had that many.
-func (w *ledgerTx) spendAllowance(client string, tag Dimension, bytes int) (bool, error) {
-	key := tag.String() + "/" + client
+func (w *ledgerTx) spendAllowance(key string, bytes, allowance int) (bool, error) {
 	spent, _, err := tagSpendingTable.Get(w.tx, key)
 	if err != nil {
 		return false, err
@@ -164,7 +169,7 @@ func (w *ledgerTx) spendAllowance(client string, tag Dimension, bytes int) (bool
 		spent = tagSpending{Day: day.from.UTC()}
 	}
 	spent.Bytes += bytes
-	if spent.Bytes > tagAllowance {
+	if spent.Bytes > allowance {
 		return false, nil
 	}
 	return true, tagSpendingTable.Put(w.tx, key, spent)

@@ -53,7 +53,7 @@ func wantBreakdownsToSumTo(t *testing.T, l *Ledger, requests, refusals int64) {
 	}
 }
 
-func TestRefusalsAddNoRollupForWhatTheCallerChose(t *testing.T) {
+func TestRefusalsAddNoRollupForTheirTagsAndFewForTheirModels(t *testing.T) {
 	db := storetest.New(t)
 	l := open(t, db)
 	const refusals = 50_000
@@ -71,8 +71,13 @@ func TestRefusalsAddNoRollupForWhatTheCallerChose(t *testing.T) {
 	}
 	_ = l.Close()
 
-	if count, _ := rollupSize(t, db); count != len(grains)*len(rollups) {
-		t.Errorf("the rollups have %d sums, want one each for the day and the hour", count)
+	// The first few models are kept, and all the others share the sums of a blank one.
+	models, _, _ := l.Breakdown(Filter{}, Model)
+	if kept := len(models) - 1; kept < 1 || kept > refusedModelAllowance/(2*sumSize) {
+		t.Errorf("%d made-up models have sums of their own", kept)
+	}
+	if count, _ := rollupSize(t, db); count != len(models)*len(grains)*len(rollups) {
+		t.Errorf("the rollups have %d sums, want one for each of %d models for the day and the hour", count, len(models))
 	}
 	wantBreakdownsToSumTo(t, l, 0, refusals)
 	for _, d := range []Dimension{Application, Environment, EndUser, Model} {

@@ -180,7 +180,8 @@ func TestAPendingRowIsPricedWhenItsPriceComes(t *testing.T) {
 	has(t, must(l.Receipt(pinned.ID)), map[string]string{"status": "pending", "estimated_cost": "", "missing.estimated_cost": `model "big/frontier" has no price`})
 	has(t, must(l.Report(meter.Query{})), map[string]string{
 		"Totals.pending_requests": "2", "Totals.estimated_cost": "0.00048", "savings.partial": "true",
-		"savings.net": "", "savings.missing": "the reference model of 2 requests has no price", "savings.on_box": "",
+		"savings.net": "0.049964", "savings.optimization_partial": "the reference model of 2 requests has no price",
+		"savings.on_box": "0.00806", "savings.on_box_partial": "the comparison model of 1 request has no price",
 	})
 
 	if n := must(l.Reconcile(t.Context(), func(string) pricing.Price { return pricing.Price{} })); n != 0 {

@@ -3,6 +3,7 @@ package meter
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -71,17 +72,16 @@ func (l *Ledger) Report(q Query) (r Report, err error) {
 	r.Analysis = total.analysis()
 	r.Groups = map[Dimension][]Group{}
 	for i, d := range q.By {
-		r.Groups[d] = breakdowns[i].groups()
+		r.Groups[d] = breakdowns[i].groups(d)
 	}
-	kept, err := l.Retention()
-	if s.oldestRow.Before(kept.ExpiredBefore) {
-		r.ExpiredBefore = kept.ExpiredBefore
-	}
+	r.ExpiredBefore, err = s.missedBefore()
 	return r, err
 }
 
 type breakdown struct {
 	byValue map[string]*sums
+	// values is in the order in which they were first met, which is that of time.
+	values []string
 }
 
 func (b *breakdown) add(value []byte, s *sums) {
@@ -93,9 +93,32 @@ func (b *breakdown) add(value []byte, s *sums) {
 		b.byValue = map[string]*sums{}
 	}
 	b.byValue[string(value)] = new(*s)
+	b.values = append(b.values, string(value))
 }
 
-func (b *breakdown) groups() []Group {
+// joinSpellings sums each name under the spelling that began last.
+func (b *breakdown) joinSpellings() {
+	latest := map[string]string{}
+	for _, value := range slices.Backward(b.values) {
+		name := strings.ToLower(value)
+		if kept, met := latest[name]; met {
+			b.byValue[kept].addCapped(b.byValue[value])
+			delete(b.byValue, value)
+		} else {
+			latest[name] = value
+		}
+	}
+}
+
+func (b *breakdown) groups(d Dimension) []Group {
+	if d.IgnoresCase() {
+		b.joinSpellings()
+	}
+	return b.sorted()
+}
+
+// sorted returns a group for each value, dearest first.
+func (b *breakdown) sorted() []Group {
 	groups := make([]Group, 0, len(b.byValue))
 	for value, sum := range b.byValue {
 		groups = append(groups, Group{value, sum.totals(), sum.analysis()})

@@ -2,8 +2,12 @@ package meter
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"slices"
+	"strings"
+
+	bolt "go.etcd.io/bbolt"
 
 	"launchpad/internal/store"
 )
@@ -74,18 +78,49 @@ func (r rollup) readKey(key []byte, labels *storedLabels) {
 
 // read calls visit with a period's sums that match, until it returns false.
 func (r rollup) read(tx *store.Tx, p period, m matcher, visit func(*storedLabels, *sums) bool) error {
+	c := tx.Bucket(rollupBucket).Cursor()
+	for _, prefix := range r.prefixes(c, p, m) {
+		more, err := r.readUnder(c, prefix, m, visit)
+		if err != nil {
+			return fmt.Errorf("rollup of %s: %w", p.from, err)
+		}
+		if !more {
+			break
+		}
+	}
+	return nil
+}
+
+// prefixes returns how the keys begin that could match. They are long if the matcher names the rollup's first dimension.
+func (r rollup) prefixes(c *bolt.Cursor, p period, m matcher) [][]byte {
+	prefix := r.appendPrefix(nil, p)
+	first := rollups[r][0]
+	i := m.index(first)
+	if i < 0 {
+		return [][]byte{prefix}
+	}
+	value := m[i].value
+	prefixes := [][]byte{appendText(slices.Clip(prefix), value)}
+	if !first.IgnoresCase() {
+		return prefixes
+	}
+	// A name may be one of the words that are stored in a single byte, which are in lower case.
+	prefixes = append(prefixes, appendText(slices.Clip(prefix), strings.ToLower(value)))
+	withLength := binary.AppendUvarint(prefix, uint64(firstLength+len(value)))
+	prefixes = append(prefixes, spellingsUnder(c, withLength, value)...)
+	slices.SortFunc(prefixes, bytes.Compare)
+	return slices.CompactFunc(prefixes, bytes.Equal)
+}
+
+// readUnder is read for the keys with one prefix. It reports whether visit wants more.
+func (r rollup) readUnder(c *bolt.Cursor, prefix []byte, m matcher, visit func(*storedLabels, *sums) bool) (more bool, err error) {
 	var (
 		labels storedLabels
 		s      sums
 	)
-	prefix := r.appendPrefix(nil, p)
-	if i := m.index(rollups[r][0]); i >= 0 {
-		prefix = appendText(prefix, m[i].value)
-	}
-	c := tx.Bucket(rollupBucket).Cursor()
 	below, _ := seekBelow(c, prefix)
 	if err := checkBelow(c, below, prefix); err != nil {
-		return err
+		return false, err
 	}
 	key, data := c.Seek(prefix)
 	for ; bytes.HasPrefix(key, prefix); key, data = c.Next() {
@@ -94,11 +129,11 @@ func (r rollup) read(tx *store.Tx, p period, m matcher, visit func(*storedLabels
 			continue
 		}
 		if _, err := s.cut(data); err != nil {
-			return fmt.Errorf("rollup of %s: %w", p.from, err)
+			return false, err
 		}
 		if !visit(&labels, &s) {
-			return nil
+			return false, nil
 		}
 	}
-	return checkAbove(c, key, prefix)
+	return true, checkAbove(c, key, prefix)
 }

@@ -47,6 +47,15 @@ func (s *scan) run(over span) error {
 	return nil
 }
 
+// missedBefore is the time before which rows have expired, if the scan needed any of them. Otherwise it is zero.
+func (s *scan) missedBefore() (time.Time, error) {
+	kept, err := s.ledger.Retention()
+	if s.oldestRow.Before(kept.ExpiredBefore) {
+		return kept.ExpiredBefore, err
+	}
+	return time.Time{}, err
+}
+
 // cover reads the periods that lie wholly in the span at the first grain, and
 // leaves the others to the finer grains and at last to the rows.
 func (s *scan) cover(over span, grains []grain) error {

@@ -97,7 +97,9 @@ func (r *Row) shareOptimization(s *sums) {
 		// The row was never compared, and so saved nothing.
 		s.credit(reference, r.List)
 	case r.Reference.Cost == nil:
+		// The row counts as having saved nothing, so that the other rows' savings can still be summed.
 		s.n[noReference] = 1
+		s.credit(reference, r.List)
 	case !r.Unpriced:
 		s.credit(reference, *r.Reference.Cost)
 		s.credit(compression, r.Compression)

@@ -33,6 +33,9 @@ func newUsage() *cobra.Command {
 		if !params.Has("by") && !params.Has("step") {
 			params.Set("by", meter.Model.String())
 		}
+		if len(params["by"]) > 1 {
+			return errors.New(`--by takes one dimension here; "launchpad usage export" takes several`)
+		}
 		format := pricing.Format
 		if *exact {
 			format = pricing.Exact
@@ -68,17 +71,24 @@ func usageFlags(cmd *cobra.Command) func() url.Values {
 		names = append(names, d.String())
 		help[d.String()] = cmp.Or(help[d.String()], "only the requests with this "+strings.ReplaceAll(d.String(), "_", " "))
 	}
-	help["by"] = "a row for each value of a `DIMENSION`: " + strings.Join(names, ", ")
+	help["by"] = "a row for each value of a `DIMENSION`: " + strings.Join(names, ", ") + "; an export takes several"
 	values := map[string]*string{}
+	lists := map[string]*[]string{}
 	for name, text := range help {
-		values[name] = flags.String(strings.ReplaceAll(name, "_", "-"), "", text)
+		if name == "by" || name == "without" {
+			lists[name] = flags.StringSlice(name, nil, text)
+		} else {
+			values[name] = flags.String(strings.ReplaceAll(name, "_", "-"), "", text)
+		}
 	}
 	return func() url.Values {
 		params := url.Values{}
-		for name, value := range values {
-			if name == "by" || name == "without" {
-				*value = strings.ReplaceAll(strings.ToLower(*value), "-", "_")
+		for name, list := range lists {
+			for _, dimension := range *list {
+				params.Add(name, strings.ReplaceAll(strings.ToLower(dimension), "-", "_"))
 			}
+		}
+		for name, value := range values {
 			if *value != "" {
 				params.Set(name, *value)
 			}
@@ -125,7 +135,13 @@ func printUsage(w io.Writer, params url.Values, u admin.Usage, format func(decim
 	if u.Totals.Pending > 0 {
 		partial = "the money is partial: " + english.Plural(int(u.Totals.Pending), "request waits", "requests wait") + " for a price"
 	}
-	for _, note := range []string{partial, u.Savings.OnBoxMissing, u.Savings.Missing, u.Incomplete} {
+	notes := []string{partial, u.Savings.OnBoxMissing, u.Savings.Missing, u.Incomplete}
+	for _, leftOut := range []string{u.Savings.OnBoxPartial, u.Savings.OptimizationPartial} {
+		if leftOut != "" {
+			notes = append(notes, "the savings are partial: "+leftOut)
+		}
+	}
+	for _, note := range notes {
 		if note != "" {
 			fmt.Fprintln(w, "Note: "+note)
 		}
@@ -162,6 +178,9 @@ func newUsageExport(r *remote, query func() url.Values) *cobra.Command {
 		defer resp.Body.Close()
 		if note := resp.Header.Get("X-Launchpad-Incomplete"); note != "" {
 			cmd.PrintErrln("launchpad:", note)
+			if !params.Has("by") && !params.Has("step") {
+				cmd.PrintErrln("launchpad: their sums are kept; export those with --step day")
+			}
 		}
 		_, err = io.Copy(cmd.OutOrStdout(), resp.Body)
 		if errors.Is(err, io.ErrUnexpectedEOF) {

@@ -33,7 +33,7 @@ func (s *Service) Prices(who Principal) ([]ModelPrice, error) {
 		return nil, err
 	}
 	baselines := s.book.Baselines()
-	used := s.usedModels(meter.Filter{From: s.now().AddDate(0, 0, -90)})
+	used := s.billedProviderModels(meter.Filter{From: s.now().AddDate(0, 0, -90)})
 	others := slices.Concat(used, awaited, s.book.Overridden(), []string{baselines.Comparison, baselines.Reference})
 	slices.Sort(others)
 	var prices []ModelPrice
@@ -52,7 +52,7 @@ func (s *Service) Price(who Principal, model string) (ModelPrice, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return ModelPrice{}, err
 	}
-	return s.price(model), nil
+	return s.price(s.book.OverrideName(model)), nil
 }
 
 // PriceWithoutOverride is the price that a model would have after ResetPrice.
@@ -85,7 +85,7 @@ func (s *Service) priceable(field, typed string) (string, error) {
 		return "", problem.Invalid(field, "is required")
 	}
 	if target, ok := s.router.Target(model); ok {
-		return target.Name, nil
+		return s.book.OverrideName(target.Name), nil
 	}
 	awaited, err := s.ledger.Awaited()
 	if err != nil {
@@ -94,7 +94,7 @@ func (s *Service) priceable(field, typed string) (string, error) {
 	source := s.book.Price(model).Source
 	switch {
 	case source == pricing.SourceOverride, slices.Contains(awaited, model):
-		return model, nil
+		return s.book.OverrideName(model), nil
 	case source == pricing.SourceList:
 		return strings.ToLower(model), nil
 	}
@@ -166,6 +166,9 @@ func (s *Service) ResetPrice(who Principal, seen setting.Revision, model string)
 		return ModelPrice{}, err
 	}
 	return s.reprice(who, model, func(change *setting.Change) error {
+		if other := s.book.Price(model).OverrideOf; other != "" {
+			return problem.Conflict("model", "%s has no override of its own; it is priced by that of %s", model, other)
+		}
 		entry, err := s.book.Reset(change, seen, model, s.now())
 		if err != nil || !change.Modified() {
 			return err

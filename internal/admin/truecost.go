@@ -8,8 +8,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"launchpad/gpu/energy"
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/words"
 	"launchpad/internal/store/setting"
 	"launchpad/pricing"
 )
@@ -115,10 +118,20 @@ func DescribeFigures(f *energy.Figures, zone *time.Location) string {
 	if !f.InService.IsZero() {
 		since = f.InService.In(zone).Format(time.DateOnly)
 	}
-	unit := "years"
-	if f.LifetimeYears.String() == "1" {
-		unit = "year"
+	return fmt.Sprintf("electricity at %s a kWh, and hardware at %s over %s from %s",
+		pricing.Exact(f.Electricity), pricing.Exact(f.HardwarePrice), DescribeLifetime(f.LifetimeYears), since)
+}
+
+// DescribeLifetime writes years as they were most likely typed, in a form that can be typed back: "3 years", "30 months".
+func DescribeLifetime(years decimal.Decimal) string {
+	months := years.Mul(decimal.NewFromInt(12)).Round(4)
+	switch {
+	case years.IsInteger():
+		return words.Plural(years.IntPart(), "year")
+	case months.IsInteger():
+		return words.Plural(months.IntPart(), "month")
+	case years.Equal(years.Round(4)):
+		return years.String() + " years"
 	}
-	return fmt.Sprintf("electricity at %s a kWh, and hardware at %s over %s %s from %s",
-		pricing.Exact(f.Electricity), pricing.Exact(f.HardwarePrice), f.LifetimeYears, unit, since)
+	return months.String() + " months"
 }

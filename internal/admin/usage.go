@@ -51,12 +51,17 @@ func (s *Service) usage(q UsageQuery) (u Usage, err error) {
 	u = Usage{From: q.From, To: q.To, Totals: r.Totals, Series: r.Series, Analysis: r.Analysis, Also: r.Groups}
 	if q.By != nil {
 		u.Groups = r.Groups[*q.By]
+		for i, group := range u.Groups {
+			u.Groups[i].Value = s.spelling(*q.By, group.Value)
+		}
 	}
 	if !r.ExpiredBefore.IsZero() {
-		u.Incomplete = s.expired(r.ExpiredBefore) + ", and no rollup covers this combination of filters and times"
+		u.Incomplete = s.expired(r.ExpiredBefore) + noRollup
 	}
 	return u, err
 }
+
+const noRollup = ", and no rollup covers this combination of filters and times"
 
 func (s *Service) expired(before time.Time) string {
 	return "requests before " + before.In(s.zone).Format("Jan 2, 2006, 15:04 MST") + " are left out: their rows have expired"
@@ -75,25 +80,41 @@ func (s *Service) seriesRange(f meter.Filter, step meter.Window) (meter.Filter, 
 	return f, nil
 }
 
-// UsedModels lists the served models, and then the providers' that were used in a filter's range.
+// maxListedModels bounds the models that UsedModels adds to the served ones. A client can ask a provider for any name.
+const maxListedModels = 200
+
+// UsedModels lists the served models, and then the others that requests in a filter's range were meant for.
 func (s *Service) UsedModels(who Principal, f meter.Filter) ([]string, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return nil, err
 	}
-	return s.usedModels(f), nil
+	f.Where = nil
+	used := s.usageByModel(f)
+	names := s.modelNames()
+	for _, group := range used[:min(len(used), maxListedModels)] {
+		if !slices.Contains(names, group.Value) {
+			names = append(names, group.Value)
+		}
+	}
+	return names, nil
 }
 
-func (s *Service) usedModels(f meter.Filter) []string {
+// billedProviderModels lists the providers' models that have used tokens in a filter's range.
+func (s *Service) billedProviderModels(f meter.Filter) (names []string) {
 	f.Where = map[meter.Dimension]string{meter.Place: meter.External}
-	// A page that asks this reads the ledger too, and reports a fault there.
-	used, _, _ := s.ledger.Breakdown(f, meter.Model)
-	names := s.modelNames()
-	for _, group := range used {
-		if group.Requests > 0 || group.Prompt() > 0 {
+	for _, group := range s.usageByModel(f) {
+		if group.Prompt()+group.Output > 0 {
 			names = append(names, group.Value)
 		}
 	}
 	return names
+}
+
+// usageByModel leaves out the requests that have no model.
+func (s *Service) usageByModel(f meter.Filter) []meter.Group {
+	// A page that asks this reads the ledger too, and reports a fault there.
+	groups, _, _ := s.ledger.Breakdown(f, meter.Model)
+	return slices.DeleteFunc(groups, func(group meter.Group) bool { return group.Value == "" })
 }
 
 // usageIn is usage for a named range, with the given parameters in name and value pairs.
@@ -118,7 +139,7 @@ func (s *Service) MonthSpend(who Principal) (map[string]decimal.Decimal, error) 
 	month.From, month.To = meter.Month.Period(s.now(), s.zone)
 	spend := map[string]decimal.Decimal{}
 	err := s.ledger.Scan(month, []meter.Dimension{meter.Client}, func(labels *meter.Labels, totals *meter.Totals) {
-		client := labels[meter.Client]
+		client := s.spelling(meter.Client, labels[meter.Client])
 		spend[client] = spend[client].Add(totals.Cost)
 	})
 	maps.DeleteFunc(spend, func(client string, _ decimal.Decimal) bool { return !who.covers(s.teamOfClient(client)) })

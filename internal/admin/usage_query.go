@@ -129,7 +129,7 @@ func (s *Service) parseWhere(params url.Values, others map[string]string) (map[m
 	return where, nil
 }
 
-// spelling is a name as the ledger has it. A deleted client is known only there.
+// spelling is a name as it is spelled now. A deleted client is known only to the ledger.
 func (s *Service) spelling(d meter.Dimension, name string) string {
 	switch d {
 	case meter.Client:

@@ -54,18 +54,17 @@ var (
 	netColumn = saved("net", "Net savings", false, func(s *meter.Savings) *decimal.Decimal { return s.Net })
 )
 
-// sum adds a column over groups. It is unknown if one of them is, except that a cost is then partial.
-func (c column) sum(groups []meter.Group) (*decimal.Decimal, string) {
-	var sum decimal.Decimal
+// sum adds a column over groups. It is unknown only if all of them are.
+func (c column) sum(groups []meter.Group) (sum *decimal.Decimal, cause string) {
 	for i := range groups {
-		switch value, cause := c.value(&groups[i]); {
-		case value != nil:
-			sum = sum.Add(*value)
-		case c.name != costColumn.name || len(groups) == 1:
-			return nil, cause
+		value, missing := c.value(&groups[i])
+		if value == nil {
+			cause = missing
+			continue
 		}
+		sum = new(value.Add(*cmp.Or(sum, &decimal.Zero)))
 	}
-	return &sum, ""
+	return sum, cause
 }
 
 func (c column) text(value *decimal.Decimal) string {
@@ -103,6 +102,14 @@ func partly(t meter.Totals, note string) string {
 		return "Partial: " + ui.Plural(t.Pending, "request") + " unpriced"
 	}
 	return note
+}
+
+// partlySaved is partly for a saving, which also leaves out the requests that leftOut tells of.
+func partlySaved(t meter.Totals, leftOut, note string) string {
+	if leftOut != "" {
+		return "Partial: " + leftOut
+	}
+	return partly(t, note)
 }
 
 // chartStep is the shortest period that gives a readable chart, or "" if none does.

@@ -180,6 +180,17 @@ func (r *report) clientNames() (names []string) {
 	return names
 }
 
+// clientChoices ends with the deleted clients, whose usage stays.
+func (r *report) clientChoices() []ui.Option {
+	names := r.clientNames()
+	deleted := lookUp(r.visit, r.service.DeletedClients)
+	options := r.choices(meter.Client, append(names, deleted...))
+	for i := range deleted {
+		options[1+len(names)+i].Label += " (deleted)"
+	}
+	return options
+}
+
 // valueTitle is what to call a value of a dimension.
 func (v *visit) valueTitle(d meter.Dimension, value string) string {
 	switch d {

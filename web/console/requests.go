@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/a-h/templ"
 	"github.com/gin-gonic/gin"
@@ -92,6 +93,21 @@ func findRequest(c *gin.Context) {
 func showReceipt(v *visit) (templ.Component, error) {
 	receipt, err := v.service.Receipt(v.who, v.c.Param("id"))
 	return receiptPage(v, receipt), err
+}
+
+// requestsLike is the list that led to a receipt, whose filters the receipt's address
+// carries, narrowed to one of the receipt's labels. The receipt's own request is in it.
+func (v *visit) requestsLike(receipt meter.Receipt, d meter.Dimension) string {
+	list := newReport(v, requestsPath)
+	params := list.unfiltered(d)
+	// The list's default range is the last 7 days.
+	if len(list.params) == 0 && receipt.Time.Before(v.now.AddDate(0, 0, -6)) {
+		params.Set("from", receipt.Time.In(v.site.Zone).Format(time.DateOnly))
+	}
+	if traffic := receipt.Labels[meter.Traffic.String()]; traffic == meter.Demo && !params.Has("traffic") {
+		params.Set("traffic", traffic)
+	}
+	return address(requestsPath, params, d.String(), receipt.Labels[d.String()])
 }
 
 // requestState says in a word or two how a request went.

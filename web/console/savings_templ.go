@@ -109,7 +109,7 @@ func savingsPage(s *savingsView, r admin.SavingsReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = moneyTile("On-box savings", partly(r.Totals, "Now compared with "+r.Baselines.Comparison), r.Savings.OnBox, r.Savings.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = moneyTile("On-box savings", partlySaved(r.Totals, r.Savings.OnBoxPartial, "Now compared with "+r.Baselines.Comparison), r.Savings.OnBox, r.Savings.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -161,7 +161,7 @@ func savingsPage(s *savingsView, r admin.SavingsReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = fullyLoaded(r.Loaded, r.Savings).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = fullyLoaded(r.Loaded, r.Totals, r.Savings).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -173,11 +173,11 @@ func savingsPage(s *savingsView, r admin.SavingsReport) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = moneyTile("On-box savings a year", "Projected", r.Projection.OnBox, cmp.Or(r.Projection.Missing, r.Savings.OnBoxMissing)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = moneyTile("On-box savings a year", partlySaved(r.Totals, r.Savings.OnBoxPartial, "Projected"), r.Projection.OnBox, cmp.Or(r.Projection.Missing, r.Savings.OnBoxMissing)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = moneyTile("Net savings a year", "Projected", r.Projection.Net, cmp.Or(r.Projection.Missing, r.Savings.Missing)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = moneyTile("Net savings a year", partlySaved(r.Totals, r.Savings.OptimizationPartial, "Projected"), r.Projection.Net, cmp.Or(r.Projection.Missing, r.Savings.Missing)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -255,7 +255,7 @@ func optimizationSavings(s *savingsView, r admin.SavingsReport) templ.Component 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = moneyTile("Gross savings", partly(r.Totals, "The three mechanisms"), v.Gross, v.Missing).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = moneyTile("Gross savings", partlySaved(r.Totals, v.OptimizationPartial, "The three mechanisms"), v.Gross, v.Missing).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -263,7 +263,7 @@ func optimizationSavings(s *savingsView, r admin.SavingsReport) templ.Component 
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = moneyTile("Net savings", partly(r.Totals, "Gross less overhead"), v.Net, v.Missing).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = moneyTile("Net savings", partlySaved(r.Totals, v.OptimizationPartial, "Gross less overhead"), v.Net, v.Missing).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -426,7 +426,7 @@ func estimateAccuracy(s *savingsView, r admin.SavingsReport) templ.Component {
 	})
 }
 
-func fullyLoaded(l admin.FullyLoaded, v meter.Savings) templ.Component {
+func fullyLoaded(l admin.FullyLoaded, t meter.Totals, v meter.Savings) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -527,7 +527,7 @@ func fullyLoaded(l admin.FullyLoaded, v meter.Savings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = moneyTile("Fully loaded on-box savings", "The frontier model’s cost, less hardware and power", l.OnBox, v.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = moneyTile("Fully loaded on-box savings", partlySaved(t, v.OnBoxPartial, "The frontier model’s cost, less hardware and power"), l.OnBox, v.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -558,7 +558,7 @@ func fullyLoaded(l admin.FullyLoaded, v meter.Savings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = moneyTile("Fully loaded net savings", "Net savings, less hardware and power", l.Net, v.Missing).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = moneyTile("Fully loaded net savings", partlySaved(t, v.OptimizationPartial, "Net savings, less hardware and power"), l.Net, v.Missing).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

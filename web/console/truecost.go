@@ -58,7 +58,7 @@ func (g *gpuView) figureFields() []ui.Field {
 	if f := g.settings.Figures; f != nil {
 		fields[0].Value = f.Electricity.String()
 		fields[1].Value = f.HardwarePrice.String()
-		fields[2].Value = f.LifetimeYears.String()
+		fields[2].Value = admin.DescribeLifetime(f.LifetimeYears)
 		if !f.InService.IsZero() {
 			fields[3].Value = f.InService.In(g.site.Zone).Format(time.DateOnly)
 		}
