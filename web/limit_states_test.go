@@ -93,3 +93,11 @@ func TestEveryRouteRefusesAQueryThatItWouldIgnore(t *testing.T) {
 		s.api(422, "GET /clients?"+query, "")
 	}
 }
+
+func TestWhatDependsOnATeamIsListedBeforeItIsDeleted(t *testing.T) {
+	s := newSite(t)
+	s.api(200, "POST /client-imports", "name,team\nann,Ops\nbob,Ops\ncy,Dev\n")
+	s.api(200, "POST /limits", `{"scope":"team","name":"Ops","limit":`+dailyCost+`}`)
+	s.want(s.api(200, "GET /teams/ops/dependents", ""), "dependents.#.subject", `["The clients ann, bob","Its cost limit of $5.00 per day"]`)
+	s.shows(s.api(409, "DELETE /teams/ops", "").Get("detail").Str, `"ann", "bob"`)
+}

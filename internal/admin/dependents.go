@@ -16,6 +16,7 @@ type RemovableKind string
 // The kinds.
 const (
 	HostedModel   RemovableKind = "model"
+	NamedTeam     RemovableKind = "team"
 	NamedAlias    RemovableKind = "alias"
 	NamedProvider RemovableKind = "provider"
 )
@@ -39,6 +40,9 @@ func (d Dependent) Sentence() string { return d.Subject + " " + d.Effect + "." }
 func (s *Service) Dependents(who Principal, removal Removal) ([]Dependent, error) {
 	if err := who.may(View, wholeAppliance); err != nil {
 		return nil, err
+	}
+	if removal.Kind == NamedTeam {
+		return s.teamDependents(removal.Name)
 	}
 	removal, err := s.spellRemoval(removal)
 	if err != nil {

@@ -1,7 +1,10 @@
 package admin
 
 import (
+	"time"
+
 	"launchpad/internal/access"
+	"launchpad/internal/base/words"
 	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
@@ -52,4 +55,34 @@ func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) 
 		}
 		return s.replaceLimits(change, setting.Any, owner, nil)
 	})
+}
+
+func (s *Service) teamDependents(name string) ([]Dependent, error) {
+	owner, err := s.owner(quota.Team, name)
+	if err != nil {
+		return nil, err
+	}
+	var members []string
+	for _, client := range s.directory.Clients() {
+		if client.Team == owner.Name {
+			members = append(members, client.Name)
+		}
+	}
+	return TeamDependents(members, s.enforcer.Limits(owner), s.now()), nil
+}
+
+// TeamDependents says what deleting a team with these clients and limits would affect.
+func TeamDependents(members []string, limits []quota.Limit, now time.Time) []Dependent {
+	dependents := []Dependent{}
+	switch len(members) {
+	case 0:
+	case 1:
+		dependents = append(dependents, Dependent{"The client " + members[0], "must be moved or deleted first"})
+	default:
+		dependents = append(dependents, Dependent{"The clients " + words.Some(members), "must be moved or deleted first"})
+	}
+	for _, limit := range DescribeLimits(limits, now) {
+		dependents = append(dependents, Dependent{"Its " + limit, "would be removed"})
+	}
+	return dependents
 }

@@ -70,7 +70,7 @@ func TestALimitThatRefusesTurnsIsReachedOnEveryPageUntilItIsRaised(t *testing.T)
 
 	b.visit("/clients?view=teams")
 	b.open("Delete")
-	b.sees("The client ci", "cost limit of $3.10 per month")
+	b.sees("The client ci", "Its cost limit of $1.00 per month raised by $2.10")
 
 	b.visit("/clients/ci")
 	b.open("Suspend")

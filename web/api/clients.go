@@ -43,6 +43,7 @@ func (a *api) teams() {
 		func(c call, in *named) error {
 			return a.service.DeleteTeam(c.who, c.ifMatch, in.Name)
 		}, takesIfMatch)
+	a.dependents("/teams", admin.NamedTeam)
 }
 
 type clientList struct {

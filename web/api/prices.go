@@ -15,6 +15,10 @@ type priceList struct {
 	Prices []admin.ModelPrice `json:"prices"`
 }
 
+type priceFilter struct {
+	Model string `query:"model" minLength:"1" doc:"Lists only this model's, whether or not it has been used."`
+}
+
 type newPrice struct {
 	Model      string           `json:"model"`
 	Input      amount           `json:"input_per_million"`
@@ -51,7 +55,11 @@ type priceFile struct {
 
 func (a *api) prices() {
 	route(a, operation{"GET /prices", "list-prices", http.StatusOK, admin.View, "List prices"},
-		func(c call, _ *none) (priceList, error) {
+		func(c call, in *priceFilter) (priceList, error) {
+			if in.Model != "" {
+				price, err := a.service.Price(c.who, in.Model)
+				return priceList{[]admin.ModelPrice{price}}, err
+			}
 			prices, err := a.service.Prices(c.who)
 			return priceList{prices}, err
 		})

@@ -670,7 +670,7 @@ func spend(o *overview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = moneyTile("Saved in 30 days", "Estimated on-box savings", o.days.Savings.OnBox, o.days.Savings.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = moneyTile("Saved in 30 days", partlySaved(o.days.Totals, o.days.Savings.OnBoxPartial, "Estimated on-box savings"), o.days.Savings.OnBox, o.days.Savings.OnBoxMissing).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -17,7 +17,7 @@ type teamRow struct {
 	// limit is the most urgent of the team's, or nil.
 	limit *gauge
 	// limits is all of them.
-	limits []gauge
+	limits []quota.Limit
 }
 
 func showTeams(v *visit) (templ.Component, error) {
@@ -35,7 +35,10 @@ func showTeams(v *visit) (templ.Component, error) {
 		if err != nil {
 			return nil, err
 		}
-		row := teamRow{Team: team, members: members[team.Name], limits: gauges}
+		row := teamRow{Team: team, members: members[team.Name]}
+		for _, g := range gauges {
+			row.limits = append(row.limits, g.Limit)
+		}
 		if len(gauges) > 0 {
 			row.limit = &gauges[0]
 		}
