@@ -37,7 +37,7 @@ func TestALimitThatRefusesTurnsIsReachedOnEveryPageUntilItIsRaised(t *testing.T)
 	b.Admin(http.MethodPut, "/limits", `{"scope":"team","name":"Ops","limits":[{"dimension":"cost","window":"month","amount":"1"}]}`)
 
 	b.ask(key, http.StatusOK)
-	if status, body := b.turn(key, 60_000); status != http.StatusTooManyRequests || !strings.Contains(body, "too large for what is left") {
+	if status, body := b.turn(key, 10_000); status != http.StatusTooManyRequests || !strings.Contains(body, "too large for what is left") {
 		t.Fatalf("an oversized request got %d %s", status, body)
 	}
 	b.visit("/clients/ci")
@@ -45,7 +45,7 @@ func TestALimitThatRefusesTurnsIsReachedOnEveryPageUntilItIsRaised(t *testing.T)
 	b.lacks("Reached")
 
 	for status := http.StatusOK; status == http.StatusOK; {
-		status, _ = b.turn(key, 10_000)
+		status, _ = b.turn(key, 2000)
 	}
 	b.enterOwnPage(key)
 	for _, path := range []string{"/me", "/clients", "/clients?view=teams", "/clients?view=limits", "/clients/ci"} {
