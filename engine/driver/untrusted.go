@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,12 +34,36 @@ func ValidateUntrusted(s spec.Spec) error {
 			return problem.Invalid("env", "%s can be set only in the config file; here you can set %s", name, strings.Join(tuningVariables, ", "))
 		}
 	}
-	for _, arg := range s.Args {
-		if flag := spec.FlagName(arg); isFlag(arg) && !slices.Contains(d.tuningFlags, flag) {
-			return problem.Invalid("args", "%.60s can be set only in the config file; here you can set %s", flag, strings.Join(d.tuningFlags, " "))
+	return d.checkUntrustedArgs(s.Args)
+}
+
+func (d *Driver) checkUntrustedArgs(args []string) error {
+	for i, arg := range args {
+		flag := spec.FlagName(arg)
+		if !isFlag(arg) || slices.Contains(d.tuningFlags, flag) {
+			continue
+		}
+		check, known := speculationFlags[d.Name][flag]
+		if !known {
+			return problem.Invalid("args", "%.60s can be set only in the config file; here you can set %s %s",
+				flag, strings.Join(d.tuningFlags, " "), sortedNames(speculationFlags[d.Name]))
+		}
+		if check == nil {
+			continue
+		}
+		_, value, inline := strings.Cut(arg, "=")
+		if !inline && i+1 < len(args) {
+			value = args[i+1]
+		}
+		if err := check(value); err != nil {
+			return problem.Invalid("args", "%s %v", flag, err)
 		}
 	}
 	return nil
+}
+
+func sortedNames(checks map[string]valueCheck) string {
+	return strings.Join(slices.Sorted(maps.Keys(checks)), " ")
 }
 
 // isFlag reports whether an argument starts with a dash, and is not a negative number.
