@@ -54,7 +54,11 @@ type modelUsage struct {
 	used            meter.Totals
 }
 
+// addRow leaves out a benchmark, which would otherwise spend the appliance's limits and lock clients out.
 func (u usageByOwner) addRow(scope Scope, labels *meter.Labels, used *meter.Totals) {
+	if labels[meter.Client] == meter.BenchClient {
+		return
+	}
 	u.add(scope.owner(labels), modelUsage{labels[meter.Model], labels[meter.Provider], *used})
 }
 
@@ -208,6 +212,8 @@ func (e *Enforcer) sumPeriod(t *tally, reading *ledgerReading, from, to time.Tim
 	by := []meter.Dimension{meter.Model, meter.Provider}
 	if label, named := t.scope.label(); named {
 		by = append(by, label)
+	} else {
+		by = append(by, meter.Client) // This tells a benchmark's rows apart. No other scope has an owner for them.
 	}
 	for _, settled := range []meter.Filter{{From: t.begins(), To: from}, {From: to, To: t.end}} {
 		err := e.ledger.Scan(settled, by, func(labels *meter.Labels, used *meter.Totals) { usage.addRow(t.scope, labels, used) })

@@ -9,6 +9,8 @@ var deeds = map[string]string{
 	"administrator.link":     "Made a password link for",
 	"administrator.password": "Set the password of",
 	"administrator.update":   "Changed the role of",
+	"benchmark.start":        "Started a benchmark of",
+	"benchmark.cancel":       "Cancelled the benchmark of",
 	"backup.create":          "Made the backup",
 	"backup.restore":         "Restored",
 	"backup.download":        "Downloaded a copy of",

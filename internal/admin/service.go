@@ -24,6 +24,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/capacity/bench"
 	"launchpad/internal/ops/health"
 	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
@@ -53,6 +54,7 @@ type Deps struct {
 	Registry   *deploy.Registry
 	Energy     *energy.Meter
 	Playground *playground.Playground
+	Benchmarks *bench.Runner
 	Metrics    http.Handler
 
 	// Models lists the served models, in the order in which to show them.
@@ -89,6 +91,7 @@ type Service struct {
 	registry   *deploy.Registry
 	energy     *energy.Meter
 	playground *playground.Playground
+	benchmarks *bench.Runner
 	metrics    http.Handler
 
 	models       func() []Model
@@ -126,6 +129,7 @@ func New(deps Deps) *Service {
 		registry:     deps.Registry,
 		energy:       deps.Energy,
 		playground:   deps.Playground,
+		benchmarks:   deps.Benchmarks,
 		metrics:      deps.Metrics,
 		models:       deps.Models,
 		defaultModel: deps.DefaultModel,

@@ -57,6 +57,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		Registry:   a.registry,
 		Energy:     a.energy,
 		Playground: playground.New(a.gateway, a.router, hashKey),
+		Benchmarks: a.openBenchmarks(),
 		Metrics:    a.openMetrics(),
 
 		Models:       a.models,

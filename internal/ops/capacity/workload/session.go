@@ -32,7 +32,7 @@ func newSession(random *rand.Rand, window int) *session {
 func (s *session) play() Conversation {
 	length := turnsScale * math.Pow(s.random.ExpFloat64(), 1/turnsShape)
 	opening := min(int(openingTokens.draw(s.random)), s.compactAt/2)
-	s.systemTokens = int(systemShare * float64(opening))
+	s.systemTokens = int(SystemShare * float64(opening))
 	s.answer(Turn{Prompt: opening, Parent: -1}, true)
 	for len(s.turns) < max(int(length), fewestTurns) {
 		afterTool := s.turns[len(s.turns)-1].CallsTool

@@ -39,8 +39,8 @@ const (
 	turnsScale, turnsShape = 85, 1.25
 	fewestTurns            = 3
 
-	// systemShare is the part of the opening that is the system prompt and the tools.
-	systemShare = 0.75
+	// SystemShare is the part of the opening that is the system prompt and the tools.
+	SystemShare = 0.75
 	// An agent reads most at the start: the input of turn n is 1 + earlyReading/n^1.5 times the usual.
 	earlyReading = 22
 
