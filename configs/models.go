@@ -3,7 +3,6 @@ package configs
 
 import (
 	_ "embed"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -27,8 +26,7 @@ type Model struct {
 }
 
 type modelCatalog struct {
-	Models  []Model
-	Parsers []struct{ Pattern, Tools, Reasoning string } `yaml:"vllm_parsers"`
+	Models []Model
 }
 
 var loadModels = sync.OnceValue(func() (c modelCatalog) {
@@ -40,14 +38,3 @@ var loadModels = sync.OnceValue(func() (c modelCatalog) {
 
 // Models lists the catalog. Starters are in order of preference.
 func Models() []Model { return slices.Clone(loadModels().Models) }
-
-// VLLMParsers names vLLM's tool-call and reasoning parsers for a hub name or
-// path. reasoning is empty for a model that needs none.
-func VLLMParsers(source string) (tools, reasoning string) {
-	for _, p := range loadModels().Parsers {
-		if regexp.MustCompile("(?i)" + p.Pattern).MatchString(source) {
-			return p.Tools, p.Reasoning
-		}
-	}
-	return "", ""
-}

@@ -59,16 +59,3 @@ models:
     context_tokens: 131072
     memory_gb: 76
     about: A reasoning agent that fills an 80 GB GPU.
-
-# vLLM must be told how a model writes tool calls and reasoning. The first
-# entry whose pattern is found in the source applies, in any case of letters.
-vllm_parsers:
-  - {pattern: 'qwen3-coder', tools: qwen3_coder}
-  - {pattern: 'qwen3\.[5-9]', tools: qwen3_coder, reasoning: qwen3}
-  - {pattern: 'qwen3.*instruct', tools: hermes}
-  - {pattern: 'qwen3', tools: hermes, reasoning: qwen3}
-  - {pattern: 'gpt-oss', tools: openai, reasoning: openai_gptoss}
-  - {pattern: 'glm-4\.[56]', tools: glm45, reasoning: glm45}
-  - {pattern: 'mistral|devstral', tools: mistral}
-  - {pattern: 'llama-?3\.[1-3]', tools: llama3_json}
-  - {pattern: '', tools: hermes}

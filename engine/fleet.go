@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"launchpad/engine/driver"
+	"launchpad/engine/hostcache"
 	"launchpad/engine/placement"
 	"launchpad/engine/process"
 	"launchpad/engine/spec"
@@ -24,6 +25,10 @@ type Fleet struct {
 	runs     *process.Dir
 	gpus     *placement.Allocator
 	draining drainingReplicas
+	// hostCaches shares the machine's own memory between the engines.
+	hostCaches *hostcache.Allocator
+	// applied is what Apply was last given. It is set before their engines start.
+	applied atomic.Pointer[[]Spec]
 
 	// ctx ends at Close, which then waits for goroutines.
 	ctx        context.Context
@@ -50,7 +55,8 @@ func NewFleet(opts Options) (*Fleet, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Fleet{opts: opts, runs: runs, gpus: placement.NewAllocator(opts.GPUs)}
+	f := &Fleet{opts: opts, runs: runs, gpus: placement.NewAllocator(opts.GPUs), hostCaches: hostcache.NewAllocator(hostcache.ReadMemory)}
+	f.applied.Store(new([]Spec))
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.models.Store(new([]*Model))
 	return f, nil
@@ -77,6 +83,7 @@ func (f *Fleet) Apply(specs []Spec) error {
 	if f.ctx.Err() != nil {
 		return ErrStopped
 	}
+	f.applied.Store(new(slices.Clone(specs)))
 	// Engines are told to stop before any is started, so that the new ones wait for their memory.
 	var undeployed []*Model
 	for _, m := range f.Models() {

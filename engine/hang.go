@@ -183,7 +183,7 @@ func (r *replica) probe(ctx context.Context, in *instance) error {
 	ctx, cancel := context.WithTimeout(ctx, r.hangTimeout(in))
 	defer cancel()
 	sent := time.Now()
-	_, err := in.client.Fetch(ctx, chatPath, chatRequest(in.modelID, "Hi", 1, nil))
+	_, err := in.client.Fetch(ctx, chatPath, chatRequest(in.modelID, "Hi", 1))
 	_, answered := errors.AsType[*driver.StatusError](err)
 	passed := err == nil || driver.IsRefusal(err) || answered && in.requestRecord().failuresInARow == 0
 	if !passed {

@@ -61,6 +61,7 @@ type instance struct {
 	leases  map[*Lease]struct{}
 	record  requestRecord
 	metrics *driver.Metrics
+	notices []Notice
 	// occupancy is the part of metrics that a status shows.
 	occupancy *Occupancy
 	// slotLimit is the number of leases that its KV cache has room for. It is 0 if its metrics do not tell.

@@ -35,6 +35,10 @@ func (r *replica) launch(ctx context.Context) (*instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	launch := driver.Launch{Spec: r.spec, Program: program, Weights: weights}
+	launch.Checkpoint = r.driver.ReadCheckpoint(ctx, fleet.opts.StateDir, r.spec)
+	// Requests are routed by this while they wait for the load.
+	r.update(ctx, func() { r.info.Profile.Vision = r.info.Profile.Vision || launch.Sees() })
 	if err := r.allocateGPUs(ctx); err != nil {
 		return nil, err
 	}
@@ -44,15 +48,16 @@ func (r *replica) launch(ctx context.Context) (*instance, error) {
 		r.enterStep(ctx, StateWaiting)
 	}
 	unlock := fleet.gpus.LockStarts(ctx, startLocks)
-	allocation, _ := r.currentPlace()
-	in, err := r.spawn(ctx, driver.Launch{
-		Spec: r.spec, Program: program, Weights: weights,
-		Allocation: allocation, FreeBytes: fleet.gpus.AwaitMemory(ctx, allocation),
-	})
+	launch.Allocation, launch.Footprint = r.currentPlace()
+	launch.FreeBytes = fleet.gpus.AwaitMemory(ctx, launch.Allocation)
+	launch.HostCache = r.grantHostCache(launch)
+	in, err := r.spawn(ctx, launch)
 	if err != nil {
 		unlock()
 		return nil, err
 	}
+	r.hostCache.latest = in
+	in.notices = noticesAbout(launch, r.hostCache.failure)
 	in.startLocks = startLocks
 	in.releaseStartLocks = unlock
 	return in, nil
@@ -131,6 +136,7 @@ func (r *replica) spawn(ctx context.Context, launch driver.Launch) (*instance, e
 	r.update(ctx, func() { r.pid = p.PID })
 
 	in := newInstance(driver.NewClient(at.url, at.socket, launch.Key))
+	in.client.Launch = launch
 	in.process = p
 	in.output = output
 	in.port = at.port

@@ -48,6 +48,8 @@ type logTail struct {
 	redactor *strings.Replacer
 	title    logLine
 	lines    []logLine
+	// firstErrors are the first errors among the lines that have been dropped.
+	firstErrors []string
 	// owner is the replica that made the start, once its process runs.
 	owner *replica
 	// open is true while the process can still print.
@@ -173,6 +175,7 @@ func (t *logTail) add(text string) {
 	t.book.mu.Lock()
 	defer t.book.mu.Unlock()
 	if len(t.lines) == keptLines {
+		t.keepIfErrorLocked(t.lines[0].text)
 		t.lines = t.lines[1:]
 	}
 	t.lines = append(t.lines, t.book.numberLocked(text))

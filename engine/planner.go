@@ -2,7 +2,6 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"launchpad/engine/driver"
 	"launchpad/engine/placement"
@@ -56,7 +55,7 @@ func (p *planner) add(s Spec) error {
 		return err
 	}
 	p.addCapacity(capacity)
-	planned := PlannedEngine{GPUs: allocation.UUIDs(), Command: d.PreviewCommand(s, allocation)}
+	planned := PlannedEngine{GPUs: allocation.UUIDs(), Command: d.PreviewCommand(s, allocation), allocation: allocation}
 	if allocation != nil {
 		planned.BytesPerGPU = allocation.Shares[0].Bytes
 		if planned.BytesPerGPU == 0 && !allocation.Whole {
@@ -84,10 +83,10 @@ func (p *planner) addCapacity(c *driver.Capacity) {
 		p.preview.Capacity = c
 	}
 	if c.Tight {
-		p.note("Its weights and cache leave the engine very little memory, so it may not start.")
+		p.preview.addNote("Its weights and cache leave the engine very little memory, so it may not start.")
 	}
 	if c.ContextTokens < smallAgentWindow {
-		p.note("Its window is too small for a coding agent.")
+		p.preview.addNote("Its window is too small for a coding agent.")
 	}
 }
 
@@ -98,10 +97,10 @@ func (p *planner) addUnplaced(d *driver.Driver, demand placement.Demand) error {
 	case driver.OnAnyGPU:
 		p.mustSwap = true
 		if demand.Cards > 0 && !p.layout.HasGPUs() && !placement.HasOtherGPUs() {
-			p.note(checkedOnHost)
+			p.preview.addNote(checkedOnHost)
 			return checkWeightsFit(demand.WeightBytes, p.hostBytes)
 		}
-		p.note("Its GPUs are not known, so its fit was not checked.")
+		p.preview.addNote("Its GPUs are not known, so its fit was not checked.")
 	case driver.Anywhere:
 		p.mustSwap = p.mustSwap || p.layout.HasGPUs()
 	}
@@ -112,9 +111,9 @@ func (p *planner) addOnHostMemory(d *driver.Driver, demand placement.Demand) err
 	freeBytes := p.hostBytes
 	switch {
 	case !p.layout.HasGPUs():
-		p.note(checkedOnHost)
+		p.preview.addNote(checkedOnHost)
 	case demand.Cards > 0:
-		p.note("It does not fit on one GPU, so " + d.Title + " will spread it over the GPUs and the CPU.")
+		p.preview.addNote("It does not fit on one GPU, so " + d.Title + " will spread it over the GPUs and the CPU.")
 		p.mustSwap = true
 		freeBytes += p.layout.FreeBytes()
 	}
@@ -140,10 +139,4 @@ func checkWeightsFit(weightBytes, freeBytes uint64) error {
 		return fmt.Errorf("does not fit: its weights take %s, and %s of memory is free", words.Bytes(weightBytes), words.Bytes(freeBytes))
 	}
 	return nil
-}
-
-func (p *planner) note(text string) {
-	if !slices.Contains(p.preview.Notes, text) {
-		p.preview.Notes = append(p.preview.Notes, text)
-	}
 }

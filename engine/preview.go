@@ -46,6 +46,10 @@ type PlannedEngine struct {
 	BytesPerGPU uint64   `json:"bytes_per_gpu,omitempty"`
 	Command     string   `json:"command,omitempty"`
 	URL         string   `json:"url,omitempty"`
+	// HostCacheBytes is the machine's own memory that it would have as a second KV cache.
+	HostCacheBytes uint64 `json:"host_cache_bytes,omitempty"`
+
+	allocation *placement.Allocation
 }
 
 // Preview checks that a valid Spec's program and weights can be had, and that
@@ -63,6 +67,7 @@ func (f *Fleet) Preview(ctx context.Context, s Spec) FitPreview {
 		preview.Fits = false
 		preview.Cause = err.Error()
 	}
+	m.previewLaunches(ctx, s, footprint, &preview)
 	return preview
 }
 

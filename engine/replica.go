@@ -33,8 +33,9 @@ type replica struct {
 	// rejected is true once the replica has been the candidate of a replacement that failed.
 	rejected atomic.Bool
 
-	// history is used only by the replica's own goroutine.
-	history failureHistory
+	// history and hostCache are used only by the replica's own goroutine.
+	history   failureHistory
+	hostCache hostCacheHistory
 
 	mu sync.Mutex
 	// settings is the model's Spec, for what can change without a restart.
@@ -184,6 +185,8 @@ func (r *replica) status() ReplicaStatus {
 	if r.serving != nil {
 		s.InFlight = r.serving.requestRecord().leases
 		s.Occupancy = r.serving.currentOccupancy()
+		s.HostCacheBytes = r.serving.client.Launch.HostCache.Bytes
+		s.Notices = r.serving.currentNotices()
 	}
 	return s
 }

@@ -68,13 +68,13 @@ func (t smokeTest) report(name string, f finding) {
 	t.onCheck(SmokeCheck{Replica: t.lease.Replica(), Name: name, Verdict: f.verdict, Detail: f.detail})
 }
 
-// run fails if the engine makes no tokens, or does not survive.
+// run fails if the engine makes no tokens, writes its tool call as text, or does not survive.
 func (t smokeTest) run(ctx context.Context) error {
 	prompt := "Say hello."
 	if window := t.lease.info.ContextTokens; t.full && (window == 0 || window >= 4096) {
 		prompt = strings.Repeat("One two three four five six. ", 100) + prompt // Caches count whole blocks.
 	}
-	request := chatRequest(t.lease.instance.modelID, prompt, 8, nil)
+	request := chatRequest(t.lease.instance.modelID, prompt, 8)
 	began := time.Now()
 	err := t.generate(ctx, request)
 	switch {
@@ -87,7 +87,14 @@ func (t smokeTest) run(ctx context.Context) error {
 		t.report(CheckGeneration, finding{VerdictPassed, fmt.Sprintf("it answered in %s", time.Since(began).Round(time.Millisecond))})
 		if t.full {
 			t.report(CheckCachedTokens, t.checkCache(ctx, request))
-			t.report(CheckToolCall, t.checkTools(ctx))
+			tools := t.checkTools(ctx)
+			t.report(CheckToolCall, tools)
+			if tools.verdict == VerdictFailed {
+				return errors.New(tools.detail)
+			}
+			if in := t.lease.instance; tools.verdict == VerdictWarning && in.client.Launch.TakesTools() {
+				in.addNotice(noticeOfToolCheck(tools.detail))
+			}
 		}
 	}
 	t.report(CheckGPU, t.checkGPU(ctx))
@@ -127,21 +134,6 @@ func (t smokeTest) checkCache(ctx context.Context, request []byte) finding {
 		return finding{VerdictWarning, "none of a repeated prompt was counted as cached, so prompts may be priced in full"}
 	}
 	return finding{VerdictPassed, fmt.Sprintf("%d of %d tokens of a repeated prompt were counted as cached", cached, answer.Get("usage.prompt_tokens").Int())}
-}
-
-func (t smokeTest) checkTools(ctx context.Context) finding {
-	const tools = `[{"type":"function","function":{"name":"read_file","description":"Read a file",` +
-		`"parameters":{"type":"object","properties":{"path":{"type":"string"}},"required":["path"]}}}]`
-	answer, err := t.ask(ctx, chatPath, chatRequest(t.lease.instance.modelID, "Call read_file to read notes.txt.", 512, json.RawMessage(tools)))
-	if err != nil {
-		return finding{VerdictWarning, "a request with a tool failed: " + err.Error()}
-	}
-	call := answer.Get("choices.0.message.tool_calls.0.function")
-	arguments := call.Get("arguments").String()
-	if call.Get("name").Str == "read_file" && gjson.Valid(arguments) && gjson.Parse(arguments).IsObject() {
-		return finding{VerdictPassed, "a tool call parsed"}
-	}
-	return finding{VerdictWarning, "no tool call parsed; agents need a model that calls tools, and the right parser"}
 }
 
 // checkGPU looks for the engine on its GPUs, since an engine can fall back to the CPU in good health.
@@ -196,11 +188,8 @@ func (t smokeTest) ask(ctx context.Context, path string, body []byte) (gjson.Res
 	}
 }
 
-func chatRequest(model, prompt string, maxTokens int, tools json.RawMessage) []byte {
+func chatRequest(model, prompt string, maxTokens int) []byte {
 	request := map[string]any{"model": model, "max_tokens": maxTokens, "messages": []any{map[string]string{"role": "user", "content": prompt}}}
-	if tools != nil {
-		request["tools"] = tools
-	}
 	body, _ := json.Marshal(request) // These values cannot fail to marshal.
 	return body
 }

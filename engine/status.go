@@ -91,6 +91,9 @@ type ReplicaStatus struct {
 	// URL is set for an attached engine.
 	URL       string     `json:"url,omitempty"`
 	Occupancy *Occupancy `json:"occupancy,omitempty"`
+	// HostCacheBytes is the machine's own memory that it has as a second KV cache, if Launchpad knows.
+	HostCacheBytes uint64   `json:"host_cache_bytes,omitempty"`
+	Notices        []Notice `json:"notices,omitempty"`
 	// Server is what the engine turned out to be: the Name of a driver.Server.
 	Server string `json:"server,omitempty"`
 	Pull   *Pull  `json:"pull,omitempty"`

@@ -60,7 +60,7 @@ func (r *replica) runAndPause(ctx context.Context) {
 	defer interrupt(nil)
 	r.update(ctx, func() { r.interrupt = interrupt })
 
-	end := r.runEngine(ctx)
+	end := r.runEngineWithFallback(ctx)
 	switch {
 	case ctx.Err() != nil:
 	case errors.Is(end.cause, errIdle):
@@ -163,7 +163,7 @@ func (r *replica) explain(in *instance, err error) error {
 	in.process.FinishOutput()
 	_, footprint := r.currentPlace()
 	return r.driver.Diagnose(driver.Exit{
-		Status: in.process.ExitStatus(), Output: in.output.snapshot(), HadLoaded: in.hasLoaded(), Footprint: footprint,
+		Status: in.process.ExitStatus(), Output: in.exitOutput(), HadLoaded: in.hasLoaded(), Footprint: footprint,
 	})
 }
 

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -66,10 +68,19 @@ func newModelDeploy(r *remote) *cobra.Command {
 	flags.StringArrayVar(&spec.ReplicaURLs, "replica-url", nil, "also use the engine at `URL`; may be repeated")
 	flags.IntVar(&spec.GPUs, "gpus", 0, "cards for each engine")
 	flags.Float64Var(&spec.MemoryGB, "memory-gb", 0, "take this much of each card, and not all")
+	flags.Func("host-cache-gb", "`GB` of host memory for each engine's second KV cache; 0 is none (default: automatic)", func(typed string) error {
+		gb, err := strconv.ParseFloat(typed, 64)
+		if err != nil || math.IsNaN(gb) || math.IsInf(gb, 0) {
+			return errors.New("must be a number of gigabytes")
+		}
+		spec.HostCacheGB = &gb
+		return nil
+	})
 	flags.StringSliceVar(&spec.Devices, "devices", nil, "the `UUIDS` or indices of the cards to choose from")
 	flags.Int64Var(&spec.ContextTokens, "context-tokens", 0, "the window")
 	flags.IntVar(&spec.MaxConcurrency, "max-concurrency", 0, "requests sent to each engine at once")
 	flags.BoolVar(&spec.Vision, "vision", false, "the model takes images")
+	flags.BoolVar(&spec.SkipToolCheck, "skip-tool-check", false, "deploy it even if its tool calls arrive as text")
 	flags.StringArrayVar(&spec.Env, "env", nil, "`KEY=value` for the engine; may be repeated")
 	flags.DurationVar((*time.Duration)(&spec.IdleUnload), "idle-unload", 0, "stop the engines after this long without a request")
 	flags.DurationVar((*time.Duration)(&spec.LoadTimeout), "load-timeout", 0, "from start to healthy (default 30m)")
@@ -185,6 +196,11 @@ func deployModel(cmd *cobra.Command, r *remote, spec engine.Spec) error {
 func printDeployment(w io.Writer, m admin.ModelDetail) {
 	for _, c := range m.Deployment.Smoke {
 		fmt.Fprintf(w, "%s  %-13s  %-7s  %s\n", c.Replica, c.Name, c.Verdict, c.Detail)
+	}
+	for _, notice := range m.Notices() {
+		if notice.Fix != "" {
+			fmt.Fprintf(w, "Warning: %s\nTo fix:  %s\n", notice.Text, notice.Fix)
+		}
 	}
 	switch {
 	case m.Deployment.Stage == engine.StageDone:

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -30,6 +31,11 @@ type Client struct {
 	Socket string
 	// HTTP carries the questions, and the requests of Launchpad's clients too.
 	HTTP *enginehttp.Client
+	// Launch is how the engine was started. It is zero for an attached one.
+	Launch Launch
+
+	// described is what Describe last found.
+	described atomic.Pointer[Facts]
 }
 
 // NewClient returns a client for a valid URL. socket and key may be empty.

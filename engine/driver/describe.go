@@ -23,6 +23,15 @@ type Facts struct {
 	Concurrency          int
 	// Truncates is true if the engine cuts long prompts silently.
 	Truncates bool
+	// HostCache is true if the engine is known to keep a second KV cache in the machine's own memory.
+	HostCache bool
+	// SlotTokens is the window of each slot, if each has a KV cache of its own. Otherwise it is 0.
+	SlotTokens int64
+
+	// probed is true once vLLM has answered the questions that are asked only once.
+	probed bool
+	// loadedWindow is Ollama's window when it last had the model loaded.
+	loadedWindow int64
 }
 
 // Describe finds out what kind of server c reaches, and what it serves.
@@ -51,13 +60,25 @@ func (d *Driver) Describe(ctx context.Context, c *Client, s spec.Spec) (Facts, e
 	facts := Facts{Server: server, Profile: server.profile}
 	facts.Profile.Model = cmp.Or(entry.Get("id").Str, name)
 	facts.ContextTokens = max(0, cmp.Or(entry.Get("max_model_len").Int(), entry.Get("context_length").Int(), entry.Get("meta.n_ctx").Int()))
+	facts.HostCache = c.Launch.HostCache.Bytes > 0
+	c.Launch.addToProfile(&facts.Profile)
 	if server.inspect != nil {
 		if err := server.inspect(ctx, c, &facts); err != nil && !IsMissing(err) {
 			return Facts{}, err
 		}
 	}
 	facts.Concurrency = max(facts.Concurrency, 0)
+	c.described.Store(new(facts))
 	return facts, nil
+}
+
+// earlierFacts returns what Describe last found, or nil if that was about another server or model.
+func (c *Client) earlierFacts(now *Facts) *Facts {
+	earlier := c.described.Load()
+	if earlier == nil || earlier.Server != now.Server || earlier.Profile.Model != now.Profile.Model {
+		return nil
+	}
+	return earlier
 }
 
 // findModel picks the entry of /v1/models that has the wanted name, or the only one.

@@ -67,6 +67,8 @@ type Driver struct {
 	usesSocket bool
 	// args returns the flags that come before the model's own.
 	args func(Launch) []string
+	// hostCache is nil for an engine that Launchpad gives no host cache.
+	hostCache *hostCacheRules
 	// inheritedEnv, if set, replaces the daemon's environment as the base of the engine's.
 	inheritedEnv func(Launch) []string
 	// gpusByIndex is true if the engine cannot read UUIDs in CUDA_VISIBLE_DEVICES.

@@ -13,8 +13,8 @@ func TestPythonEnginesGetWhatAgentsAndMeteringNeed(t *testing.T) {
 		spec       Spec
 		has, lacks string
 	}{
-		{Spec{Engine: VLLM, Source: "Qwen/Qwen3-Coder-30B"}, "--enable-prompt-tokens-details,--enable-auto-tool-choice,--tool-call-parser qwen3_coder,--uds", "--reasoning-parser"},
-		{Spec{Engine: VLLM, Source: "/m/qwen3-8b", Args: []string{"--tool_call_parser=x"}}, "--reasoning-parser qwen3", "hermes"},
+		{Spec{Engine: VLLM, Source: "org/m"}, "--enable-prompt-tokens-details,--enable-auto-tool-choice,--tool-call-parser hermes,--uds", "--reasoning-parser"},
+		{Spec{Engine: VLLM, Source: "org/m", Args: []string{"--tool_call_parser=x"}}, "--tool_call_parser=x", "hermes"},
 		{Spec{Engine: SGLang, ContextTokens: 9}, "--enable-cache-report,--tool-call-parser auto,--host 127.0.0.1,--context-length 9", "--log-requests"},
 	} {
 		argv, _ := Named(c.spec.Engine).CommandLine(Launch{Spec: c.spec, Program: "program", Weights: "weights"})

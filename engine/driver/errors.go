@@ -27,6 +27,11 @@ func IsMissing(err error) bool {
 	return ok && (e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed || e.Status == http.StatusNotImplemented)
 }
 
+func isStatusError(err error) bool {
+	_, ok := errors.AsType[*StatusError](err)
+	return ok
+}
+
 // IsRefusal reports whether err blames the request, and not the engine.
 func IsRefusal(err error) bool {
 	e, ok := errors.AsType[*StatusError](err)

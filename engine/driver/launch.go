@@ -1,11 +1,13 @@
 package driver
 
 import (
+	"cmp"
 	"crypto/rand"
 	"slices"
 	"strconv"
 	"strings"
 
+	"launchpad/engine/hostcache"
 	"launchpad/engine/placement"
 	"launchpad/engine/spec"
 	"launchpad/internal/base/childenv"
@@ -17,6 +19,9 @@ type Launch struct {
 	// Program and Weights are empty for a driver with no Package.
 	Program string
 	Weights string
+	// Checkpoint and Footprint describe the weights, as far as they can be read.
+	Checkpoint Checkpoint
+	Footprint  placement.Footprint
 	// ID names this start.
 	ID string
 	// The engine is to listen on Port or on Socket, unless the Spec has a fixed URL, and to demand Key.
@@ -27,6 +32,8 @@ type Launch struct {
 	Allocation *placement.Allocation
 	// FreeBytes is the free memory of each GPU just before the start, where known.
 	FreeBytes map[string]uint64
+	// HostCache is zero for a start that is to get no flags for one.
+	HostCache hostcache.Grant
 }
 
 // ListensOnSocket reports whether the engine is to get a Unix socket, and not a port.
@@ -46,6 +53,9 @@ func (d *Driver) NewKey(s spec.Spec) string {
 func (d *Driver) CommandLine(l Launch) (argv, env []string) {
 	if d.args != nil {
 		argv = append([]string{l.Program}, d.args(l)...)
+	}
+	if l.HostCache.WritesFlags {
+		argv = append(argv, d.hostCache.args(l)...)
 	}
 	argv = slices.Concat(argv, l.fill(l.Spec.Command), l.fill(l.Spec.Args))
 
@@ -89,10 +99,17 @@ func (d *Driver) visibleDevices(allocation *placement.Allocation) string {
 
 // PreviewCommand returns the command that a start would run, with placeholders and without secrets.
 func (d *Driver) PreviewCommand(s spec.Spec, allocation *placement.Allocation) string {
-	l := Launch{
-		Spec: s.Redacted(), Weights: s.Source, Allocation: allocation,
-		ID: spec.IDPlaceholder, Port: spec.PortPlaceholder, Socket: spec.SocketPlaceholder, Key: spec.KeyPlaceholder,
-	}
+	return d.PreviewLaunch(Launch{Spec: s, Allocation: allocation})
+}
+
+// PreviewLaunch returns the command that a launch would run, with placeholders and without secrets.
+func (d *Driver) PreviewLaunch(l Launch) string {
+	l.Spec = l.Spec.Redacted()
+	l.Weights = cmp.Or(l.Weights, l.Spec.Source)
+	l.ID = spec.IDPlaceholder
+	l.Port = spec.PortPlaceholder
+	l.Socket = spec.SocketPlaceholder
+	l.Key = spec.KeyPlaceholder
 	if d.Package != nil {
 		l.Program = d.Package.Program()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"launchpad/engine/driver/chattemplate"
 	"launchpad/engine/failure"
 	"launchpad/engine/weights/hub"
 	"launchpad/engine/weights/install"
@@ -43,6 +44,7 @@ var llamaDriver = &Driver{
 
 	usesSocket:  true,
 	args:        llamaArgs,
+	hostCache:   llamaHostCache,
 	explainExit: explainLlamaExit,
 }
 
@@ -69,6 +71,8 @@ func llamaArgs(l Launch) []string {
 	args := []string{"--model", l.Weights, "--alias", l.Spec.Name, "--host", l.Socket, "--jinja", "--metrics"}
 	// When the number of slots is given, each has a window of its own, so requests cannot run each other out of room.
 	slots, tokens := llamaWindows(l.Spec, func() int64 { return trainedWindow(l.Weights) })
+	embeddingArgs, tokens := llamaEmbeddingArgs(l, slots, tokens)
+	args = append(args, embeddingArgs...)
 	if !l.Spec.HasFlag(llamaSlotFlags...) {
 		args = append(args, "--parallel", strconv.Itoa(slots))
 	}
@@ -92,6 +96,15 @@ func inspectLlama(ctx context.Context, c *Client, f *Facts) error {
 	f.ContextTokens = cmp.Or(props.Get("default_generation_settings.n_ctx").Int(), f.ContextTokens)
 	f.Concurrency = int(props.Get("total_slots").Int())
 	f.Profile.Vision = props.Get("modalities.vision").Bool()
+	useTemplate(&f.Profile, chattemplate.New(cmp.Or(props.Get("chat_template_tool_use").Str, props.Get("chat_template").Str)))
+
+	// Its host cache is on unless a flag turns it off.
+	l := c.Launch
+	f.HostCache = f.HostCache || !l.HostCache.WritesFlags && l.Spec.FlagValue(llamaCacheFlags...) != "0"
+	// Its slots share one cache unless it was told their number, as it is by us.
+	if l.Program != "" && !l.Spec.HasFlag("-kvu", "--kv-unified") || f.Concurrency == 1 {
+		f.SlotTokens = f.ContextTokens
+	}
 	return err
 }
 

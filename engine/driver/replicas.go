@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"reflect"
 	"slices"
 
 	"launchpad/engine/spec"
@@ -24,5 +25,5 @@ func SameLaunch(a, b spec.Spec) bool {
 	samePlace := a.GPUs == b.GPUs && a.MemoryGB == b.MemoryGB && slices.Equal(a.Devices, b.Devices)
 	// The limits become flags only where the driver writes the flags.
 	sameLimits := Named(a.Engine).args == nil || a.ContextTokens == b.ContextTokens && a.MaxConcurrency == b.MaxConcurrency
-	return sameProgram && sameAddress && samePlace && sameLimits
+	return sameProgram && sameAddress && samePlace && sameLimits && reflect.DeepEqual(a.HostCacheGB, b.HostCacheGB)
 }

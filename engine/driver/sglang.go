@@ -39,6 +39,7 @@ var sglangDriver = &Driver{
 	demand:           sglangDemand,
 
 	args:         sglangArgs,
+	hostCache:    sglangHostCache,
 	inheritedEnv: pythonEnv,
 	gpusByIndex:  true,
 }
@@ -55,11 +56,13 @@ var sglangServer = &Server{
 	inspect: inspectSGLang,
 	count:   countByChat,
 	metrics: map[string]metricRole{
-		"sglang:num_running_reqs":        runningRequests,
-		"sglang:num_queue_reqs":          waitingRequests,
-		"sglang:token_usage":             kvCacheUse,
-		"sglang:realtime_tokens_total":   workCounter,
-		"sglang:generation_tokens_total": outputCounter,
+		"sglang:num_running_reqs":          runningRequests,
+		"sglang:num_queue_reqs":            waitingRequests,
+		"sglang:token_usage":               kvCacheUse,
+		"sglang:max_total_num_tokens":      cacheTokens,
+		"sglang:hicache_host_total_tokens": hostCacheTokens,
+		"sglang:realtime_tokens_total":     workCounter,
+		"sglang:generation_tokens_total":   outputCounter,
 	},
 }
 
@@ -122,6 +125,14 @@ func inspectSGLang(ctx context.Context, c *Client, f *Facts) error {
 	// A KV pool that is smaller than the model's window is the real limit.
 	if pool := info.Get("max_total_num_tokens").Int(); pool > 0 {
 		f.ContextTokens = min(pool, cmp.Or(f.ContextTokens, pool))
+	}
+	if err != nil {
+		return err
+	}
+	f.HostCache = f.HostCache || info.Get("enable_hierarchical_cache").Bool()
+	model, err := c.Ask(ctx, "/model_info", nil)
+	if sees := model.Get("has_image_understanding"); sees.Exists() {
+		f.Profile.Vision = sees.Bool()
 	}
 	return err
 }

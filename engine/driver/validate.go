@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ var (
 	// processKeys apply to every engine that Launchpad starts.
 	processKeys = []string{"args", "env", "replicas", "idle_unload", "gpus", "memory_gb", "devices"}
 	// packageKeys apply to every engine that has a Package.
-	packageKeys = append([]string{"binary"}, processKeys...)
+	packageKeys = append([]string{"binary", "host_cache_gb"}, processKeys...)
 )
 
 // Validate returns a problem.Error for the first key of s that cannot be used.
@@ -44,7 +45,7 @@ func Validate(s spec.Spec) error {
 			return err
 		}
 	}
-	return s.CheckValues()
+	return cmp.Or(d.validateHostCache(s), s.CheckValues())
 }
 
 // A key is one of the settings that only some engines take.
@@ -67,6 +68,7 @@ func setKeys(s spec.Spec) []key {
 		{"idle_unload", s.IdleUnload != 0},
 		{"gpus", s.GPUs != 0},
 		{"memory_gb", s.MemoryGB != 0},
+		{"host_cache_gb", s.HostCacheGB != nil},
 		{"devices", len(s.Devices) > 0},
 	}
 }

@@ -1,10 +1,10 @@
 package driver
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
-	"launchpad/configs"
 	"launchpad/engine/weights/hub"
 	"launchpad/engine/weights/install"
 	"launchpad/internal/dialect"
@@ -26,7 +26,8 @@ var vllmDriver = &Driver{
 		--tensor-parallel-size -tp --pipeline-parallel-size -pp --data-parallel-size -dp --enable-expert-parallel
 		--dtype --kv-cache-dtype --quantization --block-size --cpu-offload-gb --enforce-eager --seed
 		--enable-prefix-caching --no-enable-prefix-caching --enable-chunked-prefill --async-scheduling
-		--tool-call-parser --reasoning-parser --limit-mm-per-prompt --language-model-only --runner`),
+		--tool-call-parser --reasoning-parser --limit-mm-per-prompt --language-model-only --runner
+		--moe-backend --no-enable-flashinfer-autotune`),
 	validate: validatePython,
 
 	weightFormat:     hub.Safetensors,
@@ -36,6 +37,7 @@ var vllmDriver = &Driver{
 
 	usesSocket:   true,
 	args:         vllmArgs,
+	hostCache:    vllmHostCache,
 	inheritedEnv: pythonEnv,
 }
 
@@ -46,12 +48,15 @@ var vllmServer = &Server{
 	CacheAdvice: "start vLLM with --enable-prompt-tokens-details, and without --no-enable-prefix-caching",
 
 	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
+	inspect: inspectVLLM,
 	count:   countByChat,
 	metrics: map[string]metricRole{
 		"vllm:num_requests_running":    runningRequests,
 		"vllm:num_requests_waiting":    waitingRequests,
 		"vllm:kv_cache_usage_perc":     kvCacheUse,
 		"vllm:gpu_cache_usage_perc":    kvCacheUse,
+		"vllm:cache_config_info":       cacheConfig,
+		"vllm:kv_offload_config_info":  hostCacheConfig,
 		"vllm:prompt_tokens_total":     workCounter,
 		"vllm:generation_tokens_total": workCounter | outputCounter,
 	},
@@ -63,12 +68,13 @@ func vllmArgs(l Launch) []string {
 		"serve", l.Weights, "--served-model-name", s.Name, "--uds", l.Socket,
 		"--enable-prompt-tokens-details", "--disable-uvicorn-access-log", "--enable-auto-tool-choice",
 	}
-	toolParser, reasoningParser := configs.VLLMParsers(s.Source)
+	family := l.Checkpoint.family()
 	if !s.HasFlag("--tool-call-parser") {
-		args = append(args, "--tool-call-parser", toolParser)
+		// Without a parser vLLM refuses every request that has tools, so an unknown syntax gets the most common.
+		args = append(args, "--tool-call-parser", cmp.Or(family.tools, "hermes"))
 	}
-	if reasoningParser != "" && !s.HasFlag("--reasoning-parser") {
-		args = append(args, "--reasoning-parser", reasoningParser)
+	if family.reasoning != "" && !s.HasFlag("--reasoning-parser") {
+		args = append(args, "--reasoning-parser", family.reasoning)
 	}
 	if !s.HasFlag("--max-model-len", "--config") {
 		window := "auto" // This is the largest that fits.
@@ -84,6 +90,12 @@ func vllmArgs(l Launch) []string {
 		args = append(args, "--tensor-parallel-size", strconv.Itoa(len(l.Allocation.Shares)))
 	}
 	return append(args, vllmMemoryArgs(l)...)
+}
+
+// LacksToolParser reports whether a launch's model takes tools, in a syntax for which no parser is known.
+func (l Launch) LacksToolParser() bool {
+	chosen := l.Spec.HasFlag("--tool-call-parser") || l.Checkpoint.family().tools != ""
+	return l.Spec.Engine == VLLM && l.Checkpoint.Template.TakesTools() && !chosen
 }
 
 // vllmMemoryArgs keeps vLLM within its allocation. Its own default suits only a card that nothing else uses.

@@ -46,6 +46,7 @@ type Process struct {
 // Start runs the command as the leader of a new process group. If it fails, the run is cleaned up.
 func (r *Run) Start(c Command) (*Process, error) {
 	r.record.Stop = c.Stop
+	r.record.Began = time.Now()
 	r.stopEnv = c.Env
 	p, err := r.start(c)
 	if err != nil {

@@ -44,6 +44,8 @@ type record struct {
 	// Output is the pipe that the run writes its log to, as /proc/PID/fd names it.
 	Output    string
 	SocketDir string
+	// Began is when the run was started.
+	Began time.Time
 	// Stop is the stop command, until it has been run.
 	Stop []string
 }
@@ -79,6 +81,11 @@ func (r *Run) Clean() {
 	}
 	if strings.Contains(filepath.Base(r.record.SocketDir), r.ID) { // A damaged record must not name another folder.
 		_ = os.RemoveAll(r.record.SocketDir)
+	}
+	if !r.record.Began.IsZero() {
+		for _, path := range removeAbandoned(cacheFiles, r.record.Began) {
+			r.dir.log.Warn("freed a host cache that an engine left behind", "file", path)
+		}
 	}
 	_ = os.Remove(r.path + recordSuffix)
 }

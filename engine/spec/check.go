@@ -122,7 +122,6 @@ func checkArgv(key string, argv []string) error {
 
 func (s Spec) checkPlacement() error {
 	_, pinned := s.LookupEnv(VisibleDevices)
-	memoryInRange := s.MemoryGB >= 0 && s.MemoryGB <= maxMemoryGB // This is false for NaN too.
 	switch {
 	case s.Replicas < 0 || s.Replicas+len(s.ReplicaURLs) > maxReplicas:
 		return problem.Invalid("replicas", "must be between 1 and %d, with replica_urls", maxReplicas)
@@ -130,8 +129,10 @@ func (s Spec) checkPlacement() error {
 		return problem.Invalid("replicas", "cannot share a fixed url or container; use %s and %s", PortPlaceholder, IDPlaceholder)
 	case s.GPUs < 0 || s.GPUs > maxGPUs:
 		return problem.Invalid("gpus", "must be between 1 and %d, or left out", maxGPUs)
-	case !memoryInRange:
+	case !isMemorySize(s.MemoryGB):
 		return problem.Invalid("memory_gb", "must be a number of gigabytes, such as 24")
+	case s.HostCacheGB != nil && !isMemorySize(*s.HostCacheGB):
+		return problem.Invalid("host_cache_gb", "must be a number of gigabytes, such as 200, or 0 for none")
 	case pinned && len(s.Devices) > 0:
 		return problem.Invalid("devices", "is also set by %s in env; keep one", VisibleDevices)
 	}
@@ -142,6 +143,9 @@ func (s Spec) checkPlacement() error {
 	}
 	return nil
 }
+
+// isMemorySize is false for NaN too.
+func isMemorySize(gb float64) bool { return gb >= 0 && gb <= maxMemoryGB }
 
 func (s Spec) checkReplicaURLs() error {
 	seen := map[string]bool{BaseURL(s.URL): true}

@@ -40,6 +40,11 @@ type Spec struct {
 	MemoryGB float64 `mapstructure:"memory_gb" json:"memory_gb,omitempty"`
 	// Devices are the UUIDs or indices of the cards to choose from.
 	Devices []string `mapstructure:"devices" json:"devices,omitempty"`
+	// HostCacheGB is the machine's own memory that each engine may use as a second
+	// KV cache. When it is left out, Launchpad chooses; 0 is none.
+	HostCacheGB *float64 `mapstructure:"host_cache_gb" json:"host_cache_gb,omitempty"`
+	// SkipToolCheck lets a model be deployed although its tool calls arrive as text.
+	SkipToolCheck bool `mapstructure:"skip_tool_check" json:"skip_tool_check,omitempty"`
 
 	// ContextTokens and MaxConcurrency are read from the engine when 0.
 	ContextTokens  int64 `mapstructure:"context_tokens" json:"context_tokens,omitempty"`

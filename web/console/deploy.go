@@ -134,10 +134,18 @@ func (v *visit) typedSpec(d draft, key *string) (spec engine.Spec, err error) {
 		return min(n.InexactFloat64(), 1<<31)
 	}
 	count := func(field string) int { return int(number(quota.Tokens, field, v.form(field), "a whole number")) }
+	gigabytes := func(field string) float64 {
+		gb := number(quota.Cost, field, gigabytesUnit.ReplaceAllString(v.form(field), ""), "a number of gigabytes, such as 24")
+		if strings.HasSuffix(strings.ToLower(strings.TrimSpace(v.form(field))), "gib") {
+			return math.Round(gb*humanize.GiByte/1e6) / 1e3
+		}
+		return gb
+	}
 
 	spec = d.Spec
 	spec.Source = strings.TrimSpace(v.form("source"))
 	spec.Vision = v.form("vision") != ""
+	spec.SkipToolCheck = v.form("skip_tool_check") != ""
 	spec.ContextTokens = int64(count("context_tokens"))
 	spec.MaxConcurrency = count("max_concurrency")
 	if !d.replaces {
@@ -157,9 +165,10 @@ func (v *visit) typedSpec(d draft, key *string) (spec engine.Spec, err error) {
 	spec.Engine = v.form("engine")
 	spec.Replicas = count("replicas")
 	spec.GPUs = count("gpus")
-	spec.MemoryGB = number(quota.Cost, "memory_gb", gigabytesUnit.ReplaceAllString(v.form("memory_gb"), ""), "a number of gigabytes, such as 24")
-	if strings.HasSuffix(strings.ToLower(strings.TrimSpace(v.form("memory_gb"))), "gib") {
-		spec.MemoryGB = math.Round(spec.MemoryGB*humanize.GiByte/1e6) / 1e3
+	spec.MemoryGB = gigabytes("memory_gb")
+	spec.HostCacheGB = nil
+	if strings.TrimSpace(v.form("host_cache_gb")) != "" {
+		spec.HostCacheGB = new(gigabytes("host_cache_gb"))
 	}
 	spec.Devices = typedList(v.form("devices"))
 	spec.Env = nil

@@ -39,6 +39,7 @@ func checkModels(ctx context.Context, box Box) []result {
 		found.subject = model.Name
 		found.page = pages.Model(model.Name)
 		results = append(results, found)
+		results = append(results, checkNotices(model)...)
 	}
 	return results
 }
