@@ -16,7 +16,8 @@ import (
 )
 
 // anchorFile is the name of a tool's own copy of the CA, beside its settings.
-const anchorFile = "launchpad-ca.crt"
+// It differs from the download's name, because the original may be kept in the same folder.
+const anchorFile = "launchpad-ca-names-only.crt"
 
 // needsOwnAnchor reports whether the tool would dial an address under a CA whose limits on addresses it may not read.
 func (t *Tool) needsOwnAnchor(e Endpoint) bool {
