@@ -45,7 +45,10 @@ func (in *instance) noteMetrics(now *driver.Metrics) {
 	if before != nil && now.Output != before.Output && now.Running > 1 {
 		in.sharedOutput.Add(1)
 	}
-	if now.KVUse != nil {
+	switch {
+	case now.CacheTokens > 0:
+		in.slotLimit = nextSequenceLimit(in.slotLimit, len(in.leases), before, now)
+	case now.KVUse != nil:
 		in.slotLimit = nextSlotLimit(in.slotLimit, len(in.leases), before, now)
 	}
 	in.metrics = now

@@ -47,8 +47,24 @@ func (r *replica) countSlotsLocked() {
 	r.slots.Store(int64(slots))
 }
 
-// nextSlotLimit adapts the limit on the requests that are sent to an engine. It
-// settles at one more than the engine runs, so that the engine never lacks work,
+// nextSequenceLimit finds how many requests an engine runs at once, which it does not tell. The scheduler
+// keeps requests within this engine's cache, so the limit stays out of the way until a queue forms in the engine.
+func nextSequenceLimit(limit, sent int, before, now *driver.Metrics) int {
+	// A queue behind a long prompt clears by itself. One behind a full batch stays, and the batch keeps its size.
+	batchIsFull := before != nil && before.Waiting > 0 && now.Waiting > 0 && before.Running == now.Running
+	switch {
+	case limit == 0:
+		return 2 * firstSlots
+	case batchIsFull && sent > 0:
+		return min(limit, now.Running+1)
+	case now.Waiting == 0 && 2*sent >= limit:
+		return min(2*limit, mostSlots)
+	}
+	return limit
+}
+
+// nextSlotLimit adapts the limit on the requests that are sent to an engine that does not tell its cache's size.
+// It settles at one more than the engine runs, so that the engine never lacks work,
 // and the rest wait where they can be put in a fair order.
 func nextSlotLimit(limit, sent int, before, now *driver.Metrics) int {
 	const nearlyFull = 0.9

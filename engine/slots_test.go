@@ -45,7 +45,7 @@ func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 		e := &kvLimited{Engine: enginetest.Handler(enginetest.Options{OwnedBy: driver.VLLM}), running: make(chan struct{}, capacity), finish: make(chan struct{})}
 		f := openFleet(t, Options{ScrapeInterval: time.Millisecond})
 		m := apply(t, f, serve(t, e.ServeHTTP))
-		queue := scheduler.NewQueue(m.Slots)
+		queue := scheduler.NewQueue(time.Hour, func() []scheduler.Replica { return []scheduler.Replica{{Slots: m.Slots()}} })
 		f.OnSlots(func(string) { queue.Refill() })
 		eventually(t, "its metrics", func() bool { return m.Status().Replicas[0].Occupancy != nil })
 
@@ -54,11 +54,11 @@ func TestRequestsWaitInTheFairQueueAndNotInAKVLimitedEngine(t *testing.T) {
 		for range clients {
 			running.Go(func() {
 				for ctx.Err() == nil {
-					ticket, _ := queue.Enter("flood", 1, 0)
-					if ticket.Wait(ctx, 1) == nil {
+					ticket, _ := queue.Enter("flood", 0)
+					if ticket.Wait(ctx, scheduler.Request{Client: "flood"}) == nil {
 						_, _ = chat(ctx, m, hello)
 					}
-					ticket.Leave(1)
+					ticket.Leave(scheduler.Usage{})
 				}
 			})
 		}
@@ -92,5 +92,24 @@ func TestSlotsAreFixedByMaxConcurrencyAndBoundedByTheEngine(t *testing.T) {
 func TestTheSlotLimitStopsGrowingAtItsBound(t *testing.T) {
 	if next := nextSlotLimit(mostSlots, mostSlots, nil, &driver.Metrics{Running: mostSlots, KVUse: new(0.01)}); next != mostSlots {
 		t.Errorf("grew to %d", next)
+	}
+}
+
+func TestAnEngineThatTellsItsCacheIsLimitedOnlyWhenItsBatchStaysFull(t *testing.T) {
+	reading := func(running, waiting int) *driver.Metrics { return &driver.Metrics{Running: running, Waiting: waiting} }
+	for name, c := range map[string]struct {
+		limit, sent int
+		before, now *driver.Metrics
+		want        int
+	}{
+		"half full":              {32, 16, reading(9, 0), reading(16, 0), 64},
+		"quiet":                  {64, 1, reading(1, 0), reading(1, 0), 64},
+		"behind one long prompt": {64, 30, reading(25, 0), reading(20, 10), 64},
+		"a full batch":           {64, 30, reading(8, 22), reading(8, 22), 9},
+		"at the bound":           {mostSlots, mostSlots, nil, reading(mostSlots, 0), mostSlots},
+	} {
+		if got := nextSequenceLimit(c.limit, c.sent, c.before, c.now); got != c.want {
+			t.Errorf("%s: the limit is %d, want %d", name, got, c.want)
+		}
 	}
 }

@@ -30,6 +30,9 @@ type Metrics struct {
 	CacheTokens int64
 	// HasHostCache says that the engine keeps a second cache in host memory.
 	HasHostCache bool
+
+	// countedRanks has a bit for each data-parallel rank whose cache is in CacheTokens.
+	countedRanks uint64
 }
 
 // A metricRole is a set of the things that one Prometheus sample tells.

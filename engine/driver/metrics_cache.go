@@ -15,7 +15,9 @@ func (m *Metrics) addCacheSize(role metricRole, line []byte, nameEnd int) {
 	switch role {
 	case cacheTokens:
 		// The ranks of a tensor-parallel engine share one cache, and each may report it.
-		if labelNumber(line, "tp_rank") == 0 && labelNumber(line, "pp_rank") == 0 {
+		rank := uint64(1) << uint(labelNumber(line, "dp_rank"))
+		if m.countedRanks&rank == 0 {
+			m.countedRanks |= rank
 			m.addCacheTokens(sampleValue(line, nameEnd))
 		}
 	case hostCacheTokens:

@@ -88,7 +88,7 @@ func (a *App) openServer() error {
 	}
 	a.gateway = gateway.New(gateway.Deps{
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
-		Book: a.book, Ledger: a.ledger, Enforcer: a.enforcer, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain,
+		Book: a.book, Ledger: a.ledger, Enforcer: a.enforcer, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain, MaxWait: a.config.MaxWait,
 		Memory: int64(a.config.MaxInFlightMB) << 20,
 	})
 	a.fleet.OnSlots(a.gateway.Refill)

@@ -29,8 +29,8 @@ type attempt struct {
 	progress progress // progress is how far the last of them got.
 	billed   bool     // billed says that the client pays for it.
 	end      dialect.End
-	// unbilledWork is the engine time of the tries that failed for free, which still counts in the fair queue.
-	unbilledWork int64
+	// unbilledWork is the engine time, in seconds, of the tries that failed for free.
+	unbilledWork float64
 }
 
 // newAttempt starts the request's next attempt. Its outcome is Refused until a try is sent.

@@ -160,6 +160,6 @@ func latestUserText(req *dialect.Request, limit int) string {
 // rememberRoute keeps an automatically routed conversation on the model that last read its prompt.
 func (g *Gateway) rememberRoute(r *request, model string) {
 	if r.routing != nil {
-		g.conversations.Add(r.routing.conversation, prompt.Turn{Model: model, Shadow: r.routing.record.Chosen})
+		g.conversations.Add(r.routing.conversation, prompt.Conversation{Model: model, Shadow: r.routing.record.Chosen})
 	}
 }

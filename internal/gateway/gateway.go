@@ -11,6 +11,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/http"
@@ -24,6 +25,7 @@ import (
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/gateway/scheduler"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/provider"
@@ -48,6 +50,8 @@ type Deps struct {
 	Lifetime context.Context
 	// ProviderDrain is how long a provider's answer is read on after its client hung up, to learn its real usage.
 	ProviderDrain time.Duration
+	// MaxWait is the longest that a turn should wait for an overloaded model.
+	MaxWait time.Duration
 	// Memory is the most bytes of requests and answers to hold at once.
 	Memory int64
 }
@@ -90,7 +94,7 @@ func New(deps Deps) *Gateway {
 		lifetime:  deps.Lifetime,
 		upstreams: upstream.NewSet(upstream.Options{
 			Log: deps.Log, Router: deps.Router, Providers: deps.Providers, Book: deps.Book,
-			Lifetime: deps.Lifetime, ProviderDrain: deps.ProviderDrain,
+			Lifetime: deps.Lifetime, ProviderDrain: deps.ProviderDrain, MaxWait: cmp.Or(deps.MaxWait, answer.HeaderWait),
 		}),
 		memory:         budget.New(deps.Memory),
 		conversations:  prompt.NewConversations(),
@@ -144,5 +148,10 @@ func (g *Gateway) Waiting(model string) int {
 	return waiting
 }
 
-// Refill hands out a model's free slots. It must be called when Router.Slots grows.
+// Snapshot is a hosted model's load.
+func (g *Gateway) Snapshot(model string) scheduler.Snapshot {
+	return g.upstreams.Queue(model).Snapshot()
+}
+
+// Refill starts a model's waiting requests. It must be called when the model gets more slots.
 func (g *Gateway) Refill(model string) { g.upstreams.Queue(model).Refill() }

@@ -36,8 +36,10 @@ type quote struct {
 	fit          dialect.Fit
 	conversation uint64
 	prefix       prompt.Prefix
-	previous     prompt.Turn // previous is the part of the last turn that this prompt shares.
+	previous     prompt.Turn // previous is the part of an earlier turn that this prompt shares.
 	size         prompt.Size
+	fingerprint  uint64
+	mayContinue  bool // mayContinue says that the request looks like a turn of a conversation.
 
 	// These are set once the model is ready.
 	info      upstream.Info
@@ -76,8 +78,10 @@ func (g *Gateway) measure(r *request, q *quote) error {
 	}
 	q.fit = fit
 	q.conversation = prompt.ConversationKey(r.in.Caller.Client, q.model, r.in.Header, r.parsed)
-	lastTurn, _ := g.conversations.Get(q.conversation)
-	q.prefix, q.previous = prompt.Compare(r.parsed, lastTurn)
+	conversation, _ := g.conversations.Get(q.conversation)
+	q.prefix, q.previous = prompt.Compare(r.parsed, conversation.Turns...)
+	q.mayContinue = len(r.parsed.Tools) > 0 || prompt.Continues(r.in.Header, r.parsed)
+	q.fingerprint = r.fingerprint
 	q.size = q.upstream.Measure(r.in.Endpoint, r.parsed, q.previous)
 	return nil
 }

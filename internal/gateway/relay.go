@@ -251,6 +251,9 @@ func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)
 	if !p.started && rl.reader.Started() {
 		p.started = true
 		p.firstOutput = time.Now()
+		if rl.source.Streamed && rl.attempt.ticket != nil {
+			rl.attempt.ticket.FirstToken()
+		}
 		p.delivered = rl.streams
 		if rl.streams {
 			rl.commitToAnswer()

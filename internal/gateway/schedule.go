@@ -8,7 +8,6 @@ import (
 	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/route"
 	"launchpad/meter"
-	"launchpad/quota"
 )
 
 // schedule waits for the model to load and for the request's turn.
@@ -16,7 +15,7 @@ func (g *Gateway) schedule(ctx context.Context, r *request, a *attempt) error {
 	if err := g.joinQueue(ctx, r, a); err != nil {
 		return err
 	}
-	if a.ticket.TryTakeSlot() {
+	if a.ticket.Join(turnRequest(r, a.quote)) {
 		return nil
 	}
 	// A request that would be refused when its turn came does not wait for that.
@@ -81,13 +80,15 @@ func loadDeadline(r *request, a *attempt) time.Time {
 	}
 }
 
-// awaitTurn waits in the queue for one of the model's slots.
+// awaitTurn waits in the queue for the request's turn.
 func awaitTurn(ctx context.Context, r *request, a *attempt) error {
 	ctx, cancel := context.WithDeadline(ctx, waitDeadline(r, a, route.Busy, time.Now()))
 	defer cancel()
-	if err := a.ticket.Wait(ctx, quota.Work(a.quote.expectedTokens())); err != nil {
+	if err := a.ticket.Wait(ctx, turnRequest(r, a.quote)); err != nil {
 		a.queueFailed = true
-		return upstream.Unavailable(err, "model %q is busy, and this request's turn did not come in time", a.quote.model)
+		busy := upstream.Unavailable(err, "model %q is busy, and this request's turn did not come in time; it keeps its place if it is sent again", a.quote.model)
+		busy.RetryAfter = time.Second // Its turn cannot come while it is away.
+		return busy
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/route"
 	"launchpad/meter"
-	"launchpad/quota"
 )
 
 const (
@@ -26,7 +25,7 @@ const (
 // send calls the model and relays its answer. A call that fails before the client has had any output may be made again.
 func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) error {
 	q := a.quote
-	a.replica = q.previous.Replica
+	a.replica = a.ticket.Replica()
 	a.row.Repairs.Add(q.fit.Repairs...)
 	deadline := loadDeadline(r, a)
 	for {
@@ -66,6 +65,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	q := a.quote
 	call := g.newCall(r, q)
 	call.Replica = a.replica
+	call.Continues = q.previous.Replica != ""
 	call.LoadDeadline = loadBy
 	call.Authorize = func() (route.Target, error) { return g.authorizeAttempt(r, a) }
 	call.Record = func() error { return g.recordInFlight(r, a) }
@@ -88,7 +88,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	a.setOutcome(result)
 	if !a.billed && a.progress.started {
 		tokens, _ := usedTokens(q, &a.progress, false)
-		a.unbilledWork += quota.Work(q.bounds(a.progress.generated).clamp(tokens))
+		a.noteFailedTry(q.bounds(a.progress.generated).clamp(tokens))
 	}
 
 	entry := meter.Attempt{Model: q.model, Provider: q.labels[meter.Provider], Replica: a.replica, Outcome: a.row.Outcome, Took: time.Since(began)}

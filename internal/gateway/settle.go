@@ -10,7 +10,6 @@ import (
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/route"
 	"launchpad/meter"
-	"launchpad/quota"
 )
 
 // settle prices a request that ended with err, commits its row, gives up all that it held, and closes its answer.
@@ -67,7 +66,7 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 		g.enforcer.ReleaseConcurrency(a.hold)
 	}
 	if a.ticket != nil {
-		a.ticket.Leave(quota.Work(a.row.Tokens) + a.unbilledWork)
+		a.leaveQueue()
 	}
 	if err == nil {
 		return
@@ -91,28 +90,6 @@ func (a *attempt) reason(failure *dialect.Error) string {
 		return "the " + cmp.Or(a.quote.labels[meter.Provider], "engine") + " server refused the request as not valid"
 	}
 	return "the request is not valid"
-}
-
-// rememberTurn keeps what the conversation's next turn is estimated and placed by.
-func (g *Gateway) rememberTurn(a *attempt) {
-	if a.row.Cache != "" {
-		return // No model read this prompt.
-	}
-	q := a.quote
-	turn, _ := g.conversations.Get(q.conversation)
-	turn.Replica = a.replica
-	if a.progress.usage.HasPrompt && !a.row.Clamped {
-		turn.Prompt = a.row.Tokens.Prompt()
-		turn.Prefix = q.prefix
-		turn.Bytes = q.size.Bytes
-		if q.size.Images > 0 {
-			turn.Bytes = 0
-		}
-	}
-	if a.row.Outcome == meter.Answered {
-		turn.Output = a.row.Tokens.Output / q.choices
-	}
-	g.conversations.Add(q.conversation, turn)
 }
 
 // finalRow makes the request's row from its last attempt's. It is a copy, so that the ledger does not keep the request alive.

@@ -22,6 +22,7 @@ type Config struct {
 	Timezone      string        `mapstructure:"timezone"`
 	DrainTimeout  time.Duration `mapstructure:"drain_timeout"`
 	ProviderDrain time.Duration `mapstructure:"provider_drain"`
+	MaxWait       time.Duration `mapstructure:"max_wait"`
 	MaxInFlightMB int32         `mapstructure:"max_in_flight_mb"`
 	DefaultModel  string        `mapstructure:"default_model"`
 	Pricing       struct {
@@ -69,6 +70,7 @@ func (c *Config) NeedsRestart(next *Config) (keys []string) {
 		"drain_timeout":    c.DrainTimeout != next.DrainTimeout,
 		"listen":           c.Listen != next.Listen,
 		"max_in_flight_mb": c.MaxInFlightMB != next.MaxInFlightMB,
+		"max_wait":         c.MaxWait != next.MaxWait,
 		"provider_drain":   c.ProviderDrain != next.ProviderDrain,
 		"public_url":       c.PublicURL != next.PublicURL,
 		"starter_model":    c.StarterModel != next.StarterModel,

@@ -14,6 +14,7 @@ import (
 var defaults = map[string]string{
 	"listen":           "127.0.0.1:8400",
 	"max_in_flight_mb": "2048",
+	"max_wait":         "4m",
 	"timezone":         "UTC",
 	"drain_timeout":    "5m",
 	"backups.every":    "24h",

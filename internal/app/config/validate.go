@@ -30,6 +30,7 @@ func (c *Config) complete() error {
 		c.completeTimezone,
 		c.completePricing,
 		c.checkMemory,
+		c.checkMaxWait,
 		c.completeResponseCache,
 		c.completeStateDir,
 		c.completeBackups,
@@ -59,6 +60,14 @@ func (c *Config) checkListen() error {
 	_, portErr := strconv.ParseUint(port, 10, 16)
 	if splitErr != nil || portErr != nil {
 		return problem.Invalid("listen", "%q is not an address such as 127.0.0.1:8400", c.Listen)
+	}
+	return nil
+}
+
+func (c *Config) checkMaxWait() error {
+	const least, most = 10 * time.Millisecond, 24 * time.Hour
+	if c.MaxWait < least || c.MaxWait > most {
+		return problem.Invalid("max_wait", "%s is not between 10ms and 24h", c.MaxWait)
 	}
 	return nil
 }

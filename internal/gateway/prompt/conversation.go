@@ -4,38 +4,69 @@ import (
 	"hash/maphash"
 	"net/http"
 	"slices"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"launchpad/internal/dialect"
 )
 
-const conversationsKept = 50_000
+// These bound what is remembered: conversations, and the contexts of each.
+const (
+	conversationsKept = 20_000
+	contextsKept      = 16
+)
 
 // conversationHeaders carry a conversation's id: Claude Code's, Codex's and OpenCode's.
 var conversationHeaders = []string{"X-Claude-Code-Session-Id", "Thread-Id", "Session-Id", "X-Session-Id"}
 
-// Turn is what a conversation's last request left behind. It is zero before the first.
+// Turn is what a request left behind.
 type Turn struct {
+	ID      uint64 // ID is the request's fingerprint.
 	Replica string // Replica is the engine that has the prompt in its cache.
 	Prompt  int64  // Prompt is in tokens, as the model counted them.
 	Bytes   int64  // Bytes is the length of that prompt's text, or 0 if the count is no guide to it.
 	Output  int64
 	Prefix  Prefix // Prefix identifies that prompt.
 
-	// Under automatic routing, Model served the turn, and Shadow is what routing chose for it.
+	// Extended is set by Compare, if the new prompt begins with all of this one.
+	Extended bool
+}
+
+// Conversation is what is remembered of one conversation.
+type Conversation struct {
+	// Turns has the last turn of each of its contexts, with the latest last. An agent's
+	// sub-agents and compactions may come under one id, and each is a context of its own.
+	Turns []Turn
+	// Under automatic routing, Model served the last turn, and Shadow is what routing chose for it.
 	Model, Shadow string
 }
 
-// Conversations remembers the last turn of the most recent conversations.
+// Conversations remembers the most recent conversations.
 type Conversations struct {
-	*lru.Cache[uint64, Turn]
+	*lru.Cache[uint64, Conversation]
+	remembering sync.Mutex
 }
 
 // NewConversations returns an empty memory.
 func NewConversations() *Conversations {
-	turns, _ := lru.New[uint64, Turn](conversationsKept) // It fails only on a size below 1.
-	return &Conversations{turns}
+	cache, _ := lru.New[uint64, Conversation](conversationsKept) // It fails only on a size below 1.
+	return &Conversations{Cache: cache}
+}
+
+// Remember adds a turn to a conversation. It takes the place of previous if it extended that.
+// A turn whose prompt was not counted replaces nothing, and is kept only until the next.
+func (c *Conversations) Remember(key uint64, turn, previous Turn) {
+	c.remembering.Lock()
+	defer c.remembering.Unlock()
+	conversation, _ := c.Get(key)
+	// Readers share the old list, so it is not changed.
+	turns := slices.DeleteFunc(slices.Clone(conversation.Turns), func(t Turn) bool {
+		return t.Prompt == 0 || turn.Prompt > 0 && (t.ID == turn.ID || previous.Extended && t.ID == previous.ID)
+	})
+	turns = append(turns, turn)
+	conversation.Turns = turns[max(0, len(turns)-contextsKept):]
+	c.Add(key, conversation)
 }
 
 // ConversationKey identifies a client's conversation with a model, by the id that it sent or else by its opening.

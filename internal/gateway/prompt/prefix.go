@@ -1,7 +1,9 @@
 package prompt
 
 import (
+	"cmp"
 	"hash/maphash"
+	"slices"
 
 	"launchpad/internal/dialect"
 )
@@ -18,26 +20,39 @@ type Prefix struct {
 	hashes [marks]uint64
 }
 
-// Compare identifies a request's prompt, and returns the previous turn cut down
-// to the part that the prompt really begins with. Only that part can be in a model's cache.
-func Compare(req *dialect.Request, previous Turn) (Prefix, Turn) {
-	var current Prefix
+// Compare identifies a request's prompt, and returns the earlier turn that it shares the most with, cut
+// down to the part that the prompt really begins with. Only that part can be in a model's cache.
+func Compare(req *dialect.Request, earlier ...Turn) (Prefix, Turn) {
+	// prefixes gets this prompt's hashes at each earlier prompt's marks, and last at its own.
+	prefixes := make([]Prefix, len(earlier)+1)
+	for i, turn := range earlier {
+		prefixes[i].length = turn.Prefix.length
+	}
+	current := &prefixes[len(earlier)]
 	eachText(req, func(text []byte) { current.length += len(text) })
+	eachText(req, newPrefixHasher(prefixes).write)
 
-	// atPrevious gets this prompt's hashes at the previous prompt's marks.
-	atPrevious := Prefix{length: previous.Prefix.length}
-	hasher := prefixHasher{recorders: [2]recorder{{prefix: &current}, {prefix: &atPrevious}}}
-	hasher.hash.SetSeed(seed)
-	eachText(req, hasher.write)
+	var closest Turn
+	for i, turn := range earlier {
+		shared := sharedMarks(prefixes[i], turn.Prefix)
+		turn.Prompt = turn.Prompt * shared / marks
+		turn.Bytes = turn.Bytes * shared / marks
+		turn.Extended = shared == marks
+		if turn.Prompt >= closest.Prompt {
+			closest = turn
+		}
+	}
+	return *current, closest
+}
 
-	// A prompt with no text to compare, such as an input to embed, shares nothing.
+// sharedMarks counts the marks up to which two prompts are the same.
+// A prompt with no text to compare, such as an input to embed, shares nothing.
+func sharedMarks(a, b Prefix) int64 {
 	var shared int64
-	for previous.Prefix.length > 0 && shared < marks && atPrevious.hashes[shared] == previous.Prefix.hashes[shared] {
+	for a.length > 0 && shared < marks && a.hashes[shared] == b.hashes[shared] {
 		shared++
 	}
-	previous.Prompt = previous.Prompt * shared / marks
-	previous.Bytes = previous.Bytes * shared / marks
-	return current, previous
+	return shared
 }
 
 // eachText calls visit with the texts of a prompt, in the order in which a model reads them.
@@ -74,43 +89,41 @@ var roleTags = map[dialect.Role][]byte{dialect.System: {1}, dialect.User: {2}, d
 
 // prefixHasher hashes a prompt once, and records the hash whenever it passes a mark.
 type prefixHasher struct {
-	hash      maphash.Hash
-	offset    int
-	recorders [2]recorder
+	hash   maphash.Hash
+	offset int
+	ahead  []mark // ahead is in the order of the prompt.
 }
 
-// A recorder fills in one Prefix.
-type recorder struct {
-	prefix *Prefix
-	filled int
+// A mark is an offset at which a Prefix wants the hash.
+type mark struct {
+	offset int
+	hash   *uint64
 }
 
-// nextMark is the offset at which the recorder wants the hash, if it wants another.
-func (r *recorder) nextMark() (offset int, ok bool) {
-	return (r.prefix.length*(r.filled+1) + marks - 1) / marks, r.filled < marks && r.prefix.length > 0
+func newPrefixHasher(prefixes []Prefix) *prefixHasher {
+	h := &prefixHasher{ahead: make([]mark, 0, marks*len(prefixes))}
+	h.hash.SetSeed(seed)
+	for i := range prefixes {
+		p := &prefixes[i]
+		for j := range marks {
+			h.ahead = append(h.ahead, mark{offset: (p.length*(j+1) + marks - 1) / marks, hash: &p.hashes[j]})
+		}
+	}
+	slices.SortFunc(h.ahead, func(a, b mark) int { return cmp.Compare(a.offset, b.offset) })
+	return h
 }
 
 func (h *prefixHasher) write(text []byte) {
-	for len(text) > 0 {
-		n := len(text)
-		for i := range h.recorders {
-			if mark, ok := h.recorders[i].nextMark(); ok {
-				n = min(n, mark-h.offset)
-			}
-		}
+	for len(h.ahead) > 0 {
+		next := h.ahead[0]
+		n := min(len(text), next.offset-h.offset)
 		_, _ = h.hash.Write(text[:n]) // A hash takes every write.
 		h.offset += n
 		text = text[n:]
-		for i := range h.recorders {
-			h.record(&h.recorders[i])
+		if h.offset < next.offset {
+			return
 		}
-	}
-}
-
-// record gives a recorder the hash for each of its marks at this offset. A very short prompt has several there.
-func (h *prefixHasher) record(r *recorder) {
-	for mark, ok := r.nextMark(); ok && mark == h.offset; mark, ok = r.nextMark() {
-		r.prefix.hashes[r.filled] = h.hash.Sum64()
-		r.filled++
+		*next.hash = h.hash.Sum64()
+		h.ahead = h.ahead[1:]
 	}
 }

@@ -48,7 +48,7 @@ func (h *hostedModel) Measure(e endpoint.Endpoint, req *dialect.Request, previou
 }
 
 func (h *hostedModel) Enqueue(caller *access.Caller, bodyBytes int) (Ticket, error) {
-	ticket, err := h.set.Queue(h.name).Enter(caller.Client, caller.Weight, bodyBytes)
+	ticket, err := h.set.Queue(h.name).Enter(caller.Client, bodyBytes)
 	if err != nil {
 		return nil, Unavailable(err, "too many requests are waiting for model %q", h.name)
 	}
@@ -145,7 +145,7 @@ func (h *hostedModel) Send(ctx context.Context, call *Call, sink Sink) Result {
 }
 
 func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call, sink Sink, written func()) Result {
-	if call.Replica == "" { // This logs once for each conversation.
+	if !call.Continues { // This logs once for each conversation.
 		if relaxed := call.Request.Relaxed(call.Sending.Grammar); len(relaxed) > 0 {
 			h.set.options.Log.Info("left out schema keywords that the engine cannot compile", "model", h.name, "keywords", relaxed)
 		}

@@ -12,6 +12,7 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/gateway/scheduler"
 	"launchpad/internal/provider"
 )
 
@@ -52,11 +53,15 @@ func (p *providerModel) Enqueue(*access.Caller, int) (Ticket, error) { return no
 // noQueue is the ticket of a model that takes any number of requests at once.
 type noQueue struct{}
 
-func (noQueue) TryTakeSlot() bool                 { return true }
-func (noQueue) Wait(context.Context, int64) error { return nil }
-func (noQueue) OthersWait() bool                  { return false }
-func (noQueue) Yield()                            {}
-func (noQueue) Leave(int64)                       {}
+func (noQueue) Join(scheduler.Request) bool                   { return true }
+func (noQueue) Wait(context.Context, scheduler.Request) error { return nil }
+func (noQueue) Arrived() time.Time                            { return time.Time{} }
+func (noQueue) Replica() string                               { return "" }
+func (noQueue) FirstToken()                                   {}
+func (noQueue) OthersWait() bool                              { return false }
+func (noQueue) Costs() scheduler.Costs                        { return scheduler.Costs{Batch: 1} }
+func (noQueue) Yield()                                        {}
+func (noQueue) Leave(scheduler.Usage) time.Duration           { return 0 }
 
 func (p *providerModel) Ready(context.Context) (Info, error) {
 	return Info{Profile: p.model.Profile(), MaxOutput: p.set.options.Book.Price(p.model.Name()).MaxOutput}, nil

@@ -76,18 +76,17 @@ type Info struct {
 	Truncates bool
 }
 
-// Ticket is a request's place in a model's queue, and then its slot.
+// Ticket is a request's place in a model's queue, and then its turn. scheduler.Ticket explains its methods.
 type Ticket interface {
-	// TryTakeSlot takes a slot if that needs no wait, and reports whether it did.
-	TryTakeSlot() bool
-	// Wait waits for a slot.
-	Wait(ctx context.Context, expectedWork int64) error
-	// OthersWait reports whether any request waits for a slot.
+	Join(scheduler.Request) bool
+	Wait(context.Context, scheduler.Request) error
+	Arrived() time.Time
+	Replica() string
+	FirstToken()
 	OthersWait() bool
-	// Yield gives the slot back unused. The ticket may Wait again.
+	Costs() scheduler.Costs
 	Yield()
-	// Leave ends the ticket, and charges its client the work that it took.
-	Leave(work int64)
+	Leave(scheduler.Usage) time.Duration
 }
 
 // Call is one request as it is sent.
@@ -99,8 +98,10 @@ type Call struct {
 	Sending dialect.Sending
 	// Fingerprint identifies the request when a client sends it again.
 	Fingerprint uint64
-	// Replica is the engine that served the conversation last, if any.
+	// Replica is the engine that was picked for the request, if any.
 	Replica string
+	// Continues says that the model has had an earlier turn of the conversation.
+	Continues bool
 	// LoadDeadline is when to stop waiting for an engine that is not running.
 	LoadDeadline time.Time
 	// StatusTimeout is how long a provider has for its status line, or 0 for no limit.
@@ -145,6 +146,8 @@ type Options struct {
 	Lifetime context.Context
 	// ProviderDrain is how long a provider's answer is read on after its client hung up, to learn its real usage.
 	ProviderDrain time.Duration
+	// MaxWait is the longest that a turn should wait for an overloaded model.
+	MaxWait time.Duration
 }
 
 // Set holds what upstreams remember between requests.
@@ -171,8 +174,23 @@ func (s *Set) For(target route.Target) Upstream {
 func (s *Set) Queue(model string) *scheduler.Queue {
 	queue, ok := s.queues.Load(model)
 	if !ok {
-		slots := func() int { return s.options.Router.Slots(model) }
-		queue, _ = s.queues.LoadOrStore(model, scheduler.NewQueue(slots))
+		replicas := func() []scheduler.Replica { return s.replicas(model) }
+		queue, _ = s.queues.LoadOrStore(model, scheduler.NewQueue(s.options.MaxWait, replicas))
 	}
 	return queue.(*scheduler.Queue)
+}
+
+// replicas describes a model's engines to its scheduler. If none serves, it lets
+// one request at a time go on, to wait for an engine or to learn why there is none.
+func (s *Set) replicas(model string) []scheduler.Replica {
+	var replicas []scheduler.Replica
+	if target, _ := s.options.Router.Target(model); target.Hosted != nil {
+		for _, capacity := range target.Hosted.Capacities() {
+			replicas = append(replicas, scheduler.Replica(capacity))
+		}
+	}
+	if len(replicas) == 0 {
+		return []scheduler.Replica{{Slots: 1}}
+	}
+	return replicas
 }

@@ -1,0 +1,78 @@
+package scheduler
+
+import "time"
+
+const (
+	// margin is the share of maxWait that is left for what cannot be foreseen.
+	margin = 1.0 / 16
+	// prefillMargin allows for a prompt that takes longer than its estimate.
+	prefillMargin = 1.5
+)
+
+// markUrgent marks the turns that must start now, whatever they evict.
+func (s *Scheduler) markUrgent(view survey, now time.Time) {
+	for _, t := range s.waiting {
+		t.urgent = false
+	}
+	// A flood that cannot be served in time must not hide the others' deadlines.
+	s.markDue(now, func(t *Turn) bool { return !t.isOfFlood() })
+	s.markDue(now, (*Turn).isOfFlood)
+	if t := s.crowdedOut(view, now); t != nil {
+		t.urgent = true
+	}
+}
+
+// markDue finds the first turn of a kind that would be late if the engines did anything
+// more than the turns before it. It marks that turn and those before it.
+func (s *Scheduler) markDue(now time.Time, ofKind func(*Turn) bool) {
+	ahead := s.backlog(now)
+	for i, t := range s.waiting {
+		if !ofKind(t) {
+			continue
+		}
+		if s.slack(t, ahead, now) > 0 {
+			ahead += s.Costs().Work(t.Prompt, t.found.cached, t.Output)
+			continue
+		}
+		for _, due := range s.waiting[:i+1] {
+			due.urgent = due.urgent || ofKind(due)
+		}
+		return
+	}
+}
+
+// slack is how many seconds a turn can spare if the engines have so much work to do before it.
+func (s *Scheduler) slack(t *Turn, ahead float64, now time.Time) float64 {
+	untilFirstToken := ahead/float64(len(s.replicas)) + prefillMargin*s.Costs().Prefill(t.Prompt, t.found.cached)
+	return (1-margin)*s.maxWait.Seconds() - t.waited(now) - untilFirstToken
+}
+
+// backlog is the time that the engines still need for the prompts that they have been sent.
+func (s *Scheduler) backlog(now time.Time) float64 {
+	var seconds float64
+	for _, r := range s.replicas {
+		seconds += r.backlog(now)
+	}
+	return seconds
+}
+
+// crowdedOut returns the neediest cold turn whose client would have under half of what a flood has in the caches, or nil.
+func (s *Scheduler) crowdedOut(view survey, now time.Time) *Turn {
+	var most float64
+	for _, h := range view.holdings {
+		if h.contexts > ordinaryTurns {
+			most = max(most, float64(h.size)/float64(h.weight))
+		}
+	}
+	if most == 0 {
+		return nil
+	}
+	var first *Turn
+	for _, t := range s.waiting {
+		wouldHave := float64(view.holdings[t.Client].size+t.contextTokens()) / t.share.weight
+		if t.home == nil && !t.rotated && 2*wouldHave < most {
+			first = needier(first, t)
+		}
+	}
+	return first
+}

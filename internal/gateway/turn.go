@@ -1,0 +1,55 @@
+package gateway
+
+import (
+	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/gateway/scheduler"
+	"launchpad/meter"
+	"launchpad/pricing"
+)
+
+// turnRequest is what the scheduler is told of a request.
+func turnRequest(r *request, q *quote) scheduler.Request {
+	expected := q.expectedTokens()
+	return scheduler.Request{
+		Client: r.in.Caller.Client, Weight: r.in.Caller.Weight, MayContinue: q.mayContinue,
+		ID: q.fingerprint, Parent: q.previous.ID, Shared: expected.CacheRead, Replica: q.previous.Replica,
+		Prompt: expected.Prompt(), Output: expected.Output,
+	}
+}
+
+// noteFailedTry counts the engine time of a try that failed for free, which is still part of its client's share.
+func (a *attempt) noteFailedTry(used pricing.Tokens) {
+	a.unbilledWork += a.ticket.Costs().Work(used.Prompt(), used.CacheRead, used.Output)
+}
+
+// leaveQueue ends the attempt's turn, and tells the scheduler what the engine did for it.
+func (a *attempt) leaveQueue() {
+	tokens := a.row.Tokens
+	counted := !a.row.TokensEstimated && !a.row.Clamped
+	a.ticket.Leave(scheduler.Usage{
+		Replica: a.replica, Prompt: tokens.Prompt(), Cached: tokens.CacheRead, Output: tokens.Output,
+		HasCached:  a.progress.usage.HasCached,
+		Answered:   counted && a.row.Outcome == meter.Answered && a.tries == 1 && a.unbilledWork == 0,
+		FailedWork: a.unbilledWork,
+	})
+}
+
+// rememberTurn keeps what the conversation's next turn is estimated and placed by.
+func (g *Gateway) rememberTurn(a *attempt) {
+	if a.row.Cache != "" {
+		return // No model read this prompt.
+	}
+	q := a.quote
+	turn := prompt.Turn{ID: q.fingerprint, Replica: a.replica, Output: q.previous.Output}
+	if a.progress.usage.HasPrompt && !a.row.Clamped {
+		turn.Prompt = a.row.Tokens.Prompt()
+		turn.Prefix = q.prefix
+		if q.size.Images == 0 {
+			turn.Bytes = q.size.Bytes
+		}
+	}
+	if a.row.Outcome == meter.Answered {
+		turn.Output = a.row.Tokens.Output / q.choices
+	}
+	g.conversations.Remember(q.conversation, turn, q.previous)
+}
