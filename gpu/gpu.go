@@ -48,6 +48,10 @@ type Device struct {
 	Name  string `json:"name"`
 	// Cause says why the device cannot be read at all.
 	Cause string `json:"cause,omitempty"`
+	// ComputeCapability is CUDA's number for the GPU's generation, such as 9.0 for an H100.
+	ComputeCapability *float64 `json:"compute_capability,omitempty"`
+	// AwaitsFabric says that the GPU is behind NVSwitches which Fabric Manager has not set up, so that CUDA cannot use it.
+	AwaitsFabric bool `json:"awaits_fabric,omitempty"`
 
 	UtilizationPercent *uint32 `json:"utilization_percent,omitempty"`
 	MemoryTotalBytes   *uint64 `json:"memory_total_bytes,omitempty"`

@@ -55,6 +55,11 @@ func readGPU(h nvml.Device, index int) (Device, nvml.Return) {
 	d.TemperatureCelsius = reading(h.GetTemperature(nvml.TEMPERATURE_GPU))
 	d.UncorrectedECC = reading(h.GetTotalEccErrors(nvml.MEMORY_ERROR_TYPE_UNCORRECTED, nvml.VOLATILE_ECC))
 	d.Throttling = readThrottling(h)
+	major, minor, ret := h.GetCudaComputeCapability()
+	d.ComputeCapability = reading(float64(10*major+minor)/10, ret)
+	fabric, ret := h.GetGpuFabricInfo()
+	isPending := fabric.State == nvml.GPU_FABRIC_STATE_NOT_STARTED || fabric.State == nvml.GPU_FABRIC_STATE_IN_PROGRESS
+	d.AwaitsFabric = ret == nvml.SUCCESS && isPending
 	d.Slices = readSlices(h, index)
 	return d, nvml.SUCCESS
 }

@@ -66,6 +66,8 @@ func replay[T any](f *frame, call string) func() (T, nvml.Return) {
 func mockDevice(f *frame) *mock.Device {
 	return &mock.Device{
 		GetUUIDFunc:                      func() (string, nvml.Return) { return "GPU-1", nvml.SUCCESS },
+		GetCudaComputeCapabilityFunc:     func() (int, int, nvml.Return) { return 0, 0, nvml.ERROR_NOT_SUPPORTED },
+		GetGpuFabricInfoFunc:             func() (nvml.GpuFabricInfo, nvml.Return) { return nvml.GpuFabricInfo{}, nvml.ERROR_NOT_SUPPORTED },
 		GetNameFunc:                      replay[string](f, "GetName"),
 		GetMemoryInfoFunc:                replay[nvml.Memory](f, "GetMemoryInfo"),
 		GetMemoryInfo_v2Func:             replay[nvml.Memory_v2](f, "GetMemoryInfo_v2"),
@@ -192,5 +194,16 @@ func TestEagerBindingAndAnOldDriverAreSurvived(t *testing.T) {
 	s := NewMonitor(Options{}).Once(t.Context())
 	if got := show(s.Devices); got != `[{"uuid":"GPU-old","index":0,"name":"","temperature_celsius":42}]` {
 		t.Errorf("got %s, cause %q", got, s.Cause)
+	}
+}
+
+func TestAGPUThatWaitsForFabricManagerSaysSo(t *testing.T) {
+	for state, waits := range map[uint8]bool{nvml.GPU_FABRIC_STATE_NOT_SUPPORTED: false, nvml.GPU_FABRIC_STATE_IN_PROGRESS: true, nvml.GPU_FABRIC_STATE_COMPLETED: false} {
+		card := mockDevice(&recording(t)[0])
+		card.GetCudaComputeCapabilityFunc = func() (int, int, nvml.Return) { return 8, 9, nvml.SUCCESS }
+		card.GetGpuFabricInfoFunc = func() (nvml.GpuFabricInfo, nvml.Return) { return nvml.GpuFabricInfo{State: state}, nvml.SUCCESS }
+		if d, _ := readGPU(card, 0); d.AwaitsFabric != waits || *d.ComputeCapability != 8.9 {
+			t.Errorf("in state %d: %+v", state, d)
+		}
 	}
 }

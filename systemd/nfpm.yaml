@@ -21,6 +21,7 @@ recommends:
   - python3-venv
   - python3-dev
   - gcc
+  - g++
   - libgomp1
 contents:
   - {src: bin/launchpad, dst: /usr/bin/launchpad, file_info: {mode: 0755}}

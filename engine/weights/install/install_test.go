@@ -63,9 +63,9 @@ func TestAnUnfinishedInstallIsNotTrusted(t *testing.T) {
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	fakeConda(t, "")
-	p.methods = []method{{install: func(ctx context.Context, dir, program string) (string, error) {
+	p.methods = []method{{install: func(ctx context.Context, j job) (string, error) {
 		defer interrupt()
-		return conda("tool=1").install(ctx, dir, program)
+		return conda("tool=1").install(ctx, j)
 	}}}
 	if _, err := p.Install(ctx, state, io.Discard); err == nil {
 		t.Error("an interrupted install succeeded")
@@ -75,21 +75,48 @@ func TestAnUnfinishedInstallIsNotTrusted(t *testing.T) {
 	}
 }
 
-func TestTheReleaseArchiveIsTheSecondChoice(t *testing.T) {
+// servedArchive serves a .tar.gz of one folder with these files.
+func servedArchive(t *testing.T, folder string, files map[string]string) download.File {
 	dir := t.TempDir()
-	write(t, dir+"/tool-b1/tool", "#!/bin/sh\ntest -f \"$(dirname \"$0\")/lib.so\"")
-	write(t, dir+"/tool-b1/lib.so", "")
-	packed, err := exec.CommandContext(t.Context(), "tar", "-cz", "-C", dir, "tool-b1").Output()
+	for name, text := range files {
+		write(t, filepath.Join(dir, folder, name), text)
+	}
+	packed, err := exec.CommandContext(t.Context(), "tar", "-cz", "-C", dir, folder).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(packed) }))
-	defer server.Close()
-	file := download.File{URL: server.URL, Size: int64(len(packed)), Sum: fmt.Sprintf("%x", sha256.Sum256(packed))}
+	t.Cleanup(server.Close)
+	return download.File{URL: server.URL, Size: int64(len(packed)), Sum: fmt.Sprintf("%x", sha256.Sum256(packed))}
+}
 
+const needsLibrary = "#!/bin/sh\ntest -f \"$(dirname \"$0\")/lib.so\""
+
+func TestTheReleaseArchiveIsTheSecondChoice(t *testing.T) {
+	file := servedArchive(t, "tool-b1", map[string]string{"tool": needsLibrary, "lib.so": ""})
 	fakeConda(t, "exit 1")
 	p := Package{dir: "tool", program: "tool", methods: []method{conda("tool=1"), archive(file)}}
 	if path, err := p.Install(t.Context(), t.TempDir(), io.Discard); err != nil || !strings.HasSuffix(path, "tool-b1/tool") {
 		t.Errorf("%q: %v", path, err)
+	}
+}
+
+func TestAGPUBoxGetsTheGPUBuildOrIsToldThatItDidNot(t *testing.T) {
+	fakeConda(t, "")
+	state := t.TempDir()
+	cuda := &Package{dir: "tool-cuda", program: "tool", methods: []method{archive()}}
+	p := Package{dir: "tool", program: "tool", methods: []method{conda("tool=1")}, gpuBuild: cuda}
+	var notes strings.Builder
+	if path, err := p.InstallFor(t.Context(), true, state, &notes); err != nil || strings.Contains(path, "cuda") || !strings.Contains(notes.String(), "CPU alone") {
+		t.Fatalf("%q, saying %q: %v", path, &notes, err)
+	}
+
+	cuda.methods = []method{archive(
+		servedArchive(t, "tool-b1", map[string]string{"tool": needsLibrary}),
+		servedArchive(t, "cudart", map[string]string{"lib.so": ""}),
+	)}
+	path, err := p.InstallFor(t.Context(), true, state, io.Discard)
+	if found, _ := p.Find(state); err != nil || !strings.Contains(path, "tool-cuda") || found != path {
+		t.Errorf("installed %q, and found %q: %v", path, found, err)
 	}
 }

@@ -3,53 +3,64 @@ package install
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"strings"
-	"syscall"
-	"time"
-
-	"launchpad/internal/base/childenv"
 )
 
+// uvRequirement is installed if the machine has no uv, and no Python that suits the engines.
+const uvRequirement = "uv==0.14.0"
+
 func conda(specs ...string) method {
-	return method{"conda-forge", func(ctx context.Context, dir, program string) (string, error) {
+	return method{"conda-forge", func(ctx context.Context, j job) (string, error) {
 		for _, name := range []string{"micromamba", "mamba", "conda"} {
 			if manager, err := exec.LookPath(name); err == nil {
-				args := []string{"create", "--yes", "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge"}
-				return filepath.Join(dir, "bin", program), run(ctx, manager, append(args, specs...)...)
+				args := []string{"create", "--yes", "--quiet", "--prefix", j.dir, "--override-channels", "--channel", "conda-forge"}
+				return filepath.Join(j.dir, "bin", j.program), j.run(ctx, manager, append(args, specs...)...)
 			}
 		}
 		return "", errors.New("none of micromamba, mamba and conda is on PATH")
 	}}
 }
 
+// pip installs into a new virtual environment. It prefers uv, which is faster and can fetch a Python.
 func pip(requirement string) method {
-	return method{"PyPI", func(ctx context.Context, dir, program string) (string, error) {
-		if err := run(ctx, "python3", "-m", "venv", dir); err != nil {
+	return method{"PyPI", func(ctx context.Context, j job) (string, error) {
+		program := filepath.Join(j.dir, "bin", j.program)
+		tools := findPythonTools(ctx)
+		switch {
+		case tools.uv != "":
+			return program, j.installWithUV(ctx, tools.uv, tools.best(), requirement)
+		case tools.best().suitsEngines() && tools.best().HasVenv:
+			return program, j.installWithPip(ctx, tools.best(), requirement)
+		case tools.withVenv().Path == "":
+			return "", errNoPython
+		}
+		// This Python is too old or too new for the engine, but it can install uv.
+		uv := job{dir: filepath.Join(filepath.Dir(j.dir), "uv"), notes: j.notes}
+		if err := uv.installWithPip(ctx, tools.withVenv(), uvRequirement); err != nil {
 			return "", err
 		}
-		bin := filepath.Join(dir, "bin")
-		return filepath.Join(bin, program), run(ctx, filepath.Join(bin, "python"), "-m", "pip", "install", "--quiet", requirement)
+		return program, j.installWithUV(ctx, filepath.Join(uv.dir, "bin", "uv"), tools.best(), requirement)
 	}}
 }
 
-// run runs a tool that dies with ctx and with us, so that it never writes into
-// a folder that the next attempt owns. Its error quotes the end of the tool's output.
-func run(ctx context.Context, program string, args ...string) error {
-	runtime.LockOSThread() // Pdeathsig fires when the thread that forked ends.
-	defer runtime.UnlockOSThread()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = childenv.Inherited()
-	cmd.WaitDelay = time.Second
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	out, err := cmd.CombinedOutput()
-	if err == nil {
-		return nil
+func (j job) installWithPip(ctx context.Context, base python, pipArgs ...string) error {
+	if err := j.run(ctx, base.Path, "-m", "venv", j.dir); err != nil {
+		return err
 	}
-	lines := strings.Split(strings.TrimSpace(string(out)), "\n")
-	return fmt.Errorf("%s: %w\n%.600s", filepath.Base(program), err, strings.Join(lines[max(0, len(lines)-3):], "\n"))
+	args := append([]string{"-m", "pip", "install", "--disable-pip-version-check", "--progress-bar", "off"}, pipArgs...)
+	return j.run(ctx, filepath.Join(j.dir, "bin", "python"), args...)
+}
+
+func (j job) installWithUV(ctx context.Context, uv string, base python, requirement string) error {
+	// A Python that uv fetches comes with its headers.
+	choice := []string{"--managed-python", "--python", preferredPython}
+	if base.suitsEngines() {
+		choice = []string{"--python", base.Path}
+	}
+	// The environment gets pip too, because the kernels are installed with it.
+	if err := j.run(ctx, uv, append([]string{"venv", "--no-project", "--seed", j.dir}, choice...)...); err != nil {
+		return err
+	}
+	return j.run(ctx, uv, "pip", "install", "--python", filepath.Join(j.dir, "bin", "python"), requirement)
 }

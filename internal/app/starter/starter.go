@@ -12,6 +12,7 @@ import (
 	"launchpad/engine"
 	"launchpad/engine/driver"
 	"launchpad/engine/weights/hub"
+	"launchpad/engine/weights/install"
 	"launchpad/gpu"
 )
 
@@ -26,7 +27,7 @@ func prepare(ctx context.Context, stateDir string, progress io.Writer, readGPUs 
 	choices := gpuStarters(ctx, stateDir, readGPUs)
 	if len(choices) == 0 {
 		choices = starters(driver.DefaultAnywhere)
-		if err := ensureInstalled(ctx, driver.DefaultAnywhere, stateDir, progress); err != nil {
+		if err := ensureInstalled(ctx, driver.DefaultAnywhere, stateDir, progress, readGPUs); err != nil {
 			return engine.Spec{}, err
 		}
 	}
@@ -52,12 +53,13 @@ func gpuStarters(ctx context.Context, stateDir string, readGPUs func(context.Con
 	return slices.DeleteFunc(starters(driver.DefaultOnGPU), func(m configs.Model) bool { return m.MemoryGB*1e9 > *gpus[0].MemoryTotalBytes })
 }
 
-func ensureInstalled(ctx context.Context, engineName, stateDir string, progress io.Writer) error {
+func ensureInstalled(ctx context.Context, engineName, stateDir string, progress io.Writer, readGPUs func(context.Context) gpu.Snapshot) error {
 	program := driver.Named(engineName).Package
 	if _, err := program.Find(stateDir); err == nil {
 		return nil
 	}
-	_, err := program.Install(ctx, stateDir, progress)
+	hasGPU := install.Machine{GPUs: readGPUs(ctx)}.HasNVIDIACard()
+	_, err := program.InstallFor(ctx, hasGPU, stateDir, progress)
 	return err
 }
 

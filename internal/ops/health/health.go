@@ -31,6 +31,7 @@ var checks = []check{
 	{name: "port", run: checkPort},
 	{name: "tls", run: checkTLS},
 	{name: "driver", run: checkGPUs},
+	{name: "prerequisites", run: checkPrerequisites, doctorOnly: true},
 	{name: engineCheck, run: checkModels},
 	{name: "incidents", run: checkOutages},
 	{name: "routes", run: checkDeadRoutes},
