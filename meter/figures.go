@@ -27,6 +27,8 @@ type Totals struct {
 	Retried         int64 `json:"retried_requests,omitempty"`
 	Pending         int64 `json:"pending_requests,omitempty" doc:"Rows that wait for a price. While there are any, the money is partial."`
 	Voided          int64 `json:"void_requests,omitempty" doc:"Rows that an administrator voided. Their tokens and money are left out."`
+
+	EngineTime EngineTime `json:"-"`
 }
 
 // Totals is what the row adds to a sum.
@@ -45,7 +47,7 @@ func (s *sums) totals() Totals {
 		Requests: s.n[requests], Tokens: s.tokens(), Cost: s.money(cost), List: s.money(list),
 		Refused: s.n[refused], Failed: s.n[failed], Cancelled: s.n[cancelled], Estimated: s.n[estimated],
 		CacheUnreported: s.n[cacheUnreported], CacheHits: s.n[cacheHits], Retried: s.n[retried], Pending: s.n[pending],
-		Voided: s.n[voided],
+		Voided: s.n[voided], EngineTime: EngineTime{Micros: s.n[engineMicros], Work: s.n[engineTimedWork]},
 	}
 }
 
@@ -64,6 +66,7 @@ func (t *Totals) Add(u *Totals) {
 	t.Retried += u.Retried
 	t.Pending += u.Pending
 	t.Voided += u.Voided
+	t.EngineTime = t.EngineTime.Add(u.EngineTime)
 }
 
 // Analysis is what can be said of some rows beyond their totals.

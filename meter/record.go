@@ -182,6 +182,7 @@ func (r *Row) code(c *coder) {
 	c.repairs(&r.Repairs)
 	number(c, &r.Searches)
 	c.money(&r.SearchPrice)
+	number(c, &r.EngineTime)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

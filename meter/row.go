@@ -129,6 +129,8 @@ type Row struct {
 
 	LoweredCap               int64         // LoweredCap is the output cap, if a limit lowered it.
 	Queued, FirstToken, Took time.Duration // Each of these counts from the request's arrival.
+	// EngineTime is the request's share of its engine's time, by the model's learned costs. It is 0 until those are known.
+	EngineTime time.Duration
 
 	// Void is nil unless an administrator voided the row, whose tokens and amounts are then 0.
 	Void *Void

@@ -40,6 +40,7 @@ func (r *Row) shareTotals(s *sums) {
 	s.n[cacheWrite] = r.Tokens.CacheWrite
 	s.n[cacheWrite1h] = r.Tokens.CacheWrite1h
 	s.n[output] = r.Tokens.Output
+	r.shareEngineTime(s)
 	s.credit(cost, r.Cost)
 	s.credit(list, r.List)
 	s.count(pending, r.Unpriced && r.used())

@@ -66,6 +66,9 @@ const (
 	repeats
 	shadows
 	voided
+	// engineMicros sums the rows' engine times, and engineTimedWork the Work of the rows that have one.
+	engineMicros
+	engineTimedWork
 
 	terms
 )

@@ -6,8 +6,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
+	"launchpad/meter"
 	"launchpad/pricing"
-	"launchpad/quota"
 )
 
 // Below these, the edges of a few requests would outweigh what was measured.
@@ -48,7 +48,7 @@ type UnitCost struct {
 // rate works out the figures per token, or says why it cannot.
 func (c *ModelCost) rate() {
 	count := c.Tokens.Prompt() + c.Tokens.Output
-	work := quota.Work(c.Tokens)
+	work := meter.Work(c.Tokens)
 	if c.BusySeconds < minBusySeconds || count < minTokens {
 		c.Cause = fmt.Sprintf("not enough readings: %d of %d seconds of work, and %s of %s tokens",
 			min(c.BusySeconds, minBusySeconds), minBusySeconds, humanize.Comma(min(count, minTokens)), humanize.Comma(minTokens))
@@ -69,7 +69,7 @@ func (c *ModelCost) rate() {
 	}
 	c.PerMillion.Total.Cost = new(busy.Cost.Add(*idle.Cost))
 	rate := func(t pricing.Tokens) decimal.Decimal {
-		return Significant(portion(*c.Total.Cost, quota.Work(t), work))
+		return Significant(portion(*c.Total.Cost, meter.Work(t), work))
 	}
 	c.Suggested = &pricing.Rates{
 		Input:     rate(pricing.Tokens{Fresh: million}),

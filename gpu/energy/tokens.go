@@ -24,11 +24,16 @@ func hosted(s span) meter.Filter {
 	return meter.Filter{From: time.UnixMilli(s.From), To: time.UnixMilli(s.To), Where: map[meter.Dimension]string{meter.Provider: ""}}
 }
 
+// wholeHours is the part of the asked span that lies in the hours which have readings.
+func (b *bill) wholeHours() span {
+	return b.asked.within(span{b.From.Truncate(time.Hour).UnixMilli(), b.To.Truncate(time.Hour).Add(time.Hour).UnixMilli()})
+}
+
 // tokens sums what engines served while energy was measured. The ledger has whole
 // hours summed already, so this takes the gaps and the response cache's answers
 // away from those. They go first, so a row that is committed meanwhile is never only taken away.
 func (m *Meter) tokens(b *bill) (tokensByModel, error) {
-	whole := b.asked.within(span{b.From.Truncate(time.Hour).UnixMilli(), b.To.Truncate(time.Hour).Add(time.Hour).UnixMilli()})
+	whole := b.wholeHours()
 	sums := tokensByModel{}
 	for _, open := range m.takeClosed(sums, whole) {
 		if err := m.addExcluded(sums, open, &b.used, -1); err != nil {

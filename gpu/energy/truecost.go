@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"launchpad/quota"
+	"launchpad/meter"
 )
 
 // TrueCost breaks an Expense down. The models, Others, Vacant and Unmeasured sum
@@ -22,7 +22,7 @@ type TrueCost struct {
 	Unmeasured CostShare `json:"unmeasured_time" doc:"The hardware cost of the time with no readings."`
 }
 
-// ClientShare is a client's part of the models that it used, busy and idle, by the work that its tokens took.
+// ClientShare is a client's part of the models that it used, busy and idle, by the engine time that its requests took.
 type ClientShare struct {
 	Client string `json:"client"`
 	CostShare
@@ -36,6 +36,10 @@ func (m *Meter) TrueCost(from, to, now time.Time) (TrueCost, error) {
 		return r, err
 	}
 	tokens, err := m.tokens(&b)
+	if err != nil {
+		return r, err
+	}
+	times, err := m.engineTimes(b.wholeHours())
 	if err != nil {
 		return r, err
 	}
@@ -56,11 +60,12 @@ func (m *Meter) TrueCost(from, to, now time.Time) (TrueCost, error) {
 	for i, name := range names {
 		model := ModelCost{Model: name, BusySeconds: b.used.Models[name].BusyMillis / 1000, Busy: shares[2*i], Idle: shares[2*i+1]}
 		model.Total = model.Busy.Plus(model.Idle)
+		weigh := times.weigher(name)
 		var clients []string
 		var work []int64
 		for _, client := range slices.Sorted(maps.Keys(tokens[name])) {
 			model.Tokens = model.Tokens.Add(tokens[name][client])
-			if w := quota.Work(tokens[name][client]); w > 0 {
+			if w := weigh(client, meter.Work(tokens[name][client])); w > 0 {
 				clients = append(clients, client)
 				work = append(work, w)
 			}

@@ -195,3 +195,26 @@ func BenchmarkReportOfAYear(b *testing.B) {
 		box.report()
 	}
 }
+
+func TestClientsWithTheSameTokensShareAModelByTheirEngineTime(t *testing.T) {
+	b := newBox(t)
+	alone, empty := map[int]uint64{coder: 50}, card{watts: 30}
+	b.run(30*time.Second, "coder", card{400, 90, alone}, empty)
+	for client, took := range map[string]time.Duration{"long": 3 * time.Second, "short": time.Second, "unmeasured": 0} {
+		row := &meter.Row{ID: meter.NewID(b.now), Outcome: meter.Answered, Tokens: pricing.Tokens{Output: 1000}, EngineTime: took}
+		row.Labels[meter.Model] = "coder"
+		row.Labels[meter.Client] = client
+		if err := b.ledger.Commit(row); err != nil {
+			t.Fatal(err)
+		}
+	}
+	b.run(30*time.Second, "coder", card{400, 90, alone}, empty)
+	r := b.report()
+	sixths := map[string]int64{}
+	for _, c := range r.Clients {
+		sixths[c.Client] = (6*c.Millijoules + 6) / r.Models[0].Total.Millijoules
+	}
+	if got := show(sixths); got != `{"long":3,"short":1,"unmeasured":2}` {
+		t.Errorf("sixths of the energy: %s", got)
+	}
+}

@@ -26,7 +26,7 @@ func (a *attempt) noteFailedTry(used pricing.Tokens) {
 func (a *attempt) leaveQueue() {
 	tokens := a.row.Tokens
 	counted := !a.row.TokensEstimated && !a.row.Clamped
-	a.ticket.Leave(scheduler.Usage{
+	a.row.EngineTime = a.ticket.Leave(scheduler.Usage{
 		Replica: a.replica, Prompt: tokens.Prompt(), Cached: tokens.CacheRead, Output: tokens.Output,
 		HasCached:  a.progress.usage.HasCached,
 		Answered:   counted && a.row.Outcome == meter.Answered && a.tries == 1 && a.unbilledWork == 0,

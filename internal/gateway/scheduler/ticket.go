@@ -111,12 +111,17 @@ func (t *Ticket) Yield() {
 	t.setCountedLocked(true)
 }
 
-// Leave ends the ticket, and returns the engine time that its request took. Later calls do nothing.
+// Leave ends the ticket. It returns the engine time that its request took, or 0 if the model's costs
+// have not been learned yet. Later calls do nothing.
 func (t *Ticket) Leave(u Usage) time.Duration {
 	t.queue.mu.Lock()
 	defer t.queue.mu.Unlock()
 	t.setCountedLocked(false)
-	return duration(t.endTurnLocked(u))
+	work := t.endTurnLocked(u)
+	if !t.queue.scheduler.Costs().Learned {
+		return 0
+	}
+	return duration(work)
 }
 
 // endTurnLocked finishes or cancels the turn, and returns its work in seconds.
