@@ -49,15 +49,22 @@ func (p *proxy) firstToken(b *testing.B, body string) time.Duration {
 	return 0
 }
 
-// BenchmarkNewConversation is the time to a new conversation's first token, with
-// the real llama-server and the model that make run serves, after one earlier conversation.
-func BenchmarkNewConversation(b *testing.B) {
-	program, state := enginetest.Program(b, "llama-server"), filepath.Join(harness.Root(), ".state")
+// starterWeights is the file of the model that make run serves.
+func starterWeights(b *testing.B) string {
+	state := filepath.Join(harness.Root(), ".state")
 	spec, err := starter.Prepare(b.Context(), state, os.Stderr)
 	weights, local := driver.Weights(state, spec).Local()
 	if err != nil || !local || spec.Engine != driver.LlamaCpp {
 		b.Skipf("there is no starter model for llama.cpp: %v", err)
 	}
+	return weights
+}
+
+// BenchmarkNewConversation is the time to a new conversation's first token, with
+// the real llama-server and the model that make run serves, after one earlier conversation.
+func BenchmarkNewConversation(b *testing.B) {
+	program := enginetest.Program(b, "llama-server")
+	weights := starterWeights(b)
 	d := harness.Start(b, fmt.Sprintf("models: [{name: coder, engine: llamacpp, source: %q, context_tokens: 8192}]", weights))
 	through := &proxy{name: "Launchpad", url: d.URL, keys: []string{d.Client("bench")}}
 	address := freeAddress(b)

@@ -11,7 +11,7 @@ import (
 
 // ReplayStraight replays a load against a simulated engine with no gateway.
 func ReplayStraight(t testing.TB, load Load, speed float64) Report {
-	return mustReplay(t, load, Target{URL: Serve(t, load.Hardware, speed), Speed: speed})
+	return MustReplay(t, load, Target{URL: Serve(t, load.Hardware, speed), Speed: speed})
 }
 
 // ReplayThroughDaemon replays a load through the real binary, in front of so many simulated engines.
@@ -23,14 +23,19 @@ func ReplayThroughDaemon(t testing.TB, load Load, speed float64, replicas int) R
 	maxWait := time.Duration(float64(load.MaxWait) / speed)
 	config := fmt.Sprintf("max_wait: %s\nmodels: [{name: coder, engine: attached, url: %q, replica_urls: [%s]}]", maxWait, urls[0], strings.Join(urls[1:], ", "))
 	daemon := harness.StartWithoutRaceDetector(t, config)
-	target := Target{URL: daemon.URL, Speed: speed}
-	for developer := range load.Developers {
-		target.Keys = append(target.Keys, daemon.Client(fmt.Sprint("developer-", developer)))
-	}
-	return mustReplay(t, load, target)
+	return MustReplay(t, load, Target{URL: daemon.URL, Keys: NewKeys(daemon, load.Developers), Speed: speed})
 }
 
-func mustReplay(t testing.TB, load Load, target Target) Report {
+// NewKeys makes a client for each developer, and returns their keys.
+func NewKeys(daemon *harness.Daemon, developers int) (keys []string) {
+	for developer := range developers {
+		keys = append(keys, daemon.Client(fmt.Sprint("developer-", developer)))
+	}
+	return keys
+}
+
+// MustReplay is Replay for a test.
+func MustReplay(t testing.TB, load Load, target Target) Report {
 	report, err := Replay(t.Context(), load, target)
 	if err != nil {
 		t.Fatal(err)

@@ -28,6 +28,8 @@ type Target struct {
 	Keys []string
 	// Speed is the same as the engine's.
 	Speed float64
+	// Real says that the engine is not simulated. It is given each answer's length as its cap, and may stop sooner.
+	Real bool
 }
 
 type replay struct {
@@ -84,14 +86,22 @@ func (r *replay) converse(ctx context.Context, developer, n int, samples *[]*sam
 		}
 		seen := &sample{developer: developer, sent: r.now()}
 		*samples = append(*samples, seen)
-		if err := r.send(ctx, chatBody(n, texts), seen); err != nil {
+		if err := r.send(ctx, chatBody(n, texts, r.outputCap(turn)), seen); err != nil {
 			return err
 		}
-		if seen.output != turn.Output {
+		if seen.output != turn.Output && !r.Real {
 			return fmt.Errorf("an answer has %d tokens, not %d", seen.output, turn.Output)
 		}
 	}
 	return nil
+}
+
+// outputCap tells nothing of a simulated answer's length, as an agent's does not.
+func (r *replay) outputCap(turn workload.Turn) int {
+	if r.Real {
+		return turn.Output
+	}
+	return 32_000
 }
 
 // perText is the bytes that the engine sees of the roles and the reply around each text.
@@ -120,8 +130,8 @@ func newText(name string, turn workload.Turn, earlier []string) string {
 	return name + filler[:max(length, 0)] + answer
 }
 
-func chatBody(conversation int, texts []string) []byte {
-	body := fmt.Appendf(nil, `{"model":"coder","max_tokens":32000,"stream":true,"stream_options":{"include_usage":true},"prompt_cache_key":"%d","messages":[`, conversation)
+func chatBody(conversation int, texts []string, outputCap int) []byte {
+	body := fmt.Appendf(nil, `{"model":"coder","max_tokens":%d,"stream":true,"stream_options":{"include_usage":true},"prompt_cache_key":"%d","messages":[`, outputCap, conversation)
 	for i, text := range texts {
 		if i > 0 {
 			body = append(body, `,{"role":"assistant","content":"ok"},`...)
@@ -159,7 +169,7 @@ func (r *replay) read(stream io.Reader, seen *sample) error {
 	lines := bufio.NewScanner(stream)
 	for lines.Scan() {
 		line := lines.Bytes()
-		if seen.firstToken == 0 && bytes.Contains(line, []byte(" tok")) {
+		if seen.firstToken == 0 && gjson.GetBytes(line, "choices.0.delta.content").Str != "" {
 			seen.firstToken = r.now()
 		}
 		if usage := gjson.GetBytes(line, "usage"); usage.IsObject() {

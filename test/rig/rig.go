@@ -31,6 +31,17 @@ func WithHostCache(hardware sim.Hardware, gib int) sim.Hardware {
 	return hardware
 }
 
+// Steady returns an agent's conversation for a real engine on a CPU: it opens with so many tokens, and each short turn adds a little.
+func Steady(opening int) []workload.Conversation {
+	const turns, growth, output, pause = 40, 12, 8, 0.2
+	conversation := workload.Conversation{{Prompt: opening, Output: output, Parent: -1}}
+	for i := range turns {
+		before := conversation[i].Prompt
+		conversation = append(conversation, workload.Turn{Prompt: before + growth, Output: output, Pause: pause, Parent: i, Reused: before})
+	}
+	return []workload.Conversation{conversation}
+}
+
 // Shuffled returns the conversations in a seed's order.
 func Shuffled(conversations []workload.Conversation, seed uint64) []workload.Conversation {
 	shuffled := slices.Clone(conversations)

@@ -2,6 +2,7 @@ package prompt
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,5 +69,33 @@ func TestASparseEarlierTurnDoesNotMakeALaterOneLookShort(t *testing.T) {
 	size := Measure(saying(strings.Repeat(" ", 8000), strings.Repeat("word", 20_000)), sparse)
 	if size.Likely < 10_000 {
 		t.Errorf("80,000 more bytes are taken for %d tokens", size.Likely)
+	}
+}
+
+func TestEachContextOfAConversationIsMatchedToItsOwnLastTurn(t *testing.T) {
+	const key = 1
+	memory := NewConversations()
+	var lastID uint64
+	// send returns the ID of the turn that a prompt is taken to extend, or 0.
+	send := func(texts ...string) uint64 {
+		conversation, _ := memory.Get(key)
+		prefix, previous := Compare(saying(texts...), conversation.Turns...)
+		lastID++
+		memory.Remember(key, Turn{ID: lastID, Prompt: int64(len(strings.Join(texts, ""))), Prefix: prefix}, previous)
+		if !previous.Extended {
+			return 0
+		}
+		return previous.ID
+	}
+	system, main, agent := strings.Repeat("s", 1000), strings.Repeat("m", 3000), strings.Repeat("a", 500)
+	got := []uint64{
+		send(system, main), send(system, agent), send(system, agent, "more"), send(system, main, "more"),
+		send(system, "a summary"), send(system, agent, "more", "more"), send(system, "a summary", "more"),
+	}
+	if want := []uint64{0, 0, 2, 1, 0, 3, 5}; !slices.Equal(got, want) {
+		t.Errorf("the turns extend %v, want %v", got, want)
+	}
+	if conversation, _ := memory.Get(key); len(conversation.Turns) != 3 {
+		t.Errorf("%d contexts are remembered", len(conversation.Turns))
 	}
 }
