@@ -48,6 +48,10 @@ func (e *Error) Unwrap() error { return e.Cause }
 type Reported struct {
 	Status      int    // 200 if it came within an answer and named no other
 	Kind, Words string // its type and code, and its message
+	// OwnWords is Words without what that quotes. Only these may decide anything.
+	OwnWords string
+	// BadOutput is true if the server could not parse what its model wrote, which another try may mend.
+	BadOutput bool
 }
 
 func (r *Reported) Error() string { return "upstream status " + strconv.Itoa(r.Status) }

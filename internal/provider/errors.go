@@ -67,7 +67,7 @@ var statusByWords = []struct {
 func statusOf(reported *dialect.Reported) int {
 	if reported.Status == http.StatusOK || reported.Status == http.StatusBadRequest {
 		for _, m := range statusByWords {
-			if m.words.MatchString(reported.Kind + " " + reported.Words) {
+			if m.words.MatchString(reported.Kind + " " + reported.OwnWords) {
 				return m.status
 			}
 		}
@@ -111,16 +111,20 @@ func (m *Model) explain(e *dialect.Error) *dialect.Error {
 		explained.Status = http.StatusServiceUnavailable
 		explained.RetryAfter = 2 * time.Second
 		explained.Message = who + " is overloaded"
+	case reported.BadOutput:
+		explained.RetryAfter = 2 * time.Second
+		explained.Message = who + " could not parse its model's answer"
+	case e.Code == dialect.CodeContextLength && !strings.Contains(reported.OwnWords, "exceed context limit"):
+		// Anthropic's "exceed context limit" is passed on as it is, below, because those words make Claude Code lower its cap.
+		explained.Status = e.Status
+		explained.Code = e.Code
+		explained.Message = e.Message
+		explained.Prompt, explained.Window = e.Prompt, e.Window
 	case status >= http.StatusInternalServerError || status == http.StatusOK || status == http.StatusRequestTimeout || status == http.StatusConflict:
 		explained.RetryAfter = 2 * time.Second
 		explained.Message = who + " failed to answer"
 	case status < http.StatusBadRequest:
 		explained.Message = fmt.Sprintf("%s answered with status %d, and no redirect is followed; an administrator must correct its base URL", who, status)
-	case e.Code == dialect.CodeContextLength && !strings.Contains(reported.Words, "exceed context limit"):
-		// Anthropic's "exceed context limit" is passed on as it is, below, because those words make Claude Code lower its cap.
-		explained.Status = e.Status
-		explained.Code = e.Code
-		explained.Message = e.Message
 	default:
 		explained.Status = http.StatusBadRequest
 		if status == http.StatusRequestEntityTooLarge {

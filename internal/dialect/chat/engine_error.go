@@ -10,22 +10,6 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
-var (
-	overflow = regexp.MustCompile(`(?i)exceed_context_size|context_length_exceeded|maximum context length|(prompt|input) is too long|` +
-		`(exceeds?|longer than|larger than) (the )?(model's )?(available |maximum |max )*(context|model length|allowed length|number of tokens)`)
-	// promptLength matches the wordings that give the prompt's true length. vLLM's "at least K" does not.
-	promptLength = regexp.MustCompile(`(?i)(?:request|input|prompt) \((?:length )?(\d+)|(\d+) in the messages|(\d+) tokens from the input|` +
-		`(?:has|contains) (\d+) input tokens|resulted in (\d+) tokens|too long: (\d+) tokens|token count \((\d+)\)`)
-	windowLength = regexp.MustCompile(`(?i)(?:context (?:length|size|window)|model length|allowed length)(?: is only| is| of)? \(?(\d+)|> (\d+) maximum|tokens allowed \((\d+)\)`)
-	// requestFault matches the failures that the request caused, whatever status the engine gave them.
-	requestFault = regexp.MustCompile(`(?i)template|jinja|reasoning.effort|raise_exception|roles must alternate|system message must|validation ?error|` +
-		`grammar|schema|badrequest|invalid_request|json\.exception|failed to parse (?:tool call arguments|messages|tools)|` +
-		`(?:input|content) is not supported|failed to load image`)
-)
-
-// unparsedOutput opens an error of llama.cpp's that goes on to quote the answer, whose words must decide nothing.
-const unparsedOutput = "Failed to parse input at pos"
-
 // ReadError reads an engine's error. One that came within an answer has the status 200.
 // The engine's words may quote the prompt, so only a 400's Message carries them.
 func ReadError(status int, body []byte) *dialect.Error {
@@ -34,24 +18,35 @@ func ReadError(status int, body []byte) *dialect.Error {
 		status = int(code)
 	}
 	kind := string(detail.Get("type").Keyword()) + " " + string(detail.Get("code").Keyword())
-	cause := &dialect.Reported{Status: status, Kind: kind, Words: message}
-	described := kind + " " + message
+	blamesRequest := status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge
+	blamesServer := status == http.StatusOK || status >= http.StatusInternalServerError
+
+	// A server says what went wrong before it shows anything, so the words after it has blamed the output do not count.
+	words, blamesOutput := before(badOutput, ownWords(message))
+	if !blamesOutput && blamesServer {
+		words, blamesOutput = before(likelyBadOutput, words)
+	}
+	if relayed := detail.Get("metadata").Get("raw"); relayed.Kind() == span.String && !blamesOutput { // This is OpenRouter's.
+		_, theirs := errorDetail(relayed.Word())
+		words, blamesOutput = before(badOutput, ownWords(theirs))
+	}
+	cause := &dialect.Reported{Status: status, Kind: kind, Words: message, OwnWords: words}
 
 	switch {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
 		return dialect.EngineFailure(http.StatusServiceUnavailable, "the engine is busy or still loading", cause)
-	case strings.HasPrefix(message, unparsedOutput):
+	case badOutput.MatchString(kind), blamesOutput && !templateFault.MatchString(words):
+		cause.BadOutput = true
 		return dialect.EngineFailure(http.StatusBadGateway, "the engine could not parse its model's answer", cause)
-	case overflow.MatchString(described):
-		prompt := firstNumber(promptLength, message)
-		window := firstNumber(windowLength, message)
+	case overflow.MatchString(kind) || isOverflow(words):
+		prompt := firstNumber(promptLength, words)
+		window := firstNumber(windowLength, words)
 		dialect.Overwrite(&prompt, detail.Get("n_prompt_tokens"))
 		dialect.Overwrite(&window, detail.Get("n_ctx"))
 		tooLong := dialect.TooLong(prompt, window)
 		tooLong.Cause = cause
 		return tooLong
-	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusRequestEntityTooLarge,
-		(status == http.StatusOK || status >= http.StatusInternalServerError) && requestFault.MatchString(described):
+	case blamesRequest, blamesServer && (requestFault.MatchString(kind) || requestFault.MatchString(words) || templateFault.MatchString(words)):
 		return &dialect.Error{Status: http.StatusBadRequest, Message: "the engine refused the request: " + message, Cause: cause}
 	}
 	return dialect.EngineFailure(http.StatusBadGateway, "the engine failed to answer", cause)
