@@ -3,6 +3,7 @@ package dialect
 import (
 	"fmt"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect/span"
 )
 
@@ -86,6 +87,10 @@ type End struct {
 	Stop          // of the first choice
 	Others []Stop // of the rest, in order
 	Usage  Usage  // what the ledger holds, which the caller sets before Close
+	// Empty is true if the model ended its turn with no text and no call. Only package mend sets it.
+	Empty bool
+	// Repairs is what was mended in the answer.
+	Repairs repair.List
 }
 
 // MaxBlocks is the most calls, blocks or items that are read of one answer.

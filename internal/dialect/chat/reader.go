@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"fmt"
 	"net/http"
+	"strconv"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 	"launchpad/internal/dialect/sse"
@@ -18,6 +20,7 @@ type Reader struct {
 	maxTokens int64
 
 	events sse.Reader
+	joiner span.Joiner
 	// event is the memory of the event that the writer is given.
 	event dialect.Event
 	// dst is the caller's buffer, during a call.
@@ -123,6 +126,14 @@ func (r *Reader) isComplete() bool {
 
 func (r *Reader) endChoices(atCap bool) dialect.End {
 	end := dialect.End{Usage: r.Usage()}
+	if r.joiner.Joined {
+		end.Repairs.Add(repair.SplitCharacter)
+	}
+	for _, c := range r.choices {
+		if len(c.calls) == 0 && r.joiner.Holds(".choices."+strconv.Itoa(c.index)+".delta.content") {
+			c.text(dialect.TextDelta, nil, span.Text("\ufffd")) // The rest of its last character never came.
+		}
+	}
 	end.Stop = r.choices[0].end(atCap)
 	for _, c := range r.choices[1:] {
 		end.Others = append(end.Others, c.end(atCap))
@@ -163,8 +174,7 @@ type chunk struct {
 func (r *Reader) readChunk(data []byte, whole bool) error {
 	doc := span.Borrow()
 	defer doc.Return()
-	// Log probabilities can run to millions of values, and are only copied.
-	root, err := doc.ParseWithout(data, "logprobs")
+	root, err := r.parse(doc, data, whole)
 	if err != nil {
 		return err
 	}
@@ -188,6 +198,14 @@ func (r *Reader) readChunk(data []byte, whole bool) error {
 		r.counts.forgetOutput()
 	}
 	return err
+}
+
+func (r *Reader) parse(doc *span.Doc, data []byte, whole bool) (span.Value, error) {
+	const bulk = "logprobs" // These can run to millions of values, and are only copied.
+	if whole {
+		return doc.ParseWithout(data, bulk)
+	}
+	return r.joiner.Parse(doc, data, bulk)
 }
 
 // sortMembers returns the members that we act on, and gives the writer those that we do not know.

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"net/http"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
 	"launchpad/internal/dialect/span"
@@ -39,6 +40,7 @@ type Reader struct {
 	Complete bool
 
 	events sse.Reader
+	joiner span.Joiner
 	// event is the memory of the event that the writer is given.
 	event dialect.Event
 	// dst is the caller's buffer, during a call.
@@ -107,7 +109,11 @@ func (r *Reader) Finish(dst []byte) ([]byte, dialect.End, error) {
 	if r.Stop.Reason == dialect.Finished && r.hasCalls {
 		r.Stop.Reason = dialect.CalledTools
 	}
-	return r.takeOutput(), dialect.End{Stop: r.Stop, Usage: r.Usage()}, dialect.Unreadable(err)
+	end := dialect.End{Stop: r.Stop, Usage: r.Usage()}
+	if r.joiner.Joined {
+		end.Repairs.Add(repair.SplitCharacter)
+	}
+	return r.takeOutput(), end, dialect.Unreadable(err)
 }
 
 // Cut implements dialect.Reader.
@@ -134,7 +140,7 @@ func (r *Reader) Read(data []byte, failure bool) error {
 	}
 	doc := span.Borrow()
 	defer doc.Return()
-	root, err := doc.Parse(data)
+	root, err := r.joiner.Parse(doc, data, "")
 	if failure || root.Get("type").Is("error") || root.Get("error").Set() {
 		return chat.ReadError(http.StatusOK, data)
 	}
