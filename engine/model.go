@@ -27,6 +27,7 @@ type Model struct {
 	// deployed is false until spec has first been put into force.
 	deployed bool
 	removed  bool
+	starter  starterRole
 	lastUse  time.Time
 	// inFlight counts the leases that are held, on draining engines too.
 	inFlight int

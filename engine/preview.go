@@ -34,7 +34,8 @@ type FitPreview struct {
 	MemoryBytes   uint64 `json:"memory_bytes"`
 	DownloadBytes int64  `json:"download_bytes"`
 	// Capacity is that of the engine with the least, and nil when unknown.
-	Capacity *driver.Capacity `json:"capacity,omitempty" doc:"An estimate of what each engine's KV cache will hold."`
+	Capacity  *driver.Capacity `json:"capacity,omitempty" doc:"An estimate of what each engine's KV cache will hold."`
+	Displaces string           `json:"displaces,omitempty" doc:"The starter model, if it would be removed to make room."`
 	// Engines are those that would start.
 	Engines []PlannedEngine `json:"engines"`
 	Notes   []string        `json:"notes,omitempty"`
@@ -61,7 +62,7 @@ func (f *Fleet) Preview(ctx context.Context, s Spec) FitPreview {
 		_, err = d.FindProgram(f.opts.StateDir, s)
 	}
 	m, _ := f.modelOrNew(s.Name)
-	preview := m.plan(ctx, s, footprint)
+	preview := m.planDeployment(ctx, s, footprint)
 	preview.DownloadBytes = download
 	if err != nil {
 		preview.Fits = false
@@ -71,8 +72,8 @@ func (f *Fleet) Preview(ctx context.Context, s Spec) FitPreview {
 	return preview
 }
 
-// plan decides how the model can get from its engines to those of s.
-func (m *Model) plan(ctx context.Context, s Spec, footprint placement.Footprint) FitPreview {
+// plan decides how the model can get from its engines to those of s. The allocations in vacated count as given back.
+func (m *Model) plan(ctx context.Context, s Spec, footprint placement.Footprint, vacated ...*placement.Allocation) FitPreview {
 	m.mu.Lock()
 	diff := m.diffLocked(s)
 	m.mu.Unlock()
@@ -84,6 +85,7 @@ func (m *Model) plan(ctx context.Context, s Spec, footprint placement.Footprint)
 		snapshot = gpus.FreshSnapshot(ctx)
 	}
 	draining, _ := memoryOf(m.fleet.draining.list())
+	draining = append(draining, vacated...)
 	preview, canOverlap := layOut(diff.missing, footprint, gpus.Layout(snapshot, draining), placement.HostMemory())
 	switch {
 	case len(diff.missing) == 0:

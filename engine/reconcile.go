@@ -83,6 +83,9 @@ func (m *Model) apply(s Spec) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	unchanged := reflect.DeepEqual(s, m.spec)
+	if unchanged && m.starter.displacedBy != nil {
+		return
+	}
 	if m.isRollingOutLocked() {
 		alreadyUnderWay := reflect.DeepEqual(s, m.rollout.spec)
 		// The caller of Apply does not know of a Deploy until that has committed.

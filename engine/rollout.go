@@ -51,6 +51,7 @@ func (m *Model) startRolloutLocked(s Spec, commit func(context.Context) error) {
 			<-earlier.done
 		}
 		m.finishRollout(ctx, ro, ro.prepare(ctx))
+		ro.restoreDisplaced()
 	})
 }
 
@@ -102,11 +103,17 @@ func (ro *rollout) fetchWeights(ctx context.Context) error {
 func (ro *rollout) prepareGPUs(ctx context.Context) error {
 	m := ro.model
 	footprint := driver.Named(ro.spec.Engine).Footprint(m.fleet.opts.StateDir, ro.spec)
-	plan := m.plan(ctx, ro.spec, footprint)
+	var plan FitPreview
+	if ro.commit != nil {
+		plan = m.planDeployment(ctx, ro.spec, footprint)
+	} else {
+		plan = m.plan(ctx, ro.spec, footprint)
+	}
 	if !plan.Fits {
 		return failure.Errorf(failure.DoesNotFit, "%s", plan.Cause)
 	}
 	ro.update(func(d *Deployment) { d.Strategy = plan.Strategy })
+	ro.displace(plan.Displaces)
 	if plan.Strategy == StrategySwap {
 		m.retireForSwap(ctx, ro.spec)
 	}

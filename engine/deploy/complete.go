@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"slices"
@@ -22,13 +21,7 @@ func (r *Registry) complete(ctx context.Context, spec engine.Spec) (engine.Spec,
 	if spec.Engine == "" && spec.URL != "" {
 		spec.Engine = driver.Attached
 	}
-	usual := driver.DefaultFor(spec.Source, r.deps.HasGPU())
-	if entry, ok := lookUp(cmp.Or(spec.Source, spec.Name), spec.Engine, usual); ok {
-		spec.Engine = entry.Engine
-		spec.Source = entry.Source
-		spec.ContextTokens = cmp.Or(spec.ContextTokens, entry.ContextTokens)
-		spec.MaxConcurrency = cmp.Or(spec.MaxConcurrency, entry.MaxConcurrency)
-	}
+	spec = FromCatalog(spec, r.deps.HasGPU(), r.deps.Fleet.GPUs())
 	if m, ok := r.deps.Fleet.Model(spec.Name); ok {
 		spec = spec.Unredacted(m.Spec())
 	}

@@ -46,10 +46,8 @@ func (r *Registry) namesLocked() (names []string) {
 	for _, spec := range r.declared {
 		names = append(names, spec.Name)
 	}
-	for _, rec := range r.records() {
-		if !hasName(r.declared, rec.Spec.Name) {
-			names = append(names, rec.Spec.Name)
-		}
+	for _, rec := range r.recordsInForce(r.declared) {
+		names = append(names, rec.Spec.Name)
 	}
 	if r.starter != nil {
 		names = append(names, r.starter.Name)

@@ -87,31 +87,17 @@ func (r *Registry) Declare(specs []engine.Spec, defaultModel string) error {
 	} else {
 		r.chosen.Declare(&defaultModel)
 	}
-	r.updateDefaultLocked()
+	r.modelsChangedLocked()
 	if defaultModel != "" && !slices.Contains(r.namesLocked(), defaultModel) {
 		r.deps.Log.Warn("default_model is not the name of a model yet", "default_model", defaultModel)
 	}
 	return nil
 }
 
-// OfferStarter serves spec if there is no other model.
-func (r *Registry) OfferStarter(spec engine.Spec) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.deps.Fleet.Models()) > 0 {
-		return nil
-	}
-	r.starter = &spec
-	defer r.updateDefaultLocked()
-	return r.applyLocked(nil, r.starter)
-}
-
 func (r *Registry) applyLocked(declared []engine.Spec, starter *engine.Spec) error {
 	specs := slices.Clone(declared)
-	for _, rec := range r.records() {
-		if !hasName(declared, rec.Spec.Name) {
-			specs = append(specs, r.unseal(rec))
-		}
+	for _, rec := range r.recordsInForce(declared) {
+		specs = append(specs, r.unseal(rec))
 	}
 	if starter != nil {
 		specs = append(specs, *starter)
@@ -205,11 +191,8 @@ func (r *Registry) commit(ctx context.Context, change *setting.Change, spec engi
 	if err := cmp.Or(ctx.Err(), r.checkOwnerLocked(spec.Name)); err != nil {
 		return err
 	}
-	// The starter comes by itself only when there is no other model, and clients may know it by now.
-	if r.starter != nil {
-		if err := r.save(change, record{Spec: *r.starter, Starter: true}); err != nil {
-			return err
-		}
+	if err := r.settleStarterLocked(change, spec.Name); err != nil {
+		return err
 	}
 	added := time.Now()
 	if earlier := r.stored.Get(spec.Name); earlier.Stored() && !earlier.Value.Starter {
@@ -222,7 +205,7 @@ func (r *Registry) commit(ctx context.Context, change *setting.Change, spec engi
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.starter = nil
-		r.updateDefaultLocked()
+		r.modelsChangedLocked()
 	})
 	return nil
 }
@@ -250,6 +233,10 @@ func (r *Registry) Remove(change *setting.Change, seen setting.Revision, name st
 	if err := r.checkOwnerLocked(name); err != nil {
 		return err
 	}
+	return r.forgetLocked(change, seen, name)
+}
+
+func (r *Registry) forgetLocked(change *setting.Change, seen setting.Revision, name string) error {
 	if err := r.stored.Delete(change, seen, name); err != nil {
 		return err
 	}
@@ -264,7 +251,7 @@ func (r *Registry) stop(name string) {
 	if r.starter != nil && r.starter.Name == name {
 		r.starter = nil
 	}
-	r.updateDefaultLocked()
+	r.modelsChangedLocked()
 	// A reload may have given the name to the config file since Remove looked.
 	if !hasName(r.declared, name) {
 		r.deps.Fleet.Remove(name)

@@ -2,6 +2,7 @@ package driver
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"launchpad/configs"
@@ -39,9 +40,12 @@ func Choose(ctx context.Context, stateDir string, s spec.Spec, hasGPU bool) stri
 
 // CatalogSpec returns the settings that run an entry of the catalog.
 func CatalogSpec(m configs.Model) spec.Spec {
-	s := spec.Spec{Name: m.Name, Engine: m.Engine, Source: m.Source, MaxConcurrency: m.MaxConcurrency}
+	s := spec.Spec{Name: m.Name, Engine: m.Engine, Source: m.Source, Args: slices.Clone(m.Args), MaxConcurrency: m.MaxConcurrency}
 	if Named(m.Engine).needsWindow {
 		s.ContextTokens = m.ContextTokens
 	}
 	return s
 }
+
+// ChoosesCards reports whether a Spec says over how many cards its engine is spread.
+func ChoosesCards(s spec.Spec) bool { return s.GPUs != 0 || parallelism(s) > 1 }
