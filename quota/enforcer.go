@@ -60,7 +60,7 @@ func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time
 	if err := e.adopt(all, now); err != nil {
 		return nil, err
 	}
-	e.restoreRefusals()
+	e.restoreRefusals(now)
 	clear(e.tallies)
 	e.serving = true
 	return e, nil

@@ -59,6 +59,7 @@ func (e *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, err
 	}
 	h := &Hold{At: now, Output: v.output, Capped: v.capped, claim: *claim, shares: make(map[*counter]decimal.Decimal, len(v.counters))}
 	for _, c := range v.counters {
+		c.forgetRefusals(now)
 		c.take(h)
 	}
 	e.holds[h] = struct{}{}

@@ -41,15 +41,26 @@ func (e *Enforcer) recordRefusalLocked(c *counter, need decimal.Decimal, now tim
 	if !c.refusesOrdinary(now) {
 		c.refusedOrdinary = need
 		if !c.paces() {
-			e.unsaved[c.storeKey()] = savedRefusal{Need: need, PeriodEnd: c.end}
+			e.unsaved[c.storeKey()] = savedRefusal{Need: need, Amount: c.amount(now), PeriodEnd: c.end}
 		}
 	}
 	e.noteLocked(c)
 }
 
+// forgetRefusals drops the refusals that a raise or a void has made room for.
+func (c *counter) forgetRefusals(now time.Time) {
+	if c.refusedOrdinary.IsPositive() && !c.refusesOrdinary(now) {
+		c.refusedOrdinary = decimal.Zero
+	}
+	if c.refusedOversized.IsPositive() && c.refusedOversized.LessThanOrEqual(c.unspent(now)) {
+		c.refusedOversized = decimal.Zero
+	}
+}
+
 // savedRefusal is the refusal that showed a hard cap to be spent. It is stored, so that a restart does not hide it.
 type savedRefusal struct {
 	Need      decimal.Decimal `json:"need"`
+	Amount    decimal.Decimal `json:"amount"`
 	PeriodEnd time.Time       `json:"period_end"`
 }
 
@@ -81,12 +92,14 @@ func (e *Enforcer) saveRefusals(err error) {
 	})
 }
 
-// restoreRefusals gives the counters the stored refusals of their current periods. It runs before any request.
-func (e *Enforcer) restoreRefusals() {
+// restoreRefusals gives the counters the stored refusals of their current periods, unless they
+// have been raised since. It runs before any request.
+func (e *Enforcer) restoreRefusals(now time.Time) {
 	saved, _ := refusalTable.Load(e.db) // Damage here must not keep the daemon from starting.
 	for _, counters := range e.counters {
 		for _, c := range counters {
-			if refusal, ok := saved[c.storeKey()]; ok && refusal.PeriodEnd.Equal(c.end) {
+			refusal, ok := saved[c.storeKey()]
+			if ok && refusal.PeriodEnd.Equal(c.end) && c.amount(now).LessThanOrEqual(refusal.Amount) {
 				c.refusedOrdinary = refusal.Need
 				c.largestAdmitted = decimal.Max(c.largestAdmitted, refusal.Need)
 			}

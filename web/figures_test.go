@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"github.com/tidwall/gjson"
 
 	"launchpad/internal/admin"
 	"launchpad/meter"
@@ -128,4 +129,22 @@ func TestAReceiptsLinksKeepTheFiltersOfItsList(t *testing.T) {
 	s.shows(s.page(cookie, "/requests?range=30d&client=ci"), receipt+"?client=ci&amp;range=30d")
 	s.shows(s.page(cookie, receipt+"?client=ci&range=30d"), `"/requests?client=ci&amp;range=30d"`, `"/requests?client=ci&amp;model=coder&amp;range=30d"`)
 	s.shows(s.page(cookie, receipt), `"/requests?client=ci&amp;from=`)
+}
+
+func TestAStalePriceFormSavesOnlyTheRateThatWasChanged(t *testing.T) {
+	s := newSite(t)
+	cookie := s.signIn()
+	const path, model = "/settings/pricing", pricing.DefaultComparison
+	rates := func() gjson.Result { return s.api(200, "GET /prices?model="+model, "").Get("prices.0") }
+
+	opened := s.page(cookie, path)
+	s.api(200, "POST /prices/import?apply=true", "model,input_per_million,output_per_million\n"+model+",5,30\n")
+	opened = s.submit(cookie, path, s.filled(opened, "set-price", model, "input_per_million", "4"))
+	s.want(rates(), "input_per_million", `"4"`, "output_per_million", `"30"`)
+
+	s.api(200, "PUT /prices", `{"model":"`+model+`","input_per_million":4,"output_per_million":40}`)
+	refused := s.submit(cookie, path, s.filled(opened, "set-price", model, "input_per_million", "3"))
+	s.shows(refused, "Someone else changed this")
+	s.submit(cookie, path, s.filled(refused, "set-price", model))
+	s.want(rates(), "input_per_million", `"3"`, "output_per_million", `"40"`, "cache_read_per_million", "null")
 }

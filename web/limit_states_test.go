@@ -51,6 +51,10 @@ func TestALimitThatWouldBindNobodyIsRefused(t *testing.T) {
 		s.shows(s.api(422, "POST /limits", `{"scope":"user","name":"`+name+`","limit":`+dailyCost+`}`).Raw, "would bind nobody")
 	}
 	s.want(s.api(200, "GET /limits", ""), "limits", "[]")
+
+	s.shows(s.api(200, "POST /limits", `{"scope":"user","name":"Ann","limit":`+dailyCost+`}`).Raw, "no key names this user")
+	s.api(200, "POST /client-imports", "user\nann\n")
+	s.want(s.api(200, "GET /limits", ""), "limits.0.reason", "")
 }
 
 func TestAKeysLimitsEndWithIt(t *testing.T) {

@@ -37,3 +37,17 @@ func (s ClientSettings) Reaches(target quota.Target) bool {
 	caller := Caller{models: s.Models, providers: s.Providers}
 	return caller.Reaches(target)
 }
+
+// UsersAndAgents returns the IDs, as limits' owners, of the users and agents that some key names. Only a key can name one.
+func (d *Directory) UsersAndAgents(now time.Time) map[string]bool {
+	d.mu.RLock()
+	defer d.mu.RUnlock()
+	named := map[string]bool{}
+	for _, key := range d.keys {
+		if !key.record.Ended(now) {
+			named[quota.Owner{Scope: quota.User, Name: key.record.User}.ID()] = true
+			named[quota.Owner{Scope: quota.Agent, Name: key.record.Agent}.ID()] = true
+		}
+	}
+	return named
+}

@@ -2,6 +2,7 @@ package admin
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"launchpad/internal/access"
@@ -70,6 +71,17 @@ func (s *Service) checkCanBind(owner quota.Owner) error {
 			"limit the appliance to cap everyone together, or set a default limit to give each new client its own", owner.Name, owner.Scope)
 	}
 	return nil
+}
+
+// markUnbound gives a reason to each limit on a user or an agent that no key names, as after a typing mistake.
+func (s *Service) markUnbound(statuses []quota.LimitStatus) {
+	named := sync.OnceValue(func() map[string]bool { return s.directory.UsersAndAgents(s.now()) })
+	for i, status := range statuses {
+		isNamedByKeys := status.Scope == quota.User || status.Scope == quota.Agent
+		if isNamedByKeys && status.Reason == "" && !named()[status.Owner.ID()] {
+			statuses[i].Reason = "it binds nobody yet, because no key names this " + string(status.Scope)
+		}
+	}
 }
 
 func (s *Service) keyHasEnded(id string) bool {

@@ -17,7 +17,9 @@ func (s *Service) Statuses(who Principal, owners ...quota.Owner) ([]quota.LimitS
 	if err != nil {
 		return nil, err
 	}
-	return s.enforcer.Statuses(s.now(), owners...)
+	statuses, err := s.enforcer.Statuses(s.now(), owners...)
+	s.markUnbound(statuses)
+	return statuses, err
 }
 
 // LimitRevisions returns the revision of each owner's limits, by the owner's ID. Call it

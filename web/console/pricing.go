@@ -173,8 +173,22 @@ func setPrice(v *visit) (outcome, error) {
 	return notice(ratesSaved, err)
 }
 
+// editPrice saves the rates that were changed, beside the others as they are now.
+// A revision covers only the override, and an import may have changed the list price under the form.
+func editPrice(v *visit) (outcome, error) {
+	posted := v.c.Request.PostForm
+	typed := maps.Clone(posted)
+	for _, current := range namedRates(v.price(v.subject()).Known()) {
+		if field := current.field(); ui.Untouched(posted, field.Name) {
+			typed.Set(field.Name, field.Value)
+		}
+	}
+	_, err := v.service.SetPrice(v.who, v.seen(), v.subject(), typedRates(typed.Get))
+	return notice(ratesSaved, err)
+}
+
 var pricingActions = joinActions(catalogActions, map[string]action{
-	"set-price":   setPrice,
+	"set-price":   editPrice,
 	"apply-rates": setPrice,
 	"add-price": func(v *visit) (outcome, error) {
 		_, err := v.service.AddPrice(v.who, v.seen(), v.form("model"), typedRates(v.form))

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -49,6 +50,11 @@ func (f Form) state(ctx context.Context, name string, stored []string, options [
 		state.conflict = "Someone else changed this to " + describeValues(stored, options) + ". Your value is shown, and saving replaces theirs."
 	}
 	return state
+}
+
+// Untouched reports whether a form was posted with the value that a control started from.
+func Untouched(posted url.Values, name string) bool {
+	return posted.Has(startedPrefix+name) && slices.Equal(comparableValues(posted[name]), comparableValues(posted[startedPrefix+name]))
 }
 
 // textState is the state of a control that is typed in.

@@ -110,6 +110,25 @@ func (r *rig) wants(want string) {
 	}
 }
 
+func TestOnlyASpentLimitAlertsAtAHundredPercent(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.use(2)
+		r.use(99)
+		r.use(500)
+		r.wants("")
+		r.use(60)
+		r.use(60)
+		r.wants("100 none")
+
+		raised := must(quota.TypedLimit{Dimension: "tokens", Window: "day", Amount: "160"}.Parse())
+		must(0, quotatest.SetLimits(r.db, r.enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{raised}, time.Now()))
+		r.use(60)
+		r.wants("100 none")
+		r.use(60)
+		r.wants("100 none, 100 none")
+	})
+}
+
 func TestEachThresholdAlertsOnceInAPeriod(t *testing.T) {
 	withRig(t, func(r *rig) {
 		must(0, r.SetThresholds([]int{80, 50, 100}))
