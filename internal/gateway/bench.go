@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"time"
 
 	"launchpad/internal/access"
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/route"
 	"launchpad/meter"
 )
 
@@ -49,6 +49,7 @@ func (g *Gateway) Bench(ctx context.Context, turn BenchTurn) (*meter.Row, error)
 		return nil, err
 	}
 
+	r.plan = route.Plan{Targets: []route.Target{target}, Named: target.Name}
 	a := g.newAttempt(r, target)
 	a.row.ID = meter.NewID(r.arrived)
 	a.quote.upstream = fullAnswers{a.quote.upstream}
@@ -58,16 +59,14 @@ func (g *Gateway) Bench(ctx context.Context, turn BenchTurn) (*meter.Row, error)
 	}
 	g.endAttempt(r, a, err)
 
-	row := a.row
-	row.Took = time.Since(r.arrived)
-	r.completeRow(&row)
-	if commitErr := g.ledger.Commit(new(row)); commitErr != nil {
+	row := g.finalRow(r, a, err == nil)
+	if commitErr := g.ledger.Commit(new(*row)); commitErr != nil {
 		return nil, ledgerError(commitErr)
 	}
 	if a.queueFailed {
-		return &row, ErrBenchBusy
+		return row, ErrBenchBusy
 	}
-	return &row, err
+	return row, err
 }
 
 // fullAnswers is an engine that is told not to stop before the output cap. vLLM, SGLang and llama.cpp all take the field.

@@ -46,10 +46,15 @@ func TestABenchmarkGivesItsSlotsToAClient(t *testing.T) {
 	key := d.Client("ci")
 	// The benchmark's turn would keep the only slot for good.
 	engine.Script(func(r enginetest.Request) enginetest.Reply {
-		return enginetest.Reply{Hang: strings.Contains(string(r.Body), "ignore_eos")}
+		if strings.Contains(string(r.Body), "ignore_eos") {
+			return enginetest.Reply{Stall: make(chan struct{})}
+		}
+		return enginetest.Reply{}
 	})
 	id := d.Admin(http.MethodPost, "/benchmarks", `{"model":"coder"}`).Get("id").Str
-	harness.Eventually(t, "the benchmark's turn", func() bool { return engine.Active() == 1 })
+	harness.Eventually(t, "a checkpoint of the benchmark's turn", func() bool {
+		return strings.Contains(d.Admin(http.MethodGet, "/requests?traffic=demo", nil).Body, `"in_flight"`)
+	})
 	want(t, d.Do(http.MethodPost, "/api/v1/benchmarks", harness.AdminToken, `{"model":"coder"}`), http.StatusConflict, "already running")
 
 	want(t, d.Do(http.MethodPost, chatPath, key, turn("hi", 10, false)), http.StatusOK)
