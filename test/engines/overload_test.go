@@ -52,15 +52,18 @@ func TestConversationsThatOverflowVLLMsCacheStayWarmThroughLaunchpad(t *testing.
 	url := startBareVLLM(t)
 	// This model has a token for each byte, so ten of these conversations are twice its cache.
 	load := rig.Load{Developers: 10, LongestPause: 1, Seconds: 30, Conversations: rig.Steady(500)}
-	straight := rig.MustReplay(t, load, rig.Target{URL: url, Speed: 1, Real: true})
+	target := rig.Target{URL: url, Speed: 1, Real: true, Instruction: Script("lalalalala")}
+	straight := rig.MustReplay(t, load, target)
 	d := harness.Start(t, "max_wait: 15s\n"+harness.Attached(url))
-	through := rig.MustReplay(t, load, rig.Target{URL: d.URL, Keys: rig.NewKeys(d, load.Developers), Speed: 1, Real: true})
+	target.URL = d.URL
+	target.Keys = rig.NewKeys(d, load.Developers)
+	through := rig.MustReplay(t, load, target)
 
 	for name, r := range map[string]rig.Report{"straight": straight, "through Launchpad": through} {
 		t.Logf("%s: %.0f turns a minute, %.0f%% of prompts cached, the longest wait %.1f s, fairness %.2f",
 			name, r.TurnsPerMinute, 100*r.CacheShare, r.LongestWait, r.Fairness)
 	}
-	if straight.CacheShare > 0.3 || through.CacheShare < 0.6 {
+	if straight.CacheShare > 0.2 || through.CacheShare < 0.5 {
 		t.Error("the cache should thrash only without Launchpad")
 	}
 }

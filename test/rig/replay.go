@@ -30,6 +30,8 @@ type Target struct {
 	Speed float64
 	// Real says that the engine is not simulated. It is given each answer's length as its cap, and may stop sooner.
 	Real bool
+	// Instruction is put into each turn's new text.
+	Instruction string
 }
 
 type replay struct {
@@ -77,7 +79,7 @@ func (r *replay) converse(ctx context.Context, developer, n int, samples *[]*sam
 		if turn.Parent >= 0 {
 			texts = prefix(prompts[turn.Parent], bytesPerToken*turn.Reused)
 		}
-		texts = append(texts, newText(fmt.Sprintf("%d.%d ", n, i), turn, texts))
+		texts = append(texts, newText(fmt.Sprintf("%d.%d %s", n, i, r.Instruction), turn, texts))
 		prompts = append(prompts, texts)
 
 		r.pause(ctx, min(turn.Pause, r.LongestPause))

@@ -28,7 +28,7 @@ func (r *replica) lookup(t *Turn) lookup {
 // checkLookup compares what the engine found of a turn's prompt with where that lay in the cache model.
 func (r *replica) checkLookup(t *Turn, cached int64) {
 	// Engines cache whole blocks, and templates may rewrite the end of a prompt.
-	const nearlyAll = 0.8
+	const nearlyAll = 0.9
 	if t.found.parent == nil || t.found.depth+t.found.size <= r.Cache {
 		return
 	}

@@ -1,6 +1,9 @@
 package scheduler
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const (
 	// unbounded is the reach of a cache that has not yet been seen to lose anything.
@@ -38,11 +41,14 @@ func (r *reach) observe(depth int64, hit bool) {
 	default:
 		return
 	}
-	r.tokens = unbounded
-	fewest := r.unexplained(unbounded)
-	for _, candidate := range r.misses {
+	if len(r.misses) == 0 {
+		return
+	}
+	// The reach never passes the deepest that was seen, or a few hits at the edge would let every waiting turn in.
+	fewest := math.MaxInt
+	for _, candidate := range slices.Concat(r.misses, r.hits) {
 		n := r.unexplained(candidate)
-		if n < fewest || n == fewest && candidate < r.tokens {
+		if n < fewest || n == fewest && candidate > r.tokens {
 			fewest = n
 			r.tokens = candidate
 		}

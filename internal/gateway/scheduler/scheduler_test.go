@@ -311,3 +311,13 @@ func TestAnyOrderOfEventsLeavesNothingBehind(t *testing.T) {
 		}
 	}
 }
+
+func TestHitsJustPastACachesSizeDoNotMakeItLookEndless(t *testing.T) {
+	r := newReach(1000, false)
+	for range 10 {
+		r.observe(1050, true)
+	}
+	if r.tokens != 1050 {
+		t.Errorf("the reach is %d", r.tokens)
+	}
+}
