@@ -50,8 +50,9 @@ func launch(t *testing.T, d *harness.Daemon) *tab {
 	return openTab(t, d)
 }
 
-func openTab(t *testing.T, d *harness.Daemon) *tab {
+func openTab(t *testing.T, d *harness.Daemon, more ...chromedp.ExecAllocatorOption) *tab {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(enginetest.Program(t, "chromium")), chromedp.WindowSize(1280, 900))
+	options = append(options, more...)
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}

@@ -97,12 +97,11 @@ func TestAServerIsAttachedMadeTheDefaultAndReplaced(t *testing.T) {
 	b.inspect("attach-refused")
 	b.fill("Name", name, "API key", "not-its-key")
 	b.press("Test and attach")
-	b.awaits("Not deployed")
-	b.photograph("model-failed")
-	b.press("Overview")
-	b.sees("Needs attention", name+" has failed")
-	b.press(name)
-	b.press("Replace")
+	b.sees("The server failed its test, so nothing was changed")
+	b.photograph("attach-failed")
+	if got := b.Do(http.MethodGet, "/api/v1/models/acme%2Fother", harness.AdminToken, nil).Status; got != http.StatusNotFound {
+		t.Errorf("a server that failed its test is still there: %d", got)
+	}
 	b.fill("API key", secret)
 	b.press("Test and attach")
 	b.awaits("It takes traffic")
@@ -124,6 +123,14 @@ func TestAServerIsAttachedMadeTheDefaultAndReplaced(t *testing.T) {
 	b.ask(b.Client("ci"), http.StatusOK)
 	b.press("Activity")
 	b.sees("Deployed the model "+name, "Set the default model to "+name)
+
+	b.visit("/models/acme%2Fother?view=replace")
+	b.fill("URL", enginetest.New(t, enginetest.Options{}).URL)
+	b.tick("Remove the stored key")
+	b.press("Test and attach")
+	if key := detail().Get("spec.api_key"); key.Exists() {
+		t.Errorf("the key is still %s", key)
+	}
 }
 
 func TestAProviderIsAddedAllowedStoppedAndRemoved(t *testing.T) {

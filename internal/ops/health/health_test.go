@@ -87,6 +87,8 @@ func TestTheDoctorAndTheOverviewSayTheSameOfEachFault(t *testing.T) {
 		}},
 		{"has no model", "engine", Warn, "", func(b *Box) { b.Daemon.Models = nil }},
 		{"No GPU", "driver", Warn, "", func(b *Box) { b.GPUs.Devices = nil }},
+		{"cannot be used: it hangs", "driver", Fail, Critical, func(b *Box) { b.GPUs = gpu.Snapshot{Cause: "it hangs", Fault: gpu.Broken} }},
+		{"models run on the CPU", "driver", Warn, Warning, func(b *Box) { b.GPUs = gpu.Snapshot{Fault: gpu.NotLoaded} }},
 		{"no longer answer", "driver", Fail, Critical, func(b *Box) { b.GPUs.Stale = true }},
 		{"GPU 0 cannot be read", "driver", Fail, Critical, func(b *Box) { b.GPUs.Devices[0].Cause = "lost" }},
 		{"uncorrected memory errors", "driver", Warn, Critical, func(b *Box) { b.GPUs.Devices[0].UncorrectedECC = new(uint64(2)) }},
