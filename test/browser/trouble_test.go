@@ -16,13 +16,6 @@ import (
 	"launchpad/test/harness"
 )
 
-func (b *tab) lacks(text string) {
-	b.t.Helper()
-	if page := b.text(); strings.Contains(page, text) {
-		b.t.Errorf("%q is on the page:\n%s", text, page)
-	}
-}
-
 func (b *tab) value(label string) string { return eval[string](b, field(label)+".value") }
 
 func (b *tab) tick(label string) {
