@@ -23,8 +23,9 @@ const (
 
 // LogPage is part of what a model's engines printed.
 type LogPage struct {
-	Lines []string `json:"lines"`
-	Next  uint64   `json:"next" doc:"Pass it as after, to get only newer lines."`
+	Lines  []string `json:"lines"`
+	Next   uint64   `json:"next" doc:"Pass it as after, to get only newer lines."`
+	Failed int      `json:"failed_lines,omitempty" doc:"How many of the first lines are from a replacement that failed. The engines that serve come after them."`
 }
 
 // A logBook keeps the tail of each replica's recent starts, in memory only.
@@ -106,7 +107,7 @@ func (b *logBook) numberLocked(text string) logLine {
 	return logLine{number: b.lineCount, text: text}
 }
 
-// after returns the lines with a higher number than the one given. It leaves out those of a replacement that failed.
+// after returns the lines with a higher number than the one given. Those of a replacement that failed come first.
 func (b *logBook) after(number uint64) LogPage {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -115,24 +116,17 @@ func (b *logBook) after(number uint64) LogPage {
 	}
 	page := LogPage{Lines: []string{}, Next: b.lineCount}
 	for _, t := range b.tails {
+		if t.isRejectedLocked() {
+			page.Lines = t.appendAfterLocked(page.Lines, number)
+		}
+	}
+	page.Failed = len(page.Lines)
+	for _, t := range b.tails {
 		if !t.isRejectedLocked() {
 			page.Lines = t.appendAfterLocked(page.Lines, number)
 		}
 	}
 	return page
-}
-
-// rejectedLines returns the lines of a replacement that failed.
-func (b *logBook) rejectedLines() []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	lines := []string{}
-	for _, t := range b.tails {
-		if t.isRejectedLocked() {
-			lines = t.appendAfterLocked(lines, 0)
-		}
-	}
-	return lines
 }
 
 func (b *logBook) dropRejected() {

@@ -27,9 +27,6 @@ func (m *Model) FailedSpec() (Spec, bool) {
 	return m.rollout.spec, true
 }
 
-// FailedLogs is what the engines of such a replacement printed. Logs leaves it out.
-func (m *Model) FailedLogs() []string { return m.logs.rejectedLines() }
-
 // DismissFailure forgets a replacement that failed, with its settings and its logs.
 func (m *Model) DismissFailure() error {
 	m.mu.Lock()

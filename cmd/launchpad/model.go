@@ -89,11 +89,6 @@ func printModelCatalog(w io.Writer, catalog struct{ Models []deploy.CatalogEntry
 func newModelLogs(r *remote) *cobra.Command {
 	var follow, failed bool
 	cmd := &cobra.Command{Use: "logs NAME", Short: "Print what a model's engines printed", Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
-		if failed {
-			return show(cmd, r, at("GET /models/%s/failed-replacement/logs", args[0]), nil, func(w io.Writer, page engine.LogPage) {
-				fmt.Fprintln(w, strings.Join(page.Lines, "\n"))
-			})
-		}
 		var next uint64
 		return pollUntil(cmd, func() (bool, error) {
 			var page engine.LogPage
@@ -104,14 +99,18 @@ func newModelLogs(r *remote) *cobra.Command {
 			if r.json && (len(page.Lines) > 0 || !follow) {
 				return !follow, json.NewEncoder(cmd.OutOrStdout()).Encode(page)
 			}
-			for _, line := range page.Lines {
+			lines := page.Lines
+			if failed {
+				lines = lines[:page.Failed]
+			}
+			for _, line := range lines {
 				fmt.Fprintln(cmd.OutOrStdout(), line)
 			}
 			return !follow, nil
 		})
 	}}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new lines")
-	cmd.Flags().BoolVar(&failed, "failed", false, "print the output of a replacement that failed")
+	cmd.Flags().BoolVar(&failed, "failed", false, "print only the output of a replacement that failed")
 	cmd.MarkFlagsMutuallyExclusive("follow", "failed")
 	return cmd
 }

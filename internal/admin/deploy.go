@@ -128,18 +128,6 @@ func (s *Service) DismissFailure(who Principal, name string) error {
 	return s.logAction(who, "model.dismiss", name, "")
 }
 
-// FailedModelLogs is what the engines of a failed replacement printed. ModelLogs leaves it out.
-func (s *Service) FailedModelLogs(who Principal, name string) (engine.LogPage, error) {
-	if err := who.may(View, wholeAppliance); err != nil {
-		return engine.LogPage{}, err
-	}
-	model, err := s.registry.Model(name)
-	if err != nil {
-		return engine.LogPage{}, err
-	}
-	return engine.LogPage{Lines: model.FailedLogs()}, nil
-}
-
 // describeSpecChange lists the settings that differ between two Specs. Of a credential it says only that it changed.
 func describeSpecChange(before, after engine.Spec) string {
 	var parts []string

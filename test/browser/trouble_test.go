@@ -49,6 +49,7 @@ func TestAKilledEngineAndABrokenDriverAreSeenAndRemembered(t *testing.T) {
 	b.awaits("coder serves now, after 1 outage in the last hour")
 	b.photograph("overview-after-outage")
 
+	b.visit("/account") // This page does not refresh itself while the daemon is away.
 	b.Signal(syscall.SIGTERM)
 	b.Wait()
 	b.Launch()

@@ -44,7 +44,7 @@ func TestAnAdministratorPullsDeploysReplacesAndRemovesAModel(t *testing.T) {
 	}
 	deploy := []string{"model", "deploy", "acme/tiny", "org/tiny", "--engine", "llamacpp", "--context-tokens", "4096"}
 
-	hasAll(t, d.Run(append(deploy, "--dry-run")...), "Download: 117 kB", "--ctx-size 8192")
+	hasAll(t, d.Run(append(deploy, "--dry-run")...), "Download: 114 KiB", "--ctx-size 8192")
 	hasAll(t, refused("model", "deploy", "x", "org/none", "--engine", "llamacpp"), "the hub refused")
 	hasAll(t, d.Run("model", "pull", "org/tiny", "--engine", "llamacpp"), "tiny.gguf\n")
 	hasAll(t, d.Run(append(deploy, "--", "-t", "1")...), "generation     passed", "cached_tokens  passed", "acme/tiny is ready")

@@ -46,10 +46,6 @@ func (a *api) models() {
 		func(c call, in *logQuery) (engine.LogPage, error) {
 			return a.service.ModelLogs(c.who, in.Name, in.After)
 		})
-	route(a, operation{"GET /models/{name}/failed-replacement/logs", "read-failed-replacement-logs", http.StatusOK, admin.View, "Read the logs of a failed replacement"},
-		func(c call, in *named) (engine.LogPage, error) {
-			return a.service.FailedModelLogs(c.who, in.Name)
-		})
 	command(a, operation{"DELETE /models/{name}/failed-replacement", "dismiss-failed-replacement", http.StatusNoContent, admin.Change, "Dismiss a failed replacement"},
 		func(c call, in *named) error {
 			return a.service.DismissFailure(c.who, in.Name)

@@ -43,7 +43,7 @@ func showModel(v *visit) (templ.Component, error) {
 		return showDeploy(v)
 	}
 	logs, err := v.service.ModelLogs(v.who, m.Name, 0)
-	return modelPage(v, m, logs.Lines), err
+	return modelPage(v, m, logs), err
 }
 
 var modelActions = map[string]action{
