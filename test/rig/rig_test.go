@@ -92,3 +92,14 @@ func TestALoneDeveloperWaitsLittleBesideOneClientsManyAgents(t *testing.T) {
 		t.Errorf("it waited %.0f s", wait)
 	}
 }
+
+func TestAFloodThatIsAlwaysOverdueDoesNotRotateOthersOut(t *testing.T) {
+	t.Parallel()
+	const others = 4
+	load := smallLoad(200)
+	load.MaxWait = 2 * time.Minute
+	report, _ := Simulate(load, Setup{Client: func(d int) (string, int) { return strconv.Itoa(min(d, others)), 1 }})
+	if wait := slices.Max(report.LongestWaits[:others]); wait > load.MaxWait.Seconds()/3 {
+		t.Errorf("another client waited %.0f s", wait)
+	}
+}

@@ -15,8 +15,9 @@ func (s *Scheduler) choose(now time.Time) (*Turn, *replica) {
 		return nil, nil
 	}
 	view := s.survey(now)
-	s.markUrgent(view, now)
-	s.rotate(view, now)
+	s.markUrgent(now)
+	flooder := s.markCrowdedOut(view)
+	s.rotate(view, flooder, now)
 	slices.SortFunc(view.rooms, compareRooms)
 	for _, room := range view.rooms {
 		// A turn that does not fit yet keeps those behind it waiting, or a long prompt would never find room.

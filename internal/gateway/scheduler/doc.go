@@ -11,7 +11,8 @@
 //	survey.go  says which idle contexts are worth keeping, and so how much room is left.
 //	choose.go  starts warm turns at once, and cold ones when there is room.
 //	urgent.go  finds the turns that cannot wait for room any longer.
-//	rotate.go  makes room for them, by holding back the conversations that have had the most.
+//	flood.go   keeps one client from taking the whole cache.
+//	rotate.go  makes room for urgent turns, by holding back the conversations that have had the most.
 //	shares.go  counts what each client has had, in the engine time that learn.go fits.
 //
 // Scheduler has no clock and no lock. Queue gives it both. Every time in the package is a

@@ -7,7 +7,7 @@ import (
 
 const (
 	// unbounded is the reach of a cache that has not yet been seen to lose anything.
-	unbounded = math.MaxInt64 / 4
+	unbounded = 1 << 50
 	// depthsKept is the number of hits, and of misses, that a reach is learned from.
 	depthsKept = 64
 )

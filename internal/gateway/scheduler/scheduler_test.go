@@ -208,6 +208,25 @@ func TestAFloodThatFillsTheCacheMakesWayAtItsNextTurn(t *testing.T) {
 	b.want(light, true, "the light client's cold turn")
 }
 
+func TestAFloodCannotKeepTheCacheByCheapTurnsOnLongContexts(t *testing.T) {
+	b := newBench(t, Replica{Name: "a", Slots: 64, Cache: 7 * testContext})
+	var turns []*Turn
+	for range 6 {
+		turns = append(turns, b.open("flood"))
+	}
+	for _, client := range []string{"member", "newcomer"} {
+		turns = append(turns, b.add(Request{Client: client, Prompt: testContext * 4 / 10, MayContinue: true}))
+	}
+	for range 300 {
+		b.work(turns)
+		for _, turn := range turns[6:] {
+			if turn.rotated || b.now.Sub(turn.Arrived) > 5*time.Second {
+				t.Fatalf("%s gave way to the flood", turn.Client)
+			}
+		}
+	}
+}
+
 func TestConversationsSpreadOverReplicasAndStayWhereTheyAreWarm(t *testing.T) {
 	b := newBench(t, Replica{Name: "a", Slots: 8, Cache: testCache}, Replica{Name: "b", Slots: 8, Cache: testCache})
 	turns := append(b.fill(), b.fill()...)

@@ -48,6 +48,14 @@ func (all shares) served(client string) float64 {
 	return 0
 }
 
+// waiting counts a client's turns that wait.
+func (all shares) waiting(client string) int {
+	if s := all[client]; s != nil {
+		return s.waiting
+	}
+	return 0
+}
+
 func (s *share) goesBefore(other *share) bool {
 	if s.served != other.served {
 		return s.served < other.served

@@ -86,7 +86,8 @@ func (s *Scheduler) Snapshot(now time.Time) Snapshot {
 			count(t.Client, t.Prompt)
 		}
 		for _, c := range r.cache.contexts {
-			if c.turn.MayContinue && c.next == nil && now.Sub(c.idleSince) <= s.maxWait {
+			continued := c.next != nil || c.size < c.prompt/2
+			if c.turn.MayContinue && !continued && now.Sub(c.idleSince) <= s.maxWait {
 				count(c.turn.Client, min(c.prompt, c.size))
 			}
 		}

@@ -116,11 +116,6 @@ func (v *survey) countHoldings(room *room) {
 	}
 }
 
-// isOrdinary reports whether a turn's client has only a few turns that run or wait.
-func (v *survey) isOrdinary(t *Turn) bool {
-	return v.holdings[t.Client].turns+t.share.waiting <= ordinaryTurns
-}
-
 // admits reports whether a cold turn can be read without evicting an admitted context.
 func (r *room) admits(t *Turn) bool {
 	return r.taken == 0 || r.taken+r.size(t.contextTokens()) <= r.admissible()

@@ -2,9 +2,6 @@ package scheduler
 
 import "time"
 
-// ordinaryTurns is how many turns a developer with a few sub-agents has at once. A client with more is flooding.
-const ordinaryTurns = 4
-
 // Request is what the scheduler is told of a turn. Sizes are in tokens, and are estimates.
 type Request struct {
 	Client string
@@ -67,7 +64,3 @@ func (t *Turn) contextTokens() int64 { return t.Prompt + t.Output }
 
 // waited is in seconds.
 func (t *Turn) waited(now time.Time) float64 { return now.Sub(t.Arrived).Seconds() }
-
-// isOfFlood reports whether a waiting turn is one of very many of its client.
-// Such a turn never goes before a client that has had less.
-func (t *Turn) isOfFlood() bool { return t.share.waiting > ordinaryTurns }

@@ -9,17 +9,14 @@ const (
 	prefillMargin = 1.5
 )
 
-// markUrgent marks the turns that must start now, whatever they evict.
-func (s *Scheduler) markUrgent(view survey, now time.Time) {
+// markUrgent marks the turns that must start now to be in time, whatever they evict.
+func (s *Scheduler) markUrgent(now time.Time) {
 	for _, t := range s.waiting {
 		t.urgent = false
 	}
 	// A flood that cannot be served in time must not hide the others' deadlines.
-	s.markDue(now, func(t *Turn) bool { return !t.isOfFlood() })
+	s.markDue(now, (*Turn).isOfFewTurns)
 	s.markDue(now, (*Turn).isOfFlood)
-	if t := s.crowdedOut(view, now); t != nil {
-		t.urgent = true
-	}
 }
 
 // markDue finds the first turn of a kind that would be late if the engines did anything
@@ -56,23 +53,3 @@ func (s *Scheduler) backlog(now time.Time) float64 {
 	return seconds
 }
 
-// crowdedOut returns the neediest cold turn whose client would have under half of what a flood has in the caches, or nil.
-func (s *Scheduler) crowdedOut(view survey, now time.Time) *Turn {
-	var most float64
-	for _, h := range view.holdings {
-		if h.contexts > ordinaryTurns {
-			most = max(most, float64(h.size)/float64(h.weight))
-		}
-	}
-	if most == 0 {
-		return nil
-	}
-	var first *Turn
-	for _, t := range s.waiting {
-		wouldHave := float64(view.holdings[t.Client].size+t.contextTokens()) / t.share.weight
-		if t.home == nil && !t.rotated && 2*wouldHave < most {
-			first = needier(first, t)
-		}
-	}
-	return first
-}
