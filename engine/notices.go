@@ -38,7 +38,7 @@ func noticesAbout(launch driver.Launch, hostCacheFailure error) []Notice {
 	}
 	if launch.LacksToolParser() && !launch.Spec.SkipToolCheck {
 		notices = append(notices, Notice{
-			Text: "Its tool calls may reach agents as text, because Launchpad knows no parser for its chat template.",
+			Text: "Its tool calls may reach agents as text, because Launchpad does not know the syntax of its chat template.",
 			Fix:  "put the --tool-call-parser that the model's makers name in its args, or set skip_tool_check if no agent uses it",
 		})
 	}

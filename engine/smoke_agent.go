@@ -47,8 +47,10 @@ func (t smokeTest) checkTools(ctx context.Context) finding {
 	arguments := call.Get("arguments").String()
 	parsed := call.Get("name").Str == "read_file" && gjson.Valid(arguments) && gjson.Parse(arguments).IsObject()
 	text := message.Get("content").Str
+	// A model that was never made to call tools may still write code that looks like a call.
+	knowsNoTools := t.lease.info.Profile.Template.NoToolRole || t.lease.instance.client.Launch.IgnoresTools()
 	switch {
-	case !parsed && callAsText.MatchString(text) && !t.lease.instance.client.Launch.IgnoresTools():
+	case !parsed && callAsText.MatchString(text) && !knowsNoTools:
 		return finding{VerdictFailed, fmt.Sprintf("its tool call arrived as text, at which agents stop: %.200q; "+
 			"give the engine the model's tool-call parser, or set skip_tool_check if no agent will use it", text)}
 	case !parsed:

@@ -13,6 +13,8 @@ type family struct {
 	models []string
 	// match says which of the two decide.
 	match match
+	// guessed is set on a family that was chosen although the template lacks its markers.
+	guessed bool
 }
 
 type match int
@@ -59,6 +61,7 @@ var families = []family{
 	{tools: "zaya", reasoning: "zaya", markers: []string{"<zyphra_tool_call>"}},
 	{tools: "k2_horizon", reasoning: "k2_horizon", markers: []string{"<ifm|tool_call>"}},
 	{tools: "lfm2", markers: []string{"<|tool_call_start|>"}, models: []string{"Lfm2"}},
+	{tools: "minicpm5", reasoning: thinkTags, markers: []string{"<function name=", "<param name="}},
 	{tools: "longcat", markers: []string{"<longcat_tool_call>"}},
 	{tools: "apertus", markers: []string{"<|tools_prefix|>"}},
 	{tools: "ling3", reasoning: "ling3", match: byBoth, markers: []string{"<arg_key>"}, models: []string{"BailingMoeV3"}},
@@ -78,7 +81,7 @@ var families = []family{
 	{tools: "olmo3", reasoning: thinkTags, match: byBoth, markers: []string{"<function_calls>"}, models: []string{"Olmo3"}},
 
 	{tools: "granite_toolcall_parser", reasoning: "granite_thinking_parser", match: byBoth, markers: []string{"<function="}, models: []string{"Granite"}},
-	{tools: "qwen3_coder", reasoning: "nemotron_v3", match: byBoth, markers: []string{"<function="}, models: []string{"Nemotron"}},
+	{tools: "qwen3_coder", reasoning: "nemotron_v3", markers: []string{"<function=", "truncate_history_thinking"}, models: []string{"NemotronH"}},
 	{tools: "qwen3_coder", reasoning: thinkTags, markers: []string{"<function=", "<parameter="}, models: []string{"Qwen3_5", "Qwen4"}},
 	{tools: "granite", match: byBoth, markers: []string{"<|tool_call|>"}, models: []string{"Granite"}},
 	{tools: "hermes", reasoning: thinkTags, markers: []string{"<tool_call>"}, models: []string{"Qwen"}},
@@ -113,6 +116,7 @@ func (c Checkpoint) findFamily() family {
 	}
 	for _, f := range families {
 		if f.match == byTemplate && c.isModel(f.models...) {
+			f.guessed = true
 			return f
 		}
 	}

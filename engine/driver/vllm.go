@@ -94,7 +94,8 @@ func vllmArgs(l Launch) []string {
 
 // LacksToolParser reports whether a launch's model takes tools, in a syntax for which no parser is known.
 func (l Launch) LacksToolParser() bool {
-	chosen := l.Spec.HasFlag("--tool-call-parser") || l.Checkpoint.family().tools != ""
+	family := l.Checkpoint.family()
+	chosen := l.Spec.HasFlag("--tool-call-parser") || family.tools != "" && !family.guessed
 	return l.Spec.Engine == VLLM && l.Checkpoint.Template.TakesTools() && !chosen
 }
 

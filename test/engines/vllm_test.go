@@ -3,6 +3,7 @@
 package engines
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"os"
@@ -10,8 +11,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"launchpad/engine"
 	"launchpad/engine/driver"
+	"launchpad/engine/spec"
+	"launchpad/internal/dialect"
 	"launchpad/test/harness"
 )
 
@@ -21,6 +26,26 @@ const agentRequest = `{"model":"coder","max_tokens":32000,"thinking":{"type":%q}
 	"tools":[{"name":"read_file","description":"Read","input_schema":{"type":"object","properties":{"path":{"type":"string"}}}}]}`
 
 func userSays(text string) string { return fmt.Sprintf(`{"role":"user","content":%q}`, text) }
+
+// asAttached returns what Launchpad would learn of a model's running vLLM if it were attached, and its files unseen.
+func asAttached(t *testing.T, status gjson.Result) dialect.Profile {
+	t.Helper()
+	wordsOf := func(name string) []string {
+		text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", status.Get("replicas.0.pid").Int(), name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Split(string(text), "\x00")
+	}
+	started := spec.Spec{Args: wordsOf("cmdline"), Env: wordsOf("environ")}
+	key, _ := started.LookupEnv("VLLM_API_KEY")
+	client := driver.NewClient("http://localhost", started.FlagValue("--uds"), key)
+	facts, err := driver.Named(driver.Attached).Describe(t.Context(), client, spec.Spec{Name: "coder"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return facts.Profile
+}
 
 func TestVLLM(t *testing.T) {
 	// The GPU's cache holds one window, so that a few conversations push each other out of it.
@@ -47,6 +72,12 @@ func TestVLLM(t *testing.T) {
 		}
 	})
 
+	t.Run("attached, it tells its levels of effort", func(t *testing.T) {
+		if p := asAttached(t, status); p.Efforts["high"] != "xhigh" || p.Efforts["none"] != "low" || p.Vision || p.EffortOnly {
+			t.Errorf("got %+v", p)
+		}
+	})
+
 	t.Run("a conversation that left the GPU comes back from the host cache", func(t *testing.T) {
 		key := d.Client("returning")
 		var answer harness.Response
@@ -66,6 +97,9 @@ func TestMistralOnVLLMTakesAnAgentsRequests(t *testing.T) {
 	if detail := status.Get(`deployment.smoke_test.#(name=="tool_call").detail`).Str; strings.Contains(detail, "failed") {
 		t.Errorf("the smoke test says: %s", detail)
 	}
+	if p := asAttached(t, status); !p.EffortOnly || p.Efforts != nil || p.Template.CallIDs != dialect.NineCharacterIDs {
+		t.Errorf("attached, it is taken for %+v", p)
+	}
 	key := d.Client("agent")
 	history := userSays(Script(`[TOOL_CALLS][{"name":"read_file","arguments":{"path":"a.txt"}}]`))
 	for _, thinking := range []string{"adaptive", "disabled"} {
@@ -80,7 +114,13 @@ func TestMistralOnVLLMTakesAnAgentsRequests(t *testing.T) {
 
 func TestAFailureInVLLMsCoreIsNamed(t *testing.T) {
 	dir := AgentModel(t)
-	if err := os.Truncate(filepath.Join(dir, "model.safetensors"), 2000); err != nil {
+	// The file keeps its length, so only vLLM finds out that it is damaged.
+	path := filepath.Join(dir, "model.safetensors")
+	weights, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(path, bytes.Replace(weights, []byte(`"F32"`), []byte(`"F16"`), 1), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	deployment := Deploy(t, StartDaemon(t), engine.Spec{Engine: driver.VLLM, Source: dir}).Get("deployment")
