@@ -43,9 +43,7 @@ func (s *Schema) compiles(compiler compilers) bool {
 	doc := span.Borrow()
 	defer doc.Return()
 	root, _ := doc.Parse(s.appendFor(make([]byte, 0, len(s.Raw)), compiler))
-	// The steps are bounded by the schema's size, so that this check is cheap too.
-	e := expansion{root: root, steps: 256 + len(s.Raw)/4, targets: map[string]span.Value{}, shapes: map[span.Value]shape{}}
-	e.path = []pathEntry{{target: root}}
+	e := newExpansion(root, len(s.Raw))
 	shape := e.schema(root, 0, 0)
 	if e.broken || compiler == xgrammar {
 		return !e.broken
@@ -126,6 +124,14 @@ type expansion struct {
 	// ambiguousLoop is true if it does so through a choice that stays open, which doubles the stacks at each level.
 	ambiguousLoop   bool
 	hasLoosePattern bool
+}
+
+// newExpansion bounds the steps by the size of the client's schema, so that the walk is cheap.
+func newExpansion(root span.Value, size int) *expansion {
+	return &expansion{
+		root: root, path: []pathEntry{{target: root}}, steps: 256 + size/4,
+		targets: map[string]span.Value{}, shapes: map[span.Value]shape{},
+	}
 }
 
 type pathEntry struct {

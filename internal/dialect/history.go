@@ -2,9 +2,11 @@ package dialect
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"slices"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect/span"
 )
 
@@ -31,6 +33,7 @@ func (r *Reading) Add(m Message) {
 	r.Messages = append(r.Messages, m)
 	if m.Role == Assistant {
 		r.afterAnswer = len(r.Messages)
+		r.lastAnswer = len(r.locations)
 	}
 }
 
@@ -49,15 +52,24 @@ func (r *Reading) Join(m Message) {
 		r.Add(m)
 		return
 	}
-	last := &r.Messages[n-1]
-	for _, s := range m.Sealed {
-		s.Parts += len(last.Parts)
-		s.Calls += len(last.Calls)
-		last.Sealed = append(last.Sealed, s)
+	r.Messages[n-1].absorb(m)
+}
+
+// absorb appends the content of the next message to m.
+func (m *Message) absorb(next Message) {
+	for _, s := range next.Sealed {
+		s.Parts += len(m.Parts)
+		s.Calls += len(m.Calls)
+		m.Sealed = append(m.Sealed, s)
 	}
-	last.Parts = append(last.Parts, m.Parts...)
-	last.Reasoning = append(last.Reasoning, m.Reasoning...)
-	last.Calls = append(last.Calls, m.Calls...)
+	if cap(m.Parts)-len(m.Parts) < len(next.Parts) { // Doubling leaves less garbage than append does.
+		m.Parts = slices.Grow(m.Parts, len(m.Parts)+len(next.Parts))
+	}
+	m.Parts = append(m.Parts, next.Parts...)
+	m.Reasoning = append(m.Reasoning, next.Reasoning...)
+	m.Calls = append(m.Calls, next.Calls...)
+	m.Listed = m.Listed || next.Listed
+	m.Marker = cmp.Or(next.Marker, m.Marker)
 }
 
 // AddResult adds a tool's result. Engines want it straight after its call, so
@@ -71,6 +83,9 @@ func (r *Reading) AddResult(m Message) {
 	if r.afterAnswer == 0 || len(r.Messages)-r.afterAnswer > mostPassed {
 		r.Add(m)
 		return
+	}
+	if r.afterAnswer < len(r.Messages) {
+		r.Repairs.Add(repair.PairedCalls)
 	}
 	r.Messages = slices.Insert(r.Messages, r.afterAnswer, m)
 	r.afterAnswer++

@@ -3,6 +3,7 @@ package dialect
 import (
 	"bytes"
 	"encoding/base64"
+	"image"
 	"slices"
 	"strings"
 
@@ -13,6 +14,17 @@ import (
 const OmitNotice = "%s left out: the model cannot read it"
 
 const noFetching = "content by URL or file id is not supported; send the data itself, in base64"
+
+// An engine decodes an image whole before it scales it down, and a small file can hold a vast one.
+const (
+	maxImagePixels = 64_000_000
+	maxImageSide   = 32_000
+)
+
+// IsSafeImageSize reports whether an engine may be sent an image of that size.
+func IsSafeImageSize(size image.Config) bool {
+	return min(size.Width, size.Height) >= 1 && max(size.Width, size.Height) <= maxImageSide && size.Width*size.Height <= maxImagePixels
+}
 
 // StandIn is the note that a model reads in place of something that it cannot.
 func StandIn(what string) Part {
@@ -129,6 +141,7 @@ func (r *Reading) AppendDocument(parts []Part, v span.Value, title span.Text, ap
 	if len(title) > 0 {
 		start = slices.Concat(start, span.Text(`\n<title>`), title, span.Text("</title>"))
 	}
+	first := len(parts)
 	parts = append(parts, Part{Text: start})
 
 	outer := r.Place
@@ -136,5 +149,24 @@ func (r *Reading) AppendDocument(parts []Part, v span.Value, title span.Text, ap
 	parts = appendContent(parts)
 	r.Place = outer
 
+	if last := len(parts) - 1; parts[last].Kind == PDFPart {
+		r.notePreface(parts[first:last])
+	}
 	return append(parts, Part{Text: documentEnd})
+}
+
+// notePreface gives the span of the PDF that was just read the texts before it in its block, which an edit replaces whole.
+func (r *Reading) notePreface(texts []Part) {
+	pdf := r.locations[len(r.locations)-1].media
+	if pdf.Detail != nil { // The PDF is within another document.
+		return
+	}
+	for _, p := range texts {
+		pdf.Detail = append(append(pdf.Detail, p.Text...), `\n\n`...)
+	}
+}
+
+// AsDocument returns the text that stands for a PDF's span: the content, within the document's tags and after its title.
+func (s Span) AsDocument(content string) string {
+	return s.Detail.String() + content + "\n\n" + string(documentEnd)
 }

@@ -92,6 +92,12 @@ func (r *Reading) finish(root span.Value) {
 	}
 	r.checkToolChoice(root.Get("tool_choice"))
 	r.readSchemas()
+	if r.err == nil {
+		mended := mendHistory(r.Messages)
+		r.Messages = mended.turns
+		r.Repairs.Add(mended.repairs...)
+		r.AddPieces(root.Get("messages").Or(root.Get("input")), mended.notes)
+	}
 }
 
 // Fail refuses the request because of v. Strings among args are cut short and made printable.

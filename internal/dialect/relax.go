@@ -109,6 +109,7 @@ func (w *schemaWalk) member(schema, key, value span.Value, depth int) {
 	switch k.kind {
 	case namedSchemas:
 		for name, sub := range value.Members() {
+			w.misplacesRequired = w.misplacesRequired || name.Is("required") && sub.Kind() == span.Array
 			if len(name.Text()) > maxPropertyName || name.Is("$ref") || !isSchema(sub) {
 				w.addCut(cut{keyword: "malformed property", fails: both}, name, sub)
 			} else {

@@ -3,6 +3,7 @@ package dialect
 import (
 	"io"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect/span"
 )
 
@@ -18,6 +19,8 @@ type Request struct {
 	Dialect string
 	// TextType is the type of a text block in that dialect.
 	TextType string
+	// ImageBlock appends an image as a block of that dialect, without its closing brace.
+	ImageBlock func(dst []byte, image *Part) []byte
 	// Native is true for a Messages request, whose Body Anthropic is sent in place of a translation.
 	Native bool
 	// NativeOnly is why the request cannot be translated, or nil if it can.
@@ -46,7 +49,10 @@ type Request struct {
 	Unbounded string
 	// Notices name what was dropped that the client may miss, in printable ASCII.
 	Notices []string
+	// Repairs is what was mended as the request was read.
+	Repairs repair.List
 
+	// In Messages, neighbours of one role are one turn, and each call is followed by its result.
 	Messages []Message
 	// Prefill is true if the answer continues the last message, which is the assistant's.
 	Prefill bool
@@ -85,6 +91,8 @@ type Request struct {
 	// read is the dialect's reader, with which Rewrite reads an edited body.
 	read      ReadFunc
 	locations []location
+	// lastAnswer counts the locations up to the assistant's last turn.
+	lastAnswer int
 	// pieces and growth are what the request has used of the limits in limits.go.
 	pieces, growth int
 }

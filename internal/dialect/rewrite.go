@@ -14,6 +14,8 @@ import (
 type Edit struct {
 	Span Span
 	Text string
+	// ImageType, if set, makes the edit put another image of that media type in the place of one. Text is its base64.
+	ImageType string
 }
 
 // Rewrite applies edits to a copy of the body, and reads that as r was read. So
@@ -28,13 +30,10 @@ func (r *Request) Rewrite(edits []Edit) (*Request, error) {
 	if err := r.checkEdits(edits); err != nil {
 		return nil, err
 	}
-	size := len(r.Body)
 	for i := range edits {
-		e := &edits[i]
-		e.Text = strings.ToValidUTF8(e.Text, "\ufffd")
-		size += e.maxSize() - (e.Span.end - e.Span.start)
+		edits[i].Text = strings.ToValidUTF8(edits[i].Text, "\ufffd")
 	}
-	body := make([]byte, 0, size)
+	body := make([]byte, 0, r.SizeAfter(edits))
 	copied := 0
 	for _, e := range edits {
 		body = append(body, r.Body[copied:e.Span.start]...)
@@ -42,6 +41,16 @@ func (r *Request) Rewrite(edits []Edit) (*Request, error) {
 		copied = e.Span.end
 	}
 	return Read(append(body, r.Body[copied:]...), r.read)
+}
+
+// SizeAfter bounds the length of the body with some edits.
+func (r *Request) SizeAfter(edits []Edit) int {
+	size := len(r.Body)
+	for i := range edits {
+		e := &edits[i]
+		size += e.maxSize() - (e.Span.end - e.Span.start)
+	}
+	return size
 }
 
 // checkEdits takes the edits in the order of their spans.
@@ -64,7 +73,7 @@ func (r *Request) checkEdits(edits []Edit) error {
 func (e *Edit) maxSize() int {
 	size := span.EscapedLen([]byte(e.Text))
 	if e.Span.Kind != TextPart {
-		size += partFrame + len(e.Span.Marker.Append(nil))
+		size += partFrame + len(e.ImageType) + len(e.Span.Detail) + len(e.Span.Marker.Append(nil))
 	}
 	return size
 }
@@ -73,10 +82,14 @@ func (r *Request) appendReplacement(dst []byte, e Edit) []byte {
 	if e.Span.Kind == TextPart {
 		return span.AppendEscaped(dst, []byte(e.Text))
 	}
-	dst = span.AppendText(dst, `{"type":`, span.Text(r.TextType))
-	dst = append(dst, `,"text":"`...)
-	dst = span.AppendEscaped(dst, []byte(e.Text))
-	dst = append(dst, '"')
+	if e.ImageType != "" {
+		dst = r.ImageBlock(dst, &Part{Kind: ImagePart, Type: span.Text(e.ImageType), Text: span.Text(e.Text), Detail: e.Span.Detail})
+	} else {
+		dst = span.AppendText(dst, `{"type":`, span.Text(r.TextType))
+		dst = append(dst, `,"text":"`...)
+		dst = span.AppendEscaped(dst, []byte(e.Text))
+		dst = append(dst, '"')
+	}
 	dst = e.Span.Marker.Append(dst)
 	return append(dst, '}')
 }

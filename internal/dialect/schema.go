@@ -14,6 +14,8 @@ type Schema struct {
 	targets map[string][]byte
 	// cost estimates a compiler's work, in grammar rules.
 	cost int
+	// misplacesRequired is true if a list of required properties stands among the properties.
+	misplacesRequired bool
 }
 
 // The names of the grammar compilers, for Profile.Grammar.

@@ -55,6 +55,11 @@ func (r *Request) Spans() iter.Seq[Span] {
 	}
 }
 
+// AnsweredAfter reports whether the assistant has had a turn since a span's message.
+func (r *Request) AnsweredAfter(s Span) bool {
+	return r.lastAnswer > 0 && s.start <= int(r.locations[r.lastAnswer-1].start)
+}
+
 // BeginMessage gives the spans that follow to a new message.
 func (r *Reading) BeginMessage(role Role) {
 	r.messagesBegun++

@@ -3,6 +3,7 @@ package dialect
 import (
 	"slices"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect/span"
 )
 
@@ -35,11 +36,22 @@ func (r *Reading) readSchemas() {
 	cost := r.Format.Schema.cost
 	for _, t := range r.Tools {
 		if t.unreadSchema.Set() && !t.Deferred && cost <= maxRequestCost {
-			t.Schema = ReadSchema(t.unreadSchema)
+			t.Schema = r.readArguments(t.unreadSchema)
 			cost += t.Schema.cost
 		}
 		t.unreadSchema = span.Value{}
 	}
+}
+
+// readArguments is ReadSchema for a tool. If a list of required properties stands among them, it is first put where it belongs.
+func (r *Reading) readArguments(v span.Value) Schema {
+	schema := ReadSchema(v)
+	if !schema.misplacesRequired {
+		return schema
+	}
+	mended, _ := r.scratch.Parse(wellFormed.FitOutput(schema.Raw).Raw) // What we write is JSON.
+	r.Repairs.Add(repair.Schema)
+	return ReadSchema(mended)
 }
 
 // AddTool adds t and returns it. If its name is taken, it returns the earlier tool.

@@ -46,12 +46,19 @@ func (m *Model) ListKey() string {
 
 // Profile is what the model can take.
 func (m *Model) Profile() dialect.Profile {
-	return dialect.Profile{Model: m.id, Vision: true, InlineSystem: m.at.Kind == OpenAI, ReasoningField: "reasoning_content", Grammar: "none"}
+	return dialect.Profile{
+		Model: m.id, Vision: true, InlineSystem: m.at.Kind == OpenAI, Template: m.template(),
+		ReasoningField: "reasoning_content", Grammar: dialect.GrammarNone,
+	}
 }
 
 // Server is the dialect that a conversation is sent in.
 func (m *Model) Server(req *dialect.Request) dialect.Server {
-	completions := chat.Server{API: chatAPIs[m.at.Kind], Name: m.at.Name, Model: m.id}
+	return withLegalNames(m.conversationServer(req), nameRules[m.at.Kind], req)
+}
+
+func (m *Model) conversationServer(req *dialect.Request) dialect.Server {
+	completions := chat.Server{API: chatAPIs[m.at.Kind], Name: m.at.Name, Model: m.id, Template: m.template()}
 	switch {
 	case m.at.Kind == Anthropic:
 		return server{m.anthropic(), m}
@@ -98,6 +105,9 @@ func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	anthropic := m.anthropic()
+	if rule := nameRules[Anthropic]; !rule.AllowsAll(req) {
+		req = rule.Rename(req)
+	}
 	resp, err := m.Post(ctx, anthropic.Path()+"/count_tokens", anthropic.AppendCountRequest(nil, req, s), client)
 	if err != nil {
 		return 0, err

@@ -19,6 +19,7 @@ import (
 const billing = `"system":[{"type":"text","text":"x-anthropic-billing-header: cc_version=1.2;"},{"type":"text","text":"rules","cache_control":{"type":"ephemeral","ttl":"1h"}}]`
 
 func TestMessagesReachAnthropicIntact(t *testing.T) {
+	const claude = "anthropic/claude-opus-5" // It takes a forced call.
 	w := newWorld(t)
 	w.mock(claude).Accept("future")
 	members := billing + `,"future":{"z":1.0,"a":[]},"thinking":{"type":"dreaming"},"container":"c","metadata":{"user_id":"u"},
@@ -33,7 +34,7 @@ func TestMessagesReachAnthropicIntact(t *testing.T) {
 	for name, v := range gjson.Parse("{" + members + "}").Map() {
 		expect(t, r.sent, name, v.Raw)
 	}
-	expect(t, r.sent, "model", `"claude-opus-5-5"`, "max_tokens", "32000", "stream", "false")
+	expect(t, r.sent, "model", `"claude-opus-5"`, "max_tokens", "32000", "stream", "false")
 	got := w.mock(claude).Last().Header
 	if got.Get("Anthropic-Beta") != "one,two,three" || got.Get("Anthropic-Version") != "2030-01-01" || strings.Contains(fmt.Sprint(got), "lp_own") {
 		t.Errorf("headers: %v", got)

@@ -40,19 +40,19 @@ func TestAClientsCacheMarkersAreMapped(t *testing.T) {
 
 func TestChatIsWrittenAsMessages(t *testing.T) {
 	const members = `"temperature":1.5,"top_p":0.5,"stop":"x","seed":1,"parallel_tool_calls":false,"tool_choice":"required","reasoning_effort":"minimal",
-		"response_format":{"type":"json_schema","json_schema":{"name":"n","schema":{"type":"object"}}},
+		"response_format":{"type":"json_schema","json_schema":{"name":"n","schema":{"type":"string"}}},
 		"tools":[{"type":"function","function":{"name":"f","parameters":{"properties":{"z":{},"a":{}}}}}],
 		"messages":[{"role":"user","content":[{"type":"image_url","image_url":{"url":"data:image/jpg;base64,AA"}},{"type":"text","text":""}]},
 		{"role":"system","content":"note"},{"role":"assistant","content":"so"}]`
 	w := newWorld(t)
 	r := w.ask("anthropic/claude-haiku-4-5-20251001", asChat, members)
 	expect(t, r.sent, "max_tokens", "32000", "temperature", "1", "stop_sequences", `["x"]`, "tool_choice", `{"type":"any","disable_parallel_tool_use":true}`,
-		"output_config", `{"format":{"type":"json_schema","schema":{"type":"object"}}}`, "tools.0.input_schema", `{"properties":{"z":{},"a":{}},"type":"object"}`,
+		"output_config", `{"format":{"type":"json_schema","schema":{"type":"string"}}}`, "tools.0.input_schema", `{"properties":{"z":{},"a":{}},"type":"object"}`,
 		"messages.#.role", `["user","assistant","user"]`, "messages.0.content.1.text", `"<system-reminder>\nnote\n</system-reminder>"`)
 	if len(r.fit.Notices) != 2 {
 		t.Errorf("notices: %q", r.fit.Notices)
 	}
-	expect(t, w.ask(claude, asChat, members).sent, "temperature", "", "output_config.effort", `"low"`, "thinking", "")
+	expect(t, w.ask("anthropic/claude-opus-5", asChat, members).sent, "temperature", "", "output_config.effort", `"low"`, "thinking", "")
 	expect(t, w.ask(claude, asResponses, `"reasoning":{"effort":"high"}`).sent, "thinking.type", `"adaptive"`)
 	if r := w.try(claude, asChat, `"n":2`, dialect.Sending{}, nil); r.err == nil || r.sent != "" {
 		t.Errorf("two choices: %+v", r)

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
@@ -27,7 +28,7 @@ const unsigned = "skip_thought_signature_validator"
 // what became of the rest. thinking is as in dialect.Sending.
 func (server Server) Adapt(req *dialect.Request, thinking string) (*dialect.Request, dialect.Fit) {
 	c := req.ForProvider()
-	fit := dialect.Fit{Notices: req.Notices, Class: req.Class}
+	fit := dialect.Fit{Notices: req.Notices, Class: req.Class, Repairs: c.Repairs}
 	drop := func(name string, field *[]byte) {
 		if *field != nil {
 			fit.Notice("%s dropped: this model does not take it", name)
@@ -48,13 +49,47 @@ func (server Server) Adapt(req *dialect.Request, thinking string) (*dialect.Requ
 		fit.Notice("prefill dropped: the model answers the last message rather than continuing it")
 	}
 	c.ChatFields = server.fields(req, &fit)
+	c.Stop = server.stops(c.Stop, &fit)
+	if c.FitSchemas(server.API.schemaRules()) {
+		fit.Repairs.Add(repair.Schema)
+	}
 	if server.API != Compatible {
 		c.RenameCalls()
 	}
 	for i := range c.Messages {
 		server.adaptMessage(&c.Messages[i], req.Dialect == Codec{}.Name())
+		if server.API != OpenAI && mendBlankText(&c.Messages[i]) {
+			fit.Repairs.Add(repair.BlankText)
+		}
 	}
 	return c, fit
+}
+
+// stops returns as many of a request's stop sequences as the provider takes.
+func (server Server) stops(stop []byte, fit *dialect.Fit) []byte {
+	most := map[API]int{OpenAI: 4, Gemini: 5}[server.API]
+	if most == 0 || stop == nil {
+		return stop
+	}
+	list := slices.Collect(span.Outline(stop, 1).Items())
+	if len(list) <= most {
+		return stop
+	}
+	fit.Notice("stop sequences after the first %d dropped: this provider takes no more", most)
+	_, end := list[most-1].Range()
+	return append(stop[:end:end], ']')
+}
+
+// mendBlankText leaves out a message's blank texts, which many APIs refuse, and reports whether it had to.
+// A message with nothing else gets a note.
+func mendBlankText(m *dialect.Message) bool {
+	if m.IsBlank() {
+		m.Parts = []dialect.Part{{Text: span.Text(dialect.NoContent)}}
+		return true
+	}
+	before := len(m.Parts)
+	m.Parts = slices.DeleteFunc(m.Parts, dialect.Part.IsBlank)
+	return len(m.Parts) < before && len(m.Parts) > 0 // Any server takes calls with no text.
 }
 
 // fields returns the request's other members as this provider is sent them.

@@ -113,7 +113,7 @@ func isTokenList(v span.Value) bool {
 // hosted engine is known to take safely, and says what became of the rest.
 // The request is safe even when there is an error.
 func forEngine(req *dialect.Request) (*dialect.Request, dialect.Fit, error) {
-	f := engineFilter{sent: *req, fit: dialect.Fit{Notices: req.Notices, Unbounded: req.Unbounded}}
+	f := engineFilter{sent: *req, fit: dialect.Fit{Notices: req.Notices, Repairs: req.Repairs, Unbounded: req.Unbounded}}
 	f.sent.ChatFields = f.requestFields(req.ChatFields)
 	if req.Images > 0 || slices.ContainsFunc(req.Messages, hasOtherFields) {
 		f.sent.Messages = slices.Clone(req.Messages)
@@ -261,7 +261,7 @@ func (f *engineFilter) messageFields(fields []byte) (kept []byte) {
 
 // safeParts returns parts with a note in place of each image that is not safe to decode.
 func (f *engineFilter) safeParts(parts []dialect.Part) []dialect.Part {
-	if !slices.ContainsFunc(parts, isMedia) {
+	if !slices.ContainsFunc(parts, dialect.Part.IsMedia) {
 		return parts
 	}
 	parts = slices.Clone(parts)

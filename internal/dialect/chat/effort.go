@@ -31,9 +31,13 @@ func gptOf(id string) gpt {
 }
 
 // NeedsResponses reports whether OpenAI takes req only through its Responses
-// API: from gpt-5.4 on, a model that reasons calls tools nowhere else.
+// API: from gpt-5.4 on, a model that reasons calls tools nowhere else. Chat Completions also limits the number of tools.
 func (server Server) NeedsResponses(req *dialect.Request) bool {
+	const mostChatTools = 128
 	model := gptOf(server.Model)
+	if server.API == OpenAI && len(req.Tools) > mostChatTools {
+		return true
+	}
 	if server.API != OpenAI || !model.reasons {
 		return false
 	}

@@ -16,12 +16,6 @@ import (
 	"launchpad/internal/dialect"
 )
 
-// An engine decodes an image whole before it scales it down, and a small file can hold a vast one.
-const (
-	maxImagePixels = 64_000_000
-	maxImageSide   = 32_000
-)
-
 // unsafeImage is what the model and the client are told was left out. A refusal
 // would end the conversation, since every later turn holds the same image.
 const unsafeImage = "broken or oversized image"
@@ -36,8 +30,7 @@ func isUnsafeImage(p dialect.Part) bool {
 	open := func() io.Reader { return base64.NewDecoder(base64.StdEncoding, bytes.NewReader(encoded)) }
 	size, _, err := image.DecodeConfig(open())
 	if err == nil {
-		longest := max(size.Width, size.Height)
-		return min(size.Width, size.Height) < 1 || longest > maxImageSide || size.Width*size.Height > maxImagePixels
+		return !dialect.IsSafeImageSize(size)
 	}
 	// Its size is not known. It may go only if no engine would take it for an image either.
 	head := make([]byte, 16)

@@ -54,7 +54,7 @@ func (u upstream) appendReasoning(dst []byte, pieces []span.Text) []byte {
 }
 
 func (u upstream) appendContent(dst []byte, m *dialect.Message) []byte {
-	if len(m.Parts) == 0 || !m.Listed && !slices.ContainsFunc(m.Parts, isMedia) {
+	if len(m.Parts) == 0 || !m.Listed && !slices.ContainsFunc(m.Parts, dialect.Part.IsMedia) {
 		dst = append(dst, '"')
 		for i := range m.Parts {
 			if i > 0 {

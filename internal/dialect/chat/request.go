@@ -26,6 +26,7 @@ type reading struct{ *dialect.Reading }
 
 func (r reading) request(root span.Value) {
 	r.Dialect = Codec{}.Name()
+	r.ImageBlock = openImage
 	r.options(root)
 	r.OpenAIFields(root, root.Get("reasoning_effort"))
 	r.format(root)
@@ -187,6 +188,12 @@ func (r reading) image(part span.Value) dialect.Part {
 	}
 	image := r.Need(part, "image_url", span.Object)
 	return r.ImageURL(r.Need(image, "url", span.String), image.Get("detail"))
+}
+
+// openImage implements dialect.Request.ImageBlock.
+func openImage(dst []byte, image *dialect.Part) []byte {
+	dst = upstream{api: Compatible}.appendPart(dst, image)
+	return dst[:len(dst)-1]
 }
 
 // audio refuses data that an engine could take for a URL or a path.

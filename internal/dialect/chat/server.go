@@ -16,6 +16,13 @@ const (
 // readsFiles reports whether it takes PDFs, and may be given a link to fetch.
 func (api API) readsFiles() bool { return api == OpenAI || api == Gemini }
 
+func (api API) schemaRules() *dialect.SchemaRules {
+	if api == Gemini {
+		return dialect.GeminiSchemas
+	}
+	return dialect.OpenAISchemas
+}
+
 const pdfDocument = "application/pdf document"
 
 // Server is the dialect as an engine or a provider speaks it. The zero Server is an engine.
@@ -23,6 +30,8 @@ type Server struct {
 	API API
 	// Name is a provider's, under which its reasoning is sealed, and Model the id that it is asked for.
 	Name, Model string
+	// Template is that of the provider's profile, for Check to name what it mends.
+	Template dialect.Template
 }
 
 // Path implements dialect.Server.
@@ -50,7 +59,9 @@ func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
 
 func (server Server) fit(req *dialect.Request) (dialect.Fit, error) {
 	if server.API != Engine {
-		_, fit := server.Adapt(req, "")
+		adapted, fit := server.Adapt(req, "")
+		_, repairs := server.Template.Fit(adapted.Messages)
+		fit.Repairs.Add(repairs...)
 		return fit, nil
 	}
 	sent, fit, err := forEngine(req)

@@ -23,28 +23,28 @@ func (u upstream) turns() []dialect.Message {
 	if u.s.Salt != "" && !u.s.Salts {
 		a.push(dialect.Message{Role: dialect.System, Parts: []dialect.Part{{Text: span.Escape(u.s.CacheMarker())}}})
 	}
+	inlineSystem := u.s.InlineSystem && !u.s.Template.Alternates
 	for _, m := range u.Messages {
 		if m.Role != dialect.ToolResult {
 			a.placeMedia()
 		}
-		if slices.ContainsFunc(m.Parts, isMedia) {
+		if slices.ContainsFunc(m.Parts, dialect.Part.IsMedia) {
 			m.Parts = a.sortMedia(m, u.s.Vision, u.api.readsFiles())
 		}
 		switch last := a.lastRole(); {
 		case m.Role == dialect.System && last == dialect.System && len(a.turns) == 1,
 			m.Role == dialect.User && a.opened:
 			a.extend(m.Parts)
-		case m.Role == dialect.System && last != "" && !u.s.InlineSystem:
+		case m.Role == dialect.System && last != "" && !inlineSystem:
 			a.remind(m.Parts)
 		default:
 			a.push(m)
 		}
 	}
 	a.placeMedia()
-	return a.turns
+	turns, _ := u.s.Template.Fit(a.turns)
+	return turns
 }
-
-func isMedia(p dialect.Part) bool { return p.Kind >= dialect.ImagePart }
 
 func (a *arranger) lastRole() dialect.Role {
 	if len(a.turns) == 0 {
@@ -93,7 +93,7 @@ func (a *arranger) sortMedia(m dialect.Message, vision, files bool) []dialect.Pa
 			parts[i] = dialect.StandIn(pdfDocument)
 		case p.Kind == dialect.ImagePart && !vision, p.Kind == dialect.LinkPart && !files:
 			parts[i] = dialect.Part{Text: span.Text("[image left out: this model cannot see images]")}
-		case isMedia(p) && m.Role != dialect.User:
+		case p.IsMedia() && m.Role != dialect.User:
 			parts[i] = dialect.Part{Text: span.Text("[attached to the next user message]")}
 			a.media = append(a.media, p)
 		}

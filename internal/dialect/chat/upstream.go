@@ -15,6 +15,13 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 	} else {
 		req, _ = server.Adapt(req, s.Thinking)
 	}
+	if s.Template.NoForcedCalls && server.API != Engine {
+		req.Unforce()
+	}
+	if s.Template.CompilesSchemas && server.API != Engine {
+		req.RelaxSchemas()
+		s.Grammar = ""
+	}
 	u := upstream{
 		Request: req, api: server.API, s: &s,
 		schemas:  &dialect.SchemaWriter{Grammar: s.Grammar},

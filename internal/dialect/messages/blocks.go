@@ -3,6 +3,7 @@ package messages
 import (
 	"bytes"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
@@ -21,6 +22,9 @@ func (r reading) turn(role dialect.Role, content span.Value) {
 		kind := block.Get("type")
 		switch {
 		case role == dialect.User && kind.Is("tool_result"):
+			if len(m.Parts) > 0 {
+				r.Repairs.Add(repair.PairedCalls)
+			}
 			r.result(block)
 			hasResults = true
 		case role == dialect.Assistant && kind.Is("tool_use"):

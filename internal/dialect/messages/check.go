@@ -5,6 +5,7 @@ import (
 	"math"
 	"regexp"
 
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
@@ -35,6 +36,9 @@ func (server Server) checkNative(body []byte) dialect.Fit {
 	}
 	for m := range root.Get("messages").Items() {
 		checkBlocks(m.Get("content"), &fit)
+		if hasBlankText(m.Get("content")) {
+			fit.Repairs.Add(repair.BlankText)
+		}
 	}
 	if root.Get("thinking").Get("type").Is("enabled") && server.lacksThinking(root.Get("messages")) {
 		fit.Notice("thinking dropped until this turn ends: another model began it")

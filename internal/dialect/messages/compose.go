@@ -1,9 +1,11 @@
 package messages
 
 import (
-	"bytes"
 	"cmp"
+	"slices"
 	"strconv"
+	"strings"
+	"unicode"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
@@ -12,36 +14,62 @@ import (
 // efforts maps the clients' effort levels to Anthropic's.
 var efforts = map[string]string{"minimal": "low", "low": "low", "medium": "medium", "high": "high", "xhigh": "xhigh", "max": "max"}
 
-// compose appends the translation of a request that came in another dialect.
+// compose appends the translation of a request that cannot pass through.
 func (server Server) compose(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	req = req.ForProvider()
 	req.RenameCalls()
+	if server.unforces(req, s.Template) {
+		req.Unforce()
+	}
+	req.Prefill = req.Prefill && server.takesPrefill(req)
+	schema, instruction := outputFormat(req.Format)
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	dst = span.AppendInt(dst, `,"max_tokens":`, cmp.Or(s.MaxTokens, defaultCap))
 	dst = appendTools(dst, req)
-	dst = arrange(req, server.Name).append(dst)
+	dst = arrange(req, server.Name, instruction).append(dst)
 	sampling := server.sampling(req, &dialect.Fit{})
 	dst = append(dst, sampling...)
-	dst = appendStopSequences(dst, req.Stop)
+	dst = appendStopSequences(dst, req.Stop, &dialect.Fit{})
 
 	effort := server.effort(req)
 	thinking := cmp.Or(s.Thinking, req.Thinking)
 	wantsThinking := thinking == "on" || thinking == "" && effort != ""
-	allowsThinking := sampling == nil && req.ForcedTool == nil && req.ToolChoice != "required" && !req.Prefill
+	allowsThinking := sampling == nil && !req.ForcesCall() && !req.Prefill
 	if wantsThinking && allowsThinking && versionOf(server.Model) >= adaptiveFrom {
 		dst = append(dst, `,"thinking":{"type":"adaptive","display":"summarized"}`...)
 	}
-	dst = appendOutputConfig(dst, effort, req.Format.Schema.Raw)
+	dst = appendOutputConfig(dst, effort, schema)
 	dst = span.AppendBool(dst, `,"stream":`, s.Stream)
 	return append(dst, '}')
 }
 
-// appendStopSequences takes a list, or the lone string that a chat client may send.
-func appendStopSequences(dst, stop []byte) []byte {
-	if !bytes.HasPrefix(stop, []byte(`"`)) {
-		return span.AppendRaw(dst, `,"stop_sequences":`, stop)
+// takesPrefill reports whether the model continues the request's last message. None continues white space.
+func (server Server) takesPrefill(req *dialect.Request) bool {
+	parts := req.Messages[len(req.Messages)-1].Parts
+	if len(parts) == 0 || versionOf(server.Model) >= adaptiveFrom {
+		return false
 	}
-	dst = span.AppendRaw(dst, `,"stop_sequences":[`, stop)
+	text := parts[len(parts)-1].Text.String()
+	return text == strings.TrimRightFunc(text, unicode.IsSpace)
+}
+
+// appendStopSequences takes a list, or the lone string that a chat client may send. It notes in fit the blank ones, which Anthropic refuses.
+func appendStopSequences(dst, stop []byte, fit *dialect.Fit) []byte {
+	written := span.Outline(stop, 1)
+	var list []byte
+	for _, sequence := range slices.AppendSeq([]span.Value{written}, written.Items()) {
+		switch {
+		case sequence.Kind() != span.String:
+		case sequence.Text().Blank():
+			fit.Notice("a stop sequence of white space dropped: this provider does not take it")
+		default:
+			list = append(span.AppendComma(list), sequence.Raw()...)
+		}
+	}
+	if list == nil {
+		return dst
+	}
+	dst = span.AppendRaw(dst, `,"stop_sequences":[`, list)
 	return append(dst, ']')
 }
 
@@ -96,43 +124,25 @@ func appendTools(dst []byte, req *dialect.Request) []byte {
 		return dst
 	}
 	dst = append(dst, `,"tools":[`...)
+	var tools toolFitter
 	for _, t := range req.Tools {
-		dst = appendTool(span.AppendComma(dst), t)
+		dst = appendTool(span.AppendComma(dst), t, &tools)
 	}
 	dst = append(dst, ']')
 	return appendToolChoice(dst, req)
 }
 
-func appendTool(dst []byte, t *dialect.Tool) []byte {
+func appendTool(dst []byte, t *dialect.Tool, tools *toolFitter) []byte {
+	schema, strict := tools.fit(t.Schema.Raw, string(t.Strict) == "true")
 	dst = span.AppendText(dst, `{"name":`, t.Name)
 	if len(t.Description) > 0 {
 		dst = span.AppendText(dst, `,"description":`, t.Description)
 	}
-	if string(t.Strict) == "true" {
+	if strict {
 		dst = append(dst, `,"strict":true`...)
 	}
-	dst = append(dst, `,"input_schema":`...)
-	dst = appendSchema(dst, t.Schema.Raw)
+	dst = span.AppendRaw(dst, `,"input_schema":`, schema.Raw)
 	return append(dst, '}')
-}
-
-// appendSchema adds the type that Anthropic needs and OpenAI implies. raw may be nil.
-func appendSchema(dst, raw []byte) []byte {
-	const noArguments = `{"type":"object","properties":{}}`
-	if raw == nil {
-		return append(dst, noArguments...)
-	}
-	doc := span.Borrow()
-	defer doc.Return()
-	schema, _ := doc.ParseOutline(raw, 1) // It is a part of the request's body.
-	switch {
-	case schema.Get("type").Set():
-		return append(dst, raw...)
-	case schema.Empty():
-		return append(dst, noArguments...)
-	}
-	dst = append(dst, raw[:len(raw)-1]...)
-	return append(dst, `,"type":"object"}`...)
 }
 
 func appendToolChoice(dst []byte, req *dialect.Request) []byte {

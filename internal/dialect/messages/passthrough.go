@@ -14,10 +14,28 @@ var countFields = []string{
 	"messages", "system", "tools", "tool_choice", "thinking", "cache_control", "context_management", "mcp_servers", "output_config", "output_format", "speed",
 }
 
+// decidedFields are written from what the gateway decided.
+var decidedFields = []string{"model", "max_tokens", "stream", "thinking"}
+
+// nativeEdits are the changes that one use of a Messages request needs.
+type nativeEdits struct {
+	// counting says that the request is for the counting route.
+	counting bool
+	// instruction takes the place of a tool_choice that the model would refuse, if it is not nil.
+	instruction span.Text
+}
+
+func (server Server) nativeEdits(req *dialect.Request, s dialect.Sending) nativeEdits {
+	if server.unforces(req, s.Template) {
+		return nativeEdits{instruction: req.CallInstruction()}
+	}
+	return nativeEdits{}
+}
+
 // appendNative appends a Messages request as the client wrote it, but for what
-// the gateway decided and what another model left in its history.
-func (server Server) appendNative(dst, body []byte, s dialect.Sending, counting bool) []byte {
-	const blockMemberDepth = 5 // A block's members are the deepest values that are read.
+// the gateway decided, what another model left in its history, and what Anthropic would refuse.
+func (server Server) appendNative(dst, body []byte, s dialect.Sending, edits nativeEdits) []byte {
+	const blockMemberDepth = 7 // The members of a block within a tool's result are the deepest values that are read.
 	doc := span.Borrow()
 	defer doc.Return()
 	root, _ := doc.ParseOutline(body, blockMemberDepth) // It was read or written here.
@@ -26,24 +44,35 @@ func (server Server) appendNative(dst, body []byte, s dialect.Sending, counting 
 	dst = span.AppendText(dst, `{"model":`, span.Escape(s.Model))
 	for key, v := range root.Members() {
 		name := key.String()
-		if !v.Set() || counting && !slices.Contains(countFields, name) {
+		if !v.Set() || edits.counting && !slices.Contains(countFields, name) {
 			continue
 		}
-		switch name {
-		case "model", "max_tokens", "stream", "thinking":
-		case "messages":
-			dst = append(dst, `,"messages":`...)
-			dst = server.appendHistory(dst, v)
-		case "context_management":
-			dst = append(dst, `,"context_management":`...)
+		if slices.Contains(decidedFields, name) || name == "system" && isBlank(v) {
+			continue
+		}
+		dst = append(span.AppendRaw(dst, ",", key.Raw()), ':')
+		switch {
+		case name == "messages":
+			dst = server.appendHistory(dst, v, edits.instruction)
+		case name == "system":
+			dst = appendContent(dst, v, appendAsWritten)
+		case name == "tools":
+			dst = appendNativeTools(dst, v)
+		case name == "tool_choice" && edits.instruction != nil:
+			dst = span.AppendRaw(append(dst, `{"type":"auto"`...), `,"disable_parallel_tool_use":`, v.Get("disable_parallel_tool_use").Raw())
+			dst = append(dst, '}')
+		case name == "output_config":
+			dst = appendWithSchema(dst, v, v.Get("format").Get("schema"))
+		case name == "output_format":
+			dst = appendWithSchema(dst, v, v.Get("schema"))
+		case name == "context_management":
 			dst = appendContextManagement(dst, v, thinking != nil)
 		default:
-			dst = span.AppendRaw(dst, ",", key.Raw())
-			dst = span.AppendRaw(dst, ":", v.Raw())
+			dst = append(dst, v.Raw()...)
 		}
 	}
 	dst = span.AppendRaw(dst, `,"thinking":`, thinking)
-	if !counting {
+	if !edits.counting {
 		dst = span.AppendInt(dst, `,"max_tokens":`, capOf(root.Get("max_tokens"), s))
 		dst = span.AppendBool(dst, `,"stream":`, s.Stream)
 	}
@@ -82,58 +111,4 @@ func around(outer, inner span.Value) (before, after []byte) {
 	base, _ := outer.Range()
 	start, end := inner.Range()
 	return outer.Raw()[:start-base], outer.Raw()[end-base:]
-}
-
-func (server Server) appendHistory(dst []byte, messages span.Value) []byte {
-	var ids dialect.HistoryIDs
-	dst = append(dst, '[')
-	for m := range messages.Items() {
-		dst = server.appendMessage(span.AppendComma(dst), m, &ids)
-	}
-	return append(dst, ']')
-}
-
-// noContent stands for a message with nothing left in it, which Anthropic would refuse.
-const noContent = `{"type":"text","text":"(no content)"}`
-
-// appendMessage leaves out the blocks that this provider would refuse, and renames the calls.
-func (server Server) appendMessage(dst []byte, m span.Value, ids *dialect.HistoryIDs) []byte {
-	content := m.Get("content")
-	if content.Kind() != span.Array {
-		return append(dst, m.Raw()...)
-	}
-	isAssistant := m.Get("role").Is("assistant")
-	before, after := around(m, content)
-	dst = append(dst, before...)
-	dst = append(dst, '[')
-	for block := range content.Items() {
-		if block.Set() && (!isAssistant || !server.isForeign(block)) {
-			dst = appendRenamed(span.AppendComma(dst), block, ids)
-		}
-	}
-	if isAssistant && dst[len(dst)-1] == '[' {
-		dst = append(dst, noContent...)
-	}
-	dst = append(dst, ']')
-	return append(dst, after...)
-}
-
-// appendRenamed appends a block. A call or a result gets the id that ids chooses.
-func appendRenamed(dst []byte, block span.Value, ids *dialect.HistoryIDs) []byte {
-	var id span.Value
-	rename := ids.Call
-	switch kind := block.Get("type"); {
-	case kind.Is("tool_use"):
-		id = block.Get("id")
-	case kind.Is("tool_result"):
-		id = block.Get("tool_use_id")
-		rename = ids.Result
-	}
-	if !id.Set() {
-		return append(dst, block.Raw()...)
-	}
-	before, after := around(block, id)
-	dst = append(dst, before...)
-	dst = span.AppendText(dst, "", rename(id.Text()))
-	return append(dst, after...)
 }

@@ -34,12 +34,12 @@ type turn struct {
 type prompt []turn
 
 // arrange puts a conversation in the turns that Anthropic takes. issuer names
-// the provider, which gets its own thinking back.
-func arrange(req *dialect.Request, issuer string) prompt {
+// the provider, which gets its own thinking back. An instruction, if any, opens the system prompt.
+func arrange(req *dialect.Request, issuer string, instruction span.Text) prompt {
 	p := make(prompt, 1, len(req.Messages)+2)
 	p[0].role = dialect.System
-	if req.Format.JSON && req.Format.Schema.Raw == nil { // Anthropic constrains an answer only by a schema.
-		p.add(dialect.System, textPiece("Answer with one JSON object and nothing else."))
+	if instruction != nil {
+		p.add(dialect.System, textPiece(string(instruction)))
 	}
 	for i := range req.Messages {
 		m := &req.Messages[i]
@@ -103,7 +103,7 @@ func resultPiece(m *dialect.Message) piece {
 }
 
 // isSent is false for blank text, which Anthropic refuses.
-func isSent(p *dialect.Part) bool { return p.Kind >= dialect.ImagePart || !p.Text.Blank() }
+func isSent(p *dialect.Part) bool { return p.IsMedia() || !p.Text.Blank() }
 
 // unsealThought returns the thinking block that a seal holds, or nil if it is damaged.
 func unsealThought(data span.Text) []byte {

@@ -50,6 +50,7 @@ func readPrompt(base *dialect.Reading, root span.Value) {
 	r := reading{Reading: base, loaded: map[*dialect.Tool]bool{}}
 	r.Dialect = Codec{}.Name()
 	r.Native = true
+	r.ImageBlock = func(dst []byte, image *dialect.Part) []byte { return openPart(dst, image, false) }
 	r.options(root)
 	r.tools(root.Get("tools"))
 	r.toolChoice(root.Get("tool_choice"))

@@ -41,14 +41,24 @@ func (Server) ReadError(status int, body []byte) *dialect.Error { return chat.Re
 
 // Check implements dialect.Server.
 func (server Server) Check(req *dialect.Request) (dialect.Fit, error) {
-	if req.Native {
-		return server.checkNative(req.Body), nil
+	if passesThrough(req, dialect.Template{}) {
+		fit := server.checkNative(req.Body)
+		server.noteRepairs(req, &fit)
+		return fit, nil
 	}
 	if err := refusalOf(req); err != nil {
 		return dialect.Fit{}, err
 	}
-	fit := dialect.Fit{Notices: req.Notices, PDF: req.Has(dialect.PDFPart)}
+	fit := dialect.Fit{Notices: req.Notices, Repairs: req.Repairs, PDF: req.Has(dialect.PDFPart)}
+	server.noteRepairs(req, &fit)
 	server.sampling(req, &fit)
+	appendStopSequences(nil, req.Stop, &fit)
+	if req.Prefill && !server.takesPrefill(req) {
+		fit.Notice("prefill dropped: the model answers the last message rather than continuing it")
+	}
+	if schema, _ := outputFormat(req.Format); schema == nil && req.Format.Schema.Raw != nil {
+		fit.Notice("the output's schema sent as an instruction: this provider cannot enforce one that is recursive or open")
+	}
 	for name := range span.SplitMembers(req.ChatFields) {
 		if !strings.Contains(string(name.Keyword()), "cache") { // Cache markers are placed in any case.
 			fit.Notice("%s dropped: this provider is not sent it", name)
@@ -78,9 +88,10 @@ func refusalOf(req *dialect.Request) *dialect.Error {
 
 // AppendRequest implements dialect.Server.
 func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
-	dst = slices.Grow(dst, req.SentBytes)
-	if req.Native {
-		return server.appendNative(dst, req.Body, s, false)
+	fittingRoom := min(req.ToolBytes, dialect.MaxFittedSchemas) / 2 // A keyword grows when it moves to a description.
+	dst = slices.Grow(dst, req.SentBytes+fittingRoom)
+	if passesThrough(req, s.Template) {
+		return server.appendNative(dst, req.Body, s, server.nativeEdits(req, s))
 	}
 	return server.compose(dst, req, s)
 }
@@ -88,10 +99,13 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 // AppendCountRequest appends the body that asks for the length of req's prompt.
 func (server Server) AppendCountRequest(dst []byte, req *dialect.Request, s dialect.Sending) []byte {
 	body := req.Body
-	if !req.Native {
-		body = server.AppendRequest(nil, req, s)
+	edits := server.nativeEdits(req, s)
+	if !passesThrough(req, s.Template) {
+		body = server.compose(nil, req, s)
+		edits = nativeEdits{}
 	}
-	return server.appendNative(slices.Grow(dst, req.SentBytes), body, s, true)
+	edits.counting = true
+	return server.appendNative(slices.Grow(dst, req.SentBytes), body, s, edits)
 }
 
 var claudeName = regexp.MustCompile(`claude-(?:[a-z]+-)?(\d)(?:[-.](\d)\b)?`)

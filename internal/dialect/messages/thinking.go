@@ -21,7 +21,7 @@ func (server Server) thinkingOf(root span.Value, s dialect.Sending) []byte {
 	switch {
 	case s.Thinking == "off" && asked:
 		return nil
-	case kind.Is("enabled") && server.lacksThinking(root.Get("messages")):
+	case kind.Is("enabled") && (forcesCall(root) || server.lacksThinking(root.Get("messages"))):
 		return nil
 	case s.Thinking == "on" && !asked && canThinkAdaptively(root, s.Model):
 		return []byte(`{"type":"adaptive"}`)
@@ -35,9 +35,13 @@ func (server Server) thinkingOf(root span.Value, s dialect.Sending) []byte {
 
 // canThinkAdaptively reports whether the model would take the request with thinking turned on.
 func canThinkAdaptively(root span.Value, model string) bool {
+	return versionOf(model) >= adaptiveFrom && !root.Get("temperature").Set() && !forcesCall(root)
+}
+
+// forcesCall reports whether a request demands a call, which Anthropic refuses under a thinking budget.
+func forcesCall(root span.Value) bool {
 	choice := root.Get("tool_choice").Get("type")
-	forcesCall := choice.Is("any") || choice.Is("tool")
-	return versionOf(model) >= adaptiveFrom && !root.Get("temperature").Set() && !forcesCall
+	return choice.Is("any") || choice.Is("tool")
 }
 
 // fitBudget returns thinking with a budget that leaves room for the answer under a cap, or nil if none does.
@@ -66,8 +70,10 @@ func signatureOf(block span.Value) (signature span.Text, isThinking bool) {
 func (server Server) isForeign(block span.Value) bool {
 	signature, isThinking := signatureOf(block)
 	switch {
+	case isOwnSearch(block): // Anthropic cannot decrypt the results of a search that we ran.
+		return true
 	case !isThinking:
-		return block.Get("type").Is("text") && block.Get("text").Text().Blank()
+		return isBlankText(block)
 	case len(signature) == 0, bytes.HasPrefix(signature, []byte(Signature)):
 		return true
 	}

@@ -31,15 +31,20 @@ func (r reading) tools(list span.Value) {
 	}
 }
 
-// tool returns nil for a tool that has no schema because Anthropic defines it.
+// tool returns nil for a tool that Anthropic defines and whose schema we do not know.
 func (r reading) tool(v span.Value) *dialect.Tool {
 	kind := r.Want(v.Get("type"), span.String)
 	schema := v.Get("input_schema")
+	var t *dialect.Tool
 	if kind.Set() && !kind.Is("custom") && !schema.Set() {
+		t = r.builtin(v, kind)
+	} else {
+		t = r.Function(v, schema)
+	}
+	if t == nil {
 		r.DropTool(v.Get("name").Or(kind))
 		return nil
 	}
-	t := r.Function(v, schema)
 	t.Deferred = r.Want(v.Get("defer_loading"), span.Bool).True()
 	t.Description = r.withExamples(t.Description, v.Get("input_examples"))
 	return t

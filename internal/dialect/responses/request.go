@@ -31,6 +31,7 @@ type reading struct {
 func (r *reading) request(root span.Value) {
 	r.Dialect = Codec{}.Name()
 	r.TextType = "input_text"
+	r.ImageBlock = openPart
 	r.refuseState(root)
 	r.options(root)
 

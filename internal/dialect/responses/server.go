@@ -174,6 +174,12 @@ func appendParts(dst []byte, parts []dialect.Part) []byte {
 }
 
 func appendPart(dst []byte, p *dialect.Part) []byte {
+	dst = p.Marker.Append(openPart(dst, p))
+	return append(dst, '}')
+}
+
+// openPart appends a part without its marker and its closing brace.
+func openPart(dst []byte, p *dialect.Part) []byte {
 	switch p.Kind {
 	case dialect.PDFPart:
 		dst = append(dst, `{"type":"input_file","filename":"document.pdf","file_data":`...)
@@ -185,6 +191,5 @@ func appendPart(dst []byte, p *dialect.Part) []byte {
 	default:
 		dst = span.AppendText(dst, `{"type":"input_text","text":`, p.Text)
 	}
-	dst = p.Marker.Append(dst)
-	return append(dst, '}')
+	return dst
 }

@@ -2,8 +2,6 @@ package responses
 
 import (
 	"bytes"
-	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -120,16 +118,7 @@ func (r *reading) flatName(namespace, name string) span.Text {
 	if !taken && len(flat) <= longestName && !strings.ContainsFunc(flat, dialect.IllegalInName) {
 		return span.Text(flat)
 	}
-	legal := make([]byte, 0, len(flat))
-	for word := range strings.FieldsFuncSeq(flat, dialect.IllegalInName) {
-		if len(legal) > 0 {
-			legal = append(legal, '_')
-		}
-		legal = append(legal, word...)
-	}
-	const room = longestName - len("_12345678")
-	tail := legal[max(0, len(legal)-room):]
-	return fmt.Appendf(nil, "%s_%08x", tail, crc32.ChecksumIEEE([]byte(namespace+"\x00"+name)))
+	return dialect.HashedName(flat, namespace+"\x00"+name, longestName)
 }
 
 // calledName returns the function's name for the tool that a call or a choice names.

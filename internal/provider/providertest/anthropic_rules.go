@@ -16,6 +16,8 @@ var (
 	// Models up to 4.6 take sampling fields, and those up to 4.5 have no adaptive thinking.
 	samples    = regexp.MustCompile(`-4-[0-6]`)
 	manualOnly = regexp.MustCompile(`-4-[0-5]`)
+	// neverForced matches the models that refuse a forced call.
+	neverForced = regexp.MustCompile(`(opus|sonnet|fable|mythos)-5-[1-9]`)
 )
 
 // Sign returns the signature that a stand-in gives a thought, and takes back with it.
@@ -47,13 +49,18 @@ func (x *exchange) checkPrompt() {
 	only[anthropic.BetaOutputConfigParam](x.body.Get("output_config"))
 	need(slices.Contains([]string{"", "low", "medium", "high", "xhigh", "max"}, x.body.Get("output_config.effort").Str), "output_config.effort: not valid")
 	need(!x.body.Get("tool_choice").Exists() || x.body.Get("tools.#").Int() > 0, "tool_choice may only be specified while providing tools")
+	choice := x.body.Get("tool_choice.type").Str
+	need(choice != "any" && choice != "tool" || !neverForced.MatchString(x.body.Get("model").Str), `tool_choice: type "tool" and "any" are not supported for this model.`)
+	if schema := x.body.Get("output_config.format.schema"); schema.Exists() {
+		x.checkSchema(schema, true)
+	}
 
 	h := history{seen: map[string]bool{}}
 	for _, tool := range x.body.Get("tools").Array() {
 		h.marker(tool)
 		if !tool.Get("type").Exists() {
 			only[anthropic.BetaToolParam](tool)
-			need(legalID.MatchString(tool.Get("name").Str) && tool.Get("input_schema.type").Str == "object", "tools: a name and an object's schema are required")
+			x.checkTool(tool.Get("name").Str, tool.Get("input_schema"), tool.Get("strict").Bool())
 		}
 	}
 	for _, block := range blocksOf(x.body.Get("system")) {
@@ -127,6 +134,7 @@ func (h *history) block(block gjson.Result) {
 		i := slices.Index(h.open, block.Get("tool_use_id").Str)
 		need(i >= 0, "unexpected `tool_use_id` found in `tool_result` blocks")
 		h.open = slices.Delete(h.open, i, i+1)
+		need(!block.Get("is_error").Bool() || block.Get("content").String() != "", "content cannot be empty if `is_error` is true")
 		if content := block.Get("content"); content.IsArray() {
 			for _, inner := range content.Array() {
 				h.block(inner)

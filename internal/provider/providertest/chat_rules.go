@@ -35,6 +35,12 @@ func (x *exchange) checkChatRequest() {
 	}
 	need(x.body.Get("stream").Bool() || !x.body.Get("stream_options").Exists(), "'stream_options' is only allowed when 'stream' is enabled")
 	need(x.body.Get("tools.#").Int() > 0 || !x.body.Get("tool_choice").Exists() && !x.body.Get("tools").Exists(), "'tool_choice' needs 'tools'")
+	for _, tool := range x.body.Get("tools.#.function").Array() {
+		x.checkTool(tool.Get("name").Str, tool.Get("parameters"), tool.Get("strict").Bool())
+	}
+	if format := x.body.Get("response_format.json_schema"); format.Exists() {
+		x.checkSchema(format.Get("schema"), format.Get("strict").Bool())
+	}
 
 	var open []string
 	for _, m := range x.body.Get("messages").Array() {

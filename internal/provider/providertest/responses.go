@@ -20,6 +20,7 @@ func (x *exchange) checkResponsesRequest() {
 	x.checkSampling(x.body.Get("reasoning.effort").Str)
 	for _, tool := range x.body.Get("tools").Array() {
 		only[responses.FunctionToolParam](tool)
+		x.checkTool(tool.Get("name").Str, tool.Get("parameters"), tool.Get("strict").Bool())
 	}
 	var open []string
 	for _, item := range x.body.Get("input").Array() {
