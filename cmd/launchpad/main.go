@@ -26,7 +26,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newConfig(), newGPUSampler())
+	root.AddCommand(newServe(), newConfig(), newGPUSampler(), newPDFReader())
 	root.AddCommand(newEngine(), newModel(), newProvider(), newAlias(), newTier())
 	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
 	root.AddCommand(newLimit(), newAlert(), newPrice(), newUsage())

@@ -26,6 +26,7 @@ var deeds = map[string]string{
 	"alias.update":           "Set the alias",
 	"cache.clear":            "Emptied",
 	"cache.update":           "Changed",
+	"vision.update":          "Changed",
 	"routing.update":         "Changed",
 	"tiers.update":           "Changed the tier map of",
 	"webhook.update":         "Changed the webhook for",

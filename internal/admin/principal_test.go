@@ -26,7 +26,7 @@ var reads = strings.Fields(`
 	CostSettings Egress Endpoint Examine ExportCatalog ExportUsage GPUHistory GPUReport GatewayHealth HasModel Key Keys
 	LimitOwners LimitRevisions ListModels Metrics ModelCatalog ModelLogs ModelPulls MonthSpend Notices ParseFilter ParseOwner
 	ParseRequests ParseUsage PlaygroundModels Policy Price PriceCatalog PriceHistory PriceWithoutOverride Prices PricesRevision
-	Provider Receipt RecentLatency Recommendations Repairs Requests Retention Routing Savings ShowModel Status Statuses
+	Provider Receipt RecentLatency Recommendations Repairs Requests Retention Routing Savings ShowModel Status Statuses VisionModel
 	Benchmark Benchmarks Capacity Dependents FailedModelLogs Incidents Routes SearchActivity
 	DeletedClients ListClients
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)

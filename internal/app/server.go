@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/httpapi"
+	"launchpad/internal/gateway/stage/media/pdftext"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/web/api"
 )
@@ -89,7 +91,8 @@ func (a *App) openServer() error {
 	a.gateway = gateway.New(gateway.Deps{
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
 		Book: a.book, Ledger: a.ledger, Enforcer: a.enforcer, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain, MaxWait: a.config.MaxWait,
-		Memory: int64(a.config.MaxInFlightMB) << 20,
+		Memory:    int64(a.config.MaxInFlightMB) << 20,
+		PDFReader: pdftext.Reader{Command: []string{"/proc/self/exe", pdftext.ChildCommand, filepath.Join(a.config.StateDir, "pdfium")}},
 	})
 	a.fleet.OnSlots(a.gateway.Refill)
 	gin.SetMode(gin.ReleaseMode)

@@ -23,6 +23,7 @@ type Question struct {
 	Purpose        string // Purpose is a few words for the ledger, such as "prompt rewrite".
 	Model          string // Model must be hosted.
 	System, Prompt string
+	ImageURL       string        // ImageURL is a data: URL of an image that goes with the prompt, if any.
 	Examples       [][2]string   // Examples are prompts and their answers, shown as earlier turns.
 	MaxTokens      int64         // MaxTokens bounds the output, and is required.
 	Limit          time.Duration // Limit bounds the load, the queue and the answer together, and is required.
@@ -131,6 +132,9 @@ func (g *Gateway) sendUnheld(ctx context.Context, r *request, a *attempt, out ou
 	if err := g.joinQueue(ctx, r, a); err != nil {
 		return err
 	}
+	if r.parsed.Images > 0 && !a.quote.info.Profile.Vision { // It would be shown a note, and make the image up.
+		return dialect.BadRequest("model %q does not take images", a.quote.model)
+	}
 	if err := awaitTurn(ctx, r, a); err != nil {
 		return err
 	}
@@ -139,9 +143,9 @@ func (g *Gateway) sendUnheld(ctx context.Context, r *request, a *attempt, out ou
 
 // body is the question as a chat request that does not stream.
 func (q Question) body() []byte {
-	var messages []map[string]string
-	say := func(role, text string) {
-		messages = append(messages, map[string]string{"role": role, "content": text})
+	var messages []map[string]any
+	say := func(role string, content any) {
+		messages = append(messages, map[string]any{"role": role, "content": content})
 	}
 	if q.System != "" {
 		say("system", q.System)
@@ -150,7 +154,11 @@ func (q Question) body() []byte {
 		say("user", example[0])
 		say("assistant", example[1])
 	}
-	say("user", q.Prompt)
+	if q.ImageURL == "" {
+		say("user", q.Prompt)
+	} else {
+		say("user", []map[string]any{{"type": "image_url", "image_url": map[string]string{"url": q.ImageURL}}, {"type": "text", "text": q.Prompt}})
+	}
 	fields := map[string]any{"model": q.Model, "messages": messages, "max_tokens": q.MaxTokens, "temperature": 0}
 	if q.TopLogprobs > 0 {
 		fields["logprobs"] = true

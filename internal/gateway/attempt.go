@@ -25,6 +25,7 @@ type attempt struct {
 	hold        *quota.Hold
 
 	tries    int      // tries counts the calls that were made to the model.
+	refits   int      // refits counts those that it refused for their form.
 	replica  string   // replica is the engine that had the last of them.
 	progress progress // progress is how far the last of them got.
 	billed   bool     // billed says that the client pays for it.
@@ -52,6 +53,9 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 	if err := g.checkRequest(r, a.quote); err != nil {
 		return err
 	}
+	if err := g.fit(ctx, r, a.quote, loadDeadline(r, a)); err != nil {
+		return err
+	}
 	if err := g.schedule(ctx, r, a); err != nil {
 		return err
 	}
@@ -61,7 +65,7 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 	a.row.Queued = time.Since(r.arrived)
 	a.row.Estimate = a.quote.listPrice(a.quote.expectedTokens())
 	g.beginAnswer(r, a, out)
-	return g.send(ctx, r, a, out)
+	return g.sendFitted(ctx, r, a, out)
 }
 
 // authorize checks the caller's key and rights as they are now, since either may have been revoked during a wait.

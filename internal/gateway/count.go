@@ -26,7 +26,7 @@ func (g *Gateway) CountTokens(ctx context.Context, in Incoming) (int64, error) {
 	if err != nil && !isLimitRefusal(err) {
 		return 0, err
 	}
-	if err == nil {
+	if err == nil && g.fit(ctx, r, q, time.Time{}) == nil {
 		g.countIfServing(ctx, r, q)
 	}
 	return q.size.High, nil

@@ -26,6 +26,8 @@ import (
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/scheduler"
+	"launchpad/internal/gateway/stage/media"
+	"launchpad/internal/gateway/stage/media/pdftext"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/gateway/upstream"
 	"launchpad/internal/provider"
@@ -54,6 +56,8 @@ type Deps struct {
 	MaxWait time.Duration
 	// Memory is the most bytes of requests and answers to hold at once.
 	Memory int64
+	// PDFReader extracts the text of PDFs.
+	PDFReader pdftext.Reader
 }
 
 // Gateway serves clients.
@@ -72,6 +76,8 @@ type Gateway struct {
 	upstreams     *upstream.Set
 	memory        *budget.Budget
 	conversations *prompt.Conversations
+	forms         *forms
+	media         *media.Store
 	repeats       *repeats
 	tags          *tags
 
@@ -98,6 +104,8 @@ func New(deps Deps) *Gateway {
 		}),
 		memory:         budget.New(deps.Memory),
 		conversations:  prompt.NewConversations(),
+		forms:          newForms(),
+		media:          media.NewStore(deps.PDFReader),
 		repeats:        newRepeats(),
 		tags:           newTags(deps.Enforcer),
 		uploadWarnings: rate.Sometimes{First: 10, Interval: 10 * time.Second},

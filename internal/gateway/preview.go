@@ -3,6 +3,7 @@ package gateway
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -44,6 +45,9 @@ func (g *Gateway) Preview(ctx context.Context, in Incoming) (Preview, error) {
 
 	q := g.newQuote(r, r.plan.First())
 	refusal := g.checkRequest(r, q)
+	if refusal == nil {
+		refusal = g.fit(ctx, r, q, time.Time{})
+	}
 	q.maxTokens = r.parsed.MaxTokens
 	measured := refusal == nil || isLimitRefusal(refusal)
 	if measured && !q.upstream.Terms().Remote && g.countIfServing(ctx, r, q) {

@@ -55,6 +55,7 @@ type request struct {
 
 	// The attempts fill in these.
 	cacheRun *cache.Run      // cacheRun is the run that this request makes for the response cache, if any.
+	fitting  fitting         // fitting is how the request is fitted to the latest attempt's model.
 	current  *attempt        // current is the latest attempt. The request ends as that does.
 	tries    []meter.Attempt // tries lists every call to a model, for the receipt.
 }
@@ -80,6 +81,7 @@ func (r *request) releaseBody() {
 	budget.Recycle(r.in.Body)
 	r.in.Body = nil
 	r.parsed = nil
+	r.fitting.original = nil
 	r.in.Memory.Release()
 	r.optimization.releaseBodies()
 }

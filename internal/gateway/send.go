@@ -36,7 +36,7 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 		if result.Cancelled {
 			return interruption(ctx)
 		}
-		mayRepeat := result.Sent && a.tries < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
+		mayRepeat := result.Sent && a.tries-a.refits < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
 		if !mayRepeat {
 			return q.withLengths(result.Err)
 		}
@@ -117,6 +117,7 @@ func withoutServerMessage(failure *dialect.Error) *dialect.Error {
 // newCall is the request as the quote's model is sent it, for an answer or for a count.
 func (g *Gateway) newCall(r *request, q *quote) *upstream.Call {
 	sending := dialect.Sending{Profile: q.info.Profile, MaxTokens: q.maxTokens, Thinking: r.plan.Thinking}
+	sending.Template = sending.Template.With(r.fitting.form.template)
 	if q.omitCap {
 		sending.MaxTokens = 0
 	}

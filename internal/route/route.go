@@ -26,6 +26,7 @@ type Router struct {
 	tiers        *setting.Group[[]Rule]
 	aliases      *setting.Group[Alias]
 	auto         *setting.Setting[Auto]
+	vision       *setting.Setting[Vision]
 }
 
 // Open returns a router with the stored settings.
@@ -33,10 +34,11 @@ func Open(db *store.DB, fleet *engine.Fleet, providers *provider.Registry) (*Rou
 	tiers, tiersErr := setting.OpenGroup(db, tierMaps)
 	aliases, aliasesErr := setting.OpenGroup(db, aliasSettings)
 	auto, autoErr := setting.Open(db, autoSetting, AutoName)
-	if err := errors.Join(tiersErr, aliasesErr, autoErr); err != nil {
+	vision, visionErr := setting.Open(db, visionSetting, "model")
+	if err := errors.Join(tiersErr, aliasesErr, autoErr, visionErr); err != nil {
 		return nil, err
 	}
-	r := &Router{fleet: fleet, providers: providers, tiers: tiers, aliases: aliases, auto: auto}
+	r := &Router{fleet: fleet, providers: providers, tiers: tiers, aliases: aliases, auto: auto, vision: vision}
 	r.SetDefault("")
 	return r, nil
 }

@@ -53,6 +53,14 @@ func (a *api) autoRouting() {
 		func(c call, in *body[routing.Classifying]) (setting.Current[routing.Auto], error) {
 			return a.service.EditRouting(c.who, c.ifMatch, routing.SetClassifier(in.Body))
 		})
+	revised(a, operation{"GET /vision", "get-vision-model", http.StatusOK, admin.View, "Get the model that describes images"},
+		func(c call, _ *none) (setting.Current[routing.Vision], error) {
+			return a.service.VisionModel(c.who)
+		})
+	revised(a, operation{"PUT /vision", "set-vision-model", http.StatusOK, admin.Change, "Set the model that describes images"},
+		func(c call, in *body[routing.Vision]) (setting.Current[routing.Vision], error) {
+			return a.service.SetVisionModel(c.who, c.ifMatch, in.Body)
+		})
 	route(a, operation{"POST /routing/try", "try-routing-decision", http.StatusOK, admin.Change, "Try a routing decision"},
 		func(c call, in *body[gateway.Trial]) (gateway.Verdict, error) {
 			return a.service.TryRouting(c.ctx, c.who, in.Body)

@@ -80,8 +80,9 @@ var routingActions = map[string]action{
 			Model: v.form("model"), Tier: route.Quality(v.form("tier")), NoTools: slices.Contains(lacks, "no tools"), NoImages: slices.Contains(lacks, "no images"),
 		}))
 	},
-	"unrate":    func(v *visit) (outcome, error) { return v.editRouting("Tier removed.", route.Unrate(v.subject())) },
-	"save-rule": saveRule,
+	"unrate":       func(v *visit) (outcome, error) { return v.editRouting("Tier removed.", route.Unrate(v.subject())) },
+	"save-rule":    saveRule,
+	"vision-model": setVisionModel,
 	"remove-rule": func(v *visit) (outcome, error) {
 		return v.editRule("Rule removed.", func(rules []route.TierRule, at int) []route.TierRule { return slices.Delete(rules, max(at, 0), at+1) })
 	},
