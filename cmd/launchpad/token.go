@@ -19,17 +19,19 @@ func newToken() *cobra.Command {
 		return show(cmd, r, "GET /tokens", nil, func(w io.Writer, list tokenList) {
 			fmt.Fprintln(w, "ID\tNAME\tROLE\tTOKEN\tCREATED\tBY")
 			for _, t := range list.Tokens {
-				fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Name, t.Role, t.Hint, localTime(t.Created), t.Creator)
+				fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\n", t.ID, t.Name, t.Role.Describe(t.Teams), t.Hint, localTime(t.Created), t.Creator)
 			}
 		})
 	})
 	var role string
+	var teams []string
 	create := verb(group, "create NAME", "Add an API token, and print its secret this once", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return show(cmd, r, "POST /tokens", map[string]string{"name": args[0], "role": role}, func(w io.Writer, issued struct{ Secret string }) {
+		return show(cmd, r, "POST /tokens", map[string]any{"name": args[0], "role": role, "teams": teams}, func(w io.Writer, issued struct{ Secret string }) {
 			fmt.Fprintln(w, issued.Secret)
 		})
 	})
-	create.Flags().StringVar(&role, "role", string(access.RoleViewer), "viewer or admin")
+	create.Flags().StringVar(&role, "role", string(access.RoleViewer), "viewer, lead or admin")
+	create.Flags().StringArrayVar(&teams, "team", nil, "a team of a lead; repeat it for several")
 	verb(group, "revoke TOKEN", "Revoke an API token, by its ID or its name", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		token, err := r.findToken(cmd, args[0])
 		if err != nil {

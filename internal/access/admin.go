@@ -13,26 +13,11 @@ import (
 // store each time. The table is keyed by folded name.
 const adminTable store.Table[adminRecord] = "administrators"
 
-// Role says what an administrator or an API token may do.
-type Role string
-
-// The roles.
-const (
-	RoleAdmin  Role = "admin"  // An admin reads and changes everything.
-	RoleViewer Role = "viewer" // A viewer reads everything.
-)
-
-func (r Role) check() error {
-	if r != RoleAdmin && r != RoleViewer {
-		return problem.Invalid("role", "must be admin or viewer")
-	}
-	return nil
-}
-
 // Admin is an account for the console.
 type Admin struct {
 	Name        string    `json:"name"`
-	Role        Role      `json:"role" enum:"admin,viewer"`
+	Role        Role      `json:"role" enum:"admin,viewer,lead"`
+	Teams       []string  `json:"teams,omitempty" doc:"The teams of a lead."`
 	HasPassword bool      `json:"has_password"`
 	Created     time.Time `json:"created"`
 	Revision    int       `json:"revision" doc:"Rises with each change of the role."`
@@ -54,16 +39,17 @@ func (d *Directory) Admins() ([]Admin, error) {
 	return byName(records, adminRecord.account), err
 }
 
-// CreateAdmin adds an account. It can sign in once it has used a PasswordLink.
-func (d *Directory) CreateAdmin(by, name string, role Role) (Admin, error) {
+// CreateAdmin adds an account. It can sign in once it has used a PasswordLink. Only a lead has teams.
+func (d *Directory) CreateAdmin(by, name string, role Role, teams ...string) (Admin, error) {
 	if err := cleanName(&name); err != nil {
 		return Admin{}, err
 	}
-	if err := role.check(); err != nil {
-		return Admin{}, err
-	}
 	admin := Admin{Name: name, Role: role, Created: stamp(), Revision: 1}
-	return admin, d.commit(audit.Event{Actor: by, Action: "administrator.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
+	err := store.Update(d.db, func(tx *store.Tx) (err error) {
+		admin.Teams, err = checkRole(tx, role, teams)
+		if err != nil {
+			return err
+		}
 		other, taken, err := adminTable.Get(tx, Fold(name))
 		if err != nil {
 			return err
@@ -71,18 +57,24 @@ func (d *Directory) CreateAdmin(by, name string, role Role) (Admin, error) {
 		if taken {
 			return problem.Conflict("name", "an administrator named %q already exists", other.Name)
 		}
-		return adminTable.Put(tx, Fold(name), adminRecord{Admin: admin})
+		if err := adminTable.Put(tx, Fold(name), adminRecord{Admin: admin}); err != nil {
+			return err
+		}
+		return audit.Append(tx, audit.Event{Actor: by, Action: "administrator.create", Target: name, Detail: role.Describe(admin.Teams)})
 	})
+	return admin, err
 }
 
-// SetRole changes an account's role, for its open sessions too.
-func (d *Directory) SetRole(by string, seen setting.Revision, name string, role Role) error {
-	if err := role.check(); err != nil {
-		return err
-	}
-	return d.changeAdmin(audit.Event{Actor: by, Action: "administrator.update", Detail: string(role)}, name, func(tx *store.Tx, record adminRecord) error {
+// SetRole changes an account's role, for its open sessions too. Only a lead has teams.
+func (d *Directory) SetRole(by string, seen setting.Revision, name string, role Role, teams ...string) error {
+	event := audit.Event{Actor: by, Action: "administrator.update", Detail: role.Describe(teams)}
+	return d.changeAdmin(event, name, func(tx *store.Tx, record adminRecord) (err error) {
 		revision := record.account().Revision
 		if err := seen.Check(setting.Numbered(revision)); err != nil {
+			return err
+		}
+		record.Teams, err = checkRole(tx, role, teams)
+		if err != nil {
 			return err
 		}
 		record.Role = role

@@ -237,10 +237,12 @@ func (c *carrier) carryAdmins() error {
 // narrowAdmin carries over a lower role, and a newer password, since the old one may have leaked.
 func (c *carrier) narrowAdmin(admin, latest adminRecord) error {
 	const setRole, setPassword = "administrator.update", "administrator.password"
-	wasDemoted := admin.Role == RoleAdmin && latest.Role != RoleAdmin && len(c.since.about(setRole, admin.Name)) > 0
-	if wasDemoted {
-		admin.Role = latest.Role
-		if err := c.report(setRole, admin.Name, "Administrator %q stays a %s.", admin.Name, admin.Role); err != nil {
+	role, teams := narrowRole(admin.Admin, latest.Admin)
+	wasDemoted := role != admin.Role || len(teams) < len(admin.Teams)
+	if wasDemoted && len(c.since.about(setRole, admin.Name)) > 0 {
+		admin.Role = role
+		admin.Teams = teams
+		if err := c.report(setRole, admin.Name, "Administrator %q stays a %s.", admin.Name, role.Describe(teams)); err != nil {
 			return err
 		}
 	}
@@ -254,6 +256,18 @@ func (c *carrier) narrowAdmin(admin, latest adminRecord) error {
 		}
 	}
 	return adminTable.Put(c.tx, Fold(admin.Name), admin)
+}
+
+// narrowRole limits an account's role by its later one. A lead and a viewer each lack
+// a right that the other has, so between those two the later role counts.
+func narrowRole(restored, latest Admin) (Role, []string) {
+	switch {
+	case latest.Role == RoleAdmin:
+		return restored.Role, restored.Teams
+	case latest.Role == RoleLead && restored.Role == RoleLead:
+		return RoleLead, intersect(restored.Teams, latest.Teams)
+	}
+	return latest.Role, latest.Teams
 }
 
 // endSessions ends each session and password link that the replaced store is not known to have.

@@ -125,6 +125,7 @@ func (d *Directory) DeleteTeam(change *setting.Change, seen setting.Revision, na
 	}
 	change.Log("team.delete", record.Name, "")
 	change.Write(func(tx *store.Tx) error { return teamTable.Delete(tx, Fold(name)) })
+	change.Write(func(tx *store.Tx) error { return dropTeamFromLeads(tx, record.Name) })
 	change.AfterCommit(func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()

@@ -18,7 +18,8 @@ const tokenTable store.Table[Token] = "api_tokens"
 type Token struct {
 	ID      string    `json:"id"`
 	Name    string    `json:"name"`
-	Role    Role      `json:"role" enum:"admin,viewer"`
+	Role    Role      `json:"role" enum:"admin,viewer,lead"`
+	Teams   []string  `json:"teams,omitempty" doc:"The teams of a lead."`
 	Hint    string    `json:"hint" doc:"The secret's last characters."`
 	Creator string    `json:"creator"`
 	Created time.Time `json:"created"`
@@ -32,19 +33,24 @@ func (d *Directory) Tokens() ([]Token, error) {
 	return tokens, err
 }
 
-// CreateToken adds an API token. The secret cannot be had again.
-func (d *Directory) CreateToken(by, name string, role Role) (token Token, secret string, err error) {
+// CreateToken adds an API token. The secret cannot be had again. Only a lead has teams.
+func (d *Directory) CreateToken(by, name string, role Role, teams ...string) (token Token, secret string, err error) {
 	if err := cleanName(&name); err != nil {
-		return Token{}, "", err
-	}
-	if err := role.check(); err != nil {
 		return Token{}, "", err
 	}
 	secret = newSecret(tokenPrefix)
 	token = Token{ID: newID("tok_"), Name: name, Role: role, Hint: hint(tokenPrefix, secret), Creator: by, Created: stamp()}
-	return token, secret, d.commit(audit.Event{Actor: by, Action: "token.create", Target: name, Detail: string(role)}, func(tx *store.Tx) error {
+	err = d.commit(audit.Event{Actor: by, Action: "token.create", Target: name, Detail: role.Describe(teams)}, func(tx *store.Tx) (err error) {
+		token.Teams, err = checkRole(tx, role, teams)
+		if err != nil {
+			return err
+		}
 		return tokenTable.Put(tx, digestOf(secret).String(), token)
 	})
+	if err != nil {
+		return Token{}, "", err
+	}
+	return token, secret, nil
 }
 
 // RevokeToken removes the API token with the given ID.

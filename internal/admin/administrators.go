@@ -15,19 +15,19 @@ func (s *Service) Administrators(who Principal) ([]access.Admin, error) {
 }
 
 // CreateAdministrator adds an account. It can sign in once it has used a password link.
-func (s *Service) CreateAdministrator(who Principal, name string, role access.Role) (access.Admin, error) {
+func (s *Service) CreateAdministrator(who Principal, name string, role access.Role, teams ...string) (access.Admin, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return access.Admin{}, err
 	}
-	return s.directory.CreateAdmin(who.name, name, role)
+	return s.directory.CreateAdmin(who.name, name, role, teams...)
 }
 
 // SetRole changes an account's role, for its open sessions too.
-func (s *Service) SetRole(who Principal, seen setting.Revision, name string, role access.Role) error {
+func (s *Service) SetRole(who Principal, seen setting.Revision, name string, role access.Role, teams ...string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.directory.SetRole(who.name, seen, name, role)
+	return s.directory.SetRole(who.name, seen, name, role, teams...)
 }
 
 // DeleteAdministrator removes an account and ends its sessions.
@@ -55,11 +55,11 @@ func (s *Service) Tokens(who Principal) ([]access.Token, error) {
 }
 
 // CreateToken adds an API token, and returns it with its secret, which cannot be had again.
-func (s *Service) CreateToken(who Principal, name string, role access.Role) (access.Token, string, error) {
+func (s *Service) CreateToken(who Principal, name string, role access.Role, teams ...string) (access.Token, string, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return access.Token{}, "", err
 	}
-	return s.directory.CreateToken(who.name, name, role)
+	return s.directory.CreateToken(who.name, name, role, teams...)
 }
 
 // RevokeToken removes the API token with the given ID.

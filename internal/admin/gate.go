@@ -42,7 +42,7 @@ func (g *Gate) TokenHolder(secret string) (Principal, error) {
 	if err != nil {
 		return Principal{}, err
 	}
-	return Principal{name: token.Name + tokenSuffix, role: token.Role}, nil
+	return Principal{name: token.Name + tokenSuffix, role: token.Role, teams: token.Teams}, nil
 }
 
 // SessionHolder returns the principal of a session in the console.
@@ -51,7 +51,7 @@ func (g *Gate) SessionHolder(session string, now time.Time) (Principal, error) {
 	if err != nil {
 		return Principal{}, err
 	}
-	return Principal{name: account.Name, role: account.Role}, nil
+	return Principal{name: account.Name, role: account.Role, teams: account.Teams}, nil
 }
 
 // KeyHolder returns the principal of a client key. Its error says why the key was refused.

@@ -23,11 +23,11 @@ const (
 // roleKeyHolder is the role of a developer who has shown a client key. No account or token has it.
 const roleKeyHolder access.Role = "key holder"
 
-// rightsOf says what each role may do. A new role is a new row here. If the
-// role is limited to some teams, Gate also puts those in Principal.teams.
+// rightsOf says what each role may do. A lead may do it only to what belongs to their teams.
 var rightsOf = map[access.Role][]Right{
 	access.RoleAdmin:  {Connect, View, Change},
 	access.RoleViewer: {Connect, View},
+	access.RoleLead:   {Connect, View, Change},
 	roleKeyHolder:     {Connect},
 }
 
@@ -36,7 +36,7 @@ type Principal struct {
 	// name is the actor in the audit log.
 	name string
 	role access.Role
-	// teams lists the only teams to which the role's rights apply. If it is nil, they apply to the whole appliance.
+	// teams lists the only teams to which a lead's rights apply.
 	teams []string
 	// caller is the client key that a key holder has shown.
 	caller *access.Caller
@@ -47,6 +47,12 @@ func CommandLine() Principal { return Principal{name: "the command line", role: 
 
 // Name is what the audit log calls the principal.
 func (p Principal) Name() string { return p.name }
+
+// IsLead reports whether the principal's rights apply only to some teams.
+func (p Principal) IsLead() bool { return p.role == access.RoleLead }
+
+// Teams lists the teams of a lead.
+func (p Principal) Teams() []string { return slices.Clone(p.teams) }
 
 // Check refuses a principal who has the right nowhere. It lets a caller hide a
 // control, or refuse a request before reading it. Each operation still decides for itself.
@@ -67,14 +73,15 @@ func (p Principal) may(right Right, team string) error {
 		return err
 	}
 	if !p.covers(team) {
-		return problem.Forbidden("this does not belong to one of your teams")
+		// This is the same for another team's thing, for the appliance's, and for one that does not exist.
+		return problem.Forbidden("this does not belong to one of your teams; ask an administrator")
 	}
 	return nil
 }
 
 // covers reports whether the principal's rights apply to what belongs to team.
 func (p Principal) covers(team string) bool {
-	if p.teams == nil {
+	if !p.IsLead() {
 		return true
 	}
 	return slices.ContainsFunc(p.teams, func(own string) bool { return access.Fold(own) == access.Fold(team) })

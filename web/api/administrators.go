@@ -13,14 +13,16 @@ type adminList struct {
 }
 
 type nameAndRole struct {
-	Name string      `json:"name"`
-	Role access.Role `json:"role" enum:"admin,viewer"`
+	Name  string      `json:"name"`
+	Role  access.Role `json:"role" enum:"admin,viewer,lead"`
+	Teams []string    `json:"teams,omitempty" doc:"The teams of a lead."`
 }
 
 type roleUpdate struct {
 	Name string `path:"name"`
 	Body struct {
-		Role access.Role `json:"role" enum:"admin,viewer"`
+		Role  access.Role `json:"role" enum:"admin,viewer,lead"`
+		Teams []string    `json:"teams,omitempty" doc:"The teams of a lead."`
 	}
 }
 
@@ -37,11 +39,11 @@ func (a *api) administrators() {
 		})
 	route(a, operation{"POST /administrators", "create-administrator", http.StatusCreated, admin.Change, "Create an administrator"},
 		func(c call, in *body[nameAndRole]) (access.Admin, error) {
-			return a.service.CreateAdministrator(c.who, in.Body.Name, in.Body.Role)
+			return a.service.CreateAdministrator(c.who, in.Body.Name, in.Body.Role, in.Body.Teams...)
 		})
 	command(a, operation{"PATCH /administrators/{name}", "change-administrator-role", http.StatusNoContent, admin.Change, "Change an administrator's role"},
 		func(c call, in *roleUpdate) error {
-			return a.service.SetRole(c.who, c.ifMatch, in.Name, in.Body.Role)
+			return a.service.SetRole(c.who, c.ifMatch, in.Name, in.Body.Role, in.Body.Teams...)
 		}, takesIfMatch)
 	command(a, operation{"DELETE /administrators/{name}", "delete-administrator", http.StatusNoContent, admin.Change, "Delete an administrator"},
 		func(c call, in *named) error {
@@ -71,7 +73,7 @@ func (a *api) tokens() {
 		})
 	route(a, operation{"POST /tokens", "create-api-token", http.StatusCreated, admin.Change, "Create an API token"},
 		func(c call, in *body[nameAndRole]) (issuedToken, error) {
-			token, secret, err := a.service.CreateToken(c.who, in.Body.Name, in.Body.Role)
+			token, secret, err := a.service.CreateToken(c.who, in.Body.Name, in.Body.Role, in.Body.Teams...)
 			return issuedToken{token, secret}, err
 		})
 	command(a, operation{"DELETE /tokens/{id}", "revoke-api-token", http.StatusNoContent, admin.Change, "Revoke an API token"},

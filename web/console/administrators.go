@@ -18,6 +18,8 @@ func showAdministrators(v *visit) (templ.Component, error) {
 
 func (v *visit) role() access.Role { return access.Role(v.form("role")) }
 
+func (v *visit) leadTeams() []string { return v.formList("teams") }
+
 func (v *visit) passwordLink(name string) (outcome, error) {
 	token, err := v.service.PasswordLink(v.who, name)
 	return outcome{reveal: revealed("Password link for "+name, "the link",
@@ -26,7 +28,7 @@ func (v *visit) passwordLink(name string) (outcome, error) {
 
 var administratorsActions = map[string]action{
 	"create-administrator": func(v *visit) (outcome, error) {
-		account, err := v.service.CreateAdministrator(v.who, v.form("name"), v.role())
+		account, err := v.service.CreateAdministrator(v.who, v.form("name"), v.role(), v.leadTeams()...)
 		if err != nil {
 			return outcome{}, err
 		}
@@ -34,13 +36,13 @@ var administratorsActions = map[string]action{
 	},
 	"password-link": func(v *visit) (outcome, error) { return v.passwordLink(v.subject()) },
 	"set-role": func(v *visit) (outcome, error) {
-		return notice("Role saved.", v.service.SetRole(v.who, v.seen(), v.subject(), v.role()))
+		return notice("Role saved.", v.service.SetRole(v.who, v.seen(), v.subject(), v.role(), v.leadTeams()...))
 	},
 	"delete-administrator": func(v *visit) (outcome, error) {
 		return notice("Account deleted.", v.service.DeleteAdministrator(v.who, v.subject()))
 	},
 	"create-token": func(v *visit) (outcome, error) {
-		_, secret, err := v.service.CreateToken(v.who, v.form("name"), v.role())
+		_, secret, err := v.service.CreateToken(v.who, v.form("name"), v.role(), v.leadTeams()...)
 		return outcome{reveal: revealed("Copy this token now", "the token",
 			"Send it to the admin API as Authorization: Bearer. This is the only time that it can be shown.", secret)}, err
 	},
