@@ -123,7 +123,11 @@ func (c *connection) save(out io.Writer, tool *connect.Tool, endpoint connect.En
 	if backup != "" {
 		fmt.Fprintf(out, "What it held before is in %s.\n", backup)
 	}
-	return nil
+	advice, err := tool.WritePrices(path, endpoint)
+	for _, line := range advice {
+		fmt.Fprintln(out, line)
+	}
+	return err
 }
 
 // localURL returns the address of the daemon on this machine.

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"launchpad/internal/cli/connect/settings"
@@ -33,7 +34,14 @@ var claude = &Tool{
 			}
 			edits = append(edits, edit)
 		}
-		return edits
+		if !e.atAnthropic() {
+			edits = append(edits, claudeStartMode())
+		}
+		if e.Offer == nil {
+			return edits
+		}
+		searches := e.Offer.Chosen.WebSearch || e.atAnthropic()
+		return slices.Concat(edits, claudeSearch(searches), claudePicker(e.Offer), []settings.Edit{claudePricing(e.Offer)})
 	},
 }
 
@@ -59,12 +67,12 @@ func claudeEnv(e Endpoint) []variable {
 		claudeAutoMode(e))
 }
 
-// claudeAutoMode has auto mode ask the model about each action, as we have no
-// server-side check. Left out, auto mode asks the person. That is right for a
-// small window, where each check would overflow and set off a compaction.
+// claudeAutoMode has auto mode ask the model about each action, as we have no server-side
+// check. Claude Code heeds that until 16 February 2027. Left out, auto mode asks the person.
+// That is right for a small window, where each check would overflow and set off a compaction.
 func claudeAutoMode(e Endpoint) variable {
 	v := variable{name: "CLAUDE_CODE_AUTO_MODE_SERVER"}
-	if e.ContextTokens == 0 || e.ContextTokens >= smallestAutoWindow {
+	if !e.atAnthropic() && (e.ContextTokens == 0 || e.ContextTokens >= smallestAutoWindow) {
 		v.value = "0"
 	}
 	return v

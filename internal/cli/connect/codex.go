@@ -12,7 +12,7 @@ var codex = &Tool{
 		setOurs := func(key string, value any) settings.Edit {
 			return settings.Set(value, "model_providers", provider, key)
 		}
-		return []settings.Edit{
+		edits := []settings.Edit{
 			settings.Set(e.Model, "model"),
 			settings.Set(provider, "model_provider"),
 			settings.Set(e.ifWindowKnown(e.ContextTokens), "model_context_window"),
@@ -24,5 +24,12 @@ var codex = &Tool{
 			setOurs("env_key", nil), // Codex would prefer it to the key above.
 			setOurs("stream_idle_timeout_ms", agentTimeout.Milliseconds()),
 		}
+		switch {
+		case e.Offer == nil:
+			return edits
+		case e.Offer.Chosen.WebSearch:
+			return append(edits, settings.Set("live", "web_search"))
+		}
+		return append(edits, settings.Set("disabled", "web_search"))
 	},
 }

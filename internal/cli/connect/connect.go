@@ -28,7 +28,11 @@ type Endpoint struct {
 	// Pinned makes Claude Code ask for Model. Otherwise it keeps its own names,
 	// so that the tier map applies, and Model is the one that its default reaches.
 	Pinned bool
+	// Offer is nil unless the daemon has been asked with this key.
+	Offer *Offer
 }
+
+func (e Endpoint) atAnthropic() bool { return e.Offer != nil && e.Offer.Chosen.AtAnthropic }
 
 // outputTokens is the most that one answer may take of the window.
 func (e Endpoint) outputTokens() int64 { return min(e.ContextTokens/4, 32_000) }
@@ -85,7 +89,7 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 		lines = append(lines, fmt.Sprintf("The model has a window of only %d tokens. %s needs most of that, or more, for its own prompt.", e.ContextTokens, t.Title))
 	}
 	auto := claudeAutoMode(e)
-	if t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow {
+	if t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow && !e.atAnthropic() {
 		lines = append(lines, "That is too small for the check that "+auto.name+"=0 runs, so auto mode will ask you instead.")
 	}
 	if e.CAFile != "" && t.caVariable != "" {

@@ -33,7 +33,7 @@ func (t *Tool) Discover(ctx context.Context, e Endpoint) (Endpoint, error) {
 	if err != nil {
 		return e, err
 	}
-	var list struct{ Data []model }
+	var list struct{ Data []Model }
 	if err := e.get(ctx, "/v1/models", &list); err != nil {
 		return e, err
 	}
@@ -42,31 +42,40 @@ func (t *Tool) Discover(ctx context.Context, e Endpoint) (Endpoint, error) {
 	}
 	chosen := list.Data[0]
 	e.Pinned = true
+	e.Offer = &Offer{Models: list.Data}
+	if t == claude {
+		e.Offer.Tiers = e.claudeTiers(ctx)
+	}
 	if e.Model != "" {
-		at := slices.IndexFunc(list.Data, func(m model) bool { return m.ID == e.Model })
+		at := slices.IndexFunc(list.Data, func(m Model) bool { return m.ID == e.Model })
 		if at < 0 {
 			return e, fmt.Errorf("this key cannot use a model %q now; choose from %q", e.Model, list.Data)
 		}
 		chosen = list.Data[at]
-	} else if t == claude {
+	} else if mapped, ok := e.Offer.Tiers[claudeDefault]; ok {
 		// Claude Code keeps its own names if the daemon maps its default to a model that this key can use.
-		var mapped model
-		if e.get(ctx, "/v1/models/"+claudeDefault, &mapped) == nil && slices.Contains(list.Data, mapped) {
+		if slices.ContainsFunc(list.Data, func(m Model) bool { return m.ID == mapped.ID }) {
 			chosen = mapped
 			e.Pinned = false
 		}
 	}
+	e.Offer.Chosen = chosen
 	e.Model = chosen.ID
 	e.ContextTokens = cmp.Or(e.ContextTokens, chosen.Window)
 	return e, nil
 }
 
-type model struct {
-	ID     string `json:"id"`
-	Window int64  `json:"max_input_tokens"`
+// claudeTiers asks which model each of Claude Code's own names reaches. A name that this key cannot use is left out.
+func (e Endpoint) claudeTiers(ctx context.Context) map[string]Model {
+	tiers := map[string]Model{}
+	for _, name := range claudeNames {
+		var mapped Model
+		if e.get(ctx, "/v1/models/"+name, &mapped) == nil {
+			tiers[name] = mapped
+		}
+	}
+	return tiers
 }
-
-func (m model) String() string { return m.ID }
 
 // normalize checks and tidies what a person typed.
 func (e Endpoint) normalize() (_ Endpoint, err error) {

@@ -55,8 +55,10 @@ type jsonLayout struct{ newline, step string }
 // edit follows the path from v, which is depth keys along it.
 func (l jsonLayout) edit(v *hujson.Value, e Edit, depth int) error {
 	if depth == len(e.Path) {
-		v.Value = hujson.Literal(literal(e.Value))
-		return nil
+		var indented bytes.Buffer
+		err := json.Indent(&indented, []byte(literal(e.Value)), strings.Repeat(l.step, depth), l.step)
+		v.Value = hujson.Literal(strings.ReplaceAll(indented.String(), "\n", l.newline))
+		return err
 	}
 	if depth > 0 && v.Value.Kind() == 'n' {
 		v.Value = &hujson.Object{}
@@ -134,11 +136,11 @@ func indentOf(object *hujson.Object) string {
 	return before[start:]
 }
 
-// literal spells a string or an integer, in the same way for JSON and TOML.
+// literal spells a value as JSON, which for a string or an integer is TOML too.
 func literal(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // Encoding a string or an integer cannot fail.
+	_ = encoder.Encode(value) // The values are plain data.
 	return strings.ReplaceAll(strings.TrimSpace(text.String()), "\x7f", `\u007f`)
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/google/renameio/v2"
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -19,14 +20,26 @@ const (
 	private       = 0o600
 )
 
-// Edit gives the key at a path a string or an int64. With a nil Value it takes the key out.
+// Edit gives the key at a path a string or an int64, or in JSON any value. With a nil Value it takes the key out.
 type Edit struct {
 	Path  []string
 	Value any
+	// derive gives the Value, if it is not nil.
+	derive func(file gjson.Result) any
 }
 
+// Derive returns the Edit whose value follows from what a StrictJSON file holds by then.
+func Derive(value func(file gjson.Result) any, path ...string) Edit {
+	return Edit{Path: path, derive: value}
+}
+
+// Unchanged is the derived value that leaves a key as it is.
+var Unchanged any = unchanged{}
+
+type unchanged struct{}
+
 // Set returns the Edit that gives the key at path a value.
-func Set(value any, path ...string) Edit { return Edit{path, value} }
+func Set(value any, path ...string) Edit { return Edit{Path: path, Value: value} }
 
 // Format is a kind of file.
 type Format struct {
@@ -46,6 +59,12 @@ func (f Format) Apply(content []byte, edits []Edit) (_ []byte, err error) {
 		newline = "\r\n"
 	}
 	for _, e := range edits {
+		if e.derive != nil {
+			e.Value = e.derive(gjson.ParseBytes(text))
+		}
+		if _, skipped := e.Value.(unchanged); skipped {
+			continue
+		}
 		text, err = f.edit(text, newline, e)
 		if err != nil {
 			return nil, err

@@ -1,0 +1,26 @@
+package connect
+
+import "launchpad/pricing"
+
+// Model is an entry of the daemon's list of models.
+type Model struct {
+	ID     string `json:"id"`
+	Window int64  `json:"max_input_tokens"`
+	// Pricing is nil for a model that has no price.
+	Pricing *pricing.Rates `json:"pricing"`
+	// WebSearch says that the daemon can search the web for this key and model.
+	WebSearch bool `json:"web_search"`
+	// AtAnthropic says that Anthropic serves the model, with its own search and its own check for auto mode.
+	AtAnthropic bool `json:"web_search_native"`
+}
+
+func (m Model) String() string { return m.ID }
+
+// Offer is what the daemon offers a key.
+type Offer struct {
+	// Chosen is the model that the agent is set up for.
+	Chosen Model
+	Models []Model
+	// Tiers maps Claude Code's own names to the models that they reach. It is empty for other agents.
+	Tiers map[string]Model
+}
