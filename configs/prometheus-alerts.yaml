@@ -50,6 +50,27 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "One in twenty requests waits {{ $value | humanizeDuration }} or more for {{ $labels.model }}."
+      - alert: LaunchpadModelOverloaded
+        expr: avg_over_time(launchpad_model_overloaded[15m]) > 0.5
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} has more work than it can start in time. launchpad capacity says what would help most."
+      - alert: LaunchpadCacheThrashing
+        expr: |
+          rate(launchpad_cache_lost_tokens_total[15m])
+            / on (instance, model) sum by (instance, model) (rate(launchpad_tokens_total{kind!="output"}[15m])) > 0.25
+            and on (instance, model) launchpad_conversations_active > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.model }} reads {{ $value | humanizePercentage }} of its prompts again, as they were evicted from its cache."
+      - alert: LaunchpadHeadroomLow
+        expr: launchpad_developers_headroom < 0.1 * launchpad_developers_carried
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.model }} has had nine tenths or more of the developers that it carries. See launchpad capacity."
       - alert: LaunchpadCacheUnreported
         expr: |
           rate(launchpad_cache_unreported_requests_total[1h])

@@ -30,7 +30,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newEngine(), newModel(), newProvider(), newAlias(), newTier())
 	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
 	root.AddCommand(newLimit(), newAlert(), newPrice(), newUsage())
-	root.AddCommand(newStatus(), newIncidents(), newDoctor(), newBackup(), newCompact())
+	root.AddCommand(newStatus(), newCapacity(), newIncidents(), newDoctor(), newBackup(), newCompact())
 	root.SetFlagErrorFunc(withUsage)
 	standardize(root)
 	return root

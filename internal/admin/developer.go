@@ -7,6 +7,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/cli/connect"
+	"launchpad/internal/ops/capacity"
 	"launchpad/meter"
 	"launchpad/quota"
 )
@@ -57,6 +58,8 @@ type OwnUsage struct {
 	Month Usage
 	// Limits are those that apply to the key's requests.
 	Limits []quota.LimitStatus
+	// Queues are the models at which the client's turns wait, or would.
+	Queues []capacity.Queue
 }
 
 // OwnUsage reports on the client whose key the principal has shown.
@@ -71,5 +74,6 @@ func (s *Service) OwnUsage(who Principal) (OwnUsage, error) {
 	month, monthErr := s.usageIn("month", "client", caller.Client, "by", "model")
 	limits, limitsErr := s.enforcer.Binding(new(caller.Labels()), caller.Reaches, s.now())
 	own := OwnUsage{Key: key, Client: client.ClientSettings, Models: caller.Models(), Today: today.Totals, Month: month, Limits: limits}
+	own.Queues = s.capacity.Queues(caller.Client, caller.MayUse, s.now())
 	return own, errors.Join(keyErr, clientErr, todayErr, monthErr, limitsErr)
 }

@@ -24,6 +24,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/capacity/bench"
 	"launchpad/internal/ops/health"
 	"launchpad/internal/ops/incident"
@@ -54,6 +55,7 @@ type Deps struct {
 	Registry   *deploy.Registry
 	Energy     *energy.Meter
 	Playground *playground.Playground
+	Capacity   *capacity.Monitor
 	Benchmarks *bench.Runner
 	Metrics    http.Handler
 
@@ -91,6 +93,7 @@ type Service struct {
 	registry   *deploy.Registry
 	energy     *energy.Meter
 	playground *playground.Playground
+	capacity   *capacity.Monitor
 	benchmarks *bench.Runner
 	metrics    http.Handler
 
@@ -129,6 +132,7 @@ func New(deps Deps) *Service {
 		registry:     deps.Registry,
 		energy:       deps.Energy,
 		playground:   deps.Playground,
+		capacity:     deps.Capacity,
 		benchmarks:   deps.Benchmarks,
 		metrics:      deps.Metrics,
 		models:       deps.Models,

@@ -22,6 +22,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
@@ -56,6 +57,7 @@ type App struct {
 	gpus      *gpu.Monitor
 	energy    *energy.Meter
 	gateway   *gateway.Gateway
+	capacity  *capacity.Monitor
 
 	listener net.Listener
 	// control takes the commands that are run on the box.

@@ -41,6 +41,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 	if err != nil {
 		return nil, err
 	}
+	a.openCapacity()
 	service := admin.New(admin.Deps{
 		Log:        a.log,
 		DB:         a.db,
@@ -57,6 +58,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		Registry:   a.registry,
 		Energy:     a.energy,
 		Playground: playground.New(a.gateway, a.router, hashKey),
+		Capacity:   a.capacity,
 		Benchmarks: a.openBenchmarks(),
 		Metrics:    a.openMetrics(),
 

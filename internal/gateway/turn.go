@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"time"
+
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/scheduler"
 	"launchpad/meter"
@@ -24,6 +26,7 @@ func (a *attempt) noteFailedTry(used pricing.Tokens) {
 
 // leaveQueue ends the attempt's turn, and tells the scheduler what the engine did for it.
 func (a *attempt) leaveQueue() {
+	a.reportTurn()
 	tokens := a.row.Tokens
 	counted := !a.row.TokensEstimated && !a.row.Clamped
 	a.row.EngineTime = a.ticket.Leave(scheduler.Usage{
@@ -40,7 +43,7 @@ func (g *Gateway) rememberTurn(a *attempt) {
 		return // No model read this prompt.
 	}
 	q := a.quote
-	turn := prompt.Turn{ID: q.fingerprint, Replica: a.replica, Output: q.previous.Output}
+	turn := prompt.Turn{ID: q.fingerprint, Replica: a.replica, Output: q.previous.Output, Ended: time.Now()}
 	if a.progress.usage.HasPrompt && !a.row.Clamped {
 		turn.Prompt = a.row.Tokens.Prompt()
 		turn.Prefix = q.prefix

@@ -64,6 +64,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.clientImports()
 	a.prices()
 	a.gpus()
+	a.capacity()
 	a.benchmarks()
 	a.tiers()
 	a.providers()

@@ -82,6 +82,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page(modelsPath, showModels, modelsActions)
 	page(modelsPath+"/:name", showModel, modelActions)
 	page(gpusPath, showGPUs, gpusActions)
+	page(pages.Capacity, showCapacity, capacityActions)
 	page(usagePath, showUsage, nil)
 	page(requestsPath, showRequests, nil)
 	page(requestsPath+"/:id", showReceipt, receiptActions)

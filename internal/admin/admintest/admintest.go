@@ -18,6 +18,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/ops/alerts"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/capacity/bench"
 	"launchpad/internal/ops/health"
 	"launchpad/internal/ops/incident"
@@ -67,6 +68,7 @@ func Deps(t testing.TB) admin.Deps {
 	deps.Enforcer = must(quota.Open(db, deps.Ledger, deps.Zone, time.Now()))
 	deps.Alerts = must(alerts.Open(db, deps.Enforcer, log))
 	deps.Playground = playground.New(gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers}), deps.Router, nil)
+	deps.Capacity = capacity.Open(db, log, func() []capacity.Model { return []capacity.Model{{Status: deps.Models()[0].Status}} })
 	deps.Benchmarks = bench.NewRunner(db, log, bench.Hosted(fleet, nil))
 	deps.HealthBox = func() health.Box { return healthBox(deps) }
 	return deps

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -28,6 +29,8 @@ type Turn struct {
 	Bytes   int64  // Bytes is the length of that prompt's text, or 0 if the count is no guide to it.
 	Output  int64
 	Prefix  Prefix // Prefix identifies that prompt.
+	// Ended is when its answer ended.
+	Ended time.Time
 
 	// Extended is set by Compare, if the new prompt begins with all of this one.
 	Extended bool

@@ -16,6 +16,7 @@ import (
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/scheduler"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/pricing"
@@ -45,6 +46,8 @@ type Upstream interface {
 	Count(ctx context.Context, call *Call, size prompt.Size) (Count, error)
 	// Send makes one try at a call, and gives the answer to the sink.
 	Send(ctx context.Context, call *Call, sink Sink) Result
+	// Report says how a turn at the model went.
+	Report(capacity.Turn)
 }
 
 // Status is a model's condition. A provider's model is always ready.
@@ -157,6 +160,7 @@ type Set struct {
 	quarantine *quarantine
 	counting   countGates
 	writing    writeGates
+	onTurn     func(capacity.Turn, time.Time)
 }
 
 // NewSet returns a set with nothing queued.

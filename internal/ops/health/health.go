@@ -16,6 +16,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/app/config"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/incident"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
@@ -42,6 +43,7 @@ var checks = []check{
 	{name: "backups", run: checkBackups},
 	{name: "clock", run: checkClock},
 	{name: "requests", run: checkFailedRequests},
+	{name: "capacity", run: checkCapacity},
 	{name: "prices", run: checkPrices},
 	{name: "routes", run: checkRoutePrices},
 	{name: "limits", run: checkLimits},
@@ -98,7 +100,8 @@ type Daemon struct {
 	Models    []engine.Status
 	Providers []provider.Provider
 	// Unpriced lists the models without a price that an alias, a tier map or automatic routing leads to.
-	Unpriced []route.Destination
+	Unpriced  []route.Destination
+	Overloads []capacity.Overload
 	// GPUFaults lists the newest first.
 	GPUFaults []energy.XidTally
 	Ledger    *meter.Ledger

@@ -14,6 +14,7 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/store/backup"
 	"launchpad/meter"
 	"launchpad/quota"
@@ -30,6 +31,7 @@ type Box struct {
 	Backups  *backup.Manager
 	Models   func() []engine.Status
 	Waiting  func(model string) int
+	Capacity func(days int, now time.Time) capacity.Report
 	GPUs     func() gpu.Snapshot
 	Faults   func(now time.Time) []energy.XidTally
 	// CertificateExpiry returns the zero time if there is no TLS.

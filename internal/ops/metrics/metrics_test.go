@@ -17,6 +17,8 @@ import (
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/base/repair"
+	"launchpad/internal/gateway/scheduler"
+	"launchpad/internal/ops/capacity"
 	"launchpad/internal/store/backup"
 	"launchpad/internal/store/storetest"
 	"launchpad/meter"
@@ -46,7 +48,12 @@ func fullBox(t testing.TB) Box {
 		PowerWatts: new(70.0), EnergyMillijoules: new(uint64(5000)), TemperatureCelsius: new(uint32(40)), UncorrectedECC: new(uint64(0)),
 	}
 	replica := engine.ReplicaStatus{Name: "coder#1", Occupancy: &engine.Occupancy{KVUse: new(0.5)}}
+	load := capacity.ModelReport{
+		Model: "coder", Headroom: capacity.Headroom{Carried: new(36), More: new(4)},
+		Now: capacity.Load{GPUCache: 1000, WaitingFor: map[scheduler.Reason]int{scheduler.ForCache: 1}},
+	}
 	return Box{
+		Capacity: func(int, time.Time) capacity.Report { return capacity.Report{Models: []capacity.ModelReport{load}} },
 		StateDir: t.TempDir(), Ledger: ledger, Enforcer: enforcer, Backups: backups,
 		Models: func() []engine.Status {
 			return []engine.Status{{Name: "coder", Replicas: []engine.ReplicaStatus{replica}}}

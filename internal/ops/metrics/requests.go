@@ -104,7 +104,8 @@ func (r *requests) Count(row *meter.Row) {
 	for _, kind := range row.CountedRepairs() {
 		model.repairs.WithLabelValues(string(kind)).Inc()
 	}
-	if row.Superseded {
+	// A benchmark overloads its model on purpose, so its waits and hang-ups must raise no alert.
+	if row.Superseded || row.Labels[meter.Client] == meter.BenchClient {
 		return
 	}
 	if row.TokensEstimated {

@@ -28,6 +28,7 @@ func (s state) Collect(to chan<- prometheus.Metric) {
 	now := time.Now()
 	out.with("version", s.Version).gauge("build_info", "Always 1.", 1)
 	s.models(out)
+	s.capacity(out, now)
 	s.limits(out, now)
 	s.gpus(out, now)
 	s.data(out)

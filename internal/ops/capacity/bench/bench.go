@@ -25,9 +25,11 @@ var ErrBusy = errors.New("the model is busy")
 // Subject is the model as it was set up when it was measured.
 type Subject struct {
 	Engine        string   `json:"engine"`
+	Source        string   `json:"source,omitempty"`
 	Args          []string `json:"args,omitempty" doc:"The model's engine flags."`
 	ContextTokens int64    `json:"context_tokens"`
-	Slots         int      `json:"slots"`
+	Replicas      int      `json:"replicas"`
+	HasHostCache  bool     `json:"has_host_cache"`
 	CacheTokens   int64    `json:"cache_tokens,omitempty" doc:"The size of the engines' KV caches, if they tell it."`
 }
 

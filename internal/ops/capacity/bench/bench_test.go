@@ -30,7 +30,7 @@ type fakeEngine struct {
 }
 
 func newFakeEngine(slots int, turnTime time.Duration) *fakeEngine {
-	return &fakeEngine{subject: Subject{ContextTokens: 4096, Slots: slots}, slots: make(chan struct{}, slots), turnTime: turnTime}
+	return &fakeEngine{subject: Subject{ContextTokens: 4096}, slots: make(chan struct{}, slots), turnTime: turnTime}
 }
 
 // countTokens is a tokenizer with three bytes to a token, and a template of six tokens to a message.

@@ -39,7 +39,11 @@ func (h *hosted) Load(ctx context.Context) (Subject, error) {
 		return Subject{}, err
 	}
 	spec := h.model.Spec().Redacted()
-	return Subject{Engine: spec.Engine, Args: spec.Args, ContextTokens: info.ContextTokens, Slots: h.model.Status().Concurrency}, nil
+	load := h.gateway.Snapshot(spec.Name)
+	return Subject{
+		Engine: spec.Engine, Source: spec.Source, Args: spec.Args, ContextTokens: info.ContextTokens,
+		Replicas: load.Replicas, CacheTokens: load.GPUCache, HasHostCache: load.HasHostCache,
+	}, nil
 }
 
 func (h *hosted) Send(ctx context.Context, turn Request, started func()) (Usage, error) {

@@ -134,8 +134,9 @@ func (j *job) checkUnchanged(ctx context.Context, before Subject) error {
 	if err != nil {
 		return err
 	}
-	// An engine's cache size is read some time after it has loaded.
+	// An engine's caches are read some time after it has loaded.
 	now.CacheTokens = before.CacheTokens
+	now.HasHostCache = before.HasHostCache
 	if !reflect.DeepEqual(now, before) {
 		return errors.New("the model's settings or replicas changed while it ran")
 	}
