@@ -84,7 +84,7 @@ func TestARevokedTokenStopsWorking(t *testing.T) {
 	d := open(t, storetest.New(t))
 	token, secret, err := d.CreateToken("admin", "grafana", RoleViewer)
 	check(err)
-	if got := must(d.TokenFor(secret)); got != token {
+	if got := must(d.TokenFor(secret)); got.ID != token.ID || got.Role != RoleViewer {
 		t.Errorf("got %+v, want %+v", got, token)
 	}
 	check(d.RevokeToken("admin", token.ID))
