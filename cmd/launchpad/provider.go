@@ -64,14 +64,19 @@ func newProviderAdd(r *remote) *cobra.Command {
 				return err
 			}
 			return show(cmd, r, "POST /providers", settings, func(w io.Writer, p provider.Provider) {
-				fmt.Fprintf(w, "Added %[1]s, at %[2]s. Its models are named %[1]s/MODEL.\n", p.Name, p.BaseURL)
+				use := "Its models are named " + p.Name + "/MODEL."
+				if p.Kind == provider.SearXNG {
+					use = "It searches the web, at $" + p.PricePerSearch().String() + " a search."
+				}
+				fmt.Fprintf(w, "Added %s, at %s. %s\n", p.Name, p.BaseURL, use)
 				fmt.Fprintf(w, "No client may reach it until: launchpad provider allow %s CLIENT\n", p.Name)
 			})
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar((*string)(&settings.Kind), "kind", "", "anthropic, openai, gemini or compatible (default NAME if that is one, else compatible)")
+	flags.StringVar((*string)(&settings.Kind), "kind", "", "anthropic, openai, gemini, compatible or searxng (default NAME if that is one, else compatible)")
 	flags.StringVar(&settings.BaseURL, "base-url", "", "the API's `URL`, up to its version (default the kind's own)")
+	flags.StringVar(&settings.SearchPrice, "search-price", "", "the `DOLLARS` that one web search costs (default 0 for searxng, 0.01 for anthropic)")
 	flags.BoolVar(&settings.AllowHTTP, "allow-http", false, "allow plain HTTP to another machine")
 	flags.StringSliceVar(&settings.Models, "models", nil, "the only model `IDS` that may be asked for (default any)")
 	return cmd
@@ -112,8 +117,11 @@ func newEgressSwitch(r *remote, verb, short, done string) *cobra.Command {
 func printEgress(w io.Writer, egress admin.Egress) {
 	fmt.Fprintln(w, "NAME\tKIND\tBASE URL\tMODELS\tCLIENTS")
 	for _, p := range egress.Providers {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", p.Name, p.Kind, p.BaseURL,
-			cmp.Or(strings.Join(p.Models, ", "), "any"), cmp.Or(strings.Join(p.Clients, ", "), "none"))
+		models := cmp.Or(strings.Join(p.Models, ", "), "any")
+		if p.Kind == provider.SearXNG {
+			models = "none"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\n", p.Name, p.Kind, p.BaseURL, models, cmp.Or(strings.Join(p.Clients, ", "), "none"))
 	}
 	for _, p := range egress.Providers {
 		if p.Problem != "" {

@@ -99,6 +99,12 @@ func (s *Service) UpdateProvider(who Principal, seen setting.Revision, name stri
 
 func providerFacts(p provider.Provider) []string {
 	facts := []string{fmt.Sprintf("%s at %s", p.Kind, p.BaseURL), "models: " + cmp.Or(strings.Join(p.Models, ", "), "any")}
+	if p.Kind == provider.SearXNG {
+		facts = facts[:1] // It has no models.
+	}
+	if p.SearchPrice != nil {
+		facts = append(facts, "$"+p.SearchPrice.String()+" a search")
+	}
 	if p.AllowHTTP {
 		facts = append(facts, "plain HTTP allowed")
 	}

@@ -11,6 +11,10 @@ type Model struct {
 	ID      string
 	Created time.Time
 	Window  int64 // tokens; 0 when it is not known
+	// WebSearch is true if we run the caller's web searches, and NativeSearch if the model's provider does.
+	WebSearch, NativeSearch bool
+	// Pricing is the model's rates as a JSON object, or nil if it has no price.
+	Pricing []byte
 }
 
 // AppendModels appends a one-page list that both the Anthropic and the OpenAI SDKs read.
@@ -36,6 +40,13 @@ func AppendModel(dst []byte, m Model) []byte {
 	dst = span.AppendText(dst, `,"created_at":`, time.Unix(created, 0).UTC().AppendFormat(nil, time.RFC3339))
 	if m.Window > 0 {
 		dst = span.AppendInt(dst, `,"max_input_tokens":`, m.Window)
+	}
+	dst = span.AppendRaw(dst, `,"pricing":`, m.Pricing)
+	if m.WebSearch {
+		dst = append(dst, `,"web_search":true`...)
+	}
+	if m.NativeSearch {
+		dst = append(dst, `,"web_search_native":true`...)
 	}
 	return append(dst, '}')
 }

@@ -65,18 +65,14 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 	a.row.Queued = time.Since(r.arrived)
 	a.row.Estimate = a.quote.listPrice(a.quote.expectedTokens())
 	g.beginAnswer(r, a, out)
-	return g.sendFitted(ctx, r, a, out)
+	return g.sendRounds(ctx, r, a, out)
 }
 
 // authorize checks the caller's key and rights as they are now, since either may have been revoked during a wait.
 func (g *Gateway) authorize(r *request, model string) (route.Target, error) {
-	caller := r.in.Caller
-	if r.in.Secret != "" {
-		var err error
-		caller, err = g.Authenticate(r.in.Secret)
-		if err != nil {
-			return route.Target{}, err
-		}
+	caller, err := g.currentCaller(r)
+	if err != nil {
+		return route.Target{}, err
 	}
 	return g.router.Authorize(caller, model)
 }

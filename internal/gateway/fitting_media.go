@@ -121,7 +121,7 @@ func (g *Gateway) rewrite(ctx context.Context, r *request, original *dialect.Req
 	if err != nil {
 		return err
 	}
-	r.parsed = edited
+	r.parsed = r.search.applyTo(edited)
 	return nil
 }
 

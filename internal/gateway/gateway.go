@@ -73,13 +73,14 @@ type Gateway struct {
 	hashKey   optimize.Key
 	lifetime  context.Context
 
-	upstreams     *upstream.Set
-	memory        *budget.Budget
-	conversations *prompt.Conversations
-	forms         *forms
-	media         *media.Store
-	repeats       *repeats
-	tags          *tags
+	upstreams        *upstream.Set
+	memory           *budget.Budget
+	conversations    *prompt.Conversations
+	forms            *forms
+	media            *media.Store
+	repeats          *repeats
+	tags             *tags
+	unopenedThinkers *unopenedThinkers
 
 	uploadWarnings rate.Sometimes // uploadWarnings keeps a flood of refused uploads from flooding the log.
 	serving        sync.RWMutex   // serving is read-held by each request until it has settled.
@@ -102,13 +103,14 @@ func New(deps Deps) *Gateway {
 			Log: deps.Log, Router: deps.Router, Providers: deps.Providers, Book: deps.Book,
 			Lifetime: deps.Lifetime, ProviderDrain: deps.ProviderDrain, MaxWait: cmp.Or(deps.MaxWait, answer.HeaderWait),
 		}),
-		memory:         budget.New(deps.Memory),
-		conversations:  prompt.NewConversations(),
-		forms:          newForms(),
-		media:          media.NewStore(deps.PDFReader),
-		repeats:        newRepeats(),
-		tags:           newTags(deps.Enforcer),
-		uploadWarnings: rate.Sometimes{First: 10, Interval: 10 * time.Second},
+		memory:           budget.New(deps.Memory),
+		conversations:    prompt.NewConversations(),
+		forms:            newForms(),
+		media:            media.NewStore(deps.PDFReader),
+		repeats:          newRepeats(),
+		tags:             newTags(deps.Enforcer),
+		unopenedThinkers: newUnopenedThinkers(),
+		uploadWarnings:   rate.Sometimes{First: 10, Interval: 10 * time.Second},
 	}
 }
 

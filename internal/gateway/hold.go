@@ -29,6 +29,16 @@ func (g *Gateway) takeHold(ctx context.Context, r *request, a *attempt) error {
 		return err
 	}
 
+	a.keepWithin(hold)
+	if contended {
+		return awaitTurn(ctx, r, a)
+	}
+	return nil
+}
+
+// keepWithin gives the attempt its hold, and the output cap that the hold covers.
+func (a *attempt) keepWithin(hold *quota.Hold) {
+	q := a.quote
 	a.setHold(hold)
 	if hold.Output < q.outputCap() {
 		a.row.LoweredCap = hold.Output
@@ -36,10 +46,6 @@ func (g *Gateway) takeHold(ctx context.Context, r *request, a *attempt) error {
 	if q.maxTokens > 0 || hold.Capped {
 		q.maxTokens = hold.Output
 	}
-	if contended {
-		return awaitTurn(ctx, r, a)
-	}
-	return nil
 }
 
 // awaitHold waits for the holds that are in a claim's way.

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -21,7 +22,7 @@ func (g *Gateway) Models(in Incoming) []dialect.Model {
 	var models []dialect.Model
 	for _, offer := range g.router.Offers(in.Caller, g.ProviderModels()...) {
 		if slices.ContainsFunc(offer.Targets, usable) {
-			models = append(models, g.describe(offer.Name, offer.First()))
+			models = append(models, g.describe(in, offer.Name, offer.First()))
 		}
 	}
 	return models
@@ -33,7 +34,7 @@ func (g *Gateway) Model(in Incoming, name string) (dialect.Model, error) {
 	if err != nil {
 		return dialect.Model{}, err
 	}
-	return g.describe(plan.First().Name, plan.First()), nil
+	return g.describe(in, plan.First().Name, plan.First()), nil
 }
 
 // ProviderModels names the models that each provider was given, or else those that the price list has for it.
@@ -61,7 +62,13 @@ func (g *Gateway) usable(labels meter.Labels, target route.Target, now time.Time
 	return !refused || refusal.RetryAfter > 0 || refusal.Target == quota.All && price.Priced()
 }
 
-func (g *Gateway) describe(name string, target route.Target) dialect.Model {
+func (g *Gateway) describe(in Incoming, name string, target route.Target) dialect.Model {
 	status := g.upstreams.For(target).Status()
-	return dialect.Model{ID: name, Created: status.Since, Window: status.Window}
+	model := dialect.Model{ID: name, Created: status.Since, Window: status.Window}
+	_, model.WebSearch = g.providers.SearchService(in.Caller.MayReach)
+	model.NativeSearch = target.External != nil && target.External.Kind().Searches()
+	if price := g.book.Price(target.Name); price.Priced() {
+		model.Pricing, _ = json.Marshal(price.Rates) // Rates are plain data.
+	}
+	return model
 }

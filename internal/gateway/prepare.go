@@ -56,7 +56,7 @@ func (g *Gateway) parse(r *request) error {
 
 // setParsed also copies out what is needed after the body has been released.
 func (r *request) setParsed(parsed *dialect.Request) {
-	r.parsed = parsed
+	r.parsed = r.search.applyTo(parsed)
 	r.model = parsed.Model
 	r.choices = parsed.Choices
 	r.fingerprint = prompt.Fingerprint(r.in.Caller.Client, parsed)

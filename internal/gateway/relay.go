@@ -11,7 +11,7 @@ import (
 	pool "github.com/libp2p/go-buffer-pool"
 
 	"launchpad/internal/dialect"
-	"launchpad/internal/dialect/chat"
+	"launchpad/internal/dialect/mend"
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/upstream"
@@ -50,9 +50,12 @@ type progress struct {
 	generated   int64 // generated is our own estimate of the output tokens.
 	leastOutput int64 // leastOutput is how many output tokens there have certainly been.
 	started     bool  // started says that the model has sent content.
+	shown       bool  // shown says that the client's writer has been given some of it.
 	delivered   bool  // delivered says that the client was sent some of it.
 	cut         bool  // cut says that the model went past its cap, and was stopped.
 	dropped     bool  // dropped says that the model answered in one piece, and that there was no room for it.
+	published   bool  // published says that identical requests may share the answer.
+	continued   bool  // continued says that further rounds follow, and that this one has been priced.
 	firstOutput time.Time
 }
 
@@ -63,7 +66,12 @@ type relay struct {
 	attempt *attempt
 	out     output
 	reader  dialect.Reader
-	source  cache.Source
+	// mender is the reader, if that mends the answer. learn is called once it has read a whole one.
+	mender *mend.Reader
+	learn  func()
+	// run is nil unless the response cache is given the answer.
+	run    *cache.Run
+	source cache.Source
 
 	streams   bool  // streams says that the client gets the answer as it comes.
 	outputCap int64 // outputCap is for all choices together, and 0 for none.
@@ -78,19 +86,29 @@ type relay struct {
 
 func (g *Gateway) newRelay(r *request, a *attempt, out output, server dialect.Server, sending dialect.Sending) *relay {
 	a.progress = progress{}
-	if r.cacheRun != nil {
-		r.cacheRun.Restart()
-	}
+	a.end = dialect.End{}
 	rl := &relay{
 		request:   r,
 		attempt:   a,
 		out:       out,
-		reader:    server.NewReader(out.Writer(), sending),
 		source:    cache.Source{Model: a.quote.model, Server: server, Sending: sending},
 		streams:   r.parsed.Stream,
 		outputCap: a.quote.maxTokens * r.choices,
 		keepsAll:  r.cacheRun != nil || !r.parsed.Stream && r.parsed.Logprobs,
 		memory:    g.Reserve(r.in.Caller),
+	}
+	if g.needsMending(a.quote) {
+		who := thinkerOf(r, a.quote)
+		rl.mender = g.newMender(r, a.quote, out.Writer(), server, sending)
+		rl.learn = func() { g.learnThinking(who, rl.mender) }
+		rl.reader = rl.mender
+	} else {
+		rl.reader = server.NewReader(out.Writer(), sending)
+	}
+	// Only an answer of one round can be replayed.
+	if r.cacheRun != nil && r.search.session == nil && !a.row.Part {
+		rl.run = r.cacheRun
+		rl.run.Restart()
 	}
 	rl.checkpoints = checkpointer{mu: &rl.mu, save: func() { g.checkpoint(r, a) }}
 	return rl
@@ -123,7 +141,12 @@ func (rl *relay) Receive(body io.Reader, streamed bool) error {
 	default:
 		return err
 	}
-	rl.commitToAnswer()
+	if !rl.attempt.end.Empty {
+		rl.publish()
+	}
+	if rl.mender != nil && rl.mender.Stopped() {
+		return upstream.ErrCut // The engine does not know of the stop sequence, and would write on.
+	}
 	return err
 }
 
@@ -131,10 +154,14 @@ func (rl *relay) stop() {
 	rl.checkpoints.stop()
 	rl.memory.Release()
 	rl.attempt.progress.rawUsage = rl.reader.RawUsage()
+	rl.attempt.row.Repairs.Add(rl.attempt.end.Repairs...)
 }
 
 func (rl *relay) finish(dst, _ []byte) (_ []byte, err error) {
 	dst, rl.attempt.end, err = rl.reader.Finish(dst)
+	if err == nil && rl.mender != nil && rl.attempt.end.Reason != dialect.HitCap {
+		rl.learn()
+	}
 	return dst, err
 }
 
@@ -219,6 +246,9 @@ func (rl *relay) reserve(n int) error {
 		return errAnswerTooLarge
 	}
 	kept := rl.reader.Generated() * keptBytesPerToken
+	if rl.mender != nil {
+		kept += int64(rl.mender.Size())
+	}
 	if rl.keepsAll {
 		kept += rl.received
 	}
@@ -231,14 +261,13 @@ func (rl *relay) mayOpenEarly() bool {
 	if rl.reader.Started() || len(rl.attempt.fallback.When) > 0 {
 		return false
 	}
-	engine, ok := rl.reader.(*chat.Reader)
-	return ok && engine.Begun()
+	return rl.mender != nil && rl.mender.Begun()
 }
 
 // render passes data through read into the output, and notes the progress.
 func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)) error {
-	if run := rl.request.cacheRun; run != nil {
-		run.Append(data)
+	if rl.run != nil {
+		rl.run.Append(data)
 	}
 	err := rl.out.Render(data, read)
 
@@ -248,16 +277,18 @@ func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)
 	p.usage = rl.reader.Usage()
 	p.generated = rl.reader.Generated()
 	p.leastOutput = rl.reader.LeastOutput()
-	if !p.started && rl.reader.Started() {
+	p.shown = rl.reader.Started()
+	p.delivered = p.shown && rl.streams
+	if !p.started && (p.shown || p.generated > 0) {
 		p.started = true
 		p.firstOutput = time.Now()
 		if rl.source.Streamed && rl.attempt.ticket != nil {
 			rl.attempt.ticket.FirstToken()
 		}
-		p.delivered = rl.streams
-		if rl.streams {
-			rl.commitToAnswer()
-		}
+	}
+	if p.delivered {
+		rl.publish()
+		rl.releasePrompt()
 	}
 	if rl.source.Streamed && (p.delivered || p.started && rl.attempt.quote.upstream.Terms().Invoiced) {
 		rl.checkpoints.scheduleLocked()
@@ -265,14 +296,19 @@ func (rl *relay) render(data []byte, read func(dst, data []byte) ([]byte, error)
 	return err
 }
 
-// commitToAnswer is called when there can be no other try. The prompt is freed, and identical requests may share the answer.
-func (rl *relay) commitToAnswer() {
+// publish is called when there can be no other try. Identical requests may then share the answer.
+func (rl *relay) publish() {
+	if p := &rl.attempt.progress; rl.run != nil && !p.published {
+		p.published = true
+		rl.run.Publish(rl.source)
+	}
+}
+
+// releasePrompt frees the prompt of an answer that is being delivered, unless that may yet take another round.
+func (rl *relay) releasePrompt() {
 	r := rl.request
-	if !r.canResend() {
-		return
+	mayStayEmpty := rl.mender != nil && !rl.mender.Answered()
+	if r.canResend() && !mayStayEmpty && r.search.session == nil {
+		r.releaseBody()
 	}
-	if r.cacheRun != nil {
-		r.cacheRun.Publish(rl.source)
-	}
-	r.releaseBody()
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
@@ -48,6 +49,7 @@ type request struct {
 	plan         route.Plan
 	optimization *optimization // optimization is nil unless it was asked for.
 	routing      *autoDecision // routing is nil unless the plan is automatic.
+	search       searchPlan
 	fingerprint  uint64
 	repeatKey    uint64          // repeatKey is 0 unless repeats are being counted.
 	overhead     decimal.Decimal // overhead is what our own model calls for the request have cost.
@@ -58,6 +60,8 @@ type request struct {
 	fitting  fitting         // fitting is how the request is fitted to the latest attempt's model.
 	current  *attempt        // current is the latest attempt. The request ends as that does.
 	tries    []meter.Attempt // tries lists every call to a model, for the receipt.
+	// roundBegan is when the answer's latest round began. It is zero during the first.
+	roundBegan time.Time
 }
 
 func (g *Gateway) newRequest(in Incoming) *request {
@@ -70,10 +74,12 @@ func (g *Gateway) newRequest(in Incoming) *request {
 	return r
 }
 
-// statusDeadline is when the client must have been sent a status line.
-func (r *request) statusDeadline() time.Time { return r.arrived.Add(answer.HeaderWait) }
+// statusDeadline is when the client must have been sent a status line. A later round of the answer may wait as long again.
+func (r *request) statusDeadline() time.Time {
+	return cmp.Or(r.roundBegan, r.arrived).Add(answer.HeaderWait)
+}
 
-// canResend reports whether the prompt is still there to be sent, which is until the client has had output.
+// canResend reports whether the prompt is still there to be sent, which is until the answer can need no other try or round.
 func (r *request) canResend() bool { return r.parsed != nil }
 
 // releaseBody frees the request's prompt, once no model can be sent it again.

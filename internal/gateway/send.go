@@ -36,6 +36,9 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 		if result.Cancelled {
 			return interruption(ctx)
 		}
+		if !a.mayStartOver() {
+			r.releaseBody()
+		}
 		mayRepeat := result.Sent && a.tries-a.refits < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
 		if !mayRepeat {
 			return q.withLengths(result.Err)
@@ -50,6 +53,12 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 			deadline = time.Now().Add(answer.HeaderWait)
 		}
 	}
+}
+
+// mayStartOver reports whether the output of the latest try can be taken back.
+// That of a later round cannot, since it follows the earlier rounds' in one answer.
+func (a *attempt) mayStartOver() bool {
+	return !a.progress.shown || !a.progress.delivered && !a.row.Part
 }
 
 // prepareRetry reports whether a failed call is worth making again. After a context overflow, it lowers the output cap first.
@@ -75,6 +84,10 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	// An answer that a hard cap depends on is streamed too, because only a stream can be cut at its cap.
 	capped := a.hold != nil && a.hold.Capped
 	streams := r.parsed.Stream || capped || q.maxTokens == 0 || q.maxTokens > shortAnswer
+	if matchesStops(r.parsed, q.info.Profile) {
+		call.Request = withoutStops(call.Request)
+		streams = true
+	}
 	call.Sending.Stream = call.Sending.Streams(r.parsed, streams)
 
 	began := time.Now()

@@ -31,7 +31,8 @@ func (g *Gateway) settle(ctx context.Context, r *request, out *answer.Answer, er
 	}
 	if r.cacheRun != nil {
 		r.cacheRun.Count(a.end.Usage)
-		g.cache.End(r.cacheRun, err, err == nil && worthKeeping(r, a))
+		isReplayable := a.progress.published && !a.progress.continued && !a.end.Empty
+		g.cache.End(r.cacheRun, err, err == nil && isReplayable && worthKeeping(r, a))
 	}
 
 	out.SetID(row.ID)
@@ -55,17 +56,15 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 	if a.tries > 0 && a.quote.upstream.Terms().Invoiced {
 		a.row.RawUsage = a.progress.rawUsage
 	}
-	if a.billed {
-		g.price(&a.row, a)
-		a.end.Usage = shownUsage(&a.row, a.progress.usage)
-		g.rememberTurn(a)
-	} else {
+	if !a.billed {
 		a.row.Estimate = nil
+	} else if !a.progress.continued {
+		g.charge(a)
 	}
 	if a.hold != nil {
 		g.enforcer.ReleaseConcurrency(a.hold)
 	}
-	if a.ticket != nil {
+	if a.ticket != nil && !a.progress.continued {
 		a.leaveQueue()
 	}
 	if err == nil {
@@ -78,6 +77,13 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 		g.log.Warn("a request failed", "client", r.in.Caller.Client, "model", a.quote.model,
 			"status", failure.Status, "reason", a.row.Reason, "cause", failure.Cause)
 	}
+}
+
+// charge prices an attempt that has ended and is billed.
+func (g *Gateway) charge(a *attempt) {
+	g.price(&a.row, a)
+	a.end.Usage = shownUsage(&a.row, a.progress.usage)
+	g.rememberTurn(a)
 }
 
 // reason is what the ledger keeps of an error. What a parser or a model's server
@@ -151,6 +157,7 @@ func (g *Gateway) supersede(r *request, a *attempt, err error) {
 		entry.Row = a.row.ID
 		entry.Cost = a.row.Cost
 		entry.List = a.row.List
+		g.compare(&a.row, r, a.quote)
 		_ = g.commit(a, new(a.row)) // After an error the ledger keeps the row, and fails the request's last one too.
 	case a.hold != nil:
 		g.ledger.Abandon(a.row.ID)

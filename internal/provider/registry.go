@@ -101,7 +101,7 @@ func (r *Registry) endpoint(name string) (*endpoint, error) {
 func (r *Registry) Model(name string) (*Model, bool) {
 	provider, id, _ := strings.Cut(name, "/")
 	e, ok := (*r.endpoints.Load())[provider]
-	if !ok || !plausibleID(id) || len(e.Models) > 0 && !slices.Contains(e.Models, id) {
+	if !ok || e.Kind == SearXNG || !plausibleID(id) || len(e.Models) > 0 && !slices.Contains(e.Models, id) {
 		return nil, false
 	}
 	return &Model{e, name, id}, true

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"launchpad/internal/base/problem"
 	"launchpad/internal/base/variables"
 )
@@ -23,7 +25,12 @@ const (
 	Gemini    Kind = "gemini"
 	// Compatible is any endpoint that speaks OpenAI's Chat Completions.
 	Compatible Kind = "compatible"
+	// SearXNG searches the web, and has no models.
+	SearXNG Kind = "searxng"
 )
+
+// NeedsKey reports whether a provider of this kind must have a key.
+func (k Kind) NeedsKey() bool { return k != Compatible && k != SearXNG }
 
 // baseURLs holds each kind's own address.
 var baseURLs = map[Kind]string{
@@ -31,6 +38,7 @@ var baseURLs = map[Kind]string{
 	OpenAI:     "https://api.openai.com/v1",
 	Gemini:     "https://generativelanguage.googleapis.com/v1beta/openai",
 	Compatible: "",
+	SearXNG:    "",
 }
 
 // Limits on a provider's settings.
@@ -43,15 +51,16 @@ const (
 
 // Provider is what may be shown of a provider, which its key may not.
 type Provider struct {
-	Name      string    `json:"name" doc:"Clients ask for its models as NAME/MODEL."`
-	Kind      Kind      `json:"kind"`
-	BaseURL   string    `json:"base_url"`
-	AllowHTTP bool      `json:"allow_http"`
-	Models    []string  `json:"models" doc:"The only model ids that may be asked for. Empty allows any."`
-	HasKey    bool      `json:"has_key"`
-	Problem   string    `json:"problem,omitempty" doc:"Why the provider cannot be used."`
-	Created   time.Time `json:"created"`
-	Revision  int       `json:"revision" doc:"Rises with each change."`
+	Name        string           `json:"name" doc:"Clients ask for its models as NAME/MODEL."`
+	Kind        Kind             `json:"kind"`
+	BaseURL     string           `json:"base_url"`
+	AllowHTTP   bool             `json:"allow_http"`
+	Models      []string         `json:"models" doc:"The only model ids that may be asked for. Empty allows any."`
+	SearchPrice *decimal.Decimal `json:"search_price,omitempty" doc:"Dollars for each web search. Left out, it is 0.01 for anthropic and otherwise 0."`
+	HasKey      bool             `json:"has_key"`
+	Problem     string           `json:"problem,omitempty" doc:"Why the provider cannot be used."`
+	Created     time.Time        `json:"created"`
+	Revision    int              `json:"revision" doc:"Rises with each change."`
 }
 
 // keyScope is what a key is sealed to, so that it opens for no other address.
@@ -59,21 +68,23 @@ func (p Provider) keyScope() string { return p.Name + " " + p.BaseURL }
 
 // New describes a provider to add.
 type New struct {
-	Name      string   `json:"name"`
-	Kind      Kind     `json:"kind,omitempty" doc:"anthropic, openai, gemini or compatible. The default is the name if that is a kind, and otherwise compatible."`
-	BaseURL   string   `json:"base_url,omitempty" doc:"Ends in the API's version, such as /v1. The default is the kind's own."`
-	AllowHTTP bool     `json:"allow_http,omitempty" doc:"Allows plain HTTP to another machine."`
-	Models    []string `json:"models,omitempty" doc:"The only model ids that may be asked for. Empty allows any."`
-	Key       string   `json:"key,omitempty" doc:"Never shown again. Only a compatible endpoint can do without."`
+	Name        string   `json:"name"`
+	Kind        Kind     `json:"kind,omitempty" doc:"anthropic, openai, gemini or compatible, or searxng for a search service. The default is the name if that is a kind, and otherwise compatible."`
+	BaseURL     string   `json:"base_url,omitempty" doc:"Ends in the API's version, such as /v1. The default is the kind's own."`
+	AllowHTTP   bool     `json:"allow_http,omitempty" doc:"Allows plain HTTP to another machine."`
+	Models      []string `json:"models,omitempty" doc:"The only model ids that may be asked for. Empty allows any."`
+	Key         string   `json:"key,omitempty" doc:"Never shown again. Only a compatible endpoint and a search service can do without."`
+	SearchPrice string   `json:"search_price,omitempty" doc:"Dollars for each web search, for searxng and anthropic."`
 }
 
 // Change changes those of a provider's settings that it has.
 type Change struct {
-	BaseURL   *string   `json:"base_url,omitempty" doc:"A new address needs the key again. Empty is the kind's own."`
-	AllowHTTP *bool     `json:"allow_http,omitempty"`
-	Models    *[]string `json:"models,omitempty" doc:"Empty allows any."`
-	Key       *string   `json:"key,omitempty"`
-	Revision  int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the provider's revision."`
+	BaseURL     *string   `json:"base_url,omitempty" doc:"A new address needs the key again. Empty is the kind's own."`
+	AllowHTTP   *bool     `json:"allow_http,omitempty"`
+	Models      *[]string `json:"models,omitempty" doc:"Empty allows any."`
+	Key         *string   `json:"key,omitempty"`
+	SearchPrice *string   `json:"search_price,omitempty" doc:"Dollars for each web search. Empty is the kind's default."`
+	Revision    int       `json:"revision,omitempty" doc:"If given, the change is refused unless this is still the provider's revision."`
 }
 
 // Fold is the stored spelling of a provider's name.
@@ -95,9 +106,9 @@ func (n New) provider() (Provider, error) {
 	}
 	p.Kind = cmp.Or(p.Kind, Compatible)
 	if _, ok := baseURLs[p.Kind]; !ok {
-		return p, problem.Invalid("kind", "must be anthropic, openai, gemini or compatible")
+		return p, problem.Invalid("kind", "must be anthropic, openai, gemini, compatible or searxng")
 	}
-	err := Change{BaseURL: &n.BaseURL, AllowHTTP: &n.AllowHTTP, Models: &n.Models}.apply(&p)
+	err := Change{BaseURL: &n.BaseURL, AllowHTTP: &n.AllowHTTP, Models: &n.Models, SearchPrice: &n.SearchPrice}.apply(&p)
 	return p, err
 }
 
@@ -113,8 +124,17 @@ func (c Change) apply(p *Provider) (err error) {
 	if p.BaseURL != before && p.HasKey && c.Key == nil {
 		return problem.Invalid("key", "must be given again: a stored key is never sent to a new address")
 	}
+	if c.SearchPrice != nil {
+		p.SearchPrice, err = cleanSearchPrice(*c.SearchPrice, p.Kind)
+		if err != nil {
+			return err
+		}
+	}
 	if c.Models != nil {
 		p.Models, err = cleanModels(*c.Models, p.Name)
+	}
+	if p.Kind == SearXNG && len(p.Models) > 0 {
+		return problem.Invalid("models", "must be empty: a search service has none")
 	}
 	return err
 }
@@ -126,7 +146,7 @@ func cleanURL(text string, kind Kind, allowHTTP bool) (string, error) {
 	u, err := url.Parse(text)
 	switch {
 	case text == "":
-		return "", problem.Invalid("base_url", "is required for a compatible endpoint")
+		return "", problem.Invalid("base_url", "is required for a compatible endpoint and for a search service")
 	case err != nil || len(text) > maxURL || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http":
 		return "", problem.Invalid("base_url", "must be an address such as https://llm.example.com/v1")
 	case u.User != nil || strings.ContainsAny(text, "?#"):
@@ -136,6 +156,8 @@ func cleanURL(text string, kind Kind, allowHTTP bool) (string, error) {
 	}
 	path := pastedRoute.ReplaceAllString(u.EscapedPath(), "")
 	switch {
+	case kind == SearXNG:
+		path = strings.TrimSuffix(path, "/search")
 	case kind == Anthropic && !strings.HasSuffix(path, "/v1"): // Anthropic's own tools take the address without it
 		path += "/v1"
 	case path == "" && kind == Gemini:
@@ -183,7 +205,7 @@ func cleanKey(key string, kind Kind) (string, error) {
 		return "", err
 	}
 	switch {
-	case key == "" && kind != Compatible:
+	case key == "" && kind.NeedsKey():
 		return "", problem.Invalid("key", "is required")
 	case len(key) > maxKey || strings.ContainsFunc(key, func(c rune) bool { return c <= ' ' || c > '~' }):
 		return "", problem.Invalid("key", "must be the key alone: one word of at most %d printable ASCII characters", maxKey)

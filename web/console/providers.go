@@ -8,6 +8,7 @@ import (
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/provider"
+	"launchpad/pricing"
 	"launchpad/web/ui"
 )
 
@@ -18,6 +19,7 @@ var providerKinds = []ui.Option{
 	{Value: string(provider.OpenAI), Label: "OpenAI"},
 	{Value: string(provider.Gemini), Label: "Gemini"},
 	{Value: string(provider.Compatible), Label: "Another, with OpenAI’s API"},
+	{Value: string(provider.SearXNG), Label: "SearXNG, for web search"},
 }
 
 func showProviders(v *visit) (templ.Component, error) {
@@ -33,7 +35,7 @@ var providerActions = map[string]action{
 		}
 		_, err := v.service.AddProvider(v.who, provider.New{
 			Name: name, Kind: kind, BaseURL: v.form("base_url"), AllowHTTP: v.form("allow_http") != "",
-			Models: typedList(v.form("models")), Key: v.secret("key"),
+			Models: typedList(v.form("models")), Key: v.secret("key"), SearchPrice: v.form("search_price"),
 		})
 		return notice("Provider added. Allow it to a client on that client’s page.", err)
 	},
@@ -44,6 +46,7 @@ var providerActions = map[string]action{
 			return outcome{}, err
 		}
 		change.Key = key
+		change.SearchPrice = new(v.form("search_price"))
 		_, err = v.service.UpdateProvider(v.who, v.seen(), v.subject(), change)
 		return notice("Provider saved.", err)
 	},
@@ -102,7 +105,21 @@ func fewOf(names []string) string {
 	return strings.Join(names, ", ")
 }
 
+func searchPriceField(p provider.Provider) ui.Field {
+	field := ui.Field{
+		Name: "search_price", Label: "Dollars for each web search", Mode: "decimal", Placeholder: "The default",
+		Help: "Only for SearXNG, whose default is 0, and Anthropic, whose default is 0.01.",
+	}
+	if p.SearchPrice != nil {
+		field.Value = p.SearchPrice.String()
+	}
+	return field
+}
+
 func providerModels(p provider.Provider) string {
+	if p.Kind == provider.SearXNG {
+		return "Web search, at " + pricing.Exact(p.PricePerSearch()) + " each"
+	}
 	if len(p.Models) == 0 {
 		return "Any model, as " + p.Name + "/MODEL"
 	}

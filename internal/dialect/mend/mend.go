@@ -6,6 +6,8 @@
 package mend
 
 import (
+	"bytes"
+
 	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
@@ -115,6 +117,20 @@ func reuse(buffer []byte) []byte {
 		return nil
 	}
 	return buffer[:0]
+}
+
+// Feed implements dialect.Reader. It reads nothing after a stop sequence, so that later tokens are not counted.
+func (r *Reader) Feed(dst, data []byte) (_ []byte, err error) {
+	if len(r.stops) == 0 {
+		return r.Reader.Feed(dst, data)
+	}
+	for line := range bytes.Lines(data) {
+		if err != nil || r.Stopped() {
+			break
+		}
+		dst, err = r.Reader.Feed(dst, line)
+	}
+	return dst, err
 }
 
 // Started implements dialect.Reader.
