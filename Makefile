@@ -42,12 +42,13 @@ test: bin/launchpad
 	@$(WITH_LLAMA) sh -xc 'go test $(RACE) -tags $(TAGS) -count=1 -parallel 6 -timeout 20m $(TESTFLAGS) ./...'
 	go test -tags $(TAGS) -count=1 -run Garbage ./internal/gateway/stage/optimize
 
-# The real Claude Code, Codex and OpenCode, and the real vLLM, Ollama and llama-server.
+# The real Claude Code, Codex and OpenCode; the real vLLM, Ollama and llama-server; and real outside services.
 # VLLM and OLLAMA name the folders of installations that you already have.
 VLLM ?= $(TOOLS)/vllm-nogpu-0.36.0
 OLLAMA ?= $(TOOLS)/ollama-0.24.0
-e2e: bin/launchpad test/agents/node_modules $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama
-	@PATH='$(VLLM)/bin:$(OLLAMA)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines'
+MAILPIT := $(TOOLS)/mailpit-1.30.1
+e2e: bin/launchpad test/agents/node_modules $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit
+	@PATH='$(VLLM)/bin:$(OLLAMA)/bin:$(MAILPIT)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines ./test/services'
 
 # This takes about 8 GB. The plugin is copied because pip builds it in place, and the tests run it from the repository.
 $(VLLM)/bin/vllm:
@@ -57,6 +58,9 @@ $(VLLM)/bin/vllm:
 
 $(OLLAMA)/bin/ollama:
 	micromamba create --yes --quiet --prefix '$(OLLAMA)' --override-channels --channel conda-forge 'ollama=0.24.0=cpu*'
+
+$(MAILPIT)/bin/mailpit:
+	micromamba create --yes --quiet --prefix '$(MAILPIT)' --override-channels --channel conda-forge mailpit=1.30.1
 
 # Drills break the real binary under load, and print their figures.
 drill: bin/launchpad

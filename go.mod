@@ -48,6 +48,8 @@ require (
 	golang.org/x/time v0.16.0
 )
 
+require github.com/wneessen/go-mail v0.8.1
+
 require (
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect

@@ -61,13 +61,13 @@ func TestAColumnThatAFileLacksKeepsItsRates(t *testing.T) {
 }
 
 func TestAColumnThatIsNotReadIsNamed(t *testing.T) {
-	for _, heading := range []string{"cache_raed_per_million", "Cache read", "cached_input_per_million", "asof", "service_clas"} {
+	for _, heading := range []string{"cache_raed_per_million", "Cache read", "cached_input_per_million", "asof", "servce_class"} {
 		_, err := ReadFile([]byte(requiredHeader+","+heading+"\na/b,1,2,3"), today)
 		if err == nil || !strings.Contains(err.Error(), heading) {
 			t.Errorf("%s: %v", heading, err)
 		}
 	}
-	if _, err := ReadFile([]byte("model,input_per_milion,output_per_million\na/b,1,2"), today); err == nil || !strings.Contains(err.Error(), "input_per_milion") {
+	if _, err := ReadFile([]byte("model,input_per_millionn,output_per_million\na/b,1,2"), today); err == nil || !strings.Contains(err.Error(), "input_per_millionn") {
 		t.Errorf("a misspelt required column: %v", err)
 	}
 	file, err := ReadFile([]byte(requiredHeader+",Notes\na/b,1,2,ask Ann"), today)

@@ -67,7 +67,7 @@ type savedRefusal struct {
 // refusalTable is keyed by storeKey.
 const refusalTable store.Table[savedRefusal] = "limit_refusals"
 
-func (c *counter) storeKey() string { return c.owner.ID() + " " + c.Limit.ID() }
+func (c *counter) storeKey() string { return c.owner.ID() + " " + c.ID() }
 
 // saveRefusals stores what err has shown to be spent, if it is a refusal. Only a limit's first refusal writes anything.
 func (e *Enforcer) saveRefusals(err error) {

@@ -63,6 +63,7 @@ func (c *counter) refusesOrdinary(now time.Time) bool {
 func (c *counter) explainedStatus(enforced bool, now time.Time) LimitStatus {
 	s := c.status(now)
 	s.State, s.Reason = c.state(enforced, now)
+	s.RunsOutAt = c.runsOutAt(now)
 	return s
 }
 

@@ -72,7 +72,7 @@ func TestAnOversizedRequestDoesNotSpendALimit(t *testing.T) {
 		f.spend(20_000, 0)
 	}
 	f.wantState(StateWarning, "")
-	f.refusal(claim(20_000, 100))
+	_ = f.refusal(claim(20_000, 100))
 	f.wantState(StateReached, "requests are refused")
 	f.wantRefusedEvent(true)
 }

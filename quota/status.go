@@ -18,9 +18,10 @@ type LimitStatus struct {
 	Held      decimal.Decimal `json:"held"` // set aside for requests in flight
 	Remaining decimal.Decimal `json:"remaining"`
 	ResetsAt  time.Time       `json:"resets_at,omitzero"`
-	// State and Reason are set by Statuses and TakeEvents.
-	State  State  `json:"state,omitempty" enum:"ok,warning,reached" doc:"reached while the limit refuses requests."`
-	Reason string `json:"reason,omitempty" doc:"Why it is in that state, or that it refused a request which was too large."`
+	// RunsOutAt, State and Reason are set by Statuses and TakeEvents.
+	RunsOutAt time.Time `json:"runs_out_at,omitzero" required:"false" doc:"When it would be spent at its pace in this period, if that is before it resets."`
+	State     State     `json:"state,omitempty" enum:"ok,warning,reached" doc:"reached while the limit refuses requests."`
+	Reason    string    `json:"reason,omitempty" doc:"Why it is in that state, or that it refused a request which was too large."`
 }
 
 func (c *counter) status(now time.Time) LimitStatus {

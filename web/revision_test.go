@@ -47,6 +47,10 @@ var revisedChanges = []revisedChange{
 	numbered("PUT /alerts/thresholds", `{"thresholds":[%d]}`, "/alerts/settings"),
 	numbered("PUT /alerts/webhook", `{"url":"http://127.0.0.1/%d"}`, "/alerts/settings"),
 	{"DELETE /alerts/webhook", "", "", "/alerts/settings"},
+	numbered("PUT /alerts/channels/ops", `{"kind":"slack","url":"http://127.0.0.1/%d"}`, "/alerts/channels channels.0.revision"),
+	{"DELETE /alerts/channels/ops", "", "", "/alerts/channels channels.0.revision"},
+	numbered("PUT /alerts/mail", `{"host":"smtp%d.example.com","from":"box@example.com"}`, "/alerts/mail"),
+	{"DELETE /alerts/mail", "", "", "/alerts/mail"},
 	numbered("PUT /prices", rates, "/prices prices.0.revision"),
 	{"PUT /prices/baselines", `{"reference_model":"coder"}`, `{"comparison_model":"coder"}`, "/prices/baselines"},
 	{"DELETE /prices?model=coder", "", "", "/prices prices.0.revision"},
@@ -91,6 +95,7 @@ func TestEveryChangeChecksItsRevisionAndIsOneTransactionWithItsEvent(t *testing.
 	s.api(201, "POST /clients", `{"name":"ci","team":"ml"}`)
 	s.api(201, "POST /administrators", `{"name":"abe","role":"viewer"}`)
 	s.api(200, "PUT /aliases", `{"name":"smart","models":["lan/a"]}`)
+	s.api(200, "PUT /alerts/channels/ops", `{"kind":"slack","url":"http://127.0.0.1/"}`)
 	newestEvent := func() int64 { return s.api(200, "GET /activity", "").Get("events.0.id").Int() }
 	for _, c := range revisedChanges {
 		seen := s.revision(c.read)

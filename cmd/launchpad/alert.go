@@ -13,12 +13,12 @@ import (
 )
 
 func newAlert() *cobra.Command {
-	group, r := newRemote("alert", "See and send alerts about limits")
+	group, r := newRemote("alert", "See and send alerts about limits and faults")
 	verb(group, "list", "List the latest 100 alerts", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 		return show(cmd, r, "GET /alerts", nil, func(w io.Writer, list struct{ Alerts []alerts.Alert }) {
-			fmt.Fprintln(w, "TIME\tWEBHOOK\tALERT")
+			fmt.Fprintln(w, "TIME\tDELIVERY\tALERT")
 			for _, alert := range list.Alerts {
-				fmt.Fprintf(w, "%s\t%s\t%s\n", localTime(alert.Time), alert.Delivery.State, alert.Message)
+				fmt.Fprintf(w, "%s\t%s\t%s\n", localTime(alert.Time), alert.State(), alert.Message)
 			}
 		})
 	})
@@ -41,6 +41,7 @@ func newAlert() *cobra.Command {
 	verb(group, "test", "Send the webhook a test event", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 		return show(cmd, r, "POST /alerts/webhook/test", nil, says("The webhook took the test."))
 	})
+	group.AddCommand(newAlertChannel(r), newAlertMail(r))
 	return group
 }
 

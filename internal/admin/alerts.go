@@ -2,6 +2,7 @@ package admin
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -9,12 +10,16 @@ import (
 	"launchpad/internal/store/setting"
 )
 
-// Alerts lists the alerts, newest first.
+// Alerts lists the alerts, newest first. A lead sees those of their teams, without where the box sent them.
 func (s *Service) Alerts(who Principal) ([]alerts.Alert, error) {
-	if err := who.may(View, wholeAppliance); err != nil {
-		return nil, err
+	list, err := visible(who, s.alerts.List(), func(alert alerts.Alert) string { return alert.Team })
+	if !who.covers(wholeAppliance) {
+		for i := range list {
+			list[i].Delivery = alerts.Delivery{State: alerts.NotSent}
+			list[i].Others = slices.DeleteFunc(list[i].Others, func(d alerts.Delivery) bool { return d.Developer == "" })
+		}
 	}
-	return s.alerts.List(), nil
+	return list, err
 }
 
 // AlertSettings reads the thresholds and the webhook, which share a revision.
@@ -54,7 +59,7 @@ func (s *Service) SetWebhook(who Principal, seen setting.Revision, url, secret s
 	return made, err
 }
 
-// RemoveWebhook keeps alerts to the console.
+// RemoveWebhook stops alerts to the webhook.
 func (s *Service) RemoveWebhook(who Principal, seen setting.Revision) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
@@ -72,7 +77,7 @@ func (s *Service) TestWebhook(ctx context.Context, who Principal) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.alerts.Test(ctx)
+	return s.alerts.Test(ctx, alerts.Delivery{})
 }
 
 // Percents writes thresholds as "80%, 100%".

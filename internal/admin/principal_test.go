@@ -28,7 +28,7 @@ var reads = strings.Fields(`
 	ParseRequests ParseUsage PlaygroundModels Policy Price PriceCatalog PriceHistory PriceWithoutOverride Prices PricesRevision
 	Provider Receipt RecentLatency Recommendations Repairs Requests Retention Routing Savings ShowModel Status Statuses VisionModel
 	Benchmark Benchmarks Capacity Dependents FailedModelLogs Incidents Routes SearchActivity
-	DeletedClients ListClients
+	AlertChannels MailServer DeletedClients ListClients
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {

@@ -53,6 +53,11 @@ func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) 
 		if err := s.directory.DeleteTeam(change, seen, name); err != nil {
 			return err
 		}
+		for _, channel := range s.alertChannelsOf(owner.Name) {
+			if err := s.removeAlertChannel(change, setting.Any, channel); err != nil {
+				return err
+			}
+		}
 		return s.replaceLimits(change, setting.Any, owner, nil)
 	})
 }
@@ -68,7 +73,11 @@ func (s *Service) teamDependents(name string) ([]Dependent, error) {
 			members = append(members, client.Name)
 		}
 	}
-	return TeamDependents(members, s.enforcer.Limits(owner), s.now()), nil
+	dependents := TeamDependents(members, s.enforcer.Limits(owner), s.now())
+	for _, channel := range s.alertChannelsOf(owner.Name) {
+		dependents = append(dependents, Dependent{"Its alert channel " + channel.Name, "would be removed"})
+	}
+	return dependents, nil
 }
 
 // TeamDependents says what deleting a team with these clients and limits would affect.

@@ -85,7 +85,7 @@ func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	a := &App{config: cfg, log: log, out: out}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
 	steps := []func() error{
-		a.openStore, a.openSettings, a.openLedger, a.openAlerts, a.listen, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer,
+		a.openStore, a.openSettings, a.openLedger, a.listen, a.openAlerts, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -162,7 +162,14 @@ func (a *App) limitName(tag meter.Dimension, value string) string {
 }
 
 func (a *App) openAlerts() (err error) {
-	a.alerts, err = alerts.Open(a.db, a.enforcer, a.log)
+	a.alerts, err = alerts.Open(a.db, alerts.Deps{
+		Enforcer:   a.enforcer,
+		Vault:      a.providers,
+		Audience:   a.directory.Audience,
+		ConsoleURL: a.url,
+		Zone:       a.config.Zone,
+		Log:        a.log,
+	})
 	if err != nil {
 		return err
 	}

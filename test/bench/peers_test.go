@@ -51,7 +51,7 @@ http {
 
 // startNginx runs the floor: a proxy that only copies bytes.
 func startNginx(b *testing.B, m *mock) *proxy {
-	dir, address := b.TempDir(), freeAddress(b)
+	dir, address := b.TempDir(), harness.FreeAddress(b)
 	config := writeFile(b, dir, "nginx.conf", fmt.Sprintf(nginxConfig, dir, address, strings.TrimPrefix(m.url, "http://")))
 	return startPeer(b, "nginx", address, "/health", exec.Command(enginetest.Program(b, "nginx"), "-e", "stderr", "-c", config))
 }
@@ -62,7 +62,7 @@ func startLiteLLM(b *testing.B, m *mock) *proxy {
 	if err != nil {
 		return nil
 	}
-	address := freeAddress(b)
+	address := harness.FreeAddress(b)
 	host, port, _ := net.SplitHostPort(address)
 	config := writeFile(b, b.TempDir(), "litellm.yaml", fmt.Sprintf(`
 model_list: [{model_name: coder, litellm_params: {model: hosted_vllm/engine, api_base: "%s/v1", api_key: none}}]
@@ -87,15 +87,6 @@ func startPeer(b *testing.B, name, address, health string, cmd *exec.Cmd) *proxy
 		return err == nil && resp.Body.Close() == nil && resp.StatusCode == http.StatusOK
 	})
 	return &proxy{name: name, url: "http://" + address, keys: []string{peerKey}, pid: cmd.Process.Pid, startUp: time.Since(began)}
-}
-
-func freeAddress(b *testing.B) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
 }
 
 func writeFile(b *testing.B, dir, name, text string) string {

@@ -67,7 +67,7 @@ func BenchmarkNewConversation(b *testing.B) {
 	weights := starterWeights(b)
 	d := harness.Start(b, fmt.Sprintf("models: [{name: coder, engine: llamacpp, source: %q, context_tokens: 8192}]", weights))
 	through := &proxy{name: "Launchpad", url: d.URL, keys: []string{d.Client("bench")}}
-	address := freeAddress(b)
+	address := harness.FreeAddress(b)
 	host, port, _ := net.SplitHostPort(address)
 	straight := startPeer(b, "llama-server", address, "/health", exec.Command(program, "-m", weights, "-c", "8192", "--jinja", "--host", host, "--port", port))
 

@@ -20,7 +20,7 @@ func BenchmarkMoreConversationsThanSlots(b *testing.B) {
 	load := rig.Load{Developers: 6, LongestPause: 1, Seconds: 45, Conversations: rig.Steady(700)}
 	for _, hostGiB := range []int{0, 1} {
 		b.Run(fmt.Sprint(hostGiB, " GiB"), func(b *testing.B) {
-			address := freeAddress(b)
+			address := harness.FreeAddress(b)
 			host, port, _ := net.SplitHostPort(address)
 			bare := startPeer(b, "llama-server", address, "/health", exec.Command(enginetest.Program(b, "llama-server"), "-m", weights, "--jinja",
 				"--host", host, "--port", port, "-np", strconv.Itoa(slots), "-c", strconv.Itoa(slots*window), "--cache-ram", strconv.Itoa(hostGiB<<10)))

@@ -88,7 +88,7 @@ func seedAlerts(t *testing.T, stateDir string, events ...alerts.Event) {
 	db := must(store.Open(stateDir))
 	defer db.Close()
 	for _, event := range events {
-		alert := alerts.Alert{Event: event, Delivery: alerts.Delivery{State: alerts.NoWebhook}}
+		alert := alerts.Alert{Event: event, Delivery: alerts.Delivery{State: alerts.NotSent}}
 		err := store.Update(db, func(tx *store.Tx) error { return store.Table[alerts.Alert]("alerts").Put(tx, alert.ID, alert) })
 		if err != nil {
 			t.Fatal(err)

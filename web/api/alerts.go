@@ -33,6 +33,8 @@ type issuedWebhook struct {
 }
 
 func (a *api) alerts() {
+	a.alertChannels()
+	a.mailServer()
 	route(a, operation{"GET /alerts", "list-alerts", http.StatusOK, admin.View, "List alerts"},
 		func(c call, in *alertPage) (alertList, error) {
 			all, err := a.service.Alerts(c.who)

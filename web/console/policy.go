@@ -2,8 +2,6 @@ package console
 
 import (
 	"github.com/a-h/templ"
-
-	alerting "launchpad/internal/ops/alerts"
 )
 
 func showEnforcement(v *visit) (templ.Component, error) {
@@ -33,34 +31,5 @@ var defaultPolicyActions = map[string]action{
 	},
 	"default-models": func(v *visit) (outcome, error) {
 		return notice("Default policy saved.", v.service.SetDefaultModels(v.who, v.seen(), v.formList("models")))
-	},
-}
-
-func showAlertSettings(v *visit) (templ.Component, error) {
-	settings, err := v.service.AlertSettings(v.who)
-	return alertSettingsSection(settings.Value, settings.Revision), err
-}
-
-var alertSettingsActions = map[string]action{
-	"set-thresholds": func(v *visit) (outcome, error) {
-		thresholds, err := alerting.ParseThresholds(v.form("thresholds"))
-		if err != nil {
-			return outcome{}, err
-		}
-		return notice("Thresholds saved.", v.service.SetThresholds(v.who, v.seen(), thresholds))
-	},
-	"set-webhook": func(v *visit) (outcome, error) {
-		made, err := v.service.SetWebhook(v.who, v.seen(), v.form("url"), v.secret("secret"))
-		if made == "" {
-			return notice("Webhook saved.", err)
-		}
-		return outcome{reveal: revealed("Copy the signing secret now", "the secret",
-			"The receiver checks each alert’s signature with it, as Standard Webhooks specifies. It is not shown again.", made)}, err
-	},
-	"test-webhook": func(v *visit) (outcome, error) {
-		return notice("The webhook took the test.", v.service.TestWebhook(v.c.Request.Context(), v.who))
-	},
-	"remove-webhook": func(v *visit) (outcome, error) {
-		return notice("Webhook removed.", v.service.RemoveWebhook(v.who, v.seen()))
 	},
 }

@@ -22,8 +22,9 @@ func chooseSafetensors(names []string, options Options) []string {
 	hasShards := slices.ContainsFunc(names, isShard) && slices.Contains(names, modelconfig.FileName)
 	hasConsolidated := slices.ContainsFunc(names, isConsolidated) && slices.Contains(names, modelconfig.MistralFileName)
 	otherCopy := func(name string) bool { return isShard(name) || name == "model.safetensors.index.json" }
+	wantsConsolidated := hasConsolidated && options.PreferConsolidated
 	switch {
-	case hasShards && !(hasConsolidated && options.PreferConsolidated):
+	case hasShards && !wantsConsolidated:
 		otherCopy = func(name string) bool { return strings.HasPrefix(name, "consolidated") }
 	case !hasConsolidated:
 		return nil

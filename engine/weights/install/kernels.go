@@ -24,7 +24,8 @@ func findInEnvironment(program, pattern string) string {
 // It would then fetch and compile them at each model's first start, or do without them.
 func lacksKernels(program string) bool {
 	has := func(name string) bool { return findInEnvironment(program, name+"-*.dist-info") != "" }
-	return has("flashinfer_python") && !(has("flashinfer_cubin") && has("flashinfer_jit_cache"))
+	hasKernels := has("flashinfer_cubin") && has("flashinfer_jit_cache")
+	return has("flashinfer_python") && !hasKernels
 }
 
 // AddKernels installs the compiled kernels of the engine that Install returned, unless it has them.

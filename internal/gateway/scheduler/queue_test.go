@@ -45,7 +45,7 @@ func simulate(t *testing.T, slots int, maxWait, length time.Duration, loads ...*
 							mu.Unlock()
 							time.Sleep(l.took)
 						}
-						ticket.Leave(Usage{Output: int64(l.took/tokenTime)})
+						ticket.Leave(Usage{Output: int64(l.took / tokenTime)})
 					}
 				})
 			}

@@ -52,4 +52,3 @@ func (s *Scheduler) backlog(now time.Time) float64 {
 	}
 	return seconds
 }
-

@@ -15,6 +15,7 @@ import (
 
 	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"launchpad/internal/provider"
 	"launchpad/internal/store"
 	"launchpad/internal/store/setting"
 	"launchpad/internal/store/setting/settingtest"
@@ -31,6 +32,7 @@ type rig struct {
 	t      *testing.T
 	db     *store.DB
 	ledger *meter.Ledger
+	vault  Vault
 	stop   func()
 
 	mu     sync.Mutex
@@ -49,16 +51,21 @@ func withRig(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{t: t, db: storetest.New(t), stop: func() {}, status: http.StatusOK}
 		client.Transport = r
+		r.vault = must(provider.Open(r.db, t.TempDir()))
 		r.ledger = must(meter.Open(r.db, slog.New(slog.DiscardHandler), time.UTC))
 		t.Cleanup(func() { r.stop(); _ = r.ledger.Close() })
 		r.restart()
 		limit := must(quota.TypedLimit{Dimension: "tokens", Window: "day", Amount: "100"}.Parse())
-		must(0, quotatest.SetLimits(r.db, r.enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()))
+		must(0, quotatest.SetLimits(r.db, r.Enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()))
 		test(r)
 	})
 }
 
 func (r *rig) RoundTrip(req *http.Request) (*http.Response, error) {
+	if req.URL.Host == hangingHost {
+		<-req.Context().Done()
+		return nil, req.Context().Err()
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.got = append(r.got, req)
@@ -76,7 +83,11 @@ func (r *rig) answer(status int) {
 
 func (r *rig) restart() {
 	r.stop()
-	r.Watcher = must(Open(r.db, must(quota.Open(r.db, r.ledger, time.UTC, time.Now())), slog.New(slog.DiscardHandler)))
+	r.Watcher = must(Open(r.db, Deps{
+		Enforcer: must(quota.Open(r.db, r.ledger, time.UTC, time.Now())), Vault: r.vault,
+		Audience:   func(quota.Owner, time.Time) (string, []string) { return "Payments", nil },
+		ConsoleURL: "https://box", Zone: time.UTC, Log: slog.New(slog.DiscardHandler),
+	}))
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { r.Run(ctx) })
@@ -86,10 +97,10 @@ func (r *rig) restart() {
 
 func (r *rig) use(tokens int64) {
 	claim := quota.Claim{Labels: meter.Labels{meter.Client: "ci"}, Prompt: tokens, Final: true, Choices: 1}
-	if h, err := r.enforcer.Hold(claim, time.Now()); err == nil {
+	if h, err := r.Enforcer.Hold(claim, time.Now()); err == nil {
 		row := &meter.Row{ID: meter.NewID(h.At), Labels: claim.Labels, Outcome: meter.Answered}
 		row.Price(pricing.Tokens{Fresh: tokens}, meter.Computed)
-		must(0, r.enforcer.Settle(h, row, time.Now()))
+		must(0, r.Enforcer.Settle(h, row, time.Now()))
 	}
 	synctest.Wait()
 }
@@ -121,7 +132,7 @@ func TestOnlyASpentLimitAlertsAtAHundredPercent(t *testing.T) {
 		r.wants("100 none")
 
 		raised := must(quota.TypedLimit{Dimension: "tokens", Window: "day", Amount: "160"}.Parse())
-		must(0, quotatest.SetLimits(r.db, r.enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{raised}, time.Now()))
+		must(0, quotatest.SetLimits(r.db, r.Enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{raised}, time.Now()))
 		r.use(60)
 		r.wants("100 none")
 		r.use(60)
@@ -192,7 +203,7 @@ func TestADeliveryIsGivenUpAfterADayAndKeepsTheURLSecret(t *testing.T) {
 		r.use(80)
 		pass(giveUpAfter + lastRetry)
 		r.wants("80 failed")
-		if shown := fmt.Sprint(r.List()[0].Delivery, r.Settings().Value, r.Test(r.t.Context())); strings.Contains(shown, "token") {
+		if shown := fmt.Sprint(r.List()[0].Delivery, r.Settings().Value, r.Test(r.t.Context(), Delivery{})); strings.Contains(shown, "token") {
 			t.Error(shown)
 		}
 	})

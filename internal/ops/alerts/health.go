@@ -35,9 +35,8 @@ type incidents map[incidentKey]*incident
 type incidentKey struct{ check, subject string }
 
 // WatchHealth raises an alert for each critical concern that lasts, and another when it is over, until ctx ends.
-// It remembers nothing across a restart, so a fault that outlives one is reported again.
 func (w *Watcher) WatchHealth(ctx context.Context, concerns func(context.Context) []health.Concern) {
-	open := incidents{}
+	open := w.openIncidents(time.Now())
 	ticker := time.NewTicker(checkEvery)
 	defer ticker.Stop()
 	for {
@@ -51,6 +50,25 @@ func (w *Watcher) WatchHealth(ctx context.Context, concerns func(context.Context
 	}
 }
 
+// openIncidents returns the faults that were reported and whose end was not, so that a restart neither repeats nor forgets one.
+func (w *Watcher) openIncidents(now time.Time) incidents {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	open := incidents{}
+	for _, alert := range w.alerts {
+		if alert.Concern == nil {
+			continue
+		}
+		key := incidentKey{alert.Concern.Check, alert.Concern.Subject}
+		if alert.Type == FaultBegan {
+			open[key] = &incident{concern: *alert.Concern, firstSeen: alert.Time, lastSeen: now, alerted: true}
+		} else {
+			delete(open, key)
+		}
+	}
+	return open
+}
+
 // raiseHealth sends its alerts even if they cannot be stored, since a full disk is one of the things that they report.
 func (w *Watcher) raiseHealth(events []Event, now time.Time) {
 	alertsAreOff := len(w.settings.Get().Value.Thresholds) == 0
@@ -59,12 +77,12 @@ func (w *Watcher) raiseHealth(events []Event, now time.Time) {
 	}
 	var fresh []*Alert
 	for _, event := range events {
-		fresh = append(fresh, w.newAlert(event, now))
+		fresh = append(fresh, w.newAlert(event, nil, now))
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.addLocked(fresh, now); err != nil {
-		w.log.Warn("an alert was not saved, so a restart will forget it", "error", err)
+		w.Log.Warn("an alert was not saved, so a restart will forget it", "error", err)
 		w.listLocked(fresh)
 	}
 }
@@ -102,5 +120,6 @@ func (open incidents) update(concerns []health.Concern, now time.Time) (events [
 func healthEvent(kind, message string, concern health.Concern, now time.Time) Event {
 	event := newEvent(kind, message, now)
 	event.Concern = &concern
+	event.Page = concern.Page
 	return event
 }

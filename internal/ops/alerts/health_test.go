@@ -10,13 +10,17 @@ import (
 	"launchpad/internal/ops/health"
 )
 
+func failedModel() health.Concern {
+	return health.Concern{Check: "engine", Severity: health.Critical, Subject: "coder", Text: "has failed at " + time.Now().String()}
+}
+
 // watchModel starts watching a box that always has a warning. Its model has failed while the result is true.
 func (r *rig) watchModel() *atomic.Bool {
 	failed := new(atomic.Bool)
 	go r.WatchHealth(r.t.Context(), func(context.Context) []health.Concern {
 		concerns := []health.Concern{{Check: "disk", Severity: health.Warning, Subject: "The disk"}}
 		if failed.Load() {
-			concerns = append(concerns, health.Concern{Check: "engine", Severity: health.Critical, Subject: "coder", Text: "has failed at " + time.Now().String()})
+			concerns = append(concerns, failedModel())
 		}
 		return concerns
 	})

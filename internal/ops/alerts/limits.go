@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/words"
 	"launchpad/quota"
 )
@@ -35,7 +36,7 @@ func (w *Watcher) raiseLimits(events []quota.LimitEvent, now time.Time) error {
 	for _, event := range events {
 		for _, threshold := range w.settings.Get().Value.Thresholds {
 			if reached(event, threshold, now) && !w.raised[occasionOf(&event.LimitStatus, threshold)] {
-				fresh = append(fresh, w.newAlert(thresholdEvent(event, threshold, now), now))
+				fresh = append(fresh, w.thresholdAlert(event, threshold, now))
 			}
 		}
 	}
@@ -54,14 +55,30 @@ func reached(event quota.LimitEvent, threshold int, now time.Time) bool {
 	return event.Used.IsPositive() && event.Used.GreaterThanOrEqual(amount)
 }
 
-func thresholdEvent(limit quota.LimitEvent, threshold int, now time.Time) Event {
+func (w *Watcher) thresholdAlert(limit quota.LimitEvent, threshold int, now time.Time) *Alert {
 	used := limit.Dimension.Format(limit.Used)
 	message := fmt.Sprintf("%s has reached %d%% of its %s; %s is used.", limit.Owner, threshold, limit.Describe(now), used)
 	if threshold == 100 && limit.Used.LessThan(limit.AmountAt(now)) {
 		message = fmt.Sprintf("%s has reached its %s; %s is used, and %s.", limit.Owner, limit.Describe(now), used, limit.Reason)
 	}
-	event := newEvent("limit.threshold", words.Capital(message), now)
+	team, developers := w.Audience(limit.Owner, now)
+	event := newEvent("limit.threshold", words.Capital(message)+" "+w.outlook(limit), now)
+	event.Team = team
+	event.Page = pages.Limits
 	event.Threshold = threshold
 	event.Limit = &limit.LimitStatus
-	return event
+	return w.newAlert(event, developers, now)
+}
+
+// outlook says when a limit will run out at this pace, and when it resets.
+func (w *Watcher) outlook(limit quota.LimitEvent) string {
+	const layout = "Mon, Jan 2 at 15:04 MST"
+	resets := limit.ResetsAt.In(w.Zone).Format(layout)
+	switch {
+	case !limit.RunsOutAt.IsZero():
+		return fmt.Sprintf("At this pace it runs out on %s. It resets on %s.", limit.RunsOutAt.In(w.Zone).Format(layout), resets)
+	case limit.Refused || limit.Remaining.IsZero():
+		return fmt.Sprintf("It resets on %s.", resets)
+	}
+	return fmt.Sprintf("At this pace it lasts until it resets on %s.", resets)
 }

@@ -102,9 +102,8 @@ func (w *Watcher) SetThresholds(change *setting.Change, seen setting.Revision, t
 // SetWebhook says where alerts go. With a blank secret it makes one, which it returns this once.
 func (w *Watcher) SetWebhook(change *setting.Change, seen setting.Revision, address, secret string) (made string, err error) {
 	address = strings.TrimSpace(address)
-	u, err := url.Parse(address)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(address) > maxURL {
-		return "", problem.Invalid("url", "must start with https:// or http:// and a host, and have at most %d characters", maxURL)
+	if err := checkURL(address); err != nil {
+		return "", err
 	}
 	secret = strings.TrimSpace(secret)
 	if secret == "" {
@@ -119,6 +118,14 @@ func (w *Watcher) SetWebhook(change *setting.Change, seen setting.Revision, addr
 	s.URL = address
 	s.Key = key
 	return made, w.saveSettings(change, seen, s)
+}
+
+func checkURL(address string) error {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || len(address) > maxURL {
+		return problem.Invalid("url", "must start with https:// or http:// and a host, and have at most %d characters", maxURL)
+	}
+	return nil
 }
 
 func newSecret() string {
@@ -143,7 +150,7 @@ func signingKey(secret string) ([]byte, error) {
 	return key, nil
 }
 
-// RemoveWebhook keeps alerts to the console.
+// RemoveWebhook stops alerts to the webhook.
 func (w *Watcher) RemoveWebhook(change *setting.Change, seen setting.Revision) error {
 	s := w.settings.Get().Value
 	s.URL = ""

@@ -17,7 +17,7 @@ func checkBackups(_ context.Context, box Box) []result {
 	switch {
 	case status.Error != "":
 		return []result{{
-			grade: Warn, severity: Warning, page: pages.Backups,
+			grade: Warn, severity: Critical, page: pages.Backups,
 			subject: "The last backup", text: "failed: " + status.Error,
 			fix: "see that " + settings.Dir + " has room and can be written, which outside the state directory takes ReadWritePaths in the unit; then " + createOne,
 		}}
@@ -31,7 +31,7 @@ func checkBackups(_ context.Context, box Box) []result {
 	missedTwo := box.Now.Sub(newest) > 2*settings.Every+time.Hour
 	if missedTwo {
 		return []result{{
-			grade: Warn, severity: Warning, page: pages.Backups,
+			grade: Warn, severity: Critical, page: pages.Backups,
 			subject: "The newest backup", text: "was made " + age,
 			fix: createOne,
 		}}

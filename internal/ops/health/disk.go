@@ -67,7 +67,7 @@ func checkFreeSpace(dir string, space disk.Space) result {
 		}
 	case space.FreeBytes < space.Reserve():
 		return result{
-			grade: Warn, severity: Warning, page: pages.Retention,
+			grade: Warn, severity: Critical, page: pages.Retention,
 			subject: "The disk", text: fmt.Sprintf("of %s has only %s free, and requests are refused once it is full", dir, free),
 			fix: freeSomeSpace,
 		}
