@@ -20,6 +20,7 @@ type Info struct {
 	// Truncates is true if the engine cuts long prompts silently.
 	Truncates bool
 	Profile   dialect.Profile
+	Adapters  []driver.Adapter
 }
 
 // newInfo lays a model's settings over what its engine says of itself. They can
@@ -49,5 +50,6 @@ func newInfo(facts driver.Facts, s Spec) Info {
 		Concurrency:   cmp.Or(s.MaxConcurrency, facts.Concurrency, defaultConcurrency),
 		Truncates:     facts.Truncates,
 		Profile:       profile,
+		Adapters:      facts.Adapters,
 	}
 }

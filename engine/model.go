@@ -103,10 +103,13 @@ func (m *Model) Status() Status {
 	defer m.mu.Unlock()
 	s := Status{
 		Name: m.name, Engine: m.spec.Engine, Source: m.spec.Source,
-		State: StateStopped, InFlight: m.inFlight, ContextTokens: m.windowLocked(),
+		State: StateStopped, InFlight: m.inFlight, ContextTokens: m.windowLocked(), Adapters: m.adaptersLocked(),
 	}
 	for _, r := range m.replicas {
 		s.addReplica(r.status())
+		profile := r.currentInfo().Profile
+		s.Task = cmp.Or(s.Task, profile.Task)
+		s.Infill = cmp.Or(s.Infill, profile.Infill)
 	}
 	for _, r := range m.fleet.draining.list() {
 		if r.model == m {

@@ -15,6 +15,7 @@ import (
 	"launchpad/engine/failure"
 	"launchpad/engine/placement"
 	"launchpad/gpu"
+	"launchpad/internal/dialect"
 )
 
 const (
@@ -76,10 +77,20 @@ func (t smokeTest) run(ctx context.Context) error {
 	}
 	request := chatRequest(t.lease.instance.modelID, prompt, 8)
 	began := time.Now()
+	if t.lease.info.Profile.Task == dialect.Reranking {
+		if err := t.rerank(ctx); err != nil {
+			t.report(CheckGeneration, finding{VerdictFailed, err.Error()})
+			return fmt.Errorf("it gave no score in the smoke test: %w", err)
+		}
+		t.report(CheckGeneration, reranks)
+		return t.finish(ctx)
+	}
 	err := t.generate(ctx, request)
 	switch {
 	case driver.IsRefusal(err) && t.embeds(ctx):
 		t.report(CheckGeneration, finding{VerdictPassed, "it makes embeddings, and no text"})
+	case driver.IsRefusal(err) && t.rerank(ctx) == nil:
+		t.report(CheckGeneration, reranks)
 	case err != nil:
 		t.report(CheckGeneration, finding{VerdictFailed, err.Error()})
 		return fmt.Errorf("it made no tokens in the smoke test: %w", err)
@@ -97,6 +108,11 @@ func (t smokeTest) run(ctx context.Context) error {
 			}
 		}
 	}
+	return t.finish(ctx)
+}
+
+// finish makes the checks that follow any kind of request.
+func (t smokeTest) finish(ctx context.Context) error {
 	t.report(CheckGPU, t.checkGPU(ctx))
 	if r := t.lease.replica; r.servingInstance() != t.lease.instance {
 		return fmt.Errorf("it did not survive the smoke test: %s", r.status().Cause)
@@ -121,6 +137,17 @@ func (t smokeTest) embeds(ctx context.Context) bool {
 	body, _ := json.Marshal(map[string]string{"model": t.lease.instance.modelID, "input": "Hello"})
 	answer, _ := t.ask(ctx, "/v1/embeddings", body)
 	return answer.Get("data.0.embedding").Exists()
+}
+
+var reranks = finding{VerdictPassed, "it reranks documents, and makes no text"}
+
+func (t smokeTest) rerank(ctx context.Context) error {
+	body, _ := json.Marshal(map[string]any{"model": t.lease.instance.modelID, "query": "Hello", "documents": []string{"Hi"}})
+	answer, err := t.ask(ctx, "/v1/rerank", body)
+	if err == nil && !answer.Get("results.0.relevance_score").Exists() {
+		return errors.New("its answer was empty")
+	}
+	return err
 }
 
 // checkCache repeats a request, whose prompt should now be cached.

@@ -7,6 +7,7 @@ import (
 
 	"launchpad/engine/driver"
 	"launchpad/engine/failure"
+	"launchpad/internal/dialect"
 )
 
 // State is where an engine is in its life.
@@ -58,6 +59,9 @@ type Status struct {
 	InFlight    int             `json:"in_flight"`
 	Pull        *Pull           `json:"pull,omitempty"`
 	Replicas    []ReplicaStatus `json:"replicas"`
+	Adapters    []string        `json:"adapters,omitempty" doc:"Its LoRA adapters, each of which clients can ask for by name."`
+	Task        dialect.Task    `json:"task,omitempty" doc:"embedding or rerank, for a model that is known to write no text."`
+	Infill      string          `json:"fill_in_middle,omitempty" doc:"The form in which it fills in the middle of a text, if it has one."`
 	// Deployment is the latest deployment or replacement since the daemon started.
 	Deployment *Deployment `json:"deployment,omitempty"`
 	// Draining are engines that have left the model, and have not stopped yet.

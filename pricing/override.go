@@ -15,6 +15,11 @@ func (b *Book) priceWith(e *bookState, of lookup, own setting.Current[override])
 		return price.overridden(own.Value.Rates, own.Value.Changed)
 	}
 	if of.hosted {
+		// An adapter has the price of its base model, until it is given its own.
+		if base := b.overrides.Get(of.listKey); of.listKey != of.model && base.Stored() {
+			price = price.overridden(base.Value.Rates, base.Value.Changed)
+			price.OverrideOf = of.listKey
+		}
 		return price
 	}
 	others := slices.DeleteFunc(b.Overridden(), func(name string) bool { return name == of.model })

@@ -109,6 +109,12 @@ func (l Launch) addToProfile(profile *dialect.Profile) {
 	c := l.Checkpoint
 	family := c.family()
 	profile.Vision = l.Sees()
+	switch {
+	case c.isModel("SequenceClassification"):
+		profile.Task = dialect.Reranking
+	case c.Pools:
+		profile.Task = dialect.Embedding
+	}
 	useTemplate(profile, c.Template)
 	if family.efforts != nil {
 		profile.Efforts = chattemplate.NearestEfforts(family.efforts)

@@ -27,7 +27,10 @@ type Facts struct {
 	HostCache bool
 	// SlotTokens is the window of each slot, if each has a KV cache of its own. Otherwise it is 0.
 	SlotTokens int64
+	Adapters   []Adapter
 
+	// knowsInfill is true once the tokenizer has told whether the model fills in the middle.
+	knowsInfill bool
 	// probed is true once vLLM has answered the questions that are asked only once.
 	probed bool
 	// loadedWindow is Ollama's window when it last had the model loaded.
@@ -62,6 +65,7 @@ func (d *Driver) Describe(ctx context.Context, c *Client, s spec.Spec) (Facts, e
 	facts.ContextTokens = max(0, cmp.Or(entry.Get("max_model_len").Int(), entry.Get("context_length").Int(), entry.Get("meta.n_ctx").Int()))
 	facts.HostCache = c.Launch.HostCache.Bytes > 0
 	c.Launch.addToProfile(&facts.Profile)
+	facts.addListedAdapters(list.Get("data").Array())
 	if server.inspect != nil {
 		if err := server.inspect(ctx, c, &facts); err != nil && !IsMissing(err) {
 			return Facts{}, err
@@ -81,21 +85,25 @@ func (c *Client) earlierFacts(now *Facts) *Facts {
 	return earlier
 }
 
-// findModel picks the entry of /v1/models that has the wanted name, or the only one.
+// findModel picks the entry of /v1/models that has the wanted name, or the only one that is no adapter.
 func findModel(entries []gjson.Result, wanted string) (gjson.Result, error) {
 	var names []string
+	var models []gjson.Result
 	for _, entry := range entries {
 		name := entry.Get("id").Str
 		if name == wanted || name == wanted+":latest" {
 			return entry, nil
 		}
-		names = append(names, name)
+		if !isAdapter(entry) {
+			names = append(names, name)
+			models = append(models, entry)
+		}
 	}
-	switch len(entries) {
+	switch len(models) {
 	case 0:
 		return gjson.Result{}, nil
 	case 1:
-		return entries[0], nil
+		return models[0], nil
 	}
 	const mostListed = 20
 	return gjson.Result{}, fmt.Errorf("the server has no model %q; set source to one of %s", wanted, strings.Join(names[:min(len(names), mostListed)], ", "))

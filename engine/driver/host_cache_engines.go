@@ -142,7 +142,7 @@ var llamaHostCache = &hostCacheRules{
 		if l.Allocation == nil || l.Spec.HasFlag("-cmoe", "--cpu-moe", "-ncmoe", "--n-cpu-moe") {
 			need.OtherBytes = cmp.Or(l.Footprint.Total, need.OtherBytes)
 		}
-		if llamaEmbedding(l).embeds {
+		if llamaEmbedding(l).task != "" {
 			need.Refusal = "it holds no conversations"
 		}
 		return need

@@ -32,7 +32,7 @@ var llamaDriver = &Driver{
 	tuningFlags: strings.Fields(`-c --ctx-size -np --parallel -b --batch-size -ub --ubatch-size -t --threads -tb --threads-batch
 		-ngl --gpu-layers --n-gpu-layers -sm --split-mode -ts --tensor-split -cmoe --cpu-moe -ncmoe --n-cpu-moe
 		-fa --flash-attn -ctk --cache-type-k -ctv --cache-type-v -cram --cache-ram --cache-reuse --swa-full
-		--mlock --no-mmap -fit --fit -fitt --fit-target -fitc --fit-ctx -mm --mmproj --embedding --embeddings --pooling
+		--mlock --no-mmap -fit --fit -fitt --fit-target -fitc --fit-ctx -mm --mmproj --embedding --embeddings --pooling --rerank --reranking
 		--rope-scaling --rope-scale --rope-freq-base --rope-freq-scale --yarn-orig-ctx
 		-s --seed --temp --top-k --top-p --min-p --repeat-penalty --presence-penalty
 		-rea --reasoning --reasoning-format --reasoning-budget --chat-template-kwargs`),
@@ -56,6 +56,7 @@ var llamaServer = &Server{
 
 	profile: dialect.Profile{
 		ReasoningField: "reasoning_content", Grammar: "llamacpp", BudgetField: "thinking_budget_tokens", StreamFields: `"timings_per_token":true`,
+		IgnoresSuffix: true,
 	},
 	inspect: inspectLlama,
 	count:   countByTemplate,
@@ -105,7 +106,14 @@ func inspectLlama(ctx context.Context, c *Client, f *Facts) error {
 	if l.Program != "" && !l.Spec.HasFlag("-kvu", "--kv-unified") || f.Concurrency == 1 {
 		f.SlotTokens = f.ContextTokens
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	if l.Program != "" {
+		f.Profile.Task = llamaEmbedding(l).task
+	}
+	learnInfill(ctx, c, f)
+	return addLlamaAdapters(ctx, c, f)
 }
 
 // countByTemplate has llama-server render the prompt, and then tokenize it as it would for generation.

@@ -12,6 +12,7 @@ import (
 
 	"launchpad/engine/driver/chattemplate"
 	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/completions"
 )
 
 // ollamaLoadTimeout is about the longest that Ollama takes to load a model.
@@ -47,6 +48,12 @@ func inspectOllama(ctx context.Context, c *Client, f *Facts) error {
 		return err
 	}
 	f.Profile.Vision = ollamaCan(shown, "vision")
+	if ollamaCan(shown, "insert") {
+		f.Profile.Infill = completions.NativeInfill
+	}
+	if ollamaCan(shown, "embedding") {
+		f.Profile.Task = dialect.Embedding
+	}
 	switch {
 	case shown.Get("details.family").Str == "gptoss": // It has levels, and cannot stop thinking.
 		f.Profile.Efforts = chattemplate.NearestEfforts(chattemplate.UsualLevels)

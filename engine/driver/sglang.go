@@ -51,7 +51,8 @@ var sglangServer = &Server{
 	CacheAdvice: "start SGLang with --enable-cache-report",
 
 	profile: dialect.Profile{
-		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, TrustsTokenIDs: true, StreamOptions: continuousUsage,
+		ReasoningField: "reasoning_content", Grammar: "xgrammar", Salts: true, TrustsTokenIDs: true, IgnoresSuffix: true,
+		StreamOptions: continuousUsage,
 	},
 	inspect: inspectSGLang,
 	count:   countByChat,
@@ -130,6 +131,7 @@ func inspectSGLang(ctx context.Context, c *Client, f *Facts) error {
 		return err
 	}
 	f.HostCache = f.HostCache || info.Get("enable_hierarchical_cache").Bool()
+	learnInfill(ctx, c, f)
 	model, err := c.Ask(ctx, "/model_info", nil)
 	if sees := model.Get("has_image_understanding"); sees.Exists() {
 		f.Profile.Vision = sees.Bool()

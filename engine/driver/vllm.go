@@ -26,7 +26,7 @@ var vllmDriver = &Driver{
 		--tensor-parallel-size -tp --pipeline-parallel-size -pp --data-parallel-size -dp --enable-expert-parallel
 		--dtype --kv-cache-dtype --quantization --block-size --cpu-offload-gb --enforce-eager --seed
 		--enable-prefix-caching --no-enable-prefix-caching --enable-chunked-prefill --async-scheduling
-		--tool-call-parser --reasoning-parser --limit-mm-per-prompt --language-model-only --runner
+		--tool-call-parser --reasoning-parser --limit-mm-per-prompt --language-model-only --runner --convert
 		--moe-backend --no-enable-flashinfer-autotune`),
 	validate: validatePython,
 
@@ -38,7 +38,7 @@ var vllmDriver = &Driver{
 	usesSocket:   true,
 	args:         vllmArgs,
 	hostCache:    vllmHostCache,
-	inheritedEnv: pythonEnv,
+	inheritedEnv: vllmEnv,
 }
 
 var vllmServer = &Server{
@@ -47,7 +47,7 @@ var vllmServer = &Server{
 	Preempts:    true,
 	CacheAdvice: "start vLLM with --enable-prompt-tokens-details, and without --no-enable-prefix-caching",
 
-	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, StreamOptions: continuousUsage},
+	profile: dialect.Profile{ReasoningField: "reasoning", Grammar: "xgrammar", Salts: true, MaxStops: 4, StreamOptions: continuousUsage},
 	inspect: inspectVLLM,
 	count:   countByChat,
 	metrics: map[string]metricRole{
@@ -60,6 +60,13 @@ var vllmServer = &Server{
 		"vllm:prompt_tokens_total":     workCounter,
 		"vllm:generation_tokens_total": workCounter | outputCounter,
 	},
+}
+
+// vllmMaxStops is how many stop sequences a vLLM that we start takes. Its own limit is 4, and editors send a dozen.
+const vllmMaxStops = 128
+
+func vllmEnv(l Launch) []string {
+	return append(pythonEnv(l), "VLLM_MAX_STOP_STRINGS="+strconv.Itoa(vllmMaxStops))
 }
 
 func vllmArgs(l Launch) []string {

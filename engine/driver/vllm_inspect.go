@@ -16,9 +16,13 @@ import (
 // inspectVLLM asks the server what the model's files did not tell, as when it is
 // attached. It asks once, since an attached server is described every few seconds.
 func inspectVLLM(ctx context.Context, c *Client, f *Facts) error {
+	if c.Launch.Program != "" {
+		f.Profile.MaxStops = vllmMaxStops
+	}
 	if earlier := c.earlierFacts(f); earlier != nil && earlier.probed {
 		f.Profile = earlier.Profile
 		f.probed = true
+		f.knowsInfill = true
 		return nil
 	}
 	// A proxy may pass on vLLM's list of models, and none of its other routes.
@@ -37,6 +41,7 @@ func inspectVLLM(ctx context.Context, c *Client, f *Facts) error {
 	if f.Profile.Efforts == nil {
 		f.Profile.Efforts = chattemplate.NearestEfforts(probe.effortLevels(ctx))
 	}
+	learnInfill(ctx, c, f)
 	f.probed = !probe.inconclusive
 	return nil
 }

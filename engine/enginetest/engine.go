@@ -22,6 +22,8 @@ type Options struct {
 	// OwnedBy is "vllm", "sglang" or "llamacpp" to make the fake pass for that engine.
 	OwnedBy       string
 	ContextTokens int64
+	// Adapters are listed in /v1/models, as vLLM lists its LoRA adapters.
+	Adapters []string
 	// Tokenize adds vLLM's /tokenize, which counts as Tokens does.
 	Tokenize bool
 	// Metrics adds vLLM's /metrics, which report spare capacity under any load.
@@ -32,7 +34,7 @@ type Options struct {
 	Default Reply
 }
 
-// Request is a generation or embedding request that the fake received.
+// Request is an inference request that the fake received.
 type Request struct {
 	Path   string
 	Header http.Header
@@ -107,14 +109,17 @@ func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case e.opts.APIKey != "" && r.Header.Get("Authorization") != "Bearer "+e.opts.APIKey:
 		w.WriteHeader(http.StatusUnauthorized)
 	case path == "/v1/models":
-		writeJSON(w, object{"object": "list", "data": []object{{
-			"id": cmp.Or(e.opts.Model, "fake"), "owned_by": e.opts.OwnedBy, "max_model_len": e.opts.ContextTokens,
-		}}})
+		model := cmp.Or(e.opts.Model, "fake")
+		list := []object{{"id": model, "owned_by": e.opts.OwnedBy, "max_model_len": e.opts.ContextTokens}}
+		for _, name := range e.opts.Adapters {
+			list = append(list, object{"id": name, "owned_by": e.opts.OwnedBy, "parent": model})
+		}
+		writeJSON(w, object{"object": "list", "data": list})
 	case path == "/metrics" && e.opts.Metrics:
 		fmt.Fprintf(w, "vllm:num_requests_running %d\nvllm:num_requests_waiting 0\nvllm:kv_cache_usage_perc 0\n", e.Active())
 	case path == "/tokenize" && e.opts.Tokenize:
 		writeJSON(w, object{"count": Tokens(body), "max_model_len": e.opts.ContextTokens})
-	case path == "/v1/chat/completions", path == "/v1/embeddings":
+	case path == "/v1/chat/completions", path == "/v1/completions", path == "/v1/embeddings", path == "/v1/rerank":
 		e.active.Add(1)
 		defer e.active.Add(-1)
 		req := Request{path, r.Header, body}

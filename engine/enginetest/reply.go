@@ -48,9 +48,9 @@ type ToolCall struct{ ID, Name, Arguments string }
 // Usage is a scripted count. Prompt includes Cached.
 type Usage struct{ Prompt, Cached, Completion int64 }
 
-// Tokens is the fake's tokenizer: a token for every four bytes of a request's messages, tools and input.
+// Tokens is the fake's tokenizer: a token for every four bytes of a request's texts.
 func Tokens(body []byte) (n int64) {
-	for _, part := range gjson.GetManyBytes(body, "messages", "tools", "input") {
+	for _, part := range gjson.GetManyBytes(body, "messages", "tools", "input", "prompt", "suffix", "query", "documents") {
 		n += int64(len(part.Raw)+3) / 4
 	}
 	return n
@@ -85,8 +85,14 @@ func (r Reply) write(ctx context.Context, w http.ResponseWriter, req Request) bo
 			"object": "list", "data": []object{{"object": "embedding", "index": 0, "embedding": []float64{0.6, 0.8}}},
 			"usage": object{"prompt_tokens": r.Usage.Prompt, "total_tokens": r.Usage.Prompt},
 		})
+	case req.Path == "/v1/rerank": // A document's score is its length.
+		var results []object
+		for i, document := range gjson.GetBytes(req.Body, "documents").Array() {
+			results = append(results, object{"index": i, "relevance_score": len(document.Str)})
+		}
+		writeJSON(w, object{"results": results, "usage": object{"prompt_tokens": r.Usage.Prompt}})
 	case r.Events != nil || gjson.GetBytes(req.Body, "stream").Bool():
-		return r.stream(ctx, w)
+		return r.stream(ctx, w, req.Path == "/v1/completions")
 	case !r.survives(ctx):
 		return false
 	default:
@@ -96,7 +102,7 @@ func (r Reply) write(ctx context.Context, w http.ResponseWriter, req Request) bo
 	return true
 }
 
-func (r Reply) stream(ctx context.Context, w http.ResponseWriter) bool {
+func (r Reply) stream(ctx context.Context, w http.ResponseWriter, asText bool) bool {
 	const kind = "chat.completion.chunk"
 	w.Header().Set("Content-Type", "text/event-stream")
 	send := func(data string) {
@@ -111,7 +117,11 @@ func (r Reply) stream(ctx context.Context, w http.ResponseWriter) bool {
 	}
 	for _, delta := range r.deltas() {
 		time.Sleep(r.Pace)
-		send(encode(envelope(kind, object{"index": 0, "delta": delta})))
+		choice := object{"index": 0, "delta": delta}
+		if asText {
+			choice = object{"index": 0, "text": delta["content"]}
+		}
+		send(encode(envelope(kind, choice)))
 	}
 	if !r.survives(ctx) {
 		return false

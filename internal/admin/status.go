@@ -57,10 +57,11 @@ func (s *Service) status() Appliance {
 	return Appliance{DefaultModel: s.defaultModel(), Timezone: s.zone.String(), Models: s.models(), GPUs: s.gpus()}
 }
 
-// modelNames lists the served models.
+// modelNames lists the served models and their adapters.
 func (s *Service) modelNames() (names []string) {
 	for _, model := range s.models() {
 		names = append(names, model.Name)
+		names = append(names, model.Adapters...)
 	}
 	return names
 }

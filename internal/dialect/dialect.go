@@ -3,9 +3,12 @@
 // no HTTP.
 package dialect
 
+// Completions is the name of the dialect in which a model continues a text.
+const Completions = "completions"
+
 // Codec is a dialect as a client speaks it.
 type Codec interface {
-	// Name is "messages", "chat", "responses" or "embeddings".
+	// Name is such as "messages", "chat" or "embeddings".
 	Name() string
 	// ReadRequest validates body in one pass. The request's spans point into
 	// body. Its error is an *Error.

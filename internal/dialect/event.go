@@ -93,6 +93,9 @@ type End struct {
 	Repairs repair.List
 }
 
+// Stops lists how each choice ended.
+func (e End) Stops() []Stop { return append([]Stop{e.Stop}, e.Others...) }
+
 // MaxBlocks is the most calls, blocks or items that are read of one answer.
 // Each takes memory however short it is, and no model writes as many.
 const MaxBlocks = 4096

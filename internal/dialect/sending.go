@@ -7,12 +7,15 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strings"
+
+	"launchpad/internal/dialect/span"
 )
 
 // Profile is what one model on one engine can take.
 type Profile struct {
 	Model  string // the name the engine knows it by
 	Vision bool
+	Task   Task
 	// ReasoningField is the message field that carries earlier reasoning:
 	// "reasoning" or "reasoning_content". When it is not known, both are written.
 	ReasoningField string
@@ -38,9 +41,34 @@ type Profile struct {
 	// TrustsTokenIDs says that the engine looks up an embeddings request's token
 	// ids without checking them, so that one outside its vocabulary stops it.
 	TrustsTokenIDs bool
+	// Infill names the form in which the model fills in the middle of a text, or is "" if none is known.
+	Infill string
+	// IgnoresSuffix says that the engine answers a completion as if it had no suffix.
+	IgnoresSuffix bool
+	// MaxStops is the most stop sequences that the engine takes, or 0 for any number.
+	MaxStops int
+	// Fields are JSON members added to every request.
+	Fields string
 	// StreamFields are JSON members added to a streamed request, and
 	// StreamOptions are added to its stream_options, such as `"timings_per_token":true`.
 	StreamFields, StreamOptions string
+}
+
+// Task is what a model does in place of writing text. It is "" for one that writes, and where that is not known.
+type Task string
+
+// The tasks.
+const (
+	Embedding Task = "embedding"
+	Reranking Task = "rerank"
+)
+
+// RefuseReranker is for any request but one to rerank. llama.cpp would answer it, with nonsense.
+func (p Profile) RefuseReranker() error {
+	if p.Task == Reranking {
+		return BadRequest("this model only reranks; call it at /v1/rerank")
+	}
+	return nil
 }
 
 // Sending is what the gateway decided about one attempt.
@@ -53,6 +81,16 @@ type Sending struct {
 	Salt string
 	// Thinking is "on" or "off" to overrule the client, or "".
 	Thinking string
+}
+
+// AppendStreaming ends an OpenAI request with the members that say whether and how it is streamed.
+func (s *Sending) AppendStreaming(dst []byte) []byte {
+	if !s.Stream {
+		return append(dst, `,"stream":false}`...)
+	}
+	dst = append(dst, `,"stream":true,"stream_options":{"include_usage":true`...)
+	dst = append(span.AppendRaw(dst, ",", []byte(s.StreamOptions)), '}')
+	return append(span.AppendRaw(dst, ",", []byte(s.StreamFields)), '}')
 }
 
 // CacheSalt is the value of cache_salt for this caller.
@@ -85,6 +123,8 @@ func (p Profile) Streams(req *Request, preferred bool) bool {
 	switch {
 	case p.Grammar == GrammarLlamaCpp && req.Logprobs && len(req.Tools) > 0:
 		return false // llama.cpp refuses to stream these together
+	case req.Dialect == Completions:
+		return true // editors cancel most of them, and llama.cpp notices that at once only in a stream
 	case req.Prefill || req.Choices > 1:
 		return true // in a whole answer it repeats the prefill, and counts only one choice
 	}

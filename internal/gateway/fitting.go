@@ -100,7 +100,7 @@ func (g *Gateway) sendFitted(ctx context.Context, r *request, a *attempt, out ou
 
 // mayRefit reports whether the model itself refused the request as not valid, at no cost and before any answer.
 func mayRefit(ctx context.Context, r *request, a *attempt, err error) bool {
-	if err == nil || ctx.Err() != nil || a.tries == 0 || a.billed || a.progress.started || !r.canResend() || !a.quote.generates {
+	if err == nil || ctx.Err() != nil || a.tries == 0 || a.billed || a.progress.started || !r.canResend() || !a.quote.converses {
 		return false
 	}
 	failure := Explain(err)

@@ -50,7 +50,7 @@ func wantsOptimization(in *Incoming) (bool, error) {
 // optimizerFor returns the stage that optimizes a request's prompt, or nil if that is not wanted.
 func (g *Gateway) optimizerFor(r *request) (stage.Stage, error) {
 	wanted, err := wantsOptimization(&r.in)
-	if !wanted || !r.in.Endpoint.Generates() {
+	if !wanted || !r.in.Endpoint.Converses() {
 		return nil, err
 	}
 	r.optimization = &optimization{stage: optimize.Stage{Key: g.hashKey, Client: r.in.Caller.Client, Proposal: r.in.Proposal}}

@@ -29,6 +29,7 @@ type quote struct {
 	labels    meter.Labels
 	price     pricing.Price
 	generates bool
+	converses bool
 	choices   int64
 
 	// measure fills in these.
@@ -49,7 +50,7 @@ type quote struct {
 }
 
 func (g *Gateway) newQuote(r *request, target route.Target) *quote {
-	q := &quote{model: target.Name, labels: r.labels, generates: r.in.Endpoint.Generates(), choices: r.choices}
+	q := &quote{model: target.Name, labels: r.labels, generates: r.in.Endpoint.Generates(), converses: r.in.Endpoint.Converses(), choices: r.choices}
 	if target.Name != "" {
 		q.upstream = g.upstreams.For(target)
 		q.labels = withModel(r.labels, target)
@@ -80,7 +81,7 @@ func (g *Gateway) measure(r *request, q *quote) error {
 	q.conversation = prompt.ConversationKey(r.in.Caller.Client, q.model, r.in.Header, r.parsed)
 	conversation, _ := g.conversations.Get(q.conversation)
 	q.prefix, q.previous = prompt.Compare(r.parsed, conversation.Turns...)
-	q.mayContinue = len(r.parsed.Tools) > 0 || prompt.Continues(r.in.Header, r.parsed)
+	q.mayContinue = q.converses && (len(r.parsed.Tools) > 0 || prompt.Continues(r.in.Header, r.parsed))
 	q.fingerprint = r.fingerprint
 	q.size = q.upstream.Measure(r.in.Endpoint, r.parsed, q.previous)
 	return nil

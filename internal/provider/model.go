@@ -9,7 +9,6 @@ import (
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/chat"
-	"launchpad/internal/dialect/embeddings"
 	"launchpad/internal/dialect/messages"
 	"launchpad/internal/dialect/responses"
 	"launchpad/internal/dialect/span"
@@ -67,21 +66,6 @@ func (m *Model) conversationServer(req *dialect.Request) dialect.Server {
 	default:
 		return server{completions, m}
 	}
-}
-
-// EmbeddingsServer is the dialect that a request for embeddings is sent in.
-func (m *Model) EmbeddingsServer() dialect.Server {
-	if m.at.Kind == Anthropic {
-		return noEmbeddings{}
-	}
-	return server{embeddings.Server{}, m}
-}
-
-// noEmbeddings refuses every request, for a provider that has no such route.
-type noEmbeddings struct{ embeddings.Server }
-
-func (noEmbeddings) Check(*dialect.Request) (dialect.Fit, error) {
-	return dialect.Fit{}, dialect.BadRequest("this model does not make embeddings")
 }
 
 func (m *Model) anthropic() messages.Server {

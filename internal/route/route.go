@@ -51,7 +51,8 @@ func (r *Router) Default() string { return *r.defaultModel.Load() }
 
 // Target is one model: hosted here, or a provider's.
 type Target struct {
-	Name     string
+	Name string
+	// Hosted has another name if the target is one of its adapters.
 	Hosted   *engine.Model
 	External *provider.Model
 	// Denied is a *dialect.Error that says why the caller may not use it.
@@ -143,6 +144,9 @@ func (r *Router) Target(name string) (Target, bool) {
 	if model, ok := r.providers.Model(name); ok {
 		return Target{Name: model.Name(), External: model}, true
 	}
+	if base, ok := r.fleet.BaseOf(name); ok {
+		return Target{Name: name, Hosted: base}, true
+	}
 	return Target{}, false
 }
 
@@ -179,6 +183,7 @@ func (r *Router) Offers(caller *access.Caller, further ...string) (offers []Offe
 	names := []string{r.Default()}
 	for _, model := range r.fleet.Models() {
 		names = append(names, model.Name())
+		names = append(names, model.Adapters()...)
 	}
 	for _, alias := range r.Aliases() {
 		names = append(names, alias.Value.Name)
@@ -206,13 +211,16 @@ func (r *Router) choices(caller *access.Caller) string {
 	return "this key can use " + cmp.Or(strings.Join(names, ", "), "no model yet")
 }
 
-// PriceKey says how the price book knows a model.
+// PriceKey says how the price book knows a model. An adapter is known by its base model.
 func (r *Router) PriceKey(model string) (listKey string, hosted bool) {
 	target, ok := r.Target(model)
 	if target.External != nil {
 		return target.External.ListKey(), false
 	}
-	return model, ok
+	if ok {
+		return target.Hosted.Name(), true
+	}
+	return model, false
 }
 
 // Slots is how many requests the named model can be sent at once. It is never

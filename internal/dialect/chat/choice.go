@@ -56,6 +56,9 @@ type block struct {
 // read reads one entry of choices. whole is true if the answer was not streamed.
 func (c *choice) read(v span.Value, whole bool) error {
 	var delta, finish span.Value
+	if c.r.readsText {
+		delta = v.Get("text")
+	}
 	for key, member := range v.Members() {
 		switch string(key.Keyword()) {
 		case "index":
@@ -95,6 +98,9 @@ func (c *choice) read(v span.Value, whole bool) error {
 func (c *choice) readDelta(v span.Value, whole bool) error {
 	var content, refusal, calls span.Value
 	hasReasoning := false
+	if c.r.readsText && v.Kind() == span.String {
+		content = v
+	}
 	for key, member := range v.Members() {
 		switch string(key.Keyword()) {
 		case "role":

@@ -18,6 +18,8 @@ type Reader struct {
 	w         dialect.Writer
 	server    Server
 	maxTokens int64
+	// readsText is true for an answer of the Completions API.
+	readsText bool
 
 	events sse.Reader
 	joiner span.Joiner

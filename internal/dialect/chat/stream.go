@@ -76,7 +76,7 @@ func (w *streamWriter) Heartbeat(dst []byte) []byte {
 }
 
 func (w *streamWriter) Close(dst []byte, end dialect.End) []byte {
-	for i, stop := range stopsOf(end) {
+	for i, stop := range end.Stops() {
 		d := w.choice(i)
 		dst = w.openChunk(dst, d)
 		dst = closeChunk(dst, d, finishReasons[stop.Reason])

@@ -56,12 +56,7 @@ func (server Server) AppendRequest(dst []byte, req *dialect.Request, s dialect.S
 	if s.Salts && s.Salt != "" {
 		dst = span.AppendText(dst, `,"cache_salt":`, span.Text(s.CacheSalt()))
 	}
-	if !s.Stream {
-		return append(dst, `,"stream":false}`...)
-	}
-	dst = append(dst, `,"stream":true,"stream_options":{"include_usage":true`...)
-	dst = append(span.AppendRaw(dst, ",", []byte(s.StreamOptions)), '}')
-	return append(span.AppendRaw(dst, ",", []byte(s.StreamFields)), '}')
+	return s.AppendStreaming(dst)
 }
 
 // upstream writes the body of one attempt.

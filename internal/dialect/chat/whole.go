@@ -40,7 +40,7 @@ func (w *wholeWriter) Heartbeat(dst []byte) []byte { return append(dst, '\n') }
 func (w *wholeWriter) Close(dst []byte, end dialect.End) []byte {
 	dst = slices.Grow(dst, w.size())
 	dst = w.appendHead(dst)
-	for i, stop := range stopsOf(end) {
+	for i, stop := range end.Stops() {
 		d := w.choice(i)
 		d.fields.add(span.Text("logprobs"), span.Value{}, joinArrays) // It is null unless it came.
 		dst = span.AppendInt(span.AppendComma(dst), `{"index":`, d.index)

@@ -107,6 +107,3 @@ var finishReasons = [...]string{
 	dialect.HitCap:      `"length"`,
 	dialect.Filtered:    `"content_filter"`,
 }
-
-// stopsOf lists how each choice ended.
-func stopsOf(end dialect.End) []dialect.Stop { return append([]dialect.Stop{end.Stop}, end.Others...) }

@@ -64,47 +64,7 @@ func (Server) ReadError(status int, body []byte) *dialect.Error {
 }
 
 // NewReader implements dialect.Server.
-func (Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader { return &reader{w: w} }
-
-var errUnreadable = &dialect.Error{Status: http.StatusBadGateway, Message: "the engine's answer holds no embeddings"}
-
-// reader reads an answer, which always comes whole.
-type reader struct {
-	// Reports stays empty, since the one count needs no interpreting.
-	dialect.Reports
-	w     dialect.Writer
-	usage dialect.Usage
-	done  bool
+func (Server) NewReader(w dialect.Writer, _ dialect.Sending) dialect.Reader {
+	findData := func(answer span.Value) span.Value { return answer.Get("data") }
+	return &dialect.ListReader{Writer: w, What: "embeddings", Depth: 2, Find: findData}
 }
-
-func (r *reader) Whole(dst, body []byte) ([]byte, error) {
-	// The answer can hold millions of numbers, and none of them needs an index.
-	answer := span.Outline(body, 2)
-	data := answer.Get("data")
-	if data.Kind() != span.Array {
-		return dst, errUnreadable
-	}
-	r.done = true
-	r.usage = dialect.Usage{HasOutput: true, HasCached: true}
-	r.usage.HasPrompt = dialect.Overwrite(&r.usage.Prompt, answer.Get("usage").Get("prompt_tokens"))
-	return r.w.Event(dst, &dialect.Event{Kind: dialect.AnswerField, Value: data}), nil
-}
-
-func (r *reader) Finish(dst []byte) ([]byte, dialect.End, error) {
-	if !r.done {
-		return dst, dialect.End{}, errUnreadable
-	}
-	return dst, dialect.End{Usage: r.usage}, nil
-}
-
-// Cut is never needed, since embeddings have no output tokens.
-func (r *reader) Cut(dst []byte) ([]byte, dialect.End) {
-	return dst, dialect.End{Stop: dialect.Stop{Reason: dialect.HitCap}, Usage: r.usage}
-}
-
-func (r *reader) Feed(dst, _ []byte) ([]byte, error) { return dst, errUnreadable }
-func (r *reader) Done() bool                         { return r.done }
-func (r *reader) Started() bool                      { return r.done }
-func (r *reader) Usage() dialect.Usage               { return r.usage }
-func (r *reader) Generated() int64                   { return 0 }
-func (r *reader) LeastOutput() int64                 { return 0 }

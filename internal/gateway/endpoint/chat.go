@@ -34,7 +34,11 @@ func (conversation) Measure(req *dialect.Request, previous prompt.Turn) prompt.S
 
 func (conversation) Generates() bool { return true }
 
-func (conversation) CheckModel(*dialect.Request, dialect.Profile) error { return nil }
+func (conversation) Converses() bool { return true }
+
+func (conversation) CheckModel(_ *dialect.Request, profile dialect.Profile) error {
+	return profile.RefuseReranker()
+}
 
 func (conversation) CheckAutoRouting() error { return nil }
 

@@ -1,6 +1,7 @@
 package endpoint
 
 import (
+	"cmp"
 	"net/http"
 
 	"launchpad/internal/dialect"
@@ -28,8 +29,10 @@ func (embedding) Measure(req *dialect.Request, _ prompt.Turn) prompt.Size {
 
 func (embedding) Generates() bool { return false }
 
+func (embedding) Converses() bool { return false }
+
 func (embedding) CheckModel(req *dialect.Request, profile dialect.Profile) error {
-	return embeddings.CheckInput(req, profile)
+	return cmp.Or(profile.RefuseReranker(), embeddings.CheckInput(req, profile))
 }
 
 func (embedding) CheckAutoRouting() error {

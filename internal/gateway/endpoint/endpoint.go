@@ -18,9 +18,11 @@ type Endpoint interface {
 	ProviderServer(model *provider.Model, req *dialect.Request) dialect.Server
 	// Measure estimates the request's input.
 	Measure(req *dialect.Request, previous prompt.Turn) prompt.Size
-	// Generates reports whether the model answers with output tokens. If so, the
-	// input and the output share its window, and the input is a prompt that stages may edit.
+	// Generates reports whether the model answers with output tokens. If so, the input and the output share its window.
 	Generates() bool
+	// Converses reports whether the input is a conversation. Only that is shortened or
+	// fitted to a chat template, and only its answer has reasoning and calls to mend.
+	Converses() bool
 	// CheckModel refuses a request that a model with this profile must not be sent.
 	CheckModel(req *dialect.Request, profile dialect.Profile) error
 	// CheckAutoRouting says why automatic routing cannot choose the model, or returns nil.

@@ -27,6 +27,8 @@ func Register(routes gin.IRouter, g *gateway.Gateway) {
 	routes.POST("/v1/messages", a.post(endpoint.Messages, a.serve))
 	routes.POST("/v1/chat/completions", a.post(endpoint.Chat, a.serve))
 	routes.POST("/v1/responses", a.post(endpoint.Responses, a.serve))
+	routes.POST("/v1/completions", a.post(endpoint.Completions, a.serve))
+	routes.POST("/v1/rerank", a.post(endpoint.Rerank, a.serve))
 	routes.POST("/v1/embeddings", a.post(endpoint.Embeddings, a.serve))
 	routes.POST("/v1/messages/count_tokens", a.post(endpoint.MessagesCount, a.countTokens))
 	routes.GET("/v1/responses", refuseWebSocket)

@@ -14,6 +14,12 @@ func (s *Scheduler) choose(now time.Time) (*Turn, *replica) {
 	if len(s.waiting) == 0 || !slices.ContainsFunc(s.replicas, (*replica).hasSlot) {
 		return nil, nil
 	}
+	if t, r := s.chooseExpress(now); t != nil {
+		return t, r
+	}
+	if s.keepsSpareSlot(now) {
+		return nil, nil
+	}
 	view := s.survey(now)
 	s.markUrgent(now)
 	flooder := s.markCrowdedOut(view)

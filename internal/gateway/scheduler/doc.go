@@ -10,6 +10,7 @@
 //	cache.go   follows what each engine's cache holds, and reach.go learns how much that is.
 //	survey.go  says which idle contexts are worth keeping, and so how much room is left.
 //	choose.go  starts warm turns at once, and cold ones when there is room.
+//	express.go starts autocomplete ahead of the rest, within a ration.
 //	urgent.go  finds the turns that cannot wait for room any longer.
 //	flood.go   keeps one client from taking the whole cache.
 //	rotate.go  makes room for urgent turns, by holding back the conversations that have had the most.

@@ -21,6 +21,7 @@ type Scheduler struct {
 	starts   int64
 	shares   shares
 	learner  learner
+	express  expressLane
 	// places holds the waits that ended before their turn came, by the request's ID.
 	places *simplelru.LRU[uint64, place]
 
@@ -35,7 +36,7 @@ type place struct{ arrived, left time.Time }
 // New returns a scheduler that has no replicas yet.
 func New(maxWait time.Duration) *Scheduler {
 	places, _ := simplelru.NewLRU[uint64, place](placesKept, nil) // It fails only on a size below 1.
-	return &Scheduler{maxWait: maxWait, shares: shares{}, learner: newLearner(assumedCosts(maxWait)), places: places}
+	return &Scheduler{maxWait: maxWait, shares: shares{}, learner: newLearner(assumedCosts(maxWait)), express: newExpressLane(), places: places}
 }
 
 // Costs returns what the model's work is thought to cost.
@@ -81,6 +82,9 @@ func (s *Scheduler) Add(request Request, now time.Time) *Turn {
 	}
 	s.places.Remove(t.ID)
 	s.shares.join(t)
+	if s.hasCredit(t, now) {
+		s.express.lastWanted = now
+	}
 	i := sort.Search(len(s.waiting), func(i int) bool { return s.waiting[i].Arrived.After(t.Arrived) })
 	s.waiting = slices.Insert(s.waiting, i, t)
 	return t
@@ -143,6 +147,9 @@ func (s *Scheduler) Finish(t *Turn, u Usage, now time.Time) float64 {
 	r := t.replica
 	r.stop(t, now)
 	s.running--
+	if t.express {
+		s.finishExpress(t, now)
+	}
 
 	if !u.HasCached {
 		u.Cached = min(t.found.cached, u.Prompt)

@@ -17,6 +17,8 @@ type Request struct {
 	Output  int64
 	// MayContinue says that the request looks like a turn of a conversation, so that its context is worth keeping.
 	MayContinue bool
+	// Brief says that the request is short and that someone waits for it as they type, so that it may use the express lane.
+	Brief bool
 }
 
 // Usage is what an engine did for a turn. It is zero if the turn was never sent.
@@ -50,6 +52,7 @@ type Turn struct {
 
 	// These are set when it starts.
 	replica  *replica
+	express  bool // express says that it went by the express lane.
 	started  time.Time
 	charged  float64 // charged is the work that its client was charged in advance.
 	tenure   float64 // tenure is the work done for its conversation since that was last cold.

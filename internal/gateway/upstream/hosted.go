@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -18,9 +19,10 @@ import (
 	"launchpad/internal/gateway/prompt"
 )
 
-// hostedModel is a model that engines of ours serve.
+// hostedModel is a model that engines of ours serve, or one of its adapters.
 type hostedModel struct {
-	set   *Set
+	set *Set
+	// name is the model's or the adapter's. An adapter shares the queue and the engines of its model.
 	name  string
 	model *engine.Model
 }
@@ -48,7 +50,7 @@ func (h *hostedModel) Measure(e endpoint.Endpoint, req *dialect.Request, previou
 }
 
 func (h *hostedModel) Enqueue(caller *access.Caller, bodyBytes int) (Ticket, error) {
-	ticket, err := h.set.Queue(h.name).Enter(caller.Client, bodyBytes)
+	ticket, err := h.set.Queue(h.model.Name()).Enter(caller.Client, bodyBytes)
 	if err != nil {
 		return nil, Unavailable(err, "too many requests are waiting for model %q", h.name)
 	}
@@ -59,6 +61,14 @@ func (h *hostedModel) Ready(ctx context.Context) (Info, error) {
 	info, err := h.model.Ready(ctx)
 	if err != nil {
 		return Info{}, NotServing(h.name, err)
+	}
+	if h.name != h.model.Name() {
+		var found bool
+		info.Profile, found = info.AdapterProfile(h.name)
+		if !found {
+			message := fmt.Sprintf("the engine of model %q does not have the adapter %q", h.model.Name(), h.name)
+			return Info{}, &dialect.Error{Status: http.StatusNotFound, Code: dialect.CodeModelNotFound, Message: message}
+		}
 	}
 	return Info{Profile: info.Profile, Window: info.ContextTokens, Truncates: info.Truncates}, nil
 }
@@ -109,7 +119,7 @@ func (h *hostedModel) Send(ctx context.Context, call *Call, sink Sink) Result {
 		if _, err := h.model.Ready(loading); err != nil {
 			return Result{Err: NotServing(h.name, err)}
 		}
-		trial = quarantine.beginProbation(loading, h.name, sink)
+		trial = quarantine.beginProbation(loading, h.model.Name(), sink)
 		defer trial.end()
 		// A copy of this request may have been on probation before it.
 		if _, refusal := quarantine.check(call.Fingerprint, h.Revision); refusal != nil {
@@ -177,7 +187,12 @@ func blamesEngine(r Result) bool {
 // engineBody writes the request, with the salt that keeps its caller's prefix cache apart, into a buffer from the pool.
 func engineBody(call *Call) []byte {
 	sending := call.Sending
-	sending.Salt = call.Caller.Salt
+	// llama.cpp's host cache does not tell adapters apart, so the fields that choose one are in the salt.
+	sending.Salt = call.Caller.Salt + sending.Fields
 	buffer := pool.Get(call.Request.SentBytes)
-	return call.Server.AppendRequest(buffer[:0], call.Request, sending)
+	body := call.Server.AppendRequest(buffer[:0], call.Request, sending)
+	if sending.Fields == "" {
+		return body
+	}
+	return append(body[:len(body)-1], ","+sending.Fields+"}"...)
 }
