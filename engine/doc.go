@@ -25,6 +25,9 @@
 // (scrape.go) and for idleness (idle.go). Then it is drained or given up, and
 // stopped. After a failure, backoff.go says when to start again.
 //
+// An engine outlives its daemon. In the next one, adopt.go takes the place of
+// the launch. handover.go keeps two daemons from acting on it at once.
+//
 // # Ownership and lock order
 //
 // Each type guards its own fields with its own mutex, and no other type reads
@@ -39,7 +42,7 @@
 //	Lease.mu     the request in flight
 //
 // A goroutine may take these only from the top down. The list of draining
-// replicas, a model's logs and the placement.Allocator each have a mutex under
+// replicas, the orphans, a model's logs and the placement.Allocator each have a mutex under
 // which no other is taken.
 //
 // A lease is given with Model.mu and replica.mu both held. So none is given on

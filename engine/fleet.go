@@ -25,6 +25,7 @@ type Fleet struct {
 	runs     *process.Dir
 	gpus     *placement.Allocator
 	draining drainingReplicas
+	orphans  orphans
 	// hostCaches shares the machine's own memory between the engines.
 	hostCaches *hostcache.Allocator
 	// applied is what Apply was last given. It is set before their engines start.
@@ -42,8 +43,8 @@ type Fleet struct {
 	models atomic.Pointer[[]*Model]
 }
 
-// NewFleet kills whatever engines an earlier daemon left behind in
-// opts.StateDir, and returns a fleet with no models.
+// NewFleet returns a fleet with no models. The first Apply adopts the engines that an
+// earlier daemon left in opts.StateDir, if their settings still match, and kills the rest.
 func NewFleet(opts Options) (*Fleet, error) {
 	opts = opts.withDefaults()
 	stateDir, err := filepath.Abs(opts.StateDir)
@@ -51,7 +52,7 @@ func NewFleet(opts Options) (*Fleet, error) {
 		return nil, fmt.Errorf("state directory: %w", err)
 	}
 	opts.StateDir = stateDir
-	runs, err := process.OpenDir(filepath.Join(stateDir, "run"), opts.Log)
+	runs, err := process.OpenDir(RunDir(stateDir), opts.Keeper, opts.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +60,19 @@ func NewFleet(opts Options) (*Fleet, error) {
 	f.applied.Store(new([]Spec))
 	f.ctx, f.cancel = context.WithCancel(context.Background())
 	f.models.Store(new([]*Model))
+	f.orphans.gone = make(chan struct{})
+	if err := f.findOrphans(); err != nil {
+		runs.Close()
+		return nil, err
+	}
+	if opts.Suspended {
+		runs.Suspend()
+	}
 	return f, nil
 }
+
+// RunDir is where a state directory has the records of its running engines.
+func RunDir(stateDir string) string { return filepath.Join(stateDir, "run") }
 
 // Apply makes specs the fleet's models, and returns at once. What is new is
 // started, what is gone is drained and stopped, and an engine whose launch
@@ -105,6 +117,7 @@ func (f *Fleet) Apply(specs []Spec) error {
 	}
 	models = append(models, undeployed...)
 	f.models.Store(&models)
+	f.dropOrphans()
 	return nil
 }
 
@@ -121,6 +134,7 @@ func (f *Fleet) Deploy(s Spec, commit func(context.Context) error) error {
 	if f.ctx.Err() != nil {
 		return ErrStopped
 	}
+	f.dropOrphans()
 	m, isNew := f.modelOrNew(s.Name)
 	if err := m.deploy(s, commit); err != nil {
 		return err
@@ -166,12 +180,14 @@ func (f *Fleet) modelOrNew(name string) (m *Model, isNew bool) {
 func (f *Fleet) Models() []*Model { return slices.Clone(*f.models.Load()) }
 
 // Close stops every engine without draining, and returns when their processes are gone.
+// A fleet that is suspended must first Resume or Leave.
 func (f *Fleet) Close() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, m := range f.Models() {
 		m.remove()
 	}
+	f.dropOrphans()
 	f.cancel()
 	f.goroutines.Wait()
 	f.runs.Close()

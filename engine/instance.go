@@ -30,6 +30,8 @@ type instance struct {
 	startLocks []string
 	// releaseStartLocks lets the next engine start on those GPUs.
 	releaseStartLocks func()
+	// wasAdoptedLoaded is true if it served under an earlier daemon.
+	wasAdoptedLoaded bool
 
 	// These are set during the load, and so before the first lease.
 	server  *driver.Server
@@ -96,6 +98,18 @@ func newInstance(client *driver.Client) *instance {
 		client: client, startedAt: time.Now(), releaseStartLocks: func() {}, leases: map[*Lease]struct{}{},
 		lastLeaseEnded: make(chan struct{}, 1), leaseFailed: make(chan struct{}, 1),
 	}
+}
+
+// newLaunchedInstance returns the instance of a process that listens at url.
+func newLaunchedInstance(launch driver.Launch, url string, p *process.Process, output *logTail) *instance {
+	in := newInstance(driver.NewClient(url, launch.Socket, launch.Key))
+	in.client.Launch = launch
+	in.process = p
+	in.output = output
+	in.port = launch.Port
+	in.allocation = launch.Allocation
+	in.freeBytesBefore = launch.FreeBytes
+	return in
 }
 
 // whileAlive returns a context that also ends when the engine's process does.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"time"
 
 	"launchpad/engine/driver"
 	"launchpad/engine/failure"
@@ -22,11 +23,19 @@ func (r *replica) launch(ctx context.Context) (*instance, error) {
 		})
 		return newInstance(driver.NewClient(r.spec.URL, "", r.spec.APIKey)), nil
 	}
+	if in := r.takeAdopted(ctx); in != nil {
+		return in, nil
+	}
+	fleet := r.model.fleet
+	select {
+	case <-fleet.orphans.gone: // They may hold its memory or its address.
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 	// Without descriptors, files that are there would seem to be missing.
 	if err := failure.CheckDescriptors(); err != nil {
 		return nil, err
 	}
-	fleet := r.model.fleet
 	program, err := r.driver.FindProgram(fleet.opts.StateDir, r.spec)
 	if err != nil {
 		return nil, err
@@ -128,21 +137,17 @@ func (r *replica) spawn(ctx context.Context, launch driver.Launch) (*instance, e
 	launch.Key = r.driver.NewKey(r.spec)
 
 	argv, env := r.driver.CommandLine(launch)
-	output := r.model.logs.begin(r.name, strings.Join(argv, " "), r.spec.Redactor(launch.Key))
-	p, err := run.Start(process.Command{Argv: argv, Env: env, Stop: launch.StopCommand(), ReadOutput: output.readFrom})
+	redactor := r.spec.Redactor(launch.Key)
+	command := redactor.Replace(strings.Join(argv, " "))
+	output := r.model.logs.begin(r.name, time.Now(), command, redactor)
+	p, err := run.Start(process.Command{
+		Argv: argv, Env: env, Stop: launch.StopCommand(), ReadOutput: output.readFrom, Note: r.newNote(launch, at, command),
+	})
 	if err != nil {
 		return nil, err
 	}
 	r.update(ctx, func() { r.pid = p.PID })
-
-	in := newInstance(driver.NewClient(at.url, at.socket, launch.Key))
-	in.client.Launch = launch
-	in.process = p
-	in.output = output
-	in.port = at.port
-	in.allocation = launch.Allocation
-	in.freeBytesBefore = launch.FreeBytes
-	return in, nil
+	return newLaunchedInstance(launch, at.url, p, output), nil
 }
 
 // An address is where an engine listens. It has a port or a socket only if we chose it.

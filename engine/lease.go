@@ -152,6 +152,10 @@ func (l *Lease) Release(failed bool) {
 	case failed:
 		outcome = leaseFailed
 	}
+	l.release(outcome)
+}
+
+func (l *Lease) release(outcome leaseOutcome) {
 	if l.instance.removeLease(l, outcome) {
 		l.replica.model.leaseEnded()
 	}

@@ -14,8 +14,7 @@ const defaultLoadTimeout = 30 * time.Minute
 
 // loadEngine waits until the engine is healthy and has described itself, and then lets it take leases.
 func (r *replica) loadEngine(ctx context.Context, in *instance) error {
-	limit := cmp.Or(time.Duration(r.currentSettings().LoadTimeout), defaultLoadTimeout)
-	if err := in.awaitHealth(ctx, limit); err != nil {
+	if err := in.awaitHealth(ctx, r.loadTimeout(in)); err != nil {
 		return err
 	}
 	facts, err := r.examine(ctx, in)
@@ -28,9 +27,10 @@ func (r *replica) loadEngine(ctx context.Context, in *instance) error {
 		return err
 	}
 
-	r.log.Info("engine is ready", "server", facts.Server.Name, "took", time.Since(in.startedAt).Round(time.Millisecond))
 	in.readyAt = time.Now()
-	r.model.fleet.gpus.SetLoaded(in.allocation, true)
+	if !in.wasAdoptedLoaded {
+		r.noteLoaded(in)
+	}
 	in.releaseStartLocks()
 	r.model.resetIdleTime()
 	r.update(ctx, func() {
@@ -40,6 +40,28 @@ func (r *replica) loadEngine(ctx context.Context, in *instance) error {
 		r.enterLocked(StateReady)
 	})
 	return nil
+}
+
+// loadTimeout is how long an engine has to become healthy. One that has served already must be so soon.
+// After a handover it may be too busy to say so, whereas a crash has ended all its requests.
+func (r *replica) loadTimeout(in *instance) time.Duration {
+	settings := r.currentSettings()
+	switch {
+	case !in.wasAdoptedLoaded:
+		return cmp.Or(time.Duration(settings.LoadTimeout), defaultLoadTimeout)
+	case r.model.fleet.opts.Suspended:
+		return cmp.Or(time.Duration(settings.HangTimeout), defaultHangTimeout)
+	}
+	return crashedHealthTimeout
+}
+
+// noteLoaded records the end of an engine's load.
+func (r *replica) noteLoaded(in *instance) {
+	r.log.Info("engine is ready", "server", in.server.Name, "took", time.Since(in.startedAt).Round(time.Millisecond))
+	r.model.fleet.gpus.SetLoaded(in.allocation, true)
+	if in.process != nil {
+		in.process.RecordLoaded()
+	}
 }
 
 // awaitHealth waits up to limit for the engine to be healthy. Time in which a
@@ -56,6 +78,9 @@ func (in *instance) awaitHealth(ctx context.Context, limit time.Duration) error 
 		pause(ctx, wait)
 		if !failure.IsShortage(err) {
 			left -= time.Since(began)
+		}
+		if left <= 0 && in.wasAdoptedLoaded {
+			return failure.Errorf(failure.Unhealthy, "it answers no health check since it was adopted: %w", err)
 		}
 		if left <= 0 || ctx.Err() != nil {
 			return failure.Errorf(failure.LoadTimeout, "not healthy within load_timeout (%s): %w", limit, err)
@@ -92,7 +117,9 @@ func (r *replica) checkListener(in *instance) error {
 	if in.process == nil {
 		return nil
 	}
-	in.process.RecordWorkers()
+	if !in.wasAdoptedLoaded {
+		in.process.RecordWorkers()
+	}
 	if in.port == "" {
 		return nil
 	}

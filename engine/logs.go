@@ -83,10 +83,10 @@ func (t *logTail) appendAfterLocked(lines []string, number uint64) []string {
 }
 
 // begin opens the tail of a new start, and drops the replica's oldest that has ended if it has too many.
-func (b *logBook) begin(replica, command string, redactor *strings.Replacer) *logTail {
+func (b *logBook) begin(replica string, began time.Time, command string, redactor *strings.Replacer) *logTail {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	title := "--- " + time.Now().Format(time.RFC3339) + " " + replica + ": " + redactor.Replace(command)
+	title := "--- " + began.Format(time.RFC3339) + " " + replica + ": " + command
 	tail := &logTail{book: b, replica: replica, redactor: redactor, title: b.numberLocked(title)}
 	b.tails = append(b.tails, tail)
 
@@ -137,7 +137,7 @@ func (b *logBook) dropRejected() {
 
 var terminalCodes = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
 
-// readFrom consumes r to its end, so that the engine never blocks on its output.
+// readFrom consumes r to its end.
 func (t *logTail) readFrom(r io.Reader) {
 	t.setOpen(true)
 	defer t.setOpen(false)

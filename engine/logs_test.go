@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestLogsAreBoundedAndPlain(t *testing.T) {
 	var book logBook
-	tail := book.begin("m#1", "x", strings.NewReplacer())
+	tail := book.begin("m#1", time.Now(), "x", strings.NewReplacer())
 	tail.readFrom(strings.NewReader(strings.Repeat("old\n", 1000) + strings.Repeat("é", 1<<20) + "\n10%\r\x1b[31mred\x1b[0m"))
 	lines := book.after(0).Lines
 	if len(lines) != 1+keptLines || lines[keptLines] != "red" || len(strings.Join(lines, "")) > keptLines*maxLineBytes {
@@ -18,9 +19,9 @@ func TestLogsAreBoundedAndPlain(t *testing.T) {
 
 func TestLogsCanBeFollowed(t *testing.T) {
 	var book logBook
-	steady := book.begin("m#1", "x", strings.NewReplacer())
+	steady := book.begin("m#1", time.Now(), "x", strings.NewReplacer())
 	for range 2 * keptStarts {
-		book.begin("m#2", "x", strings.NewReplacer())
+		book.begin("m#2", time.Now(), "x", strings.NewReplacer())
 	}
 	first := book.after(0)
 	steady.readFrom(strings.NewReader("new\n"))

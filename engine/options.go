@@ -17,6 +17,10 @@ type Options struct {
 	// OnFault is told each time that an engine goes down or fails to start, and when a
 	// replacement fails. It must not block, and must not call the fleet.
 	OnFault func(Fault)
+	// Keeper is a command that calls process.Keep. Without it, the engines of a daemon that crashes run until the next start.
+	Keeper []string
+	// Suspended has the fleet begin as after Suspend, because the daemon that hands its engines over may yet keep them.
+	Suspended bool
 
 	// DrainTimeout bounds the wait for requests on an engine that is being
 	// replaced or removed. The default is 5 minutes.

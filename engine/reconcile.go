@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -33,14 +34,36 @@ func (m *Model) diffLocked(s Spec) replicaDiff {
 }
 
 // newReplicas makes the replicas that are missing, under names that no kept one has. It does not start them.
+// Those that adopt an engine keep its name, by which conversations know where they are cached.
 func (m *Model) newReplicas(settings Spec, diff replicaDiff) []*replica {
-	var made []*replica
-	for number := 1; len(made) < len(diff.missing); number++ {
-		name := fmt.Sprintf("%s#%d", m.name, number)
-		if !slices.ContainsFunc(diff.kept, func(r *replica) bool { return r.name == name }) {
-			made = append(made, newReplica(m, name, diff.missing[len(made)], settings))
+	taken := map[string]bool{}
+	for _, r := range diff.kept {
+		taken[r.name] = true
+	}
+	names := make([]string, len(diff.missing))
+	orphans := make([]*orphan, len(diff.missing))
+	for i, launched := range diff.missing {
+		orphans[i] = m.fleet.orphans.claim(launched)
+		if orphans[i] != nil && !taken[orphans[i].note.Replica] {
+			names[i] = orphans[i].note.Replica
+			taken[names[i]] = true
 		}
 	}
+	var made []*replica
+	for i, name := range names {
+		for number := 1; name == ""; number++ {
+			if numbered := fmt.Sprintf("%s#%d", m.name, number); !taken[numbered] {
+				name = numbered
+			}
+		}
+		taken[name] = true
+		r := newReplica(m, name, diff.missing[i], settings)
+		if orphans[i] != nil {
+			r.adopt(orphans[i])
+		}
+		made = append(made, r)
+	}
+	slices.SortStableFunc(made, func(a, b *replica) int { return cmp.Or(len(a.name)-len(b.name), cmp.Compare(a.name, b.name)) })
 	return made
 }
 

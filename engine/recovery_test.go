@@ -71,7 +71,7 @@ func TestCloseKillsWhatIgnoresTermOrLeftTheGroup(t *testing.T) {
 	}
 }
 
-func TestNoWorkerOfAKilledDaemonSurvivesTheNextStart(t *testing.T) {
+func TestNoWorkerOfAKilledDaemonSurvivesAStartThatDoesNotWantIt(t *testing.T) {
 	if dir := os.Getenv("DOOMED_DAEMON_DIR"); dir != "" {
 		spec := child(t, enginetest.Child{WorkerFile: dir + "/workers"})
 		spec.Command = append([]string{"env", "-u", "ENGINE_RUN_ID"}, spec.Command...) // known by its group alone
@@ -92,10 +92,8 @@ func TestNoWorkerOfAKilledDaemonSurvivesTheNextStart(t *testing.T) {
 	if line != "ready\n" || livingWorkers(t, dir+"/workers") != 1 {
 		t.Fatalf("the daemon said %q and left no worker", line)
 	}
-	openFleet(t, Options{StateDir: dir})
-	if livingWorkers(t, dir+"/workers") != 0 {
-		t.Error("a worker survived")
-	}
+	check(t, openFleet(t, Options{StateDir: dir}).Apply(nil))
+	eventually(t, "the worker's end", func() bool { return livingWorkers(t, dir+"/workers") == 0 })
 }
 
 func TestACrashLoopEndsInAFailedStateThatRestartLeaves(t *testing.T) {

@@ -33,9 +33,13 @@ type replica struct {
 	// rejected is true once the replica has been the candidate of a replacement that failed.
 	rejected atomic.Bool
 
-	// history and hostCache are used only by the replica's own goroutine.
-	history   failureHistory
-	hostCache hostCacheHistory
+	// adopted is the engine that it took over from an earlier daemon, or nil. It is set before the replica starts.
+	adopted *instance
+
+	// These are used only by the replica's own goroutine.
+	adoptedTaken bool
+	history      failureHistory
+	hostCache    hostCacheHistory
 
 	mu sync.Mutex
 	// settings is the model's Spec, for what can change without a restart.

@@ -37,12 +37,13 @@ func (r *replica) start(draining []*replica) {
 	fleet.goroutines.Go(func() {
 		defer close(r.done)
 		defer r.releaseGPUs()
-		if !r.driver.External {
+		if !r.driver.External && r.adopted == nil {
 			for _, old := range draining {
 				<-old.done
 			}
 		}
-		for ctx.Err() == nil {
+		// An adopted engine runs already, so it must be stopped even if the replica has been retired.
+		for ctx.Err() == nil || r.adopted != nil && !r.adoptedTaken {
 			r.runAndPause(ctx)
 		}
 	})
@@ -91,6 +92,8 @@ func (r *replica) runEngine(ctx context.Context) ending {
 		cause := r.explain(in, err)
 		if ctx.Err() == nil {
 			r.noteEnd(in, cause)
+		} else if in == r.adopted {
+			r.drain(in, context.Cause(ctx)) // An earlier daemon may have requests on it.
 		}
 		return ending{cause: cause}
 	}

@@ -20,6 +20,15 @@ func (r *Registry) OfferStarter(spec engine.Spec) error {
 	return r.applyLocked(nil, r.starter)
 }
 
+// KeepStarter has the first Declare serve spec if there is no other model. It is for a starter whose engine runs already.
+func (r *Registry) KeepStarter(spec engine.Spec) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.records()) == 0 {
+		r.starter = &spec
+	}
+}
+
 // starterLocked returns the starter model, stored or not.
 func (r *Registry) starterLocked() (engine.Spec, bool) {
 	if r.starter != nil {

@@ -1,7 +1,9 @@
 package driver
 
 import (
-	"reflect"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
 	"slices"
 
 	"launchpad/engine/spec"
@@ -17,13 +19,21 @@ func Replicas(s spec.Spec) []spec.Spec {
 }
 
 // SameLaunch reports whether an engine that was started for a also serves for b.
-func SameLaunch(a, b spec.Spec) bool {
-	sameProgram := a.Engine == b.Engine && a.Source == b.Source && a.Binary == b.Binary &&
-		slices.Equal(a.Command, b.Command) && slices.Equal(a.Stop, b.Stop) &&
-		slices.Equal(a.Args, b.Args) && slices.Equal(a.Env, b.Env)
-	sameAddress := a.URL == b.URL && a.APIKey == b.APIKey
-	samePlace := a.GPUs == b.GPUs && a.MemoryGB == b.MemoryGB && slices.Equal(a.Devices, b.Devices)
+func SameLaunch(a, b spec.Spec) bool { return LaunchDigest(a) == LaunchDigest(b) }
+
+// LaunchDigest stands for the settings that an engine is started with, and shows none of their secrets.
+// A later version must find the same digest, or it starts the engine again.
+func LaunchDigest(s spec.Spec) string {
+	launched := spec.Spec{
+		Engine: s.Engine, Source: s.Source, Binary: s.Binary, Command: s.Command, Stop: s.Stop, Args: s.Args, Env: s.Env,
+		URL: s.URL, APIKey: s.APIKey,
+		GPUs: s.GPUs, MemoryGB: s.MemoryGB, Devices: s.Devices, HostCacheGB: s.HostCacheGB,
+	}
 	// The limits become flags only where the driver writes the flags.
-	sameLimits := Named(a.Engine).args == nil || a.ContextTokens == b.ContextTokens && a.MaxConcurrency == b.MaxConcurrency
-	return sameProgram && sameAddress && samePlace && sameLimits && reflect.DeepEqual(a.HostCacheGB, b.HostCacheGB)
+	if Named(s.Engine).args != nil {
+		launched.ContextTokens = s.ContextTokens
+		launched.MaxConcurrency = s.MaxConcurrency
+	}
+	data, _ := json.Marshal(launched) // A spec is plain data.
+	return fmt.Sprintf("%x", sha256.Sum256(data))
 }

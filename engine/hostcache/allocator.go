@@ -34,6 +34,13 @@ func (a *Allocator) Grant(holder Holder, need Need) Grant {
 	return grant
 }
 
+// Restore sets aside the cache of an engine that an earlier daemon started.
+func (a *Allocator) Restore(holder Holder, grant Grant) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.grants[holder] = grant
+}
+
 // Release forgets the cache of an engine that has ended.
 func (a *Allocator) Release(holder Holder) {
 	a.mu.Lock()
@@ -71,8 +78,8 @@ func (g Grant) split(loaded bool) (taken, toTake Grant) {
 	switch {
 	case !loaded:
 		return Grant{}, g
-	case g.need.GrowsWithUse:
-		return Grant{need: g.need}, Grant{Bytes: g.Bytes}
+	case g.Need.GrowsWithUse:
+		return Grant{Need: g.Need}, Grant{Bytes: g.Bytes}
 	}
 	return g, Grant{}
 }

@@ -56,8 +56,8 @@ type Grant struct {
 	WritesFlags bool
 	// Note is a sentence that says why there is no cache, or what is wrong with its size.
 	Note string
-
-	need Need
+	// Need is what the cache was sized for.
+	Need Need
 }
 
 // Budget is the memory that is left for caches at one moment.
@@ -65,7 +65,7 @@ type Budget struct{ memory Memory }
 
 // Grant sizes one engine's cache, and takes it out of the budget.
 func (b *Budget) Grant(need Need) Grant {
-	grant := Grant{WritesFlags: !need.SetByArgs, need: need}
+	grant := Grant{WritesFlags: !need.SetByArgs, Need: need}
 	switch {
 	case need.Fixed != nil && *need.Fixed == 0, need.Fixed == nil && need.SetByArgs:
 	case need.Refusal != "" && !need.SetByArgs:
@@ -116,15 +116,15 @@ func (b *Budget) room(need Need) (bytes uint64, limit string) {
 }
 
 func (b *Budget) take(grant Grant) {
-	b.memory.Available = placement.Minus(b.memory.Available, grant.Bytes+grant.need.OtherBytes)
-	if grant.need.InSharedMemory {
+	b.memory.Available = placement.Minus(b.memory.Available, grant.Bytes+grant.Need.OtherBytes)
+	if grant.Need.InSharedMemory {
 		b.memory.SharedFree = placement.Minus(b.memory.SharedFree, grant.Bytes)
 	}
 }
 
 func (b *Budget) giveBack(grant Grant) {
-	b.memory.Available += grant.Bytes + grant.need.OtherBytes
-	if grant.need.InSharedMemory {
+	b.memory.Available += grant.Bytes + grant.Need.OtherBytes
+	if grant.Need.InSharedMemory {
 		b.memory.SharedFree += grant.Bytes
 	}
 }

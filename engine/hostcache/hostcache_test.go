@@ -54,7 +54,7 @@ func TestEnginesTogetherNeverTakeTheReserve(t *testing.T) {
 	allocator := NewAllocator(func() Memory {
 		reading := Budget{box}
 		for h, grant := range held {
-			if h.loaded && !grant.need.GrowsWithUse {
+			if h.loaded && !grant.Need.GrowsWithUse {
 				reading.take(grant)
 			}
 		}
@@ -77,7 +77,7 @@ func TestEnginesTogetherNeverTakeTheReserve(t *testing.T) {
 		var all, shared uint64
 		for _, grant := range held {
 			all += grant.Bytes
-			if grant.need.InSharedMemory {
+			if grant.Need.InSharedMemory {
 				shared += grant.Bytes
 			}
 		}

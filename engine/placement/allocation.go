@@ -8,10 +8,10 @@ type Allocation struct {
 	// Whole is true if the engine has all that was free on its cards.
 	Whole bool
 
-	model string
-	// yields is true if nobody asked for these shares, so that an engine which
+	Model string
+	// Yields is true if nobody asked for these shares, so that an engine which
 	// wants a whole card may have the rest of it.
-	yields bool
+	Yields bool
 }
 
 // Share is an engine's part of one GPU or MIG slice.
@@ -22,8 +22,8 @@ type Share struct {
 	// CardBytes is all the memory of the card.
 	CardBytes uint64
 
-	// foreignBytes is what other programs than our engines used when the share was given.
-	foreignBytes uint64
+	// ForeignBytes is what other programs than our engines used when the share was given.
+	ForeignBytes uint64
 }
 
 // UUIDs lists the allocation's cards.

@@ -76,6 +76,16 @@ func (a *Allocator) Allocate(ctx context.Context, model string, d Demand) (alloc
 	return allocation, err
 }
 
+// Restore sets aside the allocation of an engine that an earlier daemon started, if it has one.
+func (a *Allocator) Restore(allocation *Allocation, loaded bool) {
+	if allocation == nil {
+		return
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.holdings = append(a.holdings, holding{Allocation: allocation, loaded: loaded})
+}
+
 // Release gives an allocation back.
 func (a *Allocator) Release(allocation *Allocation) {
 	a.mu.Lock()

@@ -69,13 +69,13 @@ func (c *card) subtract(reportedFree uint64, holdings []holding) {
 			allocated += share.Bytes
 			if !h.loaded {
 				// While an engine loads, readings cannot tell its memory from a stranger's.
-				c.foreignBytes = max(c.foreignBytes, share.foreignBytes)
+				c.foreignBytes = max(c.foreignBytes, share.ForeignBytes)
 			}
 			if h.ending {
 				continue
 			}
-			c.models = append(c.models, h.model)
-			c.reserved = c.reserved || !h.yields
+			c.models = append(c.models, h.Model)
+			c.reserved = c.reserved || !h.Yields
 			staying += share.Bytes
 			if h.Whole {
 				staying = c.totalBytes

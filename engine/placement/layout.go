@@ -65,9 +65,9 @@ func (l *Layout) Add(model string, d Demand) (*Allocation, error) {
 		// Replicas go apart, and a share goes where it leaves the least over, which keeps whole cards free.
 		return cmp.Or(cmp.Compare(a.replicasOf(model), b.replicasOf(model)), cmp.Compare(a.freeBytes, b.freeBytes))
 	})
-	allocation := &Allocation{Whole: d.Whole, model: model, yields: d.Optional}
+	allocation := &Allocation{Whole: d.Whole, Model: model, Yields: d.Optional}
 	for _, c := range fitting[:d.Cards] {
-		share := Share{UUID: c.uuid, Index: c.index, Bytes: d.bytesOn(c), CardBytes: c.totalBytes, foreignBytes: c.foreignBytes}
+		share := Share{UUID: c.uuid, Index: c.index, Bytes: d.bytesOn(c), CardBytes: c.totalBytes, ForeignBytes: c.foreignBytes}
 		allocation.Shares = append(allocation.Shares, share)
 	}
 	l.holdings = append(l.holdings, holding{Allocation: allocation})

@@ -10,7 +10,7 @@ import (
 
 func openDir(t *testing.T, path string) *Dir {
 	t.Helper()
-	d, err := OpenDir(path, slog.New(slog.DiscardHandler))
+	d, err := OpenDir(path, nil, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -29,7 +29,11 @@ func leaveBehind(t *testing.T, edit func(*record)) {
 		t.Fatal(err)
 	}
 	d.Close()
-	openDir(t, path)
+	runs, err := openDir(t, path).Leftovers()
+	if err != nil || len(runs) != 1 || runs[0].Note() != nil {
+		t.Fatalf("want one run that cannot be adopted, got %d: %v", len(runs), err)
+	}
+	runs[0].Clean()
 }
 
 func TestAStrangerWithARecordedPidIsSpared(t *testing.T) {
@@ -42,6 +46,7 @@ func TestAStrangerWithARecordedPidIsSpared(t *testing.T) {
 	leaveBehind(t, func(r *record) {
 		r.Leader, _ = readStat(stranger.Process.Pid)
 		r.Leader.Started--
+		r.Note = []byte("{}")
 	})
 	if p, err := readStat(stranger.Process.Pid); err != nil || p.ended {
 		t.Error("it was killed")

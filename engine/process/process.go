@@ -1,5 +1,6 @@
 // Package process starts an engine's program, and makes sure that none of its
-// processes outlives it, even if the daemon is killed.
+// processes outlives it. An engine does outlive a daemon that is killed or that
+// hands over, so that the next one can adopt it. If none comes, the keeper kills it.
 //
 // A Dir holds a record on disk of each Run, which is one start of an engine.
 // A Process is a Run that has started. Each is used by one goroutine, except
@@ -8,11 +9,11 @@ package process
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -28,6 +29,8 @@ type Command struct {
 	Stop []string
 	// ReadOutput gets the standard output and error in a goroutine of its own, and must read them to the end.
 	ReadOutput func(io.Reader)
+	// Note is recorded as JSON, for a daemon that may adopt the run.
+	Note any
 }
 
 // Process is an engine's program, the leader, with all its descendants, the workers.
@@ -37,10 +40,24 @@ type Process struct {
 
 	run   *Run
 	alive context.Context
-	// state is set before alive ends.
+	// state is set before alive ends. It stays nil for a process that was adopted.
 	state *os.ProcessState
-	// outputRead is closed when the output has been read to its end.
+	// endOutput has the output read to its end, after which outputRead is closed.
+	endOutput  context.CancelFunc
 	outputRead chan struct{}
+}
+
+// newProcess starts reading a run's output, if it has any.
+func newProcess(r *Run, output *os.File, read func(io.Reader)) *Process {
+	writing, endOutput := context.WithCancel(context.Background())
+	p := &Process{run: r, endOutput: endOutput, outputRead: make(chan struct{})}
+	go func() {
+		defer close(p.outputRead)
+		if output != nil {
+			follow(output, writing.Done(), read)
+		}
+	}()
+	return p
 }
 
 // Start runs the command as the leader of a new process group. If it fails, the run is cleaned up.
@@ -48,7 +65,11 @@ func (r *Run) Start(c Command) (*Process, error) {
 	r.record.Stop = c.Stop
 	r.record.Began = time.Now()
 	r.stopEnv = c.Env
-	p, err := r.start(c)
+	var p *Process
+	err := r.dir.act(func() (err error) {
+		p, err = r.start(c)
+		return err
+	})
 	if err != nil {
 		r.record.Stop = nil // There is nothing to stop.
 		r.Clean()
@@ -58,60 +79,49 @@ func (r *Run) Start(c Command) (*Process, error) {
 }
 
 func (r *Run) start(c Command) (*Process, error) {
-	// With a pipe of our own, Wait returns when the leader exits, although
-	// workers may still hold the other end.
-	reader, writer, err := os.Pipe()
+	note, err := json.Marshal(c.Note)
 	if err != nil {
 		return nil, err
 	}
-	defer writer.Close()
-	if info, err := reader.Stat(); err == nil {
-		r.record.Output = fmt.Sprintf("pipe:[%d]", info.Sys().(*syscall.Stat_t).Ino)
-	}
-	p := &Process{run: r, outputRead: make(chan struct{})}
-	go func() {
-		defer close(p.outputRead)
-		defer reader.Close()
-		c.ReadOutput(reader)
-	}()
-
-	// The record is on disk before the program's first instruction.
-	if err := r.save(); err != nil {
+	r.record.Note = note
+	output, err := r.createOutput()
+	if err != nil {
 		return nil, err
 	}
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
 	cmd.Env = slices.Concat(c.Env, r.markEnv())
-	cmd.Stdout = writer
-	cmd.Stderr = writer
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGTERM}
+	cmd.Stdout = output
+	cmd.Stderr = output
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if err := r.fork(cmd); err != nil {
+		output.Close()
+		return nil, err
+	}
 
+	p := newProcess(r, output, c.ReadOutput)
+	p.PID = cmd.Process.Pid
 	alive, exited := context.WithCancel(context.Background())
 	p.alive = alive
-	started := make(chan error)
 	go func() {
 		defer exited()
-		p.forkAndWait(cmd, started)
+		_ = cmd.Wait() // The exit status is in ProcessState.
+		p.state = cmd.ProcessState
 	}()
-	if err := <-started; err != nil {
-		return nil, failure.Wrap(failure.MissingProgram, err)
-	}
 	return p, nil
 }
 
-// forkAndWait keeps its thread until the leader exits, because Pdeathsig fires when the thread that forked ends.
-func (p *Process) forkAndWait(cmd *exec.Cmd, started chan<- error) {
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	if err := cmd.Start(); err != nil {
-		started <- err
-		return
+// fork starts the leader. The record is on disk, and the keeper runs, before the program's first instruction.
+func (r *Run) fork(cmd *exec.Cmd) error {
+	if err := r.save(); err != nil {
+		return err
 	}
-	p.PID = cmd.Process.Pid
-	p.run.record.Leader, _ = readStat(p.PID) // Without it, the environment's mark still finds the processes.
-	p.run.saveOrWarn()
-	started <- nil
-	_ = cmd.Wait() // The exit status is in ProcessState.
-	p.state = cmd.ProcessState
+	r.dir.keeper.start()
+	if err := cmd.Start(); err != nil {
+		return failure.Wrap(failure.MissingProgram, err)
+	}
+	r.record.Leader, _ = readStat(cmd.Process.Pid) // Without it, the environment's mark still finds the processes.
+	r.warnIfUnsaved(r.save())
+	return nil
 }
 
 // Alive returns a context that ends when the leader has exited. Any goroutine may call it.
@@ -129,13 +139,24 @@ func (p *Process) RecordWorkers() {
 	}
 }
 
+// RecordLoaded writes down that the engine serves.
+func (p *Process) RecordLoaded() {
+	p.run.record.Loaded = true
+	p.run.saveOrWarn()
+}
+
 // Stop sends SIGTERM, then SIGKILL after grace, and returns when the leader and
 // every worker are gone. Workers get no grace once their leader has exited.
 func (p *Process) Stop(grace time.Duration) {
+	defer p.endOutput()
+	p.run.record.Note = nil // An engine that is stopping must not be adopted.
+	p.run.saveOrWarn()
 	p.run.runStopCommand()
 	if !p.Exited() {
 		p.RecordWorkers()
-		_ = syscall.Kill(-p.PID, syscall.SIGTERM)
+		if err := p.run.signal(-p.PID, syscall.SIGTERM); err != nil {
+			return
+		}
 		select {
 		case <-p.alive.Done():
 		case <-time.After(grace):
@@ -145,9 +166,9 @@ func (p *Process) Stop(grace time.Duration) {
 }
 
 // Signal returns the signal that ended the leader, or ended the program that a
-// shell ran as the leader. It is 0 if there was none, or if the leader still runs.
+// shell ran as the leader. It is 0 if there was none, if the leader still runs, or if it was adopted.
 func (p *Process) Signal() syscall.Signal {
-	if !p.Exited() {
+	if !p.Exited() || p.state == nil {
 		return 0
 	}
 	if status, ok := p.state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
@@ -158,12 +179,18 @@ func (p *Process) Signal() syscall.Signal {
 }
 
 // ExitStatus describes the leader's exit, as "exit status 1". The leader must have exited.
-func (p *Process) ExitStatus() string { return p.state.String() }
+func (p *Process) ExitStatus() string {
+	if p.state == nil {
+		return "status unknown, since an earlier daemon started it"
+	}
+	return p.state.String()
+}
 
-// FinishOutput kills the workers of a leader that has exited, since they hold
-// the pipe open, and waits a moment for the last of the output to be read.
+// FinishOutput kills the workers of a leader that has exited, since they may
+// still write, and waits a moment for the last of the output to be read.
 func (p *Process) FinishOutput() {
 	p.run.kill()
+	p.endOutput()
 	select {
 	case <-p.outputRead:
 	case <-time.After(time.Second):

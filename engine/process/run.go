@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -34,20 +35,24 @@ type Run struct {
 	stopEnv []string
 }
 
-// A record is what is kept on disk about a run.
+// A record is what is kept on disk about a run. Later versions read it, so a field keeps its name and its meaning.
 type record struct {
 	// Boot identifies the boot of the machine in which the pids had their meaning.
 	Boot   string
 	Leader procStat
 	// Workers are the run's processes, as they were last seen.
 	Workers []procStat
-	// Output is the pipe that the run writes its log to, as /proc/PID/fd names it.
+	// Output is the file that the run writes its log to, as /proc/PID/fd names it.
 	Output    string
 	SocketDir string
 	// Began is when the run was started.
 	Began time.Time
 	// Stop is the stop command, until it has been run.
 	Stop []string
+	// Note is what Start was given for a daemon that adopts the run, until the run begins to stop.
+	Note json.RawMessage `json:",omitempty"`
+	// Loaded is true once the engine has served.
+	Loaded bool
 }
 
 // mark is the environment entry by which a run's processes are known even if they leave its group.
@@ -67,10 +72,20 @@ func (r *Run) save() error {
 	return os.Rename(r.path+".new", r.path+recordSuffix)
 }
 
-func (r *Run) saveOrWarn() {
-	if err := r.save(); err != nil {
+func (r *Run) saveOrWarn() { r.warnIfUnsaved(r.dir.act(r.save)) }
+
+func (r *Run) warnIfUnsaved(err error) {
+	if err != nil && !errors.Is(err, ErrLeft) {
 		r.dir.log.Warn("cannot record the engine's processes", "error", err)
 	}
+}
+
+// signal fails only with ErrLeft. A process that has gone already needs no signal.
+func (r *Run) signal(pid int, signal syscall.Signal) error {
+	return r.dir.act(func() error {
+		_ = syscall.Kill(pid, signal)
+		return nil
+	})
 }
 
 // Clean kills the run's processes and removes its files. If one survives, the record stays.
@@ -108,7 +123,9 @@ func (r *Run) kill() bool {
 			return true
 		}
 		for _, p := range members {
-			_ = syscall.Kill(p.PID, syscall.SIGKILL)
+			if err := r.signal(p.PID, syscall.SIGKILL); err != nil {
+				return false
+			}
 		}
 		if time.Now().After(deadline) {
 			r.dir.log.Error("engine processes survive SIGKILL", "processes", members)
@@ -130,9 +147,12 @@ func (r *Run) runStopCommand() {
 		defer cancel()
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Env = slices.Concat(r.stopEnv, r.markEnv())
-		return cmd.Run()
+		if err := r.dir.act(cmd.Start); err != nil {
+			return err
+		}
+		return cmd.Wait()
 	})
-	if err != nil {
+	if err != nil && !errors.Is(err, ErrLeft) {
 		r.dir.log.Warn("the stop command failed", "program", argv[0], "error", err)
 	}
 }
