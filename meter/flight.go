@@ -73,13 +73,16 @@ func inFlight(tx *store.Tx) (rows []*Row, err error) {
 	return rows, err
 }
 
-// settleLeftovers bills the calls whose end the last run did not see.
-func settleLeftovers(w *ledgerTx) error {
+// settleLeftovers bills the calls whose end no daemon will see.
+func settleLeftovers(w *ledgerTx, isLeftover func(ID) bool) error {
 	rows, err := inFlight(w.tx)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
+		if !isLeftover(row.ID) {
+			continue
+		}
 		row.Outcome, row.Reason = Failed, "the daemon stopped before the call ended"
 		row.Status, row.TokensEstimated = Estimated, true
 		if row.Unpriced {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -61,9 +62,9 @@ type Ledger struct {
 	refusals map[string]int
 }
 
-// Open settles the calls that the last run left in flight, and starts the
-// ledger's writer. Queries are right in any zone, and quickest in this one.
-func Open(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) {
+// Open settles the calls that the last run left in flight, but for those that it still
+// runs, and starts the ledger's writer. Queries are right in any zone, and quickest in this one.
+func Open(db *store.DB, log *slog.Logger, zone *time.Location, stillRunning ...ID) (*Ledger, error) {
 	format, err := store.FormatOf(db)
 	if err != nil {
 		return nil, fmt.Errorf("open ledger: %w", err)
@@ -85,7 +86,7 @@ func Open(db *store.DB, log *slog.Logger, zone *time.Location) (*Ledger, error) 
 				return err
 			}
 		}
-		return settleLeftovers(w)
+		return settleLeftovers(w, func(id ID) bool { return !slices.Contains(stillRunning, id) })
 	})
 	if err != nil {
 		return nil, fmt.Errorf("open ledger: %w", err)

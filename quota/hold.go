@@ -19,6 +19,8 @@ type Hold struct {
 	shares map[*counter]decimal.Decimal
 	// extendedTo is the usage that Extend raised the hold to, and zero otherwise.
 	extendedTo meter.Totals
+	// concurrencyReleased is true after ReleaseConcurrency.
+	concurrencyReleased bool
 	// rowID is set once the request's row is being committed.
 	rowID meter.ID
 }
@@ -71,6 +73,7 @@ func (e *Enforcer) holdLocked(claim *Claim, now time.Time) (*Hold, *counter, err
 func (e *Enforcer) ReleaseConcurrency(h *Hold) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	h.concurrencyReleased = true
 	for c := range h.shares {
 		if c.Dimension == Concurrency {
 			c.giveBack(h)

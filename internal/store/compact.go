@@ -76,8 +76,8 @@ func compactInto(draft *os.File, from *DB) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	err = bolt.Compact(to, from, compactStep)
-	size = SizeOf(to).Bytes
+	err = bolt.Compact(to, from.DB, compactStep)
+	size = SizeOf(wrap(to)).Bytes
 	if err := errors.Join(err, to.Close()); err != nil {
 		return 0, err
 	}

@@ -33,6 +33,10 @@ type Destination interface {
 // copied stays as it is until some snapshot lists it as free, and then it is marked to be
 // copied again. The copy is done when it has every page that the current snapshot uses.
 func Copy(ctx context.Context, dst Destination, db *DB) error {
+	return db.use(func() error { return copyPages(ctx, dst, db) })
+}
+
+func copyPages(ctx context.Context, dst Destination, db *DB) error {
 	source, err := os.Open(db.Path())
 	if err != nil {
 		return err

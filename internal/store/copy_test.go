@@ -145,8 +145,9 @@ func TestACopyThatStallsKeepsNoPagesFromCommits(t *testing.T) {
 
 func TestACopyReadsAFreelistOfAnyLength(t *testing.T) {
 	dir := t.TempDir()
-	db, err := bolt.Open(Path(dir), 0o600, &bolt.Options{PageSize: 1024, NoSync: true})
+	opened, err := bolt.Open(Path(dir), 0o600, &bolt.Options{PageSize: 1024, NoSync: true})
 	noError(t, err)
+	db := wrap(opened)
 	defer db.Close()
 	noError(t, db.Update(func(tx *Tx) error {
 		meta, err := tx.CreateBucket(metaBucket)
@@ -166,8 +167,9 @@ func TestACopyGivesWayToACommitThatMustEnlargeTheMemoryMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	dir := t.TempDir()
 	noError(t, mustOpen(t, dir).Close())
-	db, err := bolt.Open(Path(dir), 0o600, &bolt.Options{NoSync: true}) // Its map is no longer than it has to be.
+	opened, err := bolt.Open(Path(dir), 0o600, &bolt.Options{NoSync: true}) // Its map is no longer than it has to be.
 	noError(t, err)
+	db := wrap(opened)
 	defer db.Close()
 	churn(t, db, random, 8000)
 	grown := false

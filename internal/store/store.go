@@ -36,9 +36,6 @@ var (
 	formatKey  = []byte("format")
 )
 
-// DB is the open store.
-type DB = bolt.DB
-
 // Tx is a transaction on the store. Bytes read in it are valid only until it ends.
 type Tx = bolt.Tx
 
@@ -101,7 +98,7 @@ func create(dir string) error {
 func stamp(tx *Tx) error { return putFormat(tx, Format) }
 
 // open writes nothing, so a file that it refuses is left as it was.
-func open(path string, readOnly bool) (db *DB, err error) {
+func open(path string, readOnly bool) (*DB, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		// The caller names the path.
@@ -114,6 +111,7 @@ func open(path string, readOnly bool) (db *DB, err error) {
 	if err := checkIfNoFreelist(path); err != nil {
 		return nil, err
 	}
+	var db *bolt.DB
 	var file *os.File
 	err = guard(func() (err error) {
 		db, err = bolt.Open(path, 0o600, &bolt.Options{
@@ -137,7 +135,7 @@ func open(path string, readOnly bool) (db *DB, err error) {
 	switch {
 	case err == nil:
 		readAhead(db)
-		return db, nil
+		return wrap(db), nil
 	case db != nil:
 		_ = db.Close()
 	case file != nil:
@@ -149,7 +147,7 @@ func open(path string, readOnly bool) (db *DB, err error) {
 }
 
 // readAhead takes back bbolt's MADV_RANDOM, under which a scan of a file that is not cached reads it a page at a time.
-func readAhead(db *DB) {
+func readAhead(db *bolt.DB) {
 	// This is only advice, so a failure does not matter.
 	_, _, _ = syscall.Syscall(syscall.SYS_MADVISE, db.Info().Data, mapSize, syscall.MADV_NORMAL)
 }

@@ -15,6 +15,10 @@ func View(db *DB, read func(*Tx) error) error {
 // the list of free pages in a goroutine of its own, where the same page would
 // end the process.
 func Update(db *DB, write func(*Tx) error) error {
+	return db.use(func() error { return update(db, write) })
+}
+
+func update(db *DB, write func(*Tx) error) error {
 	tx, err := db.Begin(true)
 	if err != nil {
 		return err

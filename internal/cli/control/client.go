@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"launchpad/internal/base/socket"
 )
 
 // ErrNoDaemon means that nothing listens on a state directory's socket.
@@ -30,9 +32,7 @@ type Client struct {
 
 // Local returns a client of the daemon that has stateDir.
 func Local(stateDir string) *Client {
-	dial := func(context.Context, string, string) (net.Conn, error) {
-		return withSocketAddress(stateDir, func(address *net.UnixAddr) (net.Conn, error) { return net.DialUnix("unix", nil, address) })
-	}
+	dial := func(context.Context, string, string) (net.Conn, error) { return socket.DialAt(SocketPath(stateDir)) }
 	explain := func(err error) error {
 		if errors.Is(err, fs.ErrPermission) {
 			return fmt.Errorf("%s is not yours to open; use sudo, or give --url and set LAUNCHPAD_ADMIN_TOKEN", stateDir)
