@@ -58,7 +58,7 @@ func (l *Locked) Salvage(read func(*DB) error) error {
 		if err := db.View(refuseNewerFormat); err != nil {
 			return err
 		}
-		return read(db)
+		return read(wrap(db))
 	})
 }
 
