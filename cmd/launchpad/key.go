@@ -49,9 +49,11 @@ func newKey() *cobra.Command {
 	addIssuingVerb("create CLIENT", "Make a key, and print it", "POST /clients/%s/keys")
 	addIssuingVerb("link CLIENT", "Make a key, and print a one-time link that hands it over", "POST /clients/%s/key-links")
 	addRelink(group, r)
-	verb(group, "rotate ID", "Replace a key's secret, and print the new one", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
-		return show(cmd, r, at("POST /keys/%s/rotate", args[0]), nil, printSecret)
+	rotation := url.Values{}
+	rotate := verb(group, "rotate ID", "Replace a key's secret, and print the new one", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
+		return show(cmd, r, at("POST /keys/%s/rotate?", args[0])+rotation.Encode(), nil, printSecret)
 	})
+	queryFlag(rotate, rotation, "overlap", "overlap", "keep the old secret working for a `SPAN`, such as 2h or 7d")
 	verb(group, "revoke ID", "End a key for good", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		return show(cmd, r, at("DELETE /keys/%s", args[0]), nil, says("Revoked the key %s.", args[0]))
 	})
@@ -94,6 +96,10 @@ func printKeys(w io.Writer, list struct{ Keys []access.Key }) {
 			state = "expired"
 		case k.Awaited():
 			state = "not collected"
+		case k.OverlapEnds.After(time.Now()):
+			state = "active, and its old secret until " + localTime(k.OverlapEnds)
+		case k.Origin == access.OriginLogin:
+			state = "signed in"
 		}
 		fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", k.ID, cmp.Or(k.Hint, "-"), cmp.Or(k.Label, "-"), cmp.Or(k.User, "-"), cmp.Or(k.Agent, "-"),
 			localTime(k.LastUsed), expiry(k), state)

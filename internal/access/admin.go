@@ -85,12 +85,14 @@ func (d *Directory) SetRole(by string, seen setting.Revision, name string, role 
 
 // DeleteAdmin removes an account and ends its sessions.
 func (d *Directory) DeleteAdmin(by, name string) error {
-	return d.changeAdmin(audit.Event{Actor: by, Action: "administrator.delete"}, name, func(tx *store.Tx, record adminRecord) error {
-		if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {
-			return err
-		}
-		return adminTable.Delete(tx, Fold(name))
-	})
+	return d.changeAdmin(audit.Event{Actor: by, Action: "administrator.delete"}, name, deleteAdmin)
+}
+
+func deleteAdmin(tx *store.Tx, record adminRecord) error {
+	if err := dropPasses(tx, func(p pass) bool { return p.Admin == record.Name }); err != nil {
+		return err
+	}
+	return adminTable.Delete(tx, Fold(record.Name))
 }
 
 // changeAdmin applies and logs a change, unless it locks everyone out.
@@ -103,16 +105,21 @@ func (d *Directory) changeAdmin(event audit.Event, name string, change func(*sto
 		if err := change(tx, record); err != nil {
 			return err
 		}
-		someoneLeft, err := anyoneInCharge(tx)
-		if err != nil {
+		if err := checkSomeoneInCharge(tx, record); err != nil {
 			return err
-		}
-		if !someoneLeft && record.inCharge() {
-			return problem.Conflict("", "%q is the last admin who can sign in; add another first", record.Name)
 		}
 		event.Target = record.Name
 		return audit.Append(tx, event)
 	})
+}
+
+// checkSomeoneInCharge refuses a change to an account, given as it was before, that has left nobody in charge.
+func checkSomeoneInCharge(tx *store.Tx, changed adminRecord) error {
+	someoneLeft, err := anyoneInCharge(tx)
+	if err != nil || someoneLeft || !changed.inCharge() {
+		return err
+	}
+	return problem.Conflict("", "%q is the last admin who can sign in; add another first", changed.Name)
 }
 
 // inCharge reports whether the account can sign in and change things.

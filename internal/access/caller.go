@@ -15,6 +15,8 @@ var (
 	ErrUnknownKey = errors.New("the API key is not known here")
 	ErrExpiredKey = errors.New("the API key has expired")
 	ErrRevokedKey = errors.New("the API key was revoked")
+	// ErrSignedOut stands for both of those if the secret is a login's access token.
+	ErrSignedOut = errors.New("your sign-in has ended; sign in again with /login or launchpad login")
 	// ErrSuspended means that the key is good, but its client may not send requests.
 	ErrSuspended = errors.New("this client was suspended by an administrator")
 )
@@ -80,6 +82,7 @@ type grant struct {
 	expires   time.Time
 	revoked   bool
 	suspended bool
+	isLogin   bool
 	lastUsed  *atomic.Int64
 }
 
@@ -115,6 +118,8 @@ func (d *Directory) grantOf(secret string, now time.Time) (*grant, error) {
 	}
 	g := found.(*grant)
 	switch {
+	case g.isLogin && (g.revoked || expired(g.expires, now)):
+		return nil, ErrSignedOut
 	case g.revoked:
 		return nil, ErrRevokedKey
 	case expired(g.expires, now):
@@ -137,7 +142,7 @@ func (d *Directory) publishLocked(keys ...*liveKey) {
 		if team := d.teams[Fold(client.Team)]; team.ShareCache {
 			salt = team.Salt
 		}
-		d.grants.Store(k.Digest, &grant{
+		d.publishSecrets(k, grant{
 			caller: Caller{
 				Team: client.Team, Client: k.Client, KeyID: k.ID, User: k.User, Agent: k.Agent,
 				Application: k.Application, Environment: k.Environment,
@@ -146,9 +151,22 @@ func (d *Directory) publishLocked(keys ...*liveKey) {
 			expires:   k.Expires,
 			revoked:   !k.Revoked.IsZero(),
 			suspended: client.Suspended,
+			isLogin:   k.Origin == OriginLogin,
 			lastUsed:  &key.lastUsed,
 		})
-		for _, old := range k.Retired {
+	}
+}
+
+// publishSecrets gives each secret that a key has had as much of its grant as is left to that secret.
+func (d *Directory) publishSecrets(key keyRecord, whole grant) {
+	d.grants.Store(key.Digest, &whole)
+	for _, secret := range key.Temporary {
+		temporary := whole
+		temporary.expires = secret.Until
+		d.grants.Store(secret.Digest, &temporary)
+	}
+	for _, old := range key.Retired {
+		if indexOfSecret(key.Temporary, old) < 0 {
 			d.grants.Store(old, &grant{revoked: true})
 		}
 	}

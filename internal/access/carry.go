@@ -53,7 +53,7 @@ func (c *carrier) carry() (err error) {
 	if c.replaced != nil {
 		c.shared = c.replaced.log.sharedWith(c.restored.log)
 		c.since = c.replaced.log[len(c.shared):]
-		steps = append(steps, c.carryClients, c.carryTeams, c.carryTokens, c.carryAdmins)
+		steps = append(steps, c.carryClients, c.carryTeams, c.carryTokens, c.carryAdmins, c.carryPeople, c.carryGroups, c.carrySCIMToken)
 	}
 	for _, step := range append(steps, c.endSessions) {
 		if err := step(); err != nil {
@@ -100,6 +100,8 @@ func (c *carrier) carryKeys() error {
 		switch {
 		case !latest.Revoked.IsZero():
 			return c.saveKey(latest, "key.revoke", "stays revoked")
+		case key.Origin == OriginLogin && lastTokenEnd(latest).After(lastTokenEnd(key)):
+			return putKeys(c.tx, latest) // The device has the newer tokens, and the used ones must stay used.
 		case wasRotated:
 			return c.saveKey(latest, "key.rotate", "keeps its newest secret, and the older ones stay revoked")
 		case wasCollected:

@@ -58,7 +58,7 @@ func TestRefusalsAreToldApartAndSurviveARestart(t *testing.T) {
 	revokedKey, revoked := keyFor(d, "ci", KeySettings{})
 	check(d.RevokeKey("ann", revokedKey.ID))
 	rotatedKey, old := keyFor(d, "ci", KeySettings{})
-	_, rotated, err := d.RotateKey("ann", rotatedKey.ID)
+	_, rotated, err := d.RotateKey("ann", rotatedKey.ID, 0)
 	check(err)
 	_, suspended := keyFor(d, "paused", KeySettings{})
 	must(updateClient(d, "paused", 0, func(s *ClientSettings) { s.Suspended = true }))

@@ -1,5 +1,5 @@
 // Package access knows who is asking: the teams, clients and keys that send
-// requests, the administrators who manage them, and the log of their changes.
+// requests, the people who sign in, and the administrators who manage them.
 //
 // Every change is stored in one transaction with its audit event. A method that
 // changes a team or a client takes a setting.Change, so that their limits can join
@@ -49,6 +49,11 @@ type Directory struct {
 	keys   map[string]*liveKey
 	keysOf map[string][]*liveKey
 
+	// people and groups are keyed by ID. They need no lock.
+	people    *setting.Group[Person]
+	groups    *setting.Group[Group]
+	scimToken *setting.Setting[scimToken]
+
 	stop  func()
 	saver sync.WaitGroup
 }
@@ -58,6 +63,9 @@ func Open(db *store.DB) (*Directory, error) {
 	d := &Directory{db: db, keys: map[string]*liveKey{}, keysOf: map[string][]*liveKey{}}
 	if err := store.View(db, d.load); err != nil {
 		return nil, fmt.Errorf("load clients: %w", err)
+	}
+	if err := d.openPeople(); err != nil {
+		return nil, err
 	}
 	done := make(chan struct{})
 	d.stop = sync.OnceFunc(func() { close(done) })

@@ -25,6 +25,18 @@ type KeySettings struct {
 	Expires     time.Time `json:"expires,omitzero" required:"false" doc:"When the key stops working. Left out, it never does."`
 }
 
+// KeyOrigin says who made a key. It is "" for an administrator.
+type KeyOrigin string
+
+// The origins.
+const (
+	OriginLogin KeyOrigin = "login" // A person signed in on a device.
+	OriginOwn   KeyOrigin = "own"   // A person made it on their own page.
+)
+
+// MaxOverlap is the longest that a rotated key's old secret can go on working.
+const MaxOverlap = 30 * 24 * time.Hour
+
 // Key is a client's credential, without its secret.
 type Key struct {
 	ID     string `json:"id"`
@@ -35,6 +47,8 @@ type Key struct {
 	LastUsed    time.Time `json:"last_used,omitzero" required:"false"`
 	Revoked     time.Time `json:"revoked,omitzero" required:"false"`
 	LinkExpires time.Time `json:"link_expires,omitzero" required:"false" doc:"Set until the key is collected through its link."`
+	Origin      KeyOrigin `json:"origin,omitempty" enum:"login,own" doc:"login for a sign-in on a device, and own for a key that its user made. Left out if an administrator made it."`
+	OverlapEnds time.Time `json:"overlap_ends,omitzero" required:"false" doc:"When the secret that the last rotation replaced stops working. Left out if it stopped at once."`
 }
 
 // Works reports whether the key is neither revoked nor expired.
@@ -57,6 +71,29 @@ type keyRecord struct {
 	Link   digest `json:"link,omitzero"`
 	// Retired holds the digests of the secrets that rotation has replaced.
 	Retired []digest `json:"retired,omitempty"`
+	// Temporary holds the secrets that work for a time: a login's access tokens, or a retired secret during an overlap.
+	Temporary []timedSecret `json:"temporary,omitempty"`
+	// Refresh holds a login's refresh tokens, and Person is the ID of its holder.
+	Refresh []timedSecret `json:"refresh,omitempty"`
+	Person  string        `json:"person,omitempty"`
+}
+
+// timedSecret is a secret that works until a time.
+type timedSecret struct {
+	Digest digest    `json:"digest"`
+	Until  time.Time `json:"until"`
+}
+
+func indexOfSecret(secrets []timedSecret, wanted digest) int {
+	return slices.IndexFunc(secrets, func(s timedSecret) bool { return s.Digest == wanted })
+}
+
+// earlier returns the earlier of a time and a deadline, which is zero for "never".
+func earlier(t, deadline time.Time) time.Time {
+	if expired(deadline, t) {
+		return deadline
+	}
+	return t
 }
 
 // liveKey is a key as stored, plus the use it has seen since.
@@ -125,9 +162,12 @@ func newKey(client string, s KeySettings) keyRecord {
 	return keyRecord{Key: Key{ID: newID("key_"), Client: client, KeySettings: s, Created: stamp()}}
 }
 
-// RotateKey replaces a key's secret and revokes the old one at once. The key
-// keeps its ID, and so its usage and limits.
-func (d *Directory) RotateKey(by, id string) (key Key, secret string, err error) {
+// RotateKey replaces a key's secret. The old one works for overlap more, and any
+// before it stops at once. The key keeps its ID, and so its usage and limits.
+func (d *Directory) RotateKey(by, id string, overlap time.Duration) (key Key, secret string, err error) {
+	if overlap < 0 || overlap > MaxOverlap {
+		return Key{}, "", problem.Invalid("overlap", "must be from 0 to %d days", MaxOverlap/(24*time.Hour))
+	}
 	return d.issueKey(by, "key.rotate", func() (keyRecord, error) {
 		record, err := d.keyLocked(id)
 		if err != nil {
@@ -136,7 +176,16 @@ func (d *Directory) RotateKey(by, id string) (key Key, secret string, err error)
 		if !record.Works(time.Now()) {
 			return keyRecord{}, problem.Conflict("", "a revoked or expired key cannot be rotated; create a new one")
 		}
+		if record.Origin == OriginLogin {
+			return keyRecord{}, problem.Conflict("", "a sign-in cannot be rotated; revoke it, and its holder signs in again")
+		}
 		record.Retired = append(slices.Clone(record.Retired), record.Digest)
+		record.Temporary = nil
+		record.OverlapEnds = time.Time{}
+		if overlap > 0 {
+			record.OverlapEnds = earlier(stamp().Add(overlap), record.Expires)
+			record.Temporary = []timedSecret{{record.Digest, record.OverlapEnds}}
+		}
 		return record, nil
 	})
 }
@@ -148,10 +197,14 @@ func (d *Directory) RevokeKey(by, id string) error {
 		if err != nil || !record.Revoked.IsZero() {
 			return err
 		}
-		record.Revoked = stamp()
-		d.logAndSaveKey(change, "key.revoke", record)
+		d.revoke(change, record)
 		return nil
 	})
+}
+
+func (d *Directory) revoke(change *setting.Change, record keyRecord) {
+	record.Revoked = stamp()
+	d.logAndSaveKey(change, "key.revoke", record)
 }
 
 // issueKey gives a new secret to the key that findLocked returns.
@@ -187,7 +240,11 @@ func (d *Directory) changeKeys(by string, prepareLocked func(*setting.Change) er
 }
 
 func (d *Directory) logAndSaveKey(change *setting.Change, action string, record keyRecord) {
-	change.Log(action, record.Client, cmp.Or(record.Label, record.Hint, "no label")+" ("+record.ID+")")
+	detail := cmp.Or(record.Label, record.Hint, "no label") + " (" + record.ID + ")"
+	if action == "key.rotate" && !record.OverlapEnds.IsZero() {
+		detail += "; the old secret works until " + record.OverlapEnds.UTC().Format(time.RFC3339)
+	}
+	change.Log(action, record.Client, detail)
 	d.saveKeys(change, record)
 }
 
@@ -213,6 +270,11 @@ func (d *Directory) adoptLocked(record keyRecord) {
 		d.keys[record.ID] = key
 		client := Fold(record.Client)
 		d.keysOf[client] = append(d.keysOf[client], key)
+	}
+	for _, old := range key.record.Temporary {
+		if record.Origin == OriginLogin && indexOfSecret(record.Temporary, old.Digest) < 0 {
+			d.grants.Delete(old.Digest)
+		}
 	}
 	key.record = record
 	d.publishLocked(key)

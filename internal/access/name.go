@@ -57,3 +57,15 @@ func byName[R, V any](records map[string]R, view func(R) V) []V {
 	}
 	return views
 }
+
+// Shorten makes a label of a text that nobody here has typed, and that must not be refused.
+func Shorten(text string) string {
+	printable := strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			return ' '
+		}
+		return r
+	}, text)
+	runes := []rune(names.Tidy(printable))
+	return strings.TrimSpace(string(runes[:min(len(runes), MaxName)]))
+}

@@ -43,6 +43,7 @@ type accounts struct {
 	tokens  map[string]Token
 	passes  map[string]pass
 	log     auditLog
+	peopleTables
 }
 
 func readAccounts(tx *store.Tx) (_ *accounts, err error) {
@@ -64,6 +65,10 @@ func readAccounts(tx *store.Tx) (_ *accounts, err error) {
 		return nil, err
 	}
 	a.passes, err = passTable.All(tx)
+	if err != nil {
+		return nil, err
+	}
+	a.peopleTables, err = readPeopleTables(tx)
 	if err != nil {
 		return nil, err
 	}

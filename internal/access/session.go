@@ -21,12 +21,14 @@ const passTable store.Table[pass] = "passes"
 const (
 	sessionPass = "session"
 	linkPass    = "link"
+	personPass  = "person"
 )
 
-// pass is a short-lived secret that stands for an account.
+// pass is a short-lived secret that stands for an account, or for a person by their ID.
 type pass struct {
 	Kind    string    `json:"kind"`
-	Admin   string    `json:"admin"`
+	Admin   string    `json:"admin,omitempty"`
+	Person  string    `json:"person,omitempty"`
 	Expires time.Time `json:"expires"`
 }
 
@@ -86,13 +88,18 @@ func holderOf(tx *store.Tx, kind, token string, now time.Time) (adminRecord, err
 	return getAdmin(tx, p.Admin)
 }
 
-// issuePass stores a new pass, and clears away those that have expired.
+// issuePass stores a new pass for an account, and returns its token.
 func issuePass(tx *store.Tx, kind, admin string, now time.Time, lifetime time.Duration) (string, error) {
-	if err := dropPasses(tx, func(p pass) bool { return expired(p.Expires, now) }); err != nil {
-		return "", err
-	}
 	token := newSecret("")
-	return token, passTable.Put(tx, digestOf(token).String(), pass{kind, admin, now.Add(lifetime)})
+	return token, putPass(tx, token, pass{Kind: kind, Admin: admin, Expires: now.Add(lifetime)}, now)
+}
+
+// putPass stores a pass, and clears away those that have expired.
+func putPass(tx *store.Tx, token string, issued pass, now time.Time) error {
+	if err := dropPasses(tx, func(p pass) bool { return expired(p.Expires, now) }); err != nil {
+		return err
+	}
+	return passTable.Put(tx, digestOf(token).String(), issued)
 }
 
 func dropPasses(tx *store.Tx, drop func(pass) bool) error {

@@ -56,21 +56,25 @@ func (d *Directory) CreateToken(by, name string, role Role, teams ...string) (to
 // RevokeToken removes the API token with the given ID.
 func (d *Directory) RevokeToken(by, id string) error {
 	return store.Update(d.db, func(tx *store.Tx) error {
-		tokens, err := tokenTable.All(tx)
+		token, err := deleteToken(tx, id)
 		if err != nil {
 			return err
 		}
-		for key, token := range tokens {
-			if token.ID != id {
-				continue
-			}
-			if err := tokenTable.Delete(tx, key); err != nil {
-				return err
-			}
-			return audit.Append(tx, audit.Event{Actor: by, Action: "token.revoke", Target: token.Name})
-		}
-		return problem.NotFound("there is no API token with the ID %q", id)
+		return audit.Append(tx, audit.Event{Actor: by, Action: "token.revoke", Target: token.Name})
 	})
+}
+
+func deleteToken(tx *store.Tx, id string) (Token, error) {
+	tokens, err := tokenTable.All(tx)
+	if err != nil {
+		return Token{}, err
+	}
+	for key, token := range tokens {
+		if token.ID == id {
+			return token, tokenTable.Delete(tx, key)
+		}
+	}
+	return Token{}, problem.NotFound("there is no API token with the ID %q", id)
 }
 
 // TokenFor returns the API token that has the given secret.

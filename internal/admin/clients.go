@@ -37,17 +37,23 @@ func (s *Service) CreateClient(who Principal, name string, settings access.Clien
 		if err := s.spellProviders(settings.Providers); err != nil {
 			return err
 		}
-		policy := s.enforcer.Policy()
-		if settings.Models == nil {
-			settings.Models = policy.Models
-		}
-		client, err = s.directory.CreateClient(change, name, settings)
-		if err != nil || len(policy.Limits) == 0 {
-			return err
-		}
-		return s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Client, Name: client.Name}, policy.Limits)
+		client, err = s.createClient(change, name, settings)
+		return err
 	})
 	return client, err
+}
+
+// createClient has change add a client under the default policy.
+func (s *Service) createClient(change *setting.Change, name string, settings access.ClientSettings) (access.Client, error) {
+	policy := s.enforcer.Policy()
+	if settings.Models == nil {
+		settings.Models = policy.Models
+	}
+	client, err := s.directory.CreateClient(change, name, settings)
+	if err != nil || len(policy.Limits) == 0 {
+		return client, err
+	}
+	return client, s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Client, Name: client.Name}, policy.Limits)
 }
 
 // ClientChange changes those of a client's settings that it has.

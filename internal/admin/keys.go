@@ -1,7 +1,11 @@
 package admin
 
 import (
+	"cmp"
+	"strings"
+
 	"launchpad/internal/access"
+	"launchpad/internal/base/problem"
 	"launchpad/quota"
 )
 
@@ -41,11 +45,16 @@ func (s *Service) CreateKeyLink(who Principal, client string, settings access.Ke
 }
 
 // RotateKey replaces a key's secret, and returns the key with the new one.
-func (s *Service) RotateKey(who Principal, id string) (access.Key, string, error) {
+// overlap is a span such as "2h" or "7 days" for which the old one still works, or blank for none.
+func (s *Service) RotateKey(who Principal, id, overlap string) (access.Key, string, error) {
 	if err := who.may(Change, s.teamOfKey(id)); err != nil {
 		return access.Key{}, "", err
 	}
-	return s.directory.RotateKey(who.name, id)
+	span, ok := parseSpan(cmp.Or(strings.TrimSpace(overlap), "0"))
+	if !ok {
+		return access.Key{}, "", problem.Invalid("overlap", "%.40q is not a span like 2h or 7d", overlap)
+	}
+	return s.directory.RotateKey(who.name, id, span)
 }
 
 // RevokeKey ends a key for good, and removes its limits.
@@ -53,6 +62,10 @@ func (s *Service) RevokeKey(who Principal, id string) error {
 	if err := who.may(Change, s.teamOfKey(id)); err != nil {
 		return err
 	}
+	return s.revokeKey(who, id)
+}
+
+func (s *Service) revokeKey(who Principal, id string) error {
 	if err := s.directory.RevokeKey(who.name, id); err != nil {
 		return err
 	}

@@ -103,6 +103,11 @@ type newKey struct {
 	Body *access.KeySettings
 }
 
+type rotation struct {
+	ID      string `path:"id"`
+	Overlap string `query:"overlap" doc:"How long the old secret still works, such as 2h or 7d, up to 30 days. Left out, it stops at once."`
+}
+
 type issuedKey struct {
 	access.Key
 	Secret string `json:"secret" doc:"Shown only this once."`
@@ -139,8 +144,8 @@ func (a *api) keys() {
 			return linkedKey{key, a.url + pages.KeyLink(token)}, err
 		})
 	route(a, operation{"POST /keys/{id}/rotate", "rotate-key", http.StatusOK, admin.Change, "Rotate a key"},
-		func(c call, in *identified) (issuedKey, error) {
-			key, secret, err := a.service.RotateKey(c.who, in.ID)
+		func(c call, in *rotation) (issuedKey, error) {
+			key, secret, err := a.service.RotateKey(c.who, in.ID, in.Overlap)
 			return issuedKey{key, secret}, err
 		})
 	command(a, operation{"DELETE /keys/{id}", "revoke-key", http.StatusNoContent, admin.Change, "Revoke a key"},

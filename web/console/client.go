@@ -175,7 +175,9 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 			Application: v.form("application"), Environment: v.form("environment"), Expires: expires,
 		})
 	},
-	"rotate-key": func(v *visit) (outcome, error) { return v.issued(v.service.RotateKey(v.who, v.subject())) },
+	"rotate-key": func(v *visit) (outcome, error) {
+		return v.issued(v.service.RotateKey(v.who, v.subject(), v.form("overlap")))
+	},
 	"revoke-key": func(v *visit) (outcome, error) {
 		return notice("Key revoked.", v.service.RevokeKey(v.who, v.subject()))
 	},

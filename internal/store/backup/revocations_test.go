@@ -93,7 +93,7 @@ var grants = map[string]func(b *box) (takeAway func(), works func() bool){
 	"a rotated key": func(b *box) (func(), func() bool) {
 		id, secret := b.newKey("ci", access.ClientSettings{})
 		rotate := func() {
-			_, _, err := b.RotateKey("ann", id)
+			_, _, err := b.RotateKey("ann", id, 0)
 			check(err)
 		}
 		return rotate, func() bool { return b.accepts(secret) }
