@@ -15,6 +15,9 @@ pricing:
     input_per_million: "0.15"
     output_per_million: "0.60"
 
+# The longest that a turn should wait for an overloaded GPU. A longer wait means more turns in all.
+max_wait: 4m
+
 # While no model is listed below, fetch and serve a small one.
 starter_model: true
 

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
@@ -21,7 +19,7 @@ func newProvider() *cobra.Command {
 		return show(cmd, r, "GET /providers", nil, printEgress)
 	})
 	verb(group, "key NAME", "Replace a provider's key, from standard input or a prompt", nameAlone, func(cmd *cobra.Command, args []string) error {
-		key, err := readProviderKey(cmd)
+		key, err := readSecret(cmd, "API key")
 		if err != nil {
 			return err
 		}
@@ -59,7 +57,7 @@ func newProviderAdd(r *remote) *cobra.Command {
 		Example: "  launchpad provider add anthropic\n  launchpad provider add lab --base-url https://llm.example.com/v1 < key.txt",
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			settings.Name = args[0]
-			settings.Key, err = readProviderKey(cmd)
+			settings.Key, err = readSecret(cmd, "API key")
 			if err != nil {
 				return err
 			}
@@ -80,18 +78,6 @@ func newProviderAdd(r *remote) *cobra.Command {
 	flags.BoolVar(&settings.AllowHTTP, "allow-http", false, "allow plain HTTP to another machine")
 	flags.StringSliceVar(&settings.Models, "models", nil, "the only model `IDS` that may be asked for (default any)")
 	return cmd
-}
-
-func readProviderKey(cmd *cobra.Command) (string, error) {
-	if in, ok := cmd.InOrStdin().(*os.File); ok && term.IsTerminal(int(in.Fd())) {
-		fmt.Fprint(cmd.ErrOrStderr(), "API key (not shown): ")
-		key, err := term.ReadPassword(int(in.Fd()))
-		fmt.Fprintln(cmd.ErrOrStderr())
-		return string(key), err
-	}
-	const maxKeyBytes = 64 << 10 // This is more than the daemon takes.
-	key, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), maxKeyBytes))
-	return string(key), err
 }
 
 func newProviderGrant(r *remote, verb, method, short string) *cobra.Command {

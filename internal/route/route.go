@@ -222,12 +222,3 @@ func (r *Router) PriceKey(model string) (listKey string, hosted bool) {
 	}
 	return model, false
 }
-
-// Slots is how many requests the named model can be sent at once. It is never
-// 0, so that requests which wait for a removed model leave the queue and are refused.
-func (r *Router) Slots(name string) int {
-	if model, ok := r.fleet.Model(name); ok {
-		return model.Slots()
-	}
-	return 1
-}
