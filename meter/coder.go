@@ -138,14 +138,15 @@ func (c *coder) flags(flags ...*bool) {
 	}
 }
 
-func (c *coder) id(id *ID) {
+// id codes an id of a fixed length, which takes one byte if it is zero.
+func (c *coder) id(id []byte) {
 	var raw string
-	if *id != (ID{}) {
-		raw = string(id[:])
+	if slices.Max(id) > 0 {
+		raw = string(id)
 	}
 	text(c, &raw)
 	if c.reading {
-		copy(id[:], raw)
+		copy(id, raw)
 	}
 }
 

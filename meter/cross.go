@@ -29,7 +29,7 @@ func (l *Ledger) Cross(f Filter, by []Dimension) (report CrossReport, err error)
 		key = key[:0]
 		values := make([]string, len(by))
 		for i, d := range by {
-			values[i] = string(labels[d])
+			values[i] = d.unpack(string(labels[d]))
 			if d.IgnoresCase() {
 				key = appendText(key, strings.ToLower(values[i]))
 			} else {

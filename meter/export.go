@@ -31,7 +31,7 @@ func (l *Ledger) Export(w *sheet.Writer, f Filter, kind Kind) error {
 func (r *Row) export(w *sheet.Writer, zone *time.Location) {
 	w.Text("time", r.ID.Time().In(zone).Format(exportTimeLayout))
 	w.Text("id", r.ID.String())
-	for d, value := range r.Labels {
+	for d, value := range r.Labels[:Conversation] {
 		w.Text(Dimension(d).String(), value)
 	}
 	w.Text("dialect", r.Dialect)
@@ -63,6 +63,11 @@ func (r *Row) export(w *sheet.Writer, zone *time.Location) {
 	exportLatency(w, "", r.Latency())
 	w.Flag("clamped", r.Clamped)
 	exportVoid(w, r.Void, zone)
+	w.Text(Conversation.String(), r.Labels[Conversation])
+	w.Text("program", r.Sender.Program)
+	w.Text("program_version", r.Sender.Version)
+	w.Text("caller_request_id", r.Sender.RequestID)
+	w.Text("trace_id", r.Trace.String())
 }
 
 func exportVoid(w *sheet.Writer, v *Void, zone *time.Location) {

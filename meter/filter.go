@@ -45,7 +45,7 @@ type condition struct {
 
 func (f Filter) matcher() (m matcher) {
 	for d, value := range f.Where {
-		m = append(m, condition{d, value})
+		m = append(m, condition{d, d.pack(value)})
 	}
 	return m
 }

@@ -41,7 +41,7 @@ func rollupSize(t *testing.T, db *store.DB) (count, bytes int) {
 
 func wantBreakdownsToSumTo(t *testing.T, l *Ledger, requests, refusals int64) {
 	t.Helper()
-	for _, d := range Dimensions() {
+	for _, d := range Dimensions()[:Conversation] { // A breakdown by conversation has only the refusals that got rows.
 		groups, total, err := l.Breakdown(Filter{}, d)
 		var sum Totals
 		for _, g := range groups {

@@ -34,6 +34,8 @@ const (
 	// Traffic is Production or Demo.
 	Traffic
 	PromptSize
+	// Conversation is the id of an agent's session. No rollup has it, so only rows are summed by it.
+	Conversation
 	dimensions
 )
 
@@ -47,7 +49,7 @@ const (
 
 var dimensionNames = [dimensions]string{
 	"team", "client", "key", "user", "agent", "application", "environment",
-	"end_user", "model", "provider", "place", "traffic", "prompt_size",
+	"end_user", "model", "provider", "place", "traffic", "prompt_size", "conversation",
 }
 
 // String is the dimension's name in queries and JSON.
@@ -60,6 +62,8 @@ func (d Dimension) Blank() string {
 		return "Unassigned"
 	case Provider:
 		return "This appliance"
+	case Conversation:
+		return "In no conversation"
 	default:
 		return "Not reported"
 	}

@@ -114,7 +114,11 @@ func (b *breakdown) groups(d Dimension) []Group {
 	if d.IgnoresCase() {
 		b.joinSpellings()
 	}
-	return b.sorted()
+	groups := b.sorted()
+	for i := range groups {
+		groups[i].Value = d.unpack(groups[i].Value)
+	}
+	return groups
 }
 
 // sorted returns a group for each value, dearest first.

@@ -29,11 +29,16 @@ type Receipt struct {
 	Attempts   []AttemptReceipt  `json:"attempts"`
 	Routing    *Routing          `json:"routing,omitempty" doc:"How automatic routing decided, if it did."`
 	Repairs    []Repair          `json:"repairs" doc:"What Launchpad mended in the request and in its answer."`
+	Dropped    []string          `json:"dropped,omitempty" doc:"What the model was not sent, as in the X-Launchpad-Notice header."`
+	Sender     Sender            `json:"sender,omitzero" required:"false" doc:"The agent or other program that sent it."`
+	Turn       *Turn             `json:"turn,omitempty" doc:"Its place in the conversation that its labels name."`
+	TraceID    string            `json:"trace_id,omitempty" doc:"Its OpenTelemetry trace, if one was exported."`
 	Latency
 	LoweredCap int64 `json:"lowered_max_tokens,omitempty" doc:"The output cap, if a limit lowered it."`
 
 	Status Status `json:"status,omitempty" doc:"computed, estimated, in_flight, pending or reconciled. Left out if nothing was used."`
 	pricing.Tokens
+	ContextTokens   int64           `json:"context_tokens,omitempty" doc:"The prompt of its last attempt."`
 	TokensEstimated bool            `json:"tokens_estimated,omitempty"`
 	CacheUnreported bool            `json:"cache_unreported,omitempty" doc:"The engine gave no cache-read count, so the whole prompt stands as fresh."`
 	Clamped         bool            `json:"clamped,omitempty" doc:"The engine or provider wrote, or reported, more than the request could have used, so the answer was cut at its cap or charged at its bound."`
@@ -167,6 +172,10 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class, RawUsage: r.RawUsage,
 		ComparisonModel: r.Comparison.Model, ReferenceModel: r.Reference.Model, FloorModel: r.Floor.Model, Lines: []Line{},
 		Void: r.Void, Repairs: []Repair{},
+		Dropped: r.Dropped, Sender: r.Sender, TraceID: r.Trace.String(), ContextTokens: r.Tokens.Prompt(),
+	}
+	if r.Labels[Conversation] != "" {
+		c.Turn = new(r.Turn)
 	}
 	for d, value := range r.Labels {
 		if value != "" {

@@ -72,7 +72,7 @@ func (s *storedLabels) cut(src []byte, count int) (rest []byte) {
 func (s *storedLabels) copyTo(labels *Labels, of []Dimension) {
 	for _, d := range of {
 		if labels[d] != string(s[d]) {
-			labels[d] = string(s[d])
+			labels[d] = d.unpack(string(s[d]))
 		}
 	}
 }
@@ -91,8 +91,8 @@ func newEntry(r *Row) *entry {
 	e := &entry{labels: r.Labels, share: r.share(), awaiting: r.awaiting(), repairs: r.CountedRepairs()}
 	e.labels[Traffic] = cmp.Or(e.labels[Traffic], Production)
 	data := append(make([]byte, 0, 320), recordMarker, 0, byte(len(e.labels)))
-	for _, label := range e.labels {
-		data = appendText(data, label)
+	for d, label := range e.labels {
+		data = appendText(data, Dimension(d).pack(label))
 	}
 	c := coder{data: e.share.append(data), texts: r.firstEchoes(true)}
 	r.code(&c)
@@ -183,6 +183,10 @@ func (r *Row) code(c *coder) {
 	number(c, &r.Searches)
 	c.money(&r.SearchPrice)
 	number(c, &r.EngineTime)
+	r.Sender.code(c)
+	r.Turn.code(c)
+	c.notices(&r.Dropped)
+	c.id(r.Trace[:])
 }
 
 func (c *coder) rates(r *pricing.Rates) {
@@ -201,7 +205,7 @@ func (a *Attempt) code(c *coder) {
 	number(c, &a.HTTPStatus)
 	text(c, &a.Reason)
 	number(c, &a.Took)
-	c.id(&a.Row)
+	c.id(a.Row[:])
 	c.money(&a.Cost)
 	c.money(&a.List)
 }

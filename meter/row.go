@@ -126,6 +126,12 @@ type Row struct {
 
 	// Repairs lists what was mended in the request and in its answer.
 	Repairs repair.List
+	// Dropped has the notices of what the model was not sent. See SetDropped.
+	Dropped []string
+
+	Sender Sender
+	Turn   Turn
+	Trace  TraceID // Trace is zero unless the request's spans were exported.
 
 	LoweredCap               int64         // LoweredCap is the output cap, if a limit lowered it.
 	Queued, FirstToken, Took time.Duration // Each of these counts from the request's arrival.

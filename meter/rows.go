@@ -78,8 +78,9 @@ func (s *search) narrow(over span, grains []grain) error {
 func (s *search) possible(p period) (possible bool, err error) {
 	asked := map[rollup]bool{}
 	for _, c := range s.match {
-		r, _ := covering([]Dimension{c.on})
-		asked[r] = true
+		if r, ok := covering([]Dimension{c.on}); ok {
+			asked[r] = true
+		}
 	}
 	if len(asked) == 0 {
 		asked[byPromptSize] = true // Any rollup will do, and this is the smallest.

@@ -29,6 +29,7 @@ const maxRefusalGroups = 1000
 
 // countRefusals adds to the refusals that get no row.
 func (b *batch) countRefusals(group refusalGroup, s *sums) {
+	group.labels[Conversation] = "" // No rollup has it.
 	if b.unlisted == nil {
 		b.unlisted = map[refusalGroup]*sums{}
 	}

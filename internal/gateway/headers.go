@@ -14,6 +14,7 @@ import (
 // beginAnswer readies the client's answer for the attempt's model.
 func (g *Gateway) beginAnswer(r *request, a *attempt, out *answer.Answer) {
 	g.countOptimization(r, a)
+	a.row.SetDropped(a.quote.fit.Notices)
 	header := http.Header{"X-Launchpad-Model": {a.quote.model}}
 	if notices := a.quote.fit.Notices; len(notices) > 0 {
 		header.Set("X-Launchpad-Notice", strings.Join(notices, "; "))

@@ -31,6 +31,12 @@ func (a *attempt) reportTurn() {
 	if a.row.CacheUnreported || a.row.TokensEstimated {
 		turn.Cached = -1
 	}
+	if q.mayContinue {
+		turn.ID = q.fingerprint
+	}
+	if 2*q.previous.Prompt >= q.previous.WholePrompt || q.previous.Change.Compacted {
+		turn.Continues = q.previous.ID
+	}
 	if q.mayContinue && !q.previous.Ended.IsZero() {
 		turn.Pause = max(arrived.Sub(q.previous.Ended), 0)
 	}

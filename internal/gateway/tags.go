@@ -8,12 +8,13 @@ import (
 	"unicode"
 
 	"launchpad/internal/access"
+	"launchpad/internal/gateway/prompt"
 	"launchpad/meter"
 	"launchpad/quota"
 )
 
-// Each distinct tag makes its own rollups, which are kept for good, so a
-// client gets maxTagValues of each kind a day. The rest count as overflowTag.
+// Each distinct tag makes its own rollups, which are kept for good, and each conversation
+// a line in reports. So a client gets maxTagValues of each kind a day. The rest count as overflowTag.
 const (
 	maxTagValues = 1000
 	overflowTag  = "(other)"
@@ -43,6 +44,8 @@ func (t *tags) labels(caller *access.Caller, header http.Header, now time.Time) 
 	t.report(&labels, meter.Application, header.Get("X-Launchpad-Application"), now)
 	t.report(&labels, meter.Environment, header.Get("X-Launchpad-Environment"), now)
 	t.report(&labels, meter.EndUser, header.Get("X-Launchpad-End-User"), now)
+	session, _ := prompt.Session(header)
+	t.report(&labels, meter.Conversation, session, now)
 	return labels
 }
 

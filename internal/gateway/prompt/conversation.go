@@ -32,8 +32,11 @@ type Turn struct {
 	// Ended is when its answer ended.
 	Ended time.Time
 
-	// Extended is set by Compare, if the new prompt begins with all of this one.
-	Extended bool
+	// Compare sets these. Extended says that the new prompt begins with all of this one,
+	// and otherwise Change says where it differs. WholePrompt is Prompt before it was cut down.
+	Extended    bool
+	Change      Change
+	WholePrompt int64
 }
 
 // Conversation is what is remembered of one conversation.

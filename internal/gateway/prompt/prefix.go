@@ -18,6 +18,27 @@ const marks = 16
 type Prefix struct {
 	length int
 	hashes [marks]uint64
+	// tools and system identify the prompt up to the ends of those parts.
+	tools, system partEnd
+}
+
+type partEnd struct {
+	end  int
+	hash uint64
+}
+
+// markOffset is where the nth sixteenth ends.
+func (p *Prefix) markOffset(n int) int { return (p.length*n + marks - 1) / marks }
+
+// measure sets the lengths of a request's prompt and of its parts.
+func (p *Prefix) measure(req *dialect.Request) {
+	count := func(text []byte) { p.length += len(text) }
+	eachToolText(req, count)
+	p.tools.end = p.length
+	system := systemMessages(req)
+	eachMessageText(req.Messages[:system], count)
+	p.system.end = p.length
+	eachMessageText(req.Messages[system:], count)
 }
 
 // Compare identifies a request's prompt, and returns the earlier turn that it shares the most with, cut
@@ -29,19 +50,23 @@ func Compare(req *dialect.Request, earlier ...Turn) (Prefix, Turn) {
 		prefixes[i].length = turn.Prefix.length
 	}
 	current := &prefixes[len(earlier)]
-	eachText(req, func(text []byte) { current.length += len(text) })
+	current.measure(req)
 	eachText(req, newPrefixHasher(prefixes).write)
 
 	var closest Turn
+	var closestShared int64
 	for i, turn := range earlier {
 		shared := sharedMarks(prefixes[i], turn.Prefix)
+		turn.WholePrompt = turn.Prompt
 		turn.Prompt = turn.Prompt * shared / marks
 		turn.Bytes = turn.Bytes * shared / marks
 		turn.Extended = shared == marks
 		if turn.Prompt >= closest.Prompt {
 			closest = turn
+			closestShared = shared
 		}
 	}
+	closest.Change = findChange(req, *current, closest.Prefix, closestShared)
 	return *current, closest
 }
 
@@ -57,6 +82,11 @@ func sharedMarks(a, b Prefix) int64 {
 
 // eachText calls visit with the texts of a prompt, in the order in which a model reads them.
 func eachText(req *dialect.Request, visit func([]byte)) {
+	eachToolText(req, visit)
+	eachMessageText(req.Messages, visit)
+}
+
+func eachToolText(req *dialect.Request, visit func([]byte)) {
 	for _, tool := range req.Tools {
 		if !tool.Deferred {
 			visit(tool.Name)
@@ -64,8 +94,11 @@ func eachText(req *dialect.Request, visit func([]byte)) {
 			visit(tool.Schema.Raw)
 		}
 	}
-	for i := range req.Messages {
-		m := &req.Messages[i]
+}
+
+func eachMessageText(messages []dialect.Message, visit func([]byte)) {
+	for i := range messages {
+		m := &messages[i]
 		visit(roleTags[m.Role])
 		for _, text := range m.Reasoning {
 			visit(text)
@@ -100,15 +133,18 @@ type mark struct {
 	hash   *uint64
 }
 
+// newPrefixHasher fills in the hashes of some prefixes, of which the last is the prompt's own.
 func newPrefixHasher(prefixes []Prefix) *prefixHasher {
-	h := &prefixHasher{ahead: make([]mark, 0, marks*len(prefixes))}
+	h := &prefixHasher{ahead: make([]mark, 0, marks*len(prefixes)+2)}
 	h.hash.SetSeed(seed)
 	for i := range prefixes {
 		p := &prefixes[i]
 		for j := range marks {
-			h.ahead = append(h.ahead, mark{offset: (p.length*(j+1) + marks - 1) / marks, hash: &p.hashes[j]})
+			h.ahead = append(h.ahead, mark{offset: p.markOffset(j + 1), hash: &p.hashes[j]})
 		}
 	}
+	current := &prefixes[len(prefixes)-1]
+	h.ahead = append(h.ahead, mark{current.tools.end, &current.tools.hash}, mark{current.system.end, &current.system.hash})
 	slices.SortFunc(h.ahead, func(a, b mark) int { return cmp.Compare(a.offset, b.offset) })
 	return h
 }

@@ -128,10 +128,11 @@ func (m *Monitor) evidence(model Model, now time.Time) *evidence {
 func (w *watch) describe(model Model, now time.Time) Load {
 	s := &model.Load
 	load := Load{
-		Developers: w.developers(s, now), Conversations: s.Conversations, WorkingSet: s.WorkingSet, Benchmark: w.hasBench(s, now),
+		Developers: w.developers(s, now), Benchmark: w.hasBench(s, now),
 		GPUCache: s.GPUCache, HasHostCache: s.HasHostCache, HostCache: s.HostCache, HostBytes: model.setup().HostBytes,
 		Slots: s.Slots, Running: s.Running, Waiting: len(s.Waiting), WaitingFor: map[scheduler.Reason]int{},
 	}
+	load.Conversations, load.WorkingSet = w.workingSet(s)
 	for _, known := range reasons {
 		load.WaitingFor[known.reason] = 0
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"launchpad/internal/gateway/scheduler"
+	"launchpad/meter"
 )
 
 // tally is what one model did in a length of time. Its JSON is part of the store's format.
@@ -111,6 +112,8 @@ type Turn struct {
 	Model, Client string
 	// Developer tells the people who use one client apart.
 	Developer string
+	// ID is the turn's, or 0 if no later turn will continue it. Continues is that of the turn whose context it took over, if any.
+	ID, Continues uint64
 	// Pause is the time since the conversation's last answer. It is negative for the first turn.
 	Pause time.Duration
 	// Start is the time to the first token, or to the end of a turn that had none. Took is the time to its end.
@@ -134,22 +137,12 @@ func (turn Turn) tally(developers int, load *scheduler.Snapshot) *tally {
 	}
 	t.Shape = turn.shape()
 	if turn.Cached >= 0 {
-		t.Reads = reads{Prompt: turn.Prompt, Cached: turn.Cached, Reusable: turn.Reusable, Lost: turn.lost()}
+		t.Reads = reads{Prompt: turn.Prompt, Cached: turn.Cached, Reusable: turn.Reusable, Lost: meter.CacheShortfall(turn.Reusable, turn.Cached)}
 		if load.GPUCache == 0 || load.WorkingSet <= load.GPUCache/2 {
 			t.ReadsWithRoom = t.Reads
 		}
 	}
 	return t
-}
-
-// lost is the tokens that the engine had to read again. A cache keeps whole blocks, so a short tail is no loss.
-func (turn Turn) lost() int64 {
-	const largestBlock = 1024
-	missing := turn.Reusable - turn.Cached
-	if missing <= min(largestBlock, turn.Reusable/4) {
-		return 0
-	}
-	return missing
 }
 
 func (turn Turn) shape() shape {

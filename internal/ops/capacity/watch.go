@@ -12,6 +12,8 @@ type watch struct {
 	// lastTurn has the time of the last turn of each developer at work.
 	lastTurn      map[developer]time.Time
 	lastBenchTurn time.Time
+	// contexts has the last turn of each active conversation, by its ID.
+	contexts map[uint64]answeredContext
 
 	// load is as of the last sample, and pending is the turns since.
 	load    scheduler.Snapshot
@@ -27,11 +29,19 @@ type watch struct {
 
 type developer struct{ client, name string }
 
+type answeredContext struct {
+	tokens int64
+	ended  time.Time
+}
+
+// mostContexts bounds the conversations that are counted from their turns.
+const mostContexts = 4096
+
 // sliceLength is the grain of the last few minutes.
 const sliceLength = 5 * time.Second
 
 func newWatch() *watch {
-	return &watch{lastTurn: map[developer]time.Time{}, slices: map[int64]*tally{}}
+	return &watch{lastTurn: map[developer]time.Time{}, contexts: map[uint64]answeredContext{}, slices: map[int64]*tally{}}
 }
 
 // developers counts those at work. One whose turn is long in coming has ended none lately, but the scheduler knows their client.
@@ -40,6 +50,15 @@ func (w *watch) developers(load *scheduler.Snapshot, now time.Time) int {
 		return len(w.lastTurn)
 	}
 	return max(len(w.lastTurn), load.Clients)
+}
+
+// workingSet counts the active conversations and their tokens. The scheduler knows of those whose turn is long
+// in coming. But it follows no idle one that is short, or at an engine that does not tell its cache's size.
+func (w *watch) workingSet(load *scheduler.Snapshot) (conversations int, tokens int64) {
+	for _, context := range w.contexts {
+		tokens += context.tokens
+	}
+	return max(len(w.contexts), load.Conversations), max(tokens, load.WorkingSet)
 }
 
 // hasBench reports whether a load may still count a benchmark's conversations.
@@ -53,12 +72,19 @@ func (w *watch) addTurn(turn Turn, now time.Time) {
 	if turn.Start > StartWithin {
 		w.lastLate = now
 	}
+	if turn.Answered {
+		delete(w.contexts, turn.Continues)
+	}
+	if turn.Answered && turn.ID != 0 && len(w.contexts) < mostContexts {
+		w.contexts[turn.ID] = answeredContext{tokens: turn.Prompt, ended: now}
+	}
 }
 
 // sample returns what the model did since the last sample, or nil if no developer is at work.
 func (w *watch) sample(model Model, now time.Time) *tally {
 	w.load = model.Load
 	maps.DeleteFunc(w.lastTurn, func(_ developer, last time.Time) bool { return now.Sub(last) > AtWork })
+	maps.DeleteFunc(w.contexts, func(_ uint64, c answeredContext) bool { return now.Sub(c.ended) > w.load.MaxWait })
 	maps.DeleteFunc(w.slices, func(start int64, _ *tally) bool { return now.Sub(time.Unix(start, 0)).Abs() > AtWork })
 	waiting := len(model.waiting())
 	if model.Load.Running+waiting > 1 {
@@ -74,8 +100,7 @@ func (w *watch) sample(model Model, now time.Time) *tally {
 	counted.PeakDevelopers = developers
 	counted.DeveloperTime = float64(developers) * SampleEvery.Seconds()
 	if !w.hasBench(&w.load, now) {
-		counted.PeakConversations = model.Load.Conversations
-		counted.PeakWorkingSet = model.Load.WorkingSet
+		counted.PeakConversations, counted.PeakWorkingSet = w.workingSet(&w.load)
 	}
 	if waiting > 0 {
 		w.lastWait = now
