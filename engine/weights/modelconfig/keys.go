@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
@@ -34,7 +35,9 @@ func parseObject(data []byte) (gjson.Result, error) {
 		return gjson.Result{}, fmt.Errorf("it is larger than %d MiB", MaxBytes>>20)
 	}
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	data = pythonNumber.ReplaceAll(data, []byte("${1}null"))
+	if bytes.Contains(data, []byte("Infinity")) || bytes.Contains(data, []byte("NaN")) { // The search is slow on a large file.
+		data = pythonNumber.ReplaceAll(data, []byte("${1}null"))
+	}
 	value := jsontext.Value(data)
 	if !value.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) || value.Kind() != '{' {
 		return gjson.Result{}, errors.New("it is not a JSON object")
@@ -42,12 +45,16 @@ func parseObject(data []byte) (gjson.Result, error) {
 	return gjson.ParseBytes(data), nil
 }
 
-// Get returns the value at a gjson path. It looks in the language model's own
+// Get returns the value of a key, or of a path of keys joined by dots. It looks in the language model's own
 // section first, and then at the top of the file.
 func (c Config) Get(path string) gjson.Result {
-	defaults := gjson.Parse(familyDefaults[c.TextModelType])
-	for _, section := range []gjson.Result{c.text, c.root, defaults} {
-		if value := section.Get(path); value.Type != gjson.Null {
+	key, rest, isNested := strings.Cut(path, ".")
+	for _, section := range c.sections {
+		value := section[key]
+		if isNested {
+			value = value.Get(rest)
+		}
+		if value.Type != gjson.Null {
 			return value
 		}
 	}

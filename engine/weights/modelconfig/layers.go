@@ -51,7 +51,6 @@ func (c Config) layers() []Layer {
 	if count == 0 || count > maxLayers || c.attention().HeadValues == 0 {
 		return nil
 	}
-	// Each Get scans the file, so what the layers have in common is read once.
 	kindOf := c.layerKinds(names)
 	templates := map[layerKind]Layer{
 		fullAttention:    c.globalAttention(),
@@ -60,12 +59,16 @@ func (c Config) layers() []Layer {
 	}
 	compressions := c.compressions(names)
 	overrides := c.Get("per_layer_config").Map()
+	blocks := c.Get("block_configs.#.attention").Array()
 
 	// The last layers of some models read the cache of earlier ones.
 	sharing := min(c.count("num_kv_shared_layers"), count-1)
 	layers := make([]Layer, count)
 	for i := range int(count - sharing) {
 		layers[i] = overridden(templates[kindOf(i)], overrides[strconv.Itoa(i)])
+		if len(blocks) == len(layers) {
+			layers[i] = c.pruned(layers[i], blocks[i])
+		}
 		if i < len(compressions) {
 			layers[i] = templates[slidingAttention]
 			layers[i].Compression = compressions[i]

@@ -53,7 +53,8 @@ type Config struct {
 	// MTPLayers is the number of layers that draft tokens for speculation.
 	MTPLayers int64
 
-	root, text gjson.Result
+	// sections holds the keys of the language model, of the whole file and of the family's defaults, in that order.
+	sections []map[string]gjson.Result
 }
 
 // Read reads the description in a model's folder. Of the two files it prefers
@@ -100,17 +101,19 @@ func Parse(data []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c := Config{root: root, text: root}
+	text := root
 	for _, key := range []string{"thinker_config.text_config", "language_config", "llm_config", "text_config"} {
 		if nested := root.Get(key); nested.IsObject() {
-			c.text = nested
+			text = nested
 		}
 	}
+	c := Config{sections: []map[string]gjson.Result{text.Map(), root.Map()}}
 	for _, name := range root.Get("architectures").Array() {
 		c.Architectures = append(c.Architectures, name.String())
 	}
 	c.ModelType = root.Get("model_type").String()
 	c.TextModelType = c.Get("model_type").String()
+	c.sections = append(c.sections, gjson.Parse(familyDefaults[c.TextModelType]).Map())
 	c.MistralFormat = root.Get("dim").Exists() && root.Get("n_kv_heads").Exists()
 	c.Vision = c.first("vision_config", "vision_encoder", "multimodal.vision_encoder_args", "thinker_config.vision_config").IsObject()
 	c.RemoteCode = root.Get("auto_map").IsObject()

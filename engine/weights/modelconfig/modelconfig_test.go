@@ -51,6 +51,8 @@ func TestEachKindOfAttentionTakesItsOwnShareOfTheCache(t *testing.T) {
 			8*gqaToken*tokens + 24*2*32*128*128*4},
 		"Mamba": {`{"hybrid_override_pattern":"M-M*E","num_attention_heads":32,"num_key_value_heads":8,"head_dim":128,
 			"mamba_num_heads":64,"mamba_head_dim":64,"ssm_state_size":128,"time_step_limit":[0.0, Infinity]}`, 1, gqaToken*tokens + 2*2*64*64*128*4},
+		"pruned": {`{"num_hidden_layers":2,"num_attention_heads":64,"hidden_size":8192,"num_key_value_heads":null,
+			"block_configs":[{"attention":{"n_heads_in_group":8}},{"attention":{"no_op":true}}]}`, 1, gqaToken * tokens},
 		"compressed": {`{"num_hidden_layers":3,"num_attention_heads":64,"head_dim":512,"sliding_window":1024,"compress_ratios":[0,4,100]}`, 4,
 			512 * 2 * (3*sliding + tokens/4 + tokens/100)},
 	} {

@@ -63,6 +63,17 @@ func overridden(layer Layer, own gjson.Result) Layer {
 	return layer
 }
 
+// pruned applies a layer's own entry of block_configs, in a model that was cut down from a larger one.
+func (c Config) pruned(layer Layer, attention gjson.Result) Layer {
+	if attention.Get("no_op").Bool() || attention.Get("replace_with_linear").Bool() {
+		return Layer{}
+	}
+	if group := asCount(attention.Get("n_heads_in_group")); group > 0 {
+		layer.KVHeads = c.Heads / group
+	}
+	return layer
+}
+
 // compressions returns each layer's Compression, for a model that compresses its history.
 func (c Config) compressions(names []string) []int64 {
 	if ratios := c.Get("compress_ratios"); ratios.IsArray() {
