@@ -51,6 +51,15 @@ func (s Source) Local() (string, bool) {
 	return path, exists(path)
 }
 
+// Files lists all that Local needs to find a model from the hub again, once it has been fetched.
+func (s Source) Files() []string {
+	ref, _ := s.HubRef()
+	if _, files, ok := s.hub().PulledFiles(ref, s.Format); ok {
+		return files
+	}
+	return []string{s.convertedPath(ref.String())}
+}
+
 // Fetch pulls and converts whatever is missing, and returns the path to give the engine.
 func (s Source) Fetch(ctx context.Context) (string, error) {
 	if path, ok := s.Local(); ok {

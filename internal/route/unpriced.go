@@ -13,8 +13,12 @@ import (
 // AgentDefaults has the models that Claude Code and Codex ask for unless they
 // are told others, by the kind of provider that sells them.
 var AgentDefaults = map[provider.Kind][]string{
-	provider.Anthropic: {"claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5", "claude-fable-5-2"},
-	provider.OpenAI:    {"gpt-6.3-astra"},
+	provider.Anthropic: {
+		"claude-opus-5-6", "claude-sonnet-5-6", "claude-haiku-5-5", "claude-fable-5-2",
+		// Claude Code goes back to these when a request for one of those is refused.
+		"claude-opus-5-5", "claude-opus-5", "claude-sonnet-5-5", "claude-sonnet-5", "claude-fable-5-1",
+	},
+	provider.OpenAI: {"gpt-6.3-astra"},
 }
 
 // Destination is a model that a setting sends requests to.

@@ -40,7 +40,7 @@ func TestThePinnedAgentsAskForTheModelsThatArePriced(t *testing.T) {
 	}
 
 	d := newDesk(t, claude)
-	d.env = append(d.env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_AUTH_TOKEN=test", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	d.env = append(d.env, "ANTHROPIC_BASE_URL="+server.URL, "ANTHROPIC_AUTH_TOKEN=test")
 	check(d, provider.Anthropic)
 	for _, name := range []string{"sonnet", "haiku", "fable"} {
 		check(d, provider.Anthropic, "--model", name)

@@ -19,6 +19,8 @@ import (
 
 // A Package is something that can be installed.
 type Package struct {
+	// engine is the name that "launchpad engine install" knows it by.
+	engine string
 	// dir is the package's folder under tools/.
 	dir     string
 	program string
@@ -52,7 +54,19 @@ func (p Package) Program() string { return p.program }
 // IsPython reports whether the package is installed from Python wheels.
 func (p Package) IsPython() bool { return p.requirement != "" }
 
-func (p Package) home(stateDir string) string { return filepath.Join(stateDir, "tools", p.dir) }
+// Version names the pinned build.
+func (p Package) Version() string { return p.dir }
+
+// BuildFor returns the package's build for a machine with or without an NVIDIA GPU.
+func (p Package) BuildFor(hasGPU bool) *Package {
+	if hasGPU && p.gpuBuild != nil {
+		return p.gpuBuild
+	}
+	return &p
+}
+
+// Folder is where Install puts the program and all that it needs.
+func (p Package) Folder(stateDir string) string { return filepath.Join(stateDir, "tools", p.dir) }
 
 // Find returns the package's program, from PATH or else from an earlier Install.
 func (p Package) Find(stateDir string) (string, error) {
@@ -62,7 +76,7 @@ func (p Package) Find(stateDir string) (string, error) {
 	if path, ok := p.Installed(stateDir); ok {
 		return path, nil
 	}
-	return "", fmt.Errorf("%s was not found; %s, or set binary", p.program, p.advice)
+	return "", fmt.Errorf(`%s was not found; run "launchpad engine install %s", or %s, or set binary`, p.program, p.engine, p.advice)
 }
 
 // Installed returns the program of an earlier Install.
@@ -76,11 +90,11 @@ func (p Package) Installed(stateDir string) (string, bool) {
 }
 
 func (p Package) installedHere(stateDir string) (string, bool) {
-	name, err := os.ReadFile(filepath.Join(p.home(stateDir), marker))
+	name, err := os.ReadFile(filepath.Join(p.Folder(stateDir), marker))
 	if err != nil {
 		return "", false
 	}
-	path, err := exec.LookPath(filepath.Join(p.home(stateDir), string(name)))
+	path, err := exec.LookPath(filepath.Join(p.Folder(stateDir), string(name)))
 	return path, err == nil
 }
 
@@ -100,7 +114,7 @@ func (p Package) InstallFor(ctx context.Context, hasGPU bool, stateDir string, n
 // Install puts the pinned version under stateDir, unless it is there, and
 // returns its program. It tells notes what it is doing.
 func (p Package) Install(ctx context.Context, stateDir string, notes io.Writer) (string, error) {
-	dir, err := filepath.Abs(p.home(stateDir))
+	dir, err := filepath.Abs(p.Folder(stateDir))
 	if err != nil {
 		return "", err
 	}

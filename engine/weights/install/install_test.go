@@ -49,7 +49,7 @@ func TestAnInstallIsMadeOnce(t *testing.T) {
 
 func TestAnUnfinishedInstallIsNotTrusted(t *testing.T) {
 	p, state := Package{dir: "tool", program: "tool", advice: "buy a tool"}, t.TempDir()
-	write(t, p.home(state)+"/bin/tool", "#!/bin/sh") // as a killed installer leaves it
+	write(t, p.Folder(state)+"/bin/tool", "#!/bin/sh") // as a killed installer leaves it
 	if _, err := p.Find(state); err == nil || !strings.Contains(err.Error(), "buy a tool") {
 		t.Errorf("after a kill: %v", err)
 	}
@@ -70,7 +70,7 @@ func TestAnUnfinishedInstallIsNotTrusted(t *testing.T) {
 	if _, err := p.Install(ctx, state, io.Discard); err == nil {
 		t.Error("an interrupted install succeeded")
 	}
-	if _, err := os.Stat(p.home(state)); err == nil {
+	if _, err := os.Stat(p.Folder(state)); err == nil {
 		t.Error("its folder is left")
 	}
 }

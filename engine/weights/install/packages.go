@@ -3,7 +3,7 @@ package install
 // These are the engines.
 var (
 	LlamaCpp = Package{
-		dir: "llama.cpp", program: "llama-server", check: []string{"--version"},
+		engine: "llamacpp", dir: "llama.cpp", program: "llama-server", check: []string{"--version"},
 		methods: []method{conda("llama.cpp=9222"), llamaRelease()},
 		advice:  llamaAdvice,
 		gpuBuild: &Package{
@@ -22,7 +22,7 @@ const llamaAdvice = "install llama.cpp (brew install llama.cpp, or conda install
 func pythonEngine(name, version string) Package {
 	requirement := name + "==" + version
 	return Package{
-		dir: name + "-" + version, program: name, requirement: requirement,
+		engine: name, dir: name + "-" + version, program: name, requirement: requirement,
 		// The engine's own program cannot even print its version until there is a driver.
 		checkProgram: "python",
 		check:        []string{"-I", "-c", "import importlib.metadata, torch; importlib.metadata.version('" + name + "')"},

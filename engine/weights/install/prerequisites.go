@@ -67,7 +67,7 @@ func (p Package) Lacks(ctx context.Context, m Machine, program string) []Lack {
 	}
 	if lacksKernels(program) && m.mayHaveHopper() {
 		lacks = append(lacks, Lack{Degrades, "its compiled kernels, or a model's first start takes minutes longer",
-			fmt.Sprintf(`run "launchpad engine install %s" again, or "vllm download-kernels" in an environment of your own`, p.program)})
+			fmt.Sprintf(`run "launchpad engine install %s" again, or "vllm download-kernels" in an environment of your own`, p.engine)})
 	}
 	return lacks
 }

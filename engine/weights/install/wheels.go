@@ -1,6 +1,6 @@
 package install
 
-// This file installs a Python engine on a machine with no network, from wheels that another machine saved.
+// This file installs an engine on a machine with no network, from the wheels or the folder that another machine saved.
 
 import (
 	"context"
@@ -78,7 +78,7 @@ func (p Package) SaveWheels(ctx context.Context, w Wheels, withKernels bool, not
 		save("--index-url", kernelIndex+"/"+kernelCUDA, "flashinfer-jit-cache=="+version+"+"+kernelCUDA),
 	)
 	if err != nil {
-		return w, fmt.Errorf("fetch the compiled kernels: %w", err)
+		return w, fmt.Errorf("fetch the compiled kernels, which --skip-kernels leaves out: %w", err)
 	}
 	return w, nil
 }
@@ -103,21 +103,8 @@ func (p Package) InstallWheels(ctx context.Context, w Wheels, stateDir string, n
 	return p.Install(ctx, stateDir, notes)
 }
 
-// Folder returns the folder that holds a program which Install returned, and all that it needs.
-func (p Package) Folder(stateDir string) string {
-	if p.gpuBuild != nil {
-		if _, ok := p.gpuBuild.installedHere(stateDir); ok {
-			return p.gpuBuild.home(stateDir)
-		}
-	}
-	return p.home(stateDir)
-}
-
 // InstallFolder is Install from a copy of another machine's Folder, which it moves into place.
 func (p Package) InstallFolder(ctx context.Context, copied, stateDir string, notes io.Writer) (string, error) {
-	if p.gpuBuild != nil && filepath.Base(copied) == p.gpuBuild.dir {
-		p = *p.gpuBuild
-	}
 	p.methods = []method{{"the bundle", func(_ context.Context, j job) (string, error) {
 		program, err := os.ReadFile(filepath.Join(copied, marker))
 		if err != nil {
