@@ -99,7 +99,7 @@ func createBundle(cmd *cobra.Command, path string, order bundle.Order) error {
 	}
 	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o644))
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot write to the folder of %s: %w", path, err)
 	}
 	defer file.Cleanup() //nolint:errcheck // There is nothing to do about a draft that stays.
 	ctx, stop := signal.NotifyContext(cmd.Context(), syscall.SIGINT, syscall.SIGTERM)

@@ -31,7 +31,7 @@ func newModelDeploy(r *remote) *cobra.Command {
 		Short: "Add or replace a model, and wait until it serves",
 		Long: "Add or replace a model, and wait until it serves. SOURCE is a hub name, a path or a name from the catalog.\n" +
 			"The settings given replace all earlier ones. An attached engine's key is read from " + engineKeyVariable + ".",
-		Example: "  launchpad model deploy coder qwen3-coder-30b\n  launchpad model deploy small ./small.gguf --context-tokens 32768 -- --threads 8",
+		Example: "  launchpad model deploy coder qwen3.8-27b\n  launchpad model deploy small ./small.gguf --context-tokens 32768 -- --threads 8",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				spec.Args = args[dash:]
@@ -131,6 +131,9 @@ func printModelPreview(w io.Writer, p admin.ModelPreview) {
 	}
 	if p.MemoryBytes > 0 {
 		fmt.Fprintf(w, "Memory:   about %s, of which weights are %s\n", words.Bytes(p.MemoryBytes), words.Bytes(p.WeightBytes))
+	}
+	if p.Capacity != nil {
+		fmt.Fprintf(w, "Window:   %s (estimated)\n", p.Capacity)
 	}
 	for _, e := range p.Engines {
 		fmt.Fprintf(w, "Engine:   %s\n", cmp.Or(e.Command, e.URL))

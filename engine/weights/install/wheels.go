@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 )
 
@@ -35,7 +36,8 @@ func pythonOf(ctx context.Context, version string) (python, error) {
 	if found.suitsEngines() && found.HasVenv {
 		return found, nil
 	}
-	if version == "" {
+	minor, _ := strconv.Atoi(strings.TrimPrefix(version, "3."))
+	if asked := (python{Minor: minor}); !asked.suitsEngines() {
 		return python{}, fmt.Errorf("this needs Python 3.%d to 3.%d, with its venv module", oldestMinor, newestMinor)
 	}
 	return python{}, fmt.Errorf("this needs Python %s, with its venv module (apt install python%[1]s-venv python%[1]s-dev)", version)
