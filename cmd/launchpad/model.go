@@ -18,7 +18,7 @@ import (
 
 func newModel() *cobra.Command {
 	group, r := newRemote("model", "Deploy and manage hosted models")
-	group.AddCommand(newModelDeploy(r), newModelPull(r), newModelLogs(r), newModelBench(r))
+	group.AddCommand(newModelDeploy(r), newModelPull(r), newModelLogs(r), newModelBench(r), newModelVision(r))
 	verb(group, "list", "List the hosted models", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 		return show(cmd, r, "GET /models", nil, printModels)
 	})

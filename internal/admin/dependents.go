@@ -178,6 +178,9 @@ func (s *Service) dependentSettings(removal Removal) (dependents []Dependent) {
 		}
 		dependents = append(dependents, Dependent{"The default model", effect})
 	}
+	if removal.takes(s.router.VisionModel().Value.Model) {
+		dependents = append(dependents, Dependent{"The vision model", "would be gone, so images would be left out for models that cannot see"})
+	}
 	if allowed := s.enforcer.Policy().Models; slices.ContainsFunc(allowed, removal.takes) {
 		dependents = append(dependents, Dependent{"Each new client", s.leftToUse(allowed, removal)})
 	}
