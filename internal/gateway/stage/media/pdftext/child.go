@@ -89,8 +89,7 @@ func loadPDFium(cacheDir string) (pdfium.Pdfium, error) {
 	runtime := wazero.NewRuntimeConfig().
 		WithCoreFeatures(api.CoreFeaturesV2 | experimental.CoreFeaturesExceptionHandling).
 		WithCompilationCache(cache).
-		WithMemoryLimitPages(sandboxBytes / wasmPageBytes).
-		WithMemoryCapacityFromMax(true) // Growing would otherwise copy the memory.
+		WithMemoryLimitPages(sandboxBytes / wasmPageBytes)
 	pool, err := webassembly.Init(webassembly.Config{
 		MaxTotal: 1, RuntimeConfig: runtime, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard,
 	})
