@@ -77,7 +77,11 @@ func TestTheSetUpFollowsTheDaemon(t *testing.T) {
 		{key, "--context-tokens=32", "in full"},
 		{key, "--ca=" + d.ConfigFile, "no PEM certificate"},
 	} {
-		out, err := run(d, home, c.key, "codex", "--url", d.URL, c.flag)
+		args := []string{"codex", c.flag}
+		if !strings.HasPrefix(c.flag, "--url") {
+			args = append(args, "--url", d.URL)
+		}
+		out, err := run(d, home, c.key, args...)
 		says(t, out, c.cause, "!base_url")
 		if err == nil {
 			t.Errorf("%s was accepted", c.flag)
