@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -28,9 +29,10 @@ type connection struct {
 
 func newConnect() *cobra.Command {
 	var c connection
+	var names []string
 	cmd := &cobra.Command{
-		Use: "connect", Short: "Point a coding agent at Launchpad", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("name the agent: claude, codex or opencode") },
+		Use: "connect", Short: "Point a coding agent, an editor or an SDK at Launchpad", Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("name the tool: " + strings.Join(names, ", ")) },
 		Example: `  launchpad connect claude --url https://gpu-box:8400 --ca launchpad-ca.crt --write
   eval "$(launchpad connect claude)"`,
 	}
@@ -44,8 +46,9 @@ func newConnect() *cobra.Command {
 	flags.StringVar(&c.file, "file", "", "like --write, into `FILE`")
 	flags.StringVar(&c.config, "config", "", "on the box, the daemon's config `FILE`, to find its address and CA")
 	for _, tool := range connect.Tools {
+		names = append(names, tool.Name)
 		cmd.AddCommand(&cobra.Command{
-			Use: tool.Name, Short: "Print or write the set-up for " + tool.Title, Args: cobra.NoArgs,
+			Use: tool.Name, Short: "Give the set-up for " + tool.Title, Args: cobra.NoArgs,
 			RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd, tool) },
 		})
 	}
@@ -54,6 +57,9 @@ func newConnect() *cobra.Command {
 
 // run prints the set-up alone to standard output, so that it can be evaluated or saved.
 func (c *connection) run(cmd *cobra.Command, tool *connect.Tool) error {
+	if (c.write || c.file != "") && !tool.HasFile() {
+		return fmt.Errorf("%s has no settings file to write; leave out --write and --file, and its set-up is printed", tool.Title)
+	}
 	endpoint, err := c.discover(cmd, tool)
 	if err != nil {
 		return err

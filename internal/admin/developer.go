@@ -43,6 +43,9 @@ func (s *Service) Endpoint(who Principal, allowed []string) (connect.Endpoint, e
 		if model.Name == endpoint.Model {
 			endpoint.ContextTokens = model.ContextTokens
 		}
+		if len(allowed) == 0 || slices.Contains(allowed, model.Name) {
+			endpoint.Helpers.Consider(connect.Model{ID: model.Name, Task: string(model.Task), FillsMiddle: model.Infill != ""})
+		}
 	}
 	return endpoint, nil
 }

@@ -13,11 +13,13 @@ type Code string
 
 // The codes. An Error without one is described by its status alone.
 const (
-	CodeContextLength Code = "context_length_exceeded"
-	CodeModelNotFound Code = "model_not_found"
-	CodeInvalidKey    Code = "invalid_api_key"
-	CodeQuotaSpent    Code = "insufficient_quota" // final until ResetsAt
-	CodeRateLimited   Code = "rate_limit_exceeded"
+	CodeContextLength    Code = "context_length_exceeded"
+	CodeModelNotFound    Code = "model_not_found"
+	CodeInvalidKey       Code = "invalid_api_key"
+	CodeQuotaSpent       Code = "insufficient_quota" // final until ResetsAt
+	CodeResponseNotFound Code = "previous_response_not_found"
+	CodeNoThreads        Code = "thread_unsupported_request" // on which Anthropic's SDKs go on without their thread
+	CodeRateLimited      Code = "rate_limit_exceeded"
 )
 
 // Error is a failed request. It keeps what the client is told apart from what is logged.

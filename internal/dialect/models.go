@@ -11,6 +11,12 @@ type Model struct {
 	ID      string
 	Created time.Time
 	Window  int64 // tokens; 0 when it is not known
+	Task    Task
+	// FillsMiddle is true if the model is known to take a completion's suffix.
+	FillsMiddle bool
+	// Family is the one of Claude's under which Claude Desktop lists the model, and FamilyDefault has it serve that family.
+	Family        string
+	FamilyDefault bool
 	// WebSearch is true if we run the caller's web searches, and NativeSearch if the model's provider does.
 	WebSearch, NativeSearch bool
 	// Pricing is the model's rates as a JSON object, or nil if it has no price.
@@ -40,6 +46,16 @@ func AppendModel(dst []byte, m Model) []byte {
 	dst = span.AppendText(dst, `,"created_at":`, time.Unix(created, 0).UTC().AppendFormat(nil, time.RFC3339))
 	if m.Window > 0 {
 		dst = span.AppendInt(dst, `,"max_input_tokens":`, m.Window)
+	}
+	if m.Task != "" {
+		dst = span.AppendText(dst, `,"task":`, span.Text(m.Task))
+	}
+	if m.FillsMiddle {
+		dst = append(dst, `,"fill_in_middle":true`...)
+	}
+	if m.Family != "" {
+		dst = span.AppendText(dst, `,"anthropic_family_tier":`, span.Text(m.Family))
+		dst = span.AppendBool(dst, `,"is_family_default":`, m.FamilyDefault)
 	}
 	dst = span.AppendRaw(dst, `,"pricing":`, m.Pricing)
 	if m.WebSearch {

@@ -39,6 +39,11 @@ type Request struct {
 	// Conversation is the client's own name for the conversation, if the body has one.
 	Conversation string
 
+	// RefersBack says that a Responses request needs earlier items. It has no Messages until it has been read with them.
+	RefersBack bool
+	// Storable says that later requests may refer back to this one's answer.
+	Storable bool
+
 	// Images counts the images, and MediaBytes is the size of their base64.
 	Images, MediaBytes int
 	// ToolBytes is the size of the tool definitions that are sent.

@@ -39,8 +39,8 @@ func TestBadRequestsAreRefusedByName(t *testing.T) {
 			`"grammar":"root ::= \"a\"{5,1}"`:                                                     "grammar: is not supported",
 		},
 		asResponses: {
-			`"previous_response_id":"r"`: "previous_response_id: is not supported", `"background":true`: "background", `"max_output_tokens":0`: "max_output_tokens",
-			`"input":[{"type":"item_reference","id":"x"}]`: `"item_reference" is not supported`, `"input":[]`: "input: at least one",
+			`"conversation":"c"`: "conversation: is not supported", `"background":true`: "background", `"max_output_tokens":0`: "max_output_tokens",
+			`"input":[{"type":"item_reference"}]`: "id is required", `"input":[]`: "input: at least one",
 			`"input":[{"role":"user","content":[{"type":"input_image","file_id":"f"}]}]`: "by URL or file id",
 			`"tools":[{"type":"file_search"}],"tool_choice":{"type":"file_search"}`:      "file_search is not supported",
 		},

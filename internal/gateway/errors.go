@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/messages"
 	"launchpad/internal/gateway/upstream"
 	"launchpad/quota"
 )
@@ -33,6 +34,14 @@ func ledgerError(cause error) error {
 func isLimitRefusal(err error) bool {
 	_, ok := errors.AsType[*quota.Refusal](err)
 	return ok
+}
+
+// blameThread turns a limit's refusal of a thread, whose cost has no bound, into the error on which the client goes on without one.
+func blameThread(r *request, err error) error {
+	if isLimitRefusal(err) && r.current != nil && r.current.quote.fit.Unbounded == messages.ThreadField {
+		return messages.NoThreads("its cost has no upper bound, and a limit applies")
+	}
+	return err
 }
 
 // Explain turns any error into what the client is told.

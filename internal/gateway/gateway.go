@@ -25,6 +25,7 @@ import (
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/prompt"
+	"launchpad/internal/gateway/recent"
 	"launchpad/internal/gateway/scheduler"
 	"launchpad/internal/gateway/stage/media"
 	"launchpad/internal/gateway/stage/media/pdftext"
@@ -56,6 +57,8 @@ type Deps struct {
 	MaxWait time.Duration
 	// Memory is the most bytes of requests and answers to hold at once.
 	Memory int64
+	// StoredResponses is the most bytes of recent responses to keep for the requests that refer back to them.
+	StoredResponses int64
 	// PDFReader extracts the text of PDFs.
 	PDFReader pdftext.Reader
 }
@@ -78,6 +81,7 @@ type Gateway struct {
 	conversations    *prompt.Conversations
 	forms            *forms
 	media            *media.Store
+	recent           *recent.Store
 	repeats          *repeats
 	tags             *tags
 	unopenedThinkers *unopenedThinkers
@@ -107,6 +111,7 @@ func New(deps Deps) *Gateway {
 		conversations:    prompt.NewConversations(),
 		forms:            newForms(),
 		media:            media.NewStore(deps.PDFReader),
+		recent:           recent.New(deps.StoredResponses),
 		repeats:          newRepeats(),
 		tags:             newTags(deps.Enforcer),
 		unopenedThinkers: newUnopenedThinkers(),
@@ -121,11 +126,11 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	r := g.newRequest(in)
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	out := answer.New(w, in.Endpoint.Codec(), g.memory.Reserve(in.Caller.Client), hangUp)
+	out := answer.New(w, g.answerCodec(r), g.memory.Reserve(in.Caller.Client), hangUp)
 
 	var err error = errInternal // This is what a panic leaves behind.
 	defer func() { g.settle(ctx, r, out, err) }()
-	err = g.prepareAndAttempt(ctx, r, out)
+	err = blameThread(r, g.prepareAndAttempt(ctx, r, out))
 }
 
 func (g *Gateway) prepareAndAttempt(ctx context.Context, r *request, out *answer.Answer) error {

@@ -4,13 +4,17 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/completions"
 	"launchpad/internal/dialect/mend"
 	"launchpad/internal/provider"
 	"launchpad/meter"
 )
 
 // thinker is a model as one client uses it.
-type thinker struct{ client, model, thinking string }
+type thinker struct {
+	client, model, thinking string
+	converses               bool
+}
 
 // unopenedThinkers are those whose last answer had a </think> with no <think>, since their chat
 // template opens that tag. A stream cannot be taken back, so this is known only from the answer before.
@@ -23,7 +27,7 @@ func newUnopenedThinkers() *unopenedThinkers {
 }
 
 func thinkerOf(r *request, q *quote) thinker {
-	return thinker{r.in.Caller.Client, q.model, r.plan.Thinking + r.parsed.Thinking}
+	return thinker{r.in.Caller.Client, q.model, r.plan.Thinking + r.parsed.Thinking, q.converses}
 }
 
 // needsMending reports whether a model's answers pass through a parser that someone has set up by hand.
@@ -57,6 +61,9 @@ func (g *Gateway) newMender(r *request, q *quote, client dialect.Writer, server 
 		MatchStops:    matchesStops(r.parsed, sending.Profile),
 		AwaitThinkEnd: unopened || !r.parsed.Stream,
 		DropBlank:     !r.hasAskedAgain(),
+	}
+	if !q.converses {
+		options = mend.Options{Verbatim: true, MatchStops: completions.HasUnsentStops(r.parsed, sending.Profile)}
 	}
 	return mend.NewReader(client, r.parsed, options, func(w dialect.Writer) dialect.Reader { return server.NewReader(w, sending) })
 }

@@ -25,6 +25,7 @@ func (g *Gateway) Models(in Incoming) []dialect.Model {
 			models = append(models, g.describe(in, offer.Name, offer.First()))
 		}
 	}
+	g.markFamilies(in.Caller, models)
 	return models
 }
 
@@ -65,6 +66,11 @@ func (g *Gateway) usable(labels meter.Labels, target route.Target, now time.Time
 func (g *Gateway) describe(in Incoming, name string, target route.Target) dialect.Model {
 	status := g.upstreams.For(target).Status()
 	model := dialect.Model{ID: name, Created: status.Since, Window: status.Window}
+	if target.Hosted != nil {
+		hosted := target.Hosted.Status()
+		model.Task = hosted.Task
+		model.FillsMiddle = hosted.Infill != ""
+	}
 	_, model.WebSearch = g.providers.SearchService(in.Caller.MayReach)
 	model.NativeSearch = target.External != nil && target.External.Kind().Searches()
 	if price := g.book.Price(target.Name); price.Priced() {

@@ -14,6 +14,14 @@ func (g *Gateway) prepare(ctx context.Context, r *request, ask askFunc) error {
 	if err := g.parseRouteAndEdit(ctx, r); err != nil {
 		return err
 	}
+	if r.parsed.RefersBack {
+		if err := g.resolveReferences(r); err != nil {
+			return err
+		}
+		if err := g.parseRouteAndEdit(ctx, r); err != nil {
+			return err
+		}
+	}
 	if r.plan.Auto {
 		if err := g.routeAuto(ctx, r, ask); err != nil {
 			return err
@@ -24,19 +32,21 @@ func (g *Gateway) prepare(ctx context.Context, r *request, ask askFunc) error {
 }
 
 // parseRouteAndEdit is the part of prepare that takes memory in proportion to the body.
+// It only parses a request that refers back.
 func (g *Gateway) parseRouteAndEdit(ctx context.Context, r *request) error {
 	done, err := g.memory.WaitToParse(ctx, len(r.in.Body))
 	if err != nil {
 		return err
 	}
 	defer done()
-	if err := g.parse(r); err != nil {
+	if err := g.parse(r); err != nil || r.parsed.RefersBack {
 		return err
 	}
 	r.plan, err = g.router.Resolve(r.in.Caller, r.model)
 	if err != nil {
 		return err
 	}
+	r.storeInput()
 	if err := g.runStages(ctx, r); err != nil {
 		return err
 	}

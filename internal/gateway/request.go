@@ -42,6 +42,9 @@ type request struct {
 	arrived time.Time
 	labels  meter.Labels // labels say who is asking.
 
+	// stored is nil unless the request is one of the Responses API that is being served.
+	stored *storedResponse
+
 	// prepare fills in these.
 	parsed       *dialect.Request // parsed is nil after releaseBody.
 	model        string           // model is the name that the client asked for.

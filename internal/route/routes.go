@@ -156,5 +156,8 @@ func (r *Router) whyNotFound(name string, rule Rule) string {
 	case rule.Model != "":
 		return fmt.Sprintf("the tier map sends %.100q to %.200q, which that provider does not offer here", name, rule.modelFor(name))
 	}
+	if strings.HasPrefix(strings.ToLower(name), "gpt-") {
+		return fmt.Sprintf("there is no model %.100q here; an administrator can send gpt-* to one, in the tier map", name)
+	}
 	return fmt.Sprintf("there is no model %.100q here", name)
 }

@@ -31,6 +31,12 @@ func TestCompletions(t *testing.T) {
 	usage := b.Usage("ci")
 	equal(t, "ledger", [4]int64{usage.Requests, usage.Fresh, usage.CacheRead, usage.Output}, [4]int64{2, 80, 120, 6})
 
+	t.Run("stop sequences past the engine's four are matched too", func(t *testing.T) {
+		answer := b.post(completionsPath, `{"model":"coder","prompt":"x","stop":["1","2","3","4","k>x"]}`)
+		equal(t, "answer", answer.Get("choices.0.text").Str+answer.Get("choices.0.finish_reason").Str, "\n  <thinstop")
+		equal(t, "stops sent", b.sent().Get("stop.#").Int(), 4)
+	})
+
 	t.Run("an empty answer is an answer", func(t *testing.T) {
 		before := len(b.engine.Requests())
 		b.engine.Queue(enginetest.Reply{Text: []string{""}})

@@ -15,17 +15,18 @@ import (
 
 // Config is every setting.
 type Config struct {
-	Listen        string        `mapstructure:"listen"`
-	PublicURL     string        `mapstructure:"public_url"`
-	TLS           TLS           `mapstructure:"tls"`
-	StateDir      string        `mapstructure:"state_dir"`
-	Timezone      string        `mapstructure:"timezone"`
-	DrainTimeout  time.Duration `mapstructure:"drain_timeout"`
-	ProviderDrain time.Duration `mapstructure:"provider_drain"`
-	MaxWait       time.Duration `mapstructure:"max_wait"`
-	MaxInFlightMB int32         `mapstructure:"max_in_flight_mb"`
-	DefaultModel  string        `mapstructure:"default_model"`
-	Pricing       struct {
+	Listen            string        `mapstructure:"listen"`
+	PublicURL         string        `mapstructure:"public_url"`
+	TLS               TLS           `mapstructure:"tls"`
+	StateDir          string        `mapstructure:"state_dir"`
+	Timezone          string        `mapstructure:"timezone"`
+	DrainTimeout      time.Duration `mapstructure:"drain_timeout"`
+	ProviderDrain     time.Duration `mapstructure:"provider_drain"`
+	MaxWait           time.Duration `mapstructure:"max_wait"`
+	MaxInFlightMB     int32         `mapstructure:"max_in_flight_mb"`
+	StoredResponsesMB int32         `mapstructure:"stored_responses_mb"`
+	DefaultModel      string        `mapstructure:"default_model"`
+	Pricing           struct {
 		HostedDefaults pricing.TypedRates `mapstructure:"hosted_defaults"`
 	} `mapstructure:"pricing"`
 	ResponseCache struct {
@@ -66,17 +67,18 @@ func (c *Config) UsesTLS() bool {
 // NeedsRestart lists the keys that next changes, and that only a start puts into force.
 func (c *Config) NeedsRestart(next *Config) (keys []string) {
 	changes := map[string]bool{
-		"backups":          c.Backups != next.Backups,
-		"drain_timeout":    c.DrainTimeout != next.DrainTimeout,
-		"listen":           c.Listen != next.Listen,
-		"max_in_flight_mb": c.MaxInFlightMB != next.MaxInFlightMB,
-		"max_wait":         c.MaxWait != next.MaxWait,
-		"provider_drain":   c.ProviderDrain != next.ProviderDrain,
-		"public_url":       c.PublicURL != next.PublicURL,
-		"starter_model":    c.StarterModel != next.StarterModel,
-		"state_dir":        c.StateDir != next.StateDir,
-		"timezone":         c.Timezone != next.Timezone,
-		"tls":              c.TLS != next.TLS,
+		"backups":             c.Backups != next.Backups,
+		"drain_timeout":       c.DrainTimeout != next.DrainTimeout,
+		"listen":              c.Listen != next.Listen,
+		"max_in_flight_mb":    c.MaxInFlightMB != next.MaxInFlightMB,
+		"stored_responses_mb": c.StoredResponsesMB != next.StoredResponsesMB,
+		"max_wait":            c.MaxWait != next.MaxWait,
+		"provider_drain":      c.ProviderDrain != next.ProviderDrain,
+		"public_url":          c.PublicURL != next.PublicURL,
+		"starter_model":       c.StarterModel != next.StarterModel,
+		"state_dir":           c.StateDir != next.StateDir,
+		"timezone":            c.Timezone != next.Timezone,
+		"tls":                 c.TLS != next.TLS,
 	}
 	for key, changed := range changes {
 		if changed {

@@ -12,13 +12,14 @@ import (
 )
 
 var defaults = map[string]string{
-	"listen":           "127.0.0.1:8400",
-	"max_in_flight_mb": "2048",
-	"max_wait":         "4m",
-	"timezone":         "UTC",
-	"drain_timeout":    "5m",
-	"backups.every":    "24h",
-	"backups.keep":     "7",
+	"listen":              "127.0.0.1:8400",
+	"max_in_flight_mb":    "2048",
+	"max_wait":            "4m",
+	"stored_responses_mb": "128",
+	"timezone":            "UTC",
+	"drain_timeout":       "5m",
+	"backups.every":       "24h",
+	"backups.keep":        "7",
 }
 
 // Load reads the file at path, if path is not "", and lays the LAUNCHPAD_*

@@ -125,6 +125,9 @@ func (c *Config) checkMemory() error {
 	if c.MaxInFlightMB < 64 {
 		return problem.Invalid("max_in_flight_mb", "must be at least 64, so that one client's half holds the largest request")
 	}
+	if c.StoredResponsesMB < 0 {
+		return problem.Invalid("stored_responses_mb", "must be a number of megabytes, or 0 to keep none")
+	}
 	return nil
 }
 

@@ -24,6 +24,7 @@ const (
 )
 
 var claude = &Tool{
+	text: claudeExports,
 	Name: "claude", Title: "Claude Code", format: settings.StrictJSON,
 	dirVariable: "CLAUDE_CONFIG_DIR", dir: ".claude", files: []string{"settings.json"},
 	edits: func(e Endpoint) (edits []settings.Edit) {

@@ -1,4 +1,4 @@
-// Package connect writes the set-up that points a coding agent at Launchpad.
+// Package connect writes the set-up that points a coding agent, an editor or an SDK at Launchpad.
 package connect
 
 import (
@@ -27,7 +27,8 @@ type Endpoint struct {
 	CAFile string
 	// Pinned makes Claude Code ask for Model. Otherwise it keeps its own names,
 	// so that the tier map applies, and Model is the one that its default reaches.
-	Pinned bool
+	Pinned  bool
+	Helpers Helpers
 	// Offer is nil unless the daemon has been asked with this key.
 	Offer *Offer
 }
@@ -48,10 +49,18 @@ func (e Endpoint) ifWindowKnown(value any) any {
 	return value
 }
 
-// Tool is a coding agent.
+// Tool is a program that can use Launchpad.
 type Tool struct {
 	Name, Title string
 
+	// text is the set-up to print. If it is nil, that is a settings file with only the edits in it.
+	text func(Endpoint) string
+	// advice, if set, is what the person must know of this tool alone.
+	advice func(Endpoint) []string
+	// anyWindow says that the tool is not told a window, and needs no large one.
+	anyWindow bool
+
+	// edits is nil for a tool that has no settings file.
 	format settings.Format
 	edits  func(Endpoint) []settings.Edit
 	// The settings are in the first of files that exists, or else in the last. Those are
@@ -64,13 +73,13 @@ type Tool struct {
 	refusesAddressConstraints bool
 }
 
-// Tools are the agents that we know.
-var Tools = []*Tool{claude, codex, opencode}
+// Tools are those that we know.
+var Tools = []*Tool{claude, codex, opencode, continueDev, cline, zed, claudeDesktop, openWebUI, openAISDK, anthropicSDK}
 
-// Text is the set-up to print: shell lines for Claude Code, and a settings file for the others.
+// Text is the set-up to print.
 func (t *Tool) Text(e Endpoint) string {
-	if t == claude {
-		return claudeExports(e)
+	if t.text != nil {
+		return t.text(e)
 	}
 	text, _ := t.format.Apply(nil, t.edits(e)) // Apply refuses only existing content, and there is none.
 	return string(text)
@@ -79,6 +88,7 @@ func (t *Tool) Text(e Endpoint) string {
 // Advice is what the person must know beside the settings, a line each.
 func (t *Tool) Advice(e Endpoint) (lines []string) {
 	switch {
+	case t.anyWindow:
 	case e.ContextTokens == 0:
 		lines = append(lines, "The window of the model is not known until it has loaded. Set up again then.")
 	case e.ContextTokens >= smallestAgentWindow:
@@ -91,6 +101,9 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 	auto := claudeAutoMode(e)
 	if t == claude && auto.value == "" && e.ContextTokens >= smallestAgentWindow && !e.atAnthropic() {
 		lines = append(lines, "That is too small for the check that "+auto.name+"=0 runs, so auto mode will ask you instead.")
+	}
+	if t.advice != nil {
+		lines = append(lines, t.advice(e)...)
 	}
 	if e.CAFile != "" && t.caVariable != "" {
 		lines = append(lines, t.Title+" takes the CA from its environment. Add this to your shell profile:", export(t.caVariable, e.CAFile))
@@ -106,14 +119,14 @@ func export(name, value string) string {
 	return "export " + name + "=" + shellescape.Quote(value)
 }
 
-// Snippet is one agent's set-up, with its instructions as comments.
+// Snippet is one tool's set-up, with its instructions as comments.
 type Snippet struct {
 	Tool  string `json:"tool"`
 	Title string `json:"title"`
 	Text  string `json:"text"`
 }
 
-// Snippets returns the set-up of every agent that we know.
+// Snippets returns the set-up of every tool that we know.
 func Snippets(e Endpoint) (snippets []Snippet) {
 	for _, t := range Tools {
 		snippets = append(snippets, Snippet{t.Name, t.Title, t.snippet(e)})
@@ -127,7 +140,7 @@ func Claude(e Endpoint) string { return claude.snippet(e) }
 func (t *Tool) snippet(e Endpoint) string {
 	var notes []string
 	mark := "# "
-	if t != claude {
+	if t.text == nil {
 		notes = append(notes, "Add this to ~/"+t.dir+"/"+t.files[len(t.files)-1])
 		mark = t.format.Comment
 	}

@@ -40,7 +40,7 @@ func (t *Tool) Discover(ctx context.Context, e Endpoint) (Endpoint, error) {
 	if len(list.Data) == 0 {
 		return e, fmt.Errorf("%s has no model that this key can use now", e.URL)
 	}
-	chosen := list.Data[0]
+	chosen := list.Data[max(0, slices.IndexFunc(list.Data, func(m Model) bool { return m.Task == "" }))]
 	e.Pinned = true
 	e.Offer = &Offer{Models: list.Data}
 	if t == claude {
@@ -60,6 +60,9 @@ func (t *Tool) Discover(ctx context.Context, e Endpoint) (Endpoint, error) {
 		}
 	}
 	e.Offer.Chosen = chosen
+	for _, model := range append([]Model{chosen}, list.Data...) {
+		e.Helpers.Consider(model)
+	}
 	e.Model = chosen.ID
 	e.ContextTokens = cmp.Or(e.ContextTokens, chosen.Window)
 	return e, nil

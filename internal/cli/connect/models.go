@@ -6,6 +6,9 @@ import "launchpad/pricing"
 type Model struct {
 	ID     string `json:"id"`
 	Window int64  `json:"max_input_tokens"`
+	// Task is "embedding" or "rerank" for a model that writes no text.
+	Task        string `json:"task"`
+	FillsMiddle bool   `json:"fill_in_middle"`
 	// Pricing is nil for a model that has no price.
 	Pricing *pricing.Rates `json:"pricing"`
 	// WebSearch says that the daemon can search the web for this key and model.

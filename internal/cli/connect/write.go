@@ -7,6 +7,9 @@ import (
 	"launchpad/internal/cli/connect/settings"
 )
 
+// HasFile reports whether the tool has a settings file that its set-up can be written to.
+func (t *Tool) HasFile() bool { return t.edits != nil }
+
 // File is where the tool keeps this user's settings.
 func (t *Tool) File() (path string, err error) {
 	dir := os.Getenv(t.dirVariable)

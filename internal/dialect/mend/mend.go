@@ -21,6 +21,8 @@ type Options struct {
 	AwaitThinkEnd bool
 	// DropBlank leaves out an answer's text if it is only white space, since the model will be asked again.
 	DropBlank bool
+	// Verbatim is for an answer that goes on from the client's own text. Nothing is mended in it but its stop sequences.
+	Verbatim bool
 }
 
 // Reader implements dialect.Reader around another.
@@ -53,7 +55,7 @@ type Reader struct {
 // NewReader returns a reader of the answer to req. It gives newInner the writer
 // that the model's own reader must drive. It keeps no span of the request's body.
 func NewReader(client dialect.Writer, req *dialect.Request, options Options, newInner func(dialect.Writer) dialect.Reader) *Reader {
-	r := &Reader{client: client, options: options, tools: newToolSet(req), continues: req.Prefill, wantsJSON: req.Format.JSON}
+	r := &Reader{client: client, options: options, tools: newToolSet(req), continues: req.Prefill || options.Verbatim, wantsJSON: req.Format.JSON}
 	if options.MatchStops {
 		r.stops = stopSequences(req.Stop)
 	}

@@ -23,7 +23,7 @@ func (server Server) checkNative(body []byte) dialect.Fit {
 	for tool := range root.Get("tools").Items() {
 		checkTool(tool, &fit)
 	}
-	for _, name := range [...]string{"mcp_servers", "container", "thread", "fallbacks", "compaction"} {
+	for _, name := range [...]string{ThreadField, "mcp_servers", "container", "fallbacks", "compaction"} {
 		v := root.Get(name)
 		if emptyList := v.Kind() == span.Array && v.Empty(); v.Set() && !emptyList {
 			fit.Unbind(name)

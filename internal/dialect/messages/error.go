@@ -8,6 +8,14 @@ import (
 	"launchpad/internal/dialect/span"
 )
 
+// ThreadField asks Anthropic to keep the conversation. Its SDKs' tool runner sends it by default.
+const ThreadField = "thread"
+
+// NoThreads refuses a request's thread, in the way that makes the SDK send it again without one.
+func NoThreads(why string) *dialect.Error {
+	return &dialect.Error{Status: http.StatusBadRequest, Code: dialect.CodeNoThreads, Message: ThreadField + ": is not supported: " + why}
+}
+
 // Refuse implements dialect.Codec.
 func (Codec) Refuse(e *dialect.Error) dialect.Refusal {
 	refusal := e.Refusal(errorBody(nil, e))
@@ -26,6 +34,9 @@ func errorBody(dst []byte, e *dialect.Error) []byte {
 func appendError(dst []byte, e *dialect.Error) []byte {
 	dst = span.AppendText(dst, `,"error":{"type":`, span.Text(errorType(e.Status)))
 	dst = span.AppendText(dst, `,"message":`, span.Escape(e.Message))
+	if e.Code == dialect.CodeNoThreads {
+		dst = append(span.AppendText(dst, `,"details":{"error_code":`, span.Text(e.Code)), '}')
+	}
 	return append(dst, '}')
 }
 

@@ -74,7 +74,10 @@ func (r reading) options(root span.Value) {
 
 // anthropicFeatures says what becomes of the features that no other server has.
 func (r reading) anthropicFeatures(root span.Value) {
-	for _, name := range [...]string{"container", "thread", "compaction"} {
+	if root.Get(ThreadField).Set() {
+		r.NativeOnly = NoThreads("it needs state that only Anthropic keeps")
+	}
+	for _, name := range [...]string{"container", "compaction"} {
 		if v := root.Get(name); v.Set() {
 			r.Untranslatable(v, "is not supported: it needs state that only Anthropic keeps")
 		}

@@ -34,7 +34,8 @@ func (r *reading) item(v span.Value) {
 			r.providerItem(v, kind)
 		}
 	case "function_call":
-		r.call(v, r.calledName(v), r.Arguments(v.Get("arguments")))
+		name := r.calledName(v)
+		r.call(v, name, r.functionArguments(name, v.Get("arguments")))
 	case "custom_tool_call":
 		r.call(v, r.calledName(v), customArguments(r.Text(v, "input")))
 	case "function_call_output", "custom_tool_call_output":

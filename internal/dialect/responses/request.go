@@ -1,6 +1,6 @@
 // Package responses is the OpenAI Responses dialect, as clients speak it and as
-// we speak it to OpenAI. It keeps no state: each request carries its whole
-// conversation, as Codex's do.
+// we speak it to OpenAI. It keeps no state: a request that refers back to
+// earlier ones is first made into one that carries its whole conversation.
 package responses
 
 import (
@@ -9,7 +9,10 @@ import (
 )
 
 // Codec is the dialect.
-type Codec struct{}
+type Codec struct {
+	// Keeper, if set, is given the answer.
+	Keeper Keeper
+}
 
 // Name implements dialect.Codec.
 func (Codec) Name() string { return "responses" }
@@ -34,6 +37,11 @@ func (r *reading) request(root span.Value) {
 	r.ImageBlock = openPart
 	r.refuseState(root)
 	r.options(root)
+	if r.refersBack(root) {
+		r.RefersBack = true
+		r.MessagesOptional = true
+		return
+	}
 
 	r.appendTools(nil, root.Get("tools"), "", false)
 	if r.Tool(searchTool) == nil {
@@ -53,22 +61,21 @@ func (r *reading) request(root span.Value) {
 	}
 }
 
-// refuseState refuses the fields that need a stored conversation.
+// refuseState refuses the fields that need more than recent responses to be stored.
 func (r *reading) refuseState(root span.Value) {
-	for _, name := range [...]string{"previous_response_id", "conversation", "prompt"} {
+	for _, name := range [...]string{"conversation", "prompt"} {
 		if v := root.Get(name); v.Set() {
-			r.Fail(v, "is not supported, since nothing is stored; send the whole conversation in input")
+			r.Fail(v, "is not supported; use previous_response_id, or send the whole conversation in input")
 		}
 	}
 	if v := root.Get("background"); v.True() {
-		r.Fail(v, "is not supported, since nothing is stored")
+		r.Fail(v, "is not supported")
 	}
 }
 
 func (r *reading) options(root span.Value) {
-	if root.Get("store").True() {
-		r.Notice("store dropped: responses are not stored")
-	}
+	store := r.Want(root.Get("store"), span.Bool)
+	r.Storable = store.True() || !store.Set()
 	if root.Get("truncation").Is("auto") || !root.Get("context_management").Empty() {
 		r.Notice("truncation and context_management are not applied")
 	}

@@ -9,22 +9,27 @@ import (
 )
 
 // NewWriter implements dialect.Codec.
-func (Codec) NewWriter(req *dialect.Request, head dialect.Head) dialect.Writer {
+func (c Codec) NewWriter(req *dialect.Request, head dialect.Head) dialect.Writer {
+	if c.Keeper != nil && !c.Keeper.Keeps() {
+		c.Keeper = nil
+	}
 	return &writer{
+		keeper:  c.Keeper,
 		streams: req.Stream,
 		id:      span.Escape(head.ID),
-		head:    responseHead(req, head),
+		head:    responseHead(req, head, c.Keeper != nil),
 		ids:     dialect.NewCallIDs(req, head),
 		origins: origins(req.Tools),
 	}
 }
 
 // responseHead opens a response, with the members that never change.
-func responseHead(req *dialect.Request, head dialect.Head) []byte {
+func responseHead(req *dialect.Request, head dialect.Head, stored bool) []byte {
 	dst := span.AppendText(nil, `{"id":`, span.Escape("resp_"+head.ID))
 	dst = span.AppendInt(dst, `,"object":"response","created_at":`, head.Created)
 	dst = span.AppendText(dst, `,"model":`, span.Escape(head.Model))
-	dst = append(dst, `,"store":false,"metadata":{},"tools":[]`...)
+	dst = span.AppendBool(dst, `,"store":`, stored)
+	dst = append(dst, `,"metadata":{},"tools":[]`...)
 	dst = span.AppendText(dst, `,"tool_choice":`, span.Text(cmp.Or(req.ToolChoice, "auto")))
 	dst = append(dst, `,"parallel_tool_calls":`+cmp.Or(string(req.Parallel), "true")...)
 	dst = append(dst, `,"temperature":`+cmp.Or(string(req.Temperature), "null")...)
@@ -39,6 +44,8 @@ type writer struct {
 	head    []byte
 	ids     dialect.CallIDs
 	origins map[string]dialect.Origin
+	// keeper is nil unless the response is kept.
+	keeper Keeper
 
 	// sequence is the number of the next event.
 	sequence int64
@@ -93,6 +100,7 @@ func (w *writer) Close(dst []byte, end dialect.End) []byte {
 	status := statusOf(end)
 	dst = w.start(dst)
 	dst = w.closeItem(dst, status)
+	w.keep()
 	if !w.streams {
 		dst = append(dst, w.head...)
 		return w.closeResponse(dst, end)

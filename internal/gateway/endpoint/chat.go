@@ -12,7 +12,7 @@ import (
 // These endpoints take a conversation and answer with its next turn.
 var (
 	Messages  Endpoint = conversation{messages.Codec{}}
-	Chat      Endpoint = conversation{chat.Codec{}}
+	Chat      Endpoint = conversation{responses.ChatCodec{}}
 	Responses Endpoint = conversation{responses.Codec{}}
 	// MessagesCount is Messages for a request that is only counted, and so needs no output cap.
 	MessagesCount Endpoint = conversation{countCodec{}}

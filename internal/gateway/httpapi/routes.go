@@ -5,7 +5,6 @@ package httpapi
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -21,9 +20,10 @@ import (
 
 type api struct{ gateway *gateway.Gateway }
 
-// Register adds the routes.
+// Register adds the routes. It must come before the console's, since it also looks at their requests.
 func Register(routes gin.IRouter, g *gateway.Gateway) {
 	a := api{g}
+	routes.Use(allowBrowsers, catchModelList)
 	routes.POST("/v1/messages", a.post(endpoint.Messages, a.serve))
 	routes.POST("/v1/chat/completions", a.post(endpoint.Chat, a.serve))
 	routes.POST("/v1/responses", a.post(endpoint.Responses, a.serve))
@@ -31,6 +31,7 @@ func Register(routes gin.IRouter, g *gateway.Gateway) {
 	routes.POST("/v1/rerank", a.post(endpoint.Rerank, a.serve))
 	routes.POST("/v1/embeddings", a.post(endpoint.Embeddings, a.serve))
 	routes.POST("/v1/messages/count_tokens", a.post(endpoint.MessagesCount, a.countTokens))
+	routes.POST("/v1/responses/input_tokens", a.post(endpoint.Responses, a.countTokens))
 	routes.GET("/v1/responses", refuseWebSocket)
 	routes.GET("/v1/usage", a.get(a.showUsage))
 	routes.GET("/v1/models", a.get(a.showModels))
@@ -116,7 +117,11 @@ func (a api) countTokens(c *gin.Context, in gateway.Incoming) error {
 	if err != nil {
 		return err
 	}
-	c.JSON(http.StatusOK, gin.H{"input_tokens": tokens})
+	count := gin.H{"input_tokens": tokens}
+	if in.Endpoint == endpoint.Responses {
+		count["object"] = "response.input_tokens"
+	}
+	c.JSON(http.StatusOK, count)
 	return nil
 }
 
@@ -153,20 +158,4 @@ func (a api) showModels(c *gin.Context, in gateway.Incoming) error {
 func refuseWebSocket(c *gin.Context) {
 	failure := &dialect.Error{Status: http.StatusUpgradeRequired, Message: "WebSockets are not supported; POST the request instead"}
 	answer.Refuse(c.Writer, endpoint.Responses.Codec(), failure)
-}
-
-// NoRoute answers an API request that matches no route, and reports whether it was one.
-func NoRoute(c *gin.Context) bool {
-	path := c.Request.URL.Path
-	message := fmt.Sprintf("there is no route %s %.200s", c.Request.Method, path)
-	switch {
-	case strings.HasPrefix(path, "/v1/v1/"):
-		message += "; take /v1 off the end of the base URL"
-	case path == "/chat/completions" || path == "/responses" || path == "/embeddings":
-		message += "; add /v1 to the end of the base URL"
-	case !strings.HasPrefix(path, "/v1/"):
-		return false
-	}
-	refuseUnread(c.Writer, c.Request, guessEndpoint(c.Request).Codec(), &dialect.Error{Status: http.StatusNotFound, Message: message})
-	return true
 }
