@@ -13,12 +13,13 @@ func (g *Gateway) OnTurn(observe func(capacity.Turn, time.Time)) { g.upstreams.O
 
 // reportTurn describes an attempt that is about to leave its queue. It leaves out one whose end says nothing of
 // the model's load: a provider's, the Playground's, a question of our own, and one that was refused or failed at once.
+// It leaves out autocomplete too, whose many quick answers would hide how long agents wait.
 func (a *attempt) reportTurn() {
 	q := a.quote
 	arrived := a.ticket.Arrived()
 	counts := q.labels[meter.Traffic] == meter.Production || q.labels[meter.Client] == meter.BenchClient
 	waitedOrRan := a.queueFailed || a.progress.started || a.billed
-	if arrived.IsZero() || !counts || !waitedOrRan {
+	if arrived.IsZero() || !counts || !waitedOrRan || q.isBrief() {
 		return
 	}
 	now := time.Now()

@@ -15,8 +15,16 @@ func turnRequest(r *request, q *quote) scheduler.Request {
 	return scheduler.Request{
 		Client: r.in.Caller.Client, Weight: r.in.Caller.Weight, MayContinue: q.mayContinue,
 		ID: q.fingerprint, Parent: q.previous.ID, Shared: expected.CacheRead, Replica: q.previous.Replica,
-		Prompt: expected.Prompt(), Output: expected.Output,
+		Prompt: expected.Prompt(), Output: expected.Output, Brief: q.isBrief(),
 	}
+}
+
+// briefPrompt is the longest prompt, in tokens, that is taken for autocomplete. Editors send a quarter of it.
+const briefPrompt = 4096
+
+// isBrief reports whether a request looks like autocomplete.
+func (q *quote) isBrief() bool {
+	return q.generates && !q.converses && q.choices == 1 && q.size.Likely <= briefPrompt
 }
 
 // noteFailedTry counts the engine time of a try that failed for free, which is still part of its client's share.
