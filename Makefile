@@ -42,12 +42,12 @@ test: bin/launchpad
 	@$(WITH_LLAMA) sh -xc 'go test $(RACE) -tags $(TAGS) -count=1 -parallel 6 -timeout 20m $(TESTFLAGS) ./...'
 	go test -tags $(TAGS) -count=1 -run Garbage ./internal/gateway/stage/optimize
 
-# The real Claude Code, Codex and OpenCode; the real vLLM, Ollama and llama-server; and real outside services.
+# The real Claude Code, Codex, OpenCode and SDKs; the real vLLM, Ollama and llama-server; and real outside services.
 # VLLM and OLLAMA name the folders of installations that you already have.
 VLLM ?= $(TOOLS)/vllm-nogpu-0.36.0
 OLLAMA ?= $(TOOLS)/ollama-0.24.0
 MAILPIT := $(TOOLS)/mailpit-1.30.1
-e2e: bin/launchpad test/agents/node_modules $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit
+e2e: bin/launchpad test/agents/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit
 	@PATH='$(VLLM)/bin:$(OLLAMA)/bin:$(MAILPIT)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines ./test/services'
 
 # This takes about 8 GB. The plugin is copied because pip builds it in place, and the tests run it from the repository.
@@ -84,6 +84,11 @@ $(LINT)/golangci-lint:
 
 node_modules: package-lock.json
 	npm ci --no-audit --no-fund
+	@touch $@
+
+test/agents/.venv: test/agents/sdks/requirements.txt
+	python3 -m venv $@
+	$@/bin/pip install --quiet --requirement $< || { rm -rf $@; exit 1; }
 	@touch $@
 
 test/agents/node_modules: test/agents/package-lock.json

@@ -1,6 +1,6 @@
 """Writes a model of a few kilobytes, with random weights and a token for each byte.
 
-    make_model.py FOLDER [--mistral]
+    make_model.py FOLDER [--mistral | --reranker]
 
 With --mistral it has Mistral's real tokenizer, and the files by which vLLM knows one of Mistral's models.
 """
@@ -39,13 +39,15 @@ def copy_mistral_tokenizer(folder: Path) -> int:
     return json.loads(source.read_text())["config"]["default_vocab_size"]
 
 
-def write_weights(folder: Path, vocabulary_size: int) -> None:
+def write_weights(folder: Path, vocabulary_size: int, reranks: bool = False) -> None:
     config = {
         "architectures": ["LlamaForCausalLM"], "model_type": "llama", "dtype": "float32",
         "vocab_size": vocabulary_size, "max_position_embeddings": 131072, "tie_word_embeddings": True,
         "hidden_size": WIDTH, "intermediate_size": WIDTH, "num_hidden_layers": 1, "num_attention_heads": 1,
         "bos_token_id": None, "eos_token_id": None,
     }
+    if reranks:
+        config |= {"architectures": ["LlamaForSequenceClassification"], "id2label": {"0": "score"}}
     (folder / "config.json").write_text(json.dumps(config))
     shapes = {"embed_tokens": (vocabulary_size, WIDTH), "norm": (WIDTH,)}
     for name in ("input_layernorm", "post_attention_layernorm"):
@@ -54,6 +56,8 @@ def write_weights(folder: Path, vocabulary_size: int) -> None:
         shapes[f"layers.0.{name}_proj"] = (WIDTH, WIDTH)
     random = numpy.random.default_rng(1)
     tensors = {f"model.{name}.weight": random.standard_normal(shape, dtype="float32") for name, shape in shapes.items()}
+    if reranks:
+        tensors["score.weight"] = random.standard_normal((1, WIDTH), dtype="float32") / WIDTH
     save_file(tensors, folder / "model.safetensors", metadata={"format": "pt"})
 
 
@@ -63,4 +67,5 @@ if __name__ == "__main__":
         write_weights(target, copy_mistral_tokenizer(target))
         (target / "consolidated.safetensors").hardlink_to(target / "model.safetensors")
     else:
-        write_weights(target, write_tokenizer(target, ["<think>", "</think>", "<tool_call>", "</tool_call>"]))
+        markers = ["<think>", "</think>", "<tool_call>", "</tool_call>", "<|fim_prefix|>", "<|fim_suffix|>", "<|fim_middle|>"]
+        write_weights(target, write_tokenizer(target, markers), reranks="--reranker" in sys.argv)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 
 import torch
-from transformers import AutoModelForCausalLM, DynamicCache
+from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, DynamicCache
 from vllm.tokenizers import cached_tokenizer_from_config
 from vllm.v1.core.single_type_kv_cache_manager import FullAttentionManager
 from vllm.v1.kv_cache_interface import AttentionSpec
@@ -27,10 +27,15 @@ class Worker(WorkerBase):
 
     def load_model(self, **_: object) -> None:
         self.tokenizer = cached_tokenizer_from_config(self.model_config)
-        self.model = AutoModelForCausalLM.from_pretrained(self.model_config.model, dtype=torch.float32)
+        self.pools = self.model_config.runner_type == "pooling"
+        kind = AutoModelForSequenceClassification if self.pools else AutoModelForCausalLM
+        self.model = kind.from_pretrained(self.model_config.model, dtype=torch.float32)
 
     def get_supported_tasks(self) -> tuple[str, ...]:
-        return ("generate",)
+        return ("classify",) if self.pools else ("generate",)
+
+    def add_lora(self, _: object) -> bool:
+        return True
 
     def get_supported_kv_cache_layouts(self) -> list[str]:
         return ["LBHNC"]
@@ -61,9 +66,13 @@ class Worker(WorkerBase):
             else:
                 yield from self.tokenizer.encode(piece, add_special_tokens=False)
 
-    def answer(self, prompt: list[int]) -> Iterator[int]:
+    def answer(self, request) -> Iterator[int | torch.Tensor]:
+        prompt = request.prompt_token_ids
+        if self.pools:
+            with torch.inference_mode():
+                yield self.model(torch.tensor([prompt])).logits[0].sigmoid()
         if scripts := SCRIPT.findall(self.tokenizer.decode(prompt)):
-            yield from self.encode(scripts[-1])
+            yield from self.encode(scripts[-1].replace("ADAPTER", request.lora_request.lora_name if request.lora_request else ""))
             while True:
                 yield self.tokenizer.eos_token_id
         cache = DynamicCache()
@@ -81,7 +90,7 @@ class Worker(WorkerBase):
         for new in step.scheduled_new_reqs:
             computed[new.req_id] = new.num_computed_tokens
             earlier = self.answers.get(new.req_id)  # it was preempted
-            self.answers[new.req_id] = len(new.prefill_token_ids), earlier[1] if earlier else self.answer(new.prompt_token_ids)
+            self.answers[new.req_id] = len(new.prefill_token_ids), earlier[1] if earlier else self.answer(new)
         tokens = []
         for name, count in step.num_scheduled_tokens.items():
             prompt_length, answer = self.answers[name]
@@ -89,4 +98,6 @@ class Worker(WorkerBase):
         time.sleep(STEP_SECONDS if tokens else 0)
         transfers = finish_transfers(step.kv_connector_metadata)
         names = list(step.num_scheduled_tokens)
+        if self.pools:
+            return ModelRunnerOutput(req_ids=names, pooler_output=[scores[0] if scores else None for scores in tokens])
         return ModelRunnerOutput(req_ids=names, sampled_token_ids=tokens, kv_connector_output=transfers)
