@@ -25,12 +25,14 @@ func (e *Enforcer) LimitsRevision(owner Owner) setting.Revision {
 	return e.stored.Get(owner.ID()).Revision
 }
 
-// SetLimits replaces all of an owner's limits. They count what their periods have already used.
+// SetLimits replaces all of an owner's own limits. They count what their periods
+// have already used. Of an inherited limit among them, only the raise is kept.
 func (e *Enforcer) SetLimits(change *setting.Change, seen setting.Revision, owner Owner, limits []Limit, now time.Time) error {
 	if err := owner.validate(); err != nil {
 		return err
 	}
-	if err := checkLimits(owner.String(), limits, now); err != nil {
+	limits = storedLimits(limits)
+	if err := CheckLimits(owner.String(), limits, now); err != nil {
 		return err
 	}
 	owned := Owned{Owner: owner, Limits: limits}
@@ -42,7 +44,8 @@ func (e *Enforcer) SetLimits(change *setting.Change, seen setting.Revision, owne
 	return e.stored.Set(change, seen, owner.ID(), owned)
 }
 
-func checkLimits(whose string, limits []Limit, now time.Time) error {
+// CheckLimits refuses too many limits, or two of one kind. whose begins the error's sentence.
+func CheckLimits(whose string, limits []Limit, now time.Time) error {
 	if len(limits) > maxLimits {
 		return problem.Invalid("limits", "%s can have at most %d limits", whose, maxLimits)
 	}
@@ -63,6 +66,7 @@ func (e *Enforcer) adopt(all []Owned, now time.Time) error {
 // a new amount keeps its counter, and so a minute's debt.
 func (e *Enforcer) adoptLocked(o Owned, now time.Time) error {
 	key := o.Owner.key()
+	o.Limits = withInherited(o.Limits, e.inherited[key])
 	old := e.counters[key]
 	counters := make([]*counter, len(o.Limits))
 	for i, l := range o.Limits {

@@ -27,9 +27,11 @@ type Enforcer struct {
 	// unenforced follows the policy.
 	unenforced bool
 	counters   map[Owner][]*counter // by the owner's key
-	tallies    map[tallyKey]*tally
-	holds      map[*Hold]struct{}
-	waiters    []*waiter // in arrival order
+	// inherited has the limits that each owner gets from a policy, by its key.
+	inherited map[Owner][]Limit
+	tallies   map[tallyKey]*tally
+	holds     map[*Hold]struct{}
+	waiters   []*waiter // in arrival order
 	// notes are what TakeEvents will return, and noted wakes its reader.
 	notes map[*counter]counter
 	noted chan struct{}
@@ -41,8 +43,8 @@ type Enforcer struct {
 	serving bool
 }
 
-// Open loads the limits and counts what their current periods have used.
-func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time) (*Enforcer, error) {
+// Open loads the limits and counts what their current periods have used. inherited is as for Inherit.
+func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time, inherited ...Owned) (*Enforcer, error) {
 	stored, storedErr := setting.OpenGroup(db, limitSettings)
 	policy, policyErr := setting.Open(db, policyDefinition, policyKey)
 	if err := errors.Join(storedErr, policyErr); err != nil {
@@ -55,9 +57,12 @@ func Open(db *store.DB, ledger *meter.Ledger, zone *time.Location, now time.Time
 	e := &Enforcer{
 		db: db, ledger: ledger, zone: zone, stored: stored, policy: policy, unenforced: policy.Get().Value.Unenforced, noted: make(chan struct{}, 1),
 		counters: map[Owner][]*counter{}, holds: map[*Hold]struct{}{}, tallies: map[tallyKey]*tally{}, notes: map[*counter]counter{},
-		unsaved: map[string]savedRefusal{},
+		unsaved: map[string]savedRefusal{}, inherited: map[Owner][]Limit{},
 	}
 	if err := e.adopt(all, now); err != nil {
+		return nil, err
+	}
+	if err := e.Inherit(inherited, now); err != nil {
 		return nil, err
 	}
 	e.restoreRefusals(now)
@@ -102,7 +107,7 @@ func (e *Enforcer) reload(n int, now time.Time, loadLocked func(i int, now time.
 	return err
 }
 
-// Limits returns an owner's limits.
+// Limits returns an owner's limits, with those that it inherits.
 func (e *Enforcer) Limits(owner Owner) []Limit {
 	e.mu.Lock()
 	defer e.mu.Unlock()

@@ -59,6 +59,8 @@ type Limit struct {
 	Action    Action          `json:"action"`
 	Basis     Basis           `json:"basis,omitempty"`
 	Raise     *Raise          `json:"raise,omitempty"`
+	// From is Team or Appliance for a limit that a client inherits.
+	From Scope `json:"from,omitempty" enum:"team,appliance" doc:"Whose policy gives the client this limit. Left out for a limit of its own."`
 }
 
 // TypedLimit is a limit as someone wrote it. Target, action and basis may be left out.

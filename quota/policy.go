@@ -36,7 +36,7 @@ func (p Policy) clone() Policy {
 
 // SetPolicy replaces the policy.
 func (e *Enforcer) SetPolicy(change *setting.Change, seen setting.Revision, policy Policy, now time.Time) error {
-	if err := checkLimits("a new client", policy.Limits, now); err != nil {
+	if err := CheckLimits("a new client", policy.Limits, now); err != nil {
 		return err
 	}
 	policy.Models = slices.Compact(slices.Sorted(slices.Values(policy.Models)))

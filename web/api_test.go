@@ -62,7 +62,7 @@ func TestEveryOperationRefusesAllButAnAdministrator(t *testing.T) {
 		if strings.HasPrefix(op, "GET ") {
 			want = 200
 		}
-		if strings.HasSuffix(op, "/x/dependents") || op == "GET /api/v1/requests/x" || strings.HasPrefix(op, "GET /api/v1/models/x") || strings.HasPrefix(op, "GET /api/v1/providers/x") {
+		if strings.HasSuffix(op, "/x/dependents") || strings.HasPrefix(op, "GET /api/v1/teams/x") || op == "GET /api/v1/requests/x" || strings.HasPrefix(op, "GET /api/v1/models/x") || strings.HasPrefix(op, "GET /api/v1/providers/x") {
 			want = 404
 		}
 		if got := s.send(op, "{}", "Authorization", "bearer "+viewer).Code; got != want {

@@ -8,14 +8,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/admin"
-	"launchpad/internal/base/names"
 	"launchpad/internal/route"
+	"launchpad/quota"
 )
 
 func newAlias() *cobra.Command {
 	group, r := newRemote("alias", "Manage the names that stand for a model and its fallbacks")
 	verb(group, "list", "List the aliases", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
-		problems, err := r.routeProblems(cmd, route.AliasRoute, "")
+		problems, err := r.routeProblems(cmd, route.AliasRoute, route.WholeBox)
 		if err != nil {
 			return err
 		}
@@ -41,13 +41,13 @@ func newAlias() *cobra.Command {
 	return group
 }
 
-// routeProblems says what is wrong with the routes of one kind, by their names. client is whose tier map is meant, or "".
-func (r *remote) routeProblems(cmd *cobra.Command, kind route.RouteKind, client string) (map[string]string, error) {
+// routeProblems says what is wrong with the routes of one kind, by their names. owner is whose tier map is meant.
+func (r *remote) routeProblems(cmd *cobra.Command, kind route.RouteKind, owner quota.Owner) (map[string]string, error) {
 	var list admin.RouteList
 	err := r.call(cmd, "GET /routes", nil, &list)
 	problems := map[string]string{}
 	for _, one := range list.Routes {
-		if one.Kind == kind && names.Fold(one.Client) == names.Fold(client) {
+		if one.Kind == kind && one.Owner().ID() == owner.ID() {
 			problems[one.Name] = one.Problem
 		}
 	}

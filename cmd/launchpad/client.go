@@ -20,7 +20,7 @@ func newClient() *cobra.Command {
 	group, r := newRemote("client", "Manage the people and systems that hold keys")
 	printOne := func(w io.Writer, client access.Client) {
 		fmt.Fprintln(w, clientHeader)
-		fmt.Fprintln(w, clientCells(client))
+		fmt.Fprintln(w, clientCells(client, cmp.Or(strings.Join(client.Models, ","), "all of its policy")))
 	}
 	addClientList(group, r)
 	verb(group, "show NAME", "Show a client", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
@@ -115,12 +115,12 @@ func givenSettings(cmd *cobra.Command) map[string]any {
 
 const clientHeader = "CLIENT\tTEAM\tMODELS\tWEIGHT\tSTATE"
 
-func clientCells(c access.Client) string {
+func clientCells(c access.Client, models string) string {
 	state := "active"
 	if c.Suspended {
 		state = "suspended"
 	}
-	return fmt.Sprintf("%s\t%s\t%s\t%d\t%s", c.Name, cmp.Or(c.Team, "-"), cmp.Or(strings.Join(c.Models, ","), "all"), c.Weight, state)
+	return fmt.Sprintf("%s\t%s\t%s\t%d\t%s", c.Name, cmp.Or(c.Team, "-"), models, c.Weight, state)
 }
 
 func printClients(w io.Writer, list struct{ Clients []admin.ListedClient }) {
@@ -130,7 +130,11 @@ func printClients(w io.Writer, list struct{ Clients []admin.ListedClient }) {
 		if l := c.Limit; l != nil {
 			limit = fmt.Sprintf("%s: %s on %s", l.State, l.Describe(time.Now()), l.Owner)
 		}
-		fmt.Fprintf(w, "%s\t%s\n", clientCells(c.Client), limit)
+		models := cmp.Or(strings.Join(c.Allowed.Models, ","), "all")
+		if c.Allowed.NoModels {
+			models = "none"
+		}
+		fmt.Fprintf(w, "%s\t%s\n", clientCells(c.Client, models), limit)
 	}
 }
 

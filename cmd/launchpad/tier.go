@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/route"
+	"launchpad/quota"
 )
 
 type tierMap struct {
@@ -21,15 +23,24 @@ type tierMap struct {
 // tierCommand holds the flags of the commands on one tier map.
 type tierCommand struct {
 	*remote
-	// owner is the client whose map is meant, or "" for the box's.
-	owner string
+	// owner is whose map is meant.
+	owner quota.Owner
 }
 
 func newTier() *cobra.Command {
 	group, r := newRemote("tier", "Manage the tier map: which model serves the names that agents ask for")
 	group.SuggestFor = []string{"tier-map"}
-	t := &tierCommand{remote: r}
-	group.PersistentFlags().StringVar(&t.owner, "client", "", "use the map of the client `NAME`, and not the box's")
+	t := &tierCommand{remote: r, owner: route.WholeBox}
+	for _, scope := range []quota.Scope{quota.Client, quota.Team} {
+		group.PersistentFlags().Func(string(scope), "use the map of the "+string(scope)+" `NAME`, and not the box's", func(name string) error {
+			if strings.TrimSpace(name) == "" {
+				return errors.New("it needs a name")
+			}
+			t.owner = quota.Owner{Scope: scope, Name: name}
+			return nil
+		})
+	}
+	group.MarkFlagsMutuallyExclusive("client", "team")
 	verb(group, "list", "List the rules, most specific first", cobra.NoArgs, func(cmd *cobra.Command, _ []string) error {
 		var raw json.RawMessage
 		if err := r.call(cmd, "GET "+t.path(), nil, &raw); err != nil {
@@ -61,10 +72,13 @@ func hasPattern(pattern string) func(route.Rule) bool {
 }
 
 func (t *tierCommand) path() string {
-	if t.owner == "" {
-		return "/tier-map"
+	switch t.owner.Scope {
+	case quota.Client:
+		return at("/clients/%s/tier-map", t.owner.Name)
+	case quota.Team:
+		return at("/teams/%s/tier-map", t.owner.Name)
 	}
-	return at("/clients/%s/tier-map", t.owner)
+	return "/tier-map"
 }
 
 // edit replaces the rules by what change makes of them, unless someone else changes them meanwhile.

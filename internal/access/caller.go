@@ -2,7 +2,6 @@ package access
 
 import (
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -37,36 +36,26 @@ type Caller struct {
 	// Optimize asks for prompt optimization for the requests that do not say.
 	Optimize bool
 
-	models, providers []string
+	allowed Allowed
 }
 
 // Reaching returns a copy of the caller that may reach just the named provider.
 func (c Caller) Reaching(provider string) *Caller {
-	c.providers = []string{provider}
+	c.allowed.Providers = []string{provider}
 	return &c
 }
 
 // MayUse reports whether the caller may send requests to the named model.
-func (c *Caller) MayUse(model string) bool {
-	return len(c.models) == 0 || slices.Contains(c.models, model)
-}
+func (c *Caller) MayUse(model string) bool { return c.allowed.MayUse(model) }
 
 // MayReach reports whether the caller's requests may be sent to the named provider.
-func (c *Caller) MayReach(provider string) bool { return slices.Contains(c.providers, provider) }
+func (c *Caller) MayReach(provider string) bool { return c.allowed.MayReach(provider) }
 
 // Models lists the only models that the caller may use. None means all.
-func (c *Caller) Models() []string { return c.models }
+func (c *Caller) Models() []string { return c.allowed.Models }
 
 // Reaches reports whether any of the caller's requests could count against a target.
-func (c *Caller) Reaches(target quota.Target) bool {
-	if provider, named := target.Provider(); named {
-		return c.MayReach(provider)
-	}
-	if model, named := target.Model(); named {
-		return c.MayUse(model)
-	}
-	return target != quota.Egress || len(c.providers) > 0
-}
+func (c *Caller) Reaches(target quota.Target) bool { return c.allowed.Reaches(target) }
 
 // Labels is what the key says of its requests.
 func (c *Caller) Labels() meter.Labels {
@@ -146,7 +135,7 @@ func (d *Directory) publishLocked(keys ...*liveKey) {
 			caller: Caller{
 				Team: client.Team, Client: k.Client, KeyID: k.ID, User: k.User, Agent: k.Agent,
 				Application: k.Application, Environment: k.Environment,
-				Salt: salt, Weight: client.Weight, Optimize: client.Optimize, models: client.Models, providers: client.Providers,
+				Salt: salt, Weight: client.Weight, Optimize: client.Optimize, allowed: d.Allowed(client.ClientSettings),
 			},
 			expires:   k.Expires,
 			revoked:   !k.Revoked.IsZero(),

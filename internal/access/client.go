@@ -15,12 +15,12 @@ import (
 // MaxWeight is the largest fair-queue weight.
 const MaxWeight = 1000
 
-// ClientSettings is what an administrator can change about a client. The zero
-// value is a client with no team that may use every hosted model, and no provider.
+// ClientSettings is what an administrator can change about a client. The zero value is
+// a client with no team. What it may use also depends on its policies: see Directory.Allowed.
 type ClientSettings struct {
 	Team      string   `json:"team" required:"false" doc:"The client's team, or empty for none."`
-	Models    []string `json:"models" required:"false" doc:"The only models the client may use. Empty allows all."`
-	Providers []string `json:"providers" required:"false" doc:"The providers that the client's requests may be sent to. Empty denies all."`
+	Models    []string `json:"models" required:"false" doc:"The only models the client may use, of those that its policy allows. Empty allows them all."`
+	Providers []string `json:"providers" required:"false" doc:"The providers that the client's requests may be sent to, besides those of its policies."`
 	Weight    int      `json:"weight" required:"false" doc:"The client's share of a busy model, from 1 (the default) to 1000."`
 	Optimize  bool     `json:"optimize_prompts" required:"false" doc:"Whether the structural rules shorten the client's prompts, unless a request declines."`
 	Suspended bool     `json:"suspended" required:"false" doc:"Whether the client's requests are refused."`
@@ -140,6 +140,7 @@ func (d *Directory) saveClient(change *setting.Change, action string, record cli
 	record.Revision++
 	name := Fold(record.Name)
 	change.Write(func(tx *store.Tx) error { return clientTable.Put(tx, name, record) })
+	change.TryAfterCommit(func() error { return d.passOnLimits(record.Client) })
 	change.AfterCommit(func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
@@ -204,10 +205,13 @@ func (d *Directory) DeleteClient(change *setting.Change, seen setting.Revision, 
 	}
 	change.Log("client.delete", record.Name, "")
 	change.Write(func(tx *store.Tx) error { return clientTable.Delete(tx, Fold(name)) })
+	change.Write(func(tx *store.Tx) error { return deletedClientTable.Put(tx, Fold(name), record.Team) })
 	change.AfterCommit(func() {
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		delete(d.clients, Fold(name))
+		d.lastTeams[Fold(name)] = record.Team
 	})
+	change.TryAfterCommit(func() error { return d.dropInheritedLimits(record.Name) })
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"launchpad/internal/store"
 	"launchpad/internal/store/setting"
+	"launchpad/quota"
 )
 
 // System is the actor of changes that the daemon makes by itself.
@@ -33,7 +34,10 @@ const (
 // Directory holds teams, clients and keys in memory and writes them through
 // to the store. It is safe for concurrent use.
 type Directory struct {
-	db *store.DB
+	db       *store.DB
+	policies *setting.Group[Policy]
+	// enforcer is told of the limits that clients inherit. It is nil where no requests are served.
+	enforcer *quota.Enforcer
 
 	// grants maps a secret's digest to its *grant. It is all that
 	// Authenticate reads, and is written with mu held.
@@ -45,6 +49,8 @@ type Directory struct {
 	// teams and clients are keyed by folded name.
 	teams   map[string]teamRecord
 	clients map[string]clientRecord
+	// lastTeams follows deletedClientTable.
+	lastTeams map[string]string
 	// keys is keyed by ID, and keysOf by the client's folded name.
 	keys   map[string]*liveKey
 	keysOf map[string][]*liveKey
@@ -60,7 +66,11 @@ type Directory struct {
 
 // Open loads the directory. Close it before db.
 func Open(db *store.DB) (*Directory, error) {
-	d := &Directory{db: db, keys: map[string]*liveKey{}, keysOf: map[string][]*liveKey{}}
+	policies, err := setting.OpenGroup(db, policySettings)
+	if err != nil {
+		return nil, err
+	}
+	d := &Directory{db: db, policies: policies, keys: map[string]*liveKey{}, keysOf: map[string][]*liveKey{}}
 	if err := store.View(db, d.load); err != nil {
 		return nil, fmt.Errorf("load clients: %w", err)
 	}
@@ -77,7 +87,8 @@ func (d *Directory) load(tx *store.Tx) error {
 	teams, teamsErr := teamTable.All(tx)
 	clients, clientsErr := clientTable.All(tx)
 	keys, keysErr := keyTable.All(tx)
-	if err := errors.Join(teamsErr, clientsErr, keysErr); err != nil {
+	lastTeams, lastTeamsErr := deletedClientTable.All(tx)
+	if err := errors.Join(teamsErr, clientsErr, keysErr, lastTeamsErr); err != nil {
 		return err
 	}
 	for name, team := range teams {
@@ -86,6 +97,7 @@ func (d *Directory) load(tx *store.Tx) error {
 	}
 	d.teams = teams
 	d.clients = clients
+	d.lastTeams = lastTeams
 	for _, record := range keys {
 		d.adoptLocked(record)
 	}

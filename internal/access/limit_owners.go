@@ -32,12 +32,6 @@ func (c Client) LimitOwners(keys []Key, now time.Time) []quota.Owner {
 	return append(owners, quota.Owner{Scope: quota.Appliance})
 }
 
-// Reaches reports whether any of the client's requests could count against a target.
-func (s ClientSettings) Reaches(target quota.Target) bool {
-	caller := Caller{models: s.Models, providers: s.Providers}
-	return caller.Reaches(target)
-}
-
 // UsersAndAgents returns the IDs, as limits' owners, of the users and agents that some key names. Only a key can name one.
 func (d *Directory) UsersAndAgents(now time.Time) map[string]bool {
 	d.mu.RLock()

@@ -5,5 +5,5 @@ func (d *Directory) StandIn(name string) (*Caller, error) {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	client, err := d.clientLocked(name)
-	return &Caller{Team: client.Team, Client: client.Name, Salt: client.Salt, Weight: client.Weight, models: client.Models, providers: client.Providers}, err
+	return &Caller{Team: client.Team, Client: client.Name, Salt: client.Salt, Weight: client.Weight, allowed: d.Allowed(client.ClientSettings)}, err
 }

@@ -102,7 +102,7 @@ func (d *Directory) saveTeam(change *setting.Change, action string, record teamR
 	return record.Team
 }
 
-// DeleteTeam removes a team that has no clients. Its usage stays in the ledger.
+// DeleteTeam removes a team that has no clients, with its policy. Its usage stays in the ledger.
 func (d *Directory) DeleteTeam(change *setting.Change, seen setting.Revision, name string) error {
 	d.mu.RLock()
 	defer d.mu.RUnlock()
@@ -122,6 +122,9 @@ func (d *Directory) DeleteTeam(change *setting.Change, seen setting.Revision, na
 	if len(members) > 0 {
 		slices.Sort(members)
 		return problem.Conflict("", "team %q still has clients; move or delete them first: %s", record.Name, words.Some(members))
+	}
+	if err := d.policies.Delete(change, setting.Any, policyKey(name)); err != nil {
+		return err
 	}
 	change.Log("team.delete", record.Name, "")
 	change.Write(func(tx *store.Tx) error { return teamTable.Delete(tx, Fold(name)) })

@@ -19,7 +19,8 @@ type ClientFilter struct {
 // ListedClient is a client with the limit that it is nearest to.
 type ListedClient struct {
 	access.Client
-	Limit *quota.LimitStatus `json:"limit,omitempty" doc:"The most urgent of the limits that bind it: its own, its team's, its keys' and their users', and the appliance's."`
+	Allowed access.Allowed     `json:"allowed" doc:"What it may use, by its own settings and its policies together."`
+	Limit   *quota.LimitStatus `json:"limit,omitempty" doc:"The most urgent of the limits that bind it: its own, its team's, its keys' and their users', and the appliance's."`
 }
 
 // ListClients lists the clients that a filter picks, by name.
@@ -28,8 +29,13 @@ func (s *Service) ListClients(who Principal, filter ClientFilter) ([]ListedClien
 	if err != nil {
 		return nil, err
 	}
-	if _, err := s.directory.Team(filter.Team); err != nil && filter.Team != "" {
-		return nil, problem.Invalid("team", "%v", err)
+	if filter.Team != "" {
+		if err := who.may(View, filter.Team); err != nil {
+			return nil, err
+		}
+		if _, err := s.directory.Team(filter.Team); err != nil {
+			return nil, problem.Invalid("team", "%v", err)
+		}
 	}
 	statuses, err := s.Statuses(who, s.enforcer.Owners()...)
 	if err != nil {
@@ -51,8 +57,9 @@ func (s *Service) ListClients(who Principal, filter ClientFilter) ([]ListedClien
 		for _, owner := range client.LimitOwners(keys, now) {
 			binding = append(binding, byOwner[owner.ID()]...)
 		}
-		binding = slices.DeleteFunc(binding, func(status *quota.LimitStatus) bool { return !client.Reaches(status.Target) })
-		row := ListedClient{Client: client}
+		allowed := s.directory.Allowed(client.ClientSettings)
+		binding = slices.DeleteFunc(binding, func(status *quota.LimitStatus) bool { return !allowed.Reaches(status.Target) })
+		row := ListedClient{Client: client, Allowed: allowed}
 		if len(binding) > 0 {
 			row.Limit = slices.MinFunc(binding, func(a, b *quota.LimitStatus) int { return quota.MostUrgentFirst(a, b, now) })
 		}
@@ -72,5 +79,8 @@ func (f ClientFilter) picks(client access.Client, keys []access.Key) bool {
 
 // DeletedClients names the clients that had keys and were deleted. Their usage is still in the reports.
 func (s *Service) DeletedClients(who Principal) ([]string, error) {
-	return visible(who, s.directory.DeletedClients(), func(string) string { return wholeAppliance })
+	return visible(who, s.directory.DeletedClients(), func(name string) string {
+		team, _ := s.directory.LastTeamOf(name)
+		return team
+	})
 }

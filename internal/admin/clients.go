@@ -19,22 +19,29 @@ func (s *Service) Client(who Principal, name string) (access.Client, error) {
 	return s.directory.Client(name)
 }
 
+// Allowed says what a client may use, by its own settings and its policies together.
+func (s *Service) Allowed(who Principal, name string) (access.Allowed, error) {
+	client, err := s.Client(who, name)
+	if err != nil {
+		return access.Allowed{}, err
+	}
+	return s.directory.Allowed(client.ClientSettings), nil
+}
+
 // CreateClient adds a client under the default policy. An empty list of models, unlike none, allows all.
 func (s *Service) CreateClient(who Principal, name string, settings access.ClientSettings) (access.Client, error) {
 	if err := who.may(Change, settings.Team); err != nil {
 		return access.Client{}, err
 	}
-	if len(settings.Providers) > 0 {
-		if err := who.may(Change, wholeAppliance); err != nil {
-			return access.Client{}, err
-		}
+	if err := checkReachBeyondTeam(who, access.ClientSettings{}, settings); err != nil {
+		return access.Client{}, err
 	}
 	if err := s.checkModels("models", settings.Models...); err != nil {
 		return access.Client{}, err
 	}
 	var client access.Client
 	err := s.apply(who, func(change *setting.Change) (err error) {
-		if err := s.spellProviders(settings.Providers); err != nil {
+		if err := s.checkNameIsFree(who, name); err != nil {
 			return err
 		}
 		client, err = s.createClient(change, name, settings)
@@ -43,24 +50,27 @@ func (s *Service) CreateClient(who Principal, name string, settings access.Clien
 	return client, err
 }
 
-// createClient has change add a client under the default policy.
+// createClient has change add a client, with a copy of the default policy.
 func (s *Service) createClient(change *setting.Change, name string, settings access.ClientSettings) (access.Client, error) {
-	policy := s.enforcer.Policy()
+	if err := s.spellProviders(settings.Providers); err != nil {
+		return access.Client{}, err
+	}
+	defaults := s.enforcer.Policy()
 	if settings.Models == nil {
-		settings.Models = policy.Models
+		settings.Models = defaults.Models
 	}
 	client, err := s.directory.CreateClient(change, name, settings)
-	if err != nil || len(policy.Limits) == 0 {
+	if err != nil || len(defaults.Limits) == 0 {
 		return client, err
 	}
-	return client, s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Client, Name: client.Name}, policy.Limits)
+	return client, s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Client, Name: client.Name}, defaults.Limits)
 }
 
 // ClientChange changes those of a client's settings that it has.
 type ClientChange struct {
 	Team            *string   `json:"team,omitempty" doc:"Empty takes the client out of its team."`
-	Models          *[]string `json:"models,omitempty" doc:"Empty allows all."`
-	Providers       *[]string `json:"providers,omitempty" doc:"Empty denies all."`
+	Models          *[]string `json:"models,omitempty" doc:"Empty allows all that its policy does."`
+	Providers       *[]string `json:"providers,omitempty" doc:"Empty leaves it those of its policies."`
 	Weight          *int      `json:"weight,omitempty"`
 	Optimize        *bool     `json:"optimize_prompts,omitempty"`
 	Suspended       *bool     `json:"suspended,omitempty"`
@@ -78,14 +88,9 @@ func (s *Service) UpdateClient(who Principal, seen setting.Revision, name string
 			return access.Client{}, err
 		}
 	}
-	if edit.Providers != nil {
-		if err := who.may(Change, wholeAppliance); err != nil {
-			return access.Client{}, err
-		}
-	}
 	var client access.Client
 	err := s.apply(who, func(change *setting.Change) (err error) {
-		if err := s.checkClientChange(name, edit); err != nil {
+		if err := s.checkClientChange(who, name, edit); err != nil {
 			return err
 		}
 		client, err = s.directory.UpdateClient(change, seen, name, edit.applyTo)
@@ -95,9 +100,14 @@ func (s *Service) UpdateClient(who Principal, seen setting.Revision, name string
 }
 
 // checkClientChange lets a client keep a model that is no longer served.
-func (s *Service) checkClientChange(name string, edit ClientChange) error {
+func (s *Service) checkClientChange(who Principal, name string, edit ClientChange) error {
 	client, err := s.directory.Client(name)
 	if err != nil {
+		return err
+	}
+	after := client.ClientSettings
+	edit.applyTo(&after)
+	if err := checkReachBeyondTeam(who, client.ClientSettings, after); err != nil {
 		return err
 	}
 	if edit.Models != nil {
@@ -132,22 +142,24 @@ func (s *Service) DeleteClient(who Principal, seen setting.Revision, name string
 	if err := who.may(Change, s.teamOfClient(name)); err != nil {
 		return err
 	}
-	return s.apply(who, func(change *setting.Change) error {
-		owner, err := s.owner(quota.Client, name)
-		if err != nil {
+	return s.apply(who, func(change *setting.Change) error { return s.deleteClient(change, seen, name) })
+}
+
+func (s *Service) deleteClient(change *setting.Change, seen setting.Revision, name string) error {
+	owner, err := s.owner(quota.Client, name)
+	if err != nil {
+		return err
+	}
+	if err := s.directory.DeleteClient(change, seen, name); err != nil {
+		return err
+	}
+	if _, err := s.router.SetTiers(change, setting.Any, owner, nil); err != nil {
+		return err
+	}
+	for _, key := range s.directory.Keys(name) {
+		if err := s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Key, Name: key.ID}, nil); err != nil {
 			return err
 		}
-		if err := s.directory.DeleteClient(change, seen, name); err != nil {
-			return err
-		}
-		if _, err := s.router.SetTiers(change, setting.Any, owner.Name, nil); err != nil {
-			return err
-		}
-		for _, key := range s.directory.Keys(name) {
-			if err := s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Key, Name: key.ID}, nil); err != nil {
-				return err
-			}
-		}
-		return s.replaceLimits(change, setting.Any, owner, nil)
-	})
+	}
+	return s.replaceLimits(change, setting.Any, owner, nil)
 }

@@ -44,6 +44,8 @@ var deeds = map[string]string{
 	"prices.import":          "Imported",
 	"retention.update":       "Changed the retention of",
 	"request.void":           "Voided the request",
+	"policy.update":          "Changed the policy of",
+	"settings.apply":         "Applied",
 	"price.reset":            "Reset the rates of",
 	"price.update":           "Set the rates of",
 	"egress.resume":          "Resumed requests to",

@@ -105,7 +105,7 @@ func (g *Gate) CollectKey(link string, now time.Time) (CollectedKey, error) {
 		return CollectedKey{}, err
 	}
 	client, _ := g.directory.Client(key.Client) // If the client was just deleted, so was the key.
-	return CollectedKey{Key: key, Secret: secret, Models: client.Models, Holder: Principal{name: key.Client, role: roleKeyHolder}}, nil
+	return CollectedKey{Key: key, Secret: secret, Models: g.directory.Allowed(client.ClientSettings).Models, Holder: Principal{name: key.Client, role: roleKeyHolder}}, nil
 }
 
 // CollectedKey is a key that a link has handed over.

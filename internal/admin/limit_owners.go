@@ -68,7 +68,7 @@ func (s *Service) checkCanBind(owner quota.Owner) error {
 	}
 	if strings.ContainsAny(owner.Name, "*?") {
 		return problem.Invalid("name", "%q would bind nobody, because a limit takes one %s's name and no pattern; "+
-			"limit the appliance to cap everyone together, or set a default limit to give each new client its own", owner.Name, owner.Scope)
+			"limit the appliance to cap everyone together, or set a limit in a policy to give each client its own", owner.Name, owner.Scope)
 	}
 	return nil
 }

@@ -75,14 +75,18 @@ func (s *Service) pickLimit(limits []quota.Limit, selector LimitSelector) (int, 
 }
 
 func removeLimit(limits []quota.Limit, i int) ([]quota.Limit, error) {
+	if limits[i].Inherited() {
+		return nil, problem.Conflict("", "this limit comes from the %s's policy; change it there, or give this client another amount", limits[i].From)
+	}
 	return slices.Delete(limits, i, i+1), nil
 }
 
-// putLimits adds limits. One that is there already only gets the new amount.
+// putLimits adds limits. One that is there already only gets the new amount, and is no longer inherited.
 func putLimits(limits []quota.Limit, more ...quota.Limit) []quota.Limit {
 	for _, m := range more {
 		if i := indexOfSame(limits, m); i >= 0 {
 			limits[i].Amount = m.Amount
+			limits[i].From = ""
 		} else {
 			limits = append(limits, m)
 		}

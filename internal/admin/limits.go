@@ -36,7 +36,7 @@ func (s *Service) LimitRevisions(who Principal, owners ...quota.Owner) (map[stri
 	return revisions, nil
 }
 
-// SetLimits replaces all of an owner's limits. One that stays keeps its raise.
+// SetLimits replaces all of an owner's own limits. One that stays keeps its raise, and so does an inherited one.
 func (s *Service) SetLimits(who Principal, seen setting.Revision, owner quota.Owner, typed []quota.TypedLimit) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
@@ -51,11 +51,16 @@ func (s *Service) SetLimits(who Principal, seen setting.Revision, owner quota.Ow
 				limits[i].Raise = old[j].Raise
 			}
 		}
+		for _, limit := range old {
+			if limit.Inherited() && indexOfSame(limits, limit) < 0 {
+				limits = append(limits, limit)
+			}
+		}
 		return limits, nil
 	})
 }
 
-// AddLimit gives an owner one more limit, and refuses one that it has already.
+// AddLimit gives an owner one more limit, and refuses one that it has already, unless that is inherited.
 func (s *Service) AddLimit(who Principal, owner quota.Owner, typed quota.TypedLimit) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
@@ -64,7 +69,12 @@ func (s *Service) AddLimit(who Principal, owner quota.Owner, typed quota.TypedLi
 	if err != nil {
 		return err
 	}
-	return s.editLimits(who, setting.Any, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return append(limits, limit), nil })
+	return s.editLimits(who, setting.Any, owner, func(limits []quota.Limit) ([]quota.Limit, error) {
+		if i := indexOfSame(limits, limit); i >= 0 && limits[i].Inherited() {
+			return putLimits(limits, limit), nil
+		}
+		return append(limits, limit), nil
+	})
 }
 
 // PutLimit is AddLimit, but gives a limit that the owner has already its new amount.
@@ -79,7 +89,7 @@ func (s *Service) PutLimit(who Principal, seen setting.Revision, owner quota.Own
 	return s.editLimits(who, seen, owner, func(limits []quota.Limit) ([]quota.Limit, error) { return putLimits(limits, limit), nil })
 }
 
-// ChangeAmount gives a limit a new amount.
+// ChangeAmount gives a limit a new amount. An inherited limit becomes the client's own.
 func (s *Service) ChangeAmount(who Principal, seen setting.Revision, owner quota.Owner, selector LimitSelector, typed string) error {
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
@@ -87,6 +97,7 @@ func (s *Service) ChangeAmount(who Principal, seen setting.Revision, owner quota
 	return s.editLimits(who, seen, owner, s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
 		amount, err := limits[i].Dimension.ParseAmount("amount", typed)
 		limits[i].Amount = amount
+		limits[i].From = ""
 		return limits, err
 	}))
 }
@@ -109,6 +120,9 @@ func (s *Service) editLimits(who Principal, seen setting.Revision, owner quota.O
 		if err := s.checkCanBind(owner); err != nil && !onlyRemoves {
 			return err
 		}
+		if err := s.checkWithinBudget(who, s.teamOfOwner(owner), s.enforcer.Limits(owner), limits); err != nil {
+			return err
+		}
 		return s.replaceLimits(change, seen, owner, limits)
 	})
 }
@@ -116,7 +130,10 @@ func (s *Service) editLimits(who Principal, seen setting.Revision, owner quota.O
 // replaceLimits has change set an owner's limits, and log how they differ if they do.
 func (s *Service) replaceLimits(change *setting.Change, seen setting.Revision, owner quota.Owner, limits []quota.Limit) error {
 	now := s.now()
-	before := s.enforcer.Limits(owner)
+	// An inherited limit stays in force although limits leaves it out.
+	before := slices.DeleteFunc(s.enforcer.Limits(owner), func(l quota.Limit) bool {
+		return l.Inherited() && l.Raise.At(now) == nil && indexOfSame(limits, l) < 0
+	})
 	writesBefore := change.Writes()
 	if err := s.enforcer.SetLimits(change, seen, owner, limits, now); err != nil {
 		return err
@@ -140,6 +157,9 @@ func DescribeLimits(limits []quota.Limit, now time.Time) (texts []string) {
 		}
 		if l.Action == quota.Warn {
 			text += " (warning only)"
+		}
+		if l.Inherited() {
+			text += fmt.Sprintf(" (from the %s's policy)", l.From)
 		}
 		texts = append(texts, text)
 	}

@@ -29,6 +29,7 @@ var reads = strings.Fields(`
 	Provider Receipt RecentLatency Recommendations Repairs Requests Retention Routing Savings ShowModel Status Statuses VisionModel
 	Benchmark Benchmarks Capacity Dependents FailedModelLogs Incidents Routes SearchActivity
 	AlertChannels MailServer DeletedClients ListClients
+	Allowed MemberPolicy Offering Team
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {
@@ -179,7 +180,7 @@ func TestAPrincipalLimitedToATeamManagesItsClientsButNotItsBudget(t *testing.T) 
 	if err := b.service.PutLimit(lead, setting.Any, quota.Owner{Scope: quota.Team, Name: "Payments"}, dailyLimit("9")); !isForbidden(err) {
 		t.Errorf("the team's limit: %v", err)
 	}
-	for _, change := range []admin.ClientChange{{Team: new("")}, {Providers: new([]string{})}} {
+	for _, change := range []admin.ClientChange{{Team: new("")}, {Providers: new([]string{"acme"})}, {Weight: new(9)}} {
 		if _, err := b.service.UpdateClient(lead, setting.Any, "ann", change); !isForbidden(err) {
 			t.Errorf("%+v: %v", change, err)
 		}

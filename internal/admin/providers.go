@@ -48,7 +48,7 @@ func (s *Service) Provider(who Principal, name string) (provider.Provider, error
 func (s *Service) clientsReaching(name string) []string {
 	clients := []string{}
 	for _, client := range s.directory.Clients() {
-		if slices.Contains(client.Providers, name) {
+		if s.directory.Allowed(client.ClientSettings).MayReach(name) {
 			clients = append(clients, client.Name)
 		}
 	}
@@ -126,8 +126,8 @@ func describeProviderChange(before, after provider.Provider, keyGiven bool) stri
 	return cmp.Or(strings.Join(parts, ", "), "the same settings")
 }
 
-// RemoveProvider forgets a provider and its key. It takes the clients' grants
-// too, so that a later provider of that name can inherit none.
+// RemoveProvider forgets a provider and its key. It takes the grants of
+// clients and policies too, so that a later provider of that name can inherit none.
 func (s *Service) RemoveProvider(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
@@ -137,10 +137,16 @@ func (s *Service) RemoveProvider(who Principal, seen setting.Revision, name stri
 		if err != nil {
 			return err
 		}
-		for _, client := range s.clientsReaching(p.Name) {
-			if _, err := s.setReach(change, setting.Any, p.Name, client, false); err != nil {
+		for _, client := range s.directory.Clients() {
+			if !slices.Contains(client.Providers, p.Name) {
+				continue
+			}
+			if _, err := s.setReach(change, setting.Any, p.Name, client.Name, false); err != nil {
 				return err
 			}
+		}
+		if err := s.dropProviderFromPolicies(change, p.Name); err != nil {
+			return err
 		}
 		change.Log("provider.remove", p.Name, describeProvider(p))
 		return s.providers.Remove(change, seen, p.Name)
@@ -157,6 +163,11 @@ func (s *Service) SetReach(who Principal, seen setting.Revision, name, client st
 		p, err := s.providers.Provider(name)
 		if err != nil {
 			return err
+		}
+		if !allowed {
+			if err := s.checkNoPolicyAllows(client, p.Name); err != nil {
+				return err
+			}
 		}
 		updated, err = s.setReach(change, seen, p.Name, client, allowed)
 		return err

@@ -14,12 +14,13 @@ type RouteList struct {
 	AutoShadow    string `json:"auto_shadowed,omitempty" doc:"Why requests for auto never reach automatic routing."`
 }
 
-// Routes lists every alias and rule, with what is wrong with it.
+// Routes lists every alias and rule, with what is wrong with it. A lead gets only the rules of their teams' tier maps.
 func (s *Service) Routes(who Principal) (RouteList, error) {
-	if err := who.may(View, wholeAppliance); err != nil {
+	routes, err := visible(who, s.router.Routes(), func(r route.Route) string { return s.teamOfOwner(r.Owner()) })
+	if err != nil {
 		return RouteList{}, err
 	}
-	list := RouteList{Routes: s.router.Routes(), DefaultShadow: s.router.ShadowOfDefault(), AutoShadow: s.router.ShadowOfAuto()}
+	list := RouteList{Routes: routes, DefaultShadow: s.router.ShadowOfDefault(), AutoShadow: s.router.ShadowOfAuto()}
 	rules := s.router.Auto().Rules
 	for i, r := range list.Routes {
 		at := slices.IndexFunc(rules, func(rule route.TierRule) bool { return rule.Name == r.Name })

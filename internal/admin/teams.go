@@ -14,6 +14,14 @@ func (s *Service) Teams(who Principal) ([]access.Team, error) {
 	return visible(who, s.directory.Teams(), func(team access.Team) string { return team.Name })
 }
 
+// Team returns the named team.
+func (s *Service) Team(who Principal, name string) (access.Team, error) {
+	if err := who.may(View, name); err != nil {
+		return access.Team{}, err
+	}
+	return s.directory.Team(name)
+}
+
 // CreateTeam adds a team.
 func (s *Service) CreateTeam(who Principal, name string, settings access.TeamSettings) (access.Team, error) {
 	if err := who.may(Change, wholeAppliance); err != nil {
@@ -40,7 +48,7 @@ func (s *Service) UpdateTeam(who Principal, seen setting.Revision, name string, 
 	return team, err
 }
 
-// DeleteTeam removes a team that has no clients, and its limits.
+// DeleteTeam removes a team that has no clients, with its limits, its policy and its tier map.
 func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) error {
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
@@ -57,6 +65,9 @@ func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) 
 			if err := s.removeAlertChannel(change, setting.Any, channel); err != nil {
 				return err
 			}
+		}
+		if _, err := s.router.SetTiers(change, setting.Any, owner, nil); err != nil {
+			return err
 		}
 		return s.replaceLimits(change, setting.Any, owner, nil)
 	})

@@ -144,10 +144,11 @@ func (a *App) openLedger() (err error) {
 		return err
 	}
 	a.onClose(a.ledger.Close)
-	a.enforcer, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now())
+	a.enforcer, err = quota.Open(a.db, a.ledger, a.config.Zone, time.Now(), a.directory.InheritedLimits()...)
 	if err != nil {
 		return err
 	}
+	a.directory.PassLimitsTo(a.enforcer)
 	a.ledger.KeepLimitedTags(a.limitName)
 	return nil
 }

@@ -91,7 +91,7 @@ func (r *Router) Resolve(caller *access.Caller, name string) (Plan, error) {
 	plan := r.plan(bare)
 	var rule Rule
 	if len(plan.Targets) == 0 {
-		rule = r.tier(caller.Client, name)
+		rule = r.ruleFor(caller, name)
 		plan = r.plan(rule.modelFor(bare))
 		plan.Thinking = rule.Thinking
 	}

@@ -64,7 +64,7 @@ func (r *Router) ShadowOfAuto() string { return r.shadowOfName(AutoName) }
 
 // ShadowOfDefault returns the pattern of the box's rule that takes all of Claude's names from the default model, or "".
 func (r *Router) ShadowOfDefault() string {
-	for _, rule := range r.Tiers("").Value {
+	for _, rule := range r.Tiers(WholeBox).Value {
 		if rule.covers("claude-*") {
 			return rule.Pattern
 		}

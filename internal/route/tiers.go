@@ -9,8 +9,10 @@ import (
 
 	"github.com/tidwall/match"
 
+	"launchpad/internal/access"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/store/setting"
+	"launchpad/quota"
 )
 
 const (
@@ -39,22 +41,48 @@ func (rule Rule) matches(name string) bool {
 
 var tierMaps = setting.Definition[[]Rule]{Table: "tier_maps", Default: []Rule{}}
 
-// tierKey is where a client's tier map is stored. The box's own is that of the client "".
-func tierKey(client string) string { return "/" + client }
+// These start the keys under which tier maps are stored. The box's own is that of the client "".
+const (
+	clientTierPrefix = "/"
+	teamTierPrefix   = "team/"
+)
 
-// Tiers returns a client's rules, or the box's for "", most specific first.
-func (r *Router) Tiers(client string) setting.Current[[]Rule] { return r.tiers.Get(tierKey(client)) }
+func tierMapKey(owner quota.Owner) string {
+	if owner.Scope == quota.Team {
+		return teamTierPrefix + owner.Name
+	}
+	return clientTierPrefix + owner.Name
+}
 
-// SetTiers replaces a client's rules, or the box's for "". It returns them as they will be stored.
-func (r *Router) SetTiers(change *setting.Change, seen setting.Revision, client string, typed []Rule) ([]Rule, error) {
-	rules, err := r.checkRules(typed, r.Tiers(client).Value)
+// tierOwner is the inverse of tierMapKey.
+func tierOwner(key string) quota.Owner {
+	if team, isTeam := strings.CutPrefix(key, teamTierPrefix); isTeam {
+		return quota.Owner{Scope: quota.Team, Name: team}
+	}
+	if key == clientTierPrefix {
+		return WholeBox
+	}
+	return quota.Owner{Scope: quota.Client, Name: strings.TrimPrefix(key, clientTierPrefix)}
+}
+
+// WholeBox is the owner of the tier map that applies to every client.
+var WholeBox = quota.Owner{Scope: quota.Appliance}
+
+// Tiers returns the rules of a client, a team or the WholeBox, most specific first.
+func (r *Router) Tiers(owner quota.Owner) setting.Current[[]Rule] {
+	return r.tiers.Get(tierMapKey(owner))
+}
+
+// SetTiers replaces an owner's rules. It returns them as they will be stored.
+func (r *Router) SetTiers(change *setting.Change, seen setting.Revision, owner quota.Owner, typed []Rule) ([]Rule, error) {
+	rules, err := r.checkRules(typed, r.Tiers(owner).Value)
 	if err != nil {
 		return nil, err
 	}
 	if len(rules) == 0 {
-		return nil, r.tiers.Delete(change, seen, tierKey(client))
+		return nil, r.tiers.Delete(change, seen, tierMapKey(owner))
 	}
-	return rules, r.tiers.Set(change, seen, tierKey(client), rules)
+	return rules, r.tiers.Set(change, seen, tierMapKey(owner), rules)
 }
 
 // checkRules returns the rules in clean form, so ordered that the first match is the most specific.
@@ -90,12 +118,14 @@ func (rule Rule) specificity() int {
 	return 2*(len(rule.Pattern)-stars) - stars
 }
 
-// tier finds the rule for a name: the client's, else the box's, else that Claude's names go to the default model.
-// A pattern may match the name with or without its window suffix. The zero Rule says that there is none.
-func (r *Router) tier(client, name string) Rule {
+// ruleFor finds the rule for a name: the client's, else its team's, else the box's, else that Claude's names go to
+// the default model. A pattern may match the name with or without its window suffix. The zero Rule says that there is none.
+func (r *Router) ruleFor(caller *access.Caller, name string) Rule {
 	name = strings.ToLower(name)
 	bare := withoutWindowSuffix(name)
-	for _, rules := range [...][]Rule{r.Tiers(client).Value, r.Tiers("").Value, {{Pattern: "claude-*", Model: r.Default()}}} {
+	ofClient := r.Tiers(quota.Owner{Scope: quota.Client, Name: caller.Client}).Value
+	ofTeam := r.Tiers(quota.Owner{Scope: quota.Team, Name: caller.Team}).Value
+	for _, rules := range [...][]Rule{ofClient, ofTeam, r.Tiers(WholeBox).Value, {{Pattern: "claude-*", Model: r.Default()}}} {
 		for _, rule := range rules {
 			if rule.matches(name) || bare != name && rule.matches(bare) {
 				return rule

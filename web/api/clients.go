@@ -34,6 +34,11 @@ func (a *api) teams() {
 		func(c call, in *body[newTeam]) (access.Team, error) {
 			return a.service.CreateTeam(c.who, in.Body.Name, in.Body.TeamSettings)
 		})
+	revised(a, operation{"GET /teams/{name}", "get-team", http.StatusOK, admin.View, "Get a team"},
+		func(c call, in *named) (setting.Current[access.Team], error) {
+			team, err := a.service.Team(c.who, in.Name)
+			return at(setting.Numbered(team.Revision), team), err
+		})
 	revised(a, operation{"PUT /teams/{name}", "replace-team-settings", http.StatusOK, admin.Change, "Replace a team's settings"},
 		func(c call, in *teamUpdate) (setting.Current[access.Team], error) {
 			team, err := a.service.UpdateTeam(c.who, c.ifMatch, in.Name, in.Body)
@@ -44,6 +49,7 @@ func (a *api) teams() {
 			return a.service.DeleteTeam(c.who, c.ifMatch, in.Name)
 		}, takesIfMatch)
 	a.dependents("/teams", admin.NamedTeam)
+	a.teamPolicies()
 }
 
 type clientList struct {
@@ -78,6 +84,10 @@ func (a *api) clients() {
 	revised(a, operation{"GET /clients/{name}", "get-client", http.StatusOK, admin.View, "Get a client"},
 		func(c call, in *named) (setting.Current[access.Client], error) {
 			return taggedClient(a.service.Client(c.who, in.Name))
+		})
+	route(a, operation{"GET /clients/{name}/allowed", "get-client-allowed", http.StatusOK, admin.View, "Get the models and providers that a client may use"},
+		func(c call, in *named) (access.Allowed, error) {
+			return a.service.Allowed(c.who, in.Name)
 		})
 	revised(a, operation{"PATCH /clients/{name}", "change-client", http.StatusOK, admin.Change, "Change a client"},
 		func(c call, in *clientUpdate) (setting.Current[access.Client], error) {

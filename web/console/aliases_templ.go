@@ -120,7 +120,7 @@ func namesPage(v *visit) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = tierMap(v, v.applianceTiers(), "Which model serves the names that agents ask for. A client’s own rules come first.", v.defaultRoute()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = tierMap(v, "Which model serves the names that agents ask for. A client’s own rules come first.", v.defaultRoute()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -327,7 +327,7 @@ func aliasesSection(v *visit, aliases []setting.Current[route.Alias]) templ.Comp
 							return templ_7745c5c3_Err
 						}
 					}
-					templ_7745c5c3_Err = routeProblem(v.route(route.AliasRoute, "", alias.Name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = routeProblem(v.route(route.AliasRoute, alias.Name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -12,7 +12,6 @@ import (
 	"launchpad/internal/admin"
 	"launchpad/internal/base/pages"
 	"launchpad/internal/base/problem"
-	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
 	"launchpad/web/ui"
@@ -20,12 +19,12 @@ import (
 
 type clientView struct {
 	*visit
-	client access.Client
-	month  meter.Totals
+	client  access.Client
+	allowed access.Allowed
+	month   meter.Totals
 	// owners lists the client, and then all else that its requests count against.
 	owners []quota.Owner
 	gauges []gauge
-	tiers  []route.Rule
 	keys   []access.Key
 	pages  ui.Pages
 }
@@ -41,7 +40,7 @@ func showClient(v *visit) (templ.Component, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &clientView{visit: v, client: client, month: month.Totals}
+	page := &clientView{visit: v, client: client, allowed: lookUpBy(v, v.service.Allowed, client.Name), month: month.Totals}
 	keys := lookUpBy(v, v.service.Keys, client.Name)
 	page.owners = client.LimitOwners(keys, v.now)
 	var working, ended []access.Key
@@ -59,17 +58,15 @@ func showClient(v *visit) (templ.Component, error) {
 	}
 	// Another owner's limit on traffic that this client cannot send does not bind it.
 	page.gauges = slices.DeleteFunc(page.gauges, func(g gauge) bool {
-		return g.Scope != quota.Client && g.Scope != quota.Key && !client.Reaches(g.Target)
+		return g.Scope != quota.Client && g.Scope != quota.Key && !page.allowed.Reaches(g.Target)
 	})
-	tiers, err := v.service.Tiers(v.who, client.Name)
-	page.tiers = tiers.Value
-	return clientPage(page), err
+	return clientPage(page), nil
 }
 
 func (p *clientView) ownerOptions() []ui.Option {
 	options := []ui.Option{{Label: "This client"}}
 	for _, owner := range p.owners {
-		if owner.Scope == quota.Client || owner.Scope == quota.Appliance {
+		if owner.Scope == quota.Client || owner.Scope == quota.Appliance || !p.setsLimitsOf(owner) {
 			continue
 		}
 		options = append(options, ui.Option{Value: string(owner.Scope) + "/" + owner.Name, Label: ui.Capital(string(owner.Scope)) + " " + p.ownerTitle(owner)})
@@ -102,22 +99,30 @@ func modelsSummary(models []string) string {
 	return "only " + strings.Join(models, ", ")
 }
 
-func accessSummary(s access.ClientSettings) string {
-	parts := []string{modelsSummary(s.Models)}
-	if len(s.Providers) > 0 {
-		parts = append(parts, "may send to "+strings.Join(s.Providers, ", "))
+func accessSummary(allowed access.Allowed, weight int) string {
+	parts := []string{modelsSummary(allowed.Models)}
+	if allowed.NoModels {
+		parts[0] = "no model, since its policy allows none of its own list"
 	}
-	if s.Weight > 1 {
-		parts = append(parts, "weight "+ui.Count(s.Weight))
+	if len(allowed.Providers) > 0 {
+		parts = append(parts, "may send to "+strings.Join(allowed.Providers, ", "))
+	}
+	if weight > 1 {
+		parts = append(parts, "weight "+ui.Count(weight))
 	}
 	return dotted(parts...)
 }
 
+// ownAccessSummary leaves out what the client's policies add or take away.
+func ownAccessSummary(s access.ClientSettings) string {
+	return accessSummary(access.Allowed{Models: s.Models, Providers: s.Providers}, s.Weight)
+}
+
 func (p *clientView) summary() string {
 	if p.client.Team == "" {
-		return dotted("No team", accessSummary(p.client.ClientSettings))
+		return dotted("No team", accessSummary(p.allowed, p.client.Weight))
 	}
-	return dotted("Team "+p.client.Team, accessSummary(p.client.ClientSettings))
+	return dotted("Team "+p.client.Team, accessSummary(p.allowed, p.client.Weight))
 }
 
 // createKey shows a new key or, as the form's handover says, a link to it.
@@ -135,8 +140,8 @@ func (v *visit) issued(key access.Key, secret string, err error) (outcome, error
 	if err != nil {
 		return outcome{}, err
 	}
-	client, err := v.service.Client(v.who, key.Client)
-	return outcome{next: pages.Client(key.Client), reveal: revealedKey(secret, v.setup(secret, client.Models))}, err
+	allowed, err := v.service.Allowed(v.who, key.Client)
+	return outcome{next: pages.Client(key.Client), reveal: revealedKey(secret, v.setup(secret, allowed.Models))}, err
 }
 
 func suspend(suspended bool, done string) action {
@@ -148,16 +153,15 @@ func suspend(suspended bool, done string) action {
 
 var clientActions = joinActions(limitActions, tierActions, reachActions, map[string]action{
 	"edit-client": func(v *visit) (outcome, error) {
-		weight, err := strconv.Atoi(strings.TrimSpace(v.form("weight")))
-		if err != nil || weight == 0 {
-			return outcome{}, problem.Invalid("weight", "must be a whole number from 1 to %d", access.MaxWeight)
+		edit := admin.ClientChange{Optimize: new(v.form("optimize") != ""), Team: new(v.form("team")), Models: new(v.formList("models"))}
+		if !v.who.IsLead() {
+			weight, err := strconv.Atoi(strings.TrimSpace(v.form("weight")))
+			if err != nil || weight == 0 {
+				return outcome{}, problem.Invalid("weight", "must be a whole number from 1 to %d", access.MaxWeight)
+			}
+			edit.Weight = &weight
 		}
-		_, err = v.service.UpdateClient(v.who, v.seen(), v.clientName(), admin.ClientChange{
-			Optimize: new(v.form("optimize") != ""),
-			Team:     new(v.form("team")),
-			Models:   new(v.formList("models")),
-			Weight:   &weight,
-		})
+		_, err := v.service.UpdateClient(v.who, v.seen(), v.clientName(), edit)
 		return notice("Client saved.", err)
 	},
 	"suspend": suspend(true, "Client suspended."),

@@ -474,9 +474,9 @@ func rosterPreview(plan admin.Import, file, team string) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var23 string
-					templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(dotted(limitTitles(row.Limits), accessSummary(row.Settings)))
+					templ_7745c5c3_Var23, templ_7745c5c3_Err = templ.JoinStringErrs(dotted(limitTitles(row.Limits), ownAccessSummary(row.Settings)))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/client_import.templ`, Line: 101, Col: 70}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/client_import.templ`, Line: 101, Col: 73}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var23))
 					if templ_7745c5c3_Err != nil {

@@ -129,5 +129,8 @@ func limitTerms(l quota.Limit) (terms []string) {
 	if l.Action == quota.Warn {
 		terms = append(terms, "warns only")
 	}
+	if l.Inherited() {
+		terms = append(terms, "from the "+string(l.From)+"’s policy")
+	}
 	return terms
 }

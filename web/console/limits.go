@@ -55,6 +55,18 @@ func (v *visit) ownerPath(o quota.Owner) string {
 	return limitsPath("scope", string(o.Scope), "q", o.Name)
 }
 
+// setsLimitsOf says whether to show the controls that change an owner's limits.
+func (v *visit) setsLimitsOf(owner quota.Owner) bool {
+	return !v.who.IsLead() || owner.Scope == quota.Client || owner.Scope == quota.Key
+}
+
+// settableScopes lists the scopes on which a limit can be added.
+func (v *visit) settableScopes() []ui.Option {
+	return slices.DeleteFunc(scopeOptions(), func(option ui.Option) bool {
+		return !v.setsLimitsOf(quota.Owner{Scope: quota.Scope(option.Value)})
+	})
+}
+
 func scopeOptions() (options []ui.Option) {
 	for _, scope := range quota.Scopes {
 		options = append(options, ui.Option{Value: string(scope), Label: ui.Capital(string(scope))})
@@ -135,7 +147,7 @@ func (v *visit) targetOptions() []ui.Option {
 }
 
 func (v *visit) providerNames() (names []string) {
-	for _, provider := range lookUp(v, v.service.Egress).Providers {
+	for _, provider := range v.offering().Providers {
 		names = append(names, provider.Name)
 	}
 	return names

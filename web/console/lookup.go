@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"net/url"
+	"slices"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/route"
@@ -29,15 +30,18 @@ func (v *visit) appliance() admin.Appliance {
 	return *v.status
 }
 
-func (v *visit) defaultModel() string { return v.appliance().DefaultModel }
+// offering names what the box can serve. It is read once for the visit.
+func (v *visit) offering() admin.Offering {
+	if v.offered == nil {
+		v.offered = new(lookUp(v, v.service.Offering))
+	}
+	return *v.offered
+}
+
+func (v *visit) defaultModel() string { return v.offering().DefaultModel }
 
 // modelNames lists the served models.
-func (v *visit) modelNames() (names []string) {
-	for _, model := range v.appliance().Models {
-		names = append(names, model.Name)
-	}
-	return names
-}
+func (v *visit) modelNames() []string { return slices.Clone(v.offering().Models) }
 
 func (v *visit) aliases() (aliases []route.Alias) {
 	for _, alias := range lookUp(v, v.service.Aliases) {
@@ -47,7 +51,9 @@ func (v *visit) aliases() (aliases []route.Alias) {
 }
 
 // applianceTiers is the tier map of the whole box.
-func (v *visit) applianceTiers() []route.Rule { return lookUpBy(v, v.service.Tiers, "").Value }
+func (v *visit) applianceTiers() []route.Rule {
+	return lookUpBy(v, v.service.Tiers, route.WholeBox).Value
+}
 
 func (v *visit) price(model string) admin.ModelPrice { return lookUpBy(v, v.service.Price, model) }
 

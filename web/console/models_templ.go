@@ -627,13 +627,13 @@ func routeSummary(v *visit) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, alias := range v.aliases() {
-				templ_7745c5c3_Err = routeRow(alias.Name, strings.Join(alias.Models, ", then "), v.route(route.AliasRoute, "", alias.Name)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = routeRow(alias.Name, strings.Join(alias.Models, ", then "), v.route(route.AliasRoute, alias.Name)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			}
 			for _, rule := range v.applianceTiers() {
-				templ_7745c5c3_Err = routeRow(rule.Pattern, rule.Model, v.route(route.TierMapRoute, "", rule.Pattern)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = routeRow(rule.Pattern, rule.Model, v.route(route.TierMapRoute, rule.Pattern)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

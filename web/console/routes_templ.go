@@ -14,6 +14,7 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/route"
+	"launchpad/quota"
 	"launchpad/web/ui"
 )
 
@@ -25,10 +26,15 @@ func (v *visit) routes() admin.RouteList {
 	return *v.routeList
 }
 
-// route finds one of the routes. client is "" for all but a rule of a client's tier map.
-func (v *visit) route(kind route.RouteKind, client, name string) route.Route {
+// route finds one of the appliance's routes.
+func (v *visit) route(kind route.RouteKind, name string) route.Route {
+	return v.routeOf(route.WholeBox, kind, name)
+}
+
+// routeOf finds one of an owner's routes.
+func (v *visit) routeOf(owner quota.Owner, kind route.RouteKind, name string) route.Route {
 	routes := v.routes().Routes
-	if i := slices.IndexFunc(routes, func(r route.Route) bool { return r.Kind == kind && r.Client == client && r.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(routes, func(r route.Route) bool { return r.Kind == kind && r.Owner().ID() == owner.ID() && r.Name == name }); i >= 0 {
 		return routes[i]
 	}
 	return route.Route{}
@@ -36,7 +42,7 @@ func (v *visit) route(kind route.RouteKind, client, name string) route.Route {
 
 // isShadowed reports whether an alias has a model's name, and does not lead to it.
 func (v *visit) isShadowed(model string) bool {
-	alias := v.route(route.AliasRoute, "", model)
+	alias := v.route(route.AliasRoute, model)
 	return alias.Name != "" && !slices.Contains(alias.Models, model)
 }
 
@@ -99,7 +105,7 @@ func routeProblem(r route.Route) templ.Component {
 			var templ_7745c5c3_Var2 string
 			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(r.Problem)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routes.templ`, Line: 46, Col: 17}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routes.templ`, Line: 52, Col: 17}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -188,7 +194,7 @@ func dependentList(all []admin.Dependent) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(dependent.Sentence())
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routes.templ`, Line: 65, Col: 29}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/routes.templ`, Line: 71, Col: 29}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {

@@ -124,7 +124,7 @@ func capitalized[S ~string](words ...S) (options []ui.Option) {
 // knownModels suggests the hosted models, and those of providers' that are in use.
 func (v *visit) knownModels() []string {
 	names := v.modelNames()
-	for _, p := range lookUp(v, v.service.Egress).Providers {
+	for _, p := range v.offering().Providers {
 		for _, id := range p.Models {
 			names = append(names, p.Name+"/"+id)
 		}

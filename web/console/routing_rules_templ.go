@@ -153,7 +153,7 @@ func rulesSection(v *visit, revision setting.Revision, rules []route.TierRule) t
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					templ_7745c5c3_Err = routeProblem(v.route(route.TierRuleRoute, "", rule.Name)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = routeProblem(v.route(route.TierRuleRoute, rule.Name)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

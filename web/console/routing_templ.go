@@ -493,7 +493,7 @@ func ratingRow(v *visit, revision setting.Revision, r route.Rating) templ.Compon
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = routeProblem(v.route(route.RatingRoute, "", r.Model)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = routeProblem(v.route(route.RatingRoute, r.Model)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -684,7 +684,7 @@ func ratingFields(f ui.Form, r route.Rating) templ.Component {
 }
 
 func (v *visit) classifierProblem(a route.Auto) string {
-	if problem := v.route(route.ClassifierRoute, "", a.Classifier.Model).Problem; problem != "" {
+	if problem := v.route(route.ClassifierRoute, a.Classifier.Model).Problem; problem != "" {
 		return "It " + problem + "."
 	}
 	return ""

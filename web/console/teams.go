@@ -57,6 +57,15 @@ func teamOptions(teams []access.Team) []ui.Option {
 	return options
 }
 
+// teamChoices lists where a client can be put. A lead cannot put one outside their teams.
+func (v *visit) teamChoices() []ui.Option {
+	options := teamOptions(lookUp(v, v.service.Teams))
+	if v.who.IsLead() {
+		return options[1:]
+	}
+	return options
+}
+
 func (v *visit) teamSettings() access.TeamSettings {
 	return access.TeamSettings{ShareCache: v.form("share_cache") != ""}
 }

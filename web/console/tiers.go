@@ -6,30 +6,28 @@ import (
 	"strings"
 
 	"launchpad/internal/route"
-	"launchpad/internal/store/setting"
+	"launchpad/quota"
 )
 
 // mappable suggests what a rule of a tier map can lead to.
 func (v *visit) mappable() []string {
-	names := append(v.knownModels(), route.AutoName)
-	for _, alias := range v.aliases() {
-		names = append(names, alias.Name)
-	}
-	return names
+	return slices.Concat(v.knownModels(), []string{route.AutoName}, v.offering().Aliases)
 }
 
-// editTiers changes the tier map of the client whose page this is, or else the appliance's.
+// tierMapOwner is the client or the team that the page is about, or else the appliance.
+func (v *visit) tierMapOwner() quota.Owner {
+	switch {
+	case v.clientName() != "":
+		return quota.Owner{Scope: quota.Client, Name: v.clientName()}
+	case v.c.Query("view") == policyView && v.policyTeam() != "":
+		return quota.Owner{Scope: quota.Team, Name: v.policyTeam()}
+	}
+	return route.WholeBox
+}
+
 func (v *visit) editTiers(done string, edit func([]route.Rule) []route.Rule) (outcome, error) {
-	_, err := v.service.EditTiers(v.who, v.seen(), v.clientName(), edit)
+	_, err := v.service.EditTiers(v.who, v.seen(), v.tierMapOwner(), edit)
 	return notice(done, ofOneRow(err))
-}
-
-// tierMapOwner returns the client whose page this is, as it is stored, or else "". It also returns the revision of that tier map.
-func (v *visit) tierMapOwner() (client string, revision setting.Revision) {
-	if v.clientName() != "" {
-		client = lookUpBy(v, v.service.Client, v.clientName()).Name
-	}
-	return client, lookUpBy(v, v.service.Tiers, client).Revision
 }
 
 func (v *visit) typedNameRule() route.Rule {

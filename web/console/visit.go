@@ -41,6 +41,8 @@ type visit struct {
 	readErr error
 	// status is the box's condition, once a lookup has asked for it.
 	status *admin.Appliance
+	// offered names what the box can serve, once a lookup has asked for it.
+	offered *admin.Offering
 	// routeList is where every name leads, once a lookup has asked for it.
 	routeList *admin.RouteList
 }

@@ -66,6 +66,7 @@ func Deps(t testing.TB) admin.Deps {
 	deps.Router = must(route.Open(db, fleet, deps.Providers))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Enforcer = must(quota.Open(db, deps.Ledger, deps.Zone, time.Now()))
+	deps.Directory.PassLimitsTo(deps.Enforcer)
 	deps.Alerts = must(alerts.Open(db, alerts.Deps{Enforcer: deps.Enforcer, Vault: deps.Providers, Audience: deps.Directory.Audience, Zone: deps.Zone, Log: log}))
 	deps.Playground = playground.New(gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers}), deps.Router, nil)
 	deps.Capacity = capacity.Open(db, log, func() []capacity.Model { return []capacity.Model{{Status: deps.Models()[0].Status}} })
