@@ -8,9 +8,12 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
+	"github.com/shopspring/decimal"
 	"github.com/tidwall/gjson"
 
 	"launchpad/test/harness"
@@ -38,6 +41,7 @@ func (c contract) run(t *testing.T) {
 	t.Run("every dialect is answered and metered", c.everyDialectIsMetered)
 	t.Run("a prompt that fits is served, and one that does not is refused", c.windowIsKept)
 	t.Run("a client that leaves pays, and frees its slot", c.abortIsPaid)
+	t.Run("a cost limit is reached, and never passed", c.costLimitHolds)
 	if c.countsTokens {
 		t.Run("a count agrees with the answer's", c.countAgrees)
 	}
@@ -113,6 +117,42 @@ func (c contract) abortIsPaid(t *testing.T) {
 	harness.Eventually(t, "it is paid for and ended", func() bool {
 		return c.daemon.Usage("leaver").Output > 0 && c.status().Get("in_flight").Int() == 0
 	})
+}
+
+// At the default rates a turn costs about $0.0002, so the limit has room for some of them.
+func (c contract) costLimitHolds(t *testing.T) {
+	const limit = "0.002"
+	key := c.daemon.Client("capped")
+	c.daemon.Limit("capped", "month", limit)
+	var answered atomic.Int64
+	var agents sync.WaitGroup
+	for agent := range 4 {
+		agents.Go(func() {
+			for turn := range 50 {
+				prompt := strings.Repeat(fmt.Sprintf("%d, %02d. ", agent, turn), 150)
+				body := harness.Messages.Body(harness.Ask{Prompt: prompt, MaxTokens: 16, Stream: agent%2 == 0})
+				answer := c.daemon.Do(http.MethodPost, harness.Messages.Path, key, body)
+				if answer.Status != http.StatusOK {
+					if answer.Status != http.StatusTooManyRequests {
+						t.Errorf("got %d %s", answer.Status, answer.Body)
+					}
+					return
+				}
+				answered.Add(1)
+			}
+		})
+	}
+	agents.Wait()
+
+	usage := c.daemon.Usage("capped")
+	spent := decimal.RequireFromString(usage.Cost).Div(decimal.RequireFromString(limit)).InexactFloat64()
+	if spent > 1 || spent < 0.5 || usage.Requests != answered.Load() {
+		t.Errorf("%d answers used %+v of $%s", answered.Load(), usage, limit)
+	}
+	status := c.daemon.Admin(http.MethodGet, "/clients/capped/limits", nil).Get("limits.0")
+	if status.Get("state").Str != "reached" || status.Get("used").Str != usage.Cost {
+		t.Errorf("the ledger has $%s, and the limit is %s", usage.Cost, status)
+	}
 }
 
 func (c contract) countAgrees(t *testing.T) {
