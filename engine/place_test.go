@@ -45,7 +45,7 @@ func TestPlacementFollowsFreeMemory(t *testing.T) {
 		{two, Spec{Engine: driver.VLLM, MemoryGB: 12}, 5, "[GPU-0a] 12000000000"},
 		{two, Spec{Engine: driver.VLLM, MemoryGB: 40}, 5, "--gpu-memory-utilization 0.5"},
 		{two, Spec{Engine: driver.VLLM, MemoryGB: 40, Replicas: 3}, 5, "needs 37.3 GiB on 1 GPU"},
-		{two, Spec{Engine: driver.VLLM, MemoryGB: 4}, 5, "does not fit"},
+		{two, Spec{Engine: driver.VLLM, MemoryGB: 4}, 5, "its weights take 4.66 GiB, and memory_gb gives it only 3.73 GiB"},
 		{two, Spec{Engine: driver.VLLM, Args: []string{"--gpu-memory-utilization", "0.9"}}, 5, "[GPU-1a] 72000000000"},
 		{two, Spec{Engine: driver.VLLM, Devices: []string{"gpu-0A"}}, 5, "[GPU-0a]"},
 		{two, Spec{Engine: driver.VLLM, Devices: []string{"7"}}, 5, "no GPU is 7"},

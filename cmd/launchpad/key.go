@@ -79,7 +79,8 @@ func addRelink(group *cobra.Command, r *remote) {
 
 // expiry writes a key's last day, if it works to the end of one, and else its time.
 func expiry(key access.Key) string {
-	if day, ok := key.LastDay(time.Local); ok {
+	// The daemon writes the time in the box's zone, which may not be this machine's.
+	if day, ok := key.LastDay(key.Expires.Location()); ok {
 		return "after " + day.Format(time.DateOnly)
 	}
 	return localTime(key.Expires)

@@ -80,9 +80,15 @@ func replicaNote(replica engine.ReplicaStatus) string {
 }
 
 func printModelCatalog(w io.Writer, catalog struct{ Models []deploy.CatalogEntry }) {
-	fmt.Fprintln(w, "NAME\tENGINE\tMEMORY\tPULLED\tABOUT")
+	fmt.Fprintln(w, "NAME\tENGINE\tMEMORY\tGPUS\tTHIS BOX\tPULLED\tABOUT")
 	for _, m := range catalog.Models {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%t\t%s\n", m.Spec.Name, m.Spec.Engine, words.Bytes(m.MemoryGB*1e9), m.Pulled, m.About)
+		fit := "-"
+		if m.Recommended {
+			fit = "recommended"
+		} else if m.Fits {
+			fit = "fits"
+		}
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%s\t%t\t%s\n", m.Spec.Name, m.Spec.Engine, words.Bytes(m.MemoryGB*1e9), max(m.Spec.GPUs, 1), fit, m.Pulled, m.About)
 	}
 }
 

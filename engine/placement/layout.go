@@ -7,6 +7,7 @@ import (
 
 	"launchpad/engine/failure"
 	"launchpad/gpu"
+	"launchpad/internal/base/words"
 )
 
 // Layout is one reading of the GPUs with the allocations on them. Adding to it
@@ -52,6 +53,8 @@ func (l *Layout) Add(model string, d Demand) (*Allocation, error) {
 		switch {
 		case d.Optional:
 			return nil, nil
+		case d.Bytes > 0 && d.Bytes*uint64(d.Cards) < d.WeightBytes:
+			return nil, doesNotFit("its weights take %s, and memory_gb gives it only %s", words.Bytes(d.WeightBytes), words.Bytes(d.Bytes*uint64(d.Cards)))
 		case len(allowed) == 0:
 			return nil, doesNotFit("no GPU is %s. %s", strings.Join(d.Pool, " or "), describeCards(cards))
 		}

@@ -122,6 +122,8 @@ func (s *Service) dependentRoutes(removal Removal) (dependents []Dependent) {
 			effect = "would be for a model that “auto” can no longer choose"
 		case r.Kind == route.ClassifierRoute:
 			effect = "would have no model, so the default tier would apply"
+		case isTierMapRule && r.Inactive:
+			effect = "names it, but " + r.Problem
 		case len(left) > 0:
 			effect = "would lead only to " + strings.Join(left, ", ")
 		}

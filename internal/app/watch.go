@@ -28,6 +28,7 @@ func (a *App) healthBox() health.Box {
 			Enforcer:  a.enforcer,
 			Backups:   a.backups,
 			Router:    a.router,
+			Directory: a.directory,
 			Incidents: a.incidents,
 		},
 	}

@@ -23,15 +23,18 @@ func TestRoutesAreManagedFromTheCommandLineAndSayWhenTheyDie(t *testing.T) {
 	b.Admin(http.MethodPatch, "/clients/ci", `{"models":["small","coder"]}`)
 	b.Admin(http.MethodPut, "/clients/ci/limits", `{"limits":[{"dimension":"concurrency","amount":"4","target":"model:small"}]}`)
 	hasAll(t, b.Run("alias", "remove", "cheap", "--dry-run"), "rule for claude-haiku-* would lead to no model")
-	hasAll(t, b.Run("model", "remove", "small", "--dry-run"),
+	b.Run("tier", "set", "coder", "small")
+	hasAll(t, b.Run("model", "remove", "small", "--dry-run"), "rule for coder names it, but never applies",
 		"The alias cheap", "rule for claude-haiku-*", "gpt-* in the tier map of ci", "The client ci could then use only coder", `A limit of client "ci"`)
 	want(t, b.askFor("claude-haiku-5"), http.StatusOK)
 
+	b.Admin(http.MethodPost, "/clients", `{"name":"narrow","models":["small"]}`)
 	b.Run("model", "remove", "small")
 	want(t, b.askFor("claude-haiku-5"), http.StatusNotFound, "the tier map sends", "cheap", "has no model left")
 	want(t, b.askFor("gpt-9"), http.StatusNotFound, "small", "no longer exists")
 	want(t, b.askFor("cheap"), http.StatusNotFound, "is an alias of small")
 	hasAll(t, b.Run("status"), "The alias cheap leads only to what no longer exists")
+	hasAll(t, b.Run("status"), "1 client may use only models that no longer exist, so every request is refused: narrow")
 	hasAll(t, b.Run("alias", "list"), "so its requests are refused")
 	hasAll(t, b.Run("tier", "set", "claude-opus-*", "coder"), "claude-opus-*", "leads to cheap, which has no model left")
 	fails(t, b.Daemon, []string{"tier", "set", "o*", "small"}, `no model or alias named "small"`)

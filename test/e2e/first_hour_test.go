@@ -14,7 +14,7 @@ import (
 func TestTheCatalogsChoiceIsPreviewedWithItsFlagsAndItsWindow(t *testing.T) {
 	hubtest.Serve(t, hubtest.Repos{"Qwen/Qwen3.8-27B-FP8": {"model.safetensors": "w", "config.json": `{"model_type":"qwen3_5","text_config":{
 		"num_hidden_layers":64,"full_attention_interval":4,"num_attention_heads":24,"num_key_value_heads":4,"head_dim":256,
-		"max_position_embeddings":262144}}`}})
+		"linear_num_value_heads":48,"linear_value_head_dim":128,"linear_key_head_dim":128,"max_position_embeddings":262144}}`}})
 	bin := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(bin, "vllm"), nil, 0o700))
 	t.Setenv("PATH", bin+":"+os.Getenv("PATH"))

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"slices"
 
 	"launchpad/internal/admin"
 	"launchpad/internal/store/setting"
@@ -67,7 +68,7 @@ type newRaise struct {
 }
 
 type limitFilter struct {
-	Scope string `query:"scope" doc:"With name, lists only that owner's."`
+	Scope string `query:"scope" doc:"Lists only this scope's. With name, only that owner's."`
 	Name  string `query:"name"`
 }
 
@@ -79,15 +80,11 @@ type limitStatusList struct {
 func (a *api) limits() {
 	revised(a, operation{"GET /limits", "list-limits", http.StatusOK, admin.View, "List limits"},
 		func(c call, in *limitFilter) (setting.Current[limitStatusList], error) {
-			if *in == (limitFilter{}) {
-				owners, err := a.service.LimitOwners(c.who)
-				if err != nil {
-					return setting.Current[limitStatusList]{}, err
-				}
-				all, err := a.limitsOf(c, owners...)
-				return at(setting.Any, all), err // Each owner has a revision of its own.
+			if scope, _ := quota.ParseScope(in.Scope); in.Name != "" || scope == quota.Appliance {
+				return a.limitsAfter(c, LimitOwner(*in), nil)
 			}
-			return a.limitsAfter(c, LimitOwner(*in), nil)
+			all, err := a.limitsIn(c, in.Scope)
+			return at(setting.Any, all), err // Each owner has a revision of its own.
 		})
 	revised(a, operation{"PUT /limits", "replace-owner-limits", http.StatusOK, admin.Change, "Replace an owner's limits"},
 		func(c call, in *body[ownedLimits]) (setting.Current[limitStatusList], error) {
@@ -133,6 +130,22 @@ func (a *api) limits() {
 				return a.service.SetLimits(c.who, c.ifMatch, o, typedLimits(in.Body.Limits))
 			})
 		})
+}
+
+// limitsIn answers with the limits of every owner in a scope, or in any for "".
+func (a *api) limitsIn(c call, typedScope string) (limitStatusList, error) {
+	owners, err := a.service.LimitOwners(c.who)
+	if err != nil {
+		return limitStatusList{}, err
+	}
+	if typedScope != "" {
+		scope, err := quota.ParseScope(typedScope)
+		if err != nil {
+			return limitStatusList{}, err
+		}
+		owners = slices.DeleteFunc(owners, func(owner quota.Owner) bool { return owner.Scope != scope })
+	}
+	return a.limitsOf(c, owners...)
 }
 
 // limitsOf answers with the owners' limits.

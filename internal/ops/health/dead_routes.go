@@ -2,8 +2,10 @@ package health
 
 import (
 	"context"
+	"slices"
 
 	"launchpad/internal/base/pages"
+	"launchpad/internal/base/words"
 	"launchpad/internal/route"
 )
 
@@ -32,6 +34,32 @@ func checkDeadRoutes(_ context.Context, box Box) []result {
 		return passed("Every alias and rule", "leads to a model")
 	}
 	return results
+}
+
+// checkStrandedClients reports the clients that are restricted to models which are all gone.
+func checkStrandedClients(_ context.Context, box Box) []result {
+	if box.Daemon == nil || box.Daemon.Directory == nil {
+		return nil
+	}
+	exists := func(model string) bool {
+		_, found := box.Daemon.Router.Target(model)
+		return found
+	}
+	var stranded []string
+	for _, client := range box.Daemon.Directory.Clients() {
+		if len(client.Models) > 0 && !client.Suspended && !slices.ContainsFunc(client.Models, exists) {
+			stranded = append(stranded, client.Name)
+		}
+	}
+	if len(stranded) == 0 {
+		return nil
+	}
+	return []result{{
+		grade: Warn, severity: Warning, page: pages.Client(stranded[0]),
+		subject: words.Plural(len(stranded), "client"),
+		text:    "may use only models that no longer exist, so every request is refused: " + words.Some(stranded),
+		fix:     "allow each another model, or bring the model back",
+	}}
 }
 
 func routePage(r route.Route) string {

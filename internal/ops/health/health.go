@@ -15,6 +15,7 @@ import (
 	"launchpad/engine"
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
+	"launchpad/internal/access"
 	"launchpad/internal/app/config"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/incident"
@@ -36,6 +37,7 @@ var checks = []check{
 	{name: engineCheck, run: checkModels},
 	{name: "incidents", run: checkOutages},
 	{name: "routes", run: checkDeadRoutes},
+	{name: "routes", run: checkStrandedClients},
 	{name: "cache", run: checkCacheReporting, doctorOnly: true},
 	{name: "provider", run: checkProviders},
 	{name: "disk", run: checkDisk},
@@ -108,5 +110,6 @@ type Daemon struct {
 	Enforcer  *quota.Enforcer
 	Backups   *backup.Manager
 	Router    *route.Router
+	Directory *access.Directory
 	Incidents *incident.History
 }
