@@ -14,6 +14,8 @@ import (
 type Filter struct {
 	From, To time.Time
 	Where    map[Dimension]string
+	// Teams, unless it is nil, keeps only the requests of these teams.
+	Teams []string
 }
 
 // always is the times that an ID can hold.
@@ -32,20 +34,39 @@ func (f Filter) matches(row *Row) bool {
 			return false
 		}
 	}
+	if f.Teams != nil && !isAmong(Team, row.Labels[Team], f.Teams) {
+		return false
+	}
 	return f.span().holds(row.ID.Time())
 }
 
-// A matcher is a filter's Where, in a form that is quick to try on stored labels.
+func isAmong(d Dimension, value string, wanted []string) bool {
+	return slices.ContainsFunc(wanted, func(one string) bool { return d.same(value, one) })
+}
+
+// A matcher is a filter's Where and Teams, in a form that is quick to try on stored labels.
 type matcher []condition
 
 type condition struct {
 	on    Dimension
 	value string
+	// anyOf, unless it is nil, has the values that match in place of value.
+	anyOf []string
+}
+
+func (c condition) matches(label []byte) bool {
+	if c.anyOf != nil {
+		return isAmong(c.on, string(label), c.anyOf)
+	}
+	return c.on.same(string(label), c.value)
 }
 
 func (f Filter) matcher() (m matcher) {
 	for d, value := range f.Where {
-		m = append(m, condition{d, d.pack(value)})
+		m = append(m, condition{on: d, value: d.pack(value)})
+	}
+	if f.Teams != nil {
+		m = append(m, condition{on: Team, anyOf: f.Teams})
 	}
 	return m
 }
@@ -58,9 +79,9 @@ func (m matcher) labelsNeeded() (count int) {
 	return count
 }
 
-// index finds the condition on a dimension. It is -1 if there is none.
+// index finds the condition that asks for one value on a dimension. It is -1 if there is none.
 func (m matcher) index(d Dimension) int {
-	return slices.IndexFunc(m, func(c condition) bool { return c.on == d })
+	return slices.IndexFunc(m, func(c condition) bool { return c.on == d && c.anyOf == nil })
 }
 
 // withValue returns a copy whose condition on d asks for value. ok is false if that would change nothing.
@@ -81,7 +102,7 @@ func (m matcher) within(r rollup) matcher {
 
 func (m matcher) matches(labels *storedLabels) bool {
 	for _, c := range m {
-		if !c.on.same(string(labels[c.on]), c.value) {
+		if !c.matches(labels[c.on]) {
 			return false
 		}
 	}

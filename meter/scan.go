@@ -2,7 +2,6 @@ package meter
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -36,7 +35,11 @@ type scan struct {
 
 func (l *Ledger) newScan(f Filter, by []Dimension, visit func(*storedLabels, *sums)) *scan {
 	s := &scan{ledger: l, filter: f, match: f.matcher(), visit: visit, oldestRow: always.to}
-	s.rollup, s.covered = covering(slices.AppendSeq(slices.Clone(by), maps.Keys(f.Where)))
+	needed := slices.Clone(by)
+	for _, c := range s.match {
+		needed = append(needed, c.on)
+	}
+	s.rollup, s.covered = covering(needed)
 	return s
 }
 
@@ -91,7 +94,10 @@ func (s *scan) cover(over span, grains []grain) error {
 func (s *scan) rows(over span) error {
 	var head recordHead
 	s.oldestRow = clamp(over.from, always.from, s.oldestRow)
-	return s.ledger.search(Filter{over.from, over.to, s.filter.Where}, "", ID{}, func(rec record) error {
+	part := s.filter
+	part.From = over.from
+	part.To = over.to
+	return s.ledger.search(part, "", ID{}, func(rec record) error {
 		if _, err := rec.readHead(&head); err != nil {
 			return err
 		}

@@ -123,6 +123,11 @@ func (d *Directory) DeleteTeam(change *setting.Change, seen setting.Revision, na
 		slices.Sort(members)
 		return problem.Conflict("", "team %q still has clients; move or delete them first: %s", record.Name, words.Some(members))
 	}
+	return d.deleteTeam(change, record)
+}
+
+func (d *Directory) deleteTeam(change *setting.Change, record teamRecord) error {
+	name := record.Name
 	if err := d.policies.Delete(change, setting.Any, policyKey(name)); err != nil {
 		return err
 	}

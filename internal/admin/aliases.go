@@ -22,19 +22,24 @@ func (s *Service) SetAlias(who Principal, seen setting.Revision, typed route.Ali
 		return setting.Current[route.Alias]{}, err
 	}
 	var name string
-	err := s.apply(who, func(change *setting.Change) error {
-		after, err := s.router.SetAlias(change, seen, typed)
-		if err != nil {
-			return err
-		}
-		name = after.Name
-		if !change.Modified() {
-			return nil
-		}
-		change.Log("alias.update", name, fromTo(describeAlias(s.router.Alias(name).Value), describeAlias(after)))
-		return nil
+	err := s.apply(who, func(change *setting.Change) (err error) {
+		name, err = replaceAlias(s.router, change, seen, typed)
+		return err
 	})
 	return s.router.Alias(name), err
+}
+
+// replaceAlias has change set an alias, and log how it differs if it does. It returns the alias's name as it is stored.
+func replaceAlias(router *route.Router, change *setting.Change, seen setting.Revision, typed route.Alias) (string, error) {
+	writesBefore := change.Writes()
+	after, err := router.SetAlias(change, seen, typed)
+	if err != nil {
+		return "", err
+	}
+	if change.Writes() > writesBefore {
+		change.Log("alias.update", after.Name, fromTo(describeAlias(router.Alias(after.Name).Value), describeAlias(after)))
+	}
+	return after.Name, nil
 }
 
 // DeleteAlias removes an alias.
@@ -42,10 +47,12 @@ func (s *Service) DeleteAlias(who Principal, seen setting.Revision, name string)
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return err
 	}
-	return s.apply(who, func(change *setting.Change) error {
-		change.Log("alias.delete", name, fromTo(describeAlias(s.router.Alias(name).Value), ""))
-		return s.router.DeleteAlias(change, seen, name)
-	})
+	return s.apply(who, func(change *setting.Change) error { return deleteAlias(s.router, change, seen, name) })
+}
+
+func deleteAlias(router *route.Router, change *setting.Change, seen setting.Revision, name string) error {
+	change.Log("alias.delete", name, fromTo(describeAlias(router.Alias(name).Value), ""))
+	return router.DeleteAlias(change, seen, name)
 }
 
 func describeAlias(a route.Alias) string {

@@ -47,5 +47,16 @@ func (s *Service) teamThatSetsLimitsOf(owner quota.Owner) string {
 	return s.teamOfOwner(owner)
 }
 
+// narrow keeps a filter to the requests that the principal may view. It refuses one that names another team.
+func (p Principal) narrow(filter *meter.Filter) error {
+	if team, named := filter.Where[meter.Team]; named {
+		return p.may(View, team)
+	}
+	if p.IsLead() {
+		filter.Teams = append([]string{}, p.teams...)
+	}
+	return p.Check(View)
+}
+
 // teamOfFilter is the one team whose requests a filter picks, if it names one.
 func teamOfFilter(filter meter.Filter) string { return filter.Where[meter.Team] }

@@ -52,7 +52,7 @@ func (s *Service) Dependents(who Principal, removal Removal) ([]Dependent, error
 	if removal.Kind == NamedAlias {
 		return dependents, nil
 	}
-	return slices.Concat(dependents, s.dependentClients(removal), s.dependentLimits(removal), s.dependentSettings(removal)), nil
+	return slices.Concat(dependents, s.dependentPolicies(removal), s.dependentClients(removal), s.dependentLimits(removal), s.dependentSettings(removal)), nil
 }
 
 // spellRemoval refuses what does not exist, and spells the rest as it is stored.
@@ -132,6 +132,19 @@ func (s *Service) dependentRoutes(removal Removal) (dependents []Dependent) {
 	return dependents
 }
 
+func (s *Service) dependentPolicies(removal Removal) (dependents []Dependent) {
+	for _, owner := range s.policyOwners() {
+		policy := s.directory.Policy(owner.Name).Value
+		subject := fmt.Sprintf("The clients under the policy of %s", owner)
+		if slices.ContainsFunc(policy.Models, removal.takes) {
+			dependents = append(dependents, Dependent{subject, s.leftToUse(policy.Models, removal)})
+		} else if removal.Kind == NamedProvider && slices.Contains(policy.Providers, removal.Name) {
+			dependents = append(dependents, Dependent{subject, "would lose their access to " + removal.Name})
+		}
+	}
+	return dependents
+}
+
 func (s *Service) dependentClients(removal Removal) (dependents []Dependent) {
 	for _, client := range s.directory.Clients() {
 		subject := "The client " + client.Name
@@ -162,8 +175,13 @@ func (s *Service) dependentLimits(removal Removal) (dependents []Dependent) {
 		return isModel && removal.takes(model)
 	}
 	for _, owner := range s.enforcer.Owners() {
-		if slices.ContainsFunc(s.enforcer.Limits(owner), isOnIt) {
+		if slices.ContainsFunc(quota.OwnLimits(s.enforcer.Limits(owner)), isOnIt) {
 			dependents = append(dependents, Dependent{fmt.Sprintf("A limit of %s", owner), effect})
+		}
+	}
+	for _, owner := range s.policyOwners() {
+		if slices.ContainsFunc(s.directory.Policy(owner.Name).Value.Limits, isOnIt) {
+			dependents = append(dependents, Dependent{fmt.Sprintf("A limit in the policy of %s", owner), effect})
 		}
 	}
 	if slices.ContainsFunc(s.enforcer.Policy().Limits, isOnIt) {

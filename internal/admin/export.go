@@ -60,7 +60,7 @@ func (s *Service) ExportUsage(who Principal, params url.Values) (Download, error
 	if err != nil {
 		return Download{}, err
 	}
-	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+	if err := who.narrow(&q.Filter); err != nil {
 		return Download{}, err
 	}
 	switch {

@@ -18,7 +18,7 @@ type KeyLink struct {
 // RenewKeyLinks makes a new link, under origin, for each key of the picked clients that
 // has not been collected. Links are stored hashed, so this is how lost ones are had again.
 func (s *Service) RenewKeyLinks(who Principal, filter ClientFilter, origin string) ([]KeyLink, error) {
-	if err := who.may(Change, filter.Team); err != nil {
+	if err := who.Check(Change); err != nil {
 		return nil, err
 	}
 	clients, err := s.ListClients(who, filter)

@@ -33,12 +33,18 @@ func (s *Service) CreateKey(who Principal, client string, settings access.KeySet
 	if err := who.may(Change, s.teamOfClient(client)); err != nil {
 		return access.Key{}, "", err
 	}
+	if err := s.checkMayNameUser(who, settings.User); err != nil {
+		return access.Key{}, "", err
+	}
 	return s.directory.CreateKey(who.name, client, settings)
 }
 
 // CreateKeyLink gives a client a new key, and returns it with the token of a link that hands it over once.
 func (s *Service) CreateKeyLink(who Principal, client string, settings access.KeySettings) (access.Key, string, error) {
 	if err := who.may(Change, s.teamOfClient(client)); err != nil {
+		return access.Key{}, "", err
+	}
+	if err := s.checkMayNameUser(who, settings.User); err != nil {
 		return access.Key{}, "", err
 	}
 	return s.directory.CreateKeyLink(who.name, client, settings)

@@ -45,19 +45,20 @@ func (s *Service) SetLimits(who Principal, seen setting.Revision, owner quota.Ow
 	if err != nil {
 		return err
 	}
-	return s.editLimits(who, seen, owner, func(old []quota.Limit) ([]quota.Limit, error) {
-		for i, limit := range limits {
-			if j := indexOfSame(old, limit); j >= 0 {
-				limits[i].Raise = old[j].Raise
-			}
+	return s.editLimits(who, seen, owner, func(old []quota.Limit) ([]quota.Limit, error) { return keepRaises(old, limits), nil })
+}
+
+// keepRaises returns limits that replace an owner's old ones, with the raises of those that stay in force.
+func keepRaises(old, limits []quota.Limit) []quota.Limit {
+	limits = slices.Clone(limits)
+	for _, limit := range old {
+		if i := indexOfSame(limits, limit); i >= 0 {
+			limits[i].Raise = limit.Raise
+		} else if limit.Inherited() {
+			limits = append(limits, limit)
 		}
-		for _, limit := range old {
-			if limit.Inherited() && indexOfSame(limits, limit) < 0 {
-				limits = append(limits, limit)
-			}
-		}
-		return limits, nil
-	})
+	}
+	return limits
 }
 
 // AddLimit gives an owner one more limit, and refuses one that it has already, unless that is inherited.
@@ -167,9 +168,14 @@ func DescribeLimits(limits []quota.Limit, now time.Time) (texts []string) {
 }
 
 func (s *Service) parseLimits(typed []quota.TypedLimit) ([]quota.Limit, error) {
+	return parseEachLimit(typed, s.parseLimit)
+}
+
+// parseEachLimit names a limit that parse refuses by its place in the list.
+func parseEachLimit(typed []quota.TypedLimit, parse func(quota.TypedLimit) (quota.Limit, error)) ([]quota.Limit, error) {
 	limits := make([]quota.Limit, len(typed))
 	for i := range typed {
-		limit, err := s.parseLimit(typed[i])
+		limit, err := parse(typed[i])
 		if p, ok := errors.AsType[*problem.Error](err); ok {
 			p.Field = fmt.Sprintf("limits[%d].%s", i, p.Field)
 		}

@@ -28,7 +28,7 @@ type FullyLoaded struct {
 func (s *Service) fullyLoaded(f meter.Filter) (l FullyLoaded, err error) {
 	narrowed := maps.Clone(f.Where)
 	delete(narrowed, meter.Traffic)
-	if len(narrowed) > 0 || f.Where[meter.Traffic] == meter.Demo {
+	if len(narrowed) > 0 || f.Teams != nil || f.Where[meter.Traffic] == meter.Demo {
 		l.Missing = "hardware and power belong to the whole appliance, so they are set only against all of its traffic"
 		return l, nil
 	}

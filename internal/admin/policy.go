@@ -95,20 +95,24 @@ func (s *Service) RemoveDefaultLimit(who Principal, seen setting.Revision, selec
 }
 
 func (s *Service) editDefaults(who Principal, seen setting.Revision, edit func(*quota.Policy) error) error {
-	return s.apply(who, func(change *setting.Change) error {
-		policy := s.enforcer.Policy()
-		before := s.describeDefaults(policy)
-		if err := edit(&policy); err != nil {
-			return err
-		}
-		if err := s.enforcer.SetPolicy(change, seen, policy, s.now()); err != nil {
-			return err
-		}
-		if change.Modified() {
-			change.Log("defaults.update", "new clients", difference(before, s.describeDefaults(policy), ", "))
-		}
-		return nil
-	})
+	return s.apply(who, func(change *setting.Change) error { return s.replaceDefaults(change, seen, edit) })
+}
+
+// replaceDefaults has change edit the default policy, and log how it differs if it does.
+func (s *Service) replaceDefaults(change *setting.Change, seen setting.Revision, edit func(*quota.Policy) error) error {
+	policy := s.enforcer.Policy()
+	before := s.describeDefaults(policy)
+	if err := edit(&policy); err != nil {
+		return err
+	}
+	writesBefore := change.Writes()
+	if err := s.enforcer.SetPolicy(change, seen, policy, s.now()); err != nil {
+		return err
+	}
+	if change.Writes() > writesBefore {
+		change.Log("defaults.update", "new clients", difference(before, s.describeDefaults(policy), ", "))
+	}
+	return nil
 }
 
 func (s *Service) describeDefaults(policy quota.Policy) []string {

@@ -35,15 +35,21 @@ func (s *Service) EditRouting(who Principal, seen setting.Revision, edits ...rou
 		return setting.Current[route.Auto]{}, err
 	}
 	edits = append(slices.Clip(edits), func(_ *route.Router, auto *route.Auto) error { return s.checkRuleClients(auto.Rules) })
-	err := s.apply(who, func(change *setting.Change) error {
-		after, err := s.router.EditAuto(change, seen, edits...)
-		if err != nil || !change.Modified() {
-			return err
-		}
-		change.Log("routing.update", "automatic routing", difference(describeAuto(s.router.Auto()), describeAuto(after), "; "))
-		return nil
-	})
+	err := s.apply(who, func(change *setting.Change) error { return editAuto(s.router, change, seen, edits) })
 	return s.router.AutoSetting(), err
+}
+
+// editAuto has change edit automatic routing, and log how it differs if it does.
+func editAuto(router *route.Router, change *setting.Change, seen setting.Revision, edits []route.Edit) error {
+	writesBefore := change.Writes()
+	after, err := router.EditAuto(change, seen, edits...)
+	if err != nil {
+		return err
+	}
+	if change.Writes() > writesBefore {
+		change.Log("routing.update", "automatic routing", difference(describeAuto(router.Auto()), describeAuto(after), "; "))
+	}
+	return nil
 }
 
 // checkRuleClients spells clients as they are stored. A rule may outlast its client.

@@ -16,7 +16,7 @@ type SavingsReport struct {
 
 // Savings sums the ledger, projects its savings, and sets them against the machine's cost.
 func (s *Service) Savings(who Principal, q UsageQuery) (r SavingsReport, err error) {
-	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+	if err := who.narrow(&q.Filter); err != nil {
 		return SavingsReport{}, err
 	}
 	r.Usage, err = s.usage(q)

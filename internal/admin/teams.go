@@ -61,16 +61,21 @@ func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) 
 		if err := s.directory.DeleteTeam(change, seen, name); err != nil {
 			return err
 		}
-		for _, channel := range s.alertChannelsOf(owner.Name) {
-			if err := s.removeAlertChannel(change, setting.Any, channel); err != nil {
-				return err
-			}
-		}
-		if _, err := s.router.SetTiers(change, setting.Any, owner, nil); err != nil {
+		return s.dropSettingsOfTeam(change, owner)
+	})
+}
+
+// dropSettingsOfTeam has change remove what a team has outside the directory.
+func (s *Service) dropSettingsOfTeam(change *setting.Change, team quota.Owner) error {
+	for _, channel := range s.alertChannelsOf(team.Name) {
+		if err := s.removeAlertChannel(change, setting.Any, channel); err != nil {
 			return err
 		}
-		return s.replaceLimits(change, setting.Any, owner, nil)
-	})
+	}
+	if _, err := s.router.SetTiers(change, setting.Any, team, nil); err != nil {
+		return err
+	}
+	return s.replaceLimits(change, setting.Any, team, nil)
 }
 
 func (s *Service) teamDependents(name string) ([]Dependent, error) {

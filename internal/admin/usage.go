@@ -30,7 +30,7 @@ type Usage struct {
 
 // Usage sums the ledger.
 func (s *Service) Usage(who Principal, q UsageQuery) (Usage, error) {
-	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+	if err := who.narrow(&q.Filter); err != nil {
 		return Usage{}, err
 	}
 	return s.usage(q)
@@ -85,10 +85,10 @@ const maxListedModels = 200
 
 // UsedModels lists the served models, and then the others that requests in a filter's range were meant for.
 func (s *Service) UsedModels(who Principal, f meter.Filter) ([]string, error) {
-	if err := who.may(View, wholeAppliance); err != nil {
+	f.Where = nil
+	if err := who.narrow(&f); err != nil {
 		return nil, err
 	}
-	f.Where = nil
 	used := s.usageByModel(f)
 	names := s.modelNames()
 	for _, group := range used[:min(len(used), maxListedModels)] {
@@ -132,10 +132,10 @@ func (s *Service) usageIn(rangeName string, pairs ...string) (Usage, error) {
 
 // MonthSpend returns each client's estimated cost in the current month, by its name.
 func (s *Service) MonthSpend(who Principal) (map[string]decimal.Decimal, error) {
-	if err := who.Check(View); err != nil {
+	var month meter.Filter
+	if err := who.narrow(&month); err != nil {
 		return nil, err
 	}
-	var month meter.Filter
 	month.From, month.To = meter.Month.Period(s.now(), s.zone)
 	spend := map[string]decimal.Decimal{}
 	err := s.ledger.Scan(month, []meter.Dimension{meter.Client}, func(labels *meter.Labels, totals *meter.Totals) {

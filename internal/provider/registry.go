@@ -101,10 +101,15 @@ func (r *Registry) endpoint(name string) (*endpoint, error) {
 func (r *Registry) Model(name string) (*Model, bool) {
 	provider, id, _ := strings.Cut(name, "/")
 	e, ok := (*r.endpoints.Load())[provider]
-	if !ok || e.Kind == SearXNG || !plausibleID(id) || len(e.Models) > 0 && !slices.Contains(e.Models, id) {
+	if !ok || !e.Offers(id) {
 		return nil, false
 	}
 	return &Model{e, name, id}, true
+}
+
+// Offers reports whether a model's id may be asked of the provider.
+func (p Provider) Offers(id string) bool {
+	return p.Kind != SearXNG && plausibleID(id) && (len(p.Models) == 0 || slices.Contains(p.Models, id))
 }
 
 // Stopped reports whether nothing may be sent to any provider.

@@ -88,17 +88,15 @@ func (r *Router) cleanAlias(typed Alias) (Alias, error) {
 		return Alias{}, problem.Invalid("wait_seconds", "must be from 1 to %d", MaxWait)
 	}
 	for _, name := range typed.Models {
-		target, ok := r.Target(strings.TrimSpace(name))
+		name = strings.TrimSpace(name)
 		// A model that has gone may stay, so that the rest of the alias can be edited.
-		if !ok && slices.Contains(r.Alias(alias.Name).Value.Models, strings.TrimSpace(name)) {
-			target.Name = strings.TrimSpace(name)
-		} else if !ok {
+		if !r.hasModel(name) && !slices.Contains(r.Alias(alias.Name).Value.Models, name) {
 			return Alias{}, problem.Invalid("models", "there is no model named %q; a provider's model is PROVIDER/ID", name)
 		}
-		if slices.Contains(alias.Models, target.Name) {
-			return Alias{}, problem.Invalid("models", "%s is named twice", target.Name)
+		if slices.Contains(alias.Models, name) {
+			return Alias{}, problem.Invalid("models", "%s is named twice", name)
 		}
-		alias.Models = append(alias.Models, target.Name)
+		alias.Models = append(alias.Models, name)
 	}
 	for _, reason := range typed.When {
 		if !slices.Contains(FallbackReasons, reason) {

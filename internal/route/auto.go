@@ -119,8 +119,7 @@ func SetMode(mechanism string, mode Mode, confirmed bool) Edit {
 func SetClassifier(typed Classifying) Edit {
 	return func(r *Router, a *Auto) error {
 		typed.Model = strings.TrimSpace(typed.Model)
-		target, _ := r.Target(typed.Model)
-		if typed.Model != "" && typed.Model != a.Classifier.Model && target.Hosted == nil {
+		if typed.Model != "" && typed.Model != a.Classifier.Model && !r.hasHostedModel(typed.Model) {
 			return problem.Invalid("model", "there is no hosted model named %.100q; a classifier reads prompts, so it stays on this appliance", typed.Model)
 		}
 		if typed.Floor < 0 || typed.Floor > 100 {

@@ -48,18 +48,15 @@ type Rating struct {
 // Rate gives a model its quality tier.
 func Rate(rating Rating) Edit {
 	return func(r *Router, a *Auto) (err error) {
-		target, ok := r.Target(strings.TrimSpace(rating.Model))
+		rating.Model = strings.TrimSpace(rating.Model)
 		// A model that has gone keeps its tier, which can still be edited.
-		if !ok && a.rates(rating.Model) {
-			target.Name = rating.Model
-		} else if !ok {
+		if !r.hasModel(rating.Model) && !a.rates(rating.Model) {
 			return problem.Invalid("model", "there is no model named %.100q; a provider's model is PROVIDER/ID", rating.Model)
 		}
 		rating.Tier, err = parseQuality("tier", rating.Tier)
 		if err != nil {
 			return err
 		}
-		rating.Model = target.Name
 		a.Ratings = slices.DeleteFunc(a.Ratings, func(old Rating) bool { return old.Model == rating.Model })
 		a.Ratings = append(a.Ratings, rating)
 		if len(a.Ratings) > maxRatings {

@@ -26,7 +26,9 @@ type Router struct {
 	tiers        *setting.Group[[]Rule]
 	aliases      *setting.Group[Alias]
 	auto         *setting.Setting[Auto]
-	vision       *setting.Setting[Vision]
+	// expected is set only in a router from Expecting.
+	expected *Expected
+	vision   *setting.Setting[Vision]
 }
 
 // Open returns a router with the stored settings.

@@ -5,6 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"launchpad/internal/access"
+	"launchpad/quota"
 )
 
 // RouteKind is a kind of setting that says where requests go.
@@ -22,7 +25,8 @@ const (
 // Route is one setting that says where requests go, and whether it works.
 type Route struct {
 	Kind RouteKind `json:"kind" enum:"alias,tier_map_rule,quality_tier,classifier,routing_rule"`
-	// Client is whose tier map the rule is in. It is "" for the box's.
+	// Team or Client is whose tier map the rule is in. Both are "" for the box's.
+	Team    string   `json:"team,omitempty"`
 	Client  string   `json:"client,omitempty"`
 	Name    string   `json:"name" doc:"The alias, the pattern, the model or the rule."`
 	Models  []string `json:"models,omitempty" doc:"What it leads to."`
@@ -31,6 +35,17 @@ type Route struct {
 	// Inactive is true if no request takes the route, because it is shadowed or switched off.
 	Inactive bool   `json:"inactive,omitempty"`
 	Problem  string `json:"problem,omitempty" doc:"Why it does not do all that it says, as the rest of a sentence about it."`
+}
+
+// Owner is whose route it is: a client's, a team's, or the WholeBox's.
+func (r Route) Owner() quota.Owner {
+	switch {
+	case r.Team != "":
+		return quota.Owner{Scope: quota.Team, Name: r.Team}
+	case r.Client != "":
+		return quota.Owner{Scope: quota.Client, Name: r.Client}
+	}
+	return WholeBox
 }
 
 // Title names the route at the start of a sentence.
@@ -44,6 +59,8 @@ func (r Route) Title() string {
 		return "The classifier"
 	case r.Kind == TierRuleRoute:
 		return "The routing rule " + r.Name
+	case r.Team != "":
+		return fmt.Sprintf("The rule for %s in the tier map of team %s", r.Name, r.Team)
 	case r.Client != "":
 		return fmt.Sprintf("The rule for %s in the tier map of %s", r.Name, r.Client)
 	}
@@ -60,7 +77,7 @@ func (r *Router) Routes() []Route {
 	for _, key := range slices.Sorted(maps.Keys(tierMaps)) {
 		rules := tierMaps[key].Value
 		for i, rule := range rules {
-			routes = append(routes, r.tierMapRoute(strings.TrimPrefix(key, tierKey("")), rule, rules[:i]))
+			routes = append(routes, r.tierMapRoute(tierOwner(key), rule, rules[:i]))
 		}
 	}
 	return append(routes, r.autoRoutes()...)
@@ -81,7 +98,7 @@ func (r *Router) aliasRoute(alias Alias) Route {
 	case len(route.Missing) == 0:
 	case len(route.Missing) < len(alias.Models):
 		route.Problem = "skips what no longer exists: " + gone
-	case r.tier("", alias.Name).Model != "":
+	case r.ruleFor(&access.Caller{}, alias.Name).Model != "":
 		route.Problem = "leads only to what no longer exists, so the tier map decides in its place: " + gone
 	default:
 		route.Dead = true
@@ -90,8 +107,13 @@ func (r *Router) aliasRoute(alias Alias) Route {
 	return route
 }
 
-func (r *Router) tierMapRoute(client string, rule Rule, earlier []Rule) Route {
-	route := Route{Kind: TierMapRoute, Client: client, Name: rule.Pattern, Models: []string{rule.Model}}
+func (r *Router) tierMapRoute(owner quota.Owner, rule Rule, earlier []Rule) Route {
+	route := Route{Kind: TierMapRoute, Name: rule.Pattern, Models: []string{rule.Model}}
+	if owner.Scope == quota.Team {
+		route.Team = owner.Name
+	} else {
+		route.Client = owner.Name
+	}
 	if !r.leadsSomewhere(rule) {
 		route.Missing = route.Models
 	}

@@ -136,6 +136,9 @@ func (r *Router) ruleFor(caller *access.Caller, name string) Rule {
 }
 
 func (r *Router) leadsSomewhere(rule Rule) bool {
+	if r.expected != nil {
+		return r.expected.HasRoute(rule.Model)
+	}
 	if provider, ok := strings.CutSuffix(rule.Model, "/*"); ok {
 		_, err := r.providers.Provider(provider)
 		return err == nil

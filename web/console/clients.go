@@ -47,20 +47,26 @@ func showClients(v *visit) (templ.Component, error) {
 	}
 	clients := lookUp(v, v.service.Clients)
 	page := &clientsView{visit: v, search: v.c.Query("q"), team: v.c.Query("team"), total: len(clients), teams: lookUp(v, v.service.Teams)}
-	listed, err := v.service.ListClients(v.who, admin.ClientFilter{Team: page.team, Search: page.search})
+	err := page.list(admin.ClientFilter{Team: page.team, Search: page.search})
+	return clientsPage(page), err
+}
+
+// list fills in one page of the clients that a filter picks, those nearest a limit first.
+func (p *clientsView) list(filter admin.ClientFilter) error {
+	listed, err := p.service.ListClients(p.who, filter)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, client := range listed {
 		row := &clientRow{Client: client.Client}
 		if client.Limit != nil {
-			row.limit = new(gaugeOf(*client.Limit, v.now))
+			row.limit = new(gaugeOf(*client.Limit, p.now))
 		}
-		page.rows = append(page.rows, row)
+		p.rows = append(p.rows, row)
 	}
-	slices.SortStableFunc(page.rows, func(a, b *clientRow) int { return mostUrgentFirst(a.limit, b.limit) })
-	page.rows, page.pages = paged(v, page.rows)
-	return clientsPage(page), page.fillRows()
+	slices.SortStableFunc(p.rows, func(a, b *clientRow) int { return mostUrgentFirst(a.limit, b.limit) })
+	p.rows, p.pages = paged(p.visit, p.rows)
+	return p.fillRows()
 }
 
 // fillRows looks up what only the rows that are shown need.

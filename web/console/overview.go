@@ -32,6 +32,9 @@ type overview struct {
 }
 
 func showOverview(v *visit) (templ.Component, error) {
+	if v.who.IsLead() {
+		return showLeadOverview(v)
+	}
 	o := &overview{visit: v, box: v.appliance()}
 	since := func(from time.Time, step meter.Window) admin.Usage {
 		usage, err := v.service.Usage(v.who, admin.ProductionSince(from, v.now.In(v.site.Zone), step))

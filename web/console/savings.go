@@ -36,7 +36,7 @@ func showSavings(v *visit) (_ templ.Component, err error) {
 		s.query.Also = []meter.Dimension{meter.Model}
 		s.SavingsReport, err = v.service.Savings(v.who, s.query)
 	}
-	if err == nil {
+	if err == nil && !v.who.IsLead() {
 		s.advice, err = v.service.Recommendations(v.who)
 	}
 	return savingsPage(s, s.SavingsReport), s.explained(err)

@@ -18,6 +18,8 @@ type Page struct {
 	Account string
 	// CanEdit is false to hide every control that would change something.
 	CanEdit bool
+	// Lead is true for someone who is limited to some teams.
+	Lead bool
 	// Now is in the configured zone.
 	Now time.Time
 	// Notice is the result of the step before, which is shown once.

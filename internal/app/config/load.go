@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/viper"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/yamlfile"
 )
 
 var defaults = map[string]string{
@@ -38,8 +39,8 @@ func Load(path string) (*Config, error) {
 		}
 	}
 	c := &Config{Path: path, AdminToken: strings.TrimSpace(os.Getenv("LAUNCHPAD_ADMIN_TOKEN"))}
-	if err := v.Unmarshal(c, configureDecoder); err != nil {
-		return nil, withOrigin(path, firstBadKey(err))
+	if err := v.Unmarshal(c, yamlfile.ConfigureDecoder); err != nil {
+		return nil, withOrigin(path, yamlfile.FirstBadKey(err))
 	}
 	if err := c.complete(); err != nil {
 		return nil, withOrigin(path, err)
@@ -48,12 +49,16 @@ func Load(path string) (*Config, error) {
 }
 
 func mergeFile(v *viper.Viper, path string) error {
-	settings, err := readFile(path)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return errors.Unwrap(err) // The caller names the path.
+	}
+	settings, err := yamlfile.Parse(data)
 	if err != nil {
 		return err
 	}
 	// Viper forgets a key that has no value, so the file is first checked by itself.
-	if err := checkFile(settings); err != nil {
+	if err := yamlfile.Decode(settings, "mapstructure", &Config{}); err != nil {
 		return err
 	}
 	return v.MergeConfigMap(settings)

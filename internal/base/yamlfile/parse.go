@@ -1,11 +1,11 @@
-package config
+// Package yamlfile reads a file of settings that a person has written, and says what is wrong with it in their terms.
+package yamlfile
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
@@ -13,12 +13,8 @@ import (
 
 var tabIndent = regexp.MustCompile(`(?m)^ *\t+[^#\s]`)
 
-// readFile returns the settings of a YAML file, which may hold one document and any number of empty ones.
-func readFile(path string) (map[string]any, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, errors.Unwrap(err) // The caller names the path.
-	}
+// Parse returns the settings of a YAML file, which may hold one document and any number of empty ones.
+func Parse(data []byte) (map[string]any, error) {
 	var settings map[string]any
 	documents := yaml.NewDecoder(bytes.NewReader(data))
 	for {

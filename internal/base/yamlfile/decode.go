@@ -1,4 +1,4 @@
-package config
+package yamlfile
 
 import (
 	"errors"
@@ -15,22 +15,23 @@ import (
 	"launchpad/internal/base/problem"
 )
 
-func configureDecoder(d *mapstructure.DecoderConfig) {
+// ConfigureDecoder has a decoder read the texts that Parse returns.
+func ConfigureDecoder(d *mapstructure.DecoderConfig) {
 	d.WeaklyTypedInput = true
 	d.DecodeHook = mapstructure.ComposeDecodeHookFunc(decodeDuration, mapstructure.TextUnmarshallerHookFunc(), decodeBool, checkShape)
 }
 
-// checkFile decodes a file's settings by themselves, and refuses a key that is not a setting.
-func checkFile(settings map[string]any) error {
+// Decode fills in result, whose fields are named by a tag. It refuses a key that is not a setting.
+func Decode(settings map[string]any, tag string, result any) error {
 	var seen mapstructure.Metadata
-	setup := &mapstructure.DecoderConfig{Result: &Config{}, Metadata: &seen}
-	configureDecoder(setup)
+	setup := &mapstructure.DecoderConfig{Result: result, TagName: tag, Squash: true, Metadata: &seen}
+	ConfigureDecoder(setup)
 	decoder, err := mapstructure.NewDecoder(setup)
 	if err != nil {
 		return err
 	}
 	if err := decoder.Decode(settings); err != nil {
-		return firstBadKey(err)
+		return FirstBadKey(err)
 	}
 	if len(seen.Unused) > 0 {
 		slices.Sort(seen.Unused)
@@ -39,8 +40,8 @@ func checkFile(settings map[string]any) error {
 	return nil
 }
 
-// firstBadKey cuts a decoder's report down to its first key and cause.
-func firstBadKey(err error) error {
+// FirstBadKey cuts a decoder's report down to its first key and cause.
+func FirstBadKey(err error) error {
 	bad, ok := errors.AsType[*mapstructure.DecodeError](err)
 	if !ok {
 		return err
