@@ -59,10 +59,16 @@ func (c *counter) refusesOrdinary(now time.Time) bool {
 	return c.refusedOrdinary.GreaterThan(c.unspent(now))
 }
 
+// refusesOversized reports whether the counter has refused a request as too large, and would again.
+func (c *counter) refusesOversized(now time.Time) bool {
+	return c.refusedOversized.GreaterThan(c.unspent(now))
+}
+
 // explainedStatus is status with the limit's state and its reason.
 func (c *counter) explainedStatus(enforced bool, now time.Time) LimitStatus {
 	s := c.status(now)
 	s.State, s.Reason = c.state(enforced, now)
+	s.refusedOversized = enforced && !c.spent(now) && c.refusesOversized(now)
 	s.RunsOutAt = c.runsOutAt(now)
 	return s
 }
@@ -85,7 +91,7 @@ func (c *counter) state(enforced bool, now time.Time) (state State, reason strin
 		state = StateWarning
 		reason = words.Percent(share, 1) + " of it is used"
 	}
-	if enforced && c.refusedOversized.GreaterThan(unspent) {
+	if enforced && c.refusesOversized(now) {
 		reason = fmt.Sprintf("a request that could take up to %s was too large for what is left; smaller ones still fit", show(c.refusedOversized))
 	}
 	return state, reason

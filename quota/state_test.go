@@ -117,3 +117,16 @@ func TestEachRaiseAddsItsAmountUntilItsOwnEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestALimitThatRefusedARequestComesBeforeAFullerOne(t *testing.T) {
+	f := newFixture(t, time.UTC)
+	f.limit(ci, TypedLimit{Dimension: "requests", Window: "day", Amount: "2"})
+	f.limit(appliance, dollarsADay("1"))
+	f.spend(10, 0)
+	f.refusal(claim(5_000_000, 100))
+	s, err := f.Statuses(f.now, ci, appliance)
+	f.must(err)
+	if MostUrgentFirst(&s[1], &s[0], f.now) >= 0 || MostUrgentFirst(&s[0], &s[1], f.now) <= 0 {
+		t.Errorf("the second is not the more urgent of %+v", s)
+	}
+}

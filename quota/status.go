@@ -22,6 +22,9 @@ type LimitStatus struct {
 	RunsOutAt time.Time `json:"runs_out_at,omitzero" required:"false" doc:"When it would be spent at its pace in this period, if that is before it resets."`
 	State     State     `json:"state,omitempty" enum:"ok,warning,reached" doc:"reached while the limit refuses requests."`
 	Reason    string    `json:"reason,omitempty" doc:"Why it is in that state, or that it refused a request which was too large."`
+
+	// refusedOversized is true if the Reason tells of a request that was too large.
+	refusedOversized bool
 }
 
 func (c *counter) status(now time.Time) LimitStatus {
@@ -38,10 +41,16 @@ func (s *LimitStatus) Fullness(now time.Time) float64 {
 	return Share(s.Used, s.AmountAt(now))
 }
 
-// MostUrgentFirst orders limits by their states, and then the fullest first.
+// MostUrgentFirst orders limits by their states. Within a state, one that has refused a request comes first, and then the fullest.
 func MostUrgentFirst(a, b *LimitStatus, now time.Time) int {
 	if order := cmp.Compare(b.State.Urgency(), a.State.Urgency()); order != 0 {
 		return order
+	}
+	switch {
+	case a.refusedOversized && !b.refusedOversized:
+		return -1
+	case b.refusedOversized && !a.refusedOversized:
+		return 1
 	}
 	return cmp.Compare(b.Fullness(now), a.Fullness(now))
 }

@@ -73,15 +73,33 @@ func (s *Service) checkCanBind(owner quota.Owner) error {
 	return nil
 }
 
-// markUnbound gives a reason to each limit on a user or an agent that no key names, as after a typing mistake.
+// markUnbound gives a reason to each limit whose model or provider is gone, and to
+// each on a user or an agent that no key names, as after a typing mistake.
 func (s *Service) markUnbound(statuses []quota.LimitStatus) {
 	named := sync.OnceValue(func() map[string]bool { return s.directory.UsersAndAgents(s.now()) })
 	for i, status := range statuses {
 		isNamedByKeys := status.Scope == quota.User || status.Scope == quota.Agent
-		if isNamedByKeys && status.Reason == "" && !named()[status.Owner.ID()] {
+		switch gone := s.missingTarget(status.Target); {
+		case status.Reason != "":
+		case gone != "":
+			statuses[i].Reason = "it binds no request, because " + gone + " no longer exists"
+		case isNamedByKeys && !named()[status.Owner.ID()]:
 			statuses[i].Reason = "it binds nobody yet, because no key names this " + string(status.Scope)
 		}
 	}
+}
+
+// missingTarget returns the name of a limit's model or provider if that does not exist, and otherwise "".
+func (s *Service) missingTarget(target quota.Target) string {
+	if model, isModel := target.Model(); isModel && s.checkModels("target", model) != nil {
+		return model
+	}
+	if name, isProvider := target.Provider(); isProvider {
+		if _, err := s.providers.Provider(name); err != nil {
+			return name
+		}
+	}
+	return ""
 }
 
 func (s *Service) keyHasEnded(id string) bool {

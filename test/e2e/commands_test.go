@@ -35,6 +35,7 @@ func TestRoutesAreManagedFromTheCommandLineAndSayWhenTheyDie(t *testing.T) {
 	want(t, b.askFor("cheap"), http.StatusNotFound, "is an alias of small")
 	hasAll(t, b.Run("status"), "The alias cheap leads only to what no longer exists")
 	hasAll(t, b.Run("status"), "1 client may use only models that no longer exist, so every request is refused: narrow")
+	hasAll(t, b.Run("limit", "list"), "it binds no request, because small no longer exists")
 	hasAll(t, b.Run("alias", "list"), "so its requests are refused")
 	hasAll(t, b.Run("tier", "set", "claude-opus-*", "coder"), "claude-opus-*", "leads to cheap, which has no model left")
 	fails(t, b.Daemon, []string{"tier", "set", "o*", "small"}, `no model or alias named "small"`)
