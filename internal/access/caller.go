@@ -27,6 +27,8 @@ type Caller struct {
 	User, Agent         string
 	// Application and Environment are the key's pins; "" leaves them to the request.
 	Application, Environment string
+	// EndUserHeader is the header in which its requests name their end user, or "".
+	EndUserHeader string
 	// Salt is the secret that keeps this caller's prefix cache from others':
 	// the client's, or its team's if the team shares its cache. It never leaves
 	// the daemon: dialect.Sending derives from it what an engine is sent.
@@ -134,7 +136,7 @@ func (d *Directory) publishLocked(keys ...*liveKey) {
 		d.publishSecrets(k, grant{
 			caller: Caller{
 				Team: client.Team, Client: k.Client, KeyID: k.ID, User: k.User, Agent: k.Agent,
-				Application: k.Application, Environment: k.Environment,
+				Application: k.Application, Environment: k.Environment, EndUserHeader: k.EndUserHeader,
 				Salt: salt, Weight: client.Weight, Optimize: client.Optimize, allowed: d.Allowed(client.ClientSettings),
 			},
 			expires:   k.Expires,

@@ -17,12 +17,13 @@ const KeyPrefix = "lp_"
 
 // KeySettings describes a key. Every field is optional.
 type KeySettings struct {
-	Label       string    `json:"label" required:"false" doc:"Where the key is used, such as a laptop."`
-	User        string    `json:"user,omitempty" doc:"The person to whom the key's usage is assigned."`
-	Agent       string    `json:"agent,omitempty" doc:"The agent to which the key's usage is assigned."`
-	Application string    `json:"application,omitempty" doc:"Pins the application, whatever a request reports."`
-	Environment string    `json:"environment,omitempty" doc:"Pins the environment, whatever a request reports."`
-	Expires     time.Time `json:"expires,omitzero" required:"false" doc:"When the key stops working. Left out, it never does."`
+	Label         string    `json:"label" required:"false" doc:"Where the key is used, such as a laptop."`
+	User          string    `json:"user,omitempty" doc:"The person to whom the key's usage is assigned."`
+	Agent         string    `json:"agent,omitempty" doc:"The agent to which the key's usage is assigned."`
+	Application   string    `json:"application,omitempty" doc:"Pins the application, whatever a request reports."`
+	Environment   string    `json:"environment,omitempty" doc:"Pins the environment, whatever a request reports."`
+	EndUserHeader string    `json:"end_user_header,omitempty" doc:"The header in which the key's requests name their end user, such as X-OpenWebUI-User-Email."`
+	Expires       time.Time `json:"expires,omitzero" required:"false" doc:"When the key stops working. Left out, it never does."`
 }
 
 // KeyOrigin says who made a key. It is "" for an administrator.
@@ -149,7 +150,7 @@ func (s *KeySettings) clean() error {
 		return problem.Invalid("expires", "is in the past")
 	}
 	return cmp.Or(cleanText("label", &s.Label), cleanText("user", &s.User), cleanText("agent", &s.Agent),
-		cleanText("application", &s.Application), cleanText("environment", &s.Environment))
+		cleanText("application", &s.Application), cleanText("environment", &s.Environment), cleanEndUserHeader(&s.EndUserHeader))
 }
 
 func (d *Directory) newKeyLocked(client string, s KeySettings) (keyRecord, error) {

@@ -110,6 +110,19 @@ func TestClientsQuirks(t *testing.T) {
 		equal(t, "family", b.Do(http.MethodGet, "/v1/models", b.key, nil).Get("data.0.[anthropic_family_tier,is_family_default]").Raw, `["sonnet",true]`)
 	})
 
+	t.Run("a key says which header names its end user", func(t *testing.T) {
+		const header = "X-OpenWebUI-User-Email"
+		key := b.Admin(http.MethodPost, "/clients/ci/keys", `{"end_user_header":" x-openwebui-user-email:"}`).Get("secret").Str
+		for key, user := range map[string]string{key: "ada@example.com", b.key: "other"} {
+			answer := b.Do(http.MethodPost, chatPath, key, turn("hi", 10, false), header, "ada@example.com", "X-Launchpad-End-User", "other")
+			equal(t, "end user", b.Admin(http.MethodGet, "/requests/"+answer.Header.Get("X-Request-Id"), nil).Get("labels.end_user").Str, user)
+		}
+		for _, name := range []string{"Authorization", "two words"} {
+			refusal := b.Do(http.MethodPost, "/api/v1/clients/ci/keys", harness.AdminToken, map[string]string{"end_user_header": name})
+			equal(t, name, refusal.Status/100 == 4 && strings.Contains(refusal.Body, "end_user_header"), true)
+		}
+	})
+
 	t.Run("each editor's set-up can be printed, and two can be written", func(t *testing.T) {
 		for _, tool := range []string{"continue", "cline", "zed", "claude-desktop", "open-webui", "openai", "anthropic"} {
 			if text := b.Run("connect", tool, "--url", b.URL, "--key", b.key); !strings.Contains(text, b.URL) {

@@ -83,7 +83,7 @@ func dotted(parts ...string) string {
 
 // assignment says whom and what a key's usage is put down to.
 func assignment(key access.KeySettings) string {
-	return dotted(key.User, key.Agent, key.Application, key.Environment)
+	return dotted(key.User, key.Agent, key.Application, key.Environment, key.EndUserHeader)
 }
 
 // allowableModels includes those that are allowed but no longer served, so that
@@ -176,7 +176,7 @@ var clientActions = joinActions(limitActions, tierActions, reachActions, map[str
 		}
 		return v.createKey(v.clientName(), access.KeySettings{
 			Label: v.form("label"), User: v.form("user"), Agent: v.form("agent"),
-			Application: v.form("application"), Environment: v.form("environment"), Expires: expires,
+			Application: v.form("application"), Environment: v.form("environment"), EndUserHeader: v.form("end_user_header"), Expires: expires,
 		})
 	},
 	"rotate-key": func(v *visit) (outcome, error) {
