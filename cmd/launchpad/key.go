@@ -44,6 +44,7 @@ func newKey() *cobra.Command {
 		flags.StringVar(&s.Agent, "agent", "", "the agent whose usage it is")
 		flags.StringVar(&s.Application, "application", "", "pin the application, whatever a request reports")
 		flags.StringVar(&s.Environment, "environment", "", "pin the environment, whatever a request reports")
+		flags.StringVar(&s.EndUserHeader, "end-user-header", "", "the `HEADER` in which requests name their end user, such as X-OpenWebUI-User-Email")
 		flags.StringVar(&expires, "expires", "", "a span such as 30d, a last day in this machine's zone, or an RFC 3339 time")
 	}
 	addIssuingVerb("create CLIENT", "Make a key, and print it", "POST /clients/%s/keys")

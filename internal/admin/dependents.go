@@ -193,7 +193,7 @@ func (s *Service) dependentLimits(removal Removal) (dependents []Dependent) {
 func (s *Service) dependentSettings(removal Removal) (dependents []Dependent) {
 	if removal.takes(s.defaultModel()) {
 		effect := "would be another of the hosted models"
-		if len(s.modelNames()) <= 1 {
+		if len(s.models()) <= 1 {
 			effect = "would be gone, so requests for Claude’s names would be refused"
 		}
 		dependents = append(dependents, Dependent{"The default model", effect})
