@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strconv"
 
@@ -19,17 +18,7 @@ func addPriceFiles(group *cobra.Command, r *remote) {
 		if r.json {
 			return show[struct{}](cmd, r, "GET /prices/catalog", nil, nil)
 		}
-		client, err := r.client()
-		if err != nil {
-			return err
-		}
-		file, err := client.Open(cmd.Context(), http.MethodGet, "/prices/catalog.csv", nil)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		_, err = io.Copy(cmd.OutOrStdout(), file)
-		return err
+		return r.copyFile(cmd, "/prices/catalog.csv")
 	})
 	var preview bool
 	importFile := verb(group, "import FILE", "Update the list prices from an edited export, or from LiteLLM's price JSON", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
