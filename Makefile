@@ -47,8 +47,9 @@ test: bin/launchpad
 VLLM ?= $(TOOLS)/vllm-nogpu-0.36.0
 OLLAMA ?= $(TOOLS)/ollama-0.24.0
 MAILPIT := $(TOOLS)/mailpit-1.30.1
-e2e: bin/launchpad test/agents/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit
-	@PATH='$(VLLM)/bin:$(OLLAMA)/bin:$(MAILPIT)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines ./test/services'
+OTELCOL := $(TOOLS)/otelcol
+e2e: bin/launchpad test/agents/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit $(OTELCOL)/otelcol
+	@PATH='$(OTELCOL):$(VLLM)/bin:$(OLLAMA)/bin:$(MAILPIT)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines ./test/services'
 
 # This takes about 8 GB. The plugin is copied because pip builds it in place, and the tests run it from the repository.
 $(VLLM)/bin/vllm:
@@ -61,6 +62,9 @@ $(OLLAMA)/bin/ollama:
 
 $(MAILPIT)/bin/mailpit:
 	micromamba create --yes --quiet --prefix '$(MAILPIT)' --override-channels --channel conda-forge mailpit=1.30.1
+
+$(OTELCOL)/otelcol: $(wildcard test/services/collector/*)
+	go build -C test/services/collector -o '$@'
 
 # Drills break the real binary under load, and print their figures.
 drill: bin/launchpad

@@ -55,7 +55,7 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte, writt
 		return nil, err
 	}
 	unwatch := context.AfterFunc(ctx, func() { _ = conn.socket.Close() })
-	writeErr := c.write(conn, method, path, body)
+	writeErr := c.write(conn, method, path, headerLines(ctx), body)
 	if written != nil {
 		written()
 	}
@@ -74,8 +74,9 @@ func (c *Client) Do(ctx context.Context, method, path string, body []byte, writt
 	return resp, nil
 }
 
-func (c *Client) write(conn *conn, method, path string, body []byte) error {
-	conn.head = fmt.Appendf(conn.head[:0], "%s %s%s HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n", method, c.base.EscapedPath(), path, c.header, len(body))
+func (c *Client) write(conn *conn, method, path, header string, body []byte) error {
+	conn.head = fmt.Appendf(conn.head[:0], "%s %s%s HTTP/1.1\r\n%s%sContent-Length: %d\r\n\r\n",
+		method, c.base.EscapedPath(), path, c.header, header, len(body))
 	if len(body) <= smallBody {
 		conn.head = append(conn.head, body...)
 		body = nil

@@ -46,11 +46,9 @@ func (s *Service) ParseRequests(who Principal, params url.Values) (q RequestQuer
 	if err != nil || q.Limit < 1 || q.Limit > maxReceipts {
 		return q, problem.Invalid("limit", "must be a whole number from 1 to %d", maxReceipts)
 	}
-	if before := params.Get("before"); before != "" {
-		q.Before, err = meter.ParseID("before", before)
-		if err != nil {
-			return q, err
-		}
+	q.Before, err = parseBefore(params.Get("before"))
+	if err != nil {
+		return q, err
 	}
 	q.Kind, err = meter.ParseKind("kind", params.Get("kind"))
 	return q, err

@@ -22,6 +22,7 @@ func (a *App) healthBox() health.Box {
 			Models:    a.statuses(),
 			Providers: a.providers.Providers(),
 			Unpriced:  a.router.Unpriced(a.book),
+			TraceErr:  a.gateway.TraceErr(),
 			Overloads: a.capacity.Overloads(now),
 			GPUFaults: a.energy.Faults(now),
 			Ledger:    a.ledger,

@@ -42,6 +42,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		return nil, err
 	}
 	a.openCapacity()
+	a.openTraces()
 	service := admin.New(admin.Deps{
 		Log:        a.log,
 		DB:         a.db,

@@ -7,6 +7,7 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/ops/traces"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
@@ -32,6 +33,8 @@ type attempt struct {
 	end      dialect.End
 	// unbilledWork is the engine time, in seconds, of the tries that failed for free.
 	unbilledWork float64
+	// span is the last try's, if the request is traced.
+	span *traces.Attempt
 }
 
 // newAttempt starts the request's next attempt. Its outcome is Refused until a try is sent.

@@ -31,6 +31,7 @@ import (
 	"launchpad/internal/gateway/stage/media/pdftext"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/ops/traces"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -75,6 +76,7 @@ type Gateway struct {
 	enforcer  *quota.Enforcer
 	hashKey   optimize.Key
 	lifetime  context.Context
+	tracer    *traces.Tracer // tracer is nil unless spans are exported.
 
 	upstreams        *upstream.Set
 	memory           *budget.Budget
@@ -124,6 +126,7 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	g.serving.RLock()
 	defer g.serving.RUnlock()
 	r := g.newRequest(in)
+	r.trace = g.tracer.Begin(in.Header, in.Endpoint.Codec().Name(), r.arrived)
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	out := answer.New(w, g.answerCodec(r), g.memory.Reserve(in.Caller.Client), hangUp)

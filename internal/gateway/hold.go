@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"launchpad/internal/ops/traces"
 	"launchpad/internal/route"
 	"launchpad/meter"
 	"launchpad/quota"
@@ -50,6 +51,7 @@ func (a *attempt) keepWithin(hold *quota.Hold) {
 
 // awaitHold waits for the holds that are in a claim's way.
 func (g *Gateway) awaitHold(ctx context.Context, r *request, a *attempt, claim quota.Claim) (*quota.Hold, error) {
+	defer r.trace.Wait(traces.ForLimit, a.quote.model)()
 	ctx, cancel := context.WithDeadline(ctx, waitDeadline(r, a, route.Spent, time.Now()))
 	defer cancel()
 	return g.enforcer.Await(ctx, claim, time.Now)

@@ -5,11 +5,18 @@ import (
 	"time"
 
 	"launchpad/internal/ops/capacity"
+	"launchpad/internal/ops/traces"
 	"launchpad/meter"
 )
 
 // OnTurn has observe called when a client's or a benchmark's turn ends. It must be called before any request is served.
 func (g *Gateway) OnTurn(observe func(capacity.Turn, time.Time)) { g.upstreams.OnTurn(observe) }
+
+// TraceWith has each request exported as spans. It must be called before any request is served.
+func (g *Gateway) TraceWith(tracer *traces.Tracer) { g.tracer = tracer }
+
+// TraceErr says why spans are not exported, though they were asked for.
+func (g *Gateway) TraceErr() error { return g.tracer.Err() }
 
 // reportTurn describes an attempt that is about to leave its queue. It leaves out one whose end says nothing of
 // the model's load: a provider's, the Playground's, a question of our own, and one that was refused or failed at once.

@@ -42,6 +42,7 @@ func (g *Gateway) parseRouteAndEdit(ctx context.Context, r *request) error {
 	if err := g.parse(r); err != nil || r.parsed.RefersBack {
 		return err
 	}
+	g.placeInConversation(r)
 	r.plan, err = g.router.Resolve(r.in.Caller, r.model)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/stage/optimize"
+	"launchpad/internal/ops/traces"
 	"launchpad/internal/route"
 	"launchpad/meter"
 )
@@ -41,6 +42,7 @@ type request struct {
 	in      Incoming
 	arrived time.Time
 	labels  meter.Labels // labels say who is asking.
+	trace   *traces.Request
 
 	// stored is nil unless the request is one of the Responses API that is being served.
 	stored *storedResponse
@@ -49,6 +51,7 @@ type request struct {
 	parsed       *dialect.Request // parsed is nil after releaseBody.
 	model        string           // model is the name that the client asked for.
 	choices      int64
+	hasTools     bool
 	plan         route.Plan
 	optimization *optimization // optimization is nil unless it was asked for.
 	routing      *autoDecision // routing is nil unless the plan is automatic.

@@ -6,6 +6,7 @@ import (
 
 	"launchpad/engine"
 	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/ops/traces"
 	"launchpad/internal/route"
 	"launchpad/meter"
 )
@@ -16,6 +17,8 @@ func (g *Gateway) schedule(ctx context.Context, r *request, a *attempt) error {
 		return err
 	}
 	if a.ticket.Join(turnRequest(r, a.quote)) {
+		endWait := r.trace.Wait(traces.ForTurn, a.quote.model)
+		endWait() // Every trace has this span, however short.
 		return nil
 	}
 	// A request that would be refused when its turn came does not wait for that.
@@ -40,7 +43,7 @@ func (g *Gateway) joinQueue(ctx context.Context, r *request, a *attempt) error {
 
 	loading, cancel := context.WithDeadline(ctx, loadDeadline(r, a))
 	defer cancel()
-	q.info, err = q.upstream.Ready(loading)
+	q.info, err = awaitEngine(loading, r, q)
 	if err != nil {
 		return err
 	}
@@ -52,6 +55,13 @@ func (g *Gateway) joinQueue(ctx context.Context, r *request, a *attempt) error {
 		g.countPrompt(ctx, r, q)
 	}
 	return g.fitWindow(ctx, r, q)
+}
+
+func awaitEngine(ctx context.Context, r *request, q *quote) (upstream.Info, error) {
+	if r.trace != nil && !q.upstream.Serving() {
+		defer r.trace.Wait(traces.ForEngine, q.model)()
+	}
+	return q.upstream.Ready(ctx)
 }
 
 // waitDeadline is when an attempt stops a wait that began at since: before the
@@ -82,6 +92,7 @@ func loadDeadline(r *request, a *attempt) time.Time {
 
 // awaitTurn waits in the queue for the request's turn.
 func awaitTurn(ctx context.Context, r *request, a *attempt) error {
+	defer r.trace.Wait(traces.ForTurn, a.quote.model)()
 	ctx, cancel := context.WithDeadline(ctx, waitDeadline(r, a, route.Busy, time.Now()))
 	defer cancel()
 	if err := a.ticket.Wait(ctx, turnRequest(r, a.quote)); err != nil {

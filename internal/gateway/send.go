@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"time"
 
+	"launchpad/engine/enginehttp"
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/budget"
@@ -92,8 +93,10 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 
 	began := time.Now()
 	sink := g.newRelay(r, a, out, call.Server, call.Sending)
-	result := q.upstream.Send(ctx, call, sink)
+	a.span = r.trace.Attempt(&q.labels)
+	result := q.upstream.Send(enginehttp.WithHeader(ctx, a.span.Header()), call, sink)
 	if !result.Sent {
+		a.span.Finish(meter.Attempt{Outcome: meter.Refused})
 		return result
 	}
 	a.tries++
@@ -115,6 +118,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 		entry.HTTPStatus = result.Err.Status
 		entry.Reason = a.reason(result.Err)
 	}
+	a.span.Finish(entry)
 	r.tries = append(r.tries, entry)
 	return result
 }

@@ -29,6 +29,7 @@ func (g *Gateway) settle(ctx context.Context, r *request, out *answer.Answer, er
 	if commitErr := g.commit(a, row); commitErr != nil && err == nil {
 		err = ledgerError(commitErr)
 	}
+	r.trace.End(row)
 	if r.cacheRun != nil {
 		r.cacheRun.Count(a.end.Usage)
 		isReplayable := a.progress.published && !a.progress.continued && !a.end.Empty
@@ -83,6 +84,8 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 func (g *Gateway) charge(a *attempt) {
 	g.price(&a.row, a)
 	a.end.Usage = shownUsage(&a.row, a.progress.usage)
+	a.compareTurns()
+	a.span.Charge(&a.row)
 	g.rememberTurn(a)
 }
 
@@ -118,6 +121,7 @@ func (g *Gateway) finalRow(r *request, a *attempt, answered bool) *meter.Row {
 // completeRow adds to an attempt's row what belongs to the whole request.
 func (r *request) completeRow(row *meter.Row) {
 	row.Requested = cleanTag(r.model)
+	r.identify(row)
 	row.Attempts = r.tries
 	row.Overhead = r.overhead
 	row.Repairs.Add(r.repairs...)
@@ -182,6 +186,9 @@ func (g *Gateway) RecordRefusal(in Incoming, failure *dialect.Error) meter.ID {
 		ID: meter.NewID(r.arrived), Labels: r.labels, Dialect: in.Endpoint.Codec().Name(),
 		Outcome: meter.Refused, HTTPStatus: failure.Status, Reason: failure.Message,
 	}
+	r.trace = g.tracer.Begin(in.Header, row.Dialect, r.arrived)
+	r.identify(row)
+	r.trace.End(row)
 	_ = g.ledger.Commit(row) // A refusal has no cost to lose.
 	return row.ID
 }

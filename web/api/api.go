@@ -65,6 +65,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.prices()
 	a.gpus()
 	a.capacity()
+	a.conversations()
 	a.benchmarks()
 	a.tiers()
 	a.providers()

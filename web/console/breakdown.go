@@ -20,7 +20,7 @@ const nameSort, reversed = "name", "-"
 
 var breakdowns = []meter.Dimension{
 	meter.Model, meter.Client, meter.Key, meter.Team, meter.User, meter.Agent,
-	meter.Application, meter.Environment, meter.EndUser, meter.Provider, meter.Place, meter.PromptSize,
+	meter.Application, meter.Environment, meter.EndUser, meter.Provider, meter.Place, meter.PromptSize, meter.Conversation,
 }
 
 // breakdown is a sortable table of a report's groups. It is sorted by its last column unless the address says otherwise.

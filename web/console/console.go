@@ -86,6 +86,8 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page(usagePath, showUsage, nil)
 	page(requestsPath, showRequests, nil)
 	page(requestsPath+"/:id", showReceipt, receiptActions)
+	page(conversationsPath, showConversations, nil)
+	page(turnsPath, showConversation, nil)
 	page(savingsPath, showSavings, nil)
 	page("/clients", showClients, clientsActions)
 	page("/clients/:name", showClient, clientActions)

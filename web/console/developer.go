@@ -29,6 +29,8 @@ func (con *Console) registerDeveloper(open *gin.RouterGroup) {
 	open.POST(pages.KeyLink(":token"), con.collectKey)
 	open.GET(ownPath, con.showOwn)
 	open.POST(ownPath, con.enterOwn)
+	open.GET(ownConversationsPath, con.showOwnConversations)
+	open.GET(ownTurnsPath, con.showOwnConversation)
 }
 
 // showKeyLink only offers a button, so that a chat's or mail's link preview cannot use the link up.
@@ -96,19 +98,27 @@ type ownView struct {
 	gauges []gauge
 }
 
-func (con *Console) showOwn(c *gin.Context) {
-	v := con.visit(c)
-	secret, _ := c.Cookie(v.keyCookie())
+// admitKeyHolder makes the visit that of the key which the browser has shown, or else asks for one.
+func (v *visit) admitKeyHolder() bool {
+	secret, _ := v.c.Cookie(v.keyCookie())
 	if secret == "" {
 		v.askForKey(nil)
-		return
+		return false
 	}
 	holder, err := v.gate.KeyHolder(secret, v.now)
 	if err != nil {
 		v.askForKey(err)
-		return
+		return false
 	}
 	v.who = holder
+	return true
+}
+
+func (con *Console) showOwn(c *gin.Context) {
+	v := con.visit(c)
+	if !v.admitKeyHolder() {
+		return
+	}
 	own, err := v.service.OwnUsage(v.who)
 	if err != nil {
 		v.fail(err)

@@ -9,7 +9,7 @@ import (
 )
 
 var (
-	daemonsOwn = regexp.MustCompile(`^(LAUNCHPAD_.*|NOTIFY_SOCKET|WATCHDOG_.*|LISTEN_(PID|FDS|FDNAMES)|CREDENTIALS_DIRECTORY)$`)
+	daemonsOwn = regexp.MustCompile(`^(LAUNCHPAD_.*|NOTIFY_SOCKET|WATCHDOG_.*|LISTEN_(PID|FDS|FDNAMES)|CREDENTIALS_DIRECTORY|OTEL_.*_HEADERS)$`)
 	secret     = regexp.MustCompile(`(?i)(^|_)(KEY|APIKEY|TOKEN|SECRET|PASSWORD)$`)
 )
 

@@ -46,6 +46,7 @@ var checks = []check{
 	{name: "clock", run: checkClock},
 	{name: "requests", run: checkFailedRequests},
 	{name: "capacity", run: checkCapacity},
+	{name: "traces", run: checkTraces},
 	{name: "prices", run: checkPrices},
 	{name: "routes", run: checkRoutePrices},
 	{name: "limits", run: checkLimits},
@@ -104,6 +105,8 @@ type Daemon struct {
 	// Unpriced lists the models without a price that an alias, a tier map or automatic routing leads to.
 	Unpriced  []route.Destination
 	Overloads []capacity.Overload
+	// TraceErr says why spans are not exported, though they were asked for.
+	TraceErr error
 	// GPUFaults lists the newest first.
 	GPUFaults []energy.XidTally
 	Ledger    *meter.Ledger
