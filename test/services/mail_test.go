@@ -45,7 +45,7 @@ func startMailpit(t *testing.T, tlsFlag string) mailpit {
 	cmd := exec.CommandContext(t.Context(), enginetest.Program(t, "mailpit"), tlsFlag,
 		"--listen", apiAddress, "--smtp", m.smtpAddress, "--database", write(nil), "--disable-version-check", "--smtp-disable-rdns",
 		"--smtp-tls-cert", m.certFile, "--smtp-tls-key", write(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})),
-		"--smtp-auth-file", write([]byte("box:right password\n")))
+		"--smtp-auth-file", write([]byte("box:right-password\n")))
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -105,7 +105,7 @@ func TestADeveloperAndTheirTeamHearOfABudgetByMail(t *testing.T) {
 			harness.Eventually(t, "the alert says why it is pending", func() bool {
 				return strings.Contains(d.Admin(http.MethodGet, "/alerts", nil).Body, "535")
 			})
-			setServer("right password")
+			setServer("right-password")
 			harness.Eventually(t, "the alert is delivered", func() bool { return strings.Contains(d.Run("alert", "list"), "delivered") })
 
 			for address, page := range map[string]string{"payments-dev@example.com": "/me", "payments-lead@example.com": "/clients"} {
@@ -118,7 +118,7 @@ func TestADeveloperAndTheirTeamHearOfABudgetByMail(t *testing.T) {
 				t.Errorf("%d messages were sent, want none to the other team", total)
 			}
 			store, _ := os.ReadFile(filepath.Join(d.StateDir, "launchpad.db"))
-			if len(store) == 0 || strings.Contains(fmt.Sprint(string(store), d.Output()), "right password") {
+			if len(store) == 0 || strings.Contains(fmt.Sprint(string(store), d.Output()), "right-password") {
 				t.Error("the password can be read in the store or the log")
 			}
 		})

@@ -101,7 +101,7 @@ func TestTheDoctorAndTheOverviewSayTheSameOfEachFault(t *testing.T) {
 			lab.Problem = "its key cannot be read"
 			b.Daemon.Providers = []provider.Provider{lab}
 		}},
-		{"The newest backup", "backups", Warn, Warning, func(b *Box) { must(b.Daemon.Backups.Create(t.Context(), b.Now.AddDate(0, 0, -3))) }},
+		{"The newest backup", "backups", Warn, Critical, func(b *Box) { must(b.Daemon.Backups.Create(t.Context(), b.Now.AddDate(0, 0, -3))) }},
 		{"The config cannot be used", "config", Fail, Warning, func(b *Box) {
 			b.Config.Path = filepath.Join(t.TempDir(), "box.yaml")
 			must(0, os.WriteFile(b.Config.Path, []byte("modles: []"), 0o600))
