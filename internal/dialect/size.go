@@ -12,7 +12,10 @@ const (
 )
 
 // Footprint estimates the memory that r takes beyond its body. A translation takes SentBytes more, while it is sent.
-func (r *Request) Footprint() int { return r.growth + r.pieces*pieceCost }
+func (r *Request) Footprint() int {
+	fittedSchemas := 2 * min(r.ToolBytes, MaxFittedSchemas) // They are fitted once to be checked, and once to be sent.
+	return r.growth + r.pieces*pieceCost + fittedSchemas
+}
 
 // measure sets the sizes and counts of a request that has been read.
 func (r *Request) measure() {
