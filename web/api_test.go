@@ -59,7 +59,7 @@ func TestEveryOperationRefusesAllButAnAdministrator(t *testing.T) {
 			}
 		}
 		want := 403
-		if strings.HasPrefix(op, "GET ") {
+		if strings.HasPrefix(op, "GET ") && op != "GET /api/v1/captured-turns/x" {
 			want = 200
 		}
 		if strings.HasSuffix(op, "/x/dependents") || strings.HasPrefix(op, "GET /api/v1/teams/x") || op == "GET /api/v1/requests/x" || strings.HasPrefix(op, "GET /api/v1/models/x") || strings.HasPrefix(op, "GET /api/v1/providers/x") {

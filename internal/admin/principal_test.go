@@ -30,6 +30,7 @@ var reads = strings.Fields(`
 	Benchmark Benchmarks Capacity Dependents FailedModelLogs Incidents Routes SearchActivity
 	AlertChannels MailServer DeletedClients ListClients
 	Allowed MemberPolicy Offering Team
+	CanReadTurn Captures
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {
@@ -123,7 +124,7 @@ func TestEveryOperationRefusesAPrincipalWithoutTheRight(t *testing.T) {
 		allowed []string
 	}{
 		{"nobody", admin.Principal{}, nil},
-		{"a key holder", must(b.gate.KeyHolder(secret, time.Now())), []string{"Endpoint", "Notices", "OwnUsage"}},
+		{"a key holder", must(b.gate.KeyHolder(secret, time.Now())), []string{"Endpoint", "Notices", "OwnUsage", "OwnCaptures", "StartOwnCapture", "StopOwnCapture", "OwnCapturedTurn", "DeleteOwnCapturedTurns"}},
 		{"a viewer", b.viewer(t), reads},
 	} {
 		logged := len(must(b.service.Activity(b.root, 0, 100)))
@@ -132,7 +133,7 @@ func TestEveryOperationRefusesAPrincipalWithoutTheRight(t *testing.T) {
 				t.Errorf("%s by %s: got %v, want allowed to be %t", name, c.name, err, allowed)
 			}
 		}, "ci")
-		if now := len(must(b.service.Activity(b.root, 0, 100))); now != logged {
+		if now := len(must(b.service.Activity(b.root, 0, 100))); now != logged && !slices.Contains(c.allowed, "StartOwnCapture") {
 			t.Errorf("%s made %d changes", c.name, now-logged)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 	"launchpad/internal/admin/playground"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/capacity/bench"
@@ -51,6 +53,7 @@ type Deps struct {
 	Providers  *provider.Registry
 	Router     *route.Router
 	Cache      *cache.Cache
+	Captures   *capture.Store
 	Backups    *backup.Manager
 	Registry   *deploy.Registry
 	Energy     *energy.Meter
@@ -89,6 +92,7 @@ type Service struct {
 	providers  *provider.Registry
 	router     *route.Router
 	cache      *cache.Cache
+	captures   *capture.Store
 	backups    *backup.Manager
 	registry   *deploy.Registry
 	energy     *energy.Meter
@@ -110,6 +114,8 @@ type Service struct {
 	url      string
 	ca       []byte
 
+	// ownCaptureActions holds a *rate.Limiter for each client whose key's holder has used capture.
+	ownCaptureActions sync.Map
 	// daysRead remembers past days' usage for the recommendations, by the day of the year.
 	daysRead [3 * adviceDays]atomic.Pointer[dayOfCacheUse]
 }
@@ -128,6 +134,7 @@ func New(deps Deps) *Service {
 		providers:    deps.Providers,
 		router:       deps.Router,
 		cache:        deps.Cache,
+		captures:     deps.Captures,
 		backups:      deps.Backups,
 		registry:     deps.Registry,
 		energy:       deps.Energy,

@@ -21,6 +21,7 @@ import (
 	"launchpad/internal/app/config"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/incident"
@@ -54,6 +55,7 @@ type App struct {
 	providers *provider.Registry
 	router    *route.Router
 	cache     *cache.Cache
+	captures  *capture.Store
 	gpus      *gpu.Monitor
 	energy    *energy.Meter
 	gateway   *gateway.Gateway
@@ -85,7 +87,7 @@ func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
 	a := &App{config: cfg, log: log, out: out}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
 	steps := []func() error{
-		a.openStore, a.openSettings, a.openLedger, a.listen, a.openAlerts, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer,
+		a.openStore, a.openSettings, a.openLedger, a.openCaptures, a.listen, a.openAlerts, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {

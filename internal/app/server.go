@@ -92,6 +92,7 @@ func (a *App) openServer() error {
 		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
 		Book: a.book, Ledger: a.ledger, Enforcer: a.enforcer, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain, MaxWait: a.config.MaxWait,
 		Memory: int64(a.config.MaxInFlightMB) << 20, StoredResponses: int64(a.config.StoredResponsesMB) << 20,
+		Captures:  a.captures,
 		PDFReader: pdftext.Reader{Command: []string{"/proc/self/exe", pdftext.ChildCommand, filepath.Join(a.config.StateDir, "pdfium")}},
 	})
 	a.fleet.OnSlots(a.gateway.Refill)

@@ -55,6 +55,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		Providers:  a.providers,
 		Router:     a.router,
 		Cache:      a.cache,
+		Captures:   a.captures,
 		Backups:    a.backups,
 		Registry:   a.registry,
 		Energy:     a.energy,

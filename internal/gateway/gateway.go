@@ -24,6 +24,7 @@ import (
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/recent"
 	"launchpad/internal/gateway/scheduler"
@@ -46,6 +47,7 @@ type Deps struct {
 	Router    *route.Router
 	Providers *provider.Registry
 	Cache     *cache.Cache
+	Captures  *capture.Store
 	Book      *pricing.Book
 	Ledger    *meter.Ledger
 	Enforcer  *quota.Enforcer
@@ -71,6 +73,7 @@ type Gateway struct {
 	router    *route.Router
 	providers *provider.Registry
 	cache     *cache.Cache
+	captures  *capture.Store
 	book      *pricing.Book
 	ledger    *meter.Ledger
 	enforcer  *quota.Enforcer
@@ -100,6 +103,7 @@ func New(deps Deps) *Gateway {
 		router:    deps.Router,
 		providers: deps.Providers,
 		cache:     deps.Cache,
+		captures:  deps.Captures,
 		book:      deps.Book,
 		ledger:    deps.Ledger,
 		enforcer:  deps.Enforcer,
@@ -127,6 +131,8 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	defer g.serving.RUnlock()
 	r := g.newRequest(in)
 	r.trace = g.tracer.Begin(in.Header, in.Endpoint.Codec().Name(), r.arrived)
+	w, saveCapture := g.beginCapture(r, w)
+	defer saveCapture()
 	ctx, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	out := answer.New(w, g.answerCodec(r), g.memory.Reserve(in.Caller.Client), hangUp)

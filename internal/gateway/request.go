@@ -13,6 +13,7 @@ import (
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/ops/traces"
@@ -46,6 +47,8 @@ type request struct {
 
 	// stored is nil unless the request is one of the Responses API that is being served.
 	stored *storedResponse
+	// recording is nil unless the request is being captured.
+	recording *capture.Recording
 
 	// prepare fills in these.
 	parsed       *dialect.Request // parsed is nil after releaseBody.

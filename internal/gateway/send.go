@@ -75,6 +75,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	q := a.quote
 	call := g.newCall(r, q)
 	call.Replica = a.replica
+	call.Recording = r.recording
 	call.Continues = q.previous.Replica != ""
 	call.LoadDeadline = loadBy
 	call.Authorize = func() (route.Target, error) { return g.authorizeAttempt(r, a) }

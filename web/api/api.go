@@ -73,6 +73,8 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.autoRouting()
 	a.responseCache()
 	a.playground()
+	a.captures()
+	a.ownCapture(group)
 	a.administrators()
 	a.tokens()
 	a.activity()

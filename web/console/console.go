@@ -70,6 +70,8 @@ func (con *Console) Register(router *gin.RouterGroup) {
 
 	con.registerDeveloper(open)
 	con.registerPlayground(router)
+	con.registerCaptures(router)
+	con.registerOwnCapture(open)
 
 	inside := router.Group("", con.requireSession, con.readForm(maxUploadBytes))
 	page := func(path string, show view, actions map[string]action) {

@@ -38,9 +38,11 @@ var problemColumns = []column{
 
 func (r *report) requestTabs() []ui.Link {
 	health := r.params.Get("view") == healthView
+	captures := r.c.Request.URL.Path == capturesPath
 	return []ui.Link{
-		{Label: "All requests", URL: r.with("view", ""), Current: !health},
+		{Label: "All requests", URL: r.with("view", ""), Current: !health && !captures},
 		{Label: "Gateway health", URL: r.with("view", healthView, "kind", ""), Current: health},
+		{Label: "Captures", URL: capturesPath, Current: captures},
 	}
 }
 

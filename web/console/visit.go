@@ -180,7 +180,7 @@ func (v *visit) banner() templ.Component {
 	if notices.EgressStopped {
 		banners = append(banners, egressBanner(v.session != ""))
 	}
-	return templ.Join(banners...)
+	return templ.Join(append(banners, captureBanner(v.ownCaptures().Windows))...)
 }
 
 // render answers with a page, and lets no later handler run.

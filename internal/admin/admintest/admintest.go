@@ -17,6 +17,7 @@ import (
 	"launchpad/internal/app/config"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/capacity/bench"
@@ -63,6 +64,7 @@ func Deps(t testing.TB) admin.Deps {
 		GPUs:         func() gpu.Snapshot { return gpu.Snapshot{Cause: "no driver is installed"} },
 	}
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
+	deps.Captures = must(capture.Open(db, deps.StateDir, deps.Providers, log))
 	deps.Router = must(route.Open(db, fleet, deps.Providers))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Enforcer = must(quota.Open(db, deps.Ledger, deps.Zone, time.Now()))

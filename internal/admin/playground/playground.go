@@ -110,11 +110,18 @@ func (p *Playground) incoming(by string, c Conversation) (in gateway.Incoming, e
 	if c.Model == "" {
 		c.Model = p.router.Default()
 	}
-	caller := &access.Caller{Client: Client, User: by, Weight: 1, Salt: p.hashKey.Hash("playground salt", by)[:8], Optimize: c.optimizes()}
-	if target, _ := p.router.Target(c.Model); target.External != nil {
-		caller = caller.Reaching(target.Provider())
-	}
+	caller := p.caller(by, c.Model)
+	caller.Optimize = c.optimizes()
 	return gateway.Incoming{Endpoint: endpoint.Chat, Caller: caller, Header: http.Header{}, Body: c.body(), Traffic: meter.Demo}, nil
+}
+
+// caller may reach a provider only if model is one of that provider's.
+func (p *Playground) caller(by, model string) *access.Caller {
+	caller := &access.Caller{Client: Client, User: by, Weight: 1, Salt: p.hashKey.Hash("playground salt", by)[:8]}
+	if target, _ := p.router.Target(model); target.External != nil {
+		return caller.Reaching(target.Provider())
+	}
+	return caller
 }
 
 func (c Conversation) body() []byte {

@@ -172,7 +172,8 @@ func (h *hostedModel) post(ctx context.Context, lease *engine.Lease, call *Call,
 			written()
 		},
 	}
-	result := exchange(ctx, h.name, call.Server, sink, func(ctx context.Context) (*http.Response, error) {
+	recorded := call.Recording.Try(h.name, request.Path, body)
+	result := exchange(ctx, h.name, call.Server, sink, recorded, func(ctx context.Context) (*http.Response, error) {
 		return lease.Post(ctx, request)
 	})
 	result.Replica = lease.Replica()

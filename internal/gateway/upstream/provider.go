@@ -98,7 +98,8 @@ func (p *providerModel) Send(ctx context.Context, call *Call, sink Sink) Result 
 	defer stop()
 	// The transport may read a body after it has returned, so this one is not from the pool.
 	body := call.Server.AppendRequest(make([]byte, 0, call.Request.SentBytes), call.Request, call.Sending)
-	return exchange(ctx, name, call.Server, sink, func(ctx context.Context) (*http.Response, error) {
+	recorded := call.Recording.Try(name, call.Server.Path(), body)
+	return exchange(ctx, name, call.Server, sink, recorded, func(ctx context.Context) (*http.Response, error) {
 		if call.StatusTimeout > 0 {
 			var giveUp context.CancelFunc
 			ctx, giveUp = context.WithCancel(ctx) // The end of the exchange frees it.

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zlib"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/provider"
 )
 
@@ -24,7 +25,8 @@ const (
 )
 
 // exchange posts a request, and gives the response to the sink or makes an error of it.
-func exchange(ctx context.Context, model string, server dialect.Server, sink Sink, post func(context.Context) (*http.Response, error)) Result {
+func exchange(ctx context.Context, model string, server dialect.Server, sink Sink, recorded *capture.TryRecording,
+	post func(context.Context) (*http.Response, error)) Result {
 	if err := ctx.Err(); err != nil {
 		return Result{Err: Explain(model, err), Cancelled: true}
 	}
@@ -36,7 +38,7 @@ func exchange(ctx context.Context, model string, server dialect.Server, sink Sin
 	result := Result{Sent: true}
 	resp, err := post(connection)
 	if err == nil {
-		err = receive(resp, server, sink)
+		err = receive(resp, server, sink, recorded)
 	}
 	if err == nil {
 		go linger(resp.Body, disconnect)
@@ -53,11 +55,12 @@ func exchange(ctx context.Context, model string, server dialect.Server, sink Sin
 	return result
 }
 
-func receive(resp *http.Response, server dialect.Server, sink Sink) error {
+func receive(resp *http.Response, server dialect.Server, sink Sink, recorded *capture.TryRecording) error {
 	body, err := decompressed(resp)
 	if err != nil {
 		return err
 	}
+	body = recorded.Response(resp.StatusCode, body)
 	if resp.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(body, maxErrorBytes)) // The status is enough to go on.
 		return provider.Heed(server.ReadError(resp.StatusCode, text), resp.Header, time.Now())

@@ -13,6 +13,7 @@ import (
 	"launchpad/engine"
 	"launchpad/internal/access"
 	"launchpad/internal/dialect"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/scheduler"
@@ -109,6 +110,8 @@ type Call struct {
 	LoadDeadline time.Time
 	// StatusTimeout is how long a provider has for its status line, or 0 for no limit.
 	StatusTimeout time.Duration
+	// Recording keeps what is sent and what comes back. It is nil unless the request is being captured.
+	Recording *capture.Recording
 
 	// Authorize checks the caller's rights as they are now. It is the last step before a prompt is sent.
 	Authorize func() (route.Target, error)

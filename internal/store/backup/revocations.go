@@ -2,8 +2,10 @@ package backup
 
 import (
 	"cmp"
+	"time"
 
 	"launchpad/internal/access"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/provider"
 	"launchpad/internal/store"
 	"launchpad/internal/store/setting"
@@ -38,6 +40,13 @@ func carryRevocations(replaced *store.Locked, stagedPath, stateDir string) (*Rev
 	result := &Revocations{Unread: cmp.Or(keysErr, accountsErr, egressErr)}
 	err := store.Edit(stagedPath, func(db *store.DB) (err error) {
 		result.Carried, err = old.CarryRevocations(db)
+		if err != nil {
+			return err
+		}
+		wasCapturing, err := capture.StopAll(db, time.Now())
+		if wasCapturing {
+			result.Carried = append(result.Carried, "The captures that were on when the backup was made are off.")
+		}
 		if err != nil || !egressStopped {
 			return err
 		}
