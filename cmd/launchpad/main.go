@@ -29,7 +29,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newServe(), newConfig(), newGPUSampler(), newPDFReader())
 	root.AddCommand(newEngine(), newModel(), newProvider(), newAlias(), newTier())
 	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
-	root.AddCommand(newPolicy(), newLimit(), newAlert(), newPrice(), newUsage(), newCapture())
+	root.AddCommand(newPolicy(), newLimit(), newAlert(), newPrice(), newUsage(), newStatement(), newCapture())
 	root.AddCommand(newStatus(), newCapacity(), newIncidents(), newDoctor(), newBackup(), newCompact())
 	root.SetFlagErrorFunc(withUsage)
 	standardize(root)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -32,9 +33,6 @@ func newUsage() *cobra.Command {
 		params := query()
 		if !params.Has("by") && !params.Has("step") {
 			params.Set("by", meter.Model.String())
-		}
-		if len(params["by"]) > 1 {
-			return errors.New(`--by takes one dimension here; "launchpad usage export" takes several`)
 		}
 		format := pricing.Format
 		if *exact {
@@ -71,7 +69,7 @@ func usageFlags(cmd *cobra.Command) func() url.Values {
 		names = append(names, d.String())
 		help[d.String()] = cmp.Or(help[d.String()], "only the requests with this "+strings.ReplaceAll(d.String(), "_", " "))
 	}
-	help["by"] = "a row for each value of a `DIMENSION`: " + strings.Join(names, ", ") + "; an export takes several"
+	help["by"] = "a row for each value of a `DIMENSION`: " + strings.Join(names, ", ") + "; give two to break each row down again, or more in an export"
 	values := map[string]*string{}
 	lists := map[string]*[]string{}
 	for name, text := range help {
@@ -115,9 +113,14 @@ func printUsage(w io.Writer, params url.Values, u admin.Usage, format func(decim
 	}
 	const header = "%s\tREQUESTS\tFRESH INPUT\tCACHE READS\tCACHE WRITES\tOUTPUT\tEST. COST\tLIST PRICE\tON-BOX SAVINGS\tNET SAVINGS\n"
 	if by, err := meter.ParseDimension("by", params.Get("by")); err == nil {
-		fmt.Fprintf(w, header, strings.ToUpper(by.String()))
+		dimensions := slices.Compact(slices.Clone(params["by"]))
+		thenBy, _ := meter.ParseDimension("by", dimensions[len(dimensions)-1]) // The daemon has taken it.
+		fmt.Fprintf(w, header, strings.ToUpper(strings.Join(dimensions, " / ")))
 		for _, g := range u.Groups {
 			row(cmp.Or(strings.Map(printable, g.Value), by.Blank()), g.Totals, g.Savings)
+			for _, part := range u.Within(by, g.Value) {
+				row("  "+cmp.Or(strings.Map(printable, part.Value), thenBy.Blank()), part.Totals, part.Savings)
+			}
 		}
 	}
 	if step := meter.Window(params.Get("step")); step != "" {

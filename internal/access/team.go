@@ -14,7 +14,8 @@ import (
 
 // TeamSettings is what an administrator can change about a team.
 type TeamSettings struct {
-	ShareCache bool `json:"share_cache" required:"false" doc:"Whether the team's clients share one prefix cache."`
+	ShareCache bool   `json:"share_cache" required:"false" doc:"Whether the team's clients share one prefix cache."`
+	CostCentre string `json:"cost_centre,omitempty" doc:"What finance books the team's usage to, on the month's statement."`
 }
 
 // Team groups clients for limits and reports.
@@ -58,6 +59,9 @@ func (d *Directory) CreateTeam(change *setting.Change, name string, settings Tea
 	if err := cleanName(&name); err != nil {
 		return Team{}, err
 	}
+	if err := cleanCostCentre(&settings.CostCentre); err != nil {
+		return Team{}, err
+	}
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	if other, taken := d.teams[Fold(name)]; taken {
@@ -72,6 +76,9 @@ func newTeam(name string) teamRecord {
 
 // UpdateTeam replaces a team's settings.
 func (d *Directory) UpdateTeam(change *setting.Change, seen setting.Revision, name string, settings TeamSettings) (Team, error) {
+	if err := cleanCostCentre(&settings.CostCentre); err != nil {
+		return Team{}, err
+	}
 	d.mu.RLock()
 	defer d.mu.RUnlock()
 	record, err := d.teamLocked(name)
@@ -87,7 +94,12 @@ func (d *Directory) UpdateTeam(change *setting.Change, seen setting.Revision, na
 func (d *Directory) saveTeam(change *setting.Change, action string, record teamRecord, settings TeamSettings) Team {
 	record.TeamSettings = settings
 	record.Revision++
-	change.Log(action, record.Name, fmt.Sprintf("shares its prefix cache: %t", record.ShareCache))
+	detail := fmt.Sprintf("shares its prefix cache: %t", record.ShareCache)
+	if record.CostCentre != "" {
+		detail += "; cost centre: " + record.CostCentre
+	}
+	change.Log(action, record.Name, detail)
+	change.Write(func(tx *store.Tx) error { return noteCostCentre(tx, record.Name, record.CostCentre, stamp()) })
 	change.Write(func(tx *store.Tx) error { return teamTable.Put(tx, Fold(record.Name), record) })
 	change.AfterCommit(func() {
 		d.mu.Lock()

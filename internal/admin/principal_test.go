@@ -31,6 +31,7 @@ var reads = strings.Fields(`
 	AlertChannels MailServer DeletedClients ListClients
 	Allowed MemberPolicy Offering Team
 	CanReadTurn Captures
+	ExportStatement Statement
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {

@@ -21,11 +21,14 @@ type Usage struct {
 	To     time.Time     `json:"to,omitzero" required:"false"`
 	Totals meter.Totals  `json:"totals"`
 	Groups []meter.Group `json:"groups,omitzero" required:"false" doc:"The breakdown, dearest first. It sums to the totals."`
+	Pairs  []Pair        `json:"pairs,omitzero" required:"false" doc:"With two dimensions, each group broken down by the second."`
 	Series []meter.Point `json:"series,omitzero" required:"false"`
 	meter.Analysis
 	Incomplete string `json:"incomplete,omitempty" doc:"Set if the query needed rows that have expired, whose requests are left out."`
 
 	Also map[meter.Dimension][]meter.Group `json:"-"`
+	// ThenBy is the second dimension of Pairs, or nil.
+	ThenBy *meter.Dimension `json:"-"`
 }
 
 // Usage sums the ledger.
@@ -57,6 +60,9 @@ func (s *Service) usage(q UsageQuery) (u Usage, err error) {
 	}
 	if !r.ExpiredBefore.IsZero() {
 		u.Incomplete = s.expired(r.ExpiredBefore) + noRollup
+	}
+	if err == nil && q.ThenBy != nil {
+		err = s.addPairs(&u, q)
 	}
 	return u, err
 }

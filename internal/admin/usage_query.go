@@ -26,7 +26,7 @@ var FilterOptions = map[string]string{
 
 // UsageOptions describes the parameters that a usage query adds to a filter.
 var UsageOptions = map[string]string{
-	"by":   "A dimension by which to break the totals down.",
+	"by":   "A dimension by which to break the totals down, or two, as in team,model.",
 	"step": "One of minute, hour, day, week and month: adds a series of such periods.",
 }
 
@@ -35,6 +35,8 @@ type UsageQuery struct {
 	meter.Filter
 	// By is the dimension of the breakdown, or nil for none.
 	By *meter.Dimension
+	// ThenBy breaks each of its groups down again, or is nil.
+	ThenBy *meter.Dimension
 	// Step is the period of the series, or "" for none.
 	Step meter.Window
 	// Also asks for more breakdowns, from the same reading of the ledger.
@@ -58,16 +60,28 @@ func (s *Service) ParseUsage(who Principal, params url.Values) (UsageQuery, erro
 }
 
 func (s *Service) parseUsage(params url.Values) (q UsageQuery, err error) {
-	q.Filter, err = s.parseFilter(params, UsageOptions)
+	by, err := parseDimensions(params["by"])
 	if err != nil {
 		return q, err
 	}
-	if name := params.Get("by"); name != "" {
-		by, err := meter.ParseDimension("by", name)
-		if err != nil {
-			return q, err
-		}
-		q.By = &by
+	if len(by) > 2 {
+		return q, problem.Invalid("by", "takes one dimension or two here; an export takes more")
+	}
+	if len(by) > 0 {
+		q.By = &by[0]
+	}
+	if len(by) > 1 {
+		q.ThenBy = &by[1]
+	}
+	filters := url.Values{}
+	maps.Copy(filters, params)
+	filters.Del("by")
+	if slices.Contains(by, meter.Traffic) && params.Get("traffic") == "" {
+		filters.Set("traffic", AllTraffic)
+	}
+	q.Filter, err = s.parseFilter(filters, UsageOptions)
+	if err != nil {
+		return q, err
 	}
 	q.Step = meter.Window(params.Get("step"))
 	if q.Step != "" && stepLengths[q.Step] == 0 {
@@ -87,7 +101,7 @@ func (s *Service) parseFilter(params url.Values, others map[string]string) (f me
 	switch {
 	case traffic == meter.Production, traffic == meter.Demo:
 		f.Where[meter.Traffic] = traffic
-	case traffic == "" && params.Get("by") != meter.Traffic.String():
+	case traffic == "":
 		f.Where[meter.Traffic] = meter.Production
 	case traffic != "" && traffic != AllTraffic:
 		return f, problem.Invalid("traffic", "%q is not one of production, demo, all", traffic)

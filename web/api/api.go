@@ -55,6 +55,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.models()
 	a.usage()
 	a.void()
+	a.statements()
 	a.teams()
 	a.clients()
 	a.keys()

@@ -70,6 +70,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 
 	con.registerDeveloper(open)
 	con.registerPlayground(router)
+	con.registerStatement(router)
 	con.registerCaptures(router)
 	con.registerOwnCapture(open)
 

@@ -59,7 +59,7 @@ func (r *report) apiParams(own ...string) url.Values {
 // usageQuery reads the address as a query with a breakdown, and with a series if the range can be charted.
 func (r *report) usageQuery(own ...string) (q admin.UsageQuery, err error) {
 	params := r.apiParams(own...)
-	params.Set("by", cmp.Or(params.Get("by"), meter.Model.String()))
+	params.Set("by", cmp.Or(strings.Trim(strings.Join(params["by"], ","), ", "), meter.Model.String()))
 	q, err = r.service.ParseUsage(r.who, params)
 	if err != nil {
 		return q, err

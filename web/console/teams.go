@@ -67,7 +67,7 @@ func (v *visit) teamChoices() []ui.Option {
 }
 
 func (v *visit) teamSettings() access.TeamSettings {
-	return access.TeamSettings{ShareCache: v.form("share_cache") != ""}
+	return access.TeamSettings{ShareCache: v.form("share_cache") != "", CostCentre: v.form("cost_centre")}
 }
 
 var teamActions = map[string]action{

@@ -89,7 +89,7 @@ func teamsPage(v *visit, rows []teamRow, pages ui.Pages) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = shareCache(create, access.TeamSettings{}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = teamFields(create, access.TeamSettings{}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -264,9 +264,9 @@ func teamCells(v *visit, team teamRow) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var12 string
-		templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(ui.Plural(len(team.members), "client"))
+		templ_7745c5c3_Var12, templ_7745c5c3_Err = templ.JoinStringErrs(dotted(ui.Plural(len(team.members), "client"), team.CostCentre))
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/teams.templ`, Line: 63, Col: 59}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/console/teams.templ`, Line: 63, Col: 84}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var12))
 		if templ_7745c5c3_Err != nil {
@@ -395,7 +395,7 @@ func teamControls(v *visit, team teamRow) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = shareCache(edit, team.TeamSettings).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = teamFields(edit, team.TeamSettings).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -435,7 +435,7 @@ func teamControls(v *visit, team teamRow) templ.Component {
 	})
 }
 
-func shareCache(form ui.Form, settings access.TeamSettings) templ.Component {
+func teamFields(form ui.Form, settings access.TeamSettings) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -452,6 +452,10 @@ func shareCache(form ui.Form, settings access.TeamSettings) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
+		templ_7745c5c3_Err = form.Input(ui.Field{Name: "cost_centre", Label: "Cost centre", Value: settings.CostCentre, Help: "Optional. The month’s statement sums teams by it."}).Render(ctx, templ_7745c5c3_Buffer)
+		if templ_7745c5c3_Err != nil {
+			return templ_7745c5c3_Err
+		}
 		templ_7745c5c3_Err = form.Checks(ui.Field{Name: "share_cache", Label: "Prefix cache", Help: "Similar prompts then run faster, but a member can tell from cache reads what others have sent."},
 			[]ui.Option{{Value: "true", Label: "Share it among the team’s clients"}}, []string{strconv.FormatBool(settings.ShareCache)}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {

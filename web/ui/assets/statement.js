@@ -1,0 +1,3 @@
+// The statement's Print button.
+
+document.querySelector("#print")?.addEventListener("click", () => print());
