@@ -64,7 +64,7 @@ func (s *Scheduler) firstFor(room *room, view survey, now time.Time) *Turn {
 		}
 	}
 	if urgent != nil {
-		return urgent
+		return cmp.Or(s.endangeredBy(urgent, room.replica, now), urgent)
 	}
 	if cold != nil && room.admits(cold) {
 		other = needier(other, cold)

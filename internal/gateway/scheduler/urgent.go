@@ -7,6 +7,8 @@ const (
 	margin = 1.0 / 16
 	// prefillMargin allows for a prompt that takes longer than its estimate.
 	prefillMargin = 1.5
+	// safeDepth is the share of a cache within which a context is sure to be kept, though the cache's size is learned.
+	safeDepth = 0.97
 )
 
 // markUrgent marks the turns that must start now to be in time, whatever they evict.
@@ -36,6 +38,26 @@ func (s *Scheduler) markDue(now time.Time, ofKind func(*Turn) bool) {
 		}
 		return
 	}
+}
+
+// endangeredBy returns the oldest warm turn whose context an urgent turn would evict, if the urgent one can
+// spare the time. Otherwise a long run of urgent turns would leave every turn that waits behind them cold.
+func (s *Scheduler) endangeredBy(urgent *Turn, r *replica, now time.Time) *Turn {
+	if urgent.home == r || s.slack(urgent, s.backlog(now), now) <= 0 {
+		return nil
+	}
+	var deepest *Turn
+	for _, t := range s.waiting {
+		if t.home != r || t.found.parent == nil || t.isOfFlood() {
+			continue
+		}
+		depthAfter := t.found.depth + t.found.size + r.size(urgent.contextTokens())
+		isEndangered := float64(depthAfter) > safeDepth*float64(r.reach.tokens)
+		if isEndangered && (deepest == nil || t.found.depth > deepest.found.depth) {
+			deepest = t
+		}
+	}
+	return deepest
 }
 
 // slack is how many seconds a turn can spare if the engines have so much work to do before it.
