@@ -22,7 +22,6 @@ func inspectVLLM(ctx context.Context, c *Client, f *Facts) error {
 	if earlier := c.earlierFacts(f); earlier != nil && earlier.probed {
 		f.Profile = earlier.Profile
 		f.probed = true
-		f.knowsInfill = true
 		return nil
 	}
 	// A proxy may pass on vLLM's list of models, and none of its other routes.
