@@ -57,6 +57,3 @@ func (p Principal) narrow(filter *meter.Filter) error {
 	}
 	return p.Check(View)
 }
-
-// teamOfFilter is the one team whose requests a filter picks, if it names one.
-func teamOfFilter(filter meter.Filter) string { return filter.Where[meter.Team] }

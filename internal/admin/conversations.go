@@ -51,7 +51,7 @@ func (s *Service) ParseConversations(who Principal, params url.Values) (q Conver
 
 // Conversations lists a page of conversations.
 func (s *Service) Conversations(who Principal, q ConversationQuery) (ConversationPage, error) {
-	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+	if err := who.narrow(&q.Filter); err != nil {
 		return ConversationPage{}, err
 	}
 	return s.conversations(q)
@@ -111,7 +111,7 @@ func parseBefore(typed string) (meter.ID, error) {
 
 // Conversation shows one conversation turn by turn.
 func (s *Service) Conversation(who Principal, q TurnQuery) (Conversation, error) {
-	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+	if err := who.narrow(&q.Filter); err != nil {
 		return Conversation{}, err
 	}
 	return s.conversation(q)

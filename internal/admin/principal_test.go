@@ -32,6 +32,7 @@ var reads = strings.Fields(`
 	Allowed MemberPolicy Offering Team
 	CanReadTurn Captures
 	ExportStatement Statement
+	Conversation Conversations ExportSettings ParseConversations ParseTurns
 	Summary Teams Tiers Tokens TrueCost Usage UsedModels`)
 
 type box struct {
@@ -125,7 +126,7 @@ func TestEveryOperationRefusesAPrincipalWithoutTheRight(t *testing.T) {
 		allowed []string
 	}{
 		{"nobody", admin.Principal{}, nil},
-		{"a key holder", must(b.gate.KeyHolder(secret, time.Now())), []string{"Endpoint", "Notices", "OwnUsage", "OwnCaptures", "StartOwnCapture", "StopOwnCapture", "OwnCapturedTurn", "DeleteOwnCapturedTurns"}},
+		{"a key holder", must(b.gate.KeyHolder(secret, time.Now())), []string{"Endpoint", "Notices", "OwnConversation", "OwnConversations", "OwnUsage", "OwnCaptures", "StartOwnCapture", "StopOwnCapture", "OwnCapturedTurn", "DeleteOwnCapturedTurns"}},
 		{"a viewer", b.viewer(t), reads},
 	} {
 		logged := len(must(b.service.Activity(b.root, 0, 100)))

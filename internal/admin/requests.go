@@ -56,7 +56,7 @@ func (s *Service) ParseRequests(who Principal, params url.Values) (q RequestQuer
 
 // Requests lists a page of receipts.
 func (s *Service) Requests(who Principal, q RequestQuery) (page RequestPage, err error) {
-	if err := who.may(View, teamOfFilter(q.Filter)); err != nil {
+	if err := who.narrow(&q.Filter); err != nil {
 		return RequestPage{}, err
 	}
 	var next meter.ID
@@ -110,7 +110,7 @@ type GatewayHealth struct {
 
 // GatewayHealth reports on outcomes, retries and latency.
 func (s *Service) GatewayHealth(who Principal, f meter.Filter) (h GatewayHealth, err error) {
-	if err := who.may(View, teamOfFilter(f)); err != nil {
+	if err := who.narrow(&f); err != nil {
 		return GatewayHealth{}, err
 	}
 	u, err := s.usage(UsageQuery{Filter: f, By: new(meter.Model)})
@@ -124,7 +124,7 @@ func (s *Service) GatewayHealth(who Principal, f meter.Filter) (h GatewayHealth,
 
 // RecentLatency returns the percentiles of the latest requests that a filter picks.
 func (s *Service) RecentLatency(who Principal, f meter.Filter) (meter.Percentiles, error) {
-	if err := who.may(View, teamOfFilter(f)); err != nil {
+	if err := who.narrow(&f); err != nil {
 		return meter.Percentiles{}, err
 	}
 	return s.ledger.Percentiles(f)

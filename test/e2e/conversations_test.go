@@ -67,10 +67,20 @@ func TestAConversationIsExplainedTurnByTurn(t *testing.T) {
 		t.Errorf("another client is shown %s", page)
 	}
 
+	// A lead sees only the conversations of their teams.
+	d.Admin(http.MethodPost, "/teams", `{"name":"Payments"}`)
+	d.Admin(http.MethodPost, "/clients", `{"name":"ann","team":"Payments"}`)
+	ann := d.Admin(http.MethodPost, "/clients/ann/keys", `{}`).Get("secret").Str
+	lead := d.Admin(http.MethodPost, "/tokens", `{"name":"x","role":"lead","teams":["Payments"]}`).Get("secret").Str
+	want(t, d.Do(http.MethodPost, chatPath, ann, agentTurn("read", "s", "a"), "X-Session-Id", session), http.StatusOK)
+	equal(t, "the lead's list", d.Do(http.MethodGet, "/api/v1/conversations", lead, nil).Get("conversations.#.client").Raw, `["ann"]`)
+	equal(t, "the lead's turns", d.Do(http.MethodGet, "/api/v1"+path, lead, nil).Get("turns.#.labels.client").Raw, `["ann"]`)
+	want(t, d.Do(http.MethodGet, "/api/v1"+path+"&client=ci", lead, nil), http.StatusNotFound)
+
 	// With no id, an agent's turns are put together by their opening. A request that stands alone is in no conversation.
 	want(t, d.Do(http.MethodPost, chatPath, other, agentTurn("read", "u", "a")), http.StatusOK)
 	want(t, d.Do(http.MethodPost, chatPath, other, agentTurn("read", "u", "abc")), http.StatusOK)
 	want(t, d.Do(http.MethodPost, chatPath, other, chatOf(1)), http.StatusOK)
-	equal(t, "the list", d.Admin(http.MethodGet, "/conversations", nil).Get("conversations.#.totals.requests").Raw, "[2,1,8]")
+	equal(t, "the list", d.Admin(http.MethodGet, "/conversations", nil).Get("conversations.#.totals.requests").Raw, "[2,1,1,8]")
 	hasAll(t, d.Run("usage", "--by", "conversation"), session, "In no conversation")
 }

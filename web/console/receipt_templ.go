@@ -89,7 +89,7 @@ func receiptPage(v *visit, r meter.Receipt) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if canVoid(r) {
+				if canVoid(r) && !v.who.IsLead() {
 					templ_7745c5c3_Err = voidForm.Opener("Void request", "quiet").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -101,7 +101,7 @@ func receiptPage(v *visit, r meter.Receipt) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if canVoid(r) {
+			if canVoid(r) && !v.who.IsLead() {
 				templ_7745c5c3_Err = voidDialog(r).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
