@@ -1,0 +1,144 @@
+package detect
+
+import (
+	"bytes"
+	"encoding/base64"
+	"regexp"
+	"slices"
+	"sync"
+)
+
+// A label is what stands before a secret that gitleaks' rules miss, such as a password that someone chose.
+type label struct {
+	kind string
+	// markers are where to look. form must match from there, and its last group that matches is the secret.
+	markers  []string
+	form     *regexp.Regexp
+	isSecret func(value, match []byte) bool
+}
+
+// assigned follows a name, and matches its value in quotes or bare.
+const assigned = `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{8,})\\?"|'([^'\s]{8,})'|([^\s"'\x60\\;,]{8,})(?:[\s;,"'\x60]|\\[nr]|$))`
+
+// The markers of words lack the first letter, which may be in either case.
+var labels = sync.OnceValue(func() []label {
+	return []label{
+		{LaunchpadKey, []string{"lp_", "lpadmin_"}, regexp.MustCompile(`^(lp(?:admin)?_[a-z2-7]{26})\b`), isVaried},
+		{PrivateKey, []string{"LS0tLS1CRUdJTi"}, regexp.MustCompile(`^([A-Za-z0-9+/]{100,}={0,2})`), isEncodedKey},
+		{URLPassword, []string{"://"}, regexp.MustCompile(`^://[^\s:/@"']*:([^\s/"']{6,})@[\w\[]`), isPassword},
+		{Authorization, []string{"earer ", "asic "}, regexp.MustCompile(`^\w+ ([\w.~+/-]{15,}[\w~+/-]={0,2})`), isGenerated},
+		{Password, []string{" -u ", " --user "}, regexp.MustCompile(`^ \S+ ["']?[\w.@-]+:([^\s"']{8,})`), isPassword},
+		{
+			Password, []string{"assw", "assphrase", "_pass", "PASS", "_PWD"},
+			regexp.MustCompile(`^(?i:[_p]*ass(?:word|wd|phrase)?|_pwd)` + assigned), isAssignedPassword,
+		},
+		{
+			NamedSecret, []string{"ecret", "ECRET", "TOKEN", "_KEY", "_token", "Token", "pi_key", "piKey"},
+			regexp.MustCompile(`^(?i:ecret(?:_?access)?(?:_?key)?(?:_base)?|_?token|_key|pi_?key)` + assigned), isAssignedToken,
+		},
+	}
+})
+
+func labelledSecrets(found []Match, text []byte) []Match {
+	for _, l := range labels() {
+		for _, marker := range l.markers {
+			found = l.find(found, text, marker)
+		}
+	}
+	return found
+}
+
+func (l *label) find(found []Match, text []byte, marker string) []Match {
+	const usualLine = 256
+	searched := 0
+	for at := range occurrences(text, marker) {
+		if at < searched {
+			continue
+		}
+		// Matching costs in proportion to the text that it is given, even if it fails at once.
+		rest := text[at:min(at+usualLine, len(text))]
+		match := l.form.FindSubmatchIndex(rest)
+		if match != nil && match[1] == usualLine {
+			rest = text[at:min(at+longestToken, len(text))]
+			match = l.form.FindSubmatchIndex(rest)
+		}
+		for group := 2; group < len(match); group += 2 {
+			start, end := match[group], match[group+1]
+			if start >= 0 && l.isSecret(rest[start:end], rest[:start]) {
+				found = append(found, Match{l.kind, at + start, at + end})
+			}
+			searched = max(searched, at+end)
+		}
+	}
+	return found
+}
+
+func isEncodedKey(value, _ []byte) bool {
+	header, _ := base64.StdEncoding.AppendDecode(nil, value[:64]) // The form has only base64.
+	return bytes.Contains(header, []byte("PRIVATE KEY"))
+}
+
+// standIns are parts of what people write in the place of a secret, and of code that fetches one.
+var standIns = []string{
+	"example", "change", "your", "xxxx", "***", "...", "dummy", "fake", "placeholder", "redacted", "abcdef", "123456",
+	"${", "$(", "{{", "%(", "%s", "://",
+}
+
+func isStandIn(value []byte) bool {
+	lowered := appendLower(nil, value)
+	isReference := bytes.ContainsAny(value[:1], "$%<{[(.~") || value[0] == '/' && count(value, upper) < len(value)/5
+	return isReference || slices.ContainsFunc(standIns, func(part string) bool { return bytes.Contains(lowered, []byte(part)) })
+}
+
+// leastEntropy is in bits for each byte. A generated token of 16 bytes nearly always has more.
+const leastEntropy = 3.0
+
+// isGenerated reports whether a value is too varied to be words.
+func isGenerated(value, _ []byte) bool {
+	changes := 0
+	for i := 1; i < len(value); i++ {
+		before, after := classOf[value[i-1]], classOf[value[i]]
+		if before != after && before&alphanumeric != 0 && after&(upper|digit) != 0 {
+			changes++
+		}
+	}
+	return changes >= max(3, len(value)/8) && entropy(value) > leastEntropy && !isStandIn(value)
+}
+
+// isPassword wants more than a plain word, such as "postgres", which would be replaced throughout the prompt.
+func isPassword(value, _ []byte) bool {
+	isMixed := count(value, digit) > 0 || bytes.ContainsAny(value, "!@#%^&*")
+	return count(value, letter) > 0 && (isMixed || isGenerated(value, nil)) && !isStandIn(value)
+}
+
+var (
+	// expression matches a bare value that is code, and variable one that may be.
+	expression = compileLater(`[(\[{<]|^[&*]*[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*$`)
+	variable   = compileLater(`^[&*]*[A-Za-z_]+\d{0,2}[)\]}]*$`)
+)
+
+// isLiteral reports whether what is assigned is the value itself: in quotes, in an environment file, or unlike any code.
+func isLiteral(value, before []byte) bool {
+	if isQuoted := bytes.ContainsAny(before[len(before)-1:], `"'`); isQuoted {
+		return true
+	}
+	return !expression().Match(value) && (isEnvironment(before) || !variable().Match(value))
+}
+
+func isEnvironment(before []byte) bool {
+	return count(before, lower) == 0 && !bytes.Contains(before, []byte(" ="))
+}
+
+func isAssignedPassword(value, before []byte) bool {
+	const shortestPhrase = 16
+	isPhrase := isEnvironment(before) && len(value) >= shortestPhrase && count(value, lower) > 0 && !bytes.Contains(value, []byte("_"))
+	return (isPassword(value, nil) || isPhrase && !isStandIn(value)) && isLiteral(value, before)
+}
+
+func isAssignedToken(value, before []byte) bool {
+	const shortest = 16
+	isChosen := bytes.HasPrefix(before, []byte("ECRET")) && isPassword(value, nil)
+	return (isChosen || len(value) >= shortest && isGenerated(value, nil)) && isLiteral(value, before)
+}
+
+func isVaried(value, _ []byte) bool { return entropy(value) > leastEntropy }
