@@ -63,9 +63,10 @@ func TestOnlyTheSameClientsSameRequestHits(t *testing.T) {
 
 func TestBadAnswersAreNotKept(t *testing.T) {
 	b := newBox(t, enginetest.Options{}, cacheOn)
+	empty := enginetest.Reply{Events: []string{`{"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`, "[DONE]"}}
 	b.engine.Queue(
 		enginetest.Reply{Finish: "length"},
-		enginetest.Reply{Events: []string{`{"choices":[{"index":0,"delta":{},"finish_reason":"stop"}]}`, "[DONE]"}},
+		empty, empty, // An empty answer is asked for once more.
 		enginetest.Reply{Cut: true},
 		enginetest.Reply{Status: http.StatusBadRequest, Body: "no"},
 	)
