@@ -66,6 +66,7 @@ const (
 var (
 	partOfMember = map[string]string{
 		"system": inSystem, "instructions": inSystem, "tools": inTool, "messages": "the text", "input": "the text",
+		"prompt": "the text", "suffix": "the text", "query": "the text", "documents": inDocument,
 	}
 	// partOfBlock is by a message's role or a block's type.
 	partOfBlock = map[string]string{

@@ -29,7 +29,7 @@ var labels = sync.OnceValue(func() []label {
 		{Authorization, []string{"earer ", "asic "}, regexp.MustCompile(`^\w+ ([\w.~+/-]{15,}[\w~+/-]={0,2})`), isGenerated},
 		{Password, []string{" -u ", " --user "}, regexp.MustCompile(`^ \S+ ["']?[\w.@-]+:([^\s"']{8,})`), isPassword},
 		{
-			Password, []string{"assw", "assphrase", "_pass", "PASS", "_PWD"},
+			Password, []string{"assw", "assphrase", "_pass", "ASSW", "ASSPHRASE", "_PASS", "_PWD"},
 			regexp.MustCompile(`^(?i:[_p]*ass(?:word|wd|phrase)?|_pwd)` + assigned), isAssignedPassword,
 		},
 		{
@@ -95,14 +95,8 @@ const leastEntropy = 3.0
 
 // isGenerated reports whether a value is too varied to be words.
 func isGenerated(value, _ []byte) bool {
-	changes := 0
-	for i := 1; i < len(value); i++ {
-		before, after := classOf[value[i-1]], classOf[value[i]]
-		if before != after && before&alphanumeric != 0 && after&(upper|digit) != 0 {
-			changes++
-		}
-	}
-	return changes >= max(3, len(value)/8) && entropy(value) > leastEntropy && !isStandIn(value)
+	isMixed := count(value, lower) > 0 && count(value, upper) >= len(value)/5 || count(value, digit) > 0
+	return isMixed && entropy(value) > leastEntropy && !readsAsWords(value) && !isStandIn(value)
 }
 
 // isPassword wants more than a plain word, such as "postgres", which would be replaced throughout the prompt.
@@ -113,7 +107,7 @@ func isPassword(value, _ []byte) bool {
 
 var (
 	// expression matches a bare value that is code, and variable one that may be.
-	expression = compileLater(`[(\[{<]|^[&*]*[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*$`)
+	expression = compileLater(`[(\[{<]|^0x[[:xdigit:]]{1,16}$|^[&*]*[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*$`)
 	variable   = compileLater(`^[&*]*[A-Za-z_]+\d{0,2}[)\]}]*$`)
 )
 

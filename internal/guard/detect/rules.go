@@ -42,6 +42,9 @@ type allowlist struct {
 
 const genericRule = "generic-api-key"
 
+// vagueRules also match names in code: "key = torch.bfloat16", or "s.ReadUint16LengthPrefixed".
+var vagueRules = []string{genericRule, "vault-service-token"}
+
 // replacedRules span several words. privateKeys and labelledSecrets find the same and more.
 var replacedRules = []string{"private-key", "curl-auth-header", "curl-auth-user"}
 

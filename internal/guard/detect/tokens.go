@@ -83,6 +83,9 @@ func (w *window) run(found []Match, set *ruleSet, r *rule, keyword int) []Match 
 		if from+end <= w.word || r.Entropy > 0 && entropy(secret) <= r.Entropy {
 			continue
 		}
+		if slices.Contains(vagueRules, r.ID) && readsAsWords(secret) {
+			continue
+		}
 		named := text[startOfName(text, match[0]):match[1]]
 		allows := func(a allowlist) bool { return a.allows(secret, named) }
 		if !allows(set.allowlist) && !slices.ContainsFunc(r.Allowlists, allows) {
