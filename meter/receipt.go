@@ -33,6 +33,7 @@ type Receipt struct {
 	Sender     Sender            `json:"sender,omitzero" required:"false" doc:"The agent or other program that sent it."`
 	Turn       *Turn             `json:"turn,omitempty" doc:"Its place in the conversation that its labels name."`
 	TraceID    string            `json:"trace_id,omitempty" doc:"Its OpenTelemetry trace, if one was exported."`
+	Secrets    []Secret          `json:"secrets,omitempty" doc:"What the guard found in what was about to leave the appliance."`
 	Latency
 	LoweredCap int64 `json:"lowered_max_tokens,omitempty" doc:"The output cap, if a limit lowered it."`
 
@@ -171,7 +172,7 @@ func (r *Row) Receipt(earlier ...*Row) Receipt {
 		Attempts: r.attemptReceipts(), Routing: r.Routing, Latency: r.Latency(), LoweredCap: r.LoweredCap,
 		Status: r.Status, TokensEstimated: r.TokensEstimated, CacheUnreported: r.CacheUnreported, Removed: r.Removed, Class: r.Class, RawUsage: r.RawUsage,
 		ComparisonModel: r.Comparison.Model, ReferenceModel: r.Reference.Model, FloorModel: r.Floor.Model, Lines: []Line{},
-		Void: r.Void, Repairs: []Repair{},
+		Void: r.Void, Secrets: r.Secrets, Repairs: []Repair{},
 		Dropped: r.Dropped, Sender: r.Sender, TraceID: r.Trace.String(), ContextTokens: r.Tokens.Prompt(),
 	}
 	if r.Labels[Conversation] != "" {

@@ -187,6 +187,7 @@ func (r *Row) code(c *coder) {
 	r.Turn.code(c)
 	c.notices(&r.Dropped)
 	c.id(r.Trace[:])
+	c.secrets(&r.Secrets)
 }
 
 func (c *coder) rates(r *pricing.Rates) {

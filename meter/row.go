@@ -126,6 +126,8 @@ type Row struct {
 
 	// Repairs lists what was mended in the request and in its answer.
 	Repairs repair.List
+	// Secrets lists what the guard found in what was about to leave the box.
+	Secrets []Secret
 	// Dropped has the notices of what the model was not sent. See SetDropped.
 	Dropped []string
 

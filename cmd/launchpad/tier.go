@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -83,25 +82,11 @@ func (t *tierCommand) path() string {
 
 // edit replaces the rules by what change makes of them, unless someone else changes them meanwhile.
 func (t *tierCommand) edit(cmd *cobra.Command, change func([]route.Rule) ([]route.Rule, error)) error {
-	client, err := t.client()
+	raw, err := editSetting(cmd, t.remote, t.path(), func(current *tierMap) (err error) {
+		current.Rules, err = change(current.Rules)
+		return err
+	})
 	if err != nil {
-		return err
-	}
-	response, err := client.Do(cmd.Context(), http.MethodGet, t.path(), nil)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	var rules tierMap
-	if err := json.NewDecoder(response.Body).Decode(&rules); err != nil {
-		return err
-	}
-	rules.Rules, err = change(rules.Rules)
-	if err != nil {
-		return err
-	}
-	var raw json.RawMessage
-	if err := client.IfMatch(response.Header.Get("ETag")).Call(cmd.Context(), http.MethodPut, t.path(), rules, &raw); err != nil {
 		return err
 	}
 	return t.print(cmd, raw)

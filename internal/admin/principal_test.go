@@ -23,7 +23,7 @@ import (
 // reads lists the operations that a viewer may call. An operation that is not listed must refuse a viewer.
 var reads = strings.Fields(`
 	Activity Administrators AlertSettings Alerts Aliases Attention Backups Baselines CacheSettings Client Clients
-	CostSettings Egress Endpoint Examine ExportCatalog ExportUsage GPUHistory GPUReport GatewayHealth HasModel Key Keys
+	CostSettings Egress Endpoint Examine ExportCatalog ExportUsage GPUHistory GPUReport GatewayHealth GuardPolicy HasModel Key Keys
 	LimitOwners LimitRevisions ListModels Metrics ModelCatalog ModelLogs ModelPulls MonthSpend Notices ParseFilter ParseOwner
 	ParseRequests ParseUsage PlaygroundModels Policy Price PriceCatalog PriceHistory PriceWithoutOverride Prices PricesRevision
 	Provider Receipt RecentLatency Recommendations Repairs Requests Retention Routing Savings ShowModel Status Statuses VisionModel

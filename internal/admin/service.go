@@ -25,6 +25,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/capture"
+	"launchpad/internal/guard"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/capacity/bench"
@@ -52,6 +53,7 @@ type Deps struct {
 	Incidents  *incident.History
 	Providers  *provider.Registry
 	Router     *route.Router
+	Guard      *guard.Guard
 	Cache      *cache.Cache
 	Captures   *capture.Store
 	Backups    *backup.Manager
@@ -91,6 +93,7 @@ type Service struct {
 	incidents  *incident.History
 	providers  *provider.Registry
 	router     *route.Router
+	guard      *guard.Guard
 	cache      *cache.Cache
 	captures   *capture.Store
 	backups    *backup.Manager
@@ -133,6 +136,7 @@ func New(deps Deps) *Service {
 		incidents:    deps.Incidents,
 		providers:    deps.Providers,
 		router:       deps.Router,
+		guard:        deps.Guard,
 		cache:        deps.Cache,
 		captures:     deps.Captures,
 		backups:      deps.Backups,

@@ -61,6 +61,9 @@ func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) 
 		if err := s.directory.DeleteTeam(change, seen, name); err != nil {
 			return err
 		}
+		if err := s.guard.ForgetTeam(change, name); err != nil {
+			return err
+		}
 		return s.dropSettingsOfTeam(change, owner)
 	})
 }

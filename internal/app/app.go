@@ -22,6 +22,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/capture"
+	"launchpad/internal/guard"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/incident"
@@ -54,6 +55,7 @@ type App struct {
 	registry  *deploy.Registry
 	providers *provider.Registry
 	router    *route.Router
+	guard     *guard.Guard
 	cache     *cache.Cache
 	captures  *capture.Store
 	gpus      *gpu.Monitor

@@ -26,6 +26,7 @@ import (
 	"launchpad/internal/gateway/httpapi"
 	"launchpad/internal/gateway/stage/media/pdftext"
 	"launchpad/internal/gateway/stage/optimize"
+	"launchpad/internal/guard"
 	"launchpad/web/api"
 )
 
@@ -88,8 +89,12 @@ func (a *App) openServer() error {
 	if err != nil {
 		return err
 	}
+	a.guard, err = guard.Open(a.db, hashKey)
+	if err != nil {
+		return err
+	}
 	a.gateway = gateway.New(gateway.Deps{
-		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Cache: a.cache, HashKey: hashKey,
+		Log: a.log, Directory: a.directory, Router: a.router, Providers: a.providers, Guard: a.guard, Cache: a.cache, HashKey: hashKey,
 		Book: a.book, Ledger: a.ledger, Enforcer: a.enforcer, Lifetime: a.requests, ProviderDrain: a.config.ProviderDrain, MaxWait: a.config.MaxWait,
 		Memory: int64(a.config.MaxInFlightMB) << 20, StoredResponses: int64(a.config.StoredResponsesMB) << 20,
 		Captures:  a.captures,

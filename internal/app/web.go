@@ -54,6 +54,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		Incidents:  a.incidents,
 		Providers:  a.providers,
 		Router:     a.router,
+		Guard:      a.guard,
 		Cache:      a.cache,
 		Captures:   a.captures,
 		Backups:    a.backups,

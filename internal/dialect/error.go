@@ -15,6 +15,7 @@ type Code string
 const (
 	CodeContextLength    Code = "context_length_exceeded"
 	CodeModelNotFound    Code = "model_not_found"
+	CodeHoldsSecret      Code = "holds_secret"
 	CodeInvalidKey       Code = "invalid_api_key"
 	CodeQuotaSpent       Code = "insufficient_quota" // final until ResetsAt
 	CodeResponseNotFound Code = "previous_response_not_found"

@@ -59,6 +59,9 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 	if err := g.fit(ctx, r, a.quote, loadDeadline(r, a)); err != nil {
 		return err
 	}
+	if err := g.screenAttempt(ctx, r, a); err != nil {
+		return err
+	}
 	if err := g.schedule(ctx, r, a); err != nil {
 		return err
 	}

@@ -13,9 +13,6 @@ import (
 	"launchpad/meter"
 )
 
-// autoFallback moves a request, and so its conversation, only when it must: not for a queue, nor for a usual load.
-var autoFallback = route.Fallback{When: []route.FallbackReason{route.Down, route.Spent}, WaitSeconds: 120}
-
 // autoDecision is automatic routing's part in a request.
 type autoDecision struct {
 	record       meter.Routing
@@ -49,7 +46,7 @@ func (g *Gateway) routeAuto(ctx context.Context, r *request, ask askFunc) error 
 		return err
 	}
 	r.plan.Targets = targets
-	r.plan.Fallback = autoFallback
+	r.plan.Fallback = reluctantFallback
 	r.plan.Named = ""
 	return nil
 }

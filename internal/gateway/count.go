@@ -55,6 +55,7 @@ func (g *Gateway) countPrompt(ctx context.Context, r *request, q *quote) {
 	defer cancel()
 	call := g.newCall(r, q)
 	call.Authorize = func() (route.Target, error) { return g.authorize(r, q.model) }
+	call.Mask = func(body []byte) ([]byte, error) { return g.maskForCounting(ctx, r, q, body) }
 	call.Record = func() error { return g.recordCount(r, q) }
 	count, err := q.upstream.Count(ctx, call, q.size)
 	if err == nil {

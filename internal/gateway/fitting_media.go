@@ -96,6 +96,14 @@ func (g *Gateway) fitMedia(ctx context.Context, r *request, q *quote, loadBy tim
 	if err != nil || ctx.Err() != nil {
 		return cmp.Or(err, ctx.Err())
 	}
+	if can.PDFs && original.Has(dialect.PDFPart) {
+		texts, err := g.textsOfSecretPDFs(working, r, s, original)
+		if err != nil {
+			return err
+		}
+		edits = append(edits, texts...)
+		r.guarding.hasReadPDFs = true
+	}
 	r.fitting.repairs = s.Repairs
 	r.fitting.notices = s.Notices
 	return g.rewrite(ctx, r, original, edits)

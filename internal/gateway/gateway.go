@@ -32,6 +32,7 @@ import (
 	"launchpad/internal/gateway/stage/media/pdftext"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/guard"
 	"launchpad/internal/ops/traces"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
@@ -46,6 +47,7 @@ type Deps struct {
 	Directory *access.Directory
 	Router    *route.Router
 	Providers *provider.Registry
+	Guard     *guard.Guard
 	Cache     *cache.Cache
 	Captures  *capture.Store
 	Book      *pricing.Book
@@ -72,6 +74,7 @@ type Gateway struct {
 	directory *access.Directory
 	router    *route.Router
 	providers *provider.Registry
+	guard     *guard.Guard
 	cache     *cache.Cache
 	captures  *capture.Store
 	book      *pricing.Book
@@ -102,6 +105,7 @@ func New(deps Deps) *Gateway {
 		directory: deps.Directory,
 		router:    deps.Router,
 		providers: deps.Providers,
+		guard:     deps.Guard,
 		cache:     deps.Cache,
 		captures:  deps.Captures,
 		book:      deps.Book,

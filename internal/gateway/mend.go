@@ -57,9 +57,10 @@ func withoutStops(req *dialect.Request) *dialect.Request {
 // newMender returns a reader that mends the answer which the server's own reader reads.
 func (g *Gateway) newMender(r *request, q *quote, client dialect.Writer, server dialect.Server, sending dialect.Sending) *mend.Reader {
 	_, unopened := g.unopenedThinkers.Get(thinkerOf(r, q))
+	matchStops := matchesStops(r.parsed, sending.Profile)
 	options := mend.Options{
-		MatchStops:    matchesStops(r.parsed, sending.Profile),
-		AwaitThinkEnd: unopened || !r.parsed.Stream,
+		MatchStops:    matchStops,
+		AwaitThinkEnd: unopened || !r.parsed.Stream && !matchStops, // Text that is held back cannot stop the engine.
 		DropBlank:     !r.hasAskedAgain(),
 	}
 	if !q.converses {

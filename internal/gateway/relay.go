@@ -15,6 +15,7 @@ import (
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/upstream"
+	"launchpad/internal/guard"
 )
 
 const (
@@ -69,6 +70,8 @@ type relay struct {
 	// mender is the reader, if that mends the answer. learn is called once it has read a whole one.
 	mender *mend.Reader
 	learn  func()
+	// restorer is nil unless the model is a provider's, and answers with text.
+	restorer *guard.Restorer
 	// run is nil unless the response cache is given the answer.
 	run    *cache.Run
 	source cache.Source
@@ -97,16 +100,21 @@ func (g *Gateway) newRelay(r *request, a *attempt, out output, server dialect.Se
 		keepsAll:  r.cacheRun != nil || !r.parsed.Stream && r.parsed.Logprobs,
 		memory:    g.Reserve(r.in.Caller),
 	}
+	client := out.Writer()
+	if r.guarding.screen != nil && a.quote.generates && a.quote.upstream.Terms().Remote {
+		rl.restorer = r.guarding.screen.Restore(client)
+		client = rl.restorer
+	}
 	if g.needsMending(a.quote) {
 		who := thinkerOf(r, a.quote)
-		rl.mender = g.newMender(r, a.quote, out.Writer(), server, sending)
+		rl.mender = g.newMender(r, a.quote, client, server, sending)
 		rl.learn = func() { g.learnThinking(who, rl.mender) }
 		rl.reader = rl.mender
 	} else {
-		rl.reader = server.NewReader(out.Writer(), sending)
+		rl.reader = server.NewReader(client, sending)
 	}
-	// Only an answer of one round can be replayed.
-	if r.cacheRun != nil && r.search.session == nil && !a.row.Part {
+	// Only an answer of one round, with no placeholders, can be replayed.
+	if r.cacheRun != nil && !r.guarding.masks && r.search.session == nil && !a.row.Part {
 		rl.run = r.cacheRun
 		rl.run.Restart()
 	}
@@ -162,7 +170,7 @@ func (rl *relay) finish(dst, _ []byte) (_ []byte, err error) {
 	if err == nil && rl.mender != nil && rl.attempt.end.Reason != dialect.HitCap {
 		rl.learn()
 	}
-	return dst, err
+	return rl.restorer.Flush(dst), err
 }
 
 func (rl *relay) cut(dst, _ []byte) ([]byte, error) {
@@ -170,7 +178,7 @@ func (rl *relay) cut(dst, _ []byte) ([]byte, error) {
 	rl.mu.Lock()
 	defer rl.mu.Unlock()
 	rl.attempt.progress.cut = true
-	return dst, nil
+	return rl.restorer.Flush(dst), nil
 }
 
 func (rl *relay) readWhole(body io.Reader) error {

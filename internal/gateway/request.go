@@ -65,8 +65,9 @@ type request struct {
 	repairs      repair.List     // repairs is what was mended whichever model answers. An attempt's own are on its row.
 
 	// The attempts fill in these.
-	cacheRun *cache.Run      // cacheRun is the run that this request makes for the response cache, if any.
-	fitting  fitting         // fitting is how the request is fitted to the latest attempt's model.
+	cacheRun *cache.Run // cacheRun is the run that this request makes for the response cache, if any.
+	fitting  fitting    // fitting is how the request is fitted to the latest attempt's model.
+	guarding guarding
 	current  *attempt        // current is the latest attempt. The request ends as that does.
 	tries    []meter.Attempt // tries lists every call to a model, for the receipt.
 	// roundBegan is when the answer's latest round began. It is zero during the first.

@@ -102,6 +102,11 @@ func (g *Gateway) searchOnce(ctx context.Context, r *request, query string) ([]d
 		return nil, dialect.SearchUnavailable
 	}
 	entry.Provider = service.Name
+	query, err = g.maskQuery(ctx, r, service.Name, query)
+	if err != nil {
+		entry.Reason = Explain(err).Message
+		return nil, dialect.SearchInvalid
+	}
 	row := newSearchRow(r, service)
 	hold, err := g.holdPart(ctx, quota.Claim{Labels: row.Labels, Fee: row.Cost, Final: true})
 	if err != nil {

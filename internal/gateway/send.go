@@ -79,6 +79,7 @@ func (g *Gateway) try(ctx context.Context, r *request, a *attempt, out output, l
 	call.Continues = q.previous.Replica != ""
 	call.LoadDeadline = loadBy
 	call.Authorize = func() (route.Target, error) { return g.authorizeAttempt(r, a) }
+	call.Mask = func(body []byte) ([]byte, error) { return g.maskForSending(ctx, r, q, body) }
 	call.Record = func() error { return g.recordInFlight(r, a) }
 	if a.fallback.On(route.Down) {
 		call.StatusTimeout = min(statusWaits*a.fallback.Wait(), answer.HeaderWait-answer.Heartbeat)

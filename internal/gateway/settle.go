@@ -93,7 +93,7 @@ func (g *Gateway) charge(a *attempt) {
 // says of a bad request can quote the prompt, so those words are left out.
 func (a *attempt) reason(failure *dialect.Error) string {
 	switch {
-	case failure.Status != http.StatusBadRequest || failure.Code == dialect.CodeContextLength:
+	case failure.Status != http.StatusBadRequest || failure.Code == dialect.CodeContextLength || failure.Code == dialect.CodeHoldsSecret:
 		return failure.Message
 	case a.tries > 0:
 		return "the " + cmp.Or(a.quote.labels[meter.Provider], "engine") + " server refused the request as not valid"
@@ -124,6 +124,7 @@ func (r *request) completeRow(row *meter.Row) {
 	r.identify(row)
 	row.Attempts = r.tries
 	row.Overhead = r.overhead
+	row.Secrets = r.guarding.secrets
 	row.Repairs.Add(r.repairs...)
 	if r.optimization != nil {
 		row.Optimization = new(r.optimization.stage.Record)

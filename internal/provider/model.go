@@ -80,8 +80,16 @@ func (m *Model) Post(ctx context.Context, path string, body []byte, client http.
 	return m.at.post(ctx, path, body, client)
 }
 
+// CountRequest is the body that CountTokens sends.
+func (m *Model) CountRequest(req *dialect.Request, s dialect.Sending) []byte {
+	if rule := nameRules[Anthropic]; !rule.AllowsAll(req) {
+		req = rule.Rename(req)
+	}
+	return m.anthropic().AppendCountRequest(nil, req, s)
+}
+
 // CountTokens asks the provider for the length of req's prompt, or returns ErrNoCounter.
-func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect.Sending, client http.Header) (int64, error) {
+func (m *Model) CountTokens(ctx context.Context, request []byte, client http.Header) (int64, error) {
 	const timeout, longest = 30 * time.Second, 64 << 10
 	if !m.CountsTokens() {
 		return 0, ErrNoCounter
@@ -89,10 +97,7 @@ func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	anthropic := m.anthropic()
-	if rule := nameRules[Anthropic]; !rule.AllowsAll(req) {
-		req = rule.Rename(req)
-	}
-	resp, err := m.Post(ctx, anthropic.Path()+"/count_tokens", anthropic.AppendCountRequest(nil, req, s), client)
+	resp, err := m.Post(ctx, anthropic.Path()+"/count_tokens", request, client)
 	if err != nil {
 		return 0, err
 	}
@@ -106,7 +111,7 @@ func (m *Model) CountTokens(ctx context.Context, req *dialect.Request, s dialect
 	case resp.StatusCode == http.StatusNotFound: // another maker's endpoint may lack the route
 		return 0, ErrNoCounter
 	case resp.StatusCode != http.StatusOK:
-		return 0, m.Server(req).ReadError(resp.StatusCode, body)
+		return 0, anthropic.ReadError(resp.StatusCode, body)
 	case !dialect.Overwrite(&tokens, answer.Get("input_tokens")):
 		return 0, ErrNoCounter
 	}

@@ -98,7 +98,7 @@ func TestOnlyAnthropicCountsAPrompt(t *testing.T) {
 	for _, name := range models {
 		for _, c := range codecs {
 			m, _ := w.Model(name)
-			tokens, err := m.CountTokens(t.Context(), read(c, tools[c]+`,"stream":true,"temperature":1,"metadata":{}`), dialect.Sending{Profile: m.Profile()}, nil)
+			tokens, err := m.CountTokens(t.Context(), m.CountRequest(read(c, tools[c]+`,"stream":true,"temperature":1,"metadata":{}`), dialect.Sending{Profile: m.Profile()}), nil)
 			if name == claude && (tokens != 4321 || w.mock(claude).Last().Get("tools.#").Int() != 1) || name != claude && !errors.Is(err, provider.ErrNoCounter) {
 				t.Errorf("%s on %s: %d, %v", c.Name(), name, tokens, err)
 			}

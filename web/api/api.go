@@ -72,6 +72,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.providers()
 	a.aliases()
 	a.autoRouting()
+	a.guard()
 	a.responseCache()
 	a.playground()
 	a.captures()

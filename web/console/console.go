@@ -98,6 +98,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	page(pricingPath, showPricing, nil)
 	router.POST(pricingPath, con.requireSession, con.readForm(pricing.MaxFileBytes), con.act(pricingActions))
 	page(pages.Routing, showRouting, routingActions)
+	page(guardPath, showGuard, guardActions)
 	page(pages.Names, showNames, namesActions)
 	page(configurationsPath, showConfigurations, configurationsActions())
 	page(administratorsPath, showAdministrators, administratorsActions)

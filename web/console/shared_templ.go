@@ -415,6 +415,7 @@ func settings(title string) templ.Component {
 				{Label: "Pricing", URL: pricingPath, Current: path == pricingPath},
 				{Label: "Routing", URL: pages.Routing, Current: path == pages.Routing},
 				{Label: "Model names", URL: pages.Names, Current: path == pages.Names},
+				{Label: "Guard", URL: guardPath, Current: path == guardPath},
 				{Label: "Configurations", URL: configurationsPath, Current: path == configurationsPath},
 				{Label: "Administrators", URL: administratorsPath, Current: path == administratorsPath},
 			}).Render(ctx, templ_7745c5c3_Buffer)

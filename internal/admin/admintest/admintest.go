@@ -18,6 +18,7 @@ import (
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/capture"
+	"launchpad/internal/guard"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/ops/capacity/bench"
@@ -66,11 +67,12 @@ func Deps(t testing.TB) admin.Deps {
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	deps.Captures = must(capture.Open(db, deps.StateDir, deps.Providers, log))
 	deps.Router = must(route.Open(db, fleet, deps.Providers))
+	deps.Guard = must(guard.Open(db, []byte("key")))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))
 	deps.Enforcer = must(quota.Open(db, deps.Ledger, deps.Zone, time.Now()))
 	deps.Directory.PassLimitsTo(deps.Enforcer)
 	deps.Alerts = must(alerts.Open(db, alerts.Deps{Enforcer: deps.Enforcer, Vault: deps.Providers, Audience: deps.Directory.Audience, Zone: deps.Zone, Log: log}))
-	deps.Playground = playground.New(gateway.New(gateway.Deps{Router: deps.Router, Providers: deps.Providers}), deps.Router, nil)
+	deps.Playground = playground.New(gateway.New(gateway.Deps{Guard: deps.Guard, Router: deps.Router, Providers: deps.Providers}), deps.Router, nil)
 	deps.Capacity = capacity.Open(db, log, func() []capacity.Model { return []capacity.Model{{Status: deps.Models()[0].Status}} })
 	deps.Benchmarks = bench.NewRunner(db, log, bench.Hosted(fleet, nil))
 	deps.HealthBox = func() health.Box { return healthBox(deps) }

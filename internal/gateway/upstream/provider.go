@@ -76,11 +76,11 @@ func (p *providerModel) Count(ctx context.Context, call *Call, _ prompt.Size) (C
 		return Count{}, err
 	}
 	defer leave()
-	model, err := p.clearToLeave(call)
+	model, body, err := p.clearToLeave(call, p.model.CountRequest(call.Request, call.Sending))
 	if err != nil {
 		return Count{}, ErrNotCounted
 	}
-	tokens, err := model.CountTokens(ctx, call.Request, call.Sending, call.Header)
+	tokens, err := model.CountTokens(ctx, body, call.Header)
 	if errors.Is(err, provider.ErrNoCounter) {
 		return Count{}, ErrNotCounted
 	}
@@ -90,14 +90,14 @@ func (p *providerModel) Count(ctx context.Context, call *Call, _ prompt.Size) (C
 
 func (p *providerModel) Send(ctx context.Context, call *Call, sink Sink) Result {
 	name := p.model.Name()
-	model, err := p.clearToLeave(call)
+	// The transport may read a body after it has returned, so this one is not from the pool.
+	body := call.Server.AppendRequest(make([]byte, 0, call.Request.SentBytes), call.Request, call.Sending)
+	model, body, err := p.clearToLeave(call, body)
 	if err != nil {
 		return Result{Err: Explain(name, err)}
 	}
 	ctx, stop := p.withDrain(ctx)
 	defer stop()
-	// The transport may read a body after it has returned, so this one is not from the pool.
-	body := call.Server.AppendRequest(make([]byte, 0, call.Request.SentBytes), call.Request, call.Sending)
 	recorded := call.Recording.Try(name, call.Server.Path(), body)
 	return exchange(ctx, name, call.Server, sink, recorded, func(ctx context.Context) (*http.Response, error) {
 		if call.StatusTimeout > 0 {
@@ -109,24 +109,28 @@ func (p *providerModel) Send(ctx context.Context, call *Call, sink Sink) Result 
 	})
 }
 
-// clearToLeave is the only way by which a prompt leaves the box. It records
-// the call, and returns the provider's model as it is set up at this moment.
-func (p *providerModel) clearToLeave(call *Call) (*provider.Model, error) {
+// clearToLeave is the only way by which a prompt leaves the box. It records the call, and
+// returns the provider's model as it is set up at this moment, and the body without its secrets.
+func (p *providerModel) clearToLeave(call *Call, body []byte) (*provider.Model, []byte, error) {
 	if _, err := call.Authorize(); err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	masked, err := call.Mask(body)
+	if err != nil {
+		return nil, nil, err
 	}
 	if err := call.Record(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// Recording waits for the disk, and a right may have been revoked meanwhile.
 	target, err := call.Authorize()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if target.External == nil || target.External.Kind() != p.model.Kind() {
-		return nil, Unavailable(nil, "provider %q was replaced while the request waited", p.model.Provider())
+		return nil, nil, Unavailable(nil, "provider %q was replaced while the request waited", p.model.Provider())
 	}
-	return target.External, nil
+	return target.External, masked, nil
 }
 
 // withDrain returns a context that ends ProviderDrain after the client's does.

@@ -115,6 +115,8 @@ type Call struct {
 
 	// Authorize checks the caller's rights as they are now. It is the last step before a prompt is sent.
 	Authorize func() (route.Target, error)
+	// Mask returns a body as it may leave the box, without its secrets.
+	Mask func(body []byte) ([]byte, error)
 	// Record puts the call in the ledger. It is called before a prompt leaves the box.
 	Record func() error
 }

@@ -54,6 +54,7 @@ func TestPasswordsAreFoundAndCodeIsNot(t *testing.T) {
 		"secret = base64.b64decode(value)", "password = password1", "Authorization: Bearer YOUR_ACCESS_TOKEN_HERE",
 		"commit 3f786850e387550fdab836ed7e6dc881de23001b", "id: 550e8400-e29b-41d4-a716-446655440000", "max_tokens=131072",
 		"basic configuration/settings", "--- PASS: TestParse/case_12 (0.00s)", "assert key.dtype == torch.bfloat16",
+		"golang.org/x/oauth2 v0.37.0 h1:JUlcxA8oAtauLfiH8FX2/FkAWHAdi0QtGCGc+hofE98=",
 		"from transformers import AutoTokenizer, Qwen3ForCausalLM", "if !s.ReadUint16LengthPrefixed(&v) {", "PPPIOCSPASS = 0x40107447",
 	)
 }

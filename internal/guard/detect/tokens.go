@@ -83,7 +83,8 @@ func (w *window) run(found []Match, set *ruleSet, r *rule, keyword int) []Match 
 		if from+end <= w.word || r.Entropy > 0 && entropy(secret) <= r.Entropy {
 			continue
 		}
-		if slices.Contains(vagueRules, r.ID) && readsAsWords(secret) {
+		isGoChecksum := bytes.HasSuffix(text[:start], []byte(" h1:"))
+		if slices.Contains(vagueRules, r.ID) && (isGoChecksum || readsAsWords(secret)) {
 			continue
 		}
 		named := text[startOfName(text, match[0]):match[1]]
