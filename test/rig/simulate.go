@@ -19,6 +19,8 @@ type Setup struct {
 	Replicas int
 	// Client names a developer's client, and gives its weight. If it is left out, each has a client of its own.
 	Client func(developer int) (name string, weight int)
+	// Watcher is told what the gateway tells its capacity monitor. It may be left out.
+	Watcher *Watcher
 }
 
 // A simulation is a list of events in the engine's time.
@@ -65,6 +67,9 @@ func Simulate(load Load, setup Setup) (Report, scheduler.Snapshot) {
 	}
 	s.scheduler.SetReplicas(replicas)
 	s.tick()
+	if setup.Watcher != nil {
+		s.sample()
+	}
 	for developer := range load.Developers {
 		s.after(load.arrival(developer), func() { s.converse(developer, developer) })
 	}
@@ -125,6 +130,7 @@ type playedTurn struct {
 	id      uint64
 	blocks  []sim.Hash
 	replica string
+	ended   float64
 }
 
 // converse has a developer play the nth conversation, and then the next that nobody has started.
@@ -159,9 +165,14 @@ func (s *simulation) play(developer int, turn, parent *playedTurn, done func()) 
 		return
 	}
 
-	t := s.scheduler.Add(s.describe(developer, turn, parent), s.clock())
+	request := s.describe(developer, turn, parent)
+	t := s.scheduler.Add(request, s.clock())
 	firstToken := func() { s.scheduler.FirstToken(t, s.clock()) }
 	finish := func() {
+		turn.ended = s.now
+		if s.Watcher != nil {
+			s.observe(request, parent, seen)
+		}
 		s.scheduler.Finish(t, scheduler.Usage{
 			Replica: turn.replica, Prompt: int64(seen.prompt), Cached: int64(seen.cached), Output: int64(seen.output),
 			HasCached: true, Answered: true,

@@ -81,6 +81,9 @@ func headroomNote(h capacity.Headroom) string {
 	if h.Carried == nil {
 		return "Not known yet"
 	}
+	if h.AtMost > 0 {
+		return fmt.Sprintf("Carries %d to %d; the peak was %d", *h.Carried, h.AtMost, h.Peak)
+	}
 	return fmt.Sprintf("Carries about %d; the peak was %d", *h.Carried, h.Peak)
 }
 

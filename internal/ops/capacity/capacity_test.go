@@ -154,8 +154,8 @@ func TestRealWaitsOverruleTheForecastUntilTheSetupChanges(t *testing.T) {
 		t.Errorf("after 20 developers waited: %s", h.Summary)
 	}
 	b.model.Load.HasHostCache = true
-	if h := b.report().Headroom; *h.Carried < 50 {
-		t.Errorf("with a host cache: %s", h.Summary)
+	if h := b.report().Headroom; *h.Carried < 30 || *h.Carried > 45 || h.AtMost < 50 {
+		t.Errorf("with a host cache that has never been full: %s", h.Summary)
 	}
 }
 

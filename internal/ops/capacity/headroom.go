@@ -1,6 +1,7 @@
 package capacity
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,6 +21,8 @@ type Headroom struct {
 	Carried *int `json:"developers_carried" doc:"The most developers for whom nine turns in ten would start within 10 seconds. It is null while there is too little data."`
 	Peak    int  `json:"peak_developers" doc:"The most who worked at once in the last 7 days."`
 	More    *int `json:"more_developers" doc:"The first less the second. It is negative if the model has had too many."`
+	// AtMost makes Carried and More the low ends of a range.
+	AtMost int `json:"developers_carried_at_most,omitempty" doc:"Set while the host cache has never been full, so that its size is not known. The other figures then count only what it has been seen to hold."`
 
 	Summary string   `json:"summary" doc:"The figures in a sentence, or what is missing."`
 	Notes   []string `json:"notes,omitempty" doc:"What the figures rest on."`
@@ -42,14 +45,24 @@ func (e *evidence) headroom() Headroom {
 	if h.Summary != "" {
 		return h
 	}
-	size := e.setup.replicaSize(e.learned.AllCache)
-	forecast := e.forecast(size)
+	// These two differ only while the host cache has never been full.
+	least := e.setup.replicaSize(cmp.Or(e.learned.AllCache, max(e.sameSetup.PeakWorkingSet, 1)))
+	most := e.setup.replicaSize(e.learned.AllCache)
+	forecast := e.forecast(least)
+	bestCase := forecast
+	if most != least {
+		bestCase = e.forecast(most)
+	}
 	carried := e.withinWhatWasSeen(forecast)
 	h.Carried = &carried
 	h.More = new(carried - h.Peak)
 	h.Summary = summarize(carried, h.Peak)
+	if atMost := e.withinWhatWasSeen(bestCase); atMost > carried {
+		h.AtMost = atMost
+		h.Summary += fmt.Sprintf(" Its host cache has not been full yet, and may raise that to as many as %d.", atMost)
+	}
 	h.Notes = e.notes(forecast, carried)
-	h.Advice = e.advise(size, forecast, carried)
+	h.Advice = e.advise(most, bestCase, carried)
 	return h
 }
 
@@ -138,11 +151,8 @@ func (e *evidence) notes(forecast, carried int) []string {
 	if carried != forecast {
 		notes = append(notes, fmt.Sprintf("The forecast of %d was corrected by the waits that developers really had.", forecast))
 	}
-	switch {
-	case e.setup.GPUCache == 0:
+	if e.setup.GPUCache == 0 {
 		notes = append(notes, "The engine does not tell its cache's size, so evictions are taken to stay as they are.")
-	case e.setup.HasHostCache && e.learned.AllCache == 0:
-		notes = append(notes, "The host cache has not been full yet, so it is taken to hold them all.")
 	}
 	if carried > 3*e.week.PeakDevelopers {
 		notes = append(notes, "That is far above any load seen so far. A benchmark can confirm it.")
