@@ -1,9 +1,12 @@
 package meter
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"time"
+
+	"launchpad/internal/store"
 )
 
 // A batch is what one transaction writes.
@@ -112,7 +115,7 @@ func (l *Ledger) flush() error {
 	if b.err != nil {
 		l.nextLocked().inherit(b)
 	}
-	if b.err != nil && l.err == nil {
+	if b.err != nil && l.err == nil && !errors.Is(b.err, store.ErrHandedOver) {
 		l.log.Error("the ledger cannot be written; requests are refused until it can", "error", b.err)
 	} else if b.err == nil && l.err != nil {
 		l.log.Info("the ledger can be written again")

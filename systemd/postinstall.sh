@@ -1,6 +1,6 @@
 #!/bin/sh
 # Makes the service's user, state directory and first config, and tells systemd of the
-# unit. Starting and restarting are left to the operator, since a restart loads every model again.
+# unit. A service that runs is handed over to the new version. Starting one is left to the operator.
 set -eu
 
 program=${LAUNCHPAD_PROGRAM:-/usr/bin/launchpad}
@@ -34,7 +34,10 @@ if [ -d /run/systemd/system ]; then
 	systemctl daemon-reload
 fi
 if systemctl is-active --quiet launchpad 2>/dev/null; then
-	echo "Launchpad is installed. To run the new version: systemctl restart launchpad"
+	if ! "$program" upgrade --config "$config"; then
+		echo "Launchpad is installed, but the earlier version still serves. Mend the cause above, then: launchpad upgrade"
+		echo "A version that has no such route needs: systemctl restart launchpad"
+	fi
 else
 	echo "Launchpad is installed. Edit $config, then: systemctl enable --now launchpad"
 	echo "To set the admin password after that: launchpad admin reset-password"

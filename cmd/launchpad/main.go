@@ -26,7 +26,7 @@ func newRoot() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(newServe(), newConfig(), newGPUSampler(), newPDFReader())
+	root.AddCommand(newServe(), newUpgrade(), newKeeper(), newConfig(), newGPUSampler(), newPDFReader())
 	root.AddCommand(newEngine(), newModel(), newProvider(), newGuard(), newAlias(), newTier())
 	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
 	root.AddCommand(newPolicy(), newLimit(), newAlert(), newPrice(), newUsage(), newStatement(), newCapture())

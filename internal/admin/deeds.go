@@ -11,6 +11,7 @@ var deeds = map[string]string{
 	"administrator.update":   "Changed the role of",
 	"benchmark.start":        "Started a benchmark of",
 	"benchmark.cancel":       "Cancelled the benchmark of",
+	"daemon.upgrade":         "Asked for an upgrade of",
 	"backup.create":          "Made the backup",
 	"backup.restore":         "Restored",
 	"backup.download":        "Downloaded a copy of",

@@ -70,6 +70,7 @@ type Deps struct {
 	TryRouting   func(context.Context, gateway.Trial) (gateway.Verdict, error)
 	GPUs         func() gpu.Snapshot
 	HealthBox    func() health.Box
+	Upgrade      func() (Upgraded, error)
 
 	Version  string
 	Started  time.Time
@@ -109,6 +110,7 @@ type Service struct {
 	tryRouting   func(context.Context, gateway.Trial) (gateway.Verdict, error)
 	gpus         func() gpu.Snapshot
 	healthBox    func() health.Box
+	upgrade      func() (Upgraded, error)
 
 	version  string
 	started  time.Time
@@ -151,6 +153,7 @@ func New(deps Deps) *Service {
 		tryRouting:   deps.TryRouting,
 		gpus:         deps.GPUs,
 		healthBox:    deps.HealthBox,
+		upgrade:      deps.Upgrade,
 		version:      deps.Version,
 		started:      deps.Started,
 		stateDir:     deps.StateDir,

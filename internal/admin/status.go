@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ func DescribeNextTry(nextTry, now time.Time) string {
 
 // Appliance is the condition of the whole box.
 type Appliance struct {
+	PID          int          `json:"pid" doc:"The process that serves. A handover changes it."`
 	DefaultModel string       `json:"default_model"`
 	Timezone     string       `json:"timezone"`
 	Models       []Model      `json:"models"`
@@ -54,7 +56,7 @@ func (s *Service) HasModel(who Principal, name string) (bool, error) {
 }
 
 func (s *Service) status() Appliance {
-	return Appliance{DefaultModel: s.defaultModel(), Timezone: s.zone.String(), Models: s.models(), GPUs: s.gpus()}
+	return Appliance{PID: os.Getpid(), DefaultModel: s.defaultModel(), Timezone: s.zone.String(), Models: s.models(), GPUs: s.gpus()}
 }
 
 // modelNames lists the served models and their adapters.

@@ -19,9 +19,11 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/app/certs"
 	"launchpad/internal/app/config"
+	"launchpad/internal/app/handover"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
 	"launchpad/internal/gateway/capture"
+	"launchpad/internal/gateway/httpapi"
 	"launchpad/internal/guard"
 	"launchpad/internal/ops/alerts"
 	"launchpad/internal/ops/capacity"
@@ -63,10 +65,12 @@ type App struct {
 	gateway   *gateway.Gateway
 	capacity  *capacity.Monitor
 
+	// sockets are the bare listeners, by name. listener is the public one, with its TLS.
+	sockets  map[string]net.Listener
 	listener net.Listener
-	// control takes the commands that are run on the box.
-	control net.Listener
-	server  *http.Server
+	server   *http.Server
+	door     *httpapi.Door
+	uploads  *httpapi.UploadGuard
 	// url is where clients reach the daemon.
 	url string
 	// caFile is the path of our own CA's certificate, if we use one, and ca is its PEM.
@@ -76,6 +80,13 @@ type App struct {
 	certificate certs.Source
 
 	reloading sync.Mutex
+	loops     loops
+	// failed takes what ends the daemon.
+	failed chan error
+	// guests are the daemons that had handed over, and still drained, when this one started.
+	guests   gateway.Guests
+	takeover takeover
+	upgrade  upgrade
 
 	// requests is the parent of every request's context.
 	requests     context.Context
@@ -85,11 +96,14 @@ type App struct {
 }
 
 // Open takes the state directory and the port, and starts the engines. Close undoes it.
-func Open(cfg *config.Config, log *slog.Logger, out io.Writer) (*App, error) {
-	a := &App{config: cfg, log: log, out: out}
+// predecessor is the daemon that hands them over, or nil.
+func Open(cfg *config.Config, predecessor *handover.Predecessor, log *slog.Logger, out io.Writer) (*App, error) {
+	a := &App{config: cfg, log: log, out: out, failed: make(chan error, 8), takeover: takeover{predecessor: predecessor}}
 	a.requests, a.stopRequests = context.WithCancelCause(context.Background())
+	a.upgrade.init()
 	steps := []func() error{
-		a.openStore, a.openSettings, a.openLedger, a.openCaptures, a.listen, a.openAlerts, a.listenForCommands, a.openEngines, a.openEnergy, a.openServer,
+		a.awaitRelease, a.openStore, a.openSettings, a.findGuests, a.openLedger, a.openCaptures, a.listen,
+		a.openAlerts, a.openEngines, a.openEnergy, a.openServer, a.startModels, a.takeOver,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -118,6 +132,7 @@ func (a *App) openStore() (err error) {
 		return err
 	}
 	a.background(clock.Run)
+	a.background(a.shortenFreelist)
 	a.background(func(ctx context.Context) { a.backups.Run(ctx, a.log) })
 	return nil
 }
@@ -143,7 +158,7 @@ func (a *App) openSettings() (err error) {
 
 // openLedger opens the ledger, and the limits that are counted from it.
 func (a *App) openLedger() (err error) {
-	a.ledger, err = meter.Open(a.db, a.log, a.config.Zone)
+	a.ledger, err = meter.Open(a.db, a.log, a.config.Zone, a.guests.InFlight()...)
 	if err != nil {
 		return err
 	}
@@ -186,11 +201,17 @@ func (a *App) openEngines() (err error) {
 	a.gpus = gpu.NewMonitor(gpu.Options{Log: a.log})
 	a.background(a.gpus.Run)
 	a.incidents = incident.Open(a.db, a.log)
-	a.fleet, err = engine.NewFleet(engine.Options{StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot, OnFault: a.incidents.RecordFault})
+	a.fleet, err = engine.NewFleet(engine.Options{
+		StateDir: a.config.StateDir, Log: a.log, GPUs: a.gpus.Snapshot, OnFault: a.incidents.RecordFault,
+		Keeper: []string{"/proc/self/exe", KeeperCommand, a.config.StateDir}, Suspended: a.takeover.isPending(),
+	})
 	if err != nil {
 		return err
 	}
 	a.onClose(func() error {
+		if a.takeover.isPending() {
+			a.fleet.Leave()
+		}
 		a.fleet.Close()
 		return nil
 	})
@@ -204,22 +225,13 @@ func (a *App) openEngines() (err error) {
 
 func (a *App) onClose(cleanup func() error) { a.cleanups = append(a.cleanups, cleanup) }
 
-// background runs a loop until Close, which waits for it.
-func (a *App) background(loop func(context.Context)) {
-	ctx, stop := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { loop(ctx) })
-	a.onClose(func() error {
-		stop()
-		running.Wait()
-		return nil
-	})
-}
-
-// Close stops the engines and closes the store. It does not wait for requests: see Drain.
+// Close stops the engines, unless they have been handed over, and closes the store. It does not wait for requests: see Drain.
 func (a *App) Close() (err error) {
+	a.loops.stop()
 	for _, cleanup := range slices.Backward(a.cleanups) {
-		err = errors.Join(err, cleanup())
+		if cleanupErr := cleanup(); !errors.Is(cleanupErr, store.ErrHandedOver) {
+			err = errors.Join(err, cleanupErr)
+		}
 	}
 	a.cleanups = nil
 	return err

@@ -14,6 +14,9 @@ func (a *App) migrateStore() error {
 	var from int
 	err := store.Migrate(a.db, func(format int) error {
 		from = format
+		if a.takeover.released.BackedUp {
+			return nil
+		}
 		a.log.Info("backing the store up before it is upgraded", "from_format", format, "to_format", store.Format)
 		return a.backUpBeforeMigration(format)
 	})

@@ -19,7 +19,7 @@ func (a *App) openRegistry() (err error) {
 		return err
 	}
 	a.onClose(a.registry.Close)
-	return a.apply(a.config)
+	return nil
 }
 
 // apply puts the settings that can change into force.
@@ -40,6 +40,9 @@ func (a *App) apply(cfg *config.Config) error {
 func (a *App) Reload() {
 	a.reloading.Lock()
 	defer a.reloading.Unlock()
+	if a.door.HasHandedOver() {
+		return // The next daemon has only just read it.
+	}
 	cfg, err := a.loadAndApply()
 	if err != nil {
 		a.log.Error("the config was not reloaded", "error", err)
@@ -47,7 +50,7 @@ func (a *App) Reload() {
 	}
 	a.log.Info("config reloaded", "file", cmp.Or(cfg.Path, "none"))
 	if keys := a.config.NeedsRestart(cfg); len(keys) > 0 {
-		a.log.Warn("some changes take effect only at the next start", "keys", strings.Join(keys, ","))
+		a.log.Warn("some changes take effect only with launchpad upgrade, or at the next start", "keys", strings.Join(keys, ","))
 	}
 }
 

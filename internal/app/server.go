@@ -2,44 +2,37 @@ package app
 
 import (
 	"cmp"
-	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/app/certs"
-	"launchpad/internal/app/config"
 	"launchpad/internal/app/logs"
 	"launchpad/internal/base/socket"
-	"launchpad/internal/cli/control"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/httpapi"
 	"launchpad/internal/gateway/stage/media/pdftext"
 	"launchpad/internal/gateway/stage/optimize"
 	"launchpad/internal/guard"
-	"launchpad/web/api"
 )
 
+// listen opens the sockets, unless they were inherited, and works out the daemon's address.
 func (a *App) listen() (err error) {
-	a.listener, err = net.Listen("tcp", a.config.Listen)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("listen: %s: address already in use; stop what has that port, or set another in %s", a.config.Listen, config.Origin(a.config.Path, "listen"))
-	} else if err != nil {
-		return err
+	if a.sockets == nil {
+		if err := a.openSockets(); err != nil {
+			return err
+		}
 	}
-	listener := socket.Listener{Listener: a.listener, StallLimit: answer.StallLimit}
+	listener := socket.Listener{Listener: a.sockets[publicSocket], StallLimit: answer.StallLimit}
 	a.listener = listener
-	a.onClose(func() error { _ = listener.Close(); return nil }) // the server may have closed it
 
 	address := url.URL{Scheme: "http", Host: listener.Addr().String()}
 	host, _, _ := net.SplitHostPort(a.config.Listen)
@@ -56,15 +49,6 @@ func (a *App) listen() (err error) {
 		a.listener = tls.NewListener(listener, &tls.Config{GetCertificate: a.certificate, NextProtos: []string{"h2", "http/1.1"}})
 	}
 	a.url = cmp.Or(a.config.PublicURL, address.String())
-	return nil
-}
-
-func (a *App) listenForCommands() (err error) {
-	a.control, err = control.Listen(a.config.StateDir)
-	if err != nil {
-		return fmt.Errorf("open the command socket: %w", err)
-	}
-	a.onClose(func() error { _ = a.control.Close(); return nil })
 	return nil
 }
 
@@ -110,9 +94,10 @@ func (a *App) openServer() error {
 	if err := a.registerWeb(routes); err != nil {
 		return err
 	}
-	uploads := httpapi.GuardUploads(routes)
+	a.door = httpapi.NewDoor(routes)
+	a.uploads = httpapi.GuardUploads(a.door)
 	a.server = &http.Server{
-		Handler:           uploads,
+		Handler:           a.uploads,
 		BaseContext:       a.baseContext,
 		ErrorLog:          logs.ForServer(a.log),
 		ReadHeaderTimeout: 30 * time.Second,
@@ -122,15 +107,7 @@ func (a *App) openServer() error {
 		// net/http's own answer to "OPTIONS *" would wait for a body with no time limit.
 		DisableGeneralOptionsHandler: true,
 	}
-	a.server.RegisterOnShutdown(uploads.Drain)
 	return nil
-}
-
-func (a *App) baseContext(listener net.Listener) context.Context {
-	if listener == a.control {
-		return api.Trust(a.requests)
-	}
-	return a.requests
 }
 
 func (a *App) readyz(c *gin.Context) {
@@ -138,21 +115,5 @@ func (a *App) readyz(c *gin.Context) {
 		c.Status(http.StatusOK)
 	} else {
 		c.Status(http.StatusServiceUnavailable)
-	}
-}
-
-// Drain stops taking requests and waits for those in flight. Any that outlast
-// ctx are ended with an error that asks for a retry, and are settled.
-func (a *App) Drain(ctx context.Context) {
-	if a.server.Shutdown(ctx) == nil {
-		return
-	}
-	a.log.Warn("ending the requests that are still running")
-	a.stopRequests(gateway.ErrShutdown)
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-	defer cancel()
-	if a.server.Shutdown(last) != nil {
-		_ = a.server.Close() // frees the writers whose clients do not read
-		a.gateway.Wait()
 	}
 }

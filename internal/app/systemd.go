@@ -20,6 +20,9 @@ const (
 // notify sends a state to systemd. It does nothing if systemd did not start the daemon.
 func notify(state string) { _, _ = daemon.SdNotify(false, state) }
 
+// notifyMainPID tells systemd which process is the service from now on.
+func notifyMainPID(pid int) { notify(fmt.Sprintf("MAINPID=%d", pid)) }
+
 // extendStartTimeout keeps systemd waiting until stop is called. Most starts are quick, but two
 // kinds read the whole store: one that migrates it, and the first after an older build was killed.
 // If systemd gave up on such a start, it would give up on every later one at the same point.

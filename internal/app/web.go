@@ -70,6 +70,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		TryRouting:   a.gateway.Try,
 		GPUs:         a.gpus.Snapshot,
 		HealthBox:    a.healthBox,
+		Upgrade:      a.Upgrade,
 
 		Version:  Version,
 		Started:  time.Now(),

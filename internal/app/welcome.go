@@ -8,6 +8,8 @@ import (
 
 	"github.com/coreos/go-systemd/v22/journal"
 
+	"launchpad/configs"
+	"launchpad/engine/driver"
 	"launchpad/internal/access"
 	"launchpad/internal/app/starter"
 	"launchpad/internal/base/pages"
@@ -21,6 +23,9 @@ const firstClient = "default"
 // who started us what to do next. With no config file they get a key too.
 func (a *App) welcome(ctx context.Context) error {
 	wantsStarter := a.config.StarterModel && len(a.fleet.Models()) == 0
+	if !wantsStarter && a.takeover.predecessor != nil {
+		return nil
+	}
 	if !wantsStarter {
 		return a.showConsole()
 	}
@@ -40,6 +45,18 @@ func (a *App) welcome(ctx context.Context) error {
 		return err
 	}
 	return a.showKey(endpoint)
+}
+
+// keepStarter has the starter model served from the first request on, if an earlier daemon left its engine running.
+func (a *App) keepStarter() {
+	if !a.config.StarterModel {
+		return
+	}
+	for _, m := range configs.Models() {
+		if spec := driver.CatalogSpec(m); m.Starter && a.fleet.CanAdopt(spec) {
+			a.registry.KeepStarter(spec)
+		}
+	}
 }
 
 // keepTryingStarter retries the starter model, since the network may come up late. It gives up once the box has any model.

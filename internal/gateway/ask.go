@@ -53,6 +53,9 @@ func askNobody(context.Context, Question) (Reply, error) {
 // It must be used before the request enters a queue, since the model may have only one slot.
 func (g *Gateway) askWithin(r *request) askFunc {
 	return func(ctx context.Context, question Question) (Reply, error) {
+		if err := g.stay(r); err != nil {
+			return Reply{}, err
+		}
 		reply, err := g.askModel(ctx, r.in.Caller, question)
 		r.overhead = r.overhead.Add(reply.Cost)
 		return reply, err

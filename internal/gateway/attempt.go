@@ -68,6 +68,9 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 	if err := g.takeHold(ctx, r, a); err != nil {
 		return err
 	}
+	if err := g.stay(r); err != nil {
+		return err
+	}
 	a.row.Queued = time.Since(r.arrived)
 	a.row.Estimate = a.quote.listPrice(a.quote.expectedTokens())
 	g.beginAnswer(r, a, out)
@@ -76,6 +79,9 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 
 // authorize checks the caller's key and rights as they are now, since either may have been revoked during a wait.
 func (g *Gateway) authorize(r *request, model string) (route.Target, error) {
+	if err := g.authorizeWithOwner(r, model); err != nil {
+		return route.Target{}, err
+	}
 	caller, err := g.currentCaller(r)
 	if err != nil {
 		return route.Target{}, err

@@ -101,6 +101,9 @@ func (g *Gateway) replay(ctx context.Context, r *request, out *answer.Answer, ru
 		return err
 	}
 
+	if err := g.stay(r); err != nil {
+		return err
+	}
 	out.SetHeader(cacheHeader, string(a.row.Cache))
 	g.beginAnswer(r, a, out)
 	err = g.newRelay(r, a, out, source.Server, source.Sending).Receive(run.Reader(ctx), source.Streamed)

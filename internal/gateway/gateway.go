@@ -21,6 +21,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"launchpad/internal/access"
+	"launchpad/internal/gateway/accounts"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/budget"
 	"launchpad/internal/gateway/cache"
@@ -78,8 +79,8 @@ type Gateway struct {
 	cache     *cache.Cache
 	captures  *capture.Store
 	book      *pricing.Book
-	ledger    *meter.Ledger
-	enforcer  *quota.Enforcer
+	ledger    accounts.Ledger
+	enforcer  accounts.Enforcer
 	hashKey   optimize.Key
 	lifetime  context.Context
 	tracer    *traces.Tracer // tracer is nil unless spans are exported.
@@ -94,13 +95,23 @@ type Gateway struct {
 	tags             *tags
 	unopenedThinkers *unopenedThinkers
 
+	accounts *accounts.Accounts
+	// handedOver ends once the next daemon serves.
+	handedOver context.Context
+	handOver   context.CancelFunc
+	guests     Guests
+
 	uploadWarnings rate.Sometimes // uploadWarnings keeps a flood of refused uploads from flooding the log.
 	serving        sync.RWMutex   // serving is read-held by each request until it has settled.
 }
 
 // New returns a gateway.
 func New(deps Deps) *Gateway {
+	books := accounts.New(deps.Ledger, deps.Enforcer)
+	handedOver, handOver := context.WithCancel(context.Background())
 	return &Gateway{
+		accounts: books, handedOver: handedOver, handOver: handOver,
+
 		log:       deps.Log,
 		directory: deps.Directory,
 		router:    deps.Router,
@@ -109,8 +120,8 @@ func New(deps Deps) *Gateway {
 		cache:     deps.Cache,
 		captures:  deps.Captures,
 		book:      deps.Book,
-		ledger:    deps.Ledger,
-		enforcer:  deps.Enforcer,
+		ledger:    books.Ledger(),
+		enforcer:  books.Enforcer(),
 		hashKey:   deps.HashKey,
 		lifetime:  deps.Lifetime,
 		upstreams: upstream.NewSet(upstream.Options{
@@ -129,7 +140,8 @@ func New(deps Deps) *Gateway {
 	}
 }
 
-// Serve answers one request. Every way out of it, a panic included, settles the request exactly once.
+// Serve answers one request. Every way out of it, a panic included, settles the request exactly once,
+// or moves it to the next daemon.
 func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming) {
 	g.serving.RLock()
 	defer g.serving.RUnlock()
@@ -142,7 +154,14 @@ func (g *Gateway) Serve(ctx context.Context, w http.ResponseWriter, in Incoming)
 	out := answer.New(w, g.answerCodec(r), g.memory.Reserve(in.Caller.Client), hangUp)
 
 	var err error = errInternal // This is what a panic leaves behind.
-	defer func() { g.settle(ctx, r, out, err) }()
+	defer func() {
+		if g.isMoving(r) {
+			g.move(r)
+		} else {
+			g.settle(ctx, r, out, err)
+		}
+	}()
+	defer g.interruptAtHandover(r, hangUp)()
 	err = blameThread(r, g.prepareAndAttempt(ctx, r, out))
 }
 

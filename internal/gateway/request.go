@@ -36,14 +36,19 @@ type Incoming struct {
 	Traffic string
 	// Proposal is the rewrite that the Playground prepared for this request, if any.
 	Proposal *optimize.Proposal
+	// Arrived is set if the request has waited in an earlier daemon, and is when it came there.
+	Arrived time.Time
+	// Move has the next daemon answer a request that still waits at a handover. Without it, the request stays.
+	Move func(body []byte, arrived time.Time)
 }
 
 // request is what is known of one request, whichever model it goes to.
 type request struct {
-	in      Incoming
-	arrived time.Time
-	labels  meter.Labels // labels say who is asking.
-	trace   *traces.Request
+	in       Incoming
+	arrived  time.Time
+	labels   meter.Labels // labels say who is asking.
+	trace    *traces.Request
+	mobility mobility
 
 	// stored is nil unless the request is one of the Responses API that is being served.
 	stored *storedResponse
@@ -78,7 +83,7 @@ func (g *Gateway) newRequest(in Incoming) *request {
 	if in.Memory == nil {
 		in.Memory = g.Reserve(in.Caller)
 	}
-	r := &request{in: in, arrived: time.Now()}
+	r := &request{in: in, arrived: cmp.Or(in.Arrived, time.Now())}
 	r.labels = g.tags.labels(in.Caller, in.Header, r.arrived)
 	r.labels[meter.Traffic] = in.Traffic
 	return r

@@ -92,7 +92,7 @@ func (g *Gateway) closeFirstRound(r *request, first *attempt) {
 		return
 	}
 	g.charge(first)
-	first.leaveQueue()
+	g.leaveQueue(first)
 	g.enforcer.Trim(first.hold, &first.row, time.Now())
 	g.checkpoint(r, first)
 	first.progress.continued = true

@@ -174,6 +174,9 @@ func (g *Gateway) clearSearch(ctx context.Context, r *request, row *meter.Row) (
 
 // authorizeSearch is authorize for a search.
 func (g *Gateway) authorizeSearch(r *request) (provider.SearchService, error) {
+	if err := g.authorizeWithOwner(r, meter.SearchModel); err != nil {
+		return provider.SearchService{}, err
+	}
 	caller, err := g.currentCaller(r)
 	if err != nil {
 		return provider.SearchService{}, err

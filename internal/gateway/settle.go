@@ -66,7 +66,7 @@ func (g *Gateway) endAttempt(r *request, a *attempt, err error) {
 		g.enforcer.ReleaseConcurrency(a.hold)
 	}
 	if a.ticket != nil && !a.progress.continued {
-		a.leaveQueue()
+		g.leaveQueue(a)
 	}
 	if err == nil {
 		return

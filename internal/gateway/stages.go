@@ -28,6 +28,9 @@ func (g *Gateway) runStages(ctx context.Context, r *request) error {
 	if err != nil || edited == r.parsed {
 		return err
 	}
+	if err := g.stay(r); err != nil {
+		return err
+	}
 	r.in.Body = edited.Body
 	r.setParsed(edited)
 	// One copy of the new body is sent, and one may be counted.

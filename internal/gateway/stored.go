@@ -18,6 +18,8 @@ type storedResponse struct {
 	// input is the request's whole conversation, once storing is true.
 	input   []recent.Ref
 	storing bool
+	// onKept is called with the names that Keep has added.
+	onKept func(names []string)
 }
 
 func (s *storedResponse) Keeps() bool { return s.storing }
@@ -31,10 +33,13 @@ func (s *storedResponse) Keep(responseID string, output []responses.Item) {
 	if !ok {
 		return
 	}
+	names := []string{responseID}
 	for i, item := range output {
 		s.store.Name(s.owner, item.ID, refs[i:i+1])
+		names = append(names, item.ID)
 	}
 	s.store.Name(s.owner, responseID, slices.Concat(s.input, refs))
+	s.onKept(names)
 }
 
 // ownerOf has the caller's salt too, so that a new client finds nothing of a deleted one that had its name.
@@ -46,6 +51,9 @@ func (g *Gateway) answerCodec(r *request) dialect.Codec {
 		return r.in.Endpoint.Codec()
 	}
 	r.stored = &storedResponse{store: g.recent, owner: ownerOf(r)}
+	r.stored.onKept = func(names []string) {
+		g.tellOwner(opKeepResponse, func() any { return g.recent.Save(r.stored.owner, names) })
+	}
 	return responses.Codec{Keeper: r.stored}
 }
 

@@ -33,16 +33,19 @@ func (a *attempt) noteFailedTry(used pricing.Tokens) {
 }
 
 // leaveQueue ends the attempt's turn, and tells the scheduler what the engine did for it.
-func (a *attempt) leaveQueue() {
+func (g *Gateway) leaveQueue(a *attempt) {
 	a.reportTurn()
 	tokens := a.row.Tokens
 	counted := !a.row.TokensEstimated && !a.row.Clamped
-	a.row.EngineTime = a.ticket.Leave(scheduler.Usage{
+	usage := scheduler.Usage{
 		Replica: a.replica, Prompt: tokens.Prompt(), Cached: tokens.CacheRead, Output: tokens.Output,
 		HasCached:  a.progress.usage.HasCached,
 		Answered:   counted && a.row.Outcome == meter.Answered && a.tries == 1 && a.unbilledWork == 0,
 		FailedWork: a.unbilledWork,
-	})
+	}
+	number := a.ticket.Number()
+	a.row.EngineTime = a.ticket.Leave(usage)
+	g.tellOwner(opEndTurn, func() any { return endedTurn{a.quote.model, number, usage} })
 }
 
 // rememberTurn keeps what the conversation's next turn is estimated and placed by.
@@ -63,4 +66,5 @@ func (g *Gateway) rememberTurn(a *attempt) {
 		turn.Output = a.row.Tokens.Output / q.choices
 	}
 	g.conversations.Remember(q.conversation, turn, q.previous)
+	g.tellOwner(opRemember, func() any { return rememberedTurn{q.conversation, turn, q.previous} })
 }

@@ -36,6 +36,15 @@ func Copy(ctx context.Context, dst Destination, db *DB) error {
 	return db.use(func() error { return copyPages(ctx, dst, db) })
 }
 
+// CopyTo is Copy to a new file.
+func CopyTo(ctx context.Context, db *DB, path string) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	return errors.Join(Copy(ctx, file, db), file.Close())
+}
+
 func copyPages(ctx context.Context, dst Destination, db *DB) error {
 	source, err := os.Open(db.Path())
 	if err != nil {

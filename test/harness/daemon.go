@@ -51,11 +51,15 @@ type Daemon struct {
 	// NoRaceDetector, if set before Launch, runs the binary as it ships even when the test has the race detector.
 	NoRaceDetector bool
 
-	t      testing.TB
-	cmd    *exec.Cmd
-	exited chan struct{}
-	mu     sync.Mutex
-	output bytes.Buffer
+	t testing.TB
+	// installed is the path that the daemon is started by, after Install.
+	installed string
+	cmd       *exec.Cmd
+	// serving is cmd's process, or the one that it has handed over to.
+	serving *os.Process
+	exited  chan struct{}
+	mu      sync.Mutex
+	output  bytes.Buffer
 }
 
 // Attached is a config with one model, "coder", served by the engine at url.
@@ -150,12 +154,16 @@ func (d *Daemon) Launch() {
 	d.t.Helper()
 	earlier := len(d.Output())
 	cmd := d.Command("serve", "--config", d.ConfigFile)
+	if d.installed != "" {
+		cmd.Path, cmd.Args[0] = d.installed, d.installed
+	}
 	exited := make(chan struct{})
 	cmd.Stdout, cmd.Stderr = d, d
 	if err := cmd.Start(); err != nil {
 		d.t.Fatal(err)
 	}
 	d.cmd = cmd
+	d.serving = cmd.Process
 	d.exited = exited
 	go func() {
 		_ = cmd.Wait() // Daemon.Wait reports the exit status.
@@ -166,7 +174,7 @@ func (d *Daemon) Launch() {
 			d.t.Fatal("the daemon exited")
 		}
 		match := consoleLine.FindStringSubmatch(d.Output()[earlier:])
-		if match != nil {
+		if match != nil && d.URL != match[1] { // Clients may be reading an address that stays the same.
 			d.URL = match[1]
 		}
 		return match != nil
@@ -190,12 +198,12 @@ func (d *Daemon) SetupLink() string {
 }
 
 // PID is the daemon's process id.
-func (d *Daemon) PID() int { return d.cmd.Process.Pid }
+func (d *Daemon) PID() int { return d.serving.Pid }
 
 // Signal sends the daemon a signal, if it still runs.
-func (d *Daemon) Signal(s os.Signal) { _ = d.cmd.Process.Signal(s) }
+func (d *Daemon) Signal(s os.Signal) { _ = d.serving.Signal(s) }
 
-// Exited reports whether the process has ended.
+// Exited reports whether the process has ended, with any that it handed over to.
 func (d *Daemon) Exited() bool {
 	select {
 	case <-d.exited:

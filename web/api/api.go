@@ -81,6 +81,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.tokens()
 	a.activity()
 	a.backups()
+	a.upgrade()
 	a.health(group)
 }
 

@@ -153,6 +153,9 @@ func (s *Successor) Commit() error {
 	return s.conn.Close()
 }
 
+// Signal passes a signal on to it.
+func (s *Successor) Signal(signal os.Signal) { _ = s.process.Signal(signal) }
+
 // Kill ends it, and waits until it has let go of what it held.
 func (s *Successor) Kill() {
 	_ = s.process.Kill()

@@ -59,11 +59,14 @@ func (a *Accounts) Owner() *link.Owner {
 	return nil
 }
 
-// Pause stops every change to the ledger and the holds, until Resume or Leave.
-// It returns a function that describes what is in flight, then and ever after.
-func (a *Accounts) Pause() (state func() State) {
+// Pause stops every change that a request makes to the ledger and the holds, until Resume or Leave.
+func (a *Accounts) Pause() {
 	a.endWaits()
 	a.gate.Lock()
+}
+
+// Track returns a function that describes what is in flight, during this pause and ever after. Guests must be dismissed first.
+func (a *Accounts) Track() (state func() State) {
 	a.paused = newRemote(a.enforcer.Holds(), a.ledger.InFlight())
 	return a.paused.state
 }

@@ -14,7 +14,7 @@ import (
 	"launchpad/quota"
 )
 
-// Guest is a draining daemon's part in our own ledger and enforcer. It must be dismissed before a Pause.
+// Guest is a draining daemon's part in our own ledger and enforcer.
 type Guest struct {
 	ledger   *meter.Ledger
 	enforcer *quota.Enforcer

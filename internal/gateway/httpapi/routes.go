@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/gin-gonic/gin"
 
@@ -108,6 +109,8 @@ func secretOf(header http.Header) string {
 }
 
 func (a api) serve(c *gin.Context, in gateway.Incoming) error {
+	in.Arrived = arrivedEarlier(c.Request)
+	in.Move = func(body []byte, arrived time.Time) { forwardRead(c.Writer, c.Request, body, arrived) }
 	a.gateway.Serve(c.Request.Context(), c.Writer, in)
 	return nil
 }

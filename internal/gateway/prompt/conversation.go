@@ -1,9 +1,9 @@
 package prompt
 
 import (
-	"hash/maphash"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -78,15 +78,14 @@ func (c *Conversations) Remember(key uint64, turn, previous Turn) {
 // ConversationKey identifies a client's conversation with a model, by the id that it sent or else by its opening.
 func ConversationKey(client, model string, header http.Header, req *dialect.Request) uint64 {
 	id := conversationID(header, req)
-	var h maphash.Hash
-	h.SetSeed(seed)
+	h := newFieldHasher()
 	// An agent sends its subagents' requests, and tool-less ones for titles, under the same id.
-	maphash.WriteComparable(&h, [...]string{client, model, id, header.Get("X-Claude-Code-Agent-Id")})
-	maphash.WriteComparable(&h, req.ToolBytes > 0)
+	h.addStrings(client, model, id, header.Get("X-Claude-Code-Agent-Id"), strconv.FormatBool(req.ToolBytes > 0))
 	if id == "" {
-		req.Opening(&h)
+		req.Opening(&h.field)
+		h.endField()
 	}
-	return h.Sum64()
+	return h.all.Sum64()
 }
 
 func conversationID(header http.Header, req *dialect.Request) string {

@@ -2,14 +2,12 @@ package prompt
 
 import (
 	"cmp"
-	"hash/maphash"
 	"slices"
+
+	"github.com/cespare/xxhash/v2"
 
 	"launchpad/internal/dialect"
 )
-
-// seed keys this package's hashes. It is new at each start and they never leave memory, so they tell nothing of a prompt.
-var seed = maphash.MakeSeed()
 
 // marks is how many points of a prompt a Prefix remembers.
 const marks = 16
@@ -122,7 +120,7 @@ var roleTags = map[dialect.Role][]byte{dialect.System: {1}, dialect.User: {2}, d
 
 // prefixHasher hashes a prompt once, and records the hash whenever it passes a mark.
 type prefixHasher struct {
-	hash   maphash.Hash
+	hash   xxhash.Digest
 	offset int
 	ahead  []mark // ahead is in the order of the prompt.
 }
@@ -136,7 +134,7 @@ type mark struct {
 // newPrefixHasher fills in the hashes of some prefixes, of which the last is the prompt's own.
 func newPrefixHasher(prefixes []Prefix) *prefixHasher {
 	h := &prefixHasher{ahead: make([]mark, 0, marks*len(prefixes)+2)}
-	h.hash.SetSeed(seed)
+	h.hash.ResetWithSeed(seed)
 	for i := range prefixes {
 		p := &prefixes[i]
 		for j := range marks {

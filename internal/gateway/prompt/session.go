@@ -3,7 +3,6 @@ package prompt
 import (
 	"cmp"
 	"fmt"
-	"hash/maphash"
 	"net/http"
 
 	"launchpad/internal/dialect"
@@ -26,9 +25,9 @@ func SessionInBody(client string, req *dialect.Request) string {
 	if req.Conversation != "" || len(req.Tools) == 0 && !Continues(nil, req) {
 		return req.Conversation
 	}
-	var h maphash.Hash
-	h.SetSeed(seed)
-	maphash.WriteComparable(&h, client)
-	req.Opening(&h)
-	return fmt.Sprintf("%012x", h.Sum64()>>16)
+	h := newFieldHasher()
+	h.addStrings(client)
+	req.Opening(&h.field)
+	h.endField()
+	return fmt.Sprintf("%012x", h.all.Sum64()>>16)
 }

@@ -15,6 +15,7 @@
 //	flood.go   keeps one client from taking the whole cache.
 //	rotate.go  makes room for urgent turns, by holding back the conversations that have had the most.
 //	shares.go  counts what each client has had, in the engine time that learn.go fits.
+//	handover.go  passes all this on to the next daemon.
 //
 // Scheduler has no clock and no lock. Queue gives it both. Every time in the package is a
 // share of max_wait or is learned, so the same rules suit a slow engine and a fast one.

@@ -16,12 +16,14 @@ const placesKept = 16_384
 type Scheduler struct {
 	maxWait  time.Duration
 	replicas []*replica
-	waiting  []*Turn // waiting is ordered by arrival.
-	running  int
-	starts   int64
-	shares   shares
-	learner  learner
-	express  expressLane
+	// inherited has what an earlier daemon knew of the engines that have not been seen to serve yet.
+	inherited map[string]*replica
+	waiting   []*Turn // waiting is ordered by arrival.
+	running   int
+	starts    int64
+	shares    shares
+	learner   learner
+	express   expressLane
 	// places holds the waits that ended before their turn came, by the request's ID.
 	places *simplelru.LRU[uint64, place]
 
@@ -36,7 +38,7 @@ type place struct{ arrived, left time.Time }
 // New returns a scheduler that has no replicas yet.
 func New(maxWait time.Duration) *Scheduler {
 	places, _ := simplelru.NewLRU[uint64, place](placesKept, nil) // It fails only on a size below 1.
-	return &Scheduler{maxWait: maxWait, shares: shares{}, learner: newLearner(assumedCosts(maxWait)), express: newExpressLane(), places: places}
+	return &Scheduler{maxWait: maxWait, shares: shares{}, learner: newLearner(assumedCosts(maxWait)), express: newExpressLane(), places: places, inherited: map[string]*replica{}}
 }
 
 // Costs returns what the model's work is thought to cost.
@@ -53,7 +55,10 @@ func (s *Scheduler) SetReplicas(described []Replica) {
 	replicas := make([]*replica, len(described))
 	for i, d := range described {
 		r := s.replicaNamed(d.Name)
-		if r == nil || !r.Started.Equal(d.Started) {
+		if r == nil {
+			r = s.inherit(d.Name)
+			delete(s.inherited, d.Name)
+		} else if !r.Started.Equal(d.Started) {
 			r = newReplica()
 		}
 		r.describe(d)
@@ -124,6 +129,7 @@ func (s *Scheduler) Next(now time.Time) *Turn {
 
 	s.running++
 	s.starts++
+	t.number = s.starts
 	t.share.lastStart = s.starts
 	r.lastStart = s.starts
 	if now.Sub(t.Arrived) > s.maxWait {

@@ -51,6 +51,7 @@ type Turn struct {
 	rotated bool
 
 	// These are set when it starts.
+	number   int64 // number counts the starts up to its own.
 	replica  *replica
 	express  bool // express says that it went by the express lane.
 	started  time.Time

@@ -57,6 +57,7 @@ func (noQueue) Join(scheduler.Request) bool                   { return true }
 func (noQueue) Wait(context.Context, scheduler.Request) error { return nil }
 func (noQueue) Arrived() time.Time                            { return time.Time{} }
 func (noQueue) Replica() string                               { return "" }
+func (noQueue) Number() int64                                 { return 0 }
 func (noQueue) FirstToken()                                   {}
 func (noQueue) OthersWait() bool                              { return false }
 func (noQueue) Costs() scheduler.Costs                        { return scheduler.Costs{Batch: 1} }

@@ -5,6 +5,7 @@ package upstream
 import (
 	"context"
 	"io"
+	"iter"
 	"log/slog"
 	"net/http"
 	"sync"
@@ -86,6 +87,7 @@ type Ticket interface {
 	Wait(context.Context, scheduler.Request) error
 	Arrived() time.Time
 	Replica() string
+	Number() int64
 	FirstToken()
 	OthersWait() bool
 	Costs() scheduler.Costs
@@ -187,6 +189,13 @@ func (s *Set) Queue(model string) *scheduler.Queue {
 		queue, _ = s.queues.LoadOrStore(model, scheduler.NewQueue(s.options.MaxWait, replicas))
 	}
 	return queue.(*scheduler.Queue)
+}
+
+// Queues yields the hosted models' queues, by the model's name.
+func (s *Set) Queues() iter.Seq2[string, *scheduler.Queue] {
+	return func(yield func(string, *scheduler.Queue) bool) {
+		s.queues.Range(func(model, queue any) bool { return yield(model.(string), queue.(*scheduler.Queue)) })
+	}
 }
 
 // replicas describes a model's engines to its scheduler. If none serves, it lets
