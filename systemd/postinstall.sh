@@ -5,6 +5,8 @@ set -eu
 
 program=${LAUNCHPAD_PROGRAM:-/usr/bin/launchpad}
 config=/etc/launchpad/launchpad.yaml
+# Under cloud-init there is no HOME, and the commands below look for it.
+export HOME="${HOME:-/root}"
 
 if ! getent passwd launchpad >/dev/null; then
 	getent group launchpad >/dev/null || groupadd --system launchpad
