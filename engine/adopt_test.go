@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -135,5 +136,29 @@ func TestTheKeeperKillsEnginesThatNoDaemonComesFor(t *testing.T) {
 	check(t, process.Keep(RunDir(dir), strings.NewReader(""), time.Millisecond))
 	if living(pid) || livingWorkers(t, dir+"/workers") != 0 {
 		t.Error("the engine or its worker is left")
+	}
+}
+
+func TestAKeeperLeavesTheEnginesToALaterOne(t *testing.T) {
+	dir := t.TempDir()
+	f := openFleet(t, Options{StateDir: dir})
+	m := apply(t, f, child(t, enginetest.Child{}))
+	ready(t, m)
+	pid := pidOf(m)
+	abandon(t, f)
+
+	laterDaemon, crash := io.Pipe()
+	laterEnded := make(chan error)
+	go func() { laterEnded <- process.Keep(RunDir(dir), laterDaemon, time.Millisecond) }()
+	_, err := crash.Write([]byte{0}) // It is on duty once it reads.
+	check(t, err)
+	check(t, process.Keep(RunDir(dir), strings.NewReader(""), time.Hour))
+	if !living(pid) {
+		t.Error("the engine was killed while a daemon lived")
+	}
+	check(t, crash.Close())
+	check(t, <-laterEnded)
+	if living(pid) {
+		t.Error("the later keeper did not kill it")
 	}
 }

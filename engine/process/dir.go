@@ -115,6 +115,7 @@ func (d *Dir) Resume() error {
 func (d *Dir) Leave() {
 	defer d.acting.Unlock()
 	d.left = true
+	d.keeper.release(true)
 }
 
 // act makes one short change, once the engines are known to be ours. Changes must not be nested.

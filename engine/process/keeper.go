@@ -10,42 +10,49 @@ import (
 	"log/slog"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // Keep is the keeper's work. It waits until daemon ends, as a pipe does when its writer has gone.
 // It then kills the engines that are recorded in path, unless another daemon comes within grace.
 func Keep(path string, daemon io.Reader, grace time.Duration) error {
+	// Each keeper shares this lock for as long as its daemon lives.
+	onDuty := flock.New(filepath.Join(path, "keepers"))
+	defer onDuty.Close()
+	if err := onDuty.RLock(); err != nil {
+		return err
+	}
 	_, _ = io.Copy(io.Discard, daemon)
+	_ = onDuty.Unlock()
+
 	d := newDir(path, slog.New(slog.DiscardHandler))
 	defer d.Close()
 	runs, err := d.Leftovers()
 	if err != nil || len(runs) == 0 {
 		return err
 	}
-	// A daemon that has held the lock for this long has started a keeper of its own.
-	const takeOverTime = 2 * time.Second
-	deadline := time.Now().Add(grace)
-	for lastFree := time.Now(); time.Since(lastFree) < takeOverTime; time.Sleep(pollInterval) {
-		free, err := d.lock.TryLock()
+	for deadline := time.Now().Add(grace); time.Now().Before(deadline); time.Sleep(pollInterval) {
+		alone, err := onDuty.TryLock()
 		if errors.Is(err, fs.ErrNotExist) {
 			CleanAll(runs) // The directory was removed, so no daemon could find them.
 			return nil
 		}
-		if !free {
-			continue
+		if err == nil && !alone {
+			return nil // The engines are a later keeper's.
 		}
-		if time.Now().After(deadline) {
-			runs, err = d.Leftovers()
-			CleanAll(runs)
-			return err
-		}
-		lastFree = time.Now()
-		_ = d.lock.Unlock()
+		_ = onDuty.Unlock()
 	}
-	return nil
+	if free, err := d.lock.TryLock(); !free {
+		return err // A daemon has only just come.
+	}
+	runs, err = d.Leftovers()
+	CleanAll(runs)
+	return err
 }
 
 // CleanAll cleans runs at the same time.
