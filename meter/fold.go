@@ -92,7 +92,9 @@ func (l *Ledger) mustKeep(row *Row, d Dimension) bool {
 	isRefusal := row.Outcome == Refused
 	if d == Model {
 		// An administrator names the hosted models. A provider's was not made up if it has answered, or was paid for.
-		isKnown := row.Outcome == Answered || !isRefusal && row.used() && !row.Unpriced
+		// The row of a token count is our own, and is written before the provider has seen the name.
+		hasAnswered := row.Outcome == Answered && !row.Own
+		isKnown := hasAnswered || !isRefusal && row.used() && !row.Unpriced
 		return row.Labels[Place] == Local || isKnown
 	}
 	if l.limitName == nil {

@@ -186,3 +186,11 @@ func TestMadeUpModelsOfCancelledRequestsAddABoundedAmount(t *testing.T) {
 	}
 	wantBreakdownsToSumTo(t, l, int64(len(rows)), 0)
 }
+
+func TestATokenCountDoesNotVouchForItsModel(t *testing.T) {
+	l := open(t, storetest.New(t))
+	count := &Row{Labels: Labels{Model: "far/made-up", Place: External}, Own: true, Outcome: Answered}
+	if l.mustKeep(count, Model) {
+		t.Error("every name that a client has counted would have sums of its own")
+	}
+}

@@ -111,7 +111,7 @@ func TestABadBundleIsNamedAndChangesNothing(t *testing.T) {
 		"a newer format":    {forged(t, Manifest{Format: format + 1}, tar.Header{Name: "x"}), "same version"},
 		"another engine":    {withEngine(runtime.GOARCH, "vllm-0.1", "3.12"), "same version"},
 		"another processor": {withEngine("riscv64", pinned, "3.12"), "riscv64"},
-		"another Python":    {withEngine(runtime.GOARCH, pinned, "3.99"), "needs Python 3.99"},
+		"another Python":    {withEngine(runtime.GOARCH, pinned, "3.99"), "with --python"},
 		"too large":         {forged(t, Manifest{Format: format, Bytes: 1 << 60}, tar.Header{Name: "x"}), "disk space"},
 		"the store":         {forged(t, plain, tar.Header{Name: "state/launchpad.db"}), "does not belong"},
 		"a way out":         {forged(t, plain, tar.Header{Name: "state/models/../../x"}), "does not belong"},

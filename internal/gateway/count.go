@@ -74,6 +74,5 @@ func (g *Gateway) recordCount(r *request, q *quote) error {
 		ID: meter.NewID(time.Now()), Labels: q.labels, Dialect: r.in.Endpoint.Codec().Name(), Requested: cleanTag(r.model),
 		Own: true, Outcome: meter.Answered, Reason: "token count",
 	}
-	forgetUnpricedName(row, q)
 	return g.ledger.Commit(row)
 }

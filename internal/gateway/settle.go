@@ -109,7 +109,6 @@ func (g *Gateway) finalRow(r *request, a *attempt, answered bool) *meter.Row {
 	r.completeRow(&row)
 	if !a.billed {
 		row.Removed = 0
-		forgetUnpricedName(&row, a.quote)
 		return &row
 	}
 	r.optimization.addCounts(&row)
@@ -132,14 +131,6 @@ func (r *request) completeRow(row *meter.Row) {
 	}
 	if r.routing != nil {
 		row.Routing = new(r.routing.record)
-	}
-}
-
-// forgetUnpricedName leaves a provider's unpriced model off a row that used nothing.
-// A client can ask a provider for any name, and each would have rollups of its own.
-func forgetUnpricedName(row *meter.Row, q *quote) {
-	if row.Labels[meter.Provider] != "" && !q.price.Priced() {
-		row.Labels[meter.Model] = ""
 	}
 }
 

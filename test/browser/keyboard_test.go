@@ -21,7 +21,8 @@ func TestTheKeyboardAloneSignsInAndMakesAClient(t *testing.T) {
 	keys("admin" + kb.Tab + "not the password" + kb.Enter)
 	b.sees("The name or the password is wrong")
 	keys(password + kb.Enter)
-	run(b, "skip to the content", chromedp.KeyEvent(kb.Tab+kb.Enter+strings.Repeat(kb.Tab, 5))) // past the four tabs
+	run(b, "skip to the content", chromedp.KeyEvent(kb.Tab+kb.Enter))
+	b.tabTo(find("a, button", "New client"))
 	keys(kb.Enter + "ci" + kb.Enter)
 	b.ask(b.secret(), http.StatusOK)
 }

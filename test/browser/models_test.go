@@ -7,12 +7,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"launchpad/engine/enginetest"
 	"launchpad/engine/weights/hub/hubtest"
 	"launchpad/internal/provider"
 	"launchpad/internal/provider/providertest"
 	"launchpad/test/harness"
 )
+
+// pressInRow is press for the row of a table whose heading begins with a name.
+func (b *tab) pressInRow(name, text string) {
+	b.t.Helper()
+	row := `[...document.querySelectorAll("tr")].find(row => row.innerText.trim().startsWith(` + quote(name) + `))`
+	control := `[...` + row + `.querySelectorAll("a, button")].find(e => e.innerText.trim() === ` + quote(text) + `)`
+	b.load("press "+text, chromedp.Click(chromedp.JSPath(control)))
+}
 
 func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	enginetest.Program(t, "llama-server")
@@ -35,10 +45,10 @@ func TestAFirstRunLeadsFromNoModelToAnAnswer(t *testing.T) {
 	b.setPassword(b.SetupLink())
 	b.inspect("first-run")
 	b.press("Choose a model")
-	b.press("Download")
+	b.pressInRow("qwen3-1.7b", "Download")
 	b.awaits("50% of 1.00 MiB")
 	b.photograph("models-none")
-	b.press("Deploy")
+	b.pressInRow("qwen3-1.7b", "Deploy")
 	b.fill("Weights", "org/none", "Name", "", "Context, in tokens", "lots")
 	b.press("Check the fit")
 	b.sees("Context, in tokens must be a whole number")
