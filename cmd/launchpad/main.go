@@ -27,7 +27,7 @@ func newRoot() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(newServe(), newUpgrade(), newKeeper(), newConfig(), newGPUSampler(), newPDFReader())
-	root.AddCommand(newEngine(), newModel(), newProvider(), newGuard(), newAlias(), newTier())
+	root.AddCommand(newEngine(), newBundle(), newModel(), newProvider(), newGuard(), newAlias(), newTier())
 	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
 	root.AddCommand(newPolicy(), newLimit(), newAlert(), newPrice(), newUsage(), newStatement(), newCapture())
 	root.AddCommand(newStatus(), newCapacity(), newIncidents(), newDoctor(), newBackup(), newCompact())
