@@ -133,8 +133,8 @@ func TestEveryChangeChecksItsRevisionAndIsOneTransactionWithItsEvent(t *testing.
 }
 
 func TestEveryOperationThatTakesIfMatchIsTested(t *testing.T) {
-	// The first four need an engine, so test/e2e has them. The last shares its code with PUT /prices.
-	tested := []string{"POST /models", "POST /model-attachments", "DELETE /models/x", "PUT /default-model", "POST /gpus/cost/apply"}
+	// The first four need an engine, so test/e2e has them. The fifth shares its code with PUT /prices. The last is tested below.
+	tested := []string{"POST /models", "POST /model-attachments", "DELETE /models/x", "PUT /default-model", "POST /gpus/cost/apply", "PUT /vision"}
 	for _, c := range revisedChanges {
 		request, _, _ := strings.Cut(c.request, "?")
 		tested = append(tested, request)
@@ -148,6 +148,17 @@ func TestEveryOperationThatTakesIfMatchIsTested(t *testing.T) {
 			if !slices.ContainsFunc(tested, regexp.MustCompile("^"+pattern+"$").MatchString) || !op.Get("responses.412").Exists() {
 				t.Errorf("%s %s is not tested, or does not describe its 412", method, path)
 			}
+		}
+	}
+}
+
+func TestTheVisionModelChecksItsRevision(t *testing.T) {
+	s := newSite(t, withDeployments)
+	s.apply("", `models: [{name: eyes, url: "http://127.0.0.1:1", vision: true}]`)
+	seen := s.revision("/vision")
+	for _, want := range []int{200, 412} {
+		if got := s.sendIfMatch("PUT /vision", `{"model":"eyes"}`, seen); got.Code != want {
+			t.Errorf("got %d %s, want %d", got.Code, got.Body, want)
 		}
 	}
 }

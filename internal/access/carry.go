@@ -53,7 +53,7 @@ func (c *carrier) carry() (err error) {
 	if c.replaced != nil {
 		c.shared = c.replaced.log.sharedWith(c.restored.log)
 		c.since = c.replaced.log[len(c.shared):]
-		steps = append(steps, c.carryClients, c.carryTeams, c.carryTokens, c.carryAdmins, c.carryPeople, c.carryGroups, c.carrySCIMToken)
+		steps = append(steps, c.carryClients, c.carryTeams, c.carryPolicies, c.carryTokens, c.carryAdmins, c.carryPeople, c.carryGroups, c.carrySCIMToken)
 	}
 	for _, step := range append(steps, c.endSessions) {
 		if err := step(); err != nil {

@@ -37,12 +37,13 @@ func (r *ReplacedStore) ReadAccounts(db *store.DB) error {
 
 // accounts holds a store's tables, each under the keys that it is stored by.
 type accounts struct {
-	teams   map[string]teamRecord
-	clients map[string]clientRecord
-	admins  map[string]adminRecord
-	tokens  map[string]Token
-	passes  map[string]pass
-	log     auditLog
+	teams    map[string]teamRecord
+	clients  map[string]clientRecord
+	admins   map[string]adminRecord
+	tokens   map[string]Token
+	passes   map[string]pass
+	policies map[string]Policy
+	log      auditLog
 	peopleTables
 }
 
@@ -69,6 +70,10 @@ func readAccounts(tx *store.Tx) (_ *accounts, err error) {
 		return nil, err
 	}
 	a.peopleTables, err = readPeopleTables(tx)
+	if err != nil {
+		return nil, err
+	}
+	a.policies, err = policySettings.Table.All(tx)
 	if err != nil {
 		return nil, err
 	}

@@ -82,6 +82,7 @@ func Register(router *gin.Engine, group *gin.RouterGroup, deps Deps) {
 	a.activity()
 	a.backups()
 	a.upgrade()
+	a.settings()
 	a.health(group)
 }
 

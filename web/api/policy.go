@@ -25,7 +25,6 @@ type newDefaultPolicy struct {
 
 func (a *api) policy() {
 	a.boxPolicy()
-	a.settings()
 	revised(a, operation{"GET /enforcement", "get-enforcement-switch", http.StatusOK, admin.View, "Get the enforcement switch"},
 		func(c call, _ *none) (setting.Current[enforcement], error) {
 			return a.enforcementAfter(c, nil)

@@ -112,6 +112,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	// A link to a file must have no download attribute, or the browser would save the sign-in page or an error as that file.
 	files := router.Group("", con.requireSessionForFile)
 	files.GET(catalogPath, exportCatalog)
+	files.GET(settingsFilePath, exportSettings)
 	files.GET(exportPath, exportUsage)
 	files.GET(keyLinksFilePath, downloadKeyLinks)
 	files.GET(backupFilesPath+":name", downloadBackup)

@@ -28,7 +28,7 @@ type Manifest struct {
 	TierMap     []route.Rule  `json:"tier_map,omitzero"`
 	AutoRouting *route.Auto   `json:"auto_routing,omitzero"`
 
-	Policy        *Policy        `json:"policy,omitzero"`
+	Policy        *Policy        `json:"policy,omitempty"`
 	DefaultPolicy *DefaultPolicy `json:"default_policy,omitzero"`
 	Teams         []Team         `json:"teams,omitzero"`
 	Clients       []Client       `json:"clients,omitzero"`

@@ -137,6 +137,24 @@ var grants = map[string]func(b *box) (takeAway func(), works func() bool){
 		}
 		return deny, func() bool { return must(b.StandIn("ci")).MayUse("large") }
 	},
+	"a provider in a policy": func(b *box) (func(), func() bool) {
+		must(b.edit().CreateTeam("pay", access.TeamSettings{}))
+		b.newKey("ci", access.ClientSettings{Team: "pay"})
+		allow := func(providers ...string) {
+			check(setting.Apply(b.db, "ann", func(change *setting.Change) error {
+				change.Log("policy.update", `team "pay"`, "")
+				return b.SetPolicy(change, setting.Any, "pay", access.Policy{Providers: providers})
+			}))
+		}
+		allow("openai")
+		return func() { allow() }, func() bool { return must(b.StandIn("ci")).MayReach("openai") }
+	},
+	"a lead's team": func(b *box) (func(), func() bool) {
+		must(b.edit().CreateTeam("pay", access.TeamSettings{}))
+		must(b.edit().CreateTeam("web", access.TeamSettings{}))
+		must(b.CreateAdmin("ann", "bob", access.RoleLead, "pay", "web"))
+		return func() { check(b.SetRole("ann", setting.Any, "bob", access.RoleLead, "web")) }, func() bool { return len(must(b.Admins())[0].Teams) == 2 }
+	},
 	"a shared cache": func(b *box) (func(), func() bool) {
 		must(b.edit().CreateTeam("pay", access.TeamSettings{ShareCache: true}))
 		return func() { must(b.edit().UpdateTeam("pay", access.TeamSettings{})) }, func() bool { return must(b.Team("pay")).ShareCache }
