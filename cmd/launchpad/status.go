@@ -28,7 +28,7 @@ func newStatus() *cobra.Command {
 func printSummary(w io.Writer, s admin.Summary) {
 	fmt.Fprintf(w, "Launchpad %s at %s, up %s\n", s.Version, s.URL, time.Since(s.Started).Round(time.Second))
 	if s.Version != app.Version {
-		fmt.Fprintf(w, "! This command is version %s. A restart runs the installed version.\n", app.Version)
+		fmt.Fprintf(w, "! This command is version %s. \"launchpad upgrade\" hands over to the installed version.\n", app.Version)
 	}
 	for _, concern := range s.Concerns {
 		fmt.Fprintf(w, "! %s\n", oneLine.Replace(concern.Sentence()))

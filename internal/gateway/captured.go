@@ -25,6 +25,9 @@ func (g *Gateway) beginCapture(r *request, w http.ResponseWriter) (_ http.Respon
 	r.recording = capture.Record(r.in.Header, r.in.Body, g.Reserve(caller))
 	return r.recording.Answering(w), func() {
 		defer r.recording.Release()
+		if g.isMoving(r) {
+			return // The next daemon has captured it.
+		}
 		g.captures.Save(r.recording.Turn(capture.Summary{
 			ID: w.Header().Get("Request-Id"), Time: r.arrived.UTC(), Expires: time.Now().Add(terms.Keep).UTC(),
 			Team: caller.Team, Client: caller.Client, Key: caller.KeyID, Dialect: r.in.Endpoint.Codec().Name(), ByAdmin: terms.ByAdmin,

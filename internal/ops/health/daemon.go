@@ -25,7 +25,7 @@ func checkConfig(_ context.Context, box Box) []result {
 		return []result{{
 			grade: Warn, severity: Warning,
 			subject: path, text: fmt.Sprintf("has changed %s since the daemon started", strings.Join(keys, ", ")),
-			fix: `"systemctl restart launchpad" applies that, and loads every model again`,
+			fix: `"launchpad upgrade" applies that with no interruption; only state_dir needs a restart`,
 		}}
 	}
 	return passed(path, "is valid")
@@ -55,7 +55,7 @@ func checkDaemon(_ context.Context, box Box) []result {
 		return []result{{
 			grade: Warn, severity: Warning,
 			subject: "The daemon's program", text: "was replaced after it started",
-			fix: `"systemctl restart launchpad" runs the new one, and loads every model again`,
+			fix: `"launchpad upgrade" hands over to the new one, with no interruption`,
 		}}
 	}
 	return passed("The daemon", "is running on "+box.Config.StateDir)
