@@ -65,6 +65,8 @@ var revisedChanges = []revisedChange{
 	{"DELETE /prices?model=coder", "", "", "/prices prices.0.revision"},
 	numbered("PUT /gpus/cost/figures", `{"electricity_per_kwh":%d,"hardware_price":1,"lifetime_years":1}`, "/gpus/cost/figures"),
 	{"DELETE /gpus/cost/figures", "", "", "/gpus/cost/figures"},
+	{"PUT /guard", `{"cards":true}`, `{"refuse":true}`, "/guard"},
+	numbered("PUT /teams/ml/guard", `{"patterns":[{"name":"code name","text":"Zeus %d"}]}`, "/teams/ml/guard"),
 	numbered("PUT /retention", `{"days":%d}`, "/retention"),
 	numbered("PUT /response-cache", `{"enabled":true,"ttl_minutes":%d}`, "/response-cache"),
 	numbered("PUT /tier-map", `{"rules":[{"pattern":"p%d","model":"lan/a"}]}`, "/tier-map"),

@@ -149,4 +149,9 @@ func TestATeamHasMoreGuardedAndSearchesAreGuardedToo(t *testing.T) {
 			t.Errorf("%s gave %s", body, r.Body)
 		}
 	}
+
+	b.Admin(http.MethodDelete, "/clients/ci", nil)
+	b.Admin(http.MethodDelete, "/teams/Payments", nil)
+	b.Admin(http.MethodPost, "/teams", object{"name": "Payments"})
+	equal(t, "the policy of a new team of that name", b.Admin(http.MethodGet, "/teams/Payments/guard", nil).Get("[cards,patterns]").Raw, "[false,[]]")
 }
