@@ -6,36 +6,18 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/dustin/go-humanize"
 	"github.com/shopspring/decimal"
 
 	"launchpad/internal/base/problem"
+	"launchpad/internal/base/words"
 )
 
 // Format shows an amount as people read it: rounded once, half up, to cents.
 // An amount that is not zero never looks like zero.
-func Format(amount decimal.Decimal) string {
-	cents := amount.Abs().Round(2)
-	if cents.IsZero() && !amount.IsZero() {
-		return sign(amount) + "<$0.01"
-	}
-	return sign(amount) + dollars(cents)
-}
+func Format(amount decimal.Decimal) string { return words.Dollars(amount) }
 
 // Exact shows an amount with every digit that it has.
-func Exact(amount decimal.Decimal) string { return sign(amount) + dollars(amount.Abs()) }
-
-func sign(amount decimal.Decimal) string {
-	if amount.IsNegative() {
-		return "−"
-	}
-	return ""
-}
-
-func dollars(amount decimal.Decimal) string {
-	_, fraction, _ := strings.Cut(amount.String(), ".")
-	return "$" + humanize.BigComma(amount.BigInt()) + "." + fraction + "00"[min(len(fraction), 2):]
-}
+func Exact(amount decimal.Decimal) string { return words.ExactDollars(amount) }
 
 // The ways to write a number. A lone comma before exactly three digits fits
 // both groupedComma and decimalComma, and so is ambiguous.

@@ -2,7 +2,8 @@
 //
 // It is HTTP only: what a person may do is in package admin. Package api offers
 // that as JSON, console offers it as pages, ui holds the components that pages are
-// made of, and serve sends the files that both offer.
+// made of, and serve sends the files that both offer. Package oauth signs devices
+// in, and scim takes people and groups from an identity provider.
 package web
 
 import (
@@ -15,6 +16,8 @@ import (
 	"launchpad/internal/admin"
 	"launchpad/web/api"
 	"launchpad/web/console"
+	"launchpad/web/oauth"
+	"launchpad/web/scim"
 )
 
 // Deps is what the console and the admin API are served from.
@@ -31,11 +34,16 @@ type Deps struct {
 type Web struct {
 	api     api.Deps
 	console *console.Console
+	oauth   oauth.Deps
+	scim    scim.Deps
 }
 
 // New returns the console and the admin API of a daemon.
 func New(deps Deps) *Web {
+	signOn := admin.NewSignOn(deps.Service)
 	return &Web{
+		oauth:   oauth.Deps{SignOn: signOn, Log: deps.Log, Origin: deps.Site.Origin},
+		scim:    scim.Deps{SignOn: signOn, Log: deps.Log, URL: deps.URL},
 		api:     api.Deps{Service: deps.Service, Gate: deps.Gate, Log: deps.Log, URL: deps.URL},
 		console: console.New(deps.Service, deps.Gate, deps.Site, deps.Log),
 	}
@@ -48,6 +56,8 @@ func (w *Web) Register(router *gin.Engine) {
 	group := router.Group("", harden, decodeParams)
 	api.Register(router, group, w.api)
 	w.console.Register(group)
+	oauth.Register(group, w.oauth)
+	scim.Register(group, w.scim)
 }
 
 // NotFound answers a path that has no route: in JSON under /api, else with a page.

@@ -76,18 +76,19 @@ func queryFlag(cmd *cobra.Command, query url.Values, flag, param, usage string) 
 
 func addClientImport(group *cobra.Command, r *remote) {
 	var team string
-	var preview bool
+	var preview, sync bool
 	command := verb(group, "import FILE", "Add the clients of a CSV file, and print each one's key link", cobra.ExactArgs(1), func(cmd *cobra.Command, args []string) error {
 		file, err := os.Open(args[0])
 		if err != nil {
 			return err
 		}
 		defer file.Close()
-		query := url.Values{"team": {team}, "preview": {strconv.FormatBool(preview)}}
+		query := url.Values{"team": {team}, "preview": {strconv.FormatBool(preview)}, "sync": {strconv.FormatBool(sync)}}
 		return show(cmd, r, "POST /client-imports?"+query.Encode(), file, printClientImport)
 	})
 	flags := command.Flags()
-	flags.StringVar(&team, "team", "", "the `TEAM` of the rows that name none")
+	flags.StringVar(&team, "team", "", "the `TEAM` of the rows that name none; only its clients can then be leavers")
+	flags.BoolVar(&sync, "sync", false, "also apply moves and changed budgets, and offboard the leavers")
 	flags.BoolVar(&preview, "preview", false, "say what would happen, and change nothing")
 }
 
@@ -141,9 +142,18 @@ func printClients(w io.Writer, list struct{ Clients []admin.ListedClient }) {
 func printClientImport(w io.Writer, plan admin.Import) {
 	fmt.Fprintln(w, "LINE\tCLIENT\tTEAM\tSTATUS\t")
 	for _, row := range plan.Rows {
-		fmt.Fprintf(w, "%d\t%q\t%q\t%s\t%s\n", row.Line, row.Name, row.Settings.Team, row.Status, cmp.Or(row.Problem, row.Link, describeLimits(row.Limits)))
+		fmt.Fprintf(w, "%d\t%q\t%q\t%s\t%s\n", row.Line, row.Name, row.Settings.Team, row.Status, cmp.Or(row.Problem, row.Link, strings.Join(row.Changes, "; "), describeLimits(row.Limits)))
+	}
+	for _, leaver := range plan.Leavers {
+		fmt.Fprintf(w, "-\t%q\t%q\tleaver\t%s\n", leaver.Client, leaver.Team, leaver.User)
 	}
 	fmt.Fprintf(w, "%d new, %d existing, %d invalid.\n", plan.New, plan.Existing, plan.Invalid)
+	if plan.Changed+len(plan.Leavers) > 0 {
+		fmt.Fprintf(w, "%d changed, %d leaving.\n", plan.Changed, len(plan.Leavers))
+		if !plan.Synced {
+			fmt.Fprintln(w, "Those are left as they are. --sync applies the changes, and offboards the leavers.")
+		}
+	}
 	if len(plan.Ignored) > 0 {
 		fmt.Fprintf(w, "Ignored columns: %q\n", plan.Ignored)
 	}

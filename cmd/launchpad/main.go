@@ -9,6 +9,7 @@ import (
 
 	"launchpad/internal/app"
 	"launchpad/internal/app/logs"
+	"launchpad/internal/cli/developer"
 )
 
 func main() {
@@ -28,9 +29,11 @@ func newRoot() *cobra.Command {
 	}
 	root.AddCommand(newServe(), newUpgrade(), newKeeper(), newConfig(), newGPUSampler(), newPDFReader())
 	root.AddCommand(newEngine(), newBundle(), newModel(), newProvider(), newGuard(), newAlias(), newTier())
-	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newConnect())
+	root.AddCommand(newAdmin(), newToken(), newActivity(), newTeam(), newClient(), newKey(), newPerson())
+	root.AddCommand(developer.NewLogin(localDaemon), developer.NewLogout(), developer.NewConnect(localDaemon))
 	root.AddCommand(newPolicy(), newLimit(), newAlert(), newPrice(), newUsage(), newStatement(), newCapture())
 	root.AddCommand(newStatus(), newCapacity(), newIncidents(), newDoctor(), newBackup(), newCompact())
+	root.AddCommand(newExport(), newApply())
 	root.SetFlagErrorFunc(withUsage)
 	standardize(root)
 	return root

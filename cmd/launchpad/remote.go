@@ -11,9 +11,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"launchpad/internal/cli/control"
+	"launchpad/internal/cli/developer"
 )
 
-const urlVariable = "LAUNCHPAD_URL"
+const urlVariable = developer.URLVariable
 
 // remote holds the flags of the commands that call the daemon.
 type remote struct {

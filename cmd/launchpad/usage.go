@@ -40,6 +40,7 @@ func newUsage() *cobra.Command {
 		}
 		return show(cmd, r, "GET /usage?"+params.Encode(), nil, func(w io.Writer, u admin.Usage) { printUsage(w, params, u, format) })
 	}
+	withOwnUsage(cmd, r)
 	cmd.AddCommand(newUsageExport(r, query), newUsageVoid(r), &cobra.Command{
 		Use: "receipt ID", Short: "Print a request's receipt as JSON", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -65,18 +65,19 @@ type OwnUsage struct {
 	Queues []capacity.Queue
 }
 
-// OwnUsage reports on the client whose key the principal has shown.
+// OwnUsage reports on the client whose key the principal has shown, or on a person's own.
 func (s *Service) OwnUsage(who Principal) (OwnUsage, error) {
 	caller := who.caller
 	if caller == nil {
 		return OwnUsage{}, problem.Forbidden("only the holder of a client key has usage of their own")
 	}
-	key, keyErr := s.directory.Key(caller.KeyID)
+	key, _ := s.directory.Key(caller.KeyID) // A person who has signed in has shown no key.
+	key.Client = caller.Client
 	client, clientErr := s.directory.Client(caller.Client)
 	today, todayErr := s.usageIn("today", "client", caller.Client)
 	month, monthErr := s.usageIn("month", "client", caller.Client, "by", "model")
 	limits, limitsErr := s.enforcer.Binding(new(caller.Labels()), caller.Reaches, s.now())
 	own := OwnUsage{Key: key, Client: client.ClientSettings, Models: caller.Models(), Today: today.Totals, Month: month, Limits: limits}
 	own.Queues = s.capacity.Queues(caller.Client, caller.MayUse, s.now())
-	return own, errors.Join(keyErr, clientErr, todayErr, monthErr, limitsErr)
+	return own, errors.Join(clientErr, todayErr, monthErr, limitsErr)
 }

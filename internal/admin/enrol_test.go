@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
 	"launchpad/internal/store/setting"
 	"launchpad/internal/store/setting/settingtest"
 	"launchpad/quota"
@@ -25,7 +26,7 @@ func TestAClientIsNeverMadeWithoutItsLimits(t *testing.T) {
 	}
 	create := func() (created, imported error) {
 		_, created = b.service.CreateClient(b.root, "made", access.ClientSettings{})
-		_, imported = b.service.ImportClients(b.root, []byte("name\nimported\n"), "", "https://box")
+		_, imported = b.service.ImportClients(b.root, []byte("name\nimported\n"), admin.ImportOptions{}, "https://box")
 		return created, imported
 	}
 

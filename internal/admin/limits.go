@@ -112,20 +112,23 @@ func (s *Service) RemoveLimit(who Principal, seen setting.Revision, owner quota.
 }
 
 func (s *Service) editLimits(who Principal, seen setting.Revision, owner quota.Owner, edit limitsEdit) error {
-	return s.apply(who, func(change *setting.Change) error {
-		limits, err := edit(s.enforcer.Limits(owner))
-		if err != nil {
-			return err
-		}
-		onlyRemoves := len(limits) == 0 || len(limits) < len(s.enforcer.Limits(owner))
-		if err := s.checkCanBind(owner); err != nil && !onlyRemoves {
-			return err
-		}
-		if err := s.checkWithinBudget(who, s.teamOfOwner(owner), s.enforcer.Limits(owner), limits); err != nil {
-			return err
-		}
-		return s.replaceLimits(change, seen, owner, limits)
-	})
+	return s.apply(who, func(change *setting.Change) error { return s.stageLimits(change, who, seen, owner, edit) })
+}
+
+// stageLimits is editLimits as one part of a change.
+func (s *Service) stageLimits(change *setting.Change, who Principal, seen setting.Revision, owner quota.Owner, edit limitsEdit) error {
+	limits, err := edit(s.enforcer.Limits(owner))
+	if err != nil {
+		return err
+	}
+	onlyRemoves := len(limits) == 0 || len(limits) < len(s.enforcer.Limits(owner))
+	if err := s.checkCanBind(owner); err != nil && !onlyRemoves {
+		return err
+	}
+	if err := s.checkWithinBudget(who, s.teamOfOwner(owner), s.enforcer.Limits(owner), limits); err != nil {
+		return err
+	}
+	return s.replaceLimits(change, seen, owner, limits)
 }
 
 // replaceLimits has change set an owner's limits, and log how they differ if they do.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"launchpad/internal/access"
+	"launchpad/internal/access/sso"
 	"launchpad/internal/base/problem"
 )
 
@@ -28,6 +29,7 @@ var rightsOf = map[access.Role][]Right{
 	access.RoleAdmin:  {Connect, View, Change},
 	access.RoleViewer: {Connect, View},
 	access.RoleLead:   {Connect, View, Change},
+	sso.RoleDeveloper: {Connect},
 	roleKeyHolder:     {Connect},
 }
 
@@ -38,8 +40,10 @@ type Principal struct {
 	role access.Role
 	// teams lists the only teams to which a lead's rights apply.
 	teams []string
-	// caller is the client key that a key holder has shown.
+	// caller is the client key that a key holder has shown. For a person, it stands in for their own client.
 	caller *access.Caller
+	// person is the ID of someone who has signed in through the identity provider.
+	person string
 }
 
 // CommandLine returns the principal of a command that is run on the box, which the socket's permissions vouch for.
@@ -47,6 +51,16 @@ func CommandLine() Principal { return Principal{name: "the command line", role: 
 
 // Name is what the audit log calls the principal.
 func (p Principal) Name() string { return p.name }
+
+// IsPerson reports whether the principal has signed in through the identity provider.
+func (p Principal) IsPerson() bool { return p.person != "" }
+
+// AsDeveloper returns a person with no rights beyond their own page.
+func (p Principal) AsDeveloper() Principal {
+	p.role = sso.RoleDeveloper
+	p.teams = nil
+	return p
+}
 
 // IsLead reports whether the principal's rights apply only to some teams.
 func (p Principal) IsLead() bool { return p.role == access.RoleLead }

@@ -22,6 +22,7 @@ import (
 
 // reads lists the operations that a viewer may call. An operation that is not listed must refuse a viewer.
 var reads = strings.Fields(`
+	ExportSettings People PolicyFiles RaiseRequests SignOnSettings
 	Activity Administrators AlertSettings Alerts Aliases Attention Backups Baselines CacheSettings Client Clients
 	CostSettings Egress Endpoint Examine ExportCatalog ExportUsage GPUHistory GPUReport GatewayHealth GuardPolicy HasModel Key Keys
 	LimitOwners LimitRevisions ListModels Metrics ModelCatalog ModelLogs ModelPulls MonthSpend Notices ParseFilter ParseOwner
@@ -126,7 +127,7 @@ func TestEveryOperationRefusesAPrincipalWithoutTheRight(t *testing.T) {
 		allowed []string
 	}{
 		{"nobody", admin.Principal{}, nil},
-		{"a key holder", must(b.gate.KeyHolder(secret, time.Now())), []string{"Endpoint", "Notices", "OwnConversation", "OwnConversations", "OwnUsage", "OwnCaptures", "StartOwnCapture", "StopOwnCapture", "OwnCapturedTurn", "DeleteOwnCapturedTurns"}},
+		{"a key holder", must(b.gate.KeyHolder(secret, time.Now())), []string{"Endpoint", "Notices", "OwnConversation", "OwnConversations", "OwnUsage", "AskForRaise", "OwnRaiseRequests", "OwnCaptures", "StartOwnCapture", "StopOwnCapture", "OwnCapturedTurn", "DeleteOwnCapturedTurns"}},
 		{"a viewer", b.viewer(t), reads},
 	} {
 		logged := len(must(b.service.Activity(b.root, 0, 100)))

@@ -29,11 +29,15 @@ func (s *Service) RaiseLimit(who Principal, seen setting.Revision, owner quota.O
 	if err := who.may(Change, s.teamThatSetsLimitsOf(owner)); err != nil {
 		return err
 	}
-	return s.editLimits(who, seen, owner, s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
+	return s.editLimits(who, seen, owner, s.raising(selector, amount, until))
+}
+
+func (s *Service) raising(selector LimitSelector, amount, until string) limitsEdit {
+	return s.editingOne(selector, func(limits []quota.Limit, i int) ([]quota.Limit, error) {
 		raise, err := s.addRaise(limits[i], amount, until)
 		limits[i].Raise = raise
 		return limits, err
-	}))
+	})
 }
 
 // RaisePreview is what a raise would make of a limit.
@@ -71,12 +75,9 @@ func (s *Service) PreviewRaise(who Principal, owner quota.Owner, selector LimitS
 
 // addRaise returns the limit's raises with one more.
 func (s *Service) addRaise(limit quota.Limit, amount, until string) (*quota.Raise, error) {
-	by, err := limit.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+"))
+	by, err := parseRaise(limit, amount)
 	if err != nil {
 		return nil, err
-	}
-	if by.IsZero() {
-		return nil, problem.Invalid("by", "must be more than 0")
 	}
 	end, err := s.parseUntil(until, limit.Window)
 	if err != nil {
@@ -87,6 +88,14 @@ func (s *Service) addRaise(limit quota.Limit, amount, until string) (*quota.Rais
 		return nil, problem.Conflict("by", "the limit has %d raises already; end them, or change its amount", maxRaises)
 	}
 	return raise, nil
+}
+
+func parseRaise(limit quota.Limit, amount string) (decimal.Decimal, error) {
+	by, err := limit.Dimension.ParseAmount("by", strings.TrimPrefix(strings.TrimSpace(amount), "+"))
+	if err == nil && by.IsZero() {
+		err = problem.Invalid("by", "must be more than 0")
+	}
+	return by, err
 }
 
 // EndRaise takes a limit back to its own amount.

@@ -17,10 +17,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"launchpad/engine/deploy"
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/access"
+	"launchpad/internal/access/sso"
 	"launchpad/internal/admin/playground"
 	"launchpad/internal/gateway"
 	"launchpad/internal/gateway/cache"
@@ -46,6 +49,7 @@ type Deps struct {
 	Log        *slog.Logger
 	DB         *store.DB
 	Directory  *access.Directory
+	SignOn     *sso.Provider
 	Ledger     *meter.Ledger
 	Book       *pricing.Book
 	Enforcer   *quota.Enforcer
@@ -87,6 +91,7 @@ type Service struct {
 	log        *slog.Logger
 	db         *store.DB
 	directory  *access.Directory
+	signOn     *sso.Provider
 	ledger     *meter.Ledger
 	book       *pricing.Book
 	enforcer   *quota.Enforcer
@@ -119,6 +124,10 @@ type Service struct {
 	url      string
 	ca       []byte
 
+	devices sso.Devices
+	// confirming holds the calls that ask the identity provider about a person, by the person's ID.
+	confirming singleflight.Group
+
 	// ownCaptureActions holds a *rate.Limiter for each client whose key's holder has used capture.
 	ownCaptureActions sync.Map
 	// daysRead remembers past days' usage for the recommendations, by the day of the year.
@@ -131,6 +140,7 @@ func New(deps Deps) *Service {
 		log:          deps.Log,
 		db:           deps.DB,
 		directory:    deps.Directory,
+		signOn:       deps.SignOn,
 		ledger:       deps.Ledger,
 		book:         deps.Book,
 		enforcer:     deps.Enforcer,

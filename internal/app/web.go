@@ -6,6 +6,7 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"launchpad/internal/access/sso"
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
 	"launchpad/internal/gateway/httpapi"
@@ -43,10 +44,15 @@ func (a *App) openAdmin() (*admin.Service, error) {
 	}
 	a.openCapacity()
 	a.openTraces()
+	signOn, err := sso.Open(a.db, a.providers)
+	if err != nil {
+		return nil, err
+	}
 	service := admin.New(admin.Deps{
 		Log:        a.log,
 		DB:         a.db,
 		Directory:  a.directory,
+		SignOn:     signOn,
 		Ledger:     a.ledger,
 		Book:       a.book,
 		Enforcer:   a.enforcer,
@@ -80,6 +86,7 @@ func (a *App) openAdmin() (*admin.Service, error) {
 		CA:       a.ca,
 	})
 	a.background(func(ctx context.Context) { admin.KeepLedger(ctx, service) })
+	a.background(admin.NewSignOn(service).KeepConfirming)
 	a.background(a.watchHealth)
 	a.background(func(ctx context.Context) { a.incidents.Run(ctx, a.statuses) })
 	return service, nil

@@ -11,6 +11,7 @@ import (
 	"launchpad/internal/access"
 	"launchpad/internal/admin"
 	"launchpad/internal/store"
+	"launchpad/web/serve"
 )
 
 type principalKey struct{}
@@ -32,7 +33,7 @@ func (a *api) authenticate(c *gin.Context) {
 	if trusted := ctx.Value(principalKey{}) != nil; trusted {
 		return
 	}
-	secret := bearerToken(c.GetHeader("Authorization"))
+	secret := serve.BearerToken(c.Request)
 	who, err := a.gate.TokenHolder(secret)
 	switch {
 	case errors.Is(err, access.ErrDenied):
@@ -46,14 +47,6 @@ func (a *api) authenticate(c *gin.Context) {
 	default:
 		c.Request = c.Request.WithContext(context.WithValue(ctx, principalKey{}, who))
 	}
-}
-
-func bearerToken(authorization string) string {
-	scheme, secret, _ := strings.Cut(authorization, " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		return ""
-	}
-	return strings.TrimSpace(secret)
 }
 
 func denial(secret string) string {

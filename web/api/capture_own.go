@@ -13,6 +13,7 @@ import (
 
 	"launchpad/internal/admin"
 	"launchpad/internal/base/problem"
+	"launchpad/web/serve"
 )
 
 // ownCapturePath takes a client key, and so lies beside the inference routes and outside the admin API.
@@ -51,7 +52,7 @@ func (a *api) ownCapture(routes *gin.RouterGroup) {
 // forKeyHolder is a route that takes a client key, and answers with JSON.
 func (a *api) forKeyHolder(handle func(*gin.Context, admin.Principal) (any, error)) gin.HandlerFunc {
 	return func(c *gin.Context) {
-		who, err := a.gate.KeyHolder(cmp.Or(bearerToken(c.GetHeader("Authorization")), c.GetHeader("X-Api-Key")), time.Now())
+		who, err := a.gate.KeyHolder(cmp.Or(serve.BearerToken(c.Request), c.GetHeader("X-Api-Key")), time.Now())
 		if err != nil {
 			c.Header("WWW-Authenticate", "Bearer")
 			refuse(c, huma.Error401Unauthorized(err.Error()))

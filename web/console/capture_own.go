@@ -43,6 +43,9 @@ func (con *Console) registerOwnCapture(open *gin.RouterGroup) {
 // requireOwnKey begins the visit of a developer who has given their key, and asks anyone else for it.
 func (con *Console) requireOwnKey(c *gin.Context) {
 	v := con.visit(c)
+	if _, err := v.enterAsPerson(); err == nil {
+		return
+	}
 	secret, _ := c.Cookie(v.keyCookie())
 	holder, err := v.gate.KeyHolder(secret, v.now)
 	if err != nil {

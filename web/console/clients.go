@@ -18,7 +18,10 @@ import (
 const pageRows = 50
 
 // clientsTabs are the views of the Clients page, by the address's view.
-var clientsTabs = map[string]view{"teams": showTeams, policyView: showMemberPolicy, "limits": showLimits, "alerts": showAlertList, "import": showClientImport, "links": showKeyLinks}
+var clientsTabs = map[string]view{
+	"teams": showTeams, policyView: showMemberPolicy, "limits": showLimits, "alerts": showAlertList, "import": showClientImport, "links": showKeyLinks,
+	"people": showPeople, "raises": showRaiseRequests,
+}
 
 type clientRow struct {
 	access.Client
@@ -112,7 +115,7 @@ func paged[T any](v *visit, rows []T) ([]T, ui.Pages) {
 	return rows[from:to], ui.Pages{Place: place, Previous: link(n - 1), Next: link(n + 1)}
 }
 
-var clientsActions = joinActions(teamActions, memberPolicyActions, tierActions, limitActions, clientImportActions, keyLinkActions, map[string]action{
+var clientsActions = joinActions(teamActions, memberPolicyActions, tierActions, limitActions, clientImportActions, keyLinkActions, peopleActions, raiseRequestActions, map[string]action{
 	"create-client": func(v *visit) (outcome, error) {
 		client, err := v.service.CreateClient(v.who, v.form("name"), access.ClientSettings{Team: v.form("team")})
 		if err != nil {

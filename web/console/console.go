@@ -6,6 +6,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -37,6 +38,17 @@ type Site struct {
 	CA []byte
 	// TLSProxy says that browsers reach the daemon over HTTPS, though it speaks plain HTTP.
 	TLSProxy bool
+}
+
+func (s Site) isSecure(r *http.Request) bool { return s.TLSProxy || r.TLS != nil }
+
+// Origin is the daemon's address, for handing to the sender of a request or to others.
+func (s Site) Origin(r *http.Request) string {
+	scheme := "http://"
+	if s.isSecure(r) {
+		scheme = "https://"
+	}
+	return cmp.Or(s.PublicURL, scheme+r.Host)
 }
 
 // Console serves the pages.
@@ -75,6 +87,7 @@ func (con *Console) Register(router *gin.RouterGroup) {
 	con.registerOwnCapture(open)
 
 	inside := router.Group("", con.requireSession, con.readForm(maxUploadBytes))
+	con.registerSignOn(open, inside)
 	page := func(path string, show view, actions map[string]action) {
 		inside.GET(path, con.show(show))
 		if actions != nil {

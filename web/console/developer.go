@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -13,8 +14,8 @@ import (
 	"launchpad/web/ui"
 )
 
-// ownPath is a developer's own page. It takes a client key, never an administrator's session.
-const ownPath = "/me"
+// ownPath is a developer's own page. It takes a person's session or a client key, never a local account's session.
+const ownPath = pages.Own
 
 var (
 	collectForm = ui.Form{Action: "collect-key"}
@@ -28,7 +29,7 @@ func (con *Console) registerDeveloper(open *gin.RouterGroup) {
 	open.GET(pages.KeyLink(":token"), con.showKeyLink)
 	open.POST(pages.KeyLink(":token"), con.collectKey)
 	open.GET(ownPath, con.showOwn)
-	open.POST(ownPath, con.enterOwn)
+	open.POST(ownPath, con.actOnOwn)
 	open.GET(ownConversationsPath, con.showOwnConversations)
 	open.GET(ownTurnsPath, con.showOwnConversation)
 }
@@ -77,11 +78,11 @@ func (v *visit) askForKey(why error) {
 		v.refuse(ownKeyForm, "key", why.Error())
 		v.rememberKey("")
 	}
-	v.render(http.StatusOK, ownKeyPage())
+	v.render(http.StatusOK, ownKeyPage(v))
 }
 
-func (con *Console) enterOwn(c *gin.Context) {
-	v := con.visit(c)
+// takeKey remembers the key that was typed, or forgets the one that is remembered.
+func (v *visit) takeKey() {
 	// Keys are in lower case, so folding one does no harm.
 	secret := strings.Trim(access.Fold(v.form("key")), `"'`)
 	if _, err := v.gate.KeyHolder(secret, v.now); err != nil && v.form(ui.ActionField) != forgetForm.Action {
@@ -89,7 +90,7 @@ func (con *Console) enterOwn(c *gin.Context) {
 		return
 	}
 	v.rememberKey(secret)
-	c.Redirect(http.StatusSeeOther, ownPath)
+	v.c.Redirect(http.StatusSeeOther, ownPath)
 }
 
 type ownView struct {
@@ -98,27 +99,61 @@ type ownView struct {
 	gauges []gauge
 }
 
-// admitKeyHolder makes the visit that of the key which the browser has shown, or else asks for one.
-func (v *visit) admitKeyHolder() bool {
+// enterAsPerson begins the visit of someone who has signed in through the identity provider, with only a developer's rights.
+func (v *visit) enterAsPerson() (session string, err error) {
+	session, _ = v.c.Cookie(v.cookieName())
+	who, err := v.signOn.SessionHolder(session, v.now)
+	if err != nil {
+		return "", err
+	}
+	v.who = who.AsDeveloper()
+	return session, nil
+}
+
+// enterOwn begins a developer's visit to their own page, and returns their credential. If that is "", it has answered.
+func (v *visit) enterOwn() (credential string) {
+	v.onOwnPage = true
+	session, err := v.enterAsPerson()
+	if err == nil {
+		return session
+	}
+	if !errors.Is(err, access.ErrDenied) {
+		v.fail(err)
+		return ""
+	}
 	secret, _ := v.c.Cookie(v.keyCookie())
 	if secret == "" {
 		v.askForKey(nil)
-		return false
+		return ""
 	}
-	holder, err := v.gate.KeyHolder(secret, v.now)
+	v.who, err = v.gate.KeyHolder(secret, v.now)
 	if err != nil {
 		v.askForKey(err)
-		return false
+		return ""
 	}
-	v.who = holder
-	return true
+	return secret
+}
+
+func (con *Console) actOnOwn(c *gin.Context) {
+	v := con.visit(c)
+	act := ownActions[v.form(ui.ActionField)]
+	if act == nil {
+		v.takeKey()
+		return
+	}
+	if credential := v.enterOwn(); credential != "" {
+		out, err := act(v)
+		con.conclude(v, credential, out, cmp.Or(v.readErr, err))
+	}
 }
 
 func (con *Console) showOwn(c *gin.Context) {
 	v := con.visit(c)
-	if !v.admitKeyHolder() {
+	credential := v.enterOwn()
+	if credential == "" {
 		return
 	}
+	v.flash = con.flashes.take(credential, ownPath)
 	own, err := v.service.OwnUsage(v.who)
 	if err != nil {
 		v.fail(err)

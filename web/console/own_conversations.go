@@ -21,7 +21,7 @@ func ownTurnsAddress(c meter.ConversationSummary) string {
 
 func (con *Console) showOwnConversations(c *gin.Context) {
 	v := con.visit(c)
-	if !v.admitKeyHolder() {
+	if v.enterOwn() == "" {
 		return
 	}
 	skip, _ := strconv.Atoi(c.Query("skip"))
@@ -35,7 +35,7 @@ func (con *Console) showOwnConversations(c *gin.Context) {
 
 func (con *Console) showOwnConversation(c *gin.Context) {
 	v := con.visit(c)
-	if !v.admitKeyHolder() {
+	if v.enterOwn() == "" {
 		return
 	}
 	conversation, err := v.service.OwnConversation(v.who, c.Query("conversation"), c.Query("before"))

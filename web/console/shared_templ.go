@@ -417,6 +417,7 @@ func settings(title string) templ.Component {
 				{Label: "Model names", URL: pages.Names, Current: path == pages.Names},
 				{Label: "Guard", URL: guardPath, Current: path == guardPath},
 				{Label: "Configurations", URL: configurationsPath, Current: path == configurationsPath},
+				{Label: "Sign-on", URL: pages.SignOn, Current: path == pages.SignOn},
 				{Label: "Administrators", URL: administratorsPath, Current: path == administratorsPath},
 			}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {

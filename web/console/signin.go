@@ -11,6 +11,8 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"launchpad/internal/access"
+	"launchpad/internal/admin"
+	"launchpad/internal/base/pages"
 	"launchpad/internal/base/problem"
 	"launchpad/web/ui"
 )
@@ -23,10 +25,10 @@ func (v *visit) cookieName() string {
 	return "launchpad"
 }
 
-// setCookie keeps a session's token in the browser; a negative lifetime removes it.
-func (v *visit) setCookie(session string, lifetime time.Duration) {
+// putCookie keeps a value in the browser; a negative lifetime removes it.
+func (v *visit) putCookie(name, value string, lifetime time.Duration) {
 	http.SetCookie(v.c.Writer, &http.Cookie{
-		Name: v.cookieName(), Value: session, Path: "/", MaxAge: int(lifetime.Seconds()),
+		Name: name, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, Secure: v.secure(), SameSite: http.SameSiteLaxMode,
 	})
 }
@@ -61,8 +63,7 @@ func (con *Console) requireSessionForFile(c *gin.Context) {
 // admit begins the visit of someone who has a session, and sends anyone else to sign in.
 func (con *Console) admit(c *gin.Context, next, interrupted string) {
 	v := con.visit(c)
-	session, _ := c.Cookie(v.cookieName())
-	switch who, err := v.gate.SessionHolder(session, v.now); {
+	switch who, session, err := v.sessionHolder(); {
 	case errors.Is(err, access.ErrDenied):
 		if next == "/" {
 			next = ""
@@ -71,6 +72,10 @@ func (con *Console) admit(c *gin.Context, next, interrupted string) {
 		c.Abort()
 	case err != nil:
 		v.fail(err)
+	case who.Check(admin.View) != nil, who.IsPerson() && c.Request.URL.Path == ui.AccountPath:
+		// A developer has no other page, and a person has no password here.
+		c.Redirect(http.StatusSeeOther, pages.Own)
+		c.Abort()
 	default:
 		v.who = who
 		v.session = session
@@ -88,7 +93,7 @@ func (v *visit) signInPage(status int) {
 		v.fail(err)
 		return
 	}
-	v.render(status, signInPage(!setUp, v.interruption()))
+	v.render(status, signInPage(v, !setUp))
 }
 
 func (con *Console) signIn(c *gin.Context) {
@@ -137,7 +142,7 @@ func ownAddress(next string) string {
 
 // enter starts a session, and goes on to next.
 func (v *visit) enter(session, next string) {
-	v.setCookie(session, access.SessionLifetime)
+	v.putCookie(v.cookieName(), session, access.SessionLifetime)
 	v.c.Redirect(http.StatusSeeOther, next)
 }
 
@@ -149,7 +154,7 @@ func (con *Console) signOut(c *gin.Context) {
 			return
 		}
 	}
-	v.setCookie("", -time.Second)
+	v.putCookie(v.cookieName(), "", -time.Second)
 	c.Redirect(http.StatusSeeOther, "/sign-in")
 }
 

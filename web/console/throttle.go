@@ -2,7 +2,6 @@ package console
 
 import (
 	"crypto/sha256"
-	"net/netip"
 	"sync"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"launchpad/internal/access"
+	"launchpad/web/serve"
 )
 
 // Failed sign-ins are limited by source and by account. An account's allowance
@@ -40,7 +40,7 @@ func newThrottle() *throttle {
 func (t *throttle) try(remoteAddr, account string, now time.Time) (refund func(), wait time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	bySource := t.allowanceLocked("source "+network(remoteAddr), sourceEvery, sourceBurst).ReserveN(now, 1)
+	bySource := t.allowanceLocked("source "+serve.Network(remoteAddr), sourceEvery, sourceBurst).ReserveN(now, 1)
 	wait = bySource.DelayFrom(now)
 	if wait > 0 {
 		bySource.CancelAt(now)
@@ -67,13 +67,4 @@ func (t *throttle) allowanceLocked(name string, every time.Duration, burst int) 
 		t.allowances.Add(key, allowance)
 	}
 	return allowance
-}
-
-// network is an IPv4 address, or the /64 that one IPv6 host can pick addresses from.
-func network(remoteAddr string) string {
-	// Everything that is not an IP address counts as one source.
-	peer, _ := netip.ParseAddrPort(remoteAddr)
-	addr := peer.Addr().Unmap()
-	prefix, _ := addr.Prefix(min(addr.BitLen(), 64))
-	return prefix.String()
 }

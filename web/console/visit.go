@@ -22,6 +22,7 @@ import (
 type visit struct {
 	service *admin.Service
 	gate    *admin.Gate
+	signOn  admin.SignOn
 	site    Site
 	log     *slog.Logger
 	links   *keptLinks
@@ -33,6 +34,8 @@ type visit struct {
 	session string
 	// ownKey is the client key with which a developer has opened their own page.
 	ownKey access.Key
+	// onOwnPage is true on a developer's own page, whose forms need no right.
+	onOwnPage bool
 	// flash is the outcome of the action that led here.
 	flash outcome
 	// secrets holds the secrets that an action has taken out of its form, by their fields' names.
@@ -68,7 +71,7 @@ func notice(text string, err error) (outcome, error) { return outcome{notice: te
 const visitKey = "console.visit"
 
 func (con *Console) visit(c *gin.Context) *visit {
-	v := &visit{service: con.service, gate: con.gate, site: con.site, log: con.log, links: &con.links, c: c, now: time.Now().In(con.site.Zone), secrets: map[string]string{}}
+	v := &visit{service: con.service, gate: con.gate, signOn: admin.NewSignOn(con.service), site: con.site, log: con.log, links: &con.links, c: c, now: time.Now().In(con.site.Zone), secrets: map[string]string{}}
 	c.Set(visitKey, v)
 	return v
 }
@@ -79,16 +82,10 @@ func visitOf(c *gin.Context) *visit { return c.MustGet(visitKey).(*visit) }
 // canEdit says whether to show the controls that change something.
 func (v *visit) canEdit() bool { return v.who.Check(admin.Change) == nil }
 
-func (v *visit) secure() bool { return v.site.TLSProxy || v.c.Request.TLS != nil }
+func (v *visit) secure() bool { return v.site.isSecure(v.c.Request) }
 
 // origin is the daemon's address, for handing to others.
-func (v *visit) origin() string {
-	scheme := "http://"
-	if v.secure() {
-		scheme = "https://"
-	}
-	return cmp.Or(v.site.PublicURL, scheme+v.c.Request.Host)
-}
+func (v *visit) origin() string { return v.site.Origin(v.c.Request) }
 
 func (con *Console) show(show view) gin.HandlerFunc {
 	return func(c *gin.Context) {
@@ -110,21 +107,26 @@ func (con *Console) act(actions map[string]action) gin.HandlerFunc {
 	return func(c *gin.Context) {
 		v := visitOf(c)
 		out, err := con.carryOut(v, actions[v.form(ui.ActionField)])
-		p, isProblem := errors.AsType[*problem.Error](err)
-		formCanShowIt := isProblem && p.Kind != problem.KindForbidden && !errors.Is(err, errNoAction)
-		if formCanShowIt {
-			out = outcome{refused: &ui.Refusal{Values: c.Request.PostForm, Field: p.Field, Message: p.Message}}
-		} else if err != nil {
-			v.fail(err)
-			return
-		}
-		if out.refused != nil {
-			con.secrets.hold(v, out.refused)
-		}
-		out.next = cmp.Or(out.next, c.Request.URL.RequestURI())
-		con.flashes.put(v.session, out)
-		c.Redirect(http.StatusSeeOther, out.next)
+		con.conclude(v, v.session, out, err)
 	}
+}
+
+// conclude answers an action with a redirect, and keeps its outcome for the next page of that session.
+func (con *Console) conclude(v *visit, session string, out outcome, err error) {
+	p, isProblem := errors.AsType[*problem.Error](err)
+	formCanShowIt := isProblem && p.Kind != problem.KindForbidden && !errors.Is(err, errNoAction)
+	if formCanShowIt {
+		out = outcome{refused: &ui.Refusal{Values: v.c.Request.PostForm, Field: p.Field, Message: p.Message}}
+	} else if err != nil {
+		v.fail(err)
+		return
+	}
+	if out.refused != nil {
+		con.secrets.hold(v, out.refused)
+	}
+	out.next = cmp.Or(out.next, v.c.Request.URL.RequestURI())
+	con.flashes.put(session, out)
+	v.c.Redirect(http.StatusSeeOther, out.next)
 }
 
 var errNoAction = problem.Invalid("", "this page has no such action")
@@ -173,12 +175,13 @@ func (v *visit) fail(err error) {
 // banner is what every page must say.
 func (v *visit) banner() templ.Component {
 	notices, _ := v.service.Notices(v.who) // Someone who has not signed in is told nothing.
+	linked := v.session != "" && !v.who.IsLead()
 	var banners []templ.Component
 	if notices.Unenforced {
-		banners = append(banners, enforcementBanner(v.session != ""))
+		banners = append(banners, enforcementBanner(linked))
 	}
 	if notices.EgressStopped {
-		banners = append(banners, egressBanner(v.session != ""))
+		banners = append(banners, egressBanner(linked))
 	}
 	return templ.Join(append(banners, captureBanner(v.ownCaptures().Windows))...)
 }
@@ -187,7 +190,7 @@ func (v *visit) banner() templ.Component {
 func (v *visit) render(status int, page templ.Component) {
 	v.c.Abort()
 	ctx := ui.WithPage(v.c.Request.Context(), &ui.Page{
-		Path: v.c.Request.URL.Path, Account: v.who.Name(), CanEdit: v.canEdit(), Now: v.now,
+		Path: v.c.Request.URL.Path, Account: v.who.Name(), CanEdit: v.canEdit() || v.onOwnPage, Lead: v.who.IsLead(), Now: v.now,
 		Notice: v.flash.notice, Refused: v.flash.refused, Banner: v.banner(), CA: v.site.CA,
 	})
 	var html bytes.Buffer

@@ -12,6 +12,7 @@ import (
 	"launchpad/gpu"
 	"launchpad/gpu/energy"
 	"launchpad/internal/access"
+	"launchpad/internal/access/sso"
 	"launchpad/internal/admin"
 	"launchpad/internal/admin/playground"
 	"launchpad/internal/app/config"
@@ -66,6 +67,7 @@ func Deps(t testing.TB) admin.Deps {
 	}
 	t.Cleanup(func() { _, _ = deps.Ledger.Close(), deps.Directory.Close() })
 	deps.Captures = must(capture.Open(db, deps.StateDir, deps.Providers, log))
+	deps.SignOn = must(sso.Open(db, deps.Providers))
 	deps.Router = must(route.Open(db, fleet, deps.Providers))
 	deps.Guard = must(guard.Open(db, []byte("key")))
 	deps.Energy = must(energy.Open(db, deps.Ledger, log))

@@ -34,6 +34,8 @@ type Roster struct {
 	Rows []Row
 	// Ignored lists the headings that an import does not use.
 	Ignored []string
+	// HasWeights tells a row's weight of 1 from one that the file does not give.
+	HasWeights bool
 }
 
 // Row is one client. The rest of it means little if it has an Err.
@@ -75,6 +77,7 @@ func Read(data []byte) (*Roster, error) {
 		return nil, problem.Invalid(Field, "the file has no rows under its header")
 	}
 	roster := &Roster{Ignored: ignored}
+	roster.HasWeights = slices.ContainsFunc(columns, func(c column) bool { return c.means == "weight" })
 	style := numberStyleOf(table, columns, records)
 	for _, record := range records {
 		row := Row{Line: record.Line}

@@ -29,7 +29,7 @@ const (
 
 const authorityLife = 20 * 365 * 24 * time.Hour
 
-// Authority is the daemon's own CA. Clients trust it once; the certificates it signs live in memory.
+// Authority is the daemon's own CA. Clients trust it once.
 type Authority struct {
 	// File holds the CA's certificate, for clients.
 	File string

@@ -1,17 +1,30 @@
 package certs
 
 import (
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/pem"
+	"fmt"
+	"log/slog"
 	"net"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/google/renameio/v2"
 )
 
 const (
-	leafLife = 90 * 24 * time.Hour
+	// Claude Code pins the certificate that it signed in by, and a new one signs it out. So one lasts long, though
+	// within the 825 days that Apple's systems accept, and is kept across restarts.
+	leafLife    = 800 * 24 * time.Hour
+	renewBefore = 30 * 24 * time.Hour
+	// leafDir holds the certificates and their keys, beside the CA.
+	leafDir = "certificates"
 	// maxLeaves bounds the certificates that are kept, since a host's addresses come and go.
 	maxLeaves = 64
 )
@@ -31,7 +44,7 @@ func (a *Authority) Source() Source {
 		if leaf := leaves[key]; leaf != nil && isFresh(leaf.Leaf) {
 			return leaf, nil
 		}
-		leaf, err := a.signLeaf(template)
+		leaf, err := a.keptLeaf(template)
 		if err != nil {
 			return nil, err
 		}
@@ -44,7 +57,7 @@ func (a *Authority) Source() Source {
 }
 
 func isFresh(leaf *x509.Certificate) bool {
-	return time.Until(leaf.NotAfter) >= leafLife/2 && !time.Now().Before(leaf.NotBefore)
+	return time.Until(leaf.NotAfter) >= renewBefore && !time.Now().Before(leaf.NotBefore)
 }
 
 // leafFor returns the certificate that a client needs, and a key that is the same for all who need that one.
@@ -80,6 +93,36 @@ func localIP(conn net.Conn) net.IP {
 		return nil
 	}
 	return local.IP
+}
+
+// keptLeaf returns the certificate that this CA signed for a template's names earlier, or else signs and saves one.
+func (a *Authority) keptLeaf(template *x509.Certificate) (*tls.Certificate, error) {
+	names := sha256.Sum256(fmt.Append(nil, template.DNSNames, template.IPAddresses))
+	file := filepath.Join(filepath.Dir(a.File), leafDir, fmt.Sprintf("%x.pem", names[:16]))
+	if kept, err := tls.LoadX509KeyPair(file, file); err == nil && isFresh(kept.Leaf) && kept.Leaf.CheckSignatureFrom(a.ca.Leaf) == nil {
+		return &kept, nil
+	}
+	leaf, err := a.signLeaf(template)
+	if err != nil {
+		return nil, err
+	}
+	// A full disk must not keep anyone from connecting.
+	if err := saveLeaf(file, leaf); err != nil {
+		slog.Warn("the TLS certificate was not saved, so Claude Code must sign in again after a restart", "error", err)
+	}
+	return leaf, nil
+}
+
+func saveLeaf(file string, leaf *tls.Certificate) error {
+	key, err := x509.MarshalPKCS8PrivateKey(leaf.PrivateKey)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return err
+	}
+	content := slices.Concat(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: leaf.Certificate[0]}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}))
+	return renameio.WriteFile(file, content, 0o600)
 }
 
 func (a *Authority) signLeaf(template *x509.Certificate) (*tls.Certificate, error) {

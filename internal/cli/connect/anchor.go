@@ -12,7 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
+	"launchpad/internal/cli/connect/settings"
 )
 
 // anchorFile is the name of a tool's own copy of the CA, beside its settings.
@@ -60,7 +60,7 @@ func (t *Tool) AdaptCA(e Endpoint) (file string, err error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return "", err
 	}
-	return file, renameio.WriteFile(file, anchor, 0o644)
+	return file, settings.Replace(file, anchor, 0o644)
 }
 
 // withoutAddressConstraints returns, as PEM, a certificate with the CA's name, key and limits on names.

@@ -112,5 +112,5 @@ func claudeExports(e Endpoint) string {
 			fmt.Fprintln(&lines, export(v.name, v.value))
 		}
 	}
-	return lines.String() + "unset " + strings.Join(stale, " ") + "\n"
+	return lines.String() + unset(stale) + "\n"
 }

@@ -7,14 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"al.essio.dev/pkg/shellescape"
-	"github.com/google/renameio/v2"
 	"github.com/shopspring/decimal"
 
+	"launchpad/internal/base/words"
 	"launchpad/internal/cli/connect/settings"
-	"launchpad/pricing"
 )
 
 // claudeNames are the names that Claude Code asks for: one for each tier, and the one for auto mode's check.
@@ -41,7 +39,7 @@ func claudePicker(offer *Offer) []settings.Edit {
 func describe(m Model) string {
 	description := "No price"
 	if m.Pricing != nil {
-		description = fmt.Sprintf("%s in, %s out per million tokens", pricing.Exact(m.Pricing.Input), pricing.Exact(m.Pricing.Output))
+		description = fmt.Sprintf("%s in, %s out per million tokens", words.ExactDollars(m.Pricing.Input), words.ExactDollars(m.Pricing.Output))
 	}
 	if m.Window > 0 {
 		description += fmt.Sprintf(" · window of %d", m.Window)
@@ -61,7 +59,7 @@ type claudeRates struct {
 // claudePricing gives each name that Claude Code may ask for the rates of the model that it reaches.
 func claudePricing(offer *Offer) settings.Edit {
 	overrides := map[string]claudeRates{}
-	add := func(name string, rates *pricing.Rates) {
+	add := func(name string, rates *Rates) {
 		if rates == nil {
 			return
 		}
@@ -83,9 +81,6 @@ func claudePricing(offer *Offer) settings.Edit {
 // pricesFile is beside the settings. It holds the prices alone, and so may be readable by everyone.
 const pricesFile = "launchpad-prices.json"
 
-// managedDirs holds, for each system, the directory of Claude Code's managed settings.
-var managedDirs = map[string]string{"linux": "/etc/claude-code", "darwin": "/Library/Application Support/ClaudeCode"}
-
 // WritePrices saves Claude Code's prices beside its settings, and returns the advice that puts them in force. That takes
 // root, since Claude Code heeds prices only in a machine's managed settings. For other agents it does nothing.
 func (t *Tool) WritePrices(settingsPath string, e Endpoint) (advice []string, err error) {
@@ -96,7 +91,7 @@ func (t *Tool) WritePrices(settingsPath string, e Endpoint) (advice []string, er
 	if err != nil {
 		return nil, err
 	}
-	installed := filepath.Join(managedDirs[runtime.GOOS], "managed-settings.d", pricesFile)
+	installed := filepath.Join(localPolicyFolder(), "managed-settings.d", pricesFile)
 	if current, err := os.ReadFile(installed); err == nil && bytes.Equal(current, prices) {
 		return nil, nil
 	}
@@ -104,8 +99,11 @@ func (t *Tool) WritePrices(settingsPath string, e Endpoint) (advice []string, er
 	if err != nil {
 		return nil, err
 	}
-	if err := renameio.WriteFile(path, prices, 0o644); err != nil {
+	if err := settings.Replace(path, prices, 0o644); err != nil {
 		return nil, fmt.Errorf("save the prices: %w", err)
+	}
+	if isPowerShell {
+		return []string{"Claude Code takes prices only from this machine's managed settings. To make /cost agree with the ledger, copy " + path + " to " + installed + " as an administrator."}, nil
 	}
 	return []string{
 		"Claude Code takes prices only from this machine's managed settings. To make /cost agree with the ledger, run:",

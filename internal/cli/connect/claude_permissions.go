@@ -19,13 +19,12 @@ func claudeStartMode() settings.Edit {
 	}, "permissions", "defaultMode")
 }
 
+const deniedSearchMarker = "launchpadDeniedWebSearch"
+
 // claudeSearch denies the WebSearch tool where no search can be run, and takes that back when one can.
 // A key of ours records that we denied it, so that a person's own rule is never removed.
 func claudeSearch(available bool) []settings.Edit {
-	const (
-		tool   = "WebSearch"
-		marker = "launchpadDeniedWebSearch"
-	)
+	const tool = "WebSearch"
 	denied := func(file gjson.Result) []string {
 		rules := []string{}
 		for _, rule := range file.Get("permissions.deny").Array() {
@@ -35,12 +34,12 @@ func claudeSearch(available bool) []settings.Edit {
 	}
 	if available {
 		allow := func(file gjson.Result) any {
-			if !file.Get(marker).Bool() {
+			if !file.Get(deniedSearchMarker).Bool() {
 				return settings.Unchanged
 			}
 			return slices.DeleteFunc(denied(file), func(rule string) bool { return rule == tool })
 		}
-		return []settings.Edit{settings.Derive(allow, "permissions", "deny"), settings.Set(nil, marker)}
+		return []settings.Edit{settings.Derive(allow, "permissions", "deny"), settings.Set(nil, deniedSearchMarker)}
 	}
 	unlessDenied := func(value func(gjson.Result) any) func(gjson.Result) any {
 		return func(file gjson.Result) any {
@@ -51,7 +50,7 @@ func claudeSearch(available bool) []settings.Edit {
 		}
 	}
 	return []settings.Edit{
-		settings.Derive(unlessDenied(func(gjson.Result) any { return true }), marker),
+		settings.Derive(unlessDenied(func(gjson.Result) any { return true }), deniedSearchMarker),
 		settings.Derive(unlessDenied(func(file gjson.Result) any { return append(denied(file), tool) }), "permissions", "deny"),
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"launchpad/internal/cli/connect/settings"
 )
 
@@ -109,14 +107,6 @@ func (t *Tool) Advice(e Endpoint) (lines []string) {
 		lines = append(lines, t.Title+" takes the CA from its environment. Add this to your shell profile:", export(t.caVariable, e.CAFile))
 	}
 	return lines
-}
-
-// export returns the shell line that sets a variable. It leaves a leading ~/ for the shell to expand.
-func export(name, value string) string {
-	if rest, ok := strings.CutPrefix(value, "~/"); ok {
-		return "export " + name + "=~/" + shellescape.Quote(rest)
-	}
-	return "export " + name + "=" + shellescape.Quote(value)
 }
 
 // Snippet is one tool's set-up, with its instructions as comments.

@@ -14,7 +14,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -33,55 +32,28 @@ func (t *Tool) Discover(ctx context.Context, e Endpoint) (Endpoint, error) {
 	if err != nil {
 		return e, err
 	}
-	var list struct{ Data []Model }
-	if err := e.get(ctx, "/v1/models", &list); err != nil {
-		return e, err
-	}
-	if len(list.Data) == 0 {
-		return e, fmt.Errorf("%s has no model that this key can use now", e.URL)
-	}
-	chosen := list.Data[max(0, slices.IndexFunc(list.Data, func(m Model) bool { return m.Task == "" }))]
-	e.Pinned = true
-	e.Offer = &Offer{Models: list.Data}
-	if t == claude {
-		e.Offer.Tiers = e.claudeTiers(ctx)
-	}
-	if e.Model != "" {
-		at := slices.IndexFunc(list.Data, func(m Model) bool { return m.ID == e.Model })
-		if at < 0 {
-			return e, fmt.Errorf("this key cannot use a model %q now; choose from %q", e.Model, list.Data)
-		}
-		chosen = list.Data[at]
-	} else if mapped, ok := e.Offer.Tiers[claudeDefault]; ok {
-		// Claude Code keeps its own names if the daemon maps its default to a model that this key can use.
-		if slices.ContainsFunc(list.Data, func(m Model) bool { return m.ID == mapped.ID }) {
-			chosen = mapped
-			e.Pinned = false
-		}
-	}
-	e.Offer.Chosen = chosen
-	for _, model := range append([]Model{chosen}, list.Data...) {
-		e.Helpers.Consider(model)
-	}
-	e.Model = chosen.ID
-	e.ContextTokens = cmp.Or(e.ContextTokens, chosen.Window)
-	return e, nil
+	return t.choose(e, remoteCatalog{ctx, e})
 }
 
-// claudeTiers asks which model each of Claude Code's own names reaches. A name that this key cannot use is left out.
-func (e Endpoint) claudeTiers(ctx context.Context) map[string]Model {
-	tiers := map[string]Model{}
-	for _, name := range claudeNames {
-		var mapped Model
-		if e.get(ctx, "/v1/models/"+name, &mapped) == nil {
-			tiers[name] = mapped
-		}
-	}
-	return tiers
+// remoteCatalog asks a daemon over HTTP.
+type remoteCatalog struct {
+	ctx      context.Context
+	endpoint Endpoint
+}
+
+func (c remoteCatalog) List() ([]Model, error) {
+	var list struct{ Data []Model }
+	err := c.endpoint.Get(c.ctx, "/v1/models", &list)
+	return list.Data, err
+}
+
+func (c remoteCatalog) Resolve(name string) (model Model, err error) {
+	err = c.endpoint.Get(c.ctx, "/v1/models/"+name, &model)
+	return model, err
 }
 
 // normalize checks and tidies what a person typed.
-func (e Endpoint) normalize() (_ Endpoint, err error) {
+func (e Endpoint) normalize() (Endpoint, error) {
 	e.Model = strings.TrimSpace(e.Model)
 	e.Key = strings.TrimPrefix(strings.TrimSpace(e.Key), "Bearer ")
 	if e.Key == "" || strings.ContainsFunc(e.Key, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
@@ -90,6 +62,11 @@ func (e Endpoint) normalize() (_ Endpoint, err error) {
 	if e.ContextTokens != 0 && e.ContextTokens < 1024 {
 		return e, fmt.Errorf("a window of %d tokens is too small; give it in full, such as 32768", e.ContextTokens)
 	}
+	return e.locate()
+}
+
+// locate tidies the address and the CA's path.
+func (e Endpoint) locate() (_ Endpoint, err error) {
 	if e.CAFile != "" {
 		e.CAFile, err = filepath.Abs(e.CAFile)
 		if err != nil {
@@ -133,7 +110,12 @@ func (e Endpoint) client() (*http.Client, error) {
 	return &http.Client{Transport: transport, Timeout: 30 * time.Second, CheckRedirect: noRedirect}, nil
 }
 
-func (e Endpoint) get(ctx context.Context, path string, out any) error {
+// Get calls a route with the key, and decodes its answer into out.
+func (e Endpoint) Get(ctx context.Context, path string, out any) error {
+	e, err := e.normalize()
+	if err != nil {
+		return err
+	}
 	client, err := e.client()
 	if err != nil {
 		return err
@@ -144,11 +126,8 @@ func (e Endpoint) get(ctx context.Context, path string, out any) error {
 	}
 	req.Header.Set("Authorization", "Bearer "+e.Key)
 	resp, err := client.Do(req)
-	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
-		return fmt.Errorf("reach %s: %w", e.URL, ErrUntrusted)
-	}
 	if err != nil {
-		return fmt.Errorf("reach %s: %w", e.URL, errors.Unwrap(err))
+		return e.explainUnreached(err)
 	}
 	defer resp.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxAnswer))
@@ -158,5 +137,13 @@ func (e Endpoint) get(ctx context.Context, path string, out any) error {
 	var answer struct{ Error struct{ Message string } }
 	_ = json.Unmarshal(body, &answer) // Another program may be listening there, and answer in any form.
 	return fmt.Errorf("%s answered %s: %s", req.URL, resp.Status,
-		cmp.Or(answer.Error.Message, "that is no list of models; check the address, and whether it begins with https://"))
+		cmp.Or(answer.Error.Message, "that is no answer of Launchpad's; check the address, and whether it begins with https://"))
+}
+
+// explainUnreached words an error of the HTTP client's.
+func (e Endpoint) explainUnreached(err error) error {
+	if _, untrusted := errors.AsType[x509.UnknownAuthorityError](err); untrusted {
+		return fmt.Errorf("reach %s: %w", e.URL, ErrUntrusted)
+	}
+	return fmt.Errorf("reach %s: %w", e.URL, errors.Unwrap(err))
 }

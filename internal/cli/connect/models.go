@@ -1,6 +1,6 @@
 package connect
 
-import "launchpad/pricing"
+import "github.com/shopspring/decimal"
 
 // Model is an entry of the daemon's list of models.
 type Model struct {
@@ -10,7 +10,7 @@ type Model struct {
 	Task        string `json:"task"`
 	FillsMiddle bool   `json:"fill_in_middle"`
 	// Pricing is nil for a model that has no price.
-	Pricing *pricing.Rates `json:"pricing"`
+	Pricing *Rates `json:"pricing"`
 	// WebSearch says that the daemon can search the web for this key and model.
 	WebSearch bool `json:"web_search"`
 	// AtAnthropic says that Anthropic serves the model, with its own search and its own check for auto mode.
@@ -18,6 +18,15 @@ type Model struct {
 }
 
 func (m Model) String() string { return m.ID }
+
+// Rates are a model's prices, in dollars per million tokens. One that is nil is not set.
+type Rates struct {
+	Input        decimal.Decimal  `json:"input_per_million"`
+	CacheRead    *decimal.Decimal `json:"cache_read_per_million"`
+	CacheWrite   *decimal.Decimal `json:"cache_write_per_million"`
+	CacheWrite1h *decimal.Decimal `json:"cache_write_1h_per_million"`
+	Output       decimal.Decimal  `json:"output_per_million"`
+}
 
 // Offer is what the daemon offers a key.
 type Offer struct {

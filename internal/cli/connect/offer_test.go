@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"launchpad/internal/cli/connect"
-	"launchpad/pricing"
 )
 
 // rewrite merges Claude Code's set-up for an offer into some settings.
@@ -38,7 +37,7 @@ func holds(t *testing.T, settings gjson.Result, path, want string) {
 }
 
 func TestClaudeCodeIsOfferedTheKeysModelsAtTheirPrices(t *testing.T) {
-	rates := pricing.Rates{Input: decimal.RequireFromString("0.2"), Output: decimal.NewFromInt(1), CacheRead: new(decimal.RequireFromString("0.02"))}
+	rates := connect.Rates{Input: decimal.RequireFromString("0.2"), Output: decimal.NewFromInt(1), CacheRead: new(decimal.RequireFromString("0.02"))}
 	coder := connect.Model{ID: "coder", Window: 131072, Pricing: &rates}
 	settings := rewrite(t, "{}", connect.Offer{Models: []connect.Model{coder, {ID: "lab/free"}}, Tiers: map[string]connect.Model{"claude-opus-5-6": coder}})
 

@@ -34,6 +34,7 @@ func Register(routes gin.IRouter, g *gateway.Gateway) {
 	routes.POST("/v1/messages/count_tokens", a.post(endpoint.MessagesCount, a.countTokens))
 	routes.POST("/v1/responses/input_tokens", a.post(endpoint.Responses, a.countTokens))
 	routes.GET("/v1/responses", refuseWebSocket)
+	a.registerManaged(routes)
 	routes.GET("/v1/usage", a.get(a.showUsage))
 	routes.GET("/v1/models", a.get(a.showModels))
 	routes.GET("/v1/models/*name", a.get(a.showModels))

@@ -10,7 +10,7 @@ import (
 	"path/filepath"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
+	"github.com/natefinch/atomic"
 	"github.com/tidwall/gjson"
 )
 
@@ -103,7 +103,7 @@ func Update(path string, f Format, edits []Edit) (backup string, err error) {
 			return "", fmt.Errorf("back up %s: %w", path, err)
 		}
 	}
-	return backup, replace(path, after)
+	return backup, Replace(path, after, private)
 }
 
 // followLinks returns the file that path leads to, or path itself if nothing is there yet.
@@ -148,15 +148,14 @@ func writeBackup(path string, content []byte) (string, error) {
 	}
 }
 
-// replace writes a file in one step. It does not use renameio.WriteFile, which would keep the old file's permissions.
-func replace(path string, content []byte) error {
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(private))
-	if err != nil {
+// Replace writes a file in one step, on Windows too.
+func Replace(path string, content []byte, mode fs.FileMode) error {
+	// The new file takes the old one's permissions, which must not show a secret even for a moment.
+	if err := os.Chmod(path, mode); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	defer func() { _ = file.Cleanup() }() // Cleanup does nothing after a success.
-	if _, err := file.Write(content); err != nil {
+	if err := atomic.WriteFile(path, bytes.NewReader(content)); err != nil {
 		return err
 	}
-	return file.CloseAtomicallyReplace()
+	return os.Chmod(path, mode)
 }
