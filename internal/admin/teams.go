@@ -61,9 +61,6 @@ func (s *Service) DeleteTeam(who Principal, seen setting.Revision, name string) 
 		if err := s.directory.DeleteTeam(change, seen, name); err != nil {
 			return err
 		}
-		if err := s.guard.ForgetTeam(change, name); err != nil {
-			return err
-		}
 		return s.dropSettingsOfTeam(change, owner)
 	})
 }
@@ -74,6 +71,9 @@ func (s *Service) dropSettingsOfTeam(change *setting.Change, team quota.Owner) e
 		if err := s.removeAlertChannel(change, setting.Any, channel); err != nil {
 			return err
 		}
+	}
+	if err := s.guard.ForgetTeam(change, team.Name); err != nil {
+		return err
 	}
 	if _, err := s.router.SetTiers(change, setting.Any, team, nil); err != nil {
 		return err
@@ -92,15 +92,15 @@ func (s *Service) teamDependents(name string) ([]Dependent, error) {
 			members = append(members, client.Name)
 		}
 	}
-	dependents := TeamDependents(members, s.enforcer.Limits(owner), s.now())
+	dependents := membersAndLimitsAsDependents(members, s.enforcer.Limits(owner), s.now())
 	for _, channel := range s.alertChannelsOf(owner.Name) {
 		dependents = append(dependents, Dependent{"Its alert channel " + channel.Name, "would be removed"})
 	}
 	return dependents, nil
 }
 
-// TeamDependents says what deleting a team with these clients and limits would affect.
-func TeamDependents(members []string, limits []quota.Limit, now time.Time) []Dependent {
+// membersAndLimitsAsDependents says what deleting a team with these clients and limits would affect.
+func membersAndLimitsAsDependents(members []string, limits []quota.Limit, now time.Time) []Dependent {
 	dependents := []Dependent{}
 	switch len(members) {
 	case 0:

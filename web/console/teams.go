@@ -16,8 +16,6 @@ type teamRow struct {
 	members []string
 	// limit is the most urgent of the team's, or nil.
 	limit *gauge
-	// limits is all of them.
-	limits []quota.Limit
 }
 
 func showTeams(v *visit) (templ.Component, error) {
@@ -36,9 +34,6 @@ func showTeams(v *visit) (templ.Component, error) {
 			return nil, err
 		}
 		row := teamRow{Team: team, members: members[team.Name]}
-		for _, g := range gauges {
-			row.limits = append(row.limits, g.Limit)
-		}
 		if len(gauges) > 0 {
 			row.limit = &gauges[0]
 		}

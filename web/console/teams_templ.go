@@ -417,7 +417,7 @@ func teamControls(v *visit, team teamRow) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = dependentList(admin.TeamDependents(team.members, team.limits, v.now)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = dependents(v, admin.NamedTeam, team.Name).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
