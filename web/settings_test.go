@@ -12,8 +12,8 @@ import (
 	"launchpad/internal/store/storetest"
 )
 
-// company names, in one file, things that the same file makes.
-const company = `
+// companyFile names, in one file, things that the same file makes.
+const companyFile = `
 providers:
   - {name: Acme, base_url: "http://127.0.0.1:1", key: sk-very-secret, models: [big, small]}
 models:
@@ -75,12 +75,12 @@ func (s *site) apply(query, file string) gjson.Result {
 func TestAFileIsAppliedInOneTransactionAndDoesNothingTheSecondTime(t *testing.T) {
 	s := newSite(t, withDeployments)
 	empty := s.exported()
-	planned := s.apply("dry_run=true", company)
+	planned := s.apply("dry_run=true", companyFile)
 	if s.exported() != empty || s.api(200, "GET /activity", "").Get("events.#").Int() != 0 {
 		t.Fatal("a dry run changed something")
 	}
 	commits := storetest.Commits(t, s.DB)
-	s.want(s.apply("", company), "changes", planned.Get("changes").Raw)
+	s.want(s.apply("", companyFile), "changes", planned.Get("changes").Raw)
 	if took := storetest.Commits(t, s.DB) - commits; took != 1 {
 		t.Errorf("it took %d transactions", took)
 	}
@@ -91,7 +91,7 @@ func TestAFileIsAppliedInOneTransactionAndDoesNothingTheSecondTime(t *testing.T)
 	s.want(s.api(200, "GET /limits?scope=team&name=Payments", ""), "limits.0.amount", `"1000.5"`)
 
 	exported := s.exported()
-	for _, file := range []string{company, exported, strings.ReplaceAll("\ufeff"+exported, "\n", "\r\n")} {
+	for _, file := range []string{companyFile, exported, strings.ReplaceAll("\ufeff"+exported, "\n", "\r\n")} {
 		s.want(s.apply("prune=true", file), "changes", "[]")
 	}
 	s.want(s.api(200, "GET /activity", ""), "events", events.Get("events").Raw)
@@ -116,7 +116,7 @@ func TestAFileIsAppliedInOneTransactionAndDoesNothingTheSecondTime(t *testing.T)
 
 func TestABadFileChangesNothingAndSaysWhere(t *testing.T) {
 	s := newSite(t, withDeployments)
-	s.apply("", company)
+	s.apply("", companyFile)
 	before := s.exported()
 	// Each edit comes with a good one in an earlier section, which must not be stored either.
 	file := strings.Replace(before, "input_per_million: \"3\"", "input_per_million: 4", 1)
@@ -152,18 +152,18 @@ func TestABadFileChangesNothingAndSaysWhere(t *testing.T) {
 
 func TestAFileLeavesAloneWhatItDoesNotSpeakOf(t *testing.T) {
 	s := newSite(t, withDeployments)
-	s.apply("", company)
+	s.apply("", companyFile)
 	extra := s.member("Payments", "extra")
 	s.api(200, "PATCH /clients/ann", `{"suspended":true}`)
 	s.api(200, "POST /limits/raise", `{"scope":"client","name":"ann","dimension":"tokens","by":"7"}`)
 	s.api(200, "POST /limits/raise", `{"scope":"client","name":"ann","dimension":"cost","by":"8"}`)
 
-	s.want(s.apply("", company), "changes", "[]")
+	s.want(s.apply("", companyFile), "changes", "[]")
 	s.want(s.apply("prune=true", "aliases: [{name: smart, models: [lan]}]"), "changes.#.action", `["alias.update"]`)
 	extra()
-	s.apply("", strings.Replace(company, "amount: 5000", "amount: 6000", 1))
+	s.apply("", strings.Replace(companyFile, "amount: 5000", "amount: 6000", 1))
 	s.want(s.api(200, "GET /clients/ann/limits", ""), "limits.#.remaining", `["6007","58","4"]`)
 	s.want(s.api(200, "GET /clients/ann", ""), "suspended", "true")
 
-	s.want(s.apply("prune=true", strings.Replace(company, "amount: 5000", "amount: 6000", 1)), `changes.#(action=="client.delete")#.target`, `["extra"]`)
+	s.want(s.apply("prune=true", strings.Replace(companyFile, "amount: 5000", "amount: 6000", 1)), `changes.#(action=="client.delete")#.target`, `["extra"]`)
 }
