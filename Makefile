@@ -17,7 +17,7 @@ SOURCES := build-tags.txt go.mod go.sum $(shell find cmd configs engine gpu inte
 WITH_LLAMA = server=$$(command -v llama-server || LAUNCHPAD_STATE_DIR='$(TOOLS)' bin/launchpad engine install llamacpp); \
 	PATH="$$PATH$${server:+:$$(dirname "$$server")}"
 
-.PHONY: build run test drill bench e2e lint generate install uninstall package clean
+.PHONY: build client run test drill bench e2e lint generate install uninstall package clean
 
 build: bin/launchpad
 
@@ -25,6 +25,12 @@ bin/launchpad: $(SOURCES)
 	@command -v go >/dev/null || { echo "Launchpad needs Go 1.26 or later to build: https://go.dev/dl/"; exit 1; }
 	go build -tags $(TAGS) -ldflags '-s -w -X launchpad/internal/app.Version=$(VERSION)' -o $@ ./cmd/launchpad
 	@touch $@
+
+# The commands for developers' laptops.
+CLIENT_SYSTEMS ?= darwin/arm64 darwin/amd64 windows/amd64 windows/arm64 linux/amd64 linux/arm64
+client:
+	for system in $(CLIENT_SYSTEMS); do export CGO_ENABLED=0 GOOS=$${system%/*} GOARCH=$${system#*/}; \
+		go build -ldflags '-s -w -X main.version=$(VERSION)' -o "dist/client/$$GOOS-$$GOARCH/launchpad$$(go env GOEXE)" ./cmd/launchpad-client || exit; done
 
 run: bin/launchpad
 ifdef CONFIG
@@ -48,7 +54,7 @@ VLLM ?= $(TOOLS)/vllm-nogpu-0.36.0
 OLLAMA ?= $(TOOLS)/ollama-0.24.0
 MAILPIT := $(TOOLS)/mailpit-1.30.1
 OTELCOL := $(TOOLS)/otelcol
-e2e: bin/launchpad test/agents/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit $(OTELCOL)/otelcol
+e2e: bin/launchpad test/agents/node_modules test/services/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit $(OTELCOL)/otelcol
 	@PATH='$(OTELCOL):$(VLLM)/bin:$(OLLAMA)/bin:$(MAILPIT)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines ./test/services'
 
 # This takes about 8 GB. The plugin is copied because pip builds it in place, and the tests run it from the repository.
@@ -97,6 +103,10 @@ test/agents/.venv: test/agents/sdks/requirements.txt
 
 test/agents/node_modules: test/agents/package-lock.json
 	npm ci --prefix test/agents --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+test/services/node_modules: test/services/package-lock.json
+	npm ci --prefix test/services --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 install: bin/launchpad

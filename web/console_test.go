@@ -56,7 +56,7 @@ func TestOnlySignInIsOpenAndAViewerCannotPost(t *testing.T) {
 	s := newSite(t)
 	must(s.Directory.CreateAdmin("admin", "bob", access.RoleViewer))
 	viewer := s.setPassword(must(s.Directory.PasswordLink("admin", "bob", time.Now())))
-	open := regexp.MustCompile(`^/(sign-in|sign-out|me|key/:token|password/:token|assets/:name)$`)
+	open := regexp.MustCompile(`^/(sign-in(/provider|/callback)?|sign-out|\.well-known/oauth-authorization-server|oauth/\w+|device|me(/conversations(/turns)?)?|key/:token|password/:token|assets/:name)$`)
 	for _, route := range s.router.Routes() {
 		if open.MatchString(route.Path) {
 			continue

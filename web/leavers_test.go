@@ -20,7 +20,7 @@ func (s *site) keyFor(client, user string) string {
 }
 
 func TestOffboardingEndsAllOfAPersonsAccessAndNobodyElses(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	c.employ("ann", "admins")
 	ann := c.signedIn("ann")
 	token, refresh := ann.login("")
@@ -69,7 +69,7 @@ func TestOffboardingNeedsNoSingleSignOn(t *testing.T) {
 }
 
 // scimCaller returns what calls SCIM, and wants a status.
-func (c *company) scimCaller() func(status int, pattern, body string) gjson.Result {
+func (c *workplace) scimCaller() func(status int, pattern, body string) gjson.Result {
 	token := c.api(201, "POST /sso/scim-token", "").Get("secret").String()
 	return func(status int, pattern, body string) gjson.Result {
 		c.t.Helper()
@@ -92,7 +92,7 @@ func scimPatch(operations string) string {
 }
 
 func TestEachWayThatSCIMEndsAUserOffboardsThem(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	scim := c.scimCaller()
 	for _, end := range []struct {
 		status       int
@@ -121,7 +121,7 @@ func TestEachWayThatSCIMEndsAUserOffboardsThem(t *testing.T) {
 }
 
 func TestSCIMFindsUsersAndCannotUndoAnAdministratorsOffboarding(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	scim := c.scimCaller()
 	for _, wrong := range []string{"", adminToken} {
 		if got := c.send("GET /scim/v2/Users", "", "Authorization", "Bearer "+wrong).Code; got != 401 {
@@ -150,7 +150,7 @@ func TestSCIMFindsUsersAndCannotUndoAnAdministratorsOffboarding(t *testing.T) {
 }
 
 func TestSCIMGroupsChangeRolesAndTeamsAtOnce(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	scim := c.scimCaller()
 	c.employ("ann", "admins", "search")
 	ann := c.signedIn("ann")

@@ -40,6 +40,7 @@ var revisedChanges = []revisedChange{
 	numbered("POST /limits/raise", ciLimit+`,"by":"%d"}`, "/clients/ci/limits"),
 	{"POST /limits/end-raise", ciLimit + "}", "", "/clients/ci/limits"},
 	{"POST /limits/remove", ciLimit + "}", "", "/clients/ci/limits"},
+	numbered("PUT /sso", `{"token_minutes":1%d}`, "/sso"),
 	{"PUT /enforcement", `{"enforced":false}`, `{"enforced":true}`, "/enforcement"},
 	numbered("PUT /default-policy", `{"limits":[`+dollarsADay+`]}`, "/default-policy"),
 	numbered("POST /default-policy/limits", dollarsADay, "/default-policy"),

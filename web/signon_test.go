@@ -20,45 +20,45 @@ import (
 	"launchpad/internal/admin"
 )
 
-// company is a site with single sign-on. Ann is a developer and Lee a lead of Payments, and Sam is a lead of Search.
-type company struct {
+// workplace is a site with single sign-on. Ann is a developer and Lee a lead of Payments, and Sam is a lead of Search.
+type workplace struct {
 	*site
 	provider *ssotest.Provider
 	signOn   admin.SignOn
 }
 
-const companyRules = `[{"group":"admins","role":"admin"},{"group":"payments","team":"payments"},{"group":"search","team":"Search"},
+const workplaceRules = `[{"group":"admins","role":"admin"},{"group":"payments","team":"payments"},{"group":"search","team":"Search"},
 	{"group":"payments-leads","role":"lead","team":"Payments"},{"group":"search-leads","role":"lead","team":"Search"}]`
 
-func newCompany(t *testing.T) *company {
-	c := &company{site: newSite(t), provider: ssotest.New(t)}
+func newWorkplace(t *testing.T) *workplace {
+	c := &workplace{site: newSite(t), provider: ssotest.New(t)}
 	c.signOn = admin.NewSignOn(c.served.Service)
 	c.api(201, "POST /teams", `{"name":"Payments"}`)
 	c.api(201, "POST /teams", `{"name":"Search"}`)
-	c.configure(200, ssotest.ClientSecret, companyRules)
+	c.configure(200, ssotest.ClientSecret, workplaceRules)
 	c.employ("ann", "Payments")
 	c.employ("lee", "/payments-leads")
 	c.employ("sam", "search-leads")
 	return c
 }
 
-func (c *company) configure(status int, secret, rules string) gjson.Result {
+func (c *workplace) configure(status int, secret, rules string) gjson.Result {
 	c.t.Helper()
 	return c.api(status, "PUT /sso", fmt.Sprintf(`{"enabled":true,"issuer":%q,"client_id":%q,"client_secret":%q,"domains":["@Example.com"],"rules":%s}`,
 		" "+c.provider.URL+"/.well-known/openid-configuration", ssotest.ClientID, secret, rules))
 }
 
-func (c *company) employ(name string, groups ...string) {
+func (c *workplace) employ(name string, groups ...string) {
 	c.provider.SetAccount(name, ssotest.Claims{"email": strings.ToUpper(name) + "@example.com", "groups": groups})
 }
 
 // employee is a browser, which keeps its cookies.
 type employee struct {
-	*company
+	*workplace
 	cookies map[string]string
 }
 
-func (c *company) newEmployee() *employee { return &employee{c, map[string]string{}} }
+func (c *workplace) newEmployee() *employee { return &employee{c, map[string]string{}} }
 
 func (e *employee) open(pattern, form string) *httptest.ResponseRecorder {
 	var cookies []string
@@ -97,14 +97,14 @@ func (e *employee) trySignIn(subject string) (page string) {
 	return e.read("GET "+e.authorize("/sign-in/provider", subject).RequestURI(), "")
 }
 
-func (c *company) signedIn(subject string) *employee {
+func (c *workplace) signedIn(subject string) *employee {
 	c.t.Helper()
 	e := c.newEmployee()
 	e.sees(e.trySignIn(subject), "Sign out")
 	return e
 }
 
-func (c *company) oauth(status int, path, form string) gjson.Result {
+func (c *workplace) oauth(status int, path, form string) gjson.Result {
 	c.t.Helper()
 	response := c.send("POST /oauth/"+path, form, "User-Agent", "claude-code/2")
 	if response.Code != status {
@@ -143,7 +143,7 @@ func (s *site) works(secret string, after time.Duration, want error) *access.Cal
 }
 
 func TestAFirstSignInMakesTheClientAndGroupsGiveTheRole(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	ann := c.signedIn("ann")
 	c.want(c.api(200, "GET /clients/ann@example.com", ""), "team", `"Payments"`)
 	ann.sees(ann.read("GET /clients", ""), "Your sign-ins and keys")
@@ -163,14 +163,14 @@ func TestAFirstSignInMakesTheClientAndGroupsGiveTheRole(t *testing.T) {
 }
 
 func TestAFirstSignInTakesTheClientThatWasImportedForThatAddress(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	c.api(200, "POST /client-imports", "name,email\nAnn Lee,ann@example.com\n")
 	c.signedIn("ann")
 	c.want(c.api(200, "GET /clients", ""), "clients.#.name", `["Ann Lee"]`, "clients.0.team", `"Payments"`)
 }
 
 func TestABadAnswerFromTheProviderGivesAClearErrorAndNoAccess(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	for wanted, claims := range map[string]ssotest.Claims{
 		"issued by a different provider": {"iss": "https://elsewhere.example"},
 		"expected audience":              {"aud": "another-app"},
@@ -182,7 +182,7 @@ func TestABadAnswerFromTheProviderGivesAClearErrorAndNoAccess(t *testing.T) {
 		"no e-mail address":              {"email": nil},
 		"not in a domain":                {"email": "eve@example.com.evil.example"},
 		"in no group":                    {"groups": "sales"},
-		"too many groups":                {"groups": nil, "_claim_names": map[string]string{"groups": "src1"}},
+		"too many groups":                {"groups": nil, "_claim_names": map[string]string{"groups": "src1"}, "_claim_sources": ssotest.Claims{"src1": ssotest.Claims{"endpoint": c.provider.URL}}},
 	} {
 		for name, value := range (ssotest.Claims{"email": "eve@example.com", "groups": []string{"admins"}}) {
 			if _, given := claims[name]; !given {
@@ -209,14 +209,14 @@ func TestABadAnswerFromTheProviderGivesAClearErrorAndNoAccess(t *testing.T) {
 	e.sees(e.read("GET "+back, ""), "identity provider is not answering")
 	e.sees(e.read("GET /sign-in/provider", ""), "identity provider is not answering")
 	c.provider.SetDown(false)
-	c.configure(200, "mistyped", companyRules)
+	c.configure(200, "mistyped", workplaceRules)
 	e.sees(e.trySignIn("ann"), "check the client ID and secret")
 	c.want(c.api(200, "GET /clients", ""), "clients.#", "0")
 	c.want(c.api(200, "GET /people", ""), "people.#", "0")
 }
 
 func TestAReplayedCodeAndAReusedAddressAreRefused(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	ann := c.newEmployee()
 	back := ann.authorize("/sign-in/provider", "ann").RequestURI()
 	copied := c.newEmployee()
@@ -229,7 +229,7 @@ func TestAReplayedCodeAndAReusedAddressAreRefused(t *testing.T) {
 }
 
 func TestUnsafeSignOnSettingsAreRefused(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	for wanted, settings := range map[string]string{
 		"must begin with https":     `"issuer":"http://idp.example","client_id":"x"`,
 		"must be typed again":       `"issuer":"https://idp.example","client_id":"x"`,
@@ -250,7 +250,7 @@ func TestUnsafeSignOnSettingsAreRefused(t *testing.T) {
 }
 
 func TestADeviceCodeWorksOnceAndOnlyAfterItsApproval(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	ann := c.signedIn("ann")
 	device := c.oauth(200, "device_authorization", "surface=claude_code")
 	page := "/device?user_code=" + strings.ToLower(strings.ReplaceAll(device.Get("user_code").String(), "-", "+"))
@@ -289,7 +289,7 @@ func TestADeviceCodeWorksOnceAndOnlyAfterItsApproval(t *testing.T) {
 }
 
 func TestTokensOutlastAnOutageAndAreRenewedOnlyWhileTheProviderVouches(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	ann := c.signedIn("ann")
 	token, refresh := ann.login("")
 	renew := func(refresh string, after time.Duration) (admin.DeviceTokens, error) {
@@ -324,7 +324,7 @@ func TestTokensOutlastAnOutageAndAreRenewedOnlyWhileTheProviderVouches(t *testin
 }
 
 func TestALastingTokenEndsWhenItsHolderLeavesTheGroups(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	token, refresh := c.signedIn("ann").login("scope=key")
 	if refresh != "" {
 		t.Error("a lasting token came with a refresh token")
@@ -343,7 +343,7 @@ func TestALastingTokenEndsWhenItsHolderLeavesTheGroups(t *testing.T) {
 }
 
 func TestADeveloperManagesOnlyTheirOwnKeys(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	ann, lee := c.signedIn("ann"), c.signedIn("lee")
 	key := ann.ownKey()
 	id := c.works(key, 29*24*time.Hour, nil).KeyID
@@ -361,7 +361,7 @@ func TestADeveloperManagesOnlyTheirOwnKeys(t *testing.T) {
 }
 
 func TestADeveloperAsksForARaiseWhichOnlyTheirOwnLeadDecides(t *testing.T) {
-	c := newCompany(t)
+	c := newWorkplace(t)
 	ann, lee, sam := c.signedIn("ann"), c.signedIn("lee"), c.signedIn("sam")
 	const limits = `{"limits":[{"dimension":"cost","window":"month","amount":"50"}]}`
 	c.api(200, "PUT /clients/ann@example.com/limits", limits)

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// Building for another system takes a minute, so make e2e does that, and this catches the usual way to break it.
+// Building for another system takes a minute, so this catches the usual way to break it.
 func TestTheClientImportsNothingOfTheDaemons(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", ".")
 	list.Env = append(os.Environ(), "GOOS=windows", "CGO_ENABLED=0")

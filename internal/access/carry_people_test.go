@@ -45,9 +45,7 @@ func TestARestoreKeepsALeaverOutAndADeviceSignedIn(t *testing.T) {
 		return err
 	})
 	backupDir := t.TempDir()
-	if err := store.View(db, func(tx *store.Tx) error {
-		return tx.CopyFile(filepath.Join(backupDir, filepath.Base(db.Path())), 0o600)
-	}); err != nil {
+	if err := store.CopyTo(t.Context(), db, filepath.Join(backupDir, filepath.Base(db.Path()))); err != nil {
 		t.Fatal(err)
 	}
 
