@@ -111,7 +111,8 @@ func (s *twoTeams) checkShowsNothing(request, sent string, got *httptest.Respons
 	s.t.Helper()
 	shown := got.Body.String()
 	if sent != "" {
-		shown = strings.NewReplacer(sent, "", url.QueryEscape(sent), "").Replace(shown)
+		escaped := url.QueryEscape(sent)
+		shown = strings.NewReplacer(sent, "", escaped, "", url.QueryEscape(escaped), "").Replace(shown)
 	}
 	// The other team's request shows in a sum by the digits that our own small ones do not change.
 	for _, secret := range []string{otherMark, s.theirs["key"], s.theirs["request"], ":7654", ",7654", "7,654,"} {
