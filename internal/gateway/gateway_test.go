@@ -103,7 +103,7 @@ func (b *box) serveUntil(ctx context.Context, body string) served {
 // limit gives the client a daily hard cap.
 func (b *box) limit(dollars string) {
 	limit := must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: dollars}.Parse())
-	if err := quotatest.SetLimits(b.db, b.gateway.enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()); err != nil {
+	if err := quotatest.SetLimits(b.db, b.gateway.enforcer.Enforcer, quota.Owner{Scope: quota.Client, Name: "ci"}, []quota.Limit{limit}, time.Now()); err != nil {
 		b.t.Fatal(err)
 	}
 }

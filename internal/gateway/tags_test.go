@@ -12,7 +12,7 @@ import (
 
 func TestAClientsTagsAreBoundedEachDay(t *testing.T) {
 	b := newBox(t)
-	enforcer, now := b.gateway.enforcer, time.Now()
+	enforcer, now := b.gateway.enforcer.Enforcer, time.Now()
 	limit := must(quota.TypedLimit{Dimension: "cost", Window: "day", Amount: "1"}.Parse())
 	if err := quotatest.SetLimits(b.db, enforcer, quota.Owner{Scope: quota.Application, Name: "Billing"}, []quota.Limit{limit}, now); err != nil {
 		t.Fatal(err)
