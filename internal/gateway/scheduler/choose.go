@@ -55,7 +55,7 @@ func (s *Scheduler) firstFor(room *room, view survey, now time.Time) *Turn {
 			}
 		case t.urgent || small || room.Cache == 0:
 			other = needier(other, t)
-		case atHome && t.share.waiting == 1:
+		case atHome && t.share.waiting == 1 && !t.isOfFlood():
 			returning = longerWaiting(returning, t, now)
 		case atHome:
 			other = needier(other, t)

@@ -12,6 +12,7 @@
 //	choose.go  starts warm turns at once, and cold ones when there is room.
 //	express.go starts autocomplete ahead of the rest, within a ration.
 //	urgent.go  finds the turns that cannot wait for room any longer.
+//	places.go  keeps the place of a request that is sent again.
 //	flood.go   keeps one client from taking the whole cache.
 //	rotate.go  makes room for urgent turns, by holding back the conversations that have had the most.
 //	shares.go  counts what each client has had, in the engine time that learn.go fits.

@@ -5,7 +5,7 @@ const ordinaryTurns = 4
 
 // isOfFlood reports whether a waiting turn is one of very many of its client.
 // Such a turn never goes before a client that has had less.
-func (t *Turn) isOfFlood() bool { return t.share.waiting > ordinaryTurns }
+func (t *Turn) isOfFlood() bool { return t.share.waiting > ordinaryTurns || t.oneOfManyRetries }
 
 // isOfFewTurns is the opposite of isOfFlood.
 func (t *Turn) isOfFewTurns() bool { return !t.isOfFlood() }

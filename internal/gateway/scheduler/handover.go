@@ -43,6 +43,7 @@ type ContextMemory struct {
 // PlaceMemory is a place.
 type PlaceMemory struct {
 	ID            uint64
+	Client        string
 	Arrived, Left time.Time
 }
 
@@ -68,13 +69,13 @@ func (s *Scheduler) Memory(now time.Time) Memory {
 		}
 		m.Replicas = append(m.Replicas, kept)
 	}
-	for _, id := range s.places.Keys() {
-		if p, _ := s.places.Peek(id); now.Sub(p.left) <= s.maxWait {
-			m.Places = append(m.Places, PlaceMemory{id, p.arrived, p.left})
+	for _, id := range s.places.byID.Keys() {
+		if p, _ := s.places.byID.Peek(id); now.Sub(p.left) <= s.maxWait {
+			m.Places = append(m.Places, PlaceMemory{id, p.client, p.arrived, p.left})
 		}
 	}
 	for _, t := range s.waiting {
-		m.Places = append(m.Places, PlaceMemory{t.ID, t.Arrived, now})
+		m.Places = append(m.Places, PlaceMemory{t.ID, t.Client, t.Arrived, now})
 	}
 	return m
 }
@@ -102,7 +103,7 @@ func (s *Scheduler) Recall(m Memory) {
 		}
 	}
 	for _, p := range m.Places {
-		s.places.Add(p.ID, place{arrived: p.Arrived, left: p.Left})
+		s.places.keep(p.ID, place{client: p.Client, arrived: p.Arrived, left: p.Left})
 	}
 }
 

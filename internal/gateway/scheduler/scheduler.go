@@ -4,12 +4,7 @@ import (
 	"slices"
 	"sort"
 	"time"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
-
-// placesKept is the number of requests whose places are kept for their retries.
-const placesKept = 16_384
 
 // Scheduler decides which of one model's waiting turns start, and on which replica.
 // It has no clock and no lock: events go in with their time, and Next gives the decisions.
@@ -24,21 +19,16 @@ type Scheduler struct {
 	shares    shares
 	learner   learner
 	express   expressLane
-	// places holds the waits that ended before their turn came, by the request's ID.
-	places *simplelru.LRU[uint64, place]
+	places    places
 
 	totals Totals
 	// counted is the time up to which totals has been summed.
 	counted time.Time
 }
 
-// A place is a wait that was broken off.
-type place struct{ arrived, left time.Time }
-
 // New returns a scheduler that has no replicas yet.
 func New(maxWait time.Duration) *Scheduler {
-	places, _ := simplelru.NewLRU[uint64, place](placesKept, nil) // It fails only on a size below 1.
-	return &Scheduler{maxWait: maxWait, shares: shares{}, learner: newLearner(assumedCosts(maxWait)), express: newExpressLane(), places: places, inherited: map[string]*replica{}}
+	return &Scheduler{maxWait: maxWait, shares: shares{}, learner: newLearner(assumedCosts(maxWait)), express: newExpressLane(), places: newPlaces(), inherited: map[string]*replica{}}
 }
 
 // Costs returns what the model's work is thought to cost.
@@ -82,10 +72,7 @@ func (s *Scheduler) Add(request Request, now time.Time) *Turn {
 	t := &Turn{Request: request, Arrived: now}
 	t.Weight = max(t.Weight, 1)
 	t.Shared = min(t.Shared, t.Prompt)
-	if old, ok := s.places.Peek(t.ID); ok && now.Sub(old.left) <= s.maxWait {
-		t.Arrived = old.arrived
-	}
-	s.places.Remove(t.ID)
+	s.restorePlace(t, now)
 	s.shares.join(t)
 	if s.hasCredit(t, now) {
 		s.express.lastWanted = now
@@ -99,7 +86,7 @@ func (s *Scheduler) Add(request Request, now time.Time) *Turn {
 func (s *Scheduler) Cancel(t *Turn, now time.Time) {
 	s.countTime(now)
 	s.stopWaiting(t)
-	s.places.Add(t.ID, place{arrived: t.Arrived, left: now})
+	s.places.keep(t.ID, place{client: t.Client, arrived: t.Arrived, left: now})
 }
 
 func (s *Scheduler) stopWaiting(t *Turn) {

@@ -40,6 +40,8 @@ type Turn struct {
 	// Arrived is when the request was first made, which for a retry is before it was added.
 	Arrived time.Time
 	share   *share
+	// oneOfManyRetries says that it came back to its place while its client had very many.
+	oneOfManyRetries bool
 
 	// home is the replica on which the turn is warm, or nil. Each survey sets it anew.
 	home *replica
