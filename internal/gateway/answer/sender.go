@@ -34,6 +34,11 @@ type sender struct {
 	changed *sync.Cond    // changed is signalled when any field changes. It is nil until the goroutine starts.
 	stopped chan struct{} // stopped is closed when the goroutine has returned.
 
+	// queue holds the pieces of a long backlog, which go before Answer.pending, and queued is their size.
+	// One buffer that grew to the whole backlog would take several times its size.
+	queue  [][]byte
+	queued int
+
 	writing  int  // writing is the size of the write under way.
 	closing  bool // closing tells the goroutine to return and leave the rest to sendRest.
 	gone     bool // gone says that the client left or was dropped, so nothing more is kept for it.
@@ -61,11 +66,18 @@ func (a *Answer) send() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	for !s.closing && !s.gone {
-		if len(a.pending) == 0 {
+		switch {
+		case len(s.queue) > 0:
+			pool.Put(data)
+			data = s.queue[0]
+			s.queue = slices.Delete(s.queue, 0, 1)
+			s.queued -= len(data)
+		case len(a.pending) > 0:
+			data, a.pending = a.pending, data[:0]
+		default:
 			s.changed.Wait()
 			continue
 		}
-		data, a.pending = a.pending, data[:0]
 		s.writing = len(data)
 		a.writeLocked(data, true)
 		s.writing = 0
@@ -109,6 +121,11 @@ func (a *Answer) setDeadlineLocked(deadline time.Time) {
 func (a *Answer) limitBacklogLocked() {
 	const recheck = time.Second
 	s := &a.sender
+	if len(a.pending) >= maxWrite {
+		s.queue = append(s.queue, a.pending)
+		s.queued += len(a.pending)
+		a.pending = nil
+	}
 	for !s.gone && a.backlogFullLocked() {
 		stalled := s.writing > 0 && time.Now().After(s.deadline)
 		if stalled || s.heldUp >= maxHoldUp && s.othersWait() {
@@ -123,12 +140,18 @@ func (a *Answer) limitBacklogLocked() {
 	}
 	if s.gone {
 		a.pending = nil
+		s.queue = nil
+		s.queued = 0
 		s.backlog.Keep(int64(s.writing))
 	}
 }
 
+func (a *Answer) backlogLocked() int64 {
+	return int64(a.sender.writing + a.sender.queued + len(a.pending))
+}
+
 func (a *Answer) backlogFullLocked() bool {
-	size := int64(len(a.pending) + a.sender.writing)
+	size := a.backlogLocked()
 	fitsBudget := a.sender.backlog.Keep(size)
 	return size > maxBacklog || !fitsBudget
 }
@@ -150,7 +173,7 @@ func (a *Answer) sendRest() {
 	a.mu.Lock()
 	s.closing = true
 	// The bytes are in memory already, so they are sent even if the budget has no room for them.
-	s.backlog.Keep(int64(len(a.pending) + s.writing))
+	s.backlog.Keep(a.backlogLocked())
 	running := s.changed != nil
 	a.mu.Unlock()
 	if running {
@@ -160,6 +183,10 @@ func (a *Answer) sendRest() {
 
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	for _, piece := range s.queue {
+		a.writeLocked(piece, false)
+	}
+	s.queue = nil
 	a.writeLocked(a.pending, false)
 	pool.Put(a.pending)
 	a.pending = nil
