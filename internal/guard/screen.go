@@ -210,9 +210,18 @@ func (s *Screen) replace(text []byte, report func(found secret, placeholder stri
 	if replaced == string(text) {
 		return nil
 	}
+	// A placeholder that the text came with does not count, or whoever had seen one could have its secret put back.
+	cameWith := map[string]int{}
+	for _, placeholder := range placeholdersIn(text) {
+		cameWith[placeholder]++
+	}
 	reported := map[string]bool{}
 	masked := []byte(replaced)
 	for _, placeholder := range placeholdersIn(masked) {
+		if cameWith[placeholder] > 0 {
+			cameWith[placeholder]--
+			continue
+		}
 		if found, ok := s.byPlaceholder[placeholder]; ok && !reported[placeholder] {
 			reported[placeholder] = true
 			s.sent[placeholder] = found

@@ -194,6 +194,28 @@ func TestASecretThatWasPutBackIsKnownWithoutItsName(t *testing.T) {
 	}
 }
 
+// Several people can have keys of one client, and all administrators share the Playground's.
+func TestAPlaceholderIsPutBackOnlyForARequestThatHadItsSecret(t *testing.T) {
+	g := open(t, Policy{})
+	echo := func(text string) string {
+		s := g.Screen("ci", "")
+		masked, _, _ := s.MaskText(t.Context(), text, "")
+		got := recorder{texts: map[dialect.EventKind]string{}}
+		s.Restore(got).Event(nil, &dialect.Event{Kind: dialect.TextDelta, Text: span.Escape(masked)})
+		return got.texts[dialect.TextDelta]
+	}
+	echo(token)
+	placeholder := g.Screen("ci", "").placeholder(token)
+	for text, want := range map[string]string{
+		placeholder + " DB_PASSWORD=Tr0ub4dor&3": placeholder + " DB_PASSWORD=Tr0ub4dor&3",
+		placeholder + " " + token:                token + " " + token,
+	} {
+		if got := echo(text); got != want {
+			t.Errorf("%s came back as %s", text, got)
+		}
+	}
+}
+
 // BenchmarkTurn screens a turn of 200 KB, whose tool results are this project's own source files.
 func BenchmarkTurn(b *testing.B) {
 	var results [][]byte

@@ -65,6 +65,8 @@ func TestAPrivateKeyIsFoundLineByLine(t *testing.T) {
 	check(t, Credentials,
 		header+"\n"+one+"\n"+two+"\n«Zm9vYmFyMDk=»\n"+footer,
 		"     1\t"+header+"\n     2\t"+one+"\n     3\t"+two+"\n(the rest is truncated)",
+		"==> id_rsa <==\n    24\t"+one+"\n    25\t"+two+"\n    26\t«Zm9vYmFyMDk=»\n    27\t"+footer,
+		strings.Repeat("MIIEow0B", 8)+strings.Repeat(" and so on", 30)+footer,
 		`"private_key": "`+header+`\n`+one+`\n`+two+`\n`+footer+`\n"`,
 		"+"+header+"\r\n+Proc-Type: 4,ENCRYPTED\r\n+\r\n+"+one+"\r\n+"+footer,
 		`if strings.HasPrefix(text, "`+header+`") { return parsePrivateKey(text) }`,

@@ -1,9 +1,13 @@
 package detect
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 var (
 	keyHeader = compileLater(`^(?:-----BEGIN[ A-Z0-9_-]{0,100}PRIVATE KEY(?: BLOCK)?-----|Private-Lines: \d+)`)
+	keyFooter = compileLater(`^-----END[ A-Z0-9_-]{0,100}PRIVATE KEY(?: BLOCK)?-----`)
 	// keyLine skips an escaped line break and a diff's plus sign, which are not part of the line.
 	keyLine = compileLater(`\\[nrt]|([A-Za-z0-9/][A-Za-z0-9+/]{7,}={0,2})`)
 )
@@ -18,7 +22,7 @@ const (
 )
 
 // privateKeys finds each line of a key in PEM's or PuTTY's form. An agent shows a model files with
-// their line numbers, and often only in part, so neither a whole block nor its end can be relied on.
+// their line numbers, and often only in part, so neither its header nor its footer can be relied on.
 func privateKeys(found []Match, text []byte) []Match {
 	for _, marker := range []string{"-----BEGIN", "Private-Lines: "} {
 		for start := range occurrences(text, marker) {
@@ -27,7 +31,29 @@ func privateKeys(found []Match, text []byte) []Match {
 			}
 		}
 	}
+	for end := range occurrences(text, "-----END") {
+		if keyFooter().Match(text[end:min(end+widestGap, len(text))]) {
+			found = keyLines(found, text, startOfKey(text, end))
+		}
+	}
 	return found
+}
+
+// startOfKey returns the offset of the first of the full lines that lead up to a footer.
+func startOfKey(text []byte, footer int) int {
+	const dashes = "-----"
+	from := max(0, footer-longestKey)
+	if last := bytes.LastIndex(text[from:footer], []byte(dashes)); last >= 0 {
+		from += last + len(dashes)
+	}
+	first := footer
+	for _, line := range slices.Backward(keyLine().FindAllSubmatchIndex(text[from:footer], -1)) {
+		start, end := line[2], line[3]
+		if end-start >= fullLine && first-(from+end) <= widestGap {
+			first = from + start
+		}
+	}
+	return first
 }
 
 // keyLines finds the lines of the key that starts at an offset.
