@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"launchpad/internal/access"
 	"launchpad/internal/admin/playground"
 	"launchpad/internal/base/problem"
 	"launchpad/internal/base/words"
@@ -169,8 +170,7 @@ func (s *Service) ReplayTurn(ctx context.Context, who Principal, id, model strin
 		return playground.Replay{}, err
 	}
 	model = cmp.Or(strings.TrimSpace(model), s.defaultModel())
-	owner, _ := s.directory.StandIn(turn.Client) // A client that is gone may reach no provider.
-	send, err := s.playground.PrepareReplay(who.name, turn, owner, model)
+	send, err := s.playground.PrepareReplay(who.name, turn, s.ownerOfTurn(summary), model)
 	if err != nil {
 		return playground.Replay{}, err
 	}
@@ -178,6 +178,21 @@ func (s *Service) ReplayTurn(ctx context.Context, who Principal, id, model strin
 		return playground.Replay{}, err
 	}
 	return send(ctx), nil
+}
+
+// ownerOfTurn returns the rights of a turn's client. One that has been deleted may reach no provider.
+func (s *Service) ownerOfTurn(turn capture.Summary) *access.Caller {
+	owner, err := s.directory.StandIn(turn.Client)
+	if err != nil || s.outlivedItsClient(turn) {
+		return &access.Caller{}
+	}
+	return owner
+}
+
+// outlivedItsClient reports whether a turn's client has been deleted, even if another has its name now.
+func (s *Service) outlivedItsClient(turn capture.Summary) bool {
+	client, err := s.directory.Client(turn.Client)
+	return err != nil || turn.Time.Before(client.Created)
 }
 
 // DeleteCapturedTurn deletes one turn before it expires.

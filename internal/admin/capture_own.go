@@ -36,8 +36,8 @@ func holds(holder *access.Caller, client, key string) bool {
 	return client == holder.Client && (key == holder.KeyID || holder.KeyID == "")
 }
 
-func isOwnTurn(turn capture.Summary, holder *access.Caller) bool {
-	return holds(holder, turn.Client, turn.Key)
+func (s *Service) isOwnTurn(turn capture.Summary, holder *access.Caller) bool {
+	return holds(holder, turn.Client, turn.Key) && !s.outlivedItsClient(turn)
 }
 
 // OwnCaptures lists the captures that cover the key that the principal has shown, whoever started them, and that key's turns.
@@ -47,7 +47,7 @@ func (s *Service) OwnCaptures(who Principal) (list Captures, err error) {
 		return list, errNoOwnKey
 	}
 	list.Windows = slices.DeleteFunc(s.captures.Windows(s.now()), func(w capture.Window) bool { return !w.Covers(holder) && !holds(holder, w.Client, w.Key) })
-	list.Turns = slices.DeleteFunc(s.captures.List(s.now()), func(t capture.Summary) bool { return !isOwnTurn(t, holder) })
+	list.Turns = slices.DeleteFunc(s.captures.List(s.now()), func(t capture.Summary) bool { return !s.isOwnTurn(t, holder) })
 	if loss := s.captures.LastLoss(); loss != nil && len(list.Windows) > 0 {
 		list.LastLoss = &capture.Loss{Time: loss.Time, Cause: "an administrator can see why"}
 	}
@@ -83,7 +83,7 @@ func (s *Service) OwnCapturedTurn(who Principal, id string) (capture.Turn, error
 		return capture.Turn{}, err
 	}
 	summary, err := s.captures.Find(id, s.now())
-	if err != nil || !isOwnTurn(summary, holder) {
+	if err != nil || !s.isOwnTurn(summary, holder) {
 		return capture.Turn{}, capture.ErrNotKept
 	}
 	return s.readTurn(who, summary)
@@ -95,5 +95,5 @@ func (s *Service) DeleteOwnCapturedTurns(who Principal) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return s.deleteTurns(who, holder.Client, func(t capture.Summary) bool { return isOwnTurn(t, holder) && !t.ByAdmin })
+	return s.deleteTurns(who, holder.Client, func(t capture.Summary) bool { return s.isOwnTurn(t, holder) && !t.ByAdmin })
 }

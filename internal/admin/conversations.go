@@ -145,26 +145,35 @@ func (s *Service) conversation(q TurnQuery) (Conversation, error) {
 var ownReads sync.Mutex
 
 // ownFilter picks the requests of a key holder's client and user. Other people may have keys of the same client.
-func ownFilter(who Principal) (meter.Filter, error) {
+// It starts when the client was made, since a deleted one may have had its name.
+func (s *Service) ownFilter(who Principal) (meter.Filter, error) {
 	if who.caller == nil {
 		return meter.Filter{}, problem.Forbidden("only the holder of a client key has conversations of their own")
 	}
+	client, err := s.directory.Client(who.caller.Client)
+	if err != nil {
+		return meter.Filter{}, err
+	}
 	labels := who.caller.Labels()
-	return meter.Filter{Where: map[meter.Dimension]string{
+	return meter.Filter{From: client.Created, Where: map[meter.Dimension]string{
 		meter.Client: labels[meter.Client], meter.User: labels[meter.User], meter.Traffic: meter.Production,
 	}}, nil
 }
 
 // OwnConversations lists a key holder's conversations of the last 7 days.
 func (s *Service) OwnConversations(who Principal, skip int) (ConversationPage, error) {
-	f, err := ownFilter(who)
+	f, err := s.ownFilter(who)
 	if err != nil {
 		return ConversationPage{}, err
 	}
-	f.From, f.To, err = s.namedRange("7d")
+	weekStart, weekEnd, err := s.namedRange("7d")
 	if err != nil {
 		return ConversationPage{}, err
 	}
+	if weekStart.After(f.From) {
+		f.From = weekStart
+	}
+	f.To = weekEnd
 	ownReads.Lock()
 	defer ownReads.Unlock()
 	return s.conversations(ConversationQuery{Filter: f, Skip: max(skip, 0)})
@@ -172,7 +181,7 @@ func (s *Service) OwnConversations(who Principal, skip int) (ConversationPage, e
 
 // OwnConversation is Conversation for one of a key holder's own.
 func (s *Service) OwnConversation(who Principal, id, before string) (Conversation, error) {
-	f, err := ownFilter(who)
+	f, err := s.ownFilter(who)
 	if err != nil {
 		return Conversation{}, err
 	}
