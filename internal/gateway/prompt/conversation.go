@@ -8,13 +8,15 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 
 	"launchpad/internal/dialect"
 )
 
-// These bound what is remembered: conversations, and the contexts of each.
+// These bound what is remembered: conversations, those of one client, and the contexts of each.
 const (
 	conversationsKept = 20_000
+	keptOfOneClient   = 4_000
 	contextsKept      = 16
 )
 
@@ -51,20 +53,50 @@ type Conversation struct {
 // Conversations remembers the most recent conversations.
 type Conversations struct {
 	*lru.Cache[uint64, Conversation]
-	remembering sync.Mutex
+
+	// mu is held while a conversation is added.
+	mu sync.Mutex
+	// keysOf has each client's keys, so that a client with very many conversations loses its own and nobody else's.
+	keysOf map[uint64]*simplelru.LRU[uint64, struct{}]
 }
+
+// clientBits are the bits of a conversation's key that depend only on its client.
+const clientBits uint64 = 0xffffff << 40
 
 // NewConversations returns an empty memory.
 func NewConversations() *Conversations {
-	cache, _ := lru.New[uint64, Conversation](conversationsKept) // It fails only on a size below 1.
-	return &Conversations{Cache: cache}
+	c := &Conversations{keysOf: map[uint64]*simplelru.LRU[uint64, struct{}]{}}
+	forget := func(key uint64, _ Conversation) { c.keysOf[key&clientBits].Remove(key) }
+	c.Cache, _ = lru.NewWithEvict(conversationsKept, forget) // It fails only on a size below 1.
+	return c
+}
+
+// Add stores a conversation under its key.
+func (c *Conversations) Add(key uint64, conversation Conversation) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.addLocked(key, conversation)
+}
+
+func (c *Conversations) addLocked(key uint64, conversation Conversation) {
+	own := c.keysOf[key&clientBits]
+	if own == nil {
+		own, _ = simplelru.NewLRU[uint64, struct{}](conversationsKept, nil)
+		c.keysOf[key&clientBits] = own
+	}
+	own.Add(key, struct{}{})
+	if own.Len() > keptOfOneClient {
+		oldest, _, _ := own.GetOldest()
+		c.Remove(oldest)
+	}
+	c.Cache.Add(key, conversation)
 }
 
 // Remember adds a turn to a conversation. It takes the place of previous if it extended that.
 // A turn whose prompt was not counted replaces nothing, and is kept only until the next.
 func (c *Conversations) Remember(key uint64, turn, previous Turn) {
-	c.remembering.Lock()
-	defer c.remembering.Unlock()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	conversation, _ := c.Get(key)
 	// Readers share the old list, so it is not changed.
 	turns := slices.DeleteFunc(slices.Clone(conversation.Turns), func(t Turn) bool {
@@ -72,20 +104,22 @@ func (c *Conversations) Remember(key uint64, turn, previous Turn) {
 	})
 	turns = append(turns, turn)
 	conversation.Turns = turns[max(0, len(turns)-contextsKept):]
-	c.Add(key, conversation)
+	c.addLocked(key, conversation)
 }
 
 // ConversationKey identifies a client's conversation with a model, by the id that it sent or else by its opening.
 func ConversationKey(client, model string, header http.Header, req *dialect.Request) uint64 {
 	id := conversationID(header, req)
 	h := newFieldHasher()
+	h.addStrings(client)
+	ofClient := h.all.Sum64()
 	// An agent sends its subagents' requests, and tool-less ones for titles, under the same id.
-	h.addStrings(client, model, id, header.Get("X-Claude-Code-Agent-Id"), strconv.FormatBool(req.ToolBytes > 0))
+	h.addStrings(model, id, header.Get("X-Claude-Code-Agent-Id"), strconv.FormatBool(req.ToolBytes > 0))
 	if id == "" {
 		req.Opening(&h.field)
 		h.endField()
 	}
-	return h.all.Sum64()
+	return ofClient&clientBits | h.all.Sum64()&^clientBits
 }
 
 func conversationID(header http.Header, req *dialect.Request) string {
