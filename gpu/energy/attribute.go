@@ -55,15 +55,15 @@ func (m *Meter) recordEnergy(s gpu.Snapshot, models []engine.Status) {
 	if len(intervals) == 0 {
 		return
 	}
+	sum := hour{Spans: []span{elapsed}, Models: map[string]modelUse{}, Bases: basesOf(models)}
 	maps.Copy(busy, m.running)
 	// A short request can come and go between two readings.
 	for row, err := range m.ledger.Rows(meter.Filter{From: from, To: s.Time}) {
 		if err == nil && row.Outcome != meter.Refused && row.Cache == "" {
-			busy[row.Labels[meter.Model]] = true
+			busy[sum.modelOf(row.Labels[meter.Model])] = true
 		}
 	}
 
-	sum := hour{Spans: []span{elapsed}, Models: map[string]modelUse{}}
 	for i, millis := range split(elapsed.length(), equalWeights(len(intervals))) {
 		m.attribute(&sum, intervals[i], millis, busy)
 	}

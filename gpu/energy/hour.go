@@ -2,8 +2,11 @@ package energy
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
+
+	"launchpad/engine"
 )
 
 // span is a stretch of time, in Unix milliseconds.
@@ -38,6 +41,8 @@ type hour struct {
 	// Spans are the times that were measured.
 	Spans  []span              `json:"spans"`
 	Models map[string]modelUse `json:"models,omitempty"`
+	// Bases gives the model of each LoRA adapter, whose requests the ledger has under the adapter's name.
+	Bases map[string]string `json:"bases,omitempty"`
 	// Others is the use by processes that are no engine of ours.
 	Others use `json:"others,omitzero"`
 	// Vacant is the use by cards with no process.
@@ -75,7 +80,28 @@ func (h *hour) add(other *hour, bounds span) {
 		sum := h.Models[name]
 		h.Models[name] = modelUse{sum.Busy.plus(part(u.Busy)), sum.Idle.plus(part(u.Idle)), sum.BusyMillis + scale(u.BusyMillis, inside, all)}
 	}
+	if h.Bases == nil {
+		h.Bases = map[string]string{}
+	}
+	maps.Copy(h.Bases, other.Bases)
 }
+
+// basesOf maps each adapter to its model. As in routing, a model's name goes before an adapter's, and the first model before the next.
+func basesOf(models []engine.Status) map[string]string {
+	bases := map[string]string{}
+	for _, model := range slices.Backward(models) {
+		for _, adapter := range model.Adapters {
+			bases[adapter] = model.Name
+		}
+	}
+	for _, model := range models {
+		delete(bases, model.Name)
+	}
+	return bases
+}
+
+// modelOf names the model whose engine did the work that the ledger has under a name.
+func (h *hour) modelOf(name string) string { return cmp.Or(h.Bases[name], name) }
 
 func (h *hour) total() use {
 	total := h.Others.plus(h.Vacant)

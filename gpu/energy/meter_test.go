@@ -61,7 +61,7 @@ type card struct {
 
 func models(busy string) []engine.Status {
 	return []engine.Status{
-		{Name: "coder", InFlight: strings.Count(busy, "coder"), Replicas: []engine.ReplicaStatus{{Name: "coder", PID: coder}}},
+		{Name: "coder", InFlight: strings.Count(busy, "coder"), Adapters: []string{"sql", "embed"}, Replicas: []engine.ReplicaStatus{{Name: "coder", PID: coder}}},
 		{Name: "embed", InFlight: strings.Count(busy, "embed"), Replicas: []engine.ReplicaStatus{{Name: "embed", PID: embed}}},
 		{Name: "attached", Replicas: []engine.ReplicaStatus{{Name: "attached"}}},
 	}

@@ -44,12 +44,13 @@ func (m *Meter) tokens(b *bill) (tokensByModel, error) {
 		return nil, err
 	}
 	// A closed hour goes on excluding a voided row until the next Save.
-	for _, clients := range sums {
+	served := tokensByModel{}
+	for name, clients := range sums {
 		for client, tokens := range clients {
-			clients[client] = tokens.Clamp(0, maxClientTokens)
+			served.add(b.used.modelOf(name), client, tokens.Clamp(0, maxClientTokens), 1)
 		}
 	}
-	return sums, nil
+	return served, nil
 }
 
 func (m *Meter) addTokens(sums tokensByModel, over span, sign int64) error {

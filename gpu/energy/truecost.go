@@ -39,7 +39,7 @@ func (m *Meter) TrueCost(from, to, now time.Time) (TrueCost, error) {
 	if err != nil {
 		return r, err
 	}
-	times, err := m.engineTimes(b.wholeHours())
+	times, err := m.engineTimes(&b)
 	if err != nil {
 		return r, err
 	}

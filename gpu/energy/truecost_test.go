@@ -55,6 +55,18 @@ func TestARequestBetweenTwoReadingsMakesItsModelBusy(t *testing.T) {
 	}
 }
 
+func TestAnAdaptersWorkIsItsBaseModels(t *testing.T) {
+	b := newBox(t)
+	b.serve("sql", "analyst", pricing.Tokens{Output: 100})
+	b.serve("embed", "indexer", pricing.Tokens{Fresh: 100}) // A model has this name too.
+	b.run(time.Minute, "", card{100, 0, map[int]uint64{coder: 1}})
+	b.restart()
+	r := b.report()
+	if m := r.Models[0]; m.Tokens != (pricing.Tokens{Output: 100}) || m.BusySeconds != 10 || len(r.Clients) != 1 || r.Clients[0].Millijoules != 6e6 {
+		t.Errorf("got %s", show(r))
+	}
+}
+
 func TestAnswersFromTheResponseCacheTakeNoEnergy(t *testing.T) {
 	b := newBox(t)
 	b.serve("coder", "ci", pricing.Tokens{Output: 100})

@@ -9,10 +9,10 @@ import (
 // engineTimes holds the engine time that the scheduler measured, by model and then by client.
 type engineTimes map[string]map[string]meter.EngineTime
 
-func (m *Meter) engineTimes(over span) (engineTimes, error) {
+func (m *Meter) engineTimes(b *bill) (engineTimes, error) {
 	times := engineTimes{}
-	err := m.ledger.Scan(hosted(over), []meter.Dimension{meter.Model, meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
-		model, client := labels[meter.Model], labels[meter.Client]
+	err := m.ledger.Scan(hosted(b.wholeHours()), []meter.Dimension{meter.Model, meter.Client}, func(labels *meter.Labels, t *meter.Totals) {
+		model, client := b.used.modelOf(labels[meter.Model]), labels[meter.Client]
 		if times[model] == nil {
 			times[model] = map[string]meter.EngineTime{}
 		}
