@@ -37,6 +37,16 @@ func TestCompletions(t *testing.T) {
 		equal(t, "stops sent", b.sent().Get("stop.#").Int(), 4)
 	})
 
+	t.Run("one choice's stop does not end another that has not begun", func(t *testing.T) {
+		b.engine.Queue(enginetest.Reply{Events: []string{
+			`{"choices":[{"index":0,"text":"a5"}]}`,
+			`{"choices":[{"index":1,"text":"b","finish_reason":"length"},{"index":0,"text":"c","finish_reason":"length"}]}`,
+			"[DONE]",
+		}})
+		answer := b.post(completionsPath, `{"model":"coder","prompt":"x","n":2,"stop":["1","2","3","4","5"]}`)
+		equal(t, "choices", answer.Get("[choices.#.text,choices.#.finish_reason]").Raw, `[["a","b"],["stop","length"]]`)
+	})
+
 	t.Run("an empty answer is an answer", func(t *testing.T) {
 		before := len(b.engine.Requests())
 		b.engine.Queue(enginetest.Reply{Text: []string{""}})
@@ -75,6 +85,8 @@ func TestRerank(t *testing.T) {
 	} {
 		want(t, b.post(rerankPath, `{"model":"coder","query":"q","documents":`+documents+`}`), http.StatusBadRequest, message)
 	}
+	longQuery := fmt.Sprintf(`{"model":"coder","query":%q,"documents":[%s"a"]}`, strings.Repeat("q", 10_000), strings.Repeat(`"a",`, 999))
+	want(t, b.post(rerankPath, longQuery), http.StatusBadRequest, "query: is read once for each document")
 	b.engine.Queue(enginetest.Reply{Status: http.StatusNotImplemented})
 	want(t, b.post(rerankPath, `{"model":"coder","query":"q","documents":["a"]}`), http.StatusBadRequest, "does not rerank")
 	b.engine.Queue(enginetest.Reply{Body: `{"results":[{"index":0,"relevance_score":null}]}`})

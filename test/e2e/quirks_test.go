@@ -49,6 +49,8 @@ func TestResponsesReferBack(t *testing.T) {
 	other := b.Client("other")
 	want(t, b.Do(http.MethodPost, responsesPath, other, follow(second)), http.StatusBadRequest, "previous_response_not_found", "send the whole conversation")
 	want(t, b.Do(http.MethodPost, responsesPath, other, byReference), http.StatusNotFound, "is not here")
+	itemAsResponse := `{"model":"coder","input":"Two","previous_response_id":` + first.Get("output.0.id").Raw + "}"
+	want(t, b.post(responsesPath, itemAsResponse), http.StatusBadRequest, "previous_response_not_found")
 	unstored := b.post(responsesPath, `{"model":"coder","store":false,"input":"One"}`)
 	want(t, b.post(responsesPath, follow(unstored)), http.StatusBadRequest, "previous_response_not_found")
 
@@ -79,7 +81,7 @@ func TestClientsQuirks(t *testing.T) {
 			header := b.Do(http.MethodPost, chatPath, key, turn("hi", 10, true), "Origin", "https://chat.example").Header
 			equal(t, "CORS", header.Get("Access-Control-Allow-Origin")+header.Get("Access-Control-Allow-Credentials"), "*")
 		}
-		for _, path := range []string{"/api/v1/clients", "/", "/metrics", "/me"} {
+		for _, path := range []string{"/api/v1/clients", "/", "/metrics", "/me", "/v1/capture", "/v1/capture/turns/models", "/v1/usage"} {
 			equal(t, path, preflight(path).Header.Get("Access-Control-Allow-Origin"), "")
 		}
 	})

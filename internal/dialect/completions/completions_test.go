@@ -163,3 +163,12 @@ func TestTheClientsStopsComeFirst(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestTheFormsStopsComeFirstWhenWeMatchTheClients(t *testing.T) {
+	s := filling("starcoder")
+	s.MaxStops = 3
+	got := sent(t, s, map[string]any{"prompt": "a", "suffix": "b", "stop": []string{"1", "2", "3", "4"}}).Get("stop").Raw
+	if want := `["<|endoftext|>","<file_sep>","1"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

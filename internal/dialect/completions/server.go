@@ -81,12 +81,16 @@ func appendPrompt(dst []byte, prompt string, s *dialect.Sending) []byte {
 	return span.AppendText(dst, `,"prompt":`, span.Escape(prompt))
 }
 
-// appendStops appends the client's stop sequences and then the form's, up to limit if that is not 0.
+// appendStops appends the client's stop sequences and the form's, up to limit if that is not 0.
 func appendStops(dst, client []byte, ends []string, limit int) []byte {
-	stops := stopsOf(client)
-	for _, end := range ends {
-		if !slices.Contains(stops, end) {
-			stops = append(stops, end)
+	first, second := stopsOf(client), ends
+	if limit > 0 && len(first) > limit {
+		first, second = second, first // We match all of the client's then, and only the engine matches the form's.
+	}
+	var stops []string
+	for _, stop := range slices.Concat(first, second) {
+		if !slices.Contains(stops, stop) {
+			stops = append(stops, stop)
 		}
 	}
 	if limit > 0 {

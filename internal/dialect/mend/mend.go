@@ -34,6 +34,8 @@ type Reader struct {
 	// tools is nil if the model can call none.
 	tools *toolSet
 	stops [][]byte
+	// several is true if the client asked for more than one choice.
+	several bool
 	// continues is true if the answer goes on from the client's own text, of which we know nothing.
 	continues bool
 	// wantsJSON is true if the client asked for an answer in JSON.
@@ -58,6 +60,7 @@ func NewReader(client dialect.Writer, req *dialect.Request, options Options, new
 	r := &Reader{client: client, options: options, tools: newToolSet(req), continues: req.Prefill || options.Verbatim, wantsJSON: req.Format.JSON}
 	if options.MatchStops {
 		r.stops = stopSequences(req.Stop)
+		r.several = req.Choices > 1
 	}
 	r.Reader = newInner(intake{client, r})
 	return r
@@ -151,7 +154,9 @@ func (r *Reader) Answered() bool { return r.answered }
 func (r *Reader) Done() bool { return r.Stopped() || r.Reader.Done() }
 
 // Stopped reports whether the answer has met a stop sequence that the engine does not know of.
-func (r *Reader) Stopped() bool { return len(r.choices) == 1 && r.choices[0].stop.matched != nil }
+func (r *Reader) Stopped() bool {
+	return !r.several && len(r.choices) == 1 && r.choices[0].stop.matched != nil
+}
 
 // SawUnopenedThinking reports whether the text had a </think> and no <think> before it. See Options.AwaitThinkEnd.
 func (r *Reader) SawUnopenedThinking() bool {

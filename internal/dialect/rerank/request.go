@@ -14,6 +14,10 @@ import (
 // maxDocuments is the most in one request, as in vLLM. Each is a task of its own in an engine.
 const maxDocuments = 1024
 
+// maxQueryCopyBytes bounds the query's length times the number of documents.
+// An engine tokenizes a copy of the query for each of them, before it checks any against its window.
+const maxQueryCopyBytes = 8 << 20
+
 // Codec is the dialect as a client speaks it. Its errors are chat's.
 type Codec struct{ chat.Codec }
 
@@ -44,6 +48,9 @@ func readRequest(r *dialect.Reading, root span.Value) {
 	documents := r.Need(root, "documents", span.Array)
 	if documents.Set() && (documents.Empty() || documents.Len() > maxDocuments) {
 		r.Fail(documents, "must have 1 to %d documents", maxDocuments)
+	}
+	if len(query.Text())*documents.Len() > maxQueryCopyBytes {
+		r.Fail(query, "is read once for each document, which may come to %d MiB in all; shorten it, or send fewer documents", maxQueryCopyBytes>>20)
 	}
 	for document := range r.Items(documents) {
 		text := document.Get("text").Or(document)

@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
 )
+
+// responsePrefix tells a response's id from an item's.
+const responsePrefix = "resp_"
 
 // A Keeper keeps a response, so that later requests can refer back to it.
 type Keeper interface {
@@ -32,7 +36,7 @@ func (w *writer) keep() {
 	for item := range span.Outline(slices.Concat([]byte("["), w.output, []byte("]")), 2).Items() {
 		items = append(items, Item{ID: item.Get("id").String(), JSON: item.Raw()})
 	}
-	w.keeper.Keep("resp_"+w.id.String(), items)
+	w.keeper.Keep(responsePrefix+w.id.String(), items)
 }
 
 // isReference reports whether an item of the input only names an earlier one. Its type may be left out.
@@ -81,7 +85,7 @@ func Conversation(body []byte, find func(id string) ([][]byte, bool), whyGone st
 	var items [][]byte
 	if id := root.Get("previous_response_id").String(); id != "" {
 		earlier, found := find(id)
-		if !found {
+		if !found || !strings.HasPrefix(id, responsePrefix) {
 			message := fmt.Sprintf("previous_response_id: the response %.100q is not here; %s", id, whyGone)
 			return nil, &dialect.Error{Status: http.StatusBadRequest, Code: dialect.CodeResponseNotFound, Message: message}
 		}

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/gin-gonic/gin"
@@ -21,11 +22,17 @@ var anyOrigin = cors.New(cors.Options{
 
 // allowBrowsers answers the preflights of the inference routes, and lets pages read their answers.
 func allowBrowsers(c *gin.Context) {
-	if c.GetHeader("Origin") == "" || !strings.HasPrefix(c.Request.URL.Path, "/v1/") {
+	if c.GetHeader("Origin") == "" || !isForInference(c.Request.URL.Path) {
 		return
 	}
 	anyOrigin.HandlerFunc(c.Writer, c.Request)
 	if c.Request.Method == http.MethodOptions && c.GetHeader("Access-Control-Request-Method") != "" {
 		c.AbortWithStatus(http.StatusNoContent)
 	}
+}
+
+// isForInference is false for the other routes under /v1/, such as those that read captured turns.
+func isForInference(path string) bool {
+	route, isUnderV1 := strings.CutPrefix(path, "/v1")
+	return isUnderV1 && (slices.Contains(routeEndings, route) || strings.HasPrefix(route, "/models/"))
 }

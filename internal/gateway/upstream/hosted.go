@@ -88,7 +88,7 @@ func (h *hostedModel) Count(ctx context.Context, call *Call, size prompt.Size) (
 	if _, refusal := h.set.quarantine.check(call.Fingerprint, h.Revision); refusal != nil {
 		return Count{}, ErrNotCounted
 	}
-	leave, err := h.set.counting.enter(ctx, call.Caller.Client, h.name)
+	leave, err := h.set.counting.enter(ctx, call.Caller.Client, h.model.Name())
 	if err != nil {
 		return Count{}, err
 	}
