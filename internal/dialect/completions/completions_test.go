@@ -172,3 +172,22 @@ func TestTheFormsStopsComeFirstWhenWeMatchTheClients(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAnEngineIsNeverSentAnEmptyPrompt(t *testing.T) {
+	for _, c := range []struct {
+		form    string
+		fields  map[string]any
+		refused bool
+	}{
+		{"qwen", map[string]any{"prompt": "", "n": 2}, true},
+		{"", map[string]any{"prompt": []string{""}, "suffix": ""}, true},
+		{"", map[string]any{"prompt": "", "suffix": "b"}, true},
+		{"qwen", map[string]any{"prompt": "", "suffix": ""}, false},
+		{NativeInfill, map[string]any{"prompt": "", "suffix": "b"}, false},
+	} {
+		err := CheckTexts(read(t, c.fields), dialect.Profile{Infill: c.form, IgnoresSuffix: true})
+		if (err != nil) != c.refused {
+			t.Errorf("%v in the form %q: got %v", c.fields, c.form, err)
+		}
+	}
+}

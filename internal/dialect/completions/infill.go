@@ -105,11 +105,18 @@ func gapFor(req *dialect.Request, profile dialect.Profile) gap {
 	return gap{prompt: prefix, suffix: suffix}
 }
 
-// CheckSuffix refuses a suffix that the model would never see.
-func CheckSuffix(req *dialect.Request, profile dialect.Profile) error {
+// CheckTexts refuses a suffix that the model would never see, and a request that would give it nothing to read.
+func CheckTexts(req *dialect.Request, profile dialect.Profile) error {
 	parts := req.Messages[0].Parts
 	if len(parts) > 1 && len(parts[1].Text) > 0 && profile.Infill == "" && profile.IgnoresSuffix {
 		return dialect.BadRequest("suffix: this model has no tokens for filling in the middle; use a code model, or leave suffix out")
+	}
+	if len(parts[0].Text) > 0 {
+		return nil
+	}
+	// llama.cpp aborts when it is asked for several choices of an empty prompt.
+	if text := gapFor(req, profile); text.prompt == "" && text.suffix == "" {
+		return dialect.BadRequest("prompt: must not be empty")
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (completion) Generates() bool { return true }
 func (completion) Converses() bool { return false }
 
 func (completion) CheckModel(req *dialect.Request, profile dialect.Profile) error {
-	return cmp.Or(profile.RefuseReranker(), completions.CheckSuffix(req, profile))
+	return cmp.Or(profile.RefuseReranker(), completions.CheckTexts(req, profile))
 }
 
 func (completion) CheckAutoRouting() error {
