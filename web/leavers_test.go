@@ -57,6 +57,42 @@ func TestOffboardingEndsAllOfAPersonsAccessAndNobodyElses(t *testing.T) {
 	ann.sees(ann.read("GET /", ""), "Password")
 }
 
+// apiAs is api with another token.
+func (s *site) apiAs(token string, status int, pattern, body string) gjson.Result {
+	s.t.Helper()
+	response := s.send(strings.Replace(pattern, " ", " /api/v1", 1), body, "Authorization", "Bearer "+token)
+	if response.Code != status {
+		s.t.Fatalf("%s %s: got %d %s, want %d", pattern, body, response.Code, response.Body, status)
+	}
+	return gjson.Parse(response.Body.String())
+}
+
+func TestOffboardingRevokesTheTokensThatALeaversTokensMade(t *testing.T) {
+	s := newSite(t)
+	first, secret, err := s.Directory.CreateToken("ann@example.com", "first", access.RoleAdmin)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, name := range []string{"second", "third"} {
+		secret = s.apiAs(secret, 201, "POST /tokens", `{"name":"`+name+`","role":"admin"}`).Get("secret").Str
+	}
+	s.api(204, "DELETE /tokens/"+first.ID, "")
+	s.api(201, "POST /tokens", `{"name":"another","role":"admin"}`)
+	s.api(200, "POST /people/ann@example.com/offboard", "")
+	s.want(s.api(200, "GET /tokens", ""), "tokens.#.name", `["another"]`)
+}
+
+func TestSCIMCannotUndoAnOffboardingThatAnAdministratorRepeated(t *testing.T) {
+	c := newWorkplace(t)
+	scim := c.scimCaller()
+	user := "/Users/" + scim(201, "POST /Users", scimUser("alee", "")).Get("id").String()
+	scim(200, "PATCH "+user, scimPatch(`{"op":"replace","path":"active","value":false}`))
+	c.api(200, "POST /people/alee/offboard", "")
+	scim(200, "PATCH "+user, scimPatch(`{"op":"replace","path":"active","value":true}`))
+	ann := c.newEmployee()
+	ann.sees(ann.trySignIn("ann"), "has been offboarded")
+}
+
 func TestOffboardingNeedsNoSingleSignOn(t *testing.T) {
 	s := newSite(t)
 	own, spare, elsewhere := s.keyFor("Bob Ray", "bob"), s.keyFor("Bob Ray", ""), s.keyFor("ci", "bob")

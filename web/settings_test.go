@@ -42,7 +42,7 @@ teams:
       providers: [acme]
       limits: [{dimension: cost, window: month, amount: 50, target: "provider:ACME"}]
     tier_map: [{pattern: "*", model: acme/*}]
-  - name: "no"
+  - {name: "no", cost_centre: " 4711 "}
 clients:
   - {name: ann, team: payments, weight: 2, limits: [{dimension: tokens, window: day, amount: 5000, action: warn}]}
   - {name: "007", team: "no", providers: [acme], suspended: yes, suspended_reason: "left: #1"}

@@ -169,6 +169,28 @@ func TestAFirstSignInTakesTheClientThatWasImportedForThatAddress(t *testing.T) {
 	c.want(c.api(200, "GET /clients", ""), "clients.#.name", `["Ann Lee"]`, "clients.0.team", `"Payments"`)
 }
 
+func TestALeadCannotClaimAPersonOfAnotherTeam(t *testing.T) {
+	c := newWorkplace(t)
+	lead := c.api(201, "POST /tokens", `{"name":"sam","role":"lead","teams":["Search"]}`).Get("secret").Str
+	c.apiAs(lead, 201, "POST /clients", `{"name":"ann@example.com","team":"Search"}`)
+	leadsKey := c.apiAs(lead, 201, "POST /clients/ann@example.com/keys", `{}`).Get("secret").Str
+	c.signedIn("ann")
+	c.want(c.api(200, "GET /clients/ann@example.com", ""), "team", `"Payments"`)
+	c.works(leadsKey, 0, access.ErrRevokedKey)
+
+	// No key names Ann yet, and she is another team's all the same.
+	c.apiAs(lead, 201, "POST /clients", `{"name":"sam@example.com","team":"Search"}`)
+	c.apiAs(lead, 409, "POST /clients/sam@example.com/keys", `{"user":"ann@example.com"}`)
+
+	// A lead's client for their own member is left as it is, and so is an administrator's in any team.
+	membersKey := c.apiAs(lead, 201, "POST /clients/sam@example.com/keys", `{}`).Get("secret").Str
+	c.signedIn("sam")
+	c.works(membersKey, 0, nil)
+	c.api(201, "POST /clients", `{"name":"lee@example.com","team":"Search"}`)
+	c.signedIn("lee")
+	c.want(c.api(200, "GET /clients/lee@example.com", ""), "team", `"Search"`)
+}
+
 func TestABadAnswerFromTheProviderGivesAClearErrorAndNoAccess(t *testing.T) {
 	c := newWorkplace(t)
 	for wanted, claims := range map[string]ssotest.Claims{
@@ -181,6 +203,7 @@ func TestABadAnswerFromTheProviderGivesAClearErrorAndNoAccess(t *testing.T) {
 		"does not say that it has":       {"email_verified": nil},
 		"no e-mail address":              {"email": nil},
 		"not in a domain":                {"email": "eve@example.com.evil.example"},
+		"pass it off as another":         {"email": "\u212aim@example.com"},
 		"in no group":                    {"groups": "sales"},
 		"too many groups":                {"groups": nil, "_claim_names": map[string]string{"groups": "src1"}, "_claim_sources": ssotest.Claims{"src1": ssotest.Claims{"endpoint": c.provider.URL}}},
 	} {

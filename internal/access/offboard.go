@@ -35,7 +35,7 @@ type Offboarding struct {
 	Client   string   `json:"client,omitempty" doc:"Their own client, which is suspended. Its usage and limits stay."`
 	Keys     []Key    `json:"keys" doc:"The keys and sign-ins that are revoked: those of their own client, and any other whose user they are."`
 	Accounts []string `json:"accounts" doc:"Their console accounts, which are deleted."`
-	Tokens   []Token  `json:"tokens" doc:"The API tokens that they made, which are revoked."`
+	Tokens   []Token  `json:"tokens" doc:"The API tokens that they made, themselves or through another token, which are revoked."`
 	Warnings []string `json:"warnings" doc:"What they may still know, and is left working."`
 }
 
@@ -141,7 +141,7 @@ func (d *Directory) PlanOffboarding(leaver Leaver) (Offboarding, error) {
 		}
 	}
 	tokens, err := d.Tokens()
-	ending.Tokens = slices.DeleteFunc(tokens, func(token Token) bool { return !hasName(leaver.Names, token.Creator) })
+	ending.Tokens = slices.DeleteFunc(tokens, func(token Token) bool { return !hasName(leaver.Names, token.Maker()) })
 	return ending, err
 }
 

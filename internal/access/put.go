@@ -11,6 +11,9 @@ import (
 
 // PutTeam adds a team or replaces its settings, unless it has them already. It returns the team's name as it is stored.
 func (d *Directory) PutTeam(change *setting.Change, name string, settings TeamSettings) (string, error) {
+	if err := cleanCostCentre(&settings.CostCentre); err != nil {
+		return "", err
+	}
 	team, missing := d.Team(name)
 	var err error
 	switch {

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -22,8 +23,12 @@ type Token struct {
 	Teams   []string  `json:"teams,omitempty" doc:"The teams of a lead."`
 	Hint    string    `json:"hint" doc:"The secret's last characters."`
 	Creator string    `json:"creator"`
+	Owner   string    `json:"owner,omitempty" doc:"If another token made this one, who made the first of them."`
 	Created time.Time `json:"created"`
 }
+
+// Maker names whom the token goes back to, and with whose offboarding it ends.
+func (t Token) Maker() string { return cmp.Or(t.Owner, t.Creator) }
 
 // Tokens lists the API tokens, newest first.
 func (d *Directory) Tokens() ([]Token, error) {
@@ -35,11 +40,16 @@ func (d *Directory) Tokens() ([]Token, error) {
 
 // CreateToken adds an API token. The secret cannot be had again. Only a lead has teams.
 func (d *Directory) CreateToken(by, name string, role Role, teams ...string) (token Token, secret string, err error) {
+	return d.CreateTokenFor(by, "", name, role, teams...)
+}
+
+// CreateTokenFor is CreateToken for a creator that may be a token itself. owner is that token's Maker, or "".
+func (d *Directory) CreateTokenFor(by, owner, name string, role Role, teams ...string) (token Token, secret string, err error) {
 	if err := cleanName(&name); err != nil {
 		return Token{}, "", err
 	}
 	secret = newSecret(tokenPrefix)
-	token = Token{ID: newID("tok_"), Name: name, Role: role, Hint: hint(tokenPrefix, secret), Creator: by, Created: stamp()}
+	token = Token{ID: newID("tok_"), Name: name, Role: role, Hint: hint(tokenPrefix, secret), Creator: by, Owner: owner, Created: stamp()}
 	err = d.commit(audit.Event{Actor: by, Action: "token.create", Target: name, Detail: role.Describe(teams)}, func(tx *store.Tx) (err error) {
 		token.Teams, err = checkRole(tx, role, teams)
 		if err != nil {

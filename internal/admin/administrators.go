@@ -59,7 +59,7 @@ func (s *Service) CreateToken(who Principal, name string, role access.Role, team
 	if err := who.may(Change, wholeAppliance); err != nil {
 		return access.Token{}, "", err
 	}
-	return s.directory.CreateToken(who.name, name, role, teams...)
+	return s.directory.CreateTokenFor(who.name, who.tokenMaker, name, role, teams...)
 }
 
 // RevokeToken removes the API token with the given ID.

@@ -45,6 +45,9 @@ func (s *Service) CreateClient(who Principal, name string, settings access.Clien
 			return err
 		}
 		client, err = s.createClient(change, name, settings)
+		if err == nil && who.IsLead() {
+			s.directory.NoteMadeByLead(change, client)
+		}
 		return err
 	})
 	return client, err

@@ -42,7 +42,7 @@ func (g *Gate) TokenHolder(secret string) (Principal, error) {
 	if err != nil {
 		return Principal{}, err
 	}
-	return Principal{name: token.Name + tokenSuffix, role: token.Role, teams: token.Teams}, nil
+	return Principal{name: token.Name + tokenSuffix, role: token.Role, teams: token.Teams, tokenMaker: token.Maker()}, nil
 }
 
 // SessionHolder returns the principal of a session in the console.

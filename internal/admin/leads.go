@@ -64,13 +64,18 @@ func (s *Service) checkNameIsFree(who Principal, name string) error {
 	return nil
 }
 
-// checkMayNameUser refuses a lead a key for someone who has keys only outside
+// checkMayNameUser refuses a lead a key for someone whose keys and own client are all outside
 // their teams. The key would spend that person's limits, and show their usage.
 func (s *Service) checkMayNameUser(who Principal, user string) error {
 	if !who.IsLead() || access.Fold(user) == "" {
 		return nil
 	}
 	var teams []string
+	if person, known := s.directory.PersonNamed(user); known {
+		if own, found := s.directory.ClientOf(person); found {
+			teams = append(teams, own.Team)
+		}
+	}
 	for _, client := range s.directory.Clients() {
 		namesUser := func(key access.Key) bool { return access.Fold(key.User) == access.Fold(user) }
 		if slices.ContainsFunc(s.directory.Keys(client.Name), namesUser) {

@@ -77,16 +77,24 @@ func (s *Service) Offboard(who Principal, name string) (access.Offboarding, erro
 
 // offboard also removes the limits of the keys that it revokes.
 func (s *Service) offboard(change *setting.Change, leaver access.Leaver) (access.Offboarding, error) {
+	if leaver.Person.LeftBy == scimActor {
+		// SCIM can undo its own offboarding, but not once an administrator has repeated it.
+		leaver.Person.LeftBy = change.Actor()
+	}
 	ended, err := s.directory.Offboard(change, leaver)
 	if err != nil {
 		return ended, err
 	}
-	for _, key := range ended.Keys {
+	return ended, s.dropLimitsOfKeys(change, ended.Keys)
+}
+
+func (s *Service) dropLimitsOfKeys(change *setting.Change, keys []access.Key) error {
+	for _, key := range keys {
 		if err := s.replaceLimits(change, setting.Any, quota.Owner{Scope: quota.Key, Name: key.ID}, nil); err != nil {
-			return ended, err
+			return err
 		}
 	}
-	return ended, nil
+	return nil
 }
 
 // Reinstate lets someone who was offboarded sign in again, and resumes their client. What was revoked stays revoked.

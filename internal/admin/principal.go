@@ -44,6 +44,8 @@ type Principal struct {
 	caller *access.Caller
 	// person is the ID of someone who has signed in through the identity provider.
 	person string
+	// tokenMaker names whom an API token goes back to.
+	tokenMaker string
 }
 
 // CommandLine returns the principal of a command that is run on the box, which the socket's permissions vouch for.

@@ -161,9 +161,28 @@ func (s *Service) giveClient(change *setting.Change, person access.Person, team 
 		person.MappedTeam = ""
 		return s.followTeam(change, person, team)
 	}
-	// An adopted client stays in its team. Its lead may hold keys of it, which must not follow it into another.
 	person.MappedTeam = team
-	return person, nil
+	if !adopted {
+		return person, nil
+	}
+	return person, s.reclaimFromLead(change, client, team)
+}
+
+// reclaimFromLead moves an adopted client to its person's team if a lead made it in another, so
+// that no lead can claim a newcomer. It revokes the client's keys, which that lead may hold.
+// A client that an administrator made stays where it is.
+func (s *Service) reclaimFromLead(change *setting.Change, client access.Client, team string) error {
+	if _, missing := s.directory.Team(team); missing != nil || access.Fold(team) == access.Fold(client.Team) {
+		return nil
+	}
+	madeByLead, err := s.directory.MadeByLead(client)
+	if err != nil || !madeByLead {
+		return err
+	}
+	if _, err := s.directory.UpdateClient(change, setting.Any, client.Name, func(settings *access.ClientSettings) { settings.Team = team }); err != nil {
+		return err
+	}
+	return s.dropLimitsOfKeys(change, s.directory.RevokeKeysOf(change, client.Name, s.now()))
 }
 
 // followTeam moves a person's client if their groups lead to another team than before. So a move by an administrator stands until then.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"strings"
+	"unicode"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
@@ -71,6 +72,8 @@ func (c *connection) identify(ctx context.Context, idToken *oidc.IDToken, token 
 		return Identity{}, problem.Forbidden("the ID token was issued to another audience, %.100q", party)
 	case !strings.Contains(identity.Email, "@"):
 		return Identity{}, problem.Forbidden("the identity provider sent no e-mail address in the claim %q", s.EmailClaim)
+	case foldsToAnother(all.get(s.EmailClaim)):
+		return Identity{}, problem.Forbidden("the address %+.100q has a character that could pass it off as another address", all.get(s.EmailClaim))
 	case all.get("_claim_names."+s.GroupsClaim) != nil:
 		return Identity{}, problem.Forbidden("%s is in too many groups for the provider to list; have it send only the groups that are assigned to this application", identity.Email)
 	case s.Issuer == googleIssuer && len(s.Domains) > 0 && all.text("hd") == "":
@@ -80,6 +83,16 @@ func (c *connection) identify(ctx context.Context, idToken *oidc.IDToken, token 
 		return Identity{}, err
 	}
 	return identity, nil
+}
+
+// foldsToAnother reports whether an address has a character that folding makes into an ASCII
+// one, or drops. The holder of "kİm@example.com" would otherwise sign in as kim@example.com.
+func foldsToAnother(claim any) bool {
+	address, _ := claim.(string)
+	isBeyondASCII := func(r rune) bool { return r > unicode.MaxASCII }
+	return strings.ContainsFunc(address, func(r rune) bool {
+		return isBeyondASCII(r) && !strings.ContainsFunc(names.Fold(string(r)), isBeyondASCII)
+	})
 }
 
 // gatherClaims adds the userinfo endpoint's claims if the ID token lacks one that we need, as Okta's do.
