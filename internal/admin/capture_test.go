@@ -49,8 +49,12 @@ func TestADeletedClientsTurnsPassToNobody(t *testing.T) {
 	if got := shown(first); got != 4 {
 		t.Errorf("the client is shown %d of its turn, its conversation and their lists", got)
 	}
+	must(b.service.StartCapture(b.root, admin.NewCapture{Client: "sam"}))
 	if err := b.service.DeleteClient(b.root, setting.Any, "sam"); err != nil {
 		t.Fatal(err)
+	}
+	if open := b.Captures.Windows(now); len(open) > 0 {
+		t.Errorf("its capture is still on: %+v", open)
 	}
 	refusesReplay("once the client is deleted")
 

@@ -2,6 +2,8 @@ package admin
 
 import (
 	"launchpad/internal/access"
+	"launchpad/internal/base/problem"
+	"launchpad/internal/gateway/capture"
 	"launchpad/internal/store/setting"
 	"launchpad/quota"
 )
@@ -157,6 +159,11 @@ func (s *Service) deleteClient(change *setting.Change, seen setting.Revision, na
 		return err
 	}
 	if _, err := s.router.SetTiers(change, setting.Any, owner, nil); err != nil {
+		return err
+	}
+	// A later client of the same name must not inherit a capture.
+	_, err = s.captures.Stop(change, func(w capture.Window) bool { return w.Client == owner.Name }, s.now())
+	if err != nil && !problem.Is(err, problem.KindNotFound) {
 		return err
 	}
 	for _, key := range s.directory.Keys(name) {
