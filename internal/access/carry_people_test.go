@@ -45,7 +45,7 @@ func TestARestoreKeepsALeaverOutAndADeviceSignedIn(t *testing.T) {
 		return err
 	})
 	backupDir := t.TempDir()
-	if err := store.CopyTo(t.Context(), db, filepath.Join(backupDir, filepath.Base(db.Path()))); err != nil {
+	if err := store.CopyTo(t.Context(), db, filepath.Join(backupDir, store.FileName)); err != nil {
 		t.Fatal(err)
 	}
 

@@ -115,6 +115,11 @@ func (s *Service) checkClientChange(who Principal, name string, edit ClientChang
 	if err := checkReachBeyondTeam(who, client.ClientSettings, after); err != nil {
 		return err
 	}
+	if owner, _ := s.directory.OwnerOf(client); owner.HasLeft() && !after.Suspended {
+		if err := who.mayAsAdministrator("resume the client of someone who has left"); err != nil {
+			return err
+		}
+	}
 	if edit.Models != nil {
 		if err := s.checkModels("models", without(*edit.Models, client.Models)...); err != nil {
 			return err
