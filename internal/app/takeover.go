@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"launchpad/internal/app/certs"
 	"launchpad/internal/app/handover"
 	"launchpad/internal/gateway"
 	"launchpad/internal/store"
@@ -48,8 +49,14 @@ func (a *App) awaitRelease() (err error) {
 	return err
 }
 
-// rehearse migrates a copy of the store, and reads from it all that a start does.
+// rehearse migrates a copy of the store, and reads its settings and its ledger. It also reads the certificate,
+// which a start does only after the real migration, when the old daemon can no longer take the store back.
 func (a *App) rehearse(dir string) (err error) {
+	if set := a.config.TLS; set.CertFile != "" {
+		if _, err := certs.Load(set.CertFile, set.KeyFile); err != nil {
+			return err
+		}
+	}
 	trial := &App{config: a.config, log: slog.New(slog.DiscardHandler)}
 	trial.db, err = store.Open(dir)
 	if err != nil {

@@ -79,7 +79,7 @@ func (g *Gateway) attempt(ctx context.Context, r *request, a *attempt, out *answ
 
 // authorize checks the caller's key and rights as they are now, since either may have been revoked during a wait.
 func (g *Gateway) authorize(r *request, model string) (route.Target, error) {
-	if err := g.authorizeWithOwner(r, model); err != nil {
+	if err := g.authorizeWithOwner(authorization{Secret: r.in.Secret, Model: model}); err != nil {
 		return route.Target{}, err
 	}
 	caller, err := g.currentCaller(r)

@@ -156,7 +156,10 @@ func latestUserText(req *dialect.Request, limit int) string {
 
 // rememberRoute keeps an automatically routed conversation on the model that last read its prompt.
 func (g *Gateway) rememberRoute(r *request, model string) {
-	if r.routing != nil {
-		g.conversations.Add(r.routing.conversation, prompt.Conversation{Model: model, Shadow: r.routing.record.Chosen})
+	if r.routing == nil {
+		return
 	}
+	routed := prompt.Remembered{Key: r.routing.conversation, Conversation: prompt.Conversation{Model: model, Shadow: r.routing.record.Chosen}}
+	g.conversations.Add(routed.Key, routed.Conversation)
+	g.tellOwner(opRememberRoute, func() any { return routed })
 }

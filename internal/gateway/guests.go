@@ -12,6 +12,7 @@ import (
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/accounts"
 	"launchpad/internal/gateway/link"
+	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/recent"
 	"launchpad/internal/gateway/scheduler"
 	"launchpad/meter"
@@ -110,6 +111,8 @@ func (g *Gateway) serveGuest(guest *guest) {
 			return handle(argument, guest.endTurn)
 		case opRemember:
 			return handle(argument, g.rememberForGuest)
+		case opRememberRoute:
+			return handle(argument, g.rememberRouteForGuest)
 		case opKeepResponse:
 			return handle(argument, g.keepResponseForGuest)
 		case opAuthorize:
@@ -154,6 +157,11 @@ func (g *Gateway) rememberForGuest(r rememberedTurn) any {
 	return nil
 }
 
+func (g *Gateway) rememberRouteForGuest(routed prompt.Remembered) any {
+	g.conversations.Add(routed.Key, routed.Conversation)
+	return nil
+}
+
 func (g *Gateway) keepResponseForGuest(saved recent.Saved) any {
 	g.recent.Restore(saved)
 	return nil
@@ -164,10 +172,11 @@ func (g *Gateway) authorizeForGuest(asked authorization) any {
 	caller, err := g.Authenticate(asked.Secret)
 	switch {
 	case err != nil:
-	case asked.Model != meter.SearchModel:
+	case asked.SearchService == "":
 		_, err = g.router.Authorize(caller, asked.Model)
 	default:
-		if _, ok := g.providers.SearchService(caller.MayReach); !ok {
+		isAskedAndAllowed := func(name string) bool { return name == asked.SearchService && caller.MayReach(name) }
+		if _, ok := g.providers.SearchService(isAskedAndAllowed); !ok {
 			err = errNoSearchService
 		}
 	}

@@ -39,10 +39,11 @@ type drainingState struct {
 
 // These are the gateway's own operations on a link, beside those of package accounts.
 const (
-	opEndTurn      = "end_turn"
-	opRemember     = "remember"
-	opAuthorize    = "authorize"
-	opKeepResponse = "keep_response"
+	opEndTurn       = "end_turn"
+	opRemember      = "remember"
+	opRememberRoute = "remember_route"
+	opAuthorize     = "authorize"
+	opKeepResponse  = "keep_response"
 )
 
 type endedTurn struct {
@@ -56,7 +57,8 @@ type rememberedTurn struct {
 	Turn, Previous prompt.Turn
 }
 
-type authorization struct{ Secret, Model string }
+// An authorization asks whether a key may use a model, or else the search service that is named.
+type authorization struct{ Secret, Model, SearchService string }
 
 // Pause is a handover under way. No request is admitted or settled until Resume or Leave.
 type Pause struct {
@@ -192,13 +194,13 @@ func (g *Gateway) tellOwner(operation string, news func() any) {
 }
 
 // authorizeWithOwner checks a request's key and rights after a handover, since only the store's owner hears of changes to them.
-func (g *Gateway) authorizeWithOwner(r *request, model string) error {
+func (g *Gateway) authorizeWithOwner(asked authorization) error {
 	owner := g.accounts.Owner()
-	if owner == nil || r.in.Secret == "" {
+	if owner == nil || asked.Secret == "" {
 		return nil
 	}
 	var denied *dialect.Error
-	if err := link.Call(owner, opAuthorize, authorization{r.in.Secret, model}, func(e *dialect.Error) { denied = e }); err != nil {
+	if err := link.Call(owner, opAuthorize, asked, func(e *dialect.Error) { denied = e }); err != nil {
 		return ledgerError(err)
 	}
 	if denied != nil {

@@ -23,7 +23,7 @@ func (g *Gateway) takeHold(ctx context.Context, r *request, a *attempt) error {
 	}
 	contended := errors.Is(err, quota.ErrContended)
 	if contended {
-		a.ticket.Yield()
+		g.yieldTurn(a)
 		hold, err = g.awaitHold(ctx, r, a, g.worstCase(q))
 	}
 	if err != nil {

@@ -25,6 +25,7 @@ const (
 // Making one sends and holds nothing, so previews, counts and routing use it too.
 type quote struct {
 	model     string
+	queue     string // queue names the hosted model whose slot is taken. An adapter takes its base model's.
 	upstream  upstream.Upstream
 	labels    meter.Labels
 	price     pricing.Price
@@ -55,6 +56,9 @@ func (g *Gateway) newQuote(r *request, target route.Target) *quote {
 		q.upstream = g.upstreams.For(target)
 		q.labels = withModel(r.labels, target)
 		q.price = g.book.Price(target.Name)
+	}
+	if target.Hosted != nil {
+		q.queue = target.Hosted.Name()
 	}
 	return q
 }

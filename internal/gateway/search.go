@@ -174,9 +174,6 @@ func (g *Gateway) clearSearch(ctx context.Context, r *request, row *meter.Row) (
 
 // authorizeSearch is authorize for a search.
 func (g *Gateway) authorizeSearch(r *request) (provider.SearchService, error) {
-	if err := g.authorizeWithOwner(r, meter.SearchModel); err != nil {
-		return provider.SearchService{}, err
-	}
 	caller, err := g.currentCaller(r)
 	if err != nil {
 		return provider.SearchService{}, err
@@ -185,7 +182,7 @@ func (g *Gateway) authorizeSearch(r *request) (provider.SearchService, error) {
 	if !ok {
 		return service, errNoSearchService
 	}
-	return service, nil
+	return service, g.authorizeWithOwner(authorization{Secret: r.in.Secret, SearchService: service.Name})
 }
 
 // currentCaller checks the caller's key again, and returns its rights as they are now.

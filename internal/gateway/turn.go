@@ -45,7 +45,14 @@ func (g *Gateway) leaveQueue(a *attempt) {
 	}
 	number := a.ticket.Number()
 	a.row.EngineTime = a.ticket.Leave(usage)
-	g.tellOwner(opEndTurn, func() any { return endedTurn{a.quote.model, number, usage} })
+	g.tellOwner(opEndTurn, func() any { return endedTurn{a.quote.queue, number, usage} })
+}
+
+// yieldTurn gives the attempt's turn back unused. It may wait for another.
+func (g *Gateway) yieldTurn(a *attempt) {
+	number := a.ticket.Number()
+	a.ticket.Yield()
+	g.tellOwner(opEndTurn, func() any { return endedTurn{Model: a.quote.queue, Number: number} })
 }
 
 // rememberTurn keeps what the conversation's next turn is estimated and placed by.
