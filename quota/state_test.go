@@ -123,7 +123,7 @@ func TestALimitThatRefusedARequestComesBeforeAFullerOne(t *testing.T) {
 	f.limit(ci, TypedLimit{Dimension: "requests", Window: "day", Amount: "2"})
 	f.limit(appliance, dollarsADay("1"))
 	f.spend(10, 0)
-	f.refusal(claim(5_000_000, 100))
+	_ = f.refusal(claim(5_000_000, 100))
 	s, err := f.Statuses(f.now, ci, appliance)
 	f.must(err)
 	if MostUrgentFirst(&s[1], &s[0], f.now) >= 0 || MostUrgentFirst(&s[0], &s[1], f.now) <= 0 {

@@ -10,6 +10,9 @@ import (
 
 // carryPolicies takes from each policy the providers and the models that it has lost since. It adds none.
 func (c *carrier) carryPolicies() error {
+	if len(c.shared) == 0 {
+		return nil // The replaced store is another box's.
+	}
 	owners := []quota.Owner{{Scope: quota.Appliance}}
 	for _, team := range byName(c.restored.teams, func(r teamRecord) Team { return r.Team }) {
 		owners = append(owners, quota.Owner{Scope: quota.Team, Name: team.Name})

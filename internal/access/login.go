@@ -134,7 +134,7 @@ func (d *Directory) EndLogin(token string, now time.Time) error {
 	if err != nil {
 		caller, err := d.Identify(token, now)
 		if err != nil {
-			return nil
+			return nil //nolint:nilerr // RFC 7009 has the revocation of an unknown token succeed.
 		}
 		key, _ = d.Key(caller.KeyID) // Keys are never removed.
 	}

@@ -16,8 +16,10 @@ const (
 	groupTable store.Table[Group] = "groups"
 	// scimTokenTable has one record, under scimTokenKey.
 	scimTokenTable store.Table[scimToken] = "scim_token"
-	scimTokenKey                          = "token"
+)
 
+const (
+	scimTokenKey    = "token"
 	scimTokenPrefix = "lpscim_"
 )
 

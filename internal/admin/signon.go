@@ -172,7 +172,7 @@ func (s *Service) giveClient(change *setting.Change, person access.Person, team 
 // that no lead can claim a newcomer. It revokes the client's keys, which that lead may hold.
 // A client that an administrator made stays where it is.
 func (s *Service) reclaimFromLead(change *setting.Change, client access.Client, team string) error {
-	if _, missing := s.directory.Team(team); missing != nil || access.Fold(team) == access.Fold(client.Team) {
+	if !s.hasTeam(team) || access.Fold(team) == access.Fold(client.Team) {
 		return nil
 	}
 	madeByLead, err := s.directory.MadeByLead(client)
@@ -185,10 +185,14 @@ func (s *Service) reclaimFromLead(change *setting.Change, client access.Client, 
 	return s.dropLimitsOfKeys(change, s.directory.RevokeKeysOf(change, client.Name, s.now()))
 }
 
+func (s *Service) hasTeam(name string) bool {
+	_, err := s.directory.Team(name)
+	return err == nil
+}
+
 // followTeam moves a person's client if their groups lead to another team than before. So a move by an administrator stands until then.
 func (s *Service) followTeam(change *setting.Change, person access.Person, team string) (access.Person, error) {
-	_, missing := s.directory.Team(team)
-	if access.Fold(team) == access.Fold(person.MappedTeam) || team != "" && missing != nil {
+	if access.Fold(team) == access.Fold(person.MappedTeam) || team != "" && !s.hasTeam(team) {
 		return person, nil
 	}
 	person.MappedTeam = team

@@ -107,7 +107,7 @@ func (db *DB) Suspend(ctx context.Context) error {
 		db.onIdle = nil
 		return ErrBusy
 	}
-	_ = db.DB.Close() // Every commit is on disk, and the lock is given up whatever else fails.
+	_ = db.Close() // Every commit is on disk, and the lock is given up whatever else fails.
 	return nil
 }
 

@@ -101,7 +101,7 @@ func loginFile() (string, error) {
 func SavedLogin() (login Login, err error) {
 	path, err := loginFile()
 	if err != nil {
-		return Login{}, nil // A user with no home has saved nothing.
+		return Login{}, nil //nolint:nilerr // A user with no home has saved nothing.
 	}
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
