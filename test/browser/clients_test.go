@@ -123,7 +123,7 @@ func TestManyClientsArePagedSearchedAndFilteredByTeam(t *testing.T) {
 	}
 	b.open("Remove")
 	b.press("Remove rule")
-	b.sees("This client follows the appliance’s tier map")
+	b.sees("This client follows the tier maps of its team and of the appliance")
 }
 
 func TestConfigurationsSetTheDefaultsTheSwitchAndTheWebhook(t *testing.T) {

@@ -155,9 +155,14 @@ const faults = `axe.run({resultTypes: ["violations"]}).then(({violations}) => [
 		.filter(e => e.checkVisibility() && e.scrollWidth > e.clientWidth).map(e => "too wide: " + (e.ariaLabel ?? e.tagName)),
 ])`
 
-// inspect checks the page, light and dark, wide and narrow.
+var checksLooks = flag.Bool("looks", false, "check each page's accessibility and width, which takes minutes")
+
+// inspect checks the page, light and dark, wide and narrow, if that was asked for.
 func (b *tab) inspect(name string) {
 	b.t.Helper()
+	if !*checksLooks && *screenshots == "" {
+		return
+	}
 	axe, err := os.ReadFile(filepath.Join(harness.Root(), "node_modules", "axe-core", "axe.min.js"))
 	if err != nil && os.Getenv("CI") != "" {
 		b.t.Fatal(err)

@@ -99,7 +99,7 @@ func TestNamesAreMappedAndGivenFallbacks(t *testing.T) {
 	b.inspect("names")
 	b.say(key, "claude-haiku-5", "Hi", "small")
 
-	b.open("Edit")
+	run(b, "edit the alias", chromedp.Click(chromedp.JSPath(`document.querySelector('[aria-label="Aliases"] button[data-open]')`)))
 	b.fill("First choice", "")
 	b.press("Save alias")
 	b.say(key, "claude-haiku-5", "Hi", "coder")

@@ -26,7 +26,7 @@ func TestCommandsDoAllThatTheyAreToldOrRefuse(t *testing.T) {
 	b := newBox(t, richReply)
 	want(t, b.askFor("coder"), http.StatusOK)
 	b.prints(t, "usage export --by client --by model", "client,model,requests,", "ci,coder,1,")
-	b.prints(t, "usage --by client --by model", "CLIENT / MODEL", "\n  coder")
+	b.prints(t, "usage --by client --by model", "CLIENT / MODEL", "ci 1 400", "coder 1 400")
 	b.prints(t, "usage --client ci --client other", `was given "ci" already`)
 	b.prints(t, "limit set user * --cost 5 --per day", "would bind nobody")
 	b.prints(t, "limit set client ci --requests 1 --per day", "reached: nothing is left")

@@ -105,7 +105,11 @@ func TestAnUnpricedCallWaitsForItsPriceAndThenCountsAgainstLimits(t *testing.T) 
 }
 
 func TestAPDFIsHeldAtItsCountOrElseAtTheWindow(t *testing.T) {
-	b := newBox(t, enginetest.Options{})
+	t.Parallel()
+	// The guard reads the PDF, and the race detector would take minutes to load the library for that.
+	engine := enginetest.New(t, enginetest.Options{})
+	d := harness.StartWithoutRaceDetector(t, harness.Attached(engine.URL))
+	b := &box{d, engine, d.Client("ci")}
 	mock := b.reach(t, provider.Anthropic)
 	b.reach(t, provider.OpenAI)
 	b.Admin(http.MethodPost, "/prices/import?apply=true", "model,input_per_million,output_per_million,context_tokens\nopenai/small,1,1,50000\nopenai/large,1,1,500000\nopenai/unknown,1,1,\n")
