@@ -25,12 +25,12 @@ type attempt struct {
 	queueFailed bool            // queueFailed says that the queue was full, or the turn did not come.
 	hold        *quota.Hold
 
-	tries    int      // tries counts the calls that were made to the model.
-	refits   int      // refits counts those that it refused for their form.
-	replica  string   // replica is the engine that had the last of them.
-	progress progress // progress is how far the last of them got.
-	billed   bool     // billed says that the client pays for it.
-	end      dialect.End
+	tries      int      // tries counts the calls that were made to the model.
+	extraTries int      // extraTries counts those that use up no retry: it refused their form, or their answer was empty.
+	replica    string   // replica is the engine that had the last of them.
+	progress   progress // progress is how far the last of them got.
+	billed     bool     // billed says that the client pays for it.
+	end        dialect.End
 	// unbilledWork is the engine time, in seconds, of the tries that failed for free.
 	unbilledWork float64
 	// span is the last try's, if the request is traced.

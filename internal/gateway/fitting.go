@@ -83,7 +83,7 @@ func (g *Gateway) sendFitted(ctx context.Context, r *request, a *attempt, out ou
 		tried = append(tried, body)
 		a.row.Repairs = repairs
 		a.row.Repairs.Add(r.fitting.repairsFor(r.parsed, a.quote)...)
-		a.refits = a.tries
+		a.extraTries = a.tries
 		out.Discard(r.parsed)
 		err := g.send(ctx, r, a, out)
 		if mayRefit(ctx, r, a, err) {

@@ -40,6 +40,7 @@ func (g *Gateway) sendRound(ctx context.Context, r *request, a *attempt, out out
 		return err
 	}
 	r.noteAskedAgain()
+	a.extraTries++
 	a.billed = false
 	a.row.Outcome = meter.Failed
 	used, _ := usedTokens(a.quote, &a.progress, true)

@@ -40,7 +40,7 @@ func (g *Gateway) send(ctx context.Context, r *request, a *attempt, out output) 
 		if !a.mayStartOver() {
 			r.releaseBody()
 		}
-		mayRepeat := result.Sent && a.tries-a.refits < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
+		mayRepeat := result.Sent && a.tries-a.extraTries < q.upstream.Terms().Tries && r.canResend() && ctx.Err() == nil
 		if !mayRepeat {
 			return q.withLengths(result.Err)
 		}

@@ -73,6 +73,12 @@ func TestAnEmptyAnswerIsAskedForOnceMore(t *testing.T) {
 	equal(t, "the limit", b.Admin(http.MethodGet, "/clients/ci/limits", nil).Get(`limits.#(dimension=="cost").[used,held]`).Raw, fmt.Sprintf(`[%q,"0"]`, used.Cost))
 }
 
+func TestAnEmptyAnswerDoesNotUseUpTheRetryAfterAFailure(t *testing.T) {
+	b := newBox(t, enginetest.Options{})
+	b.engine.Queue(enginetest.Reply{Text: []string{"\n"}}, enginetest.Reply{Status: http.StatusServiceUnavailable}, enginetest.Reply{Text: []string{"Here."}})
+	want(t, b.post(messagesPath, turn("hi", 100, true)), http.StatusOK, "Here.")
+}
+
 func TestASecondRoundCannotOvershootAHardCap(t *testing.T) {
 	b := newBox(t, enginetest.Options{Tokenize: true})
 	body := turn(strings.Repeat("word", 1000), 100, true)
