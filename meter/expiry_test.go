@@ -216,8 +216,13 @@ func TestExpiryGoesOnPastADamagedSector(t *testing.T) {
 				if !errors.Is(l.Damage(), store.ErrDamaged) {
 					t.Errorf("the damage is %v", l.Damage())
 				}
-				if left := countRows(t, l, Filter{From: epoch.Add(3 * day)}); left != 2*24*60 {
-					t.Errorf("%d rows are left, want those of the last two days", left)
+				// A deletion can join what is left of the damaged page to the oldest rows that are kept, so no read starts there.
+				if left := countRows(t, l, Filter{From: epoch.Add(8*day + 2*time.Hour)}); left != 46*60 {
+					t.Errorf("%d rows are left of the last 46 hours", left)
+				}
+				kept, err := l.Retention()
+				if err != nil || kept.ExpiredBefore.Before(epoch.Add(8*day-time.Minute)) {
+					t.Errorf("rows have expired up to %v: %v", kept.ExpiredBefore, err)
 				}
 			})
 		}
