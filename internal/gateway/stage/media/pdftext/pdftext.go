@@ -25,7 +25,8 @@ const (
 // startLimit bounds the loading of PDFium, which is compiled on its first use.
 const startLimit = 3 * time.Minute
 
-// lowPriority keeps the child from slowing the daemon and the engines.
+// lowPriority keeps a hard PDF from slowing the daemon and the engines. It applies only once
+// PDFium has loaded, since on a busy box the compiler would never finish at this priority.
 const lowPriority = 10
 
 // Problem says why nothing of a PDF could be read. It completes the sentence "This PDF".
@@ -69,11 +70,13 @@ func (r Reader) Read(ctx context.Context, pdf io.Reader) (Document, error) {
 	if err := child.Start(); err != nil {
 		return Document{}, fmt.Errorf("start the PDF reader: %w", err)
 	}
-	_ = syscall.Setpriority(syscall.PRIO_PGRP, child.Process.Pid, lowPriority) // The child may have ended already.
 
 	limit := time.AfterFunc(startLimit, stop)
 	defer limit.Stop()
-	document, started := readReports(output, func() { limit.Reset(TimeLimit) })
+	document, started := readReports(output, func() {
+		limit.Reset(TimeLimit)
+		_ = syscall.Setpriority(syscall.PRIO_PGRP, child.Process.Pid, lowPriority) // The child may have ended already.
+	})
 	stop()
 	exit := child.Wait()
 	switch {
