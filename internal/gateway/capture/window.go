@@ -55,7 +55,7 @@ func stillOpen(windows []Window, now time.Time) []Window {
 // for the same requests, but an administrator's and a key holder's never replace each other.
 func (s *Store) Start(change *setting.Change, w Window, now time.Time) (Window, error) {
 	w.ID = strings.ToLower(rand.Text()[:10])
-	others := slices.DeleteFunc(s.Windows(now), func(old Window) bool {
+	others := slices.DeleteFunc(stillOpen(s.windows.Pending(change), now), func(old Window) bool {
 		return old.Client == w.Client && old.Key == w.Key && old.ByHolder == w.ByHolder
 	})
 	return w, s.windows.Set(change, setting.Any, append(others, w))
@@ -64,7 +64,7 @@ func (s *Store) Start(change *setting.Change, w Window, now time.Time) (Window, 
 // Stop closes the open windows that match, and returns them. Their turns stay.
 func (s *Store) Stop(change *setting.Change, matches func(Window) bool, now time.Time) (stopped []Window, err error) {
 	others := []Window{}
-	for _, w := range s.Windows(now) {
+	for _, w := range stillOpen(s.windows.Pending(change), now) {
 		if matches(w) {
 			stopped = append(stopped, w)
 		} else {

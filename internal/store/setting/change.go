@@ -21,6 +21,14 @@ type Change struct {
 	writes      []func(*store.Tx) error
 	events      []audit.Event
 	afterCommit []func() error
+	// staged holds the latest entry that the change has for each setting.
+	staged map[place]any
+}
+
+// place names one setting of a Group.
+type place struct {
+	group any
+	key   string
 }
 
 // Apply calls prepare, stores what it wrote together with what it logged, and

@@ -105,13 +105,12 @@ func (g *Group[T]) Revision() Revision {
 }
 
 // Set has change replace the value under key. It refuses a setting that the config file
-// owns, or whose revision is not the one seen. A value that is in force already is not written.
+// owns, or whose revision is not the one seen. A value that would change nothing is not written.
 func (g *Group[T]) Set(change *Change, seen Revision, key string, value T) error {
-	current, err := g.editable(key, seen)
-	if err != nil {
+	if _, err := g.editable(key, seen); err != nil {
 		return err
 	}
-	same, err := sameJSON(current.Value, value)
+	same, err := sameJSON(g.pending(change, key), value)
 	if err != nil || same {
 		return err
 	}
@@ -147,8 +146,24 @@ func (g *Group[T]) editable(key string, seen Revision) (Current[T], error) {
 	return current, seen.Check(current.Revision)
 }
 
+// pending is the value that will be in force under key once change is stored.
+func (g *Group[T]) pending(change *Change, key string) T {
+	next, isStaged := change.staged[place{g, key}].(entry[T])
+	switch {
+	case !isStaged:
+		return g.Get(key).Value
+	case !next.stored:
+		return g.definition.Default
+	}
+	return next.value
+}
+
 func (g *Group[T]) stage(change *Change, key string, next entry[T]) {
 	next.revision = g.entry(key).revision.next()
+	if change.staged == nil {
+		change.staged = map[place]any{}
+	}
+	change.staged[place{g, key}] = next
 	change.Write(func(tx *store.Tx) error {
 		if err := g.revisionTable.Put(tx, key, next.revision); err != nil {
 			return err

@@ -65,6 +65,9 @@ func Open[T any](db *store.DB, definition Definition[T], key string) (*Setting[T
 // Get returns the value in force: the config file's, else the stored one, else the default.
 func (s *Setting[T]) Get() Current[T] { return s.group.Get(s.key) }
 
+// Pending returns the value as change will leave it. An edit that one Change may make twice must start from this.
+func (s *Setting[T]) Pending(change *Change) T { return s.group.pending(change, s.key) }
+
 // Set replaces the value, as Group.Set does.
 func (s *Setting[T]) Set(change *Change, seen Revision, value T) error {
 	return s.group.Set(change, seen, s.key, value)

@@ -153,3 +153,23 @@ func TestAValueFromBeforeRevisionsOpensWithOne(t *testing.T) {
 	must(0, set(db, s, "12", 5))
 	want(t, db, s, 5, "13")
 }
+
+func TestEditsInOneChangeBuildOnEachOther(t *testing.T) {
+	db := storetest.New(t)
+	s := must(setting.Open(db, days, "k"))
+	must(0, set(db, s, setting.Any, 7))
+	for _, c := range []struct {
+		steps    []int
+		value    int
+		revision setting.Revision
+	}{{[]int{1, 2}, 10, "2"}, {[]int{5, -5}, 10, "3"}} {
+		must(0, setting.Apply(db, "ann", func(change *setting.Change) (err error) {
+			change.Log("days.update", "rows", "")
+			for _, step := range c.steps {
+				err = errors.Join(err, s.Set(change, setting.Any, s.Pending(change)+step))
+			}
+			return err
+		}))
+		want(t, db, s, c.value, c.revision)
+	}
+}
