@@ -10,7 +10,8 @@ VERSION ?= $(shell { git describe --tags --match 'v[0-9]*' || git describe --alw
 TOOLS := $(CURDIR)/.tools
 LINT := $(TOOLS)/golangci-lint-v2.14.0
 NFPM := $(TOOLS)/nfpm-v2.48.0
-# The tags leave out unused parts of gin and of the GGUF parser, which would be a third of the binary and of idle memory.
+# The tags leave out unused parts of libraries, which would be much of the binary and of idle memory.
+# Any use of text/template, such as gRPC's debug pages, makes the linker keep every exported method.
 # They are in a file because the tests' harness builds with them too.
 TAGS := $(shell cat build-tags.txt)
 SOURCES := build-tags.txt go.mod go.sum $(shell find cmd configs engine gpu internal meter pricing quota web -not -name '*_test.go')
