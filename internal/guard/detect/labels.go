@@ -39,19 +39,32 @@ var labels = sync.OnceValue(func() []label {
 	}
 })
 
+var labelMarkers = sync.OnceValue(func() *markerSet {
+	var markers []string
+	for _, l := range labels() {
+		markers = append(markers, l.markers...)
+	}
+	return newMarkerSet(markers)
+})
+
 func labelledSecrets(found []Match, text []byte) []Match {
+	offsets := labelMarkers().find(text)
+	if len(offsets) == 0 {
+		return found
+	}
 	for _, l := range labels() {
 		for _, marker := range l.markers {
-			found = l.find(found, text, marker)
+			found = l.find(found, text, offsets[marker])
 		}
 	}
 	return found
 }
 
-func (l *label) find(found []Match, text []byte, marker string) []Match {
+// find tries the form at each offset of one marker.
+func (l *label) find(found []Match, text []byte, offsets []int) []Match {
 	const usualLine = 256
 	searched := 0
-	for at := range occurrences(text, marker) {
+	for _, at := range offsets {
 		if at < searched {
 			continue
 		}

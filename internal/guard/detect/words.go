@@ -39,30 +39,45 @@ func count(text []byte, c class) (n int) {
 	return n
 }
 
-// shortestToken is the length of the shortest secret that gitleaks' rules find.
-const shortestToken = 10
+const (
+	// shortestToken is the length of the shortest secret that gitleaks' rules find.
+	shortestToken = 10
+	// shortestWithoutDigits is the length from which a word of letters alone can pass for a token.
+	shortestWithoutDigits = 20
+)
 
 // randomWords yields the offsets of the words that could be, or end in, a generated token. Few words of prose or code could.
 func randomWords(text []byte) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
-		// A long enough word covers one of these probes, so most bytes are never read.
-		for probe := shortestToken - 1; probe < len(text); probe += shortestToken {
-			if classOf[text[probe]] == 0 {
-				continue
+		for start := nextLongWord(text, 0); start >= 0; {
+			end := start
+			var classes class
+			for ; end < len(text) && classOf[text[end]] != 0; end++ {
+				classes |= classOf[text[end]]
 			}
-			start := probe
-			for start > 0 && classOf[text[start-1]] != 0 {
-				start--
-			}
-			for probe < len(text) && classOf[text[probe]] != 0 {
-				probe++
-			}
-			word := bytes.TrimRight(text[start:probe], ".")
-			if len(word) >= shortestToken && hasRandomPart(word) && !yield(start, start+len(word)) {
+			word := bytes.TrimRight(text[start:end], ".")
+			mayBeRandom := classes&digit != 0 || len(word) >= shortestWithoutDigits && classes&upper != 0
+			if mayBeRandom && hasRandomPart(word) && !yield(start, start+len(word)) {
 				return
 			}
+			start = nextLongWord(text, end)
 		}
 	}
+}
+
+// nextLongWord returns the offset of the next word that is as long as shortestToken, or -1.
+func nextLongWord(text []byte, from int) int {
+	length := 0
+	for i, b := range text[from:] {
+		length++
+		if classOf[b] == 0 {
+			length = 0
+		}
+		if length == shortestToken {
+			return from + i + 1 - shortestToken
+		}
+	}
+	return -1
 }
 
 // hasRandomPart judges each side of a NAME=value by itself.
@@ -76,7 +91,6 @@ func hasRandomPart(word []byte) bool {
 }
 
 func looksRandom(word []byte) bool {
-	const shortestWithoutDigits = 20
 	return count(word, digit) > 0 || len(word) >= shortestWithoutDigits && count(word, upper) >= len(word)/5
 }
 
