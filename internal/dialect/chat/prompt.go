@@ -21,8 +21,10 @@ func (u upstream) appendMessages(dst []byte) []byte {
 			}
 		}
 	}
+	a := arrangers.Get().(*arranger)
+	defer a.recycle()
 	dst = append(dst, `,"messages":[`...)
-	for _, m := range u.turns() {
+	for _, m := range a.arrange(u) {
 		dst = append(span.AppendComma(dst), `{"role":"`...)
 		dst = append(dst, m.Role...)
 		dst = append(dst, '"')

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"slices"
+	"sync"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
@@ -17,9 +18,19 @@ type arranger struct {
 	opened bool
 }
 
-// turns returns the messages as the server is sent them.
-func (u upstream) turns() []dialect.Message {
-	a := arranger{turns: make([]dialect.Message, 0, len(u.Messages)+1)}
+// arrangers saves making a list as long as the conversation for every turn.
+var arrangers = sync.Pool{New: func() any { return new(arranger) }}
+
+// recycle forgets the request, and keeps the room for its turns.
+func (a *arranger) recycle() {
+	clear(a.turns)
+	*a = arranger{turns: a.turns[:0]}
+	arrangers.Put(a)
+}
+
+// arrange returns the messages as the server is sent them. They last until the arranger is recycled.
+func (a *arranger) arrange(u upstream) []dialect.Message {
+	a.turns = slices.Grow(a.turns, len(u.Messages)+1)
 	if u.s.Salt != "" && !u.s.Salts {
 		a.push(dialect.Message{Role: dialect.System, Parts: []dialect.Part{{Text: span.Escape(u.s.CacheMarker())}}})
 	}

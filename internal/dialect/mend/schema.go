@@ -11,7 +11,7 @@ type schema struct{ root, node span.Value }
 
 func (t *tool) schema() schema {
 	if !t.parsed.Set() {
-		t.parsed = span.Outline(t.rawSchema, span.MaxDepth)
+		t.parsed = span.Outline([]byte(t.rawSchema.Value()), span.MaxDepth)
 	}
 	return schema{t.parsed, t.parsed}
 }

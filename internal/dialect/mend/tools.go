@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unique"
+	"unsafe"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/dialect/span"
@@ -15,7 +17,7 @@ type tool struct {
 	name span.Text
 	// bareName is the name without its namespace, if it has one.
 	bareName  string
-	rawSchema []byte
+	rawSchema unique.Handle[string]
 	// parsed is rawSchema, once that has been needed.
 	parsed span.Value
 }
@@ -23,8 +25,8 @@ type tool struct {
 // toolSet is the tools that the model may call.
 type toolSet struct {
 	tools []tool
-	// copied holds all their names and schemas.
-	copied []byte
+	// bytes is the size of their names and schemas.
+	bytes int
 	// These are made when they are first needed. A name that several tools answer to leads to nil.
 	byName, byLooseName map[string]*tool
 }
@@ -34,13 +36,10 @@ func newToolSet(req *dialect.Request) *toolSet {
 	if len(req.Tools) == 0 || req.ToolChoice == "none" {
 		return nil
 	}
-	size := 0
-	for _, t := range req.Tools {
-		size += len(t.Name) + len(t.Schema.Raw)
-	}
-	s := &toolSet{tools: make([]tool, len(req.Tools)), copied: make([]byte, 0, size)}
+	s := &toolSet{tools: make([]tool, len(req.Tools))}
 	for i, t := range req.Tools {
-		s.tools[i] = tool{name: s.copy(t.Name), rawSchema: s.copy(t.Schema.Raw)}
+		s.tools[i] = tool{name: slices.Clone(t.Name), rawSchema: sharedCopy(t.Schema.Raw)}
+		s.bytes += len(t.Name) + len(t.Schema.Raw)
 		if t.Origin.Namespace != "" {
 			s.tools[i].bareName = t.Origin.Name
 		}
@@ -48,17 +47,16 @@ func newToolSet(req *dialect.Request) *toolSet {
 	return s
 }
 
-func (s *toolSet) copy(data []byte) []byte {
-	start := len(s.copied)
-	s.copied = append(s.copied, data...)
-	return slices.Clip(s.copied[start:])
+// sharedCopy copies data only if no other request holds the same, since all of an agent's requests have the same tools.
+func sharedCopy(data []byte) unique.Handle[string] {
+	return unique.Make(unsafe.String(unsafe.SliceData(data), len(data))) // Make clones a string that it keeps.
 }
 
 func (s *toolSet) size() int {
 	if s == nil {
 		return 0
 	}
-	return len(s.copied)
+	return s.bytes
 }
 
 // find returns the one tool that a name can mean, or nil.
