@@ -40,6 +40,10 @@ type Driver struct {
 	Server *Server
 	// Unplaced says where the engine runs if it has no allocation.
 	Unplaced Unplaced
+	// EightBitCache is how the engine is told to keep its KV cache in 8 bits. It is nil if that is not known.
+	EightBitCache *Tuning
+	// OneContextPerSlot is true if each slot keeps one context in the cache, however short.
+	OneContextPerSlot bool
 
 	// requiredKey must be set, optionalKeys may be, and the other keys that setKeys lists may not.
 	requiredKey  string
@@ -75,6 +79,14 @@ type Driver struct {
 	gpusByIndex bool
 	// explainExit, if set, returns a better cause than plain for an exit that no line of the log explains, or else plain.
 	explainExit func(exit Exit, plain error) error
+}
+
+// A Tuning is a setting that an administrator can be advised to make.
+type Tuning struct {
+	// Flags are those with which the setting is made, in any way.
+	Flags []string
+	// Args is what to add to the model's args.
+	Args string
 }
 
 // Unplaced says where an engine runs that has no allocation.

@@ -26,6 +26,9 @@ var llamaDriver = &Driver{
 	Server:   llamaServer,
 	Unplaced: OnHostMemory,
 
+	EightBitCache:     &Tuning{Flags: []string{"-ctk", "--cache-type-k"}, Args: "-ctk q8_0 -ctv q8_0"},
+	OneContextPerSlot: true,
+
 	requiredKey:   "source",
 	optionalKeys:  packageKeys,
 	reservedFlags: []string{"--host", "--port", "--api-key", "--api-key-file", "-a", "--alias", "-m", "--model", "--api-prefix"},

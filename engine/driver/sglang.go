@@ -24,6 +24,8 @@ var sglangDriver = &Driver{
 	Package: &install.SGLang,
 	Server:  sglangServer,
 
+	EightBitCache: &Tuning{Flags: []string{"--kv-cache-dtype"}, Args: "--kv-cache-dtype fp8_e4m3"},
+
 	requiredKey:   "source",
 	optionalKeys:  packageKeys,
 	reservedFlags: []string{"--host", "--port", "--api-key", "--served-model-name", "--model", "--model-path"},

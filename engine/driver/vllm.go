@@ -19,6 +19,8 @@ var vllmDriver = &Driver{
 	Package: &install.VLLM,
 	Server:  vllmServer,
 
+	EightBitCache: &Tuning{Flags: []string{"--kv-cache-dtype"}, Args: "--kv-cache-dtype fp8"},
+
 	requiredKey:   "source",
 	optionalKeys:  packageKeys,
 	reservedFlags: []string{"--host", "--port", "--uds", "--api-key", "--served-model-name", "--model"},

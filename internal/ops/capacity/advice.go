@@ -30,18 +30,6 @@ type Advice struct {
 // worthwhileGain is how many times the developers a setting must bring, to be advised ahead of more hardware.
 const worthwhileGain = 1.15
 
-// cacheType is how an engine is told to keep its KV cache in 8 bits.
-type cacheType struct {
-	flags []string
-	use   string
-}
-
-var cacheTypes = map[string]cacheType{
-	driver.VLLM:     {[]string{"--kv-cache-dtype"}, "--kv-cache-dtype fp8"},
-	driver.SGLang:   {[]string{"--kv-cache-dtype"}, "--kv-cache-dtype fp8_e4m3"},
-	driver.LlamaCpp: {[]string{"-ctk", "--cache-type-k"}, "-ctk q8_0 -ctv q8_0"},
-}
-
 // option is a setting that could be changed, and what a replica would then hold.
 type option struct {
 	change Change
@@ -61,11 +49,11 @@ func (e *evidence) options(now replicaSize) (options []option) {
 		options = append(options, option{GrowHostCache, "Double its cache in host memory (host_cache_gb)", then})
 	}
 	// The flags of an engine that someone else starts are not known.
-	if cache, known := cacheTypes[e.model.Spec.Engine]; known && !e.model.Spec.HasFlag(cache.flags...) {
+	if cache := driver.Named(e.model.Spec.Engine).EightBitCache; cache != nil && !e.model.Spec.HasFlag(cache.Flags...) {
 		then := now
 		then.gpuTokens *= 2
 		then.allTokens *= 2
-		options = append(options, option{QuantizeCache, "Keep its KV cache in 8 bits (" + cache.use + ")", then})
+		options = append(options, option{QuantizeCache, "Keep its KV cache in 8 bits (" + cache.Args + ")", then})
 	}
 	if e.setup.Slots > 0 {
 		then := now

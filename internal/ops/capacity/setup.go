@@ -87,8 +87,8 @@ func (s setup) replicaSize(allCache int64) replicaSize {
 		return float64(sum) / float64(s.Replicas)
 	}
 	size := replicaSize{slots: each(int64(s.Slots)), gpuTokens: each(s.GPUCache), gpuContexts: math.Inf(1)}
-	if s.Engine == driver.LlamaCpp && s.Slots > 0 {
-		size.gpuContexts = size.slots // Each slot keeps one context, however short.
+	if driver.Named(s.Engine).OneContextPerSlot && s.Slots > 0 {
+		size.gpuContexts = size.slots
 	}
 	if s.HasHostCache {
 		size.allTokens = each(allCache)
