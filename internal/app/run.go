@@ -33,6 +33,7 @@ func Run(cfg *config.Config, predecessor *handover.Predecessor, stdout, stderr i
 	defer signal.Stop(signals)
 
 	limitMemory(cfg.MaxInFlightMB)
+	paceCollector()
 
 	slog.SetDefault(logs.New(stderr))
 	stopExtending := func() {}
