@@ -1,6 +1,8 @@
 package detect
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -49,6 +51,7 @@ func TestPasswordsAreFoundAndCodeIsNot(t *testing.T) {
 		"redis://:«Zx81kQp0»@cache", "DB_PASSWORD=«Tr0ub4dor&3»\nDEBUG=1", "MYSQL_PWD='«hunter2hunter2»'",
 		"PGPASSWORD=«correct-horse-battery» psql", "  password: «Summer#2026»\n", `{\"password\": \"«n0t-so-g00d»\"}`,
 		"JWT_SECRET=«SuperSecret99!»", "curl -u admin:«Adm1n!pass» https://h", "Authorization: Bearer «9fK2mQ7xLp0Zr4Tn8Vb1»",
+		"DB_PASSWORD=«aB3(x9Kq!mZ2»", "DB_PASSWORD=«q7]Lm{4vT<e»\n", "DB_PASSWORD=derive(seed1, salt)", "API_TOKEN=tokens[user1].Value2()",
 		"postgres://postgres:postgres@localhost/app", "postgres://app:${DB_PASSWORD}@db", "http://localhost:8080/a@b",
 		"password = self.password2", "password: string[]", "DB_PASSWORD=changeme123", "PASSWORD_FILE=/run/secrets/db1",
 		"secret = base64.b64decode(value)", "password = password1", "Authorization: Bearer YOUR_ACCESS_TOKEN_HERE",
@@ -57,6 +60,25 @@ func TestPasswordsAreFoundAndCodeIsNot(t *testing.T) {
 		"golang.org/x/oauth2 v0.37.0 h1:JUlcxA8oAtauLfiH8FX2/FkAWHAdi0QtGCGc+hofE98=",
 		"from transformers import AutoTokenizer, Qwen3ForCausalLM", "if !s.ReadUint16LengthPrefixed(&v) {", "PPPIOCSPASS = 0x40107447",
 	)
+}
+
+func TestALabelledSecretIsFoundWholeAtAnyLength(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	const alphabet = "BDFGHJKLMNPQRSTVWZbdfghjklmnpqrstvwz0789-_"
+	for length := 200; length < 4000; length += 1 + length/300*97 {
+		secret := make([]byte, length)
+		for i := range secret {
+			secret[i] = alphabet[random.IntN(len(alphabet))]
+		}
+		for _, form := range []string{
+			`{"refresh_token": "%s", "a": 1}`, `API_TOKEN='%s' run`, "API_TOKEN=%s\nA=1", `{\"api_key\":\"%s\"}`, "https://ci:%s@host/repo", "Bearer %s and",
+		} {
+			want := "k" + string(secret) + "9"
+			if got := values(Credentials, fmt.Sprintf(form, want)); !slices.Contains(got, want) {
+				t.Fatalf("with %d bytes in %s it found %q", len(want), form, got)
+			}
+		}
+	}
 }
 
 func TestAPrivateKeyIsFoundLineByLine(t *testing.T) {

@@ -63,18 +63,16 @@ func labelledSecrets(found []Match, text []byte) []Match {
 // find tries the form at each offset of one marker.
 func (l *label) find(found []Match, text []byte, offsets []int) []Match {
 	const usualLine = 256
-	searched := 0
+	var searched, valueEnd int
 	for _, at := range offsets {
 		if at < searched {
 			continue
 		}
 		// Matching costs in proportion to the text that it is given, even if it fails at once.
-		rest := text[at:min(at+usualLine, len(text))]
+		// So it is given a line's worth, and then only the rest of the value that this would cut.
+		valueEnd = endOfValue(text, max(valueEnd, at+usualLine))
+		rest := text[at:min(valueEnd+1, at+longestToken, len(text))]
 		match := l.form.FindSubmatchIndex(rest)
-		if match != nil && match[1] == usualLine {
-			rest = text[at:min(at+longestToken, len(text))]
-			match = l.form.FindSubmatchIndex(rest)
-		}
 		for group := 2; group < len(match); group += 2 {
 			start, end := match[group], match[group+1]
 			if start >= 0 && l.isSecret(rest[start:end], rest[:start]) {
@@ -84,6 +82,15 @@ func (l *label) find(found []Match, text []byte, offsets []int) []Match {
 		}
 	}
 	return found
+}
+
+// endOfValue returns the offset of the first space or quote from an offset on, or else the text's length.
+func endOfValue(text []byte, from int) int {
+	from = min(from, len(text))
+	if i := bytes.IndexAny(text[from:], " \t\r\n\"'"); i >= 0 {
+		return from + i
+	}
+	return len(text)
 }
 
 func isEncodedKey(value, _ []byte) bool {
@@ -119,8 +126,10 @@ func isPassword(value, _ []byte) bool {
 }
 
 var (
-	// expression matches a bare value that is code, and variable one that may be.
-	expression = compileLater(`[(\[{<]|^0x[[:xdigit:]]{1,16}$|^[&*]*[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*$`)
+	// call matches a bare value that is a call or an index, whole or as far as its first argument.
+	call = compileLater(`^[&*]*[\w.:]*[(\[{<](?:.*[)\]}>]\W*|[a-z_.(\[]*\d{0,2})$`)
+	// expression matches other bare values that are code, and variable those that may be.
+	expression = compileLater(`^0x[[:xdigit:]]{1,16}$|^[&*]*[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*$`)
 	variable   = compileLater(`^[&*]*[A-Za-z_]+\d{0,2}[)\]}]*$`)
 )
 
@@ -129,7 +138,13 @@ func isLiteral(value, before []byte) bool {
 	if isQuoted := bytes.ContainsAny(before[len(before)-1:], `"'`); isQuoted {
 		return true
 	}
-	return !expression().Match(value) && (isEnvironment(before) || !variable().Match(value))
+	if expression().Match(value) {
+		return false
+	}
+	if isEnvironment(before) {
+		return !call().Match(value) // A generated password can have a bracket too.
+	}
+	return !bytes.ContainsAny(value, "([{<") && !variable().Match(value)
 }
 
 func isEnvironment(before []byte) bool {
