@@ -175,6 +175,7 @@ func TestConfigurationsSetTheDefaultsTheSwitchAndTheWebhook(t *testing.T) {
 }
 
 func TestClientPagesAreAccessibleAndFitTheScreen(t *testing.T) {
+	skipUnlessLooking(t)
 	b := signedIn(t)
 	views := []string{"/clients?view=teams", "/clients?view=limits", "/clients?view=alerts", "/settings/configurations"}
 	b.tour("empty", "/me", "/clients?view=import")

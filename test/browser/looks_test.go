@@ -28,6 +28,7 @@ import (
 var screenshots = flag.String("screenshots", "", "a directory in which to save a picture of every page")
 
 func TestEmptyPagesAreAccessibleAndFitTheScreen(t *testing.T) {
+	skipUnlessLooking(t)
 	b := launch(t, newDaemon(t))
 	b.visit("/")
 	b.inspect("sign-in")
@@ -45,6 +46,7 @@ func TestEmptyPagesAreAccessibleAndFitTheScreen(t *testing.T) {
 }
 
 func TestFullPagesAreAccessibleAndFitTheScreen(t *testing.T) {
+	skipUnlessLooking(t)
 	d := newDaemon(t)
 	clients := []string{"ci", "code-review", "docs-bot", "nightly-evals", "<script>", strings.Repeat("a-very-long-name", 6)}
 	seedUsage(t, d.StateDir, clients)
@@ -157,10 +159,19 @@ const faults = `axe.run({resultTypes: ["violations"]}).then(({violations}) => [
 
 var checksLooks = flag.Bool("looks", false, "check each page's accessibility and width, which takes minutes")
 
+func isLooking() bool { return *checksLooks || *screenshots != "" }
+
+// skipUnlessLooking skips a test whose only purpose is to inspect pages.
+func skipUnlessLooking(t *testing.T) {
+	if !isLooking() {
+		t.Skip("it needs -looks, which make e2e gives")
+	}
+}
+
 // inspect checks the page, light and dark, wide and narrow, if that was asked for.
 func (b *tab) inspect(name string) {
 	b.t.Helper()
-	if !*checksLooks && *screenshots == "" {
+	if !isLooking() {
 		return
 	}
 	axe, err := os.ReadFile(filepath.Join(harness.Root(), "node_modules", "axe-core", "axe.min.js"))

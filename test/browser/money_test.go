@@ -135,6 +135,7 @@ func TestTheMachinesCostsGiveFullyLoadedSavingsAndSuggestedRates(t *testing.T) {
 }
 
 func TestMoneyPagesAreAccessibleAndFitTheScreen(t *testing.T) {
+	skipUnlessLooking(t)
 	d := newDaemon(t)
 	clients := append([]string{"ci", "code-review", "<script>", strings.Repeat("a-very-long-name", 6)}, metertest.Names(5)...)
 	metertest.Fill(t, d.StateDir, metertest.Shape{Rows: 6000, Days: 30, Clients: clients, Zone: time.UTC})
