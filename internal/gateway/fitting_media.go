@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/stage/media"
-	"launchpad/internal/provider"
 )
 
 const (
@@ -20,34 +18,16 @@ const (
 	maxDescription = 1500
 )
 
-// providerAbilities holds what each kind of provider documents. Other endpoints are sent the common formats, and no PDF.
-var providerAbilities = map[provider.Kind]media.Abilities{
-	provider.Anthropic:  {Formats: []string{"png", "jpeg", "gif", "webp"}, MaxSide: 8000, MaxBytes: 5 << 20, PDFs: true},
-	provider.OpenAI:     {Formats: []string{"png", "jpeg", "gif", "webp"}, PDFs: true},
-	provider.Gemini:     {Formats: []string{"png", "jpeg", "webp"}, PDFs: true},
-	provider.Compatible: {Formats: media.CommonFormats},
-}
-
-// engineFormats holds the formats of image that an engine reads beside the common ones, by its profile's Grammar.
-var engineFormats = map[string][]string{
-	dialect.GrammarLlamaCpp: {"gif", "bmp"},
-	dialect.GrammarXGrammar: {"gif", "bmp", "webp"},
-}
-
 func hasMedia(req *dialect.Request) bool { return req.Images > 0 || req.Has(dialect.PDFPart) }
 
 // abilities says what the quote's model can read. An engine tells that only once it has loaded, which it is given until loadBy to do.
 func (g *Gateway) abilities(ctx context.Context, r *request, q *quote, loadBy time.Time) (media.Abilities, error) {
 	var can media.Abilities
-	target, _ := g.router.Target(q.model)
-	switch {
-	case target.External != nil:
-		can = providerAbilities[target.External.Kind()]
-	case loadBy.IsZero() && !q.upstream.Serving():
+	if loadBy.IsZero() && !q.upstream.Serving() {
 		if q.upstream.Status().Vision {
 			can.Formats = media.CommonFormats
 		}
-	default:
+	} else {
 		if !loadBy.IsZero() {
 			var cancel context.CancelFunc
 			ctx, cancel = context.WithDeadline(ctx, loadBy)
@@ -57,9 +37,7 @@ func (g *Gateway) abilities(ctx context.Context, r *request, q *quote, loadBy ti
 		if err != nil {
 			return can, err
 		}
-		if info.Profile.Vision {
-			can.Formats = slices.Concat(media.CommonFormats, engineFormats[info.Profile.Grammar])
-		}
+		can = q.upstream.Abilities(info)
 	}
 	if r.fitting.form.noImages || g.router.TakesNoImages(q.model) {
 		can.Formats = nil

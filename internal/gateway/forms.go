@@ -1,6 +1,9 @@
 package gateway
 
 import (
+	"context"
+	"crypto/sha256"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -21,12 +24,73 @@ var (
 	plainHistory   = serialHistory.With(dialect.Template{NoToolRole: true})
 )
 
+// sendFitted is send for a model whose rules may not all be known. If the model calls the
+// request invalid, it is sent in stricter forms. The first that is taken is kept for the conversation.
+func (g *Gateway) sendFitted(ctx context.Context, r *request, a *attempt, out output) error {
+	repairs := a.row.Repairs
+	a.row.Repairs.Add(r.fitting.repairsFor(r.parsed, a.quote)...)
+	refusal := g.send(ctx, r, a, out)
+	if !mayRefit(ctx, r, a, refusal) {
+		return refusal
+	}
+	tried := [][sha256.Size]byte{g.hashOfBody(r, a.quote)}
+	for _, next := range stricterForms(r, a.quote) {
+		if err := g.takeForm(ctx, r, a, next); err != nil {
+			return err
+		}
+		body := g.hashOfBody(r, a.quote)
+		if slices.Contains(tried, body) {
+			continue
+		}
+		tried = append(tried, body)
+		a.row.Repairs = repairs
+		a.row.Repairs.Add(r.fitting.repairsFor(r.parsed, a.quote)...)
+		a.extraTries = a.tries
+		out.Discard(r.parsed)
+		err := g.send(ctx, r, a, out)
+		if mayRefit(ctx, r, a, err) {
+			continue
+		}
+		if err == nil || a.progress.started || Explain(err).Code == dialect.CodeContextLength {
+			g.forms.Add(r.fitting.conversation, next)
+		}
+		return err
+	}
+	a.row.Repairs = repairs
+	return refusal
+}
+
+// mayRefit reports whether the model itself refused the request as not valid, at no cost and before any answer.
+func mayRefit(ctx context.Context, r *request, a *attempt, err error) bool {
+	if err == nil || ctx.Err() != nil || a.tries == 0 || a.billed || a.progress.started || !r.canResend() || !a.quote.converses {
+		return false
+	}
+	failure := Explain(err)
+	return failure.Status == http.StatusBadRequest && failure.Code != dialect.CodeContextLength
+}
+
+// takeForm puts the request in another form. What was held for its images and PDFs covers the text that replaces them.
+func (g *Gateway) takeForm(ctx context.Context, r *request, a *attempt, next form) error {
+	before := r.fitting.form
+	r.fitting.form = next
+	if next.noImages == before.noImages && next.noPDFs == before.noPDFs {
+		return nil
+	}
+	return g.fitMedia(ctx, r, a.quote, loadDeadline(r, a))
+}
+
+// hashOfBody tells whether a form makes any difference to what the model is sent.
+func (g *Gateway) hashOfBody(r *request, q *quote) [sha256.Size]byte {
+	call := g.newCall(r, q)
+	return sha256.Sum256(call.Server.AppendRequest(nil, call.Request, call.Sending))
+}
+
 // stricterForms lists the forms to try after a refusal, with those that lose least first.
-func (g *Gateway) stricterForms(r *request, q *quote) (stricter []form) {
+func stricterForms(r *request, q *quote) (stricter []form) {
 	current := r.fitting.form
 	histories := []dialect.Template{mistralHistory, serialHistory, plainHistory}
-	if target, _ := g.router.Target(q.model); target.External != nil {
-		histories = providerHistories(r, q, target.External.Kind())
+	if terms := q.upstream.Terms(); terms.Remote {
+		histories = providerHistories(r, q, terms.Provider)
 	}
 	for _, base := range lossesToTry(r, q, current) {
 		for _, history := range histories {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"launchpad/internal/ops/traces"
 	"launchpad/internal/route"
 	"launchpad/meter"
@@ -35,6 +37,17 @@ func (g *Gateway) takeHold(ctx context.Context, r *request, a *attempt) error {
 		return awaitTurn(ctx, r, a)
 	}
 	return nil
+}
+
+// worstCase is the quote's claim, with the searches that a provider may run by itself.
+func (g *Gateway) worstCase(q *quote) quota.Claim {
+	claim := q.claim()
+	if q.fit.Searches > 0 {
+		claim.Prompt = q.promptBound()
+		claim.Rates = q.price.Dearest(claim.Prompt, q.fit.Class)
+		claim.Fee = g.searchPrice(q).Mul(decimal.NewFromInt(q.fit.Searches))
+	}
+	return claim
 }
 
 // keepWithin gives the attempt its hold, and the output cap that the hold covers.

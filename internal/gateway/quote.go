@@ -56,9 +56,7 @@ func (g *Gateway) newQuote(r *request, target route.Target) *quote {
 		q.upstream = g.upstreams.For(target)
 		q.labels = withModel(r.labels, target)
 		q.price = g.book.Price(target.Name)
-	}
-	if target.Hosted != nil {
-		q.queue = target.Hosted.Name()
+		q.queue = q.upstream.Terms().Queue
 	}
 	return q
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/shopspring/decimal"
 
 	"launchpad/meter"
-	"launchpad/quota"
 )
 
 // tokensPerSearch is what is held for the pages that one of a provider's own searches adds to the prompt.
@@ -14,17 +13,6 @@ const tokensPerSearch = 10_000
 func (q *quote) promptBound() int64 {
 	const mostSearches = 1 << 20 // This keeps the product from overflowing.
 	return q.size.Bound + min(q.fit.Searches, mostSearches)*(q.size.Bound+tokensPerSearch)
-}
-
-// worstCase is the quote's claim, with the searches that a provider may run by itself.
-func (g *Gateway) worstCase(q *quote) quota.Claim {
-	claim := q.claim()
-	if q.fit.Searches > 0 {
-		claim.Prompt = q.promptBound()
-		claim.Rates = q.price.Dearest(claim.Prompt, q.fit.Class)
-		claim.Fee = g.searchPrice(q).Mul(decimal.NewFromInt(q.fit.Searches))
-	}
-	return claim
 }
 
 func (g *Gateway) searchPrice(q *quote) decimal.Decimal {

@@ -6,6 +6,9 @@ import (
 	"launchpad/internal/gateway/stage"
 )
 
+// Most stages edit a request once, whichever model answers, and are listed here. The media stage
+// depends on what a model can read, so fitMedia runs it in each attempt, after these.
+
 // stagesInOrder has a function for each stage. It returns the stage for one request, or nil if the request does not want it.
 // The optimizer stays last: a provider may be asked to count its input, which must have had every other edit.
 var stagesInOrder = []func(*Gateway, *request) (stage.Stage, error){

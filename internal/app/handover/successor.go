@@ -109,7 +109,8 @@ func (s *Successor) run(program string, files []*os.File) error {
 	s.PID = cmd.Process.Pid
 	go func() {
 		defer close(s.exited)
-		if _ = cmd.Wait(); cmd.ProcessState != nil { // A sibling cannot be waited for.
+		_ = cmd.Wait() // A sibling cannot be waited for, and then has no state.
+		if cmd.ProcessState != nil {
 			s.status = " (" + cmd.ProcessState.String() + ")"
 		}
 	}()

@@ -1,5 +1,5 @@
 // Package stage runs the steps that edit a request before it is sent. Each
-// subpackage is one stage, and the gateway lists them in order.
+// subpackage is one stage, and the gateway's stages.go says when each runs.
 package stage
 
 import (

@@ -39,7 +39,7 @@ func (h *hostedModel) Revision() string {
 	return string(settings)
 }
 
-func (h *hostedModel) Terms() Terms { return Terms{Tries: 2} }
+func (h *hostedModel) Terms() Terms { return Terms{Tries: 2, Queue: h.model.Name()} }
 
 func (h *hostedModel) Server(e endpoint.Endpoint, _ *dialect.Request) dialect.Server {
 	return e.EngineServer()

@@ -35,7 +35,9 @@ func (p *providerModel) Revision() string {
 	return string(revision)
 }
 
-func (p *providerModel) Terms() Terms { return Terms{Tries: 1, Invoiced: true, Remote: true} }
+func (p *providerModel) Terms() Terms {
+	return Terms{Tries: 1, Invoiced: true, Remote: true, Provider: p.model.Kind()}
+}
 
 func (p *providerModel) Server(e endpoint.Endpoint, req *dialect.Request) dialect.Server {
 	return e.ProviderServer(p.model, req)

@@ -18,6 +18,7 @@ import (
 	"launchpad/internal/gateway/endpoint"
 	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/scheduler"
+	"launchpad/internal/gateway/stage/media"
 	"launchpad/internal/ops/capacity"
 	"launchpad/internal/provider"
 	"launchpad/internal/route"
@@ -43,6 +44,8 @@ type Upstream interface {
 	Enqueue(caller *access.Caller, bodyBytes int) (Ticket, error)
 	// Ready waits for the model to load.
 	Ready(ctx context.Context) (Info, error)
+	// Abilities says which images and documents a model that is ready can read.
+	Abilities(Info) media.Abilities
 	// Count asks the model's tokenizer for the length of a call's prompt. It bills nothing and loads nothing.
 	// ctx must have a deadline.
 	Count(ctx context.Context, call *Call, size prompt.Size) (Count, error)
@@ -68,6 +71,10 @@ type Terms struct {
 	Invoiced bool
 	// Remote says that the prompt leaves the box, and that a refusal may be about our account there.
 	Remote bool
+	// Provider is the kind of API that a remote model is behind.
+	Provider provider.Kind
+	// Queue names the queue in which requests wait for the model. It is empty if there is none.
+	Queue string
 }
 
 // Info describes a model that is ready.
