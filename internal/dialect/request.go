@@ -50,6 +50,8 @@ type Request struct {
 	ToolBytes int
 	// SentBytes is the room that Server.AppendRequest needs. It is seldom too little.
 	SentBytes int
+	// Threaded says that the provider is asked to keep the conversation, so that later turns bring only what is new.
+	Threaded bool
 	// Unbounded names a thing that is sent on and has no upper bound on its cost, if any.
 	Unbounded string
 	// Notices name what was dropped that the client may miss, in printable ASCII.
@@ -123,16 +125,16 @@ const (
 
 // Message is one turn, or one tool's result.
 type Message struct {
-	Role  Role
-	Parts []Part
+	Role Role
+	// Listed says that a chat client sent the content as a list of parts.
+	Listed bool
+	Parts  []Part
 	// Only an assistant's message has Reasoning, Sealed and Calls.
 	Reasoning []span.Text
 	Sealed    []Sealed
 	Calls     []Call
 	// CallID is the call that a result answers, as the client knows it.
 	CallID span.Text
-	// Listed says that a chat client sent the content as a list of parts.
-	Listed bool
 	// ChatFields are a chat message's other members, each after a comma.
 	ChatFields []byte
 	Marker     *Marker

@@ -36,6 +36,8 @@ type Incoming struct {
 	Traffic string
 	// Proposal is the rewrite that the Playground prepared for this request, if any.
 	Proposal *optimize.Proposal
+	// CapturedFrom names the client whose captured request this is, if it is being tried again.
+	CapturedFrom string
 	// Arrived is set if the request has waited in an earlier daemon, and is when it came there.
 	Arrived time.Time
 	// Move has the next daemon answer a request that still waits at a handover. Without it, the request stays.

@@ -3,11 +3,14 @@ package gateway
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"launchpad/internal/dialect"
+	"launchpad/internal/dialect/messages"
+	"launchpad/internal/gateway/prompt"
 	"launchpad/internal/gateway/stage/media"
 	"launchpad/internal/guard"
 	"launchpad/internal/route"
@@ -34,10 +37,19 @@ type guarding struct {
 }
 
 func (g *Gateway) screenOf(r *request) *guard.Screen {
-	if r.guarding.screen == nil {
-		r.guarding.screen = g.guard.Screen(r.in.Caller.Client, r.in.Caller.Team)
+	if r.guarding.screen != nil {
+		return r.guarding.screen
 	}
-	return r.guarding.screen
+	screen := g.guard.Screen(r.in.Caller.Client, r.in.Caller.Team)
+	if r.in.CapturedFrom != "" {
+		screen.KnowSecretsOf(r.in.CapturedFrom)
+	}
+	// Several people can have keys of one client, and a program's users share its key.
+	if session, _ := prompt.Session(r.in.Header); session != "" && r.in.Secret != "" {
+		screen.Continue(fmt.Sprintf("%q %q %q", r.in.Secret, r.labels[meter.EndUser], session))
+	}
+	r.guarding.screen = screen
+	return screen
 }
 
 // screenAttempt decides, before anything is held or counted, whether a request may go to the attempt's provider.
@@ -58,6 +70,10 @@ func (g *Gateway) screenAttempt(ctx context.Context, r *request, a *attempt) err
 	switch {
 	case err == nil && len(findings) == 0:
 		return nil
+	case r.parsed.Threaded:
+		// A thread cannot stay at home, and its later turns would not bring the secrets to put back.
+		a.denied = true
+		return messages.NoThreads("the request may hold a secret")
 	case len(g.homes(r)) > 0:
 		g.noteSecrets(r, provider, meter.KeptAtHome, findings)
 		return errStaysHome
@@ -148,6 +164,12 @@ func (g *Gateway) textsOfSecretPDFs(ctx context.Context, r *request, reader *med
 	}
 	if err := screen.Learn(ctx, req.Body); err != nil {
 		return nil, screeningError(err)
+	}
+	// A later PDF may name a password that an earlier one has bare.
+	for _, edit := range texts {
+		if err := screen.LearnText(ctx, edit.Text); err != nil {
+			return nil, screeningError(err)
+		}
 	}
 	var edits []dialect.Edit
 	for _, edit := range texts {

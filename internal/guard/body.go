@@ -19,6 +19,8 @@ type item struct {
 	raw    []byte
 	start  int
 	hash   uint64
+	// texts has the item's decoded texts if a scan has just read and kept them, and is otherwise nil.
+	texts [][]byte
 }
 
 // split lists a body's items. Their hashes go on from seed.
@@ -37,7 +39,7 @@ func split(body []byte, seed maphash.Hash) (items []item, err error) {
 		_, _ = hash.WriteString(member) // A hash takes every write.
 		_, _ = hash.Write(v.Raw())
 		start, _ := v.Range()
-		items = append(items, item{member, number, v.Raw(), start, hash.Sum64()})
+		items = append(items, item{member: member, number: number, raw: v.Raw(), start: start, hash: hash.Sum64()})
 	}
 	for name, value := range root.Members() {
 		member := string(name.Keyword())

@@ -36,6 +36,7 @@ type Guard struct {
 	seed     maphash.Seed
 
 	// scanned holds the secrets of each message and tool that has been seen, by its hash.
+	// It also holds those that each conversation has sent as placeholders.
 	scanned func() *otter.Cache[uint64, []secret]
 	rules   sync.Map // rules holds the latest *rules of each team.
 	clients sync.Map // clients holds a *client for each name.

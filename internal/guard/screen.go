@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/hmac"
@@ -26,6 +27,10 @@ const (
 	maxSecrets = 20_000
 	// scanLimit bounds the time that one body's scan takes, with its wait for the client's other scans.
 	scanLimit = time.Minute
+	// largestKept is the largest body whose decoded texts are kept from its scan to its masking, which saves decoding them again.
+	largestKept = 1 << 20
+	// fewSecrets is how many can be searched for one by one in less time than the replacer takes.
+	fewSecrets = 16
 )
 
 // These say that a body was not screened, and must not be sent.
@@ -57,6 +62,8 @@ type Screen struct {
 	digest   uint64
 	// sent holds the secrets whose placeholders a body has had. Only those are put back.
 	sent map[string]secret
+	// conversation is the key under which sent is kept between turns, or 0.
+	conversation uint64
 }
 
 // Screen returns the screen of a client's request, under the policies that are in force now.
@@ -65,11 +72,7 @@ func (g *Guard) Screen(clientName, team string) *Screen {
 		guard: g, name: clientName, client: g.client(clientName), rules: g.rulesFor(team),
 		secrets: map[string]secret{}, byPlaceholder: map[string]secret{}, sent: map[string]secret{},
 	}
-	for _, restored := range s.client.restored.Values() {
-		if s.rules.covers(restored.kind) {
-			s.add(restored)
-		}
-	}
+	s.KnowSecretsOf(clientName)
 	return s
 }
 
@@ -105,6 +108,10 @@ func (s *Screen) Mask(ctx context.Context, body []byte) ([]byte, []Finding, erro
 		if _, isClean := s.guard.scanned().GetIfPresent(key); isClean {
 			continue
 		}
+		if it.texts != nil && !slices.ContainsFunc(it.texts, s.mayHoldSecret) {
+			s.guard.scanned().Set(key, nil)
+			continue
+		}
 		edited, err := it.edit(func(f field) ([]byte, error) {
 			return s.replace(f.text, func(found secret, placeholder string) {
 				findings = append(findings, Finding{found.kind, it.describe(f.part), placeholder})
@@ -122,12 +129,13 @@ func (s *Screen) Mask(ctx context.Context, body []byte) ([]byte, []Finding, erro
 	if len(findings) == 0 {
 		return body, nil, nil
 	}
+	s.rememberSent()
 	return masked.result(), findings, nil
 }
 
 // MaskText is Mask for a plain text, whose place is given.
 func (s *Screen) MaskText(ctx context.Context, text, place string) (string, []Finding, error) {
-	masked, findings, err := s.Mask(ctx, append(span.AppendText(nil, `{"text":`, span.Escape(text)), '}'))
+	masked, findings, err := s.Mask(ctx, asBody(text))
 	for i := range findings {
 		findings[i].Place = place
 	}
@@ -142,6 +150,13 @@ func (s *Screen) Learn(ctx context.Context, body []byte) (err error) {
 	return err
 }
 
+// LearnText is Learn for a plain text.
+func (s *Screen) LearnText(ctx context.Context, text string) error { return s.Learn(ctx, asBody(text)) }
+
+func asBody(text string) []byte {
+	return append(span.AppendText(nil, `{"text":`, span.Escape(text)), '}')
+}
+
 // learn adds a body's secrets to those that are known. It scans only the items that it has not seen before.
 func (s *Screen) learn(ctx context.Context, body []byte) ([]item, error) {
 	var seed maphash.Hash
@@ -153,10 +168,11 @@ func (s *Screen) learn(ctx context.Context, body []byte) ([]item, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, scanLimit, ErrTooSlow)
 	defer cancel()
-	for _, it := range items {
+	for i := range items {
+		it := &items[i]
 		secrets, known := s.guard.scanned().GetIfPresent(it.hash)
 		if !known {
-			secrets, err = s.scan(ctx, it)
+			secrets, err = s.scan(ctx, it, len(body) <= largestKept)
 			if err != nil {
 				return nil, cmp.Or(context.Cause(ctx), err)
 			}
@@ -172,13 +188,16 @@ func (s *Screen) learn(ctx context.Context, body []byte) ([]item, error) {
 	return items, nil
 }
 
-func (s *Screen) scan(ctx context.Context, it item) (secrets []secret, err error) {
+func (s *Screen) scan(ctx context.Context, it *item, keepTexts bool) (secrets []secret, err error) {
 	if err := s.client.scanning.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
 	defer s.client.scanning.Release(1)
 	seen := map[string]bool{}
 	_, err = it.edit(func(f field) ([]byte, error) {
+		if keepTexts {
+			it.texts = append(it.texts, f.text)
+		}
 		text, start := f.withName()
 		for piece := range inPieces(text) {
 			if err := ctx.Err(); err != nil {
@@ -201,8 +220,24 @@ func (s *Screen) scan(ctx context.Context, it item) (secrets []secret, err error
 	return secrets, err
 }
 
+// mayHoldSecret reports false only of a text that has none of the known secrets.
+func (s *Screen) mayHoldSecret(text []byte) bool {
+	if len(s.secrets) > fewSecrets {
+		return true
+	}
+	for value := range s.secrets {
+		if bytes.Contains(text, []byte(value)) {
+			return true
+		}
+	}
+	return false
+}
+
 // replace returns a text with placeholders for the known secrets, or nil if it has none. It reports each different one.
 func (s *Screen) replace(text []byte, report func(found secret, placeholder string)) []byte {
+	if !s.mayHoldSecret(text) {
+		return nil
+	}
 	if s.replacer == nil {
 		s.prepareReplacer()
 	}

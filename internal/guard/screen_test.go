@@ -216,6 +216,35 @@ func TestAPlaceholderIsPutBackOnlyForARequestThatHadItsSecret(t *testing.T) {
 	}
 }
 
+func TestAPlaceholderIsPutBackInItsConversationAfterItsSecretIsCleared(t *testing.T) {
+	g := open(t, Policy{})
+	first := g.Screen("ci", "")
+	first.Continue("one")
+	placeholder, _, _ := first.MaskText(t.Context(), token, "")
+	for conversation, want := range map[string]string{"one": token, "another": placeholder} {
+		later := g.Screen("ci", "")
+		later.Continue(conversation)
+		got := recorder{texts: map[dialect.EventKind]string{}}
+		later.Restore(got).Event(nil, &dialect.Event{Kind: dialect.TextDelta, Text: span.Escape(placeholder)})
+		if got.texts[dialect.TextDelta] != want {
+			t.Errorf("in conversation %s it came back as %s", conversation, got.texts[dialect.TextDelta])
+		}
+	}
+}
+
+func TestASecretIsReplacedInAMessageThatComesBeforeItsName(t *testing.T) {
+	for _, others := range []int{0, fewSecrets} {
+		env := "DB_PASSWORD=Tr0ub4dor&3"
+		for i := range others {
+			env += fmt.Sprintf(" DB_PASSWORD=Other#%dpass", i)
+		}
+		body := `{"messages":[{"role":"user","content":"Try Tr0ub4dor\u00263"},{"role":"user","content":"` + env + `"}]}`
+		if masked, _ := mask(t, open(t, Policy{}).Screen("ci", ""), body); strings.Contains(masked, "Tr0ub4dor") {
+			t.Errorf("beside %d other secrets: %s", others, masked)
+		}
+	}
+}
+
 // BenchmarkTurn screens a turn of 200 KB, whose tool results are this project's own source files.
 func BenchmarkTurn(b *testing.B) {
 	var results [][]byte

@@ -70,6 +70,30 @@ func TestAProviderGetsPlaceholdersAndTheClientItsSecrets(t *testing.T) {
 	equal(t, "the hosted model has the key", strings.Contains(b.sent().Raw, awsKey), true)
 }
 
+func TestASecretIsKnownBeyondTheTurnThatHadIt(t *testing.T) {
+	const password = "Xk9mQ2vL8pR4"
+	b := newBox(t, enginetest.Options{})
+	mock := b.reach(t, provider.Anthropic)
+	body := func(text, fields string) string {
+		return `{"model":"` + haiku + `","max_tokens":50,` + fields + `"messages":[{"role":"user","content":"` + text + `"}]}`
+	}
+	want(t, b.post(messagesPath, body(awsKey, `"thread":{"type":"create"},`)), http.StatusBadRequest, "thread_unsupported_request")
+
+	want(t, b.post(messagesPath, body("DB_PASSWORD="+password, ""), "X-Session-Id", "one"), http.StatusOK)
+	sent := placeholder.FindString(mock.Last().Body)
+	mock.Always(providertest.Reply{Text: sent})
+	want(t, b.post(messagesPath, body("[cleared]", ""), "X-Session-Id", "another"), http.StatusOK, sent)
+	want(t, b.post(messagesPath, body("[cleared]", ""), "X-Session-Id", "one"), http.StatusOK, password)
+
+	b.Run("capture", "start", "ci", "--for", "10m")
+	id := b.post(messagesPath, body("In summary, we log in with "+password, "")).Header.Get("Request-Id")
+	harness.Eventually(t, "the turn is captured", func() bool {
+		return b.Do(http.MethodGet, "/api/v1/captured-turns/"+id, harness.AdminToken, nil).Status == http.StatusOK
+	})
+	contains(t, "the replay", b.Run("capture", "replay", id, haiku), "Status 200")
+	neverSent(t, mock, awsKey, password)
+}
+
 func TestASecretStaysHomeWhileAHostedModelCanServeIt(t *testing.T) {
 	b := newBox(t, enginetest.Options{ContextTokens: 4096}, "    max_concurrency: 1")
 	mock := b.reach(t, provider.Anthropic)

@@ -55,7 +55,8 @@ func (p *Playground) PrepareReplay(by string, turn capture.Turn, owner *access.C
 		recording := capture.Record(nil, nil, p.gateway.Reserve(caller))
 		defer recording.Release()
 		nobody := noClient{http.Header{}}
-		p.gateway.Serve(ctx, recording.Answering(nobody), gateway.Incoming{Endpoint: route, Caller: caller, Header: header, Body: body, Traffic: meter.Demo})
+		in := gateway.Incoming{Endpoint: route, Caller: caller, Header: header, Body: body, Traffic: meter.Demo, CapturedFrom: turn.Client}
+		p.gateway.Serve(ctx, recording.Answering(nobody), in)
 		again := recording.Turn(capture.Summary{Dialect: turn.Dialect})
 		return Replay{ID: nobody.header.Get("Request-Id"), Status: again.Status, Answer: again.Answer, Passages: again.Reply()}
 	}, nil

@@ -75,6 +75,7 @@ func (r reading) options(root span.Value) {
 // anthropicFeatures says what becomes of the features that no other server has.
 func (r reading) anthropicFeatures(root span.Value) {
 	if root.Get(ThreadField).Set() {
+		r.Threaded = true
 		r.NativeOnly = NoThreads("it needs state that only Anthropic keeps")
 	}
 	for _, name := range [...]string{"container", "compaction"} {
