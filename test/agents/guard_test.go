@@ -25,12 +25,15 @@ func TestClaudeCodeEditsAFileWhoseSecretsTheProviderNeverSees(t *testing.T) {
 	daemon.Admin(http.MethodPut, "/providers/anthropic/clients/"+client, nil)
 
 	// A PDF with the secret goes as its text, which also tells this test the placeholder.
-	send := func(words string) string {
-		pdf := "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n" +
-			"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n" +
-			"4 0 obj<<>>stream\nBT /F 12 Tf 50 700 Td (" + words + ") Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF"
-		r := daemon.Do(http.MethodPost, harness.Messages.Path, key, `{"model":"`+model+`","max_tokens":9,"messages":[{"role":"user","content":[`+
-			`{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"`+base64.StdEncoding.EncodeToString([]byte(pdf))+`"}}]}]}`)
+	send := func(documents ...string) string {
+		var blocks []string
+		for _, words := range documents {
+			pdf := "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n" +
+				"3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Contents 4 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj\n" +
+				"4 0 obj<<>>stream\nBT /F 12 Tf 50 700 Td (" + words + ") Tj ET\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF"
+			blocks = append(blocks, `{"type":"document","source":{"type":"base64","media_type":"application/pdf","data":"`+base64.StdEncoding.EncodeToString([]byte(pdf))+`"}}`)
+		}
+		r := daemon.Do(http.MethodPost, harness.Messages.Path, key, `{"model":"`+model+`","max_tokens":9,"messages":[{"role":"user","content":[`+strings.Join(blocks, ",")+`]}]}`)
 		if r.Status != http.StatusOK {
 			t.Fatal(r.Body)
 		}
@@ -38,6 +41,9 @@ func TestClaudeCodeEditsAFileWhoseSecretsTheProviderNeverSees(t *testing.T) {
 	}
 	if sent := send("Nothing to hide."); !strings.Contains(sent, "application/pdf") {
 		t.Errorf("a PDF with no secret was sent as %s", sent)
+	}
+	if sent := send("Log in with Xk9mQ2vL8pR4.", "DB_PASSWORD=Xk9mQ2vL8pR4"); strings.Contains(sent, "application/pdf") || strings.Contains(sent, "Xk9mQ2vL8pR4") {
+		t.Errorf("a password that only the second PDF names was sent as %s", sent)
 	}
 	sent := send("The key is " + secret + ".")
 	placeholder := regexp.MustCompile(`LP_SECRET_\w+`).FindString(sent)
