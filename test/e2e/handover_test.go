@@ -157,9 +157,10 @@ func TestAConversationKeepsItsReplicaAndItsStoredResponses(t *testing.T) {
 	t.Parallel()
 	engines := []*enginetest.Engine{enginetest.New(t, enginetest.Options{}), enginetest.New(t, enginetest.Options{})}
 	d := harness.Start(t, harness.Attached(engines[0].URL)+fmt.Sprintf("    replica_urls: [%s]\n", engines[1].URL))
-	harness.Eventually(t, "both replicas serve", func() bool {
+	bothServe := func() bool {
 		return d.Admin(http.MethodGet, "/models/coder", nil).Get(`replicas.#(state=="ready")#|#`).Int() == 2
-	})
+	}
+	harness.Eventually(t, "both replicas serve", bothServe)
 	key := d.Client("ci")
 	previous := map[string]string{}
 	say := func(session string) {
@@ -174,6 +175,7 @@ func TestAConversationKeepsItsReplicaAndItsStoredResponses(t *testing.T) {
 	say("ant")
 	say("bee")
 	d.Upgrade()
+	harness.Eventually(t, "both replicas serve again", bothServe) // A handover waits only a second for them.
 	say("bee")
 	say("ant")
 	for _, engine := range engines {
