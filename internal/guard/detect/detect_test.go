@@ -52,6 +52,7 @@ func TestPasswordsAreFoundAndCodeIsNot(t *testing.T) {
 		"PGPASSWORD=«correct-horse-battery» psql", "  password: «Summer#2026»\n", `{\"password\": \"«n0t-so-g00d»\"}`,
 		"JWT_SECRET=«SuperSecret99!»", "curl -u admin:«Adm1n!pass» https://h", "Authorization: Bearer «9fK2mQ7xLp0Zr4Tn8Vb1»",
 		"DB_PASSWORD=«aB3(x9Kq!mZ2»", "DB_PASSWORD=«q7]Lm{4vT<e»\n", "DB_PASSWORD=derive(seed1, salt)", "API_TOKEN=tokens[user1].Value2()",
+		"DB_PASSWORD: getSecret(secretName, region),", "DB_PASSWORD=decrypt(KEY1, blob)",
 		"postgres://postgres:postgres@localhost/app", "postgres://app:${DB_PASSWORD}@db", "http://localhost:8080/a@b",
 		"password = self.password2", "password: string[]", "DB_PASSWORD=changeme123", "PASSWORD_FILE=/run/secrets/db1",
 		"secret = base64.b64decode(value)", "password = password1", "Authorization: Bearer YOUR_ACCESS_TOKEN_HERE",

@@ -127,7 +127,7 @@ func isPassword(value, _ []byte) bool {
 
 var (
 	// call matches a bare value that is a call or an index, whole or as far as its first argument.
-	call = compileLater(`^[&*]*[\w.:]*[(\[{<](?:.*[)\]}>]\W*|[a-z_.(\[]*\d{0,2})$`)
+	call = compileLater(`^[&*]*[\w.:]*[(\[{<](?:.*[)\]}>]\W*|[A-Za-z_.(\[]*\d{0,2})$`)
 	// expression matches other bare values that are code, and variable those that may be.
 	expression = compileLater(`^0x[[:xdigit:]]{1,16}$|^[&*]*[A-Za-z_]\w*(?:(?:\.|::|->)[A-Za-z_]\w*)+\W*$`)
 	variable   = compileLater(`^[&*]*[A-Za-z_]+\d{0,2}[)\]}]*$`)
