@@ -114,7 +114,7 @@ func (g *Gateway) newRelay(r *request, a *attempt, out output, server dialect.Se
 		rl.reader = server.NewReader(client, sending)
 	}
 	// Only an answer of one round, with no placeholders, can be replayed.
-	if r.cacheRun != nil && !r.guarding.masks && r.search.session == nil && !a.row.Part {
+	if r.cacheRun != nil && !r.guarding.mayGetPlaceholders() && r.search.session == nil && !a.row.Part {
 		rl.run = r.cacheRun
 		rl.run.Restart()
 	}

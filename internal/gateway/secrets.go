@@ -36,6 +36,11 @@ type guarding struct {
 	secrets []meter.Secret
 }
 
+// mayGetPlaceholders reports whether the answer may repeat a placeholder, of this request or of an earlier turn.
+func (g guarding) mayGetPlaceholders() bool {
+	return g.masks || g.screen != nil && g.screen.HasSent()
+}
+
 func (g *Gateway) screenOf(r *request) *guard.Screen {
 	if r.guarding.screen != nil {
 		return r.guarding.screen
@@ -72,7 +77,6 @@ func (g *Gateway) screenAttempt(ctx context.Context, r *request, a *attempt) err
 		return nil
 	case r.parsed.Threaded:
 		// A thread cannot stay at home, and its later turns would not bring the secrets to put back.
-		a.denied = true
 		return messages.NoThreads("the request may hold a secret")
 	case len(g.homes(r)) > 0:
 		g.noteSecrets(r, provider, meter.KeptAtHome, findings)

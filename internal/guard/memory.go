@@ -4,6 +4,8 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+
+	"github.com/maypok86/otter/v2"
 )
 
 // KnowSecretsOf has the screen recognize the secrets that were put back into a client's answers.
@@ -27,9 +29,22 @@ func (s *Screen) Continue(conversation string) {
 	}
 }
 
-// rememberSent keeps the secrets that have been sent as placeholders for the conversation's later turns.
+// HasSent reports whether the request or its conversation has had a placeholder.
+func (s *Screen) HasSent() bool { return len(s.sent) > 0 }
+
+// rememberSent adds the secrets that have been sent as placeholders to those of the conversation, whose other requests may be doing the same.
 func (s *Screen) rememberSent() {
-	if s.conversation != 0 && len(s.sent) <= maxSecrets {
-		s.guard.scanned().Set(s.conversation, slices.Collect(maps.Values(s.sent)))
+	if s.conversation == 0 {
+		return
 	}
+	s.guard.scanned().Compute(s.conversation, func(earlier []secret, _ bool) ([]secret, otter.ComputeOp) {
+		all := map[secret]bool{}
+		for _, found := range slices.AppendSeq(slices.Clone(earlier), maps.Values(s.sent)) {
+			all[found] = true
+		}
+		if len(all) == len(earlier) || len(all) > maxSecrets {
+			return nil, otter.CancelOp
+		}
+		return slices.Collect(maps.Keys(all)), otter.WriteOp
+	})
 }

@@ -220,7 +220,10 @@ func TestAPlaceholderIsPutBackInItsConversationAfterItsSecretIsCleared(t *testin
 	g := open(t, Policy{})
 	first := g.Screen("ci", "")
 	first.Continue("one")
+	beside := g.Screen("ci", "")
+	beside.Continue("one")
 	placeholder, _, _ := first.MaskText(t.Context(), token, "")
+	_, _, _ = beside.MaskText(t.Context(), "DB_PASSWORD=Tr0ub4dor&3", "")
 	for conversation, want := range map[string]string{"one": token, "another": placeholder} {
 		later := g.Screen("ci", "")
 		later.Continue(conversation)

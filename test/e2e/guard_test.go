@@ -77,13 +77,19 @@ func TestASecretIsKnownBeyondTheTurnThatHadIt(t *testing.T) {
 	body := func(text, fields string) string {
 		return `{"model":"` + haiku + `","max_tokens":50,` + fields + `"messages":[{"role":"user","content":"` + text + `"}]}`
 	}
-	want(t, b.post(messagesPath, body(awsKey, `"thread":{"type":"create"},`)), http.StatusBadRequest, "thread_unsupported_request")
+	b.Admin(http.MethodPut, "/response-cache", `{"enabled":true,"ttl_minutes":5}`)
+	b.Admin(http.MethodPut, "/aliases", object{"name": "far", "models": []string{haiku, "coder"}})
+	threaded := body(awsKey, `"thread":{"type":"create"},`)
+	want(t, b.post(messagesPath, threaded), http.StatusBadRequest, "thread_unsupported_request", "secret")
+	want(t, b.post(messagesPath, strings.Replace(threaded, haiku, "far", 1)), http.StatusBadRequest, "thread_unsupported_request", "secret")
 
 	want(t, b.post(messagesPath, body("DB_PASSWORD="+password, ""), "X-Session-Id", "one"), http.StatusOK)
 	sent := placeholder.FindString(mock.Last().Body)
 	mock.Always(providertest.Reply{Text: sent})
-	want(t, b.post(messagesPath, body("[cleared]", ""), "X-Session-Id", "another"), http.StatusOK, sent)
-	want(t, b.post(messagesPath, body("[cleared]", ""), "X-Session-Id", "one"), http.StatusOK, password)
+	want(t, b.post(messagesPath, body("Repeat it.", ""), "X-Session-Id", "another"), http.StatusOK, sent)
+	for range 2 { // The response cache must not replay the placeholder.
+		want(t, b.post(messagesPath, body("[cleared]", ""), "X-Session-Id", "one"), http.StatusOK, password)
+	}
 
 	b.Run("capture", "start", "ci", "--for", "10m")
 	id := b.post(messagesPath, body("In summary, we log in with "+password, "")).Header.Get("Request-Id")
