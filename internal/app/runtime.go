@@ -18,7 +18,7 @@ func limitMemory(maxInFlightMB int32) {
 	}
 }
 
-// leastGarbage is how much garbage may always gather between collections, in a heap that is at least as large.
+// leastGarbage is the garbage to allow between collections that take little work.
 const leastGarbage = 32 << 20
 
 // paceCollector keeps the prompts in flight from doubling in garbage. Go lets garbage grow as large as the
@@ -42,7 +42,7 @@ func paceNextCollection(current int) {
 }
 
 // garbagePercent is GOGC for a live heap, given the bytes that a collection must scan.
-// It moves in steps, because each change pauses the program.
+// It is rounded down to a step, because each change pauses the program.
 func garbagePercent(live, scanned uint64) int {
 	const step = 10
 	percent := int(100 * max(leastGarbage, scanned/2) / max(live, 1))

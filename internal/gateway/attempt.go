@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"launchpad/internal/access"
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/answer"
 	"launchpad/internal/gateway/upstream"
@@ -87,6 +88,14 @@ func (g *Gateway) authorize(r *request, model string) (route.Target, error) {
 		return route.Target{}, err
 	}
 	return g.router.Authorize(caller, model)
+}
+
+// currentCaller checks the caller's key again, and returns its rights as they are now.
+func (g *Gateway) currentCaller(r *request) (*access.Caller, error) {
+	if r.in.Secret == "" {
+		return r.in.Caller, nil
+	}
+	return g.Authenticate(r.in.Secret)
 }
 
 func (g *Gateway) authorizeAttempt(r *request, a *attempt) (route.Target, error) {

@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"launchpad/internal/base/repair"
 	"launchpad/internal/dialect"
 	"launchpad/internal/provider"
 )
@@ -23,6 +26,18 @@ var (
 	serialHistory  = mistralHistory.With(dialect.Template{SingleCall: true, NoTextBesideReasoning: true})
 	plainHistory   = serialHistory.With(dialect.Template{NoToolRole: true})
 )
+
+// formsKept is the number of conversations whose form is remembered.
+const formsKept = 50_000
+
+// forms remembers the form that a model was found to need. That holds for one conversation,
+// since the refusal may have been that conversation's fault, and must not change another's prompts.
+type forms = lru.Cache[uint64, form]
+
+func newForms() *forms {
+	remembered, _ := lru.New[uint64, form](formsKept) // It fails only on a size below 1.
+	return remembered
+}
 
 // sendFitted is send for a model whose rules may not all be known. If the model calls the
 // request invalid, it is sent in stricter forms. The first that is taken is kept for the conversation.
@@ -83,6 +98,33 @@ func (g *Gateway) takeForm(ctx context.Context, r *request, a *attempt, next for
 func (g *Gateway) hashOfBody(r *request, q *quote) [sha256.Size]byte {
 	call := g.newCall(r, q)
 	return sha256.Sum256(call.Server.AppendRequest(nil, call.Request, call.Sending))
+}
+
+// repairsFor names what is mended in a request for the quote's model, beside what its dialect has named.
+func (f *fitting) repairsFor(req *dialect.Request, q *quote) repair.List {
+	repairs := f.repairs
+	rules := f.form.template
+	if !q.upstream.Terms().Remote {
+		rules = rules.With(q.info.Profile.Template)
+	}
+	if rules == (dialect.Template{}) {
+		return repairs
+	}
+	_, rearranged := rules.Fit(req.Messages)
+	repairs.Add(rearranged...)
+	if rules.NeedsReasoning {
+		repairs.Add(repair.MissingReasoning)
+	}
+	if rules.NoForcedCalls && req.ForcesCall() {
+		repairs.Add(repair.ForcedCall)
+	}
+	if rules.CompilesSchemas && len(req.Relaxed("")) > 0 {
+		repairs.Add(repair.Schema)
+	}
+	if rules.Translated {
+		repairs.Add(repair.RequestOptions)
+	}
+	return repairs
 }
 
 // stricterForms lists the forms to try after a refusal, with those that lose least first.

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"launchpad/internal/access"
 	"launchpad/internal/dialect"
 	"launchpad/internal/gateway/search"
 	"launchpad/internal/provider"
@@ -183,12 +182,4 @@ func (g *Gateway) authorizeSearch(r *request) (provider.SearchService, error) {
 		return service, errNoSearchService
 	}
 	return service, g.authorizeWithOwner(authorization{Secret: r.in.Secret, SearchService: service.Name})
-}
-
-// currentCaller checks the caller's key again, and returns its rights as they are now.
-func (g *Gateway) currentCaller(r *request) (*access.Caller, error) {
-	if r.in.Secret == "" {
-		return r.in.Caller, nil
-	}
-	return g.Authenticate(r.in.Secret)
 }
