@@ -40,7 +40,6 @@ func (c contract) run(t *testing.T) {
 	t.Run("the window is known", c.windowIsKnown)
 	t.Run("every dialect is answered and metered", c.everyDialectIsMetered)
 	t.Run("a prompt that fits is served, and one that does not is refused", c.windowIsKept)
-	t.Run("a client that leaves pays, and frees its slot", c.abortIsPaid)
 	t.Run("a cost limit is reached, and never passed", c.costLimitHolds)
 	if c.countsTokens {
 		t.Run("a count agrees with the answer's", c.countAgrees)
@@ -48,6 +47,8 @@ func (c contract) run(t *testing.T) {
 	if c.reportsCache {
 		t.Run("a cache is read by its own client only", c.cacheIsPrivate)
 	}
+	// Ollama 0.24.0 can deadlock when a client leaves a fast stream, so the engine is killed next.
+	t.Run("a client that leaves pays, and frees its slot", c.abortIsPaid)
 	t.Run("a request outlives a crash", c.crashIsSurvived)
 }
 
