@@ -50,13 +50,13 @@ test: bin/launchpad
 	go test -tags $(TAGS) -count=1 -run Garbage ./internal/gateway/stage/optimize
 
 # The real Claude Code, Codex, OpenCode and SDKs; the real vLLM, Ollama and llama-server; and real outside services.
-# Last comes each console page's accessibility.
+# As root, it also upgrades the package under systemd, in a container. Last comes each console page's accessibility.
 # VLLM and OLLAMA name the folders of installations that you already have.
 VLLM ?= $(TOOLS)/vllm-nogpu-0.36.0
 OLLAMA ?= $(TOOLS)/ollama-0.24.0
 MAILPIT := $(TOOLS)/mailpit-1.30.1
 OTELCOL := $(TOOLS)/otelcol
-e2e: bin/launchpad node_modules test/agents/node_modules test/services/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit $(OTELCOL)/otelcol
+e2e: package node_modules test/agents/node_modules test/services/node_modules test/agents/.venv $(VLLM)/bin/vllm $(OLLAMA)/bin/ollama $(MAILPIT)/bin/mailpit $(OTELCOL)/otelcol
 	@PATH='$(OTELCOL):$(VLLM)/bin:$(OLLAMA)/bin:$(MAILPIT)/bin':"$$PATH"; $(WITH_LLAMA) sh -xc 'go test -count=1 -v -p 1 -timeout 30m -tags agents,$(TAGS) $(TESTFLAGS) ./test/agents ./test/engines ./test/services'
 	@$(WITH_LLAMA) sh -xc 'go test -count=1 -timeout 20m -tags $(TAGS) $(TESTFLAGS) ./test/browser -looks'
 
