@@ -287,3 +287,11 @@ func BenchmarkTurn(b *testing.B) {
 		})
 	}
 }
+
+func TestAPasswordWithACommaIsMaskedPastIt(t *testing.T) {
+	const body = `{"messages":[{"role":"user","content":"db:\n  password: Xk9mQ2pL,z(8Rt;v7\n  port: 5432"}]}`
+	masked, _ := mask(t, open(t, Policy{}).Screen("ci", ""), body)
+	if anyPlaceholder.ReplaceAllString(masked, "Xk9mQ2pL,z(8Rt;v7") != body || masked == body {
+		t.Errorf("it became %s", masked)
+	}
+}

@@ -20,22 +20,25 @@ type label struct {
 // assigned follows a name, and matches its value in quotes or bare.
 const assigned = `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{8,})\\?"|'([^'\s]{8,})'|([^\s"'\x60\\;,]{8,})(?:[\s;,"'\x60]|\\[nr]|$))`
 
+// assignedWhole is like assigned, but a bare value takes the rest of its line, commas and semicolons too.
+const assignedWhole = `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{12,})\\?"|'([^'\s]{12,})'|([^\s"'\x60\\]{12,})(?:[ \t]*(?:[\r\n]|$)|[ \t]+#|\\[nr]))`
+
 // The markers of words lack the first letter, which may be in either case.
 var labels = sync.OnceValue(func() []label {
+	const passwordName = `^(?i:[_p]*ass(?:word|wd|phrase)?|_pwd)`
+	const secretName = `^(?i:ecret(?:_?access)?(?:_?key)?(?:_base)?|_?token|_key|pi_?key)`
+	passwordMarkers := []string{"assw", "assphrase", "_pass", "ASSW", "ASSPHRASE", "_PASS", "_PWD"}
+	secretMarkers := []string{"ecret", "ECRET", "TOKEN", "_KEY", "_token", "Token", "pi_key", "piKey"}
 	return []label{
 		{LaunchpadKey, []string{"lp_", "lpadmin_"}, regexp.MustCompile(`^(lp(?:admin)?_[a-z2-7]{26})\b`), isVaried},
 		{PrivateKey, []string{"LS0tLS1CRUdJTi"}, regexp.MustCompile(`^([A-Za-z0-9+/]{100,}={0,2})`), isEncodedKey},
 		{URLPassword, []string{"://"}, regexp.MustCompile(`^://[^\s:/@"']*:([^\s/"']{6,})@[\w\[]`), isPassword},
 		{Authorization, []string{"earer ", "asic "}, regexp.MustCompile(`^\w+ ([\w.~+/-]{15,}[\w~+/-]={0,2})`), isGenerated},
 		{Password, []string{" -u ", " --user "}, regexp.MustCompile(`^ \S+ ["']?[\w.@-]+:([^\s"']{8,})`), isPassword},
-		{
-			Password, []string{"assw", "assphrase", "_pass", "ASSW", "ASSPHRASE", "_PASS", "_PWD"},
-			regexp.MustCompile(`^(?i:[_p]*ass(?:word|wd|phrase)?|_pwd)` + assigned), isAssignedPassword,
-		},
-		{
-			NamedSecret, []string{"ecret", "ECRET", "TOKEN", "_KEY", "_token", "Token", "pi_key", "piKey"},
-			regexp.MustCompile(`^(?i:ecret(?:_?access)?(?:_?key)?(?:_base)?|_?token|_key|pi_?key)` + assigned), isAssignedToken,
-		},
+		{Password, passwordMarkers, regexp.MustCompile(passwordName + assigned), isAssignedPassword},
+		{Password, passwordMarkers, regexp.MustCompile(passwordName + assignedWhole), isScrambled},
+		{NamedSecret, secretMarkers, regexp.MustCompile(secretName + assigned), isAssignedToken},
+		{NamedSecret, []string{"ecret", "ECRET"}, regexp.MustCompile(secretName + assignedWhole), isScrambled},
 	}
 })
 
@@ -44,7 +47,8 @@ var labelMarkers = sync.OnceValue(func() *markerSet {
 	for _, l := range labels() {
 		markers = append(markers, l.markers...)
 	}
-	return newMarkerSet(markers)
+	slices.Sort(markers)
+	return newMarkerSet(slices.Compact(markers))
 })
 
 func labelledSecrets(found []Match, text []byte) []Match {
@@ -98,16 +102,21 @@ func isEncodedKey(value, _ []byte) bool {
 	return bytes.Contains(header, []byte("PRIVATE KEY"))
 }
 
-// standIns are parts of what people write in the place of a secret, and of code that fetches one.
-var standIns = []string{
-	"example", "change", "your", "xxxx", "***", "...", "dummy", "fake", "placeholder", "redacted", "abcdef", "123456",
-	"${", "$(", "{{", "%(", "%s", "://",
+var (
+	// standIns are parts of what people write in the place of a secret.
+	standIns = []string{"example", "change", "your", "xxxx", "***", "...", "dummy", "fake", "placeholder", "redacted", "abcdef", "123456", "://"}
+	// substitutions are parts of code that fetches a secret.
+	substitutions = []string{"${", "$(", "{{", "%(", "%s"}
+)
+
+func hasAny(value []byte, parts []string) bool {
+	lowered := appendLower(nil, value)
+	return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(lowered, []byte(part)) })
 }
 
 func isStandIn(value []byte) bool {
-	lowered := appendLower(nil, value)
 	isReference := bytes.ContainsAny(value[:1], "$%<{[(.~") || value[0] == '/' && count(value, upper) < len(value)/5
-	return isReference || slices.ContainsFunc(standIns, func(part string) bool { return bytes.Contains(lowered, []byte(part)) })
+	return isReference || hasAny(value, standIns) || hasAny(value, substitutions)
 }
 
 // leastEntropy is in bits for each byte. A generated token of 16 bytes nearly always has more.

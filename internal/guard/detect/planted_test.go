@@ -134,3 +134,29 @@ func TestAlarmsInACorpus(t *testing.T) {
 		}
 	}
 }
+
+// A password manager also uses the symbols that code has, so its passwords can look like a call or a list.
+func TestPlantedPasswordsWithAnySymbolAreCaught(t *testing.T) {
+	const alphabet = base62 + "!@#$%^&*()-_=+[]{}<>,.;:?/~|"
+	const tries = 200
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, setting := range slices.Concat(namedSettings, []string{"spring.datasource.password=%[2]s\r\n"}) {
+		caught := 0
+		for range tries {
+			secret := make([]byte, 16+random.IntN(17))
+			for i := range secret {
+				secret[i] = alphabet[random.IntN(len(alphabet))]
+			}
+			text := fmt.Sprintf(setting, "DB_PASSWORD", secret, "db_password")
+			if slices.Contains(values(Credentials, text), string(secret)) {
+				caught++
+			} else {
+				t.Logf("missed %q", text)
+			}
+		}
+		t.Logf("caught %d of %d in %q", caught, tries, setting)
+		if caught*100 < tries*98 {
+			t.Errorf("too few were caught in %q", setting)
+		}
+	}
+}
