@@ -48,11 +48,6 @@ func bootContainer(t *testing.T, folders ...string) *container {
 		c.systemd = strings.TrimSpace(string(child))
 		return c.systemd != "" && exec.Command("nsenter", c.enter("systemctl is-system-running")...).Run() == nil
 	})
-	t.Cleanup(func() {
-		if t.Failed() {
-			t.Logf("the service's journal:\n%s", c.shell("journalctl --unit launchpad --output cat"))
-		}
-	})
 	return c
 }
 

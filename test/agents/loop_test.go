@@ -19,19 +19,22 @@ type step struct {
 
 const patch = "*** Begin Patch\n*** Update File: notes.txt\n@@\n-the colour is red\n+the colour is \"blue\"\n*** End Patch\n"
 
+// claudeSteps has Claude Code read the notes, change their colour and print them.
+func claudeSteps(notes string) []step {
+	return []step{
+		{call("Read", object{"file_path": notes}), "is red"},
+		{call("Edit", object{"file_path": notes, "old_string": "red", "new_string": `"blue"`}), "updated"},
+		{claude.shell("cat notes.txt"), "blue"},
+	}
+}
+
 var loops = []struct {
 	name  string
 	agent agent
 	args  []string
 	steps func(notes string) []step
 }{
-	{"Claude Code", claude, []string{"--permission-mode", "acceptEdits"}, func(notes string) []step {
-		return []step{
-			{call("Read", object{"file_path": notes}), "is red"},
-			{call("Edit", object{"file_path": notes, "old_string": "red", "new_string": `"blue"`}), "updated"},
-			{claude.shell("cat notes.txt"), "blue"},
-		}
-	}},
+	{"Claude Code", claude, []string{"--permission-mode", "acceptEdits"}, claudeSteps},
 	{"Codex", codex, nil, func(string) []step {
 		return []step{
 			{codex.shell("cat notes.txt"), "is red"},

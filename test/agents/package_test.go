@@ -18,6 +18,7 @@ import (
 // Its model coder is a scripted engine outside, and its model tiny is a llama-server inside the unit.
 type service struct {
 	*container
+	// api only calls the daemon, which systemd starts.
 	api   *harness.Daemon
 	coder *enginetest.Engine
 }
@@ -35,6 +36,11 @@ func startService(t *testing.T) *service {
 		api:       harness.New(t, ""),
 		coder:     enginetest.New(t, enginetest.Options{ContextTokens: 131072}),
 	}
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Logf("the service's journal:\n%s", s.shell("journalctl --unit launchpad --output cat"))
+		}
+	})
 	output(t, "cp", packages[0], filepath.Join(s.root, "root", "first.deb"))
 	output(t, "cp", harness.Binary(t), filepath.Join(s.root, "root", "next-binary"))
 	s.shell(`cd /root
@@ -55,7 +61,7 @@ func startService(t *testing.T) *service {
 	return s
 }
 
-// pid is the process that serves, by the daemon's own word.
+// pid returns the id of the process that serves, as its status reports it.
 func (s *service) pid() string {
 	return s.api.Admin(http.MethodGet, "/status", nil).Get("pid").String()
 }
@@ -85,10 +91,10 @@ func TestThePackageIsUpgradedUnderSystemdWhileClaudeCodeWorks(t *testing.T) {
 	engine := s.tinyPID(otherKey)
 	oldPID := s.pid()
 
-	// The second answer stands still, half sent, until the next package is installed.
 	d := newDesk(t, claude)
 	d.connect(s.api, s.api.Client(client), "--write")
-	steps := loops[0].steps(d.notes())
+	steps := claudeSteps(d.notes())
+	// The second answer stands still, half sent, until the next package is installed.
 	installed := make(chan struct{})
 	s.coder.Script(func(req enginetest.Request) enginetest.Reply {
 		n := len(toolResults(req))
@@ -103,7 +109,7 @@ func TestThePackageIsUpgradedUnderSystemdWhileClaudeCodeWorks(t *testing.T) {
 		return reply
 	})
 	finished := make(chan outcome, 1)
-	go func() { finished <- d.try(append(loops[0].args, "Make the colour blue")...) }()
+	go func() { finished <- d.try("--permission-mode", "acceptEdits", "Make the colour blue") }()
 	harness.Eventually(t, "Claude Code is in its second turn", func() bool { return len(s.coder.Requests()) == 2 })
 	said := s.shell("dpkg --install /root/next.deb")
 	close(installed)
@@ -112,6 +118,7 @@ func TestThePackageIsUpgradedUnderSystemdWhileClaudeCodeWorks(t *testing.T) {
 	if s.pid() == oldPID || s.pid() != s.unit("MainPID") || s.unit("NRestarts") != "0" {
 		t.Fatalf("process %s serves after %s, and systemd follows %s after %s restarts\n%s", s.pid(), oldPID, s.unit("MainPID"), s.unit("NRestarts"), said)
 	}
+	// The process that serves must run the next package's binary.
 	output(t, "cmp", harness.Binary(t), filepath.Join("/proc", s.systemd, "root/proc", s.pid(), "exe"))
 	if o.err != nil || read(t, d.notes()) != "the colour is \"blue\"\n" || len(s.coder.Requests()) != len(steps)+1 {
 		t.Fatalf("Claude Code made %d requests for %d steps: %v\n%s", len(s.coder.Requests()), len(steps), o.err, o.output)

@@ -70,14 +70,11 @@ func TestALabelledSecretIsFoundWholeAtAnyLength(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	const alphabet = "BDFGHJKLMNPQRSTVWZbdfghjklmnpqrstvwz0789-_"
 	for length := 200; length < 4000; length += 1 + length/300*97 {
-		secret := make([]byte, length)
-		for i := range secret {
-			secret[i] = alphabet[random.IntN(len(alphabet))]
-		}
+		secret := randomText(random, alphabet, length)
 		for _, form := range []string{
 			`{"refresh_token": "%s", "a": 1}`, `API_TOKEN='%s' run`, "API_TOKEN=%s\nA=1", `{\"api_key\":\"%s\"}`, "https://ci:%s@host/repo", "Bearer %s and",
 		} {
-			want := "k" + string(secret) + "9"
+			want := "k" + secret + "9"
 			if got := values(Credentials, fmt.Sprintf(form, want)); !slices.Contains(got, want) {
 				t.Fatalf("with %d bytes in %s it found %q", len(want), form, got)
 			}

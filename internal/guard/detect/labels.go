@@ -17,11 +17,14 @@ type label struct {
 	isSecret func(value, match []byte) bool
 }
 
+// assignment matches what stands between a name and its value, such as " = " or a closing quote and a colon.
+const assignment = `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*`
+
 // assigned follows a name, and matches its value in quotes or bare.
-const assigned = `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{8,})\\?"|'([^'\s]{8,})'|([^\s"'\x60\\;,]{8,})(?:[\s;,"'\x60]|\\[nr]|$))`
+const assigned = assignment + `(?:\\?"([^"\s\\]{8,})\\?"|'([^'\s]{8,})'|([^\s"'\x60\\;,]{8,})(?:[\s;,"'\x60]|\\[nr]|$))`
 
 // assignedWhole is like assigned, but a bare value takes the rest of its line, commas and semicolons too.
-const assignedWhole = `\\?["']?[ \t]*(?::=|=>|[:=])[ \t]*(?:\\?"([^"\s\\]{12,})\\?"|'([^'\s]{12,})'|([^\s"'\x60\\]{12,})(?:[ \t]*(?:[\r\n]|$)|[ \t]+#|\\[nr]))`
+const assignedWhole = assignment + `(?:\\?"([^"\s\\]{12,})\\?"|'([^'\s]{12,})'|([^\s"'\x60\\]{12,})(?:[ \t]*(?:[\r\n]|$)|[ \t]+#|\\[nr]))`
 
 // The markers of words lack the first letter, which may be in either case.
 var labels = sync.OnceValue(func() []label {
@@ -38,6 +41,7 @@ var labels = sync.OnceValue(func() []label {
 		{Password, passwordMarkers, regexp.MustCompile(passwordName + assigned), isAssignedPassword},
 		{Password, passwordMarkers, regexp.MustCompile(passwordName + assignedWhole), isScrambled},
 		{NamedSecret, secretMarkers, regexp.MustCompile(secretName + assigned), isAssignedToken},
+		// Of these names, only a secret is taken to have any symbol in it, as Django's SECRET_KEY does.
 		{NamedSecret, []string{"ecret", "ECRET"}, regexp.MustCompile(secretName + assignedWhole), isScrambled},
 	}
 })
@@ -47,6 +51,7 @@ var labelMarkers = sync.OnceValue(func() *markerSet {
 	for _, l := range labels() {
 		markers = append(markers, l.markers...)
 	}
+	// Labels share markers, and each must be listed once.
 	slices.Sort(markers)
 	return newMarkerSet(slices.Compact(markers))
 })
@@ -109,14 +114,15 @@ var (
 	substitutions = []string{"${", "$(", "{{", "%(", "%s"}
 )
 
-func hasAny(value []byte, parts []string) bool {
-	lowered := appendLower(nil, value)
-	return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(lowered, []byte(part)) })
+// containsAny reports whether one of the parts is in a text.
+func containsAny(text []byte, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return bytes.Contains(text, []byte(part)) })
 }
 
 func isStandIn(value []byte) bool {
+	lowered := appendLower(nil, value)
 	isReference := bytes.ContainsAny(value[:1], "$%<{[(.~") || value[0] == '/' && count(value, upper) < len(value)/5
-	return isReference || hasAny(value, standIns) || hasAny(value, substitutions)
+	return isReference || containsAny(lowered, standIns) || containsAny(lowered, substitutions)
 }
 
 // leastEntropy is in bits for each byte. A generated token of 16 bytes nearly always has more.

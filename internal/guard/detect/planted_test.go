@@ -62,6 +62,14 @@ var (
 	bareSettings = []string{"Why is %[2]s, which I made today, refused?", "It is %[2]s.", "https://h/x?a=1&k=%[2]s&b=2", `log:\n%[2]s\n`, "| ci | %[2]s |"}
 )
 
+func randomText(random *rand.Rand, alphabet string, length int) string {
+	text := make([]byte, length)
+	for i := range text {
+		text[i] = alphabet[random.IntN(len(alphabet))]
+	}
+	return string(text)
+}
+
 // TestPlantedSecretsAreCaught counts a secret as caught only if none of it would be left.
 func TestPlantedSecretsAreCaught(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
@@ -73,11 +81,7 @@ func TestPlantedSecretsAreCaught(t *testing.T) {
 			settings = slices.Concat(namedSettings, bareSettings)
 		}
 		for _, setting := range slices.Repeat(settings, 10) {
-			secret := s.prefix
-			for range s.length {
-				secret += string(s.alphabet[random.IntN(len(s.alphabet))])
-			}
-			secret += s.suffix
+			secret := s.prefix + randomText(random, s.alphabet, s.length) + s.suffix
 			text := fmt.Sprintf(setting, s.name, secret, strings.ToLower(s.name))
 			planted[hasPrefix]++
 			if slices.ContainsFunc(values(Credentials, text), func(v string) bool { return strings.Contains(v, secret) }) {
@@ -143,12 +147,9 @@ func TestPlantedPasswordsWithAnySymbolAreCaught(t *testing.T) {
 	for _, setting := range slices.Concat(namedSettings, []string{"spring.datasource.password=%[2]s\r\n"}) {
 		caught := 0
 		for range tries {
-			secret := make([]byte, 16+random.IntN(17))
-			for i := range secret {
-				secret[i] = alphabet[random.IntN(len(alphabet))]
-			}
+			secret := randomText(random, alphabet, 16+random.IntN(17))
 			text := fmt.Sprintf(setting, "DB_PASSWORD", secret, "db_password")
-			if slices.Contains(values(Credentials, text), string(secret)) {
+			if slices.Contains(values(Credentials, text), secret) {
 				caught++
 			} else {
 				t.Logf("missed %q", text)

@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -115,7 +114,7 @@ func (a *allowlist) allows(secret, match []byte) bool {
 		return true
 	}
 	lowered := appendLower(nil, secret)
-	return slices.ContainsFunc(a.StopWords, func(word string) bool { return bytes.Contains(lowered, []byte(word)) })
+	return containsAny(lowered, a.StopWords)
 }
 
 // secretIn returns the offsets of the secret within a match: its first group that is not empty, or else all of it.

@@ -9,7 +9,8 @@ var (
 
 // isScrambled reports whether a value is random characters, such as a password manager makes, whatever symbols are among them.
 func isScrambled(value, _ []byte) bool {
-	if hasAny(value, standIns) || plainCall().Match(value) || nextField().Match(value) {
+	lowered := appendLower(nil, value)
+	if containsAny(lowered, standIns) || plainCall().Match(value) || nextField().Match(value) {
 		return false
 	}
 	isMixed := count(value, lower) > 0 && count(value, upper|digit) > 0
